@@ -1,0 +1,60 @@
+import type { z } from 'zod';
+import type { Usage } from '../common/usage.js';
+import type { AgentSettings } from '../contract/model.js';
+import type { Environment, Supervisor } from '../system/process.js';
+
+export type Role = 'leaf' | 'member' | 'planner' | 'reviewer';
+
+/** A Troupe tool, offered for one call. A refusal is a thrown error, whose message the agent gets. */
+export interface Tool<Input extends z.ZodObject = z.ZodObject> {
+  name: string;
+  description: string;
+  input: Input;
+  call(input: z.infer<Input>): Promise<string>;
+}
+
+export interface AgentCall {
+  role: Role;
+  prompt: string;
+  cwd: string;
+  /** The whole environment, with the `TROUPE_` variables. The agent's own settings are added to it. */
+  env: Environment;
+  /** A folder of this call's own, outside `cwd`, that holds the pack and the report. */
+  scratch: string;
+  /** False where edits will be discarded, so that the agent can be told not to make them. */
+  mayEdit: boolean;
+  tools: readonly Tool[];
+  /** Passes on a prompt that the agent would show a person, and resolves with the answer. */
+  askPerson(question: string): Promise<string>;
+  /** Gets the running total, from an agent that reports usage as it goes. */
+  onUsage(total: Usage): void;
+  log: string;
+  signal: AbortSignal;
+  supervisor: Supervisor;
+}
+
+export type Ending =
+  /** It stopped by itself, well or badly. Only the checks say whether the work is good. */
+  | { kind: 'finished' }
+  | { kind: 'failed'; message: string }
+  /** The provider's fault, which passes: a rate or usage limit, or an outage. */
+  | { kind: 'limited' | 'outage'; message: string; retryAfterMs?: number }
+  /** The set-up's fault, which does not: a refused key or no login, or a program that cannot be started. */
+  | { kind: 'refused' | 'missing'; message: string }
+  | { kind: 'aborted' };
+
+export interface AgentOutcome {
+  ending: Ending;
+  /** Its last message. */
+  text: string;
+  usage: Usage;
+}
+
+export type Readiness = { ready: true; version?: string; warning?: string } | { ready: false; problem: string };
+
+export interface Agent {
+  /** What can be known without spending a token. A problem is a sentence with its fix. */
+  probe(settings: AgentSettings, env: Environment): Promise<Readiness>;
+  /** Never rejects for a fault of the agent or its provider: that is an ending. */
+  call(settings: AgentSettings, call: AgentCall): Promise<AgentOutcome>;
+}

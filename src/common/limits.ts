@@ -1,0 +1,13 @@
+const KB = 1024;
+
+export const limits = {
+  contractBytes: 8 * KB * KB,
+  tasks: 10_000,
+  aliasesPerTask: 100,
+  messageBytes: 256 * KB,
+  stateBytes: 512 * KB,
+  /** Of one process's output, on disk. */
+  logBytes: 16 * KB * KB,
+  /** Of one process's output, kept in memory and in evidence. */
+  outputTailBytes: 8 * KB,
+} as const;

@@ -1,0 +1,50 @@
+import { z } from 'zod';
+
+const seen = {
+  /** The git tree that it was taken on. Null only for a function task with no files. */
+  tree: z.string().nullable(),
+  passed: z.boolean(),
+  /** Why it did not pass, in one sentence. */
+  problem: z.string().optional(),
+};
+
+export const findingSchema = z.object({ file: z.string().optional(), line: z.number().optional(), text: z.string() });
+export type Finding = z.infer<typeof findingSchema>;
+
+/** Something that the runtime saw for itself. */
+export const evidenceSchema = z.discriminatedUnion('kind', [
+  z.object({ kind: z.literal('file'), path: z.string(), sha256: z.string().nullable(), ...seen }),
+  z.object({
+    kind: z.literal('export'),
+    path: z.string(),
+    line: z.number().nullable(),
+    name: z.string(),
+    found: z.string().optional(),
+    ...seen,
+  }),
+  z.object({
+    kind: z.literal('command'),
+    command: z.string(),
+    exitCode: z.number().nullable(),
+    durationMs: z.number(),
+    output: z.string(),
+    /** `base` marks the run of a `reproduces` check before the change, which passes by failing. */
+    on: z.literal('base').optional(),
+    /** It failed, then passed on the same tree. */
+    flaky: z.boolean().optional(),
+    /** Tests that fail here and failed on the base too, which therefore do not count. */
+    knownFailures: z.array(z.string()).optional(),
+    ...seen,
+  }),
+  z.object({
+    kind: z.literal('boundary'),
+    /** The paths that were refused; none when it passed. */
+    paths: z.array(z.string()),
+    ...seen,
+  }),
+  z.object({ kind: z.literal('secret'), path: z.string(), line: z.number(), rule: z.string(), ...seen }),
+  z.object({ kind: z.literal('manual'), text: z.string(), who: z.string(), when: z.string(), ...seen }),
+  z.object({ kind: z.literal('review'), agent: z.string(), findings: z.array(findingSchema), ...seen }),
+  z.object({ kind: z.literal('result'), value: z.unknown(), ...seen }),
+]);
+export type Evidence = z.infer<typeof evidenceSchema>;

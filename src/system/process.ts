@@ -1,0 +1,45 @@
+import type { Readable, Writable } from 'node:stream';
+
+export type Environment = Readonly<Record<string, string | undefined>>;
+
+export interface ProcessSpec {
+  /** A string runs in the shell; a list is a program and its arguments. */
+  command: string | readonly string[];
+  cwd: string;
+  /** The whole environment: nothing is inherited. */
+  env: Environment;
+  /** Written to standard input, which is then closed. Without it, `run` gives end of input at once. */
+  input?: string;
+  signal?: AbortSignal;
+  timeoutMs?: number;
+  /** A file to which both outputs are appended, capped and with keys hidden. */
+  log?: string;
+  /** Gets each line of standard output. */
+  onLine?: (line: string) => void;
+}
+
+export interface ProcessResult {
+  ended: 'exited' | 'timeout' | 'aborted' | 'unstartable';
+  /** Null when a signal ended it, or it never started. */
+  exitCode: number | null;
+  durationMs: number;
+  /** The end of both outputs, with keys hidden. For `unstartable`, the cause. */
+  output: string;
+}
+
+/** A process that is spoken to over its standard input and output. Only its standard error is logged. */
+export interface Conversation {
+  stdin: Writable;
+  stdout: Readable;
+  result: Promise<ProcessResult>;
+}
+
+/** Starts processes that cannot outlive Troupe. A result settles only once every descendant is gone too. */
+export interface Supervisor {
+  run(spec: ProcessSpec): Promise<ProcessResult>;
+  converse(spec: Omit<ProcessSpec, 'input' | 'onLine'>): Conversation;
+  /** Ends what supervisors that have died left behind, and nothing else. Resolves with how many processes it ended. */
+  reapOrphans(): Promise<number>;
+  /** Ends everything that this supervisor started. */
+  close(): Promise<void>;
+}

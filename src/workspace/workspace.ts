@@ -1,0 +1,101 @@
+import type { WorkspaceSettings } from '../contract/model.js';
+import type { Environment } from '../system/process.js';
+
+/** One path of a diff. A rename is a delete and an add, so that both paths are judged. */
+export interface PathChange {
+  path: string;
+  /** Git's mode, such as `100644`, `120000` or `160000`; null on the side where the path is absent. */
+  oldMode: string | null;
+  newMode: string | null;
+}
+
+export interface Combined {
+  /** Conflicted files hold conflict markers. */
+  tree: string;
+  conflicts: string[];
+}
+
+/** The user's repository. Commits are named by their full SHA. Nothing here touches the checkout but `fastForward`. */
+export interface Repository {
+  /** The top of the user's checkout. */
+  readonly root: string;
+  /** The git directory that linked worktrees share. */
+  readonly commonDir: string;
+
+  /** The commit that a user's revision names. Throws a TroupeError if there is none, as before the first commit. */
+  resolve(revision: string): Promise<string>;
+  /** Null on a detached HEAD. */
+  currentBranch(): Promise<string | null>;
+  /** Staged, unstaged and untracked paths, `.task-manifest/` aside. Does not refresh the user's index. */
+  uncommitted(): Promise<string[]>;
+
+  treeOf(commit: string): Promise<string>;
+  isAncestor(ancestor: string, commit: string): Promise<boolean>;
+  mergeBase(a: string, b: string): Promise<string>;
+  listFiles(treeish: string): Promise<string[]>;
+  /** The stored bytes of a file, or the target of a link. Undefined where the path is not a file. */
+  readFile(treeish: string, path: string): Promise<Buffer | undefined>;
+  /** The same bytes' sha256, streamed. */
+  hashFile(treeish: string, path: string): Promise<string | undefined>;
+  changes(from: string, to: string): Promise<PathChange[]>;
+  /** A unified diff, cut at `maxBytes` with a line that says so. */
+  patch(from: string, to: string, maxBytes: number): Promise<string>;
+
+  /** The three-way merge of two commits. The dependency lists of a `package.json` are merged entry by entry. */
+  combine(ours: string, theirs: string): Promise<Combined>;
+  /** The tree of `treeish`, with `paths` as they are in `source` (absent, if absent there). */
+  replacePaths(treeish: string, source: string, paths: readonly string[]): Promise<string>;
+  /** Runs no hook, signs nothing, and works with no git identity. */
+  commit(tree: string, parents: readonly string[], message: string): Promise<string>;
+
+  /** `ref` is a full name, such as `refs/heads/troupe/x`. */
+  readRef(ref: string): Promise<string | undefined>;
+  writeRef(ref: string, commit: string): Promise<void>;
+  /**
+   * Moves `ref` to `to` if it stands at `from` (undefined: is absent) or is there already. Otherwise, or if it is a
+   * branch that the user has checked out, changes nothing and says why.
+   */
+  moveRef(ref: string, from: string | undefined, to: string): Promise<{ moved: true } | { moved: false; why: string }>;
+  /** Brings the user's checkout to `commit`, or changes nothing and throws a TroupeError. */
+  fastForward(commit: string): Promise<void>;
+}
+
+export interface LeaseRequest {
+  /** The worktree's HEAD. */
+  base: string;
+  /** A tree or commit whose files it starts with, if not the base's. */
+  files?: string;
+  /** Where unsaved changes go if this process dies before `release`. Without it they are of no value. */
+  saveAs?: string;
+  settings: WorkspaceSettings;
+  /** Gets the output of installs, `setup` and `build`. */
+  log: string;
+  signal: AbortSignal;
+}
+
+/** A folder outside the checkout, held by one user at a time, in which the project's own commands work. */
+export interface Worktree {
+  readonly dir: string;
+  /** What to add to the environment of a command that runs here. */
+  readonly env: Environment;
+  /** The tree of the files as they stand, whatever git commands a worker ran. Never holds `.task-manifest/`. */
+  record(): Promise<string>;
+  /**
+   * Makes the files exactly those of `commit`, with dependencies to match and no other ignored file than the copied
+   * ones, then runs `build`. From here on nothing is saved after a crash. Throws a TroupeError if a step fails.
+   */
+  prepareChecks(commit: string): Promise<void>;
+  /** Runs `setup`, or else the package manager, so that the lockfiles agree with the manifests. */
+  settleLockfiles(): Promise<void>;
+  release(): Promise<void>;
+}
+
+/** A bounded pool, shared by all of Troupe's processes that work on one repository. */
+export interface Worktrees {
+  /** Throws a TroupeError with the cause if no worktree can be made. */
+  lease(request: LeaseRequest): Promise<Worktree>;
+  /** Commits what dead processes' workers left, each on its base and under its `saveAs` ref. Resolves with the refs. */
+  salvage(): Promise<string[]>;
+  /** Salvages, then removes the worktrees that nobody holds. */
+  clean(): Promise<{ removed: number; freedBytes: number; saved: string[] }>;
+}
