@@ -1,0 +1,22 @@
+import { readdirSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
+import { codeOf } from '../common/errors.js';
+import { isClaimAlive } from './identity.js';
+
+export function claimsIn(dir: string): string[] {
+  try {
+    return readdirSync(dir);
+  } catch (error) {
+    if (codeOf(error) === 'ENOENT') return [];
+    throw error;
+  }
+}
+
+/** Removes the claims of dead processes from a folder, and returns the others. */
+export function pruneClaims(dir: string): string[] {
+  return claimsIn(dir).filter((claim) => {
+    if (isClaimAlive(claim)) return true;
+    rmSync(join(dir, claim), { recursive: true, force: true });
+    return false;
+  });
+}

@@ -1,0 +1,77 @@
+import { unescape as unescapeUrl } from 'node:querystring';
+import type { Environment } from './process.js';
+
+const HIDDEN = '[hidden]';
+const SECRET_NAME = /(KEY|TOKEN|SECRET|PASSWORD|PASSWD|PASSPHRASE|CREDENTIAL)S?\d*(_|$)|(^|_)(PASS|PAT|AUTH)$/i;
+/** These say where a key is, or name a setting. */
+const HARMLESS_NAME = /_(FILE|PATH|DIR)$|^GIT_CONFIG_KEY_/i;
+const URL_CREDENTIALS = /(?<=:\/\/)[^\s/]+?(?=@[^\s/@,]*(?:[\s/,]|$))/g;
+/** A shorter value is more likely a setting, and hiding it would garble ordinary text. */
+const LEAST_LENGTH = 8;
+
+/** Hides the keys of an environment in a text. */
+export function redactor(env: Environment): (text: string) => string {
+  const pattern = patternOf(secretsOf(env));
+  return (text) => (pattern ? text.replace(pattern, HIDDEN) : text);
+}
+
+export interface StreamRedactor {
+  /** Returns what is safe to show so far. An end that may be the start of a key is held back. */
+  write(chunk: string): string;
+  end(): string;
+}
+
+export function streamRedactor(secrets: readonly string[]): StreamRedactor {
+  const pattern = patternOf(secrets);
+  if (!pattern) return { write: (chunk) => chunk, end: () => '' };
+  let held = '';
+  return {
+    write(chunk) {
+      const text = held + chunk;
+      let cut = Math.min(...secrets.map((secret) => startOfUnfinished(text, secret)));
+      for (const { index, 0: match } of text.matchAll(pattern)) {
+        if (index < cut && index + match.length > cut) cut = index;
+      }
+      held = text.slice(cut);
+      return text.slice(0, cut).replace(pattern, HIDDEN);
+    },
+    end: () => held.replace(pattern, HIDDEN),
+  };
+}
+
+/** The keys in an environment, each also as it stands in a JSON string. */
+export function secretsOf(env: Environment): string[] {
+  const listed = (env.TROUPE_SECRET_NAMES ?? '').split(',').map((name) => name.trim());
+  return Object.entries(env)
+    .flatMap(([name, value = '']) => {
+      const key = value.trim();
+      const isSecret = listed.includes(name) || (looksSecret(name) && key.length >= LEAST_LENGTH);
+      return [...(isSecret && key ? [key] : []), ...credentialsIn(value)];
+    })
+    .flatMap((secret) => [secret, JSON.stringify(secret).slice(1, -1)]);
+}
+
+function looksSecret(name: string): boolean {
+  return SECRET_NAME.test(name) && !HARMLESS_NAME.test(name) && name !== 'TROUPE_SECRET_NAMES';
+}
+
+function credentialsIn(value: string): string[] {
+  return (value.match(URL_CREDENTIALS) ?? []).flatMap((credentials) => {
+    const password = credentials.slice(credentials.indexOf(':') + 1);
+    const alone = [password, unescapeUrl(password)].filter((secret) => secret.length >= LEAST_LENGTH);
+    return credentials.includes(':') ? [credentials, ...alone] : alone;
+  });
+}
+
+function patternOf(secrets: readonly string[]): RegExp | undefined {
+  const longestFirst = [...new Set(secrets)].sort((a, b) => b.length - a.length);
+  const literals = longestFirst.map((secret) => secret.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&'));
+  return literals.length > 0 ? new RegExp(literals.join('|'), 'g') : undefined;
+}
+
+function startOfUnfinished(text: string, secret: string): number {
+  for (let at = Math.max(0, text.length - secret.length + 1); at < text.length; at++) {
+    if (text[at] === secret[0] && secret.startsWith(text.slice(at))) return at;
+  }
+  return text.length;
+}

@@ -1,0 +1,159 @@
+import { existsSync } from 'node:fs';
+import type { Readable, Writable } from 'node:stream';
+import { codeOf, messageOf } from '../common/errors.js';
+import { atExit } from './at-exit.js';
+import { Family, marked } from './family.js';
+import type { Ledger } from './ledger.js';
+import { lineSplitter } from './lines.js';
+import { OutputLog } from './output-log.js';
+import type { ProcessResult, ProcessSpec } from './process.js';
+import { redactor, secretsOf, streamRedactor } from './redact.js';
+
+/** How long the pipes may stay open once the family is gone, as when one was handed to a stranger. */
+const DRAIN_MS = 1000;
+const LONGEST_TIMER_MS = 2 ** 31 - 1;
+
+/** Where a conversation's input comes from, and where its output goes. */
+export interface Pipes {
+  input: Readable;
+  output: Writable;
+}
+
+interface Child {
+  pid: number;
+  stdin: Writable;
+  stdout: Readable;
+  stderr: Readable;
+  exited: Promise<number | null>;
+}
+
+/** Runs one process until it and all its descendants are gone. Rejects only with what `onLine` threw. */
+export async function supervise(
+  spec: ProcessSpec,
+  ledger: Ledger,
+  stop: AbortController,
+  pipes?: Pipes,
+): Promise<ProcessResult> {
+  const { execa } = await import('execa');
+  if (stop.signal.aborted) return { ended: 'aborted', exitCode: null, durationMs: 0, output: '' };
+  let marker: string;
+  try {
+    marker = ledger.open();
+  } catch (error) {
+    return unstartable(spec, `Cannot record the process before it starts: ${messageOf(error)}`);
+  }
+  const family = new Family(marker);
+  const release = atExit(() => family.killNow());
+  try {
+    const child = start(execa, spec, marker);
+    if (child instanceof Promise) return unstartable(spec, await child);
+    const root = family.adopt(child.pid);
+    if (root) ledger.recordRoot(marker, root);
+    return await attend(child, family, spec, stop, pipes);
+  } finally {
+    release();
+    ledger.close(marker);
+  }
+}
+
+/** Returns the child, or the promise of why there is none. */
+function start(execa: typeof import('execa').execa, spec: ProcessSpec, marker: string): Child | Promise<string> {
+  const [program = '', ...args] = typeof spec.command === 'string' ? ['/bin/sh', '-c', spec.command] : spec.command;
+  const explain = (error: unknown): string => {
+    if (!existsSync(spec.cwd)) return `Cannot start ${program}: the folder ${spec.cwd} does not exist.`;
+    const cause = error instanceof Error && error.cause ? error.cause : error;
+    return `Cannot start ${program}: ${codeOf(cause) === 'ENOENT' ? 'no such program (ENOENT).' : messageOf(cause)}`;
+  };
+  try {
+    const env = marked(spec.env, marker);
+    const subprocess = execa(program, args, {
+      cwd: spec.cwd,
+      env,
+      extendEnv: false,
+      detached: true,
+      buffer: false,
+      reject: false,
+    });
+    const { pid, stdin, stdout, stderr } = subprocess;
+    if (pid === undefined) return Promise.resolve(subprocess).then(explain, explain);
+    // Not execa's own promise, which also waits for pipes that a background child may hold.
+    return { pid, stdin, stdout, stderr, exited: new Promise((resolve) => subprocess.once('exit', resolve)) };
+  } catch (error) {
+    return Promise.resolve(explain(error));
+  }
+}
+
+async function attend(
+  child: Child,
+  family: Family,
+  spec: ProcessSpec,
+  stop: AbortController,
+  pipes: Pipes | undefined,
+): Promise<ProcessResult> {
+  const startedAt = performance.now();
+  const log = new OutputLog(spec.log);
+  const secrets = [...secretsOf(process.env), ...secretsOf(spec.env)];
+  const logged = pipes ? [child.stderr] : [child.stdout, child.stderr];
+  const drained = Promise.all(logged.map((stream) => copyToLog(stream, log, secrets)));
+  const listenerErrors = spec.onLine ? readLines(child.stdout, spec.onLine, stop) : [];
+  feed(child, spec.input, pipes);
+
+  const ended = await firstEnd(child, spec.timeoutMs, stop.signal);
+  const durationMs = Math.round(performance.now() - startedAt);
+  await family.end();
+  // The immediate lets a busy event loop first read what already lies in the pipes.
+  const giveUp = setTimeout(() => setImmediate(() => logged.map((stream) => stream.destroy())), DRAIN_MS);
+  await drained;
+  clearTimeout(giveUp);
+  const output = log.close();
+  if (listenerErrors.length > 0) throw listenerErrors[0];
+  return { ended, exitCode: await child.exited, durationMs, output };
+}
+
+function firstEnd(child: Child, timeoutMs: number | undefined, stop: AbortSignal): Promise<ProcessResult['ended']> {
+  let timer: NodeJS.Timeout | undefined;
+  return new Promise<ProcessResult['ended']>((resolve) => {
+    if (timeoutMs !== undefined) timer = setTimeout(resolve, Math.min(timeoutMs, LONGEST_TIMER_MS), 'timeout');
+    stop.addEventListener('abort', () => resolve('aborted'));
+    child.exited.then(() => resolve('exited'));
+  }).finally(() => clearTimeout(timer));
+}
+
+function feed({ stdin, stdout }: Child, input: string | undefined, pipes: Pipes | undefined): void {
+  // A child is free not to read its input. What is written to it afterwards is thrown away.
+  stdin.on('error', () => {});
+  if (pipes) {
+    pipes.input.pipe(stdin).once('unpipe', () => setImmediate(() => pipes.input.resume()));
+    stdout.pipe(pipes.output, { end: false });
+    stdout.once('close', () => pipes.output.end());
+  } else {
+    stdin.end(input);
+  }
+}
+
+function copyToLog(stream: Readable, log: OutputLog, secrets: readonly string[]): Promise<void> {
+  const hide = streamRedactor(secrets);
+  stream.setEncoding('utf8').on('data', (chunk: string) => log.write(hide.write(chunk)));
+  return new Promise((resolve) => stream.once('close', () => resolve(log.write(hide.end()))));
+}
+
+/** Returns a list that collects what `onLine` throws. The first throw stops the process. */
+function readLines(stdout: Readable, onLine: (line: string) => void, stop: AbortController): unknown[] {
+  const errors: unknown[] = [];
+  const lines = lineSplitter((line) => {
+    try {
+      if (errors.length === 0) onLine(line);
+    } catch (error) {
+      errors.push(error);
+      stop.abort();
+    }
+  });
+  stdout.on('data', lines.write).once('close', lines.end);
+  return errors;
+}
+
+function unstartable(spec: ProcessSpec, cause: string): ProcessResult {
+  const log = new OutputLog(spec.log);
+  log.write(redactor(spec.env)(cause));
+  return { ended: 'unstartable', exitCode: null, durationMs: 0, output: log.close() };
+}
