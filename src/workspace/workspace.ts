@@ -58,6 +58,13 @@ export interface Repository {
   moveRef(ref: string, from: string | undefined, to: string): Promise<{ moved: true } | { moved: false; why: string }>;
   /** Brings the user's checkout to `commit`, or changes nothing and throws a TroupeError. */
   fastForward(commit: string): Promise<void>;
+
+  /** Whether the commit is here, with all its files and history. */
+  has(commit: string): Promise<boolean>;
+  /** Writes to `file` what a repository that has `knownBases` needs to have `commit`. Unknown bases are passed over. */
+  bundle(commit: string, knownBases: readonly string[], file: string): Promise<void>;
+  /** Takes in a bundle's objects, and makes no ref. Throws a TroupeError if its commit is still not whole. */
+  unbundle(file: string): Promise<void>;
 }
 
 export interface LeaseRequest {

@@ -1,0 +1,137 @@
+import { spawn } from 'node:child_process';
+import { Readable } from 'node:stream';
+import { codeOf, TroupeError } from '../common/errors.js';
+import { printable } from '../common/printable.js';
+import type { Environment } from '../system/process.js';
+
+export interface GitOptions {
+  input?: string | Buffer | Readable;
+  env?: Environment;
+  /** Settings for this call, each as `key=value`. */
+  config?: readonly string[];
+  /** Takes standard output in place of the result. Git is stopped once this returns false. */
+  onData?: (chunk: Buffer) => boolean;
+}
+
+export interface GitResult {
+  ok: boolean;
+  exitCode: number | null;
+  stdout: Buffer;
+  stderr: string;
+}
+
+/** Unsets what a hook or an alias that started Troupe may have set, and would point git at the wrong files. */
+export const WITHOUT_INHERITED_GIT: Environment = Object.fromEntries(
+  [
+    'GIT_ALTERNATE_OBJECT_DIRECTORIES',
+    'GIT_COMMON_DIR',
+    'GIT_CONFIG',
+    'GIT_DIFF_OPTS',
+    'GIT_DIR',
+    'GIT_GLOB_PATHSPECS',
+    'GIT_ICASE_PATHSPECS',
+    'GIT_INDEX_FILE',
+    'GIT_NAMESPACE',
+    'GIT_NOGLOB_PATHSPECS',
+    'GIT_OBJECT_DIRECTORY',
+    'GIT_PREFIX',
+    'GIT_QUARANTINE_PATH',
+    'GIT_SHALLOW_FILE',
+    'GIT_WORK_TREE',
+  ].map((name) => [name, undefined]),
+);
+
+/** For calls on an index of Troupe's own, which the user's choices for their index must not shape. */
+export const OWN_INDEX = [
+  'core.checkStat=default',
+  'core.ignoreStat=false',
+  'core.sparseCheckout=false',
+  'core.splitIndex=false',
+  'core.trustctime=true',
+  'core.untrackedCache=false',
+  'index.sparse=false',
+];
+
+const CONFIG = [
+  'core.fsmonitor=false',
+  'core.hooksPath=/dev/null',
+  'gc.auto=0',
+  'maintenance.auto=false',
+  'submodule.recurse=false',
+];
+const ENV = { GIT_LITERAL_PATHSPECS: '1', GIT_OPTIONAL_LOCKS: '0', GIT_TERMINAL_PROMPT: '0', LC_ALL: 'C' };
+
+/** Runs git in one folder, with no hook or background process. */
+export class Git {
+  constructor(
+    private readonly cwd: string,
+    private readonly defaults: Pick<GitOptions, 'env' | 'config'> = {},
+  ) {}
+
+  /** Resolves whatever the exit code. */
+  attempt(args: readonly string[], options: GitOptions = {}): Promise<GitResult> {
+    const config = [...CONFIG, ...(this.defaults.config ?? []), ...(options.config ?? [])];
+    const env = { ...process.env, ...WITHOUT_INHERITED_GIT, ...ENV, ...this.defaults.env, ...options.env };
+    return execute(['-C', this.cwd, ...config.flatMap((setting) => ['-c', setting]), ...args], env, options);
+  }
+
+  async bytes(args: readonly string[], options?: GitOptions): Promise<Buffer> {
+    const result = await this.attempt(args, options);
+    if (!result.ok) throw this.failure(args[0], result);
+    return result.stdout;
+  }
+
+  /** The output without its last line break. */
+  async text(args: readonly string[], options?: GitOptions): Promise<string> {
+    return (await this.bytes(args, options)).toString().replace(/\n$/, '');
+  }
+
+  /** The records of a command that was given `-z`. */
+  async records(args: readonly string[], options?: GitOptions): Promise<string[]> {
+    return (await this.text(args, options)).split('\0').slice(0, -1);
+  }
+
+  failure(command: string | undefined, result: GitResult): TroupeError {
+    return new TroupeError('git-failed', printable(`git ${command} failed in ${this.cwd}: ${result.stderr}`));
+  }
+}
+
+/** A revision or ref that git cannot take for an option, or for two lines of input. */
+export function operand(name: string): string {
+  if (/^-|^$|\p{Cc}/u.test(name)) {
+    throw new TroupeError('bad-revision', `${JSON.stringify(name)} cannot name a commit. Give a branch, tag or SHA.`);
+  }
+  return name;
+}
+
+function execute(args: string[], env: Environment, { input, onData }: GitOptions): Promise<GitResult> {
+  return new Promise((resolve, reject) => {
+    const child = spawn('git', args, { env });
+    const stdout: Buffer[] = [];
+    const stderr: Buffer[] = [];
+    child.stdout.on('data', (chunk: Buffer) => {
+      try {
+        if (!onData) stdout.push(chunk);
+        else if (!child.killed && !onData(chunk)) child.kill();
+      } catch (error) {
+        child.kill();
+        reject(error);
+      }
+    });
+    child.stderr.on('data', (chunk: Buffer) => stderr.push(chunk));
+    // Git may end without reading its input; its exit code says why.
+    child.stdin.on('error', () => {});
+    if (input instanceof Readable) input.on('error', (error) => reject(error)).on('close', () => child.stdin.end());
+    if (input instanceof Readable) input.pipe(child.stdin);
+    else child.stdin.end(input);
+    child.on('error', (error) => reject(codeOf(error) === 'ENOENT' ? gitMissing() : error));
+    child.on('close', (exitCode) => {
+      const ok = exitCode === 0 || child.killed;
+      resolve({ ok, exitCode, stdout: Buffer.concat(stdout), stderr: Buffer.concat(stderr).toString().trim() });
+    });
+  });
+}
+
+function gitMissing(): TroupeError {
+  return new TroupeError('git-missing', 'git was not found on PATH. Install git 2.38 or later.');
+}

@@ -1,0 +1,117 @@
+import { TroupeError } from '../common/errors.js';
+import { printable } from '../common/printable.js';
+import { hasCommit, readBundle, writeBundle } from './bundles.js';
+import { combine } from './combine.js';
+import { Git, operand } from './git.js';
+import { locateRepository, requireRecentGit } from './locate.js';
+import { moveRef, readRef, writeRef } from './refs.js';
+import { hashBlob, listChanges, listEntries, readBlob, replacePaths, unifiedDiff } from './trees.js';
+import type { Repository } from './workspace.js';
+
+export async function openRepository(dir: string): Promise<Repository> {
+  const [location] = await Promise.all([locateRepository(dir), requireRecentGit()]);
+  if (!location) {
+    const message = `${dir} is not in a git repository. Go to your project, or run \`git init\` and make a first commit.`;
+    throw new TroupeError('no-repository', printable(message));
+  }
+  const git = new Git(location.root);
+  return {
+    ...location,
+    resolve: (revision) => resolve(git, revision),
+    currentBranch: async () => (await git.text(['branch', '--show-current'])) || null,
+    uncommitted: () => uncommitted(git),
+    treeOf: async (commit) => git.text(['rev-parse', '--verify', `${operand(commit)}^{tree}`]),
+    isAncestor: (ancestor, commit) => isAncestor(git, ancestor, commit),
+    mergeBase: (a, b) => mergeBase(git, a, b),
+    listFiles: async (treeish) => (await listEntries(git, treeish)).map((entry) => entry.path),
+    readFile: (treeish, path) => readBlob(git, treeish, path),
+    hashFile: (treeish, path) => hashBlob(git, treeish, path),
+    changes: (from, to) => listChanges(git, from, to),
+    patch: (from, to, maxBytes) => unifiedDiff(git, from, to, maxBytes),
+    combine: (ours, theirs) => combine(git, ours, theirs),
+    replacePaths: (treeish, source, paths) => replacePaths(git, treeish, source, paths),
+    commit: committer(git),
+    readRef: async (ref) => (await readRef(git, ref)).commit,
+    writeRef: (ref, commit) => writeRef(git, ref, commit),
+    moveRef: (ref, from, to) => moveRef(git, ref, from, to),
+    fastForward: (commit) => fastForward(git, commit),
+    has: (commit) => hasCommit(git, commit),
+    bundle: (commit, knownBases, file) => writeBundle(git, commit, knownBases, file),
+    unbundle: (file) => readBundle(git, file),
+  };
+}
+
+async function resolve(git: Git, revision: string): Promise<string> {
+  const result = await git.attempt(['rev-parse', '--verify', '--quiet', `${operand(revision)}^{commit}`]);
+  const commit = result.stdout.toString().trim();
+  if (result.ok && /^[0-9a-f]+$/.test(commit)) return commit;
+  if (revision === 'HEAD') {
+    throw new TroupeError(
+      'no-commit',
+      'This branch has no commit yet, and workers start from one. Make a first commit.',
+    );
+  }
+  throw new TroupeError('bad-revision', printable(`"${revision}" names no commit here. Give a branch, tag or SHA.`));
+}
+
+async function uncommitted(git: Git): Promise<string[]> {
+  const records = await git.records(['status', '--porcelain', '-z', '--no-renames', '--untracked-files=all']);
+  return [...new Set(records.map((record) => record.slice(3)))].filter((path) => !path.startsWith('.task-manifest/'));
+}
+
+async function isAncestor(git: Git, ancestor: string, commit: string): Promise<boolean> {
+  const result = await git.attempt(['merge-base', '--is-ancestor', operand(ancestor), operand(commit)]);
+  if (!result.ok && result.exitCode !== 1) throw git.failure('merge-base', result);
+  return result.ok;
+}
+
+async function mergeBase(git: Git, a: string, b: string): Promise<string> {
+  const result = await git.attempt(['merge-base', operand(a), operand(b)]);
+  if (result.ok) return result.stdout.toString().trim();
+  if (result.exitCode !== 1) throw git.failure('merge-base', result);
+  throw new TroupeError(
+    'unrelated',
+    `${a} and ${b} share no history. In a shallow clone, run \`git fetch --unshallow\`.`,
+  );
+}
+
+function committer(git: Git): Repository['commit'] {
+  let identity: Promise<string[]> | undefined;
+  return async (tree, parents, message) => {
+    identity ??= missingIdentity(git);
+    const args = [
+      'commit-tree',
+      '--no-gpg-sign',
+      ...parents.flatMap((parent) => ['-p', operand(parent)]),
+      operand(tree),
+    ];
+    const input = `${message.replaceAll('\0', '').trimEnd()}\n`;
+    return git.text(args, { input, config: ['i18n.commitEncoding=UTF-8', ...(await identity)] });
+  };
+}
+
+/** Settings that stand in for what the user's identity lacks. Git's own variables, if set, still come first. */
+async function missingIdentity(git: Git): Promise<string[]> {
+  const known = (await git.attempt(['config', '--get-regexp', '^user\\.(name|email)$', '.'])).stdout.toString();
+  return [
+    ...(/^user\.name /m.test(known) ? [] : ['user.name=Troupe']),
+    ...(/^user\.email /m.test(known) ? [] : [`user.email=${process.env.EMAIL || 'troupe@localhost'}`]),
+  ];
+}
+
+async function fastForward(git: Git, commit: string): Promise<void> {
+  if (!(await isAncestor(git, 'HEAD', commit))) {
+    throw new TroupeError(
+      'not-fast-forward',
+      'Your branch has commits that the result lacks. Nothing was changed; try again.',
+    );
+  }
+  const careful = ['--ff-only', '--no-autostash', '--no-overwrite-ignore', '--no-squash', '--no-verify-signatures'];
+  const result = await git.attempt(['merge', '--quiet', ...careful, commit]);
+  if (!result.ok) {
+    throw new TroupeError(
+      'checkout-in-the-way',
+      printable(`Your checkout was not changed. Git says:\n${result.stderr}`),
+    );
+  }
+}
