@@ -1,0 +1,122 @@
+import { createReadStream } from 'node:fs';
+import { stat } from 'node:fs/promises';
+import { text as textOf } from 'node:stream/consumers';
+import { z } from 'zod';
+import { limits } from '../common/limits.js';
+import { jsonObjectsIn } from './json-in-text.js';
+
+// Models write null for what is absent, one item for a list, either case for a name, and numbers in quotes.
+const optional = <T extends z.ZodType>(schema: T): z.ZodOptional<z.ZodPreprocess<z.ZodOptional<T>>> =>
+  z.preprocess((value) => (value === null || value === '' ? undefined : value), schema.optional()).optional();
+const list = <T extends z.ZodType>(item: T): z.ZodPreprocess<z.ZodArray<T>> =>
+  z.preprocess((value) => (Array.isArray(value) ? value : [value]), z.array(item));
+const oneOf = <const T extends readonly string[]>(...names: T): z.ZodType<T[number]> =>
+  z.preprocess(
+    (value) =>
+      names.find((name) => typeof value === 'string' && name.toLowerCase() === value.trim().toLowerCase()) ?? value,
+    z.enum(names),
+  );
+const number = (schema: z.ZodNumber): z.ZodType<number> =>
+  z.preprocess((value) => (typeof value === 'string' ? Number(value) : value), schema);
+
+const sentences = list(z.string())
+  .default([])
+  .nullable()
+  .transform((items) => (items ?? []).filter((item) => item.trim()));
+const amount = number(z.number().nonnegative());
+
+export const reportedUsageSchema = optional(
+  z
+    .object({ inputTokens: optional(amount), outputTokens: optional(amount), usd: optional(amount) })
+    .transform(({ inputTokens = 0, outputTokens = 0, usd = null }) => ({ inputTokens, outputTokens, usd })),
+);
+
+export const workReportSchema = z.object({
+  status: oneOf('DONE', 'PARTIAL', 'BLOCKED'),
+  summary: z.preprocess((value) => value ?? '', z.string()).default(''),
+  remaining: sentences,
+  needs: sentences,
+  learned: sentences,
+  reply: optional(z.string()),
+  result: optional(z.unknown()),
+  confidence: optional(number(z.number().min(0).max(1))),
+  assumptions: sentences,
+  warnings: sentences,
+  usage: reportedUsageSchema,
+});
+export type WorkReport = z.infer<typeof workReportSchema>;
+
+const findingSchema = z.preprocess(
+  (value) => (typeof value === 'string' ? { text: value } : value),
+  z.object({
+    file: optional(z.string()),
+    // Of a range such as "12-20", the start.
+    line: optional(z.preprocess((value) => Number.parseInt(String(value), 10) || undefined, z.number().optional())),
+    text: z.string(),
+  }),
+);
+
+export const reviewReportSchema = z.object({
+  verdict: oneOf('pass', 'fail'),
+  findings: z.preprocess((value) => value || [], list(findingSchema)).default([]),
+  usage: reportedUsageSchema,
+});
+export type ReviewReport = z.infer<typeof reviewReportSchema>;
+
+export const plannerReportSchema = z
+  .object({
+    question: optional(z.string()),
+    level: optional(oneOf('L1', 'L2', 'L3')),
+    reason: optional(z.string()),
+    intent: optional(
+      z.preprocess(
+        (value) => (typeof value === 'string' ? { kind: value } : value),
+        z.object({
+          kind: optional(z.string()),
+          scope: optional(list(z.string()).transform((parts) => parts.join(', '))),
+          risk: optional(z.string()),
+          ambiguities: sentences,
+        }),
+      ),
+    ),
+    contract: optional(z.unknown()),
+    usage: reportedUsageSchema,
+  })
+  .superRefine((report, context) => {
+    if (report.question !== undefined) return;
+    for (const field of ['level', 'contract'] as const) {
+      if (report[field] !== undefined) continue;
+      context.addIssue({ code: 'custom', path: [field], message: 'it is needed unless you ask a `question`' });
+    }
+  });
+export type PlannerReport = z.infer<typeof plannerReportSchema>;
+
+export type Reading<T> = { report: T } | { problem: string };
+
+/** Reads the report file if it holds anything, else the last message. A problem is worded for the model. */
+export async function readReport<T>(
+  schema: z.ZodType<T>,
+  sources: { file: string; text: string },
+): Promise<Reading<T>> {
+  const entry = await stat(sources.file).catch(() => undefined);
+  if (entry?.isFile() && entry.size > limits.messageBytes) {
+    return { problem: `Your report file is over the limit of ${limits.messageBytes / 1024} KB. Write a shorter one.` };
+  }
+  const saved = entry?.isFile() ? await textOf(createReadStream(sources.file, { end: limits.messageBytes })) : '';
+  if (saved.trim()) return parseReport(schema, saved, 'Your report file');
+  if (sources.text.trim()) return parseReport(schema, sources.text.slice(-limits.messageBytes), 'Your last message');
+  return { problem: 'You gave no report: there is no report file and no last message. Give it as one JSON object.' };
+}
+
+function parseReport<T>(schema: z.ZodType<T>, text: string, where: string): Reading<T> {
+  const { objects, fault } = jsonObjectsIn(text);
+  // The last fitting object is the report: earlier ones are drafts or examples. So a broken end must not fall back on them.
+  if (fault) return { problem: `${where} holds JSON that ${fault}. Give the whole report again as one JSON object.` };
+  const results = objects.map((object) => schema.safeParse(object));
+  const fitting = results.findLast((result) => result.success);
+  if (fitting) return { report: fitting.data };
+  const issues = results.at(-1)?.error?.issues;
+  if (!issues) return { problem: `${where} holds no JSON object. Give your report as one JSON object.` };
+  const faults = issues.slice(0, 10).map(({ path, message }) => `\`${path.join('.')}\` (${message})`);
+  return { problem: `${where} has wrong or missing fields: ${faults.join('; ')}. Give the whole report again.` };
+}

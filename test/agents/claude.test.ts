@@ -1,0 +1,3 @@
+import { conforms } from './conformance.js';
+
+conforms('claude');
