@@ -1,0 +1,69 @@
+import { readFileSync, realpathSync, renameSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { z } from 'zod';
+import { isAlive, ProcessIdentity } from '../../system/identity.js';
+
+const ServerRecord = z.object({
+  server: ProcessIdentity,
+  version: z.string(),
+  token: z.string(),
+  /** Missing until the server is ready. */
+  port: z.number().optional(),
+  /** The folder as it was at the start: a moved one keeps its inode, and a copy does not. */
+  home: z.object({ path: z.string(), inode: z.string() }),
+});
+export type ServerRecord = z.infer<typeof ServerRecord>;
+export type ReadyServer = ServerRecord & { port: number };
+
+/** The part of a team's state folder that belongs to its server. */
+export class ServerFolder {
+  readonly path: string;
+  readonly lock: string;
+  readonly config: string;
+  readonly log: string;
+  readonly #record: string;
+
+  constructor(stateDir: string) {
+    this.path = join(stateDir, 'nats');
+    this.lock = join(this.path, 'lock');
+    this.config = join(this.path, 'nats.conf');
+    this.log = join(this.path, 'server.log');
+    this.#record = join(this.path, 'server.json');
+  }
+
+  /** Holds a claim for each user of the server. Its name keeps the users of a copy apart from the original's. */
+  users(): string {
+    return join(this.path, `users-${this.home().inode}`);
+  }
+
+  home(): ServerRecord['home'] {
+    return { path: realpathSync(this.path), inode: String(statSync(this.path, { bigint: true }).ino) };
+  }
+
+  /** The record of this folder's server. One that came along in a copy of another folder does not count. */
+  read(): ServerRecord | undefined {
+    try {
+      const record = ServerRecord.parse(JSON.parse(readFileSync(this.#record, 'utf8')));
+      return record.home.inode === this.home().inode ? record : undefined;
+    } catch {
+      return undefined;
+    }
+  }
+
+  /** The server, if it is alive, ready, and still stores its data here. */
+  running(): ReadyServer | undefined {
+    const record = this.read();
+    if (record?.port === undefined || record.home.path !== this.home().path) return undefined;
+    return isAlive(record.server) ? { ...record, port: record.port } : undefined;
+  }
+
+  write(record: ServerRecord): void {
+    writeFileSync(`${this.#record}.new`, JSON.stringify(record), { mode: 0o600 });
+    renameSync(`${this.#record}.new`, this.#record);
+  }
+
+  /** Removes the files that hold the secret. */
+  forget(): void {
+    for (const file of [this.#record, this.config]) rmSync(file, { force: true });
+  }
+}
