@@ -1,0 +1,23 @@
+import { didYouMean } from '../common/nearest.js';
+import { type Fault, fault, type KeyPath, quote } from './source.js';
+
+const RESERVED_MEMBERS = new Set(['leader', 'user', 'troupe-admission', 'troupe-queue']);
+const AGENTS_BY_NAME = ['claude', 'codex', 'gemini', 'opencode'];
+
+export function isReservedName(name: string): boolean {
+  return RESERVED_MEMBERS.has(name);
+}
+
+export function memberNameFaults(name: string, path: KeyPath): Fault[] {
+  if (!isReservedName(name)) return [];
+  return [
+    fault('schema', path, `the name ${quote(name)} is reserved, and cannot be a member's`, 'Choose another name.'),
+  ];
+}
+
+export function agentNameFaults(name: string | undefined, defined: object, path: KeyPath): Fault[] {
+  if (name === undefined || AGENTS_BY_NAME.includes(name) || Object.hasOwn(defined, name)) return [];
+  const known = [...Object.keys(defined), ...AGENTS_BY_NAME];
+  const advice = `${didYouMean(name, known, 1)} Define it under \`agents\`, or use one of: ${known.slice(0, 20).join(', ')}.`;
+  return [fault('schema', path, `no agent is named ${quote(name)}`, advice.trim())];
+}

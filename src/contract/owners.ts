@@ -1,0 +1,26 @@
+import { slug } from '../common/slug.js';
+import { matchesAny } from './boundary.js';
+import { GlobIndex } from './glob-index.js';
+import type { MemberSettings, Task } from './model.js';
+import { isReservedName } from './names.js';
+
+const LONGEST_NAME = 64;
+
+export type DefaultOwner = (task: Pick<Task, 'id' | 'outputs' | 'allowedPaths'>) => string;
+
+/** The member whose paths hold the outputs most closely, else a member named after the task. */
+export function defaultOwners(members: MemberSettings[], roster: MemberSettings[]): DefaultOwner {
+  const named = new Set(members.map(({ name }) => name));
+  const index = new GlobIndex<MemberSettings>();
+  for (const member of [...members, ...roster.filter(({ name }) => !named.has(name))]) {
+    for (const glob of member.paths) index.add(glob, member);
+  }
+  return ({ id, outputs, allowedPaths }) => {
+    const paths = outputs.length > 0 ? outputs.map(({ file }) => file) : allowedPaths;
+    for (const member of paths[0] === undefined ? [] : index.above(paths[0])) {
+      if (paths.every((path) => matchesAny(member.paths, path))) return member.name;
+    }
+    if (isReservedName(id)) return `${id}-owner`;
+    return id.length > LONGEST_NAME ? slug(id) : id;
+  };
+}

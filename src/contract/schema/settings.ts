@@ -1,0 +1,97 @@
+import { z } from 'zod';
+import { limits } from '../../common/limits.js';
+import { type AgentSettings, agentKinds } from '../model.js';
+import { projectCheck } from './checks.js';
+import { duration, expected, flag, list, mapping, name, oneOf, text, tokens, usd, verbatim, whole } from './values.js';
+
+const member = mapping(
+  {
+    name: name.describe("The member's name."),
+    domain: text.optional().describe('What it looks after, in a few words.'),
+    paths: list(text).default([]).describe('Globs or folders that it owns.'),
+    agent: text.optional().describe('The agent that plays it.'),
+  },
+  'name',
+);
+
+const words = z.array(verbatim, expected('a list', 'Write one item for each word, such as `[node, agent.js]`.'));
+
+const writtenAgent = mapping({
+  use: oneOf(agentKinds).describe('Which program or protocol.'),
+  model: text.optional().describe('The model to ask for.'),
+  command: words.min(1, 'is empty\0Name the program.').optional().describe('The program and its first arguments.'),
+  args: words.default([]).describe('Further arguments.'),
+  env: z
+    .record(z.string(), verbatim, expected('a mapping', 'Write `NAME: value` lines.'))
+    .default({})
+    .describe('Further environment variables.'),
+  base_url: text.optional().describe('The endpoint of an `openai-compatible` agent.'),
+  api_key_env: text.optional().describe('The name of the environment variable that holds the key.'),
+  channel: oneOf(['cheap', 'multimodal']).optional().describe('Which items of `troupe map` it takes.'),
+  description: text.optional().describe('What it is a specialist in.'),
+});
+
+const NEEDED = { acp: ['command'], command: ['command'], 'openai-compatible': ['base_url', 'model'] } as const;
+
+const agent = writtenAgent.transform((written, context): AgentSettings => {
+  const needed = written.use in NEEDED ? NEEDED[written.use as keyof typeof NEEDED] : [];
+  for (const key of needed.filter((key) => written[key] === undefined)) {
+    context.addIssue(`has no \`${key}\`\0Add it: \`use: ${written.use}\` needs one.`);
+  }
+  const { base_url: baseUrl, api_key_env: apiKeyEnv, ...rest } = written;
+  // The value is not shown: it may be the key itself.
+  if (apiKeyEnv && !/^[a-z_]\w*$/i.test(apiKeyEnv)) {
+    context.addIssue(
+      'has an `api_key_env` that is no variable name\0Write the name alone, such as `DEEPSEEK_API_KEY`.',
+    );
+  }
+  return { ...rest, ...(baseUrl && { baseUrl }), ...(apiKeyEnv && { apiKeyEnv }) };
+});
+
+export const settingsShape = {
+  $schema: text.optional().describe('Where an editor finds this schema.'),
+  members: list(member).optional().describe('Lasting owners, each of one domain.'),
+  agents: z
+    .record(
+      z.string(),
+      agent,
+      expected('a mapping', 'Write each agent under its name, such as `coder: { use: codex }`.'),
+    )
+    .optional()
+    .describe('Agents by name. `claude`, `codex`, `gemini` and `opencode` need no entry.'),
+  default_agent: text.optional().describe('The agent for tasks and members that name none.'),
+  verification: list(projectCheck).optional().describe("The project's checks, which every merged change must pass."),
+  shared_paths: list(text)
+    .optional()
+    .describe(
+      'Files that any task may change and none locks. By default, lockfiles and the dependency lists of `package.json`.',
+    ),
+  protected_paths: list(text).optional().describe('Globs that no task may change.'),
+  review: z
+    .union([flag, z.string()], expected("true, false or an agent's name", 'Write one of those.'))
+    .optional()
+    .describe("`true`, `false` or an agent's name. By default, what agents wrote is reviewed."),
+  workspace: mapping({
+    copy: list(text).optional().describe('Ignored files that workers need, such as `.env`.'),
+    setup: text.optional().describe('A command run when a worktree is made or a lockfile changes.'),
+    build: text.optional().describe('A command run before checks.'),
+  })
+    .optional()
+    .describe('How a worktree is prepared.'),
+  concurrency: whole(1, limits.tasks).optional().describe('Workers at once. Default 8.'),
+  budget: mapping({
+    tokens: tokens.optional().describe('Such as `500k`.'),
+    usd: usd.optional().describe('In US dollars.'),
+    reserve: tokens.optional().describe('Tokens set aside before each launch. Default 50000.'),
+  })
+    .optional()
+    .describe('What a run may spend.'),
+  max_tasks: whole(1, limits.tasks).optional().describe('Lifts the limit of 12 tasks under one dispatcher.'),
+  mission_timeout: duration.optional().describe('When the leader records what is still missing. Default `30m`.'),
+  thread_cap: whole(1, 1000)
+    .optional()
+    .describe('Replies between agents before a thread goes to the leader. Default 8.'),
+};
+
+export const writtenSettings = mapping(settingsShape);
+export type WrittenSettings = z.output<typeof writtenSettings>;

@@ -1,0 +1,127 @@
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import { TroupeError } from '../common/errors.js';
+import { dollars, tokenCount } from './amounts.js';
+import { ContractError, type Diagnostic } from './diagnostic.js';
+import type { Budget, Settings } from './model.js';
+import { agentNameFaults, memberNameFaults } from './names.js';
+import { type Salvage, salvage } from './schema/fields.js';
+import { type WrittenSettings, writtenSettings } from './schema/settings.js';
+import { type Fault, fault, placed, quote, type Source } from './source.js';
+import { cleanText, readText } from './text.js';
+import { WrittenPaths } from './written-paths.js';
+import { yamlSource } from './yaml-source.js';
+
+export const SETTINGS_FILE = 'troupe.yaml';
+
+export interface SettingsReading {
+  settings: Settings;
+  errors: Diagnostic[];
+  /** False where a fault may have hidden an agent's definition. */
+  agentsKnown: boolean;
+}
+
+export function defaultSettings(): Settings {
+  return {
+    members: [],
+    agents: {},
+    checks: [],
+    protectedPaths: [SETTINGS_FILE],
+    workspace: { copy: [] },
+    concurrency: 8,
+    budget: {},
+    reserveTokens: 50_000,
+    missionTimeoutMs: 30 * 60_000,
+    threadCap: 8,
+  };
+}
+
+/** `troupe.yaml` alone, or the defaults. Throws a ContractError. */
+export async function readSettings(root: string): Promise<Settings> {
+  const { settings, errors } = await readSettingsFile(root);
+  if (errors.length > 0) throw new ContractError(errors);
+  return settings;
+}
+
+/** The value of `--budget`. */
+export function parseBudget(text: string): Budget {
+  const isMoney = /\$|usd/i.test(text);
+  const amount = isMoney ? dollars(text) : tokenCount(text);
+  if (amount !== undefined) return isMoney ? { usd: amount } : { tokens: amount };
+  throw new TroupeError(
+    'bad-budget',
+    `${quote(text)} is not a budget. Give tokens, such as 500k or 2m, or money, such as 5usd.`,
+  );
+}
+
+export async function readSettingsFile(root: string | undefined): Promise<SettingsReading> {
+  const defaults: SettingsReading = { settings: defaultSettings(), errors: [], agentsKnown: true };
+  const file = root === undefined ? undefined : join(root, SETTINGS_FILE);
+  if (file === undefined || !existsSync(file)) return defaults;
+  try {
+    const source = yamlSource(cleanText(await readText(file), file), file);
+    return overlay(defaults, source, salvage(writtenSettings, source.value ?? {}, [], 'the settings'));
+  } catch (error) {
+    if (error instanceof ContractError) return { ...defaults, errors: error.errors, agentsKnown: false };
+    throw error;
+  }
+}
+
+/** The written settings win: members and agents by name, `workspace` and `budget` by key, the rest whole. */
+export function overlay(base: SettingsReading, source: Source, written: Salvage<WrittenSettings>): SettingsReading {
+  const faults = [...written.faults];
+  const settings = merged(base.settings, written.fields, new WrittenPaths([], faults));
+  const agentsKnown = base.agentsKnown && !written.broken.has('agents');
+  const names = [...memberFaults(written.fields), ...(agentsKnown ? agentFaults(written.fields, settings) : [])];
+  return {
+    settings,
+    agentsKnown,
+    errors: [...base.errors, ...source.errors, ...placed(source, [...faults, ...names])],
+  };
+}
+
+function merged(base: Settings, written: WrittenSettings, paths: WrittenPaths): Settings {
+  const members = (written.members ?? []).map((member, index) => ({
+    ...member,
+    paths: paths.globs(member.paths, 'members', index, 'paths'),
+  }));
+  const named = new Set(members.map(({ name }) => name));
+  const { reserve, ...budget } = written.budget ?? {};
+  const copy = written.workspace?.copy && paths.globs(written.workspace.copy, 'workspace', 'copy');
+  const protectedPaths = written.protected_paths && paths.globs(written.protected_paths, 'protected_paths');
+  return {
+    members: [...members, ...base.members.filter(({ name }) => !named.has(name))],
+    agents: { ...base.agents, ...written.agents },
+    defaultAgent: written.default_agent ?? base.defaultAgent,
+    checks: written.verification ? paths.checks(written.verification) : base.checks,
+    sharedPaths: written.shared_paths ? paths.globs(written.shared_paths, 'shared_paths') : base.sharedPaths,
+    protectedPaths: protectedPaths ? [...new Set([...protectedPaths, SETTINGS_FILE])] : base.protectedPaths,
+    review: written.review ?? base.review,
+    workspace: { ...base.workspace, ...written.workspace, copy: copy ?? base.workspace.copy },
+    concurrency: written.concurrency ?? base.concurrency,
+    budget: { ...base.budget, ...budget },
+    reserveTokens: reserve ?? base.reserveTokens,
+    maxTasks: written.max_tasks ?? base.maxTasks,
+    missionTimeoutMs: written.mission_timeout ?? base.missionTimeoutMs,
+    threadCap: written.thread_cap ?? base.threadCap,
+  };
+}
+
+function memberFaults({ members = [] }: WrittenSettings): Fault[] {
+  const seen = new Set<string>();
+  return members.flatMap(({ name }, index) => {
+    const path = ['members', index, 'name'];
+    if (seen.has(name))
+      return fault('schema', path, `two members are named ${quote(name)}`, 'Merge them, or rename one.');
+    seen.add(name);
+    return memberNameFaults(name, path);
+  });
+}
+
+function agentFaults({ default_agent, review, members = [] }: WrittenSettings, { agents }: Settings): Fault[] {
+  return [
+    ...agentNameFaults(default_agent, agents, ['default_agent']),
+    ...agentNameFaults(typeof review === 'string' ? review : undefined, agents, ['review']),
+    ...members.flatMap(({ agent }, index) => agentNameFaults(agent, agents, ['members', index, 'agent'])),
+  ];
+}
