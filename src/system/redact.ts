@@ -5,7 +5,7 @@ const HIDDEN = '[hidden]';
 const SECRET_NAME = /(KEY|TOKEN|SECRET|PASSWORD|PASSWD|PASSPHRASE|CREDENTIAL)S?\d*(_|$)|(^|_)(PASS|PAT|AUTH)$/i;
 /** These say where a key is, or name a setting. */
 const HARMLESS_NAME = /_(FILE|PATH|DIR)$|^GIT_CONFIG_KEY_/i;
-const URL_CREDENTIALS = /(?<=:\/\/)[^\s/]+?(?=@[^\s/@,]*(?:[\s/,]|$))/g;
+const URL_CREDENTIALS = /(?<=:\/\/)[^\s/]+(?=@)/g;
 /** A shorter value is more likely a setting, and hiding it would garble ordinary text. */
 const LEAST_LENGTH = 8;
 

@@ -1,8 +1,9 @@
-import { existsSync } from 'node:fs';
 import type { Readable, Writable } from 'node:stream';
-import { codeOf, messageOf } from '../common/errors.js';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { messageOf } from '../common/errors.js';
 import { atExit } from './at-exit.js';
-import { Family, marked } from './family.js';
+import type { Child } from './child.js';
+import { Family } from './family.js';
 import type { Ledger } from './ledger.js';
 import { lineSplitter } from './lines.js';
 import { OutputLog } from './output-log.js';
@@ -19,14 +20,6 @@ export interface Pipes {
   output: Writable;
 }
 
-interface Child {
-  pid: number;
-  stdin: Writable;
-  stdout: Readable;
-  stderr: Readable;
-  exited: Promise<number | null>;
-}
-
 /** Runs one process until it and all its descendants are gone. Rejects only with what `onLine` threw. */
 export async function supervise(
   spec: ProcessSpec,
@@ -34,7 +27,7 @@ export async function supervise(
   stop: AbortController,
   pipes?: Pipes,
 ): Promise<ProcessResult> {
-  const { execa } = await import('execa');
+  const { startChild } = await import('./child.js');
   if (stop.signal.aborted) return { ended: 'aborted', exitCode: null, durationMs: 0, output: '' };
   let marker: string;
   try {
@@ -45,7 +38,7 @@ export async function supervise(
   const family = new Family(marker);
   const release = atExit(() => family.killNow());
   try {
-    const child = start(execa, spec, marker);
+    const child = startChild(spec, marker);
     if (child instanceof Promise) return unstartable(spec, await child);
     const root = family.adopt(child.pid);
     if (root) ledger.recordRoot(marker, root);
@@ -53,33 +46,6 @@ export async function supervise(
   } finally {
     release();
     ledger.close(marker);
-  }
-}
-
-/** Returns the child, or the promise of why there is none. */
-function start(execa: typeof import('execa').execa, spec: ProcessSpec, marker: string): Child | Promise<string> {
-  const [program = '', ...args] = typeof spec.command === 'string' ? ['/bin/sh', '-c', spec.command] : spec.command;
-  const explain = (error: unknown): string => {
-    if (!existsSync(spec.cwd)) return `Cannot start ${program}: the folder ${spec.cwd} does not exist.`;
-    const cause = error instanceof Error && error.cause ? error.cause : error;
-    return `Cannot start ${program}: ${codeOf(cause) === 'ENOENT' ? 'no such program (ENOENT).' : messageOf(cause)}`;
-  };
-  try {
-    const env = marked(spec.env, marker);
-    const subprocess = execa(program, args, {
-      cwd: spec.cwd,
-      env,
-      extendEnv: false,
-      detached: true,
-      buffer: false,
-      reject: false,
-    });
-    const { pid, stdin, stdout, stderr } = subprocess;
-    if (pid === undefined) return Promise.resolve(subprocess).then(explain, explain);
-    // Not execa's own promise, which also waits for pipes that a background child may hold.
-    return { pid, stdin, stdout, stderr, exited: new Promise((resolve) => subprocess.once('exit', resolve)) };
-  } catch (error) {
-    return Promise.resolve(explain(error));
   }
 }
 
@@ -107,7 +73,7 @@ async function attend(
   clearTimeout(giveUp);
   const output = log.close();
   if (listenerErrors.length > 0) throw listenerErrors[0];
-  return { ended, exitCode: await child.exited, durationMs, output };
+  return { ended, exitCode: await exitCodeOf(child), durationMs, output };
 }
 
 function firstEnd(child: Child, timeoutMs: number | undefined, stop: AbortSignal): Promise<ProcessResult['ended']> {
@@ -117,6 +83,11 @@ function firstEnd(child: Child, timeoutMs: number | undefined, stop: AbortSignal
     stop.addEventListener('abort', () => resolve('aborted'));
     child.exited.then(() => resolve('exited'));
   }).finally(() => clearTimeout(timer));
+}
+
+/** A child that cannot be killed, such as one that became another user, must not hold up the result. */
+function exitCodeOf(child: Child): Promise<number | null> {
+  return Promise.race([child.exited, sleep(DRAIN_MS, null, { ref: false })]);
 }
 
 function feed({ stdin, stdout }: Child, input: string | undefined, pipes: Pipes | undefined): void {

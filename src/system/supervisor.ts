@@ -28,13 +28,13 @@ export function createSupervisor(ledgerDir: string): Supervisor {
 
     converse(spec) {
       const [stdin, stdout] = [new PassThrough(), new PassThrough()];
+      let started = false;
+      stdout.once('pipe', () => {
+        started = true;
+      });
       const result = run(spec, { input: stdin, output: stdout }).finally(() => {
         stdin.resume();
-        if (!fed) stdout.end();
-      });
-      let fed = false;
-      stdout.once('pipe', () => {
-        fed = true;
+        if (!started) stdout.end();
       });
       return { stdin, stdout, result };
     },

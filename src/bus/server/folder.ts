@@ -1,3 +1,4 @@
+import { createHash } from 'node:crypto';
 import { readFileSync, realpathSync, renameSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { z } from 'zod';
@@ -33,18 +34,20 @@ export class ServerFolder {
 
   /** Holds a claim for each user of the server. Its name keeps the users of a copy apart from the original's. */
   users(): string {
-    return join(this.path, `users-${this.home().inode}`);
+    return join(this.path, `users-${createHash('sha256').update(this.home().path).digest('hex').slice(0, 8)}`);
   }
 
   home(): ServerRecord['home'] {
-    return { path: realpathSync(this.path), inode: String(statSync(this.path, { bigint: true }).ino) };
+    const { dev, ino } = statSync(this.path, { bigint: true });
+    return { path: realpathSync.native(this.path), inode: `${dev}:${ino}` };
   }
 
   /** The record of this folder's server. One that came along in a copy of another folder does not count. */
   read(): ServerRecord | undefined {
     try {
       const record = ServerRecord.parse(JSON.parse(readFileSync(this.#record, 'utf8')));
-      return record.home.inode === this.home().inode ? record : undefined;
+      const { path, inode } = this.home();
+      return record.home.path === path || record.home.inode === inode ? record : undefined;
     } catch {
       return undefined;
     }

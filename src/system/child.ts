@@ -1,0 +1,41 @@
+import { existsSync } from 'node:fs';
+import type { Readable, Writable } from 'node:stream';
+import { execa } from 'execa';
+import { codeOf, messageOf } from '../common/errors.js';
+import { marked } from './family.js';
+import type { ProcessSpec } from './process.js';
+
+export interface Child {
+  pid: number;
+  stdin: Writable;
+  stdout: Readable;
+  stderr: Readable;
+  exited: Promise<number | null>;
+}
+
+/** Returns the child, or the promise of why there is none. */
+export function startChild(spec: ProcessSpec, marker: string): Child | Promise<string> {
+  const [program = '', ...args] = typeof spec.command === 'string' ? ['/bin/sh', '-c', spec.command] : spec.command;
+  const explain = (error: unknown): string => {
+    if (!existsSync(spec.cwd)) return `Cannot start ${program}: the folder ${spec.cwd} does not exist.`;
+    const cause = error instanceof Error && error.cause ? error.cause : error;
+    return `Cannot start ${program}: ${codeOf(cause) === 'ENOENT' ? 'no such program (ENOENT).' : messageOf(cause)}`;
+  };
+  try {
+    const env = marked(spec.env, marker);
+    const subprocess = execa(program, args, {
+      cwd: spec.cwd,
+      env,
+      extendEnv: false,
+      detached: true,
+      buffer: false,
+      reject: false,
+    });
+    const { pid, stdin, stdout, stderr } = subprocess;
+    if (pid === undefined) return Promise.resolve(subprocess).then(explain, explain);
+    // Not execa's own promise, which also waits for pipes that a background child may hold.
+    return { pid, stdin, stdout, stderr, exited: new Promise((resolve) => subprocess.once('exit', resolve)) };
+  } catch (error) {
+    return Promise.resolve(explain(error));
+  }
+}
