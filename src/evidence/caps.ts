@@ -1,0 +1,15 @@
+// All of a task's evidence travels in one message, so whatever a worker can make long is cut here.
+
+export function clip(text: string, max = 300): string {
+  return text.length > max ? `${text.slice(0, max)}…` : text;
+}
+
+/** The first `max` items, and then how many more there are. */
+export function capList(items: readonly string[], max: number): string[] {
+  const shown = items.slice(0, max).map((item) => clip(item));
+  return items.length > max ? [...shown, `and ${items.length - max} more`] : shown;
+}
+
+export function nameSome(items: readonly string[]): string {
+  return capList(items, 8).join(', ');
+}

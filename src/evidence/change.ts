@@ -1,0 +1,49 @@
+import type { Boundary } from '../contract/model.js';
+import type { Repository } from '../workspace/workspace.js';
+import { nameSome } from './caps.js';
+import { unresolvedConflicts } from './change/conflicts.js';
+import { escapingLinks } from './change/links.js';
+import { refusedPaths } from './change/paths.js';
+import { addedSecrets } from './change/secrets.js';
+import type { Evidence } from './evidence.js';
+
+const MAX_PATHS = 50;
+
+export interface ChangeOptions {
+  repository: Repository;
+  base: string;
+  commit: string;
+  boundary: Boundary;
+  protectedPaths: readonly string[];
+  /** Unset means lockfiles and the dependency lists of `package.json`. */
+  sharedPaths: readonly string[] | undefined;
+  /** Files that the worker was given with conflict markers. */
+  conflicted?: readonly string[];
+}
+
+/** Judges the diff alone: nothing is checked out or run. */
+export async function judgeChange(options: ChangeOptions): Promise<{ changed: string[]; evidence: Evidence[] }> {
+  const { repository, base, commit, conflicted = [] } = options;
+  const [tree, changes] = await Promise.all([repository.treeOf(commit), repository.changes(base, commit)]);
+  const [refused, links, conflicts, secrets] = await Promise.all([
+    refusedPaths(changes, options),
+    escapingLinks(repository, base, commit, changes),
+    unresolvedConflicts(repository, commit, conflicted),
+    addedSecrets(repository, base, commit, changes, tree),
+  ]);
+  const faults: [string, string[]][] = [
+    ['The change touches protected paths', refused.protected],
+    ['The change touches paths outside its boundary', refused.outside],
+    ['The change edits more than the dependency lists of a manifest outside its boundary', refused.manifests],
+    ['The change makes links lead out of the repository or into .git', links],
+    ['Conflict markers are left in', conflicts],
+  ];
+  const failed = faults.filter(([, paths]) => paths.length > 0).map(([why, paths]) => refusal(why, paths, tree));
+  const boundary: Evidence[] = failed.length > 0 ? failed : [{ kind: 'boundary', paths: [], tree, passed: true }];
+  return { changed: changes.map(({ path }) => path), evidence: [...boundary, ...secrets] };
+}
+
+function refusal(why: string, paths: readonly string[], tree: string): Evidence {
+  const shown = paths.slice(0, MAX_PATHS).map((path) => path.slice(0, 400));
+  return { kind: 'boundary', paths: shown, tree, passed: false, problem: `${why}: ${nameSome(paths)}.` };
+}

@@ -1,0 +1,30 @@
+import { TroupeError } from '../../common/errors.js';
+import { clip } from '../caps.js';
+import type { Evidence } from '../evidence.js';
+import type { Subject } from '../subject.js';
+import { type CommandEvidence, commandEvidence, expectSuccess, interruption, runCommand } from './command.js';
+import { testFilesOf } from './test-files.js';
+
+export async function reproduces({ command }: { command: string }, subject: Subject): Promise<Evidence[]> {
+  if (subject.base === undefined) return [await expectSuccess(command, subject)];
+  const before = await expectFailure(command, subject.base, subject);
+  return [{ ...before, on: 'base' }, await expectSuccess(command, subject)];
+}
+
+async function expectFailure(command: string, base: string, subject: Subject): Promise<CommandEvidence> {
+  const { repository, commit } = subject;
+  const tests = testFilesOf(await repository.changes(base, commit), command);
+  const tree = await repository.replacePaths(base, commit, tests);
+  const withTests = await repository.commit(tree, [base], 'Add only the tests of a change');
+  const failed = 'Nothing was reproduced: on the base with the new tests,';
+  try {
+    const result = await runCommand(command, await subject.checkout(withTests), subject);
+    const cause =
+      interruption(command, result) ?? (result.exitCode === 0 ? `\`${command}\` already passes.` : undefined);
+    return commandEvidence(command, result, tree, cause && `${failed} ${cause}`);
+  } catch (error) {
+    if (!(error instanceof TroupeError) || subject.signal.aborted) throw error;
+    const notRun = { exitCode: null, durationMs: 0, output: clip(error.message, 8000) };
+    return commandEvidence(command, notRun, tree, `${failed} the worktree could not be prepared.`);
+  }
+}

@@ -1,0 +1,54 @@
+import prettyMs from 'pretty-ms';
+import { printableLine } from '../common/printable.js';
+import { clip } from './caps.js';
+import type { Evidence } from './evidence.js';
+
+/** One line, safe for a terminal. It carries no mark of passing or failing: that is `item.passed`. */
+export function describeEvidence(item: Evidence): string {
+  const found = item.kind === 'export' && item.found ? ` Found \`${item.found}\`.` : '';
+  return printableLine(!item.passed && item.problem ? item.problem + found : whatWasSeen(item)).trim();
+}
+
+/** The reason for a failed attempt, or null if nothing failed. */
+export function summariseFailure(evidence: readonly Evidence[]): string | null {
+  const [first, ...rest] = evidence.filter(({ passed }) => !passed);
+  if (!first) return null;
+  const reason = clip(describeEvidence(first), 600);
+  return rest.length > 0 ? `${reason} (and ${rest.length} more)` : reason;
+}
+
+function whatWasSeen(item: Evidence): string {
+  switch (item.kind) {
+    case 'file':
+      return item.sha256 ? `${item.path} exists (sha256 ${item.sha256.slice(0, 12)})` : `${item.path} is missing`;
+    case 'export':
+      return `${place(item.path, item.line)} ${item.passed ? 'exports' : 'does not export'} ${item.name}`;
+    case 'command':
+      return describeCommand(item);
+    case 'boundary':
+      return item.passed ? 'the change is inside its boundary' : `refused paths: ${item.paths.join(', ')}`;
+    case 'secret':
+      return `${place(item.path, item.line)} adds a secret (${item.rule})`;
+    case 'manual':
+      return `${item.who} ${item.passed ? 'approved' : 'rejected'} "${item.text}" at ${item.when}`;
+    case 'review':
+      return `${item.agent} ${item.passed ? 'approved' : 'rejected'} the change${item.findings[0] ? `: ${clip(item.findings[0].text)}` : ''}`;
+    case 'result':
+      return `returned ${clip(JSON.stringify(item.value) ?? 'nothing', 120)}`;
+  }
+}
+
+function describeCommand(item: Extract<Evidence, { kind: 'command' }>): string {
+  const ending = item.exitCode === null ? 'did not finish' : `exited with ${item.exitCode}`;
+  const notes = [
+    item.on === 'base' && 'on the base, where it must fail',
+    item.flaky && 'flaky: it failed once',
+    item.knownFailures?.length && 'tests that failed on the base do not count',
+  ].filter(Boolean);
+  const line = `\`${clip(item.command)}\` ${ending} in ${prettyMs(item.durationMs)}`;
+  return notes.length > 0 ? `${line} (${notes.join('; ')})` : line;
+}
+
+function place(path: string, line: number | null): string {
+  return line === null ? path : `${path}:${line}`;
+}

@@ -1,0 +1,37 @@
+import { join } from 'node:path';
+import ts from 'typescript';
+import { locateExport } from './module-export.js';
+import { openProject } from './project.js';
+import type { ExportAnswer, ExportQuestion } from './question.js';
+
+export function findJavaScriptExport({ root, file, name }: ExportQuestion): ExportAnswer {
+  const fileName = join(root, file);
+  const program = openProject(root, fileName, { types: [] })();
+  const missing = (why: string | undefined): string => `${file} does not export ${name}: ${why}.`;
+  const actual = locateExport(program, fileName, name);
+  if (!('symbol' in actual)) return { line: actual.line, problem: missing(actual.problem) };
+
+  const { line, declaration } = actual;
+  if (!actual.isValue) return { line, problem: missing('it is only a type in a comment') };
+  if (assignsNothing(program.getTypeChecker(), declaration)) {
+    return { line, problem: missing('that name is not defined') };
+  }
+  return { line, found: declaration.getText().split('\n', 1).join('') };
+}
+
+/** As in `module.exports = { add }` or `exports.add = add`, where there is no `add`. */
+function assignsNothing(checker: ts.TypeChecker, declaration: ts.Declaration): boolean {
+  const value = assignedValue(declaration);
+  if (!value || !ts.isIdentifier(value)) return false;
+  const symbol = checker.resolveName(value.text, value, ts.SymbolFlags.Value | ts.SymbolFlags.Alias, false);
+  return !symbol || checker.isUndefinedSymbol(symbol);
+}
+
+function assignedValue(node: ts.Node): ts.Node | undefined {
+  if (ts.isShorthandPropertyAssignment(node)) return node.name;
+  if (ts.isPropertyAssignment(node)) return node.initializer;
+  if (ts.isBinaryExpression(node)) return node.right;
+  return ts.isPropertyAccessExpression(node) || ts.isElementAccessExpression(node)
+    ? assignedValue(node.parent)
+    : undefined;
+}
