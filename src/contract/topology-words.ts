@@ -1,0 +1,53 @@
+export const english = {
+  file: 'topology.md',
+  title: 'Task topology',
+  graph: 'Graph',
+  tasks: 'Tasks',
+  taskHead: ['Task', 'Owner', 'Delivers'],
+  batches: 'Batches',
+  batchNote: 'Batches are for reading. A task starts as soon as its own dependencies are accepted.',
+  batchHead: ['Batch', 'Tasks'],
+  criticalPath: 'Critical path',
+  coupling: 'Coupling points',
+  couplingHead: ['Output task', 'Files', 'Dependants'],
+  conflicts: 'Ownership conflicts',
+  conflictHead: ['Tasks', 'Path', 'Resolution'],
+  moreConflicts: 'There may be more. Each is resolved in one of the same two ways: by a dependency or by a path lock.',
+  locked: 'Serialized by a path lock',
+  ordered: (first: string): string => `Serialized by a dependency: ${first} goes first`,
+  risks: 'Risks',
+  none: 'None.',
+  sharedFile: (files: string, task: string, count: number): string =>
+    `${count} tasks depend on ${files}, from ${task}. A change to that interface reaches them all.`,
+  bottleneck: (task: string, count: number): string =>
+    `${task} is a single point of delay: it is alone in its batch, with ${count} tasks in later ones.`,
+  highRisk: (task: string, risk: string): string => `${task} has the risk level ${risk}, and runs alone.`,
+  sideEffect: (task: string): string => `${task} is a side effect, and is not repeated unasked.`,
+};
+
+export type Words = typeof english;
+
+export const chinese: Words = {
+  file: '任务拓扑.md',
+  title: '任务拓扑',
+  graph: '依赖图',
+  tasks: '任务',
+  taskHead: ['任务', '负责人', '交付内容'],
+  batches: '执行批次',
+  batchNote: '批次仅供阅读。任务的依赖一经验收，它就立即开始。',
+  batchHead: ['批次', '任务'],
+  criticalPath: '关键路径',
+  coupling: '耦合点',
+  couplingHead: ['产出任务', '文件', '依赖方'],
+  conflicts: '所有权冲突',
+  conflictHead: ['任务', '路径', '解决方式'],
+  moreConflicts: '可能还有更多冲突，同样通过依赖或路径锁解决。',
+  locked: '通过路径锁串行执行',
+  ordered: (first) => `按依赖串行执行：${first} 在先`,
+  risks: '风险',
+  none: '无。',
+  sharedFile: (files, task, count) => `${count} 个任务依赖 ${task} 产出的 ${files}，接口一旦变动，它们都会受影响。`,
+  bottleneck: (task, count) => `${task} 是单点瓶颈：它所在的批次只有它一个任务，其后还有 ${count} 个任务。`,
+  highRisk: (task, risk) => `${task} 的风险等级为 ${risk}，将单独运行。`,
+  sideEffect: (task) => `${task} 是副作用任务，未经确认不会重复执行。`,
+};
