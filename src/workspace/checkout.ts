@@ -1,0 +1,142 @@
+import { mkdirSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { entryAt, namesIn, removeTree } from './files.js';
+import { Git, OWN_INDEX, operand } from './git.js';
+import { isWithin, listEntries, parentsOf, SUBMODULE_MODE, type TreeEntry } from './trees.js';
+
+const OWN_FOLDER = '.task-manifest';
+/** As the weakest ignore rules, so that a project can still keep a fixture by one of these names. */
+const NEVER_WORK = ['node_modules', '.venv', '__pycache__', '*.egg-info', `/${OWN_FOLDER}`];
+
+/**
+ * Fills and reads a folder through the user's git directory and an index of Troupe's own. So the user's ignore rules
+ * and filters apply, new objects land in their store, and the folder's own `.git` plays no part.
+ *
+ * Names from git are kept as bytes, one in each character, since a file's name need not be UTF-8.
+ */
+export class Checkout {
+  private readonly git: Git;
+
+  constructor(
+    readonly gitDir: string,
+    readonly dir: string,
+    readonly index: string,
+  ) {
+    this.git = new Git(dir, {
+      env: { GIT_DIR: gitDir, GIT_WORK_TREE: dir, GIT_INDEX_FILE: index },
+      config: [...OWN_INDEX, 'core.safecrlf=false'],
+    });
+  }
+
+  /** Makes the files those of `treeish`, and removes all else but the `kept` paths and `.git`. */
+  async moveTo(treeish: string, kept: readonly string[]): Promise<TreeEntry[]> {
+    const entries = await listEntries(new Git(this.gitDir, { env: { GIT_DIR: this.gitDir } }), treeish);
+    try {
+      await this.reset(treeish, entries, kept);
+    } catch {
+      // Whatever was done to the folder or its index, a new one is free of it.
+      await Promise.all([this.dir, this.index].map(removeTree));
+      await this.reset(treeish, entries, kept);
+    }
+    return entries;
+  }
+
+  /** The tree of the files as they stand. `unrecorded` paths are left out unless they are tracked. */
+  async record(unrecorded: readonly string[]): Promise<string> {
+    await this.ensureFolder();
+    await removeTree(`${this.index}.lock`);
+    const rules = `${this.index}.ignore`;
+    writeFileSync(rules, ignoreRules(unrecorded));
+    const left = new Set(unrecorded);
+    for (;;) {
+      const listed = await this.list('-t', '--modified', '--others', '--exclude-standard', `--exclude-from=${rules}`);
+      const names = listed
+        .filter((line) => !line.startsWith('?') || !isWithin(decode(line.slice(2)), left))
+        .map((line) => line.slice(2))
+        .filter((name) => name.split('/')[0] !== OWN_FOLDER);
+      const nested = names.filter((name) => name.endsWith('/'));
+      if (nested.length > 0) await this.enter(nested);
+      else if (names.length === 0) return this.git.text(['write-tree']);
+      else if (await this.stage(names, listed)) return this.git.text(['write-tree']);
+    }
+  }
+
+  /** Files that git does not track. An ignored folder stands for all that it holds. */
+  async untracked(): Promise<string[]> {
+    const lists = await Promise.all([
+      this.list('--others', '--exclude-standard', ...NEVER_WORK.map((rule) => `--exclude=${rule}`)),
+      this.list('--others', '--exclude-standard', '--ignored', '--directory'),
+    ]);
+    return lists.flat().map((name) => decode(name).replace(/\/$/, ''));
+  }
+
+  private async reset(treeish: string, entries: readonly TreeEntry[], kept: readonly string[]): Promise<void> {
+    await this.ensureFolder();
+    await removeTree(`${this.index}.lock`);
+    await this.git.bytes(['read-tree', '--reset', '-u', operand(treeish)]);
+    const keptPaths = new Set(kept);
+    const keptParents = new Set(kept.flatMap(parentsOf));
+    const remove = async (name: string): Promise<void> => {
+      const path = Buffer.concat([Buffer.from(`${this.dir}/`), Buffer.from(name, 'latin1')]);
+      if (keptPaths.has(decode(name))) return;
+      if (!keptParents.has(decode(name)) || !entryAt(path)?.isDirectory()) return removeTree(path);
+      for (const child of namesIn(path.toString())) await remove(`${name}/${Buffer.from(child).toString('latin1')}`);
+    };
+    for (const name of await this.list('--others', '--directory')) await remove(name.replace(/\/$/, ''));
+    // Git never lists a `.git` that was made in a tracked folder.
+    for (const folder of new Set(entries.flatMap((entry) => parentsOf(entry.path)))) {
+      const nested = join(this.dir, folder, '.git');
+      if (entryAt(nested)) await removeTree(nested);
+    }
+  }
+
+  /** False if it must be looked at again: files under what was a tracked file or link show only once that is gone. */
+  private async stage(names: string[], listed: string[]): Promise<boolean> {
+    const tracked = new Set(listed.filter((line) => !line.startsWith('?')).map((line) => line.slice(2)));
+    const replaced: string[] = [];
+    for (const name of names) if (tracked.has(name) && (await this.isReplaced(decode(name)))) replaced.push(name);
+    const [options, chosen] =
+      replaced.length > 0 ? [['--force-remove'], replaced] : [['--add', '--remove', '--replace'], names];
+    await this.git.bytes(['update-index', ...options, '-z', '--stdin'], { input: nulTerminated(chosen) });
+    return replaced.length === 0;
+  }
+
+  /** Whether a tracked file has become a folder, or a folder above it has become a link. */
+  private async isReplaced(path: string): Promise<boolean> {
+    if (parentsOf(path).some((parent) => entryAt(join(this.dir, parent))?.isSymbolicLink())) return true;
+    if (!entryAt(join(this.dir, path))?.isDirectory()) return false;
+    const [entry] = await this.list('--stage', '--', path);
+    return !entry?.startsWith(SUBMODULE_MODE);
+  }
+
+  /** Git takes a nested repository for a plain folder once the index has an entry in it. This one has no file. */
+  private async enter(folders: string[]): Promise<void> {
+    const empty = await this.git.text(['hash-object', '-w', '--stdin']);
+    const input = nulTerminated(folders.map((folder) => `100644 ${empty}\t${folder}.troupe-placeholder`));
+    await this.git.bytes(['update-index', '-z', '--index-info'], { input });
+  }
+
+  private async ensureFolder(): Promise<void> {
+    if (entryAt(this.dir)?.isDirectory()) return;
+    await removeTree(this.dir);
+    mkdirSync(this.dir, { recursive: true });
+  }
+
+  private async list(...options: string[]): Promise<string[]> {
+    return (await this.git.bytes(['ls-files', '-z', ...options])).toString('latin1').split('\0').slice(0, -1);
+  }
+}
+
+/** The text of an ignore file for dependencies and the given paths. */
+export function ignoreRules(paths: readonly string[]): string {
+  const exact = paths.map((path) => `/${path.replace(/[\\*?[ ]/g, '\\$&').replaceAll('\n', '?')}`);
+  return `${[...NEVER_WORK, ...exact].join('\n')}\n`;
+}
+
+function decode(name: string): string {
+  return Buffer.from(name, 'latin1').toString();
+}
+
+function nulTerminated(names: string[]): Buffer {
+  return Buffer.from(names.map((name) => `${name}\0`).join(''), 'latin1');
+}

@@ -1,0 +1,102 @@
+import { delimiter, join } from 'node:path';
+import { z } from 'zod';
+import { TroupeError } from '../common/errors.js';
+import type { Environment } from '../system/process.js';
+import type { Command, Project, Site } from './ecosystems/ecosystem.js';
+import { ecosystems } from './ecosystems/index.js';
+import { bytesAt, digest, replaceFile, textAt } from './files.js';
+import { isLockfile } from './lockfiles.js';
+import { relocatedPath } from './relocate.js';
+import { stampDependencies, stampSources } from './stamp.js';
+
+/** Runs a command in a folder of the worktree, and throws a TroupeError unless it succeeds. */
+export type Run = (command: string | Command, path: string) => Promise<void>;
+
+const sealSchema = z.object({ madeFor: z.string(), paths: z.array(z.string()), stamp: z.string() });
+/** What a worktree's dependencies were made for, where they are, and how they looked then. */
+export type Seal = z.infer<typeof sealSchema>;
+
+export function readSeal(file: string): Seal | undefined {
+  return sealSchema.safeParse(JSON.parse(textAt(file) ?? 'null')).data;
+}
+
+/** The dependencies that the files of a worktree ask for. */
+export class Dependencies {
+  readonly folders: string[];
+  private readonly projects: Project[];
+
+  constructor(
+    private readonly site: Site,
+    private readonly setup: string | undefined,
+    private readonly run: Run,
+  ) {
+    this.projects = ecosystems.flatMap((find) => find(site));
+    this.folders = this.projects.flatMap((project) => project.folders);
+  }
+
+  /** What to add to a command's environment, so that it finds the worktree's tools and code before the user's. */
+  env(): Environment {
+    const { env, moves } = this.site;
+    let added: Environment = {};
+    for (const name of ['PATH', 'NODE_PATH', 'PYTHONPATH']) {
+      const dirs = env[name]?.split(delimiter) ?? [];
+      const moved = dirs.flatMap((dir) => relocatedPath(dir, moves) ?? []);
+      if (moved.length > 0) added = { ...added, [name]: [...moved, ...dirs].join(delimiter) };
+    }
+    for (const project of this.projects.toReversed()) added = { ...added, ...project.env({ ...env, ...added }) };
+    return added;
+  }
+
+  /** A digest of all that the dependencies are made from. */
+  async origin(): Promise<string> {
+    const { dir, files } = this.site;
+    const lockfiles = this.setup
+      ? files.filter(isLockfile).map((file) => bytesAt(join(dir, file))?.toString('latin1'))
+      : [];
+    const sources = await stampSources(this.projects.flatMap((project) => project.sources));
+    return digest([this.setup, lockfiles, sources, this.folders, this.projects.map((project) => project.demands(dir))]);
+  }
+
+  async match(seal: Seal, origin: string): Promise<boolean> {
+    return seal.madeFor === origin && seal.stamp === (await stampDependencies(this.site.dir, seal.paths));
+  }
+
+  /** Fills empty folders with a copy of the user's install, then installs if that is not what the files ask for. */
+  async make(): Promise<void> {
+    const { dir, root, signal } = this.site;
+    const complete: boolean[] = [];
+    for (const project of this.projects) complete.push(await project.copy());
+    if (this.setup) return this.run(this.setup, '.');
+    for (const [at, project] of this.projects.entries()) {
+      const isChanged = project.demands(dir) !== project.demands(root);
+      if (complete[at] && !isChanged) continue;
+      try {
+        for (const command of project.install()) await this.run(command, project.path);
+      } catch (error) {
+        // The user does without this install, so a worker may too. The log has the failure.
+        const isOptional = !project.needsInstall && project.sources.length === 0 && !isChanged;
+        if (!isOptional || signal.aborted) throw error;
+      }
+    }
+  }
+
+  async seal(file: string, madeFor: string, paths: string[]): Promise<void> {
+    const seal: Seal = { madeFor, paths, stamp: await stampDependencies(this.site.dir, paths) };
+    replaceFile(file, JSON.stringify(seal));
+  }
+
+  async settleLockfiles(): Promise<void> {
+    const lock = async (): Promise<void> => {
+      for (const project of this.projects) if (project.lock) await this.run(project.lock, project.path);
+    };
+    if (!this.setup) return lock();
+    try {
+      await this.run(this.setup, '.');
+    } catch (error) {
+      // A setup such as `npm ci` refuses a lockfile that is out of date.
+      if (!(error instanceof TroupeError) || !this.projects.some((project) => project.lock)) throw error;
+      await lock();
+      await this.run(this.setup, '.');
+    }
+  }
+}

@@ -1,0 +1,50 @@
+import type { Environment } from '../../system/process.js';
+import type { Moves } from '../relocate.js';
+
+/** A worktree whose files are in place, and the user's checkout that it stands for. */
+export interface Site {
+  root: string;
+  dir: string;
+  /** The tracked paths. */
+  files: readonly string[];
+  env: Environment;
+  moves: Moves;
+  signal: AbortSignal;
+}
+
+export type Command = readonly string[];
+
+/** The dependencies of one project. Paths are relative to the top of the worktree. */
+export interface Project {
+  /** Where its commands run; `.` for the top. */
+  path: string;
+  /** Where its dependencies go. */
+  folders: string[];
+  /** The absolute paths of the user's install. Empty if they have none. */
+  sources: string[];
+  /** A digest of what its manifests and lockfiles ask for, as they are under `top`. */
+  demands(top: string): string;
+  /** Copies the user's install, and resolves with whether the copy looks complete. */
+  copy(): Promise<boolean>;
+  /** Whether a failed install is an error, though the user has no install and the manifests are theirs. */
+  needsInstall: boolean;
+  install(): Command[];
+  /** Makes the lockfile agree with the manifests. Undefined where there is none. */
+  lock: Command | undefined;
+  /** What commands need in their environment, given what they have so far. */
+  env(current: Environment): Environment;
+}
+
+export type Ecosystem = (site: Site) => Project[];
+
+/** Whether a project in this folder is likely a sample, whose dependencies nobody is waiting for. */
+export function isSample(path: string): boolean {
+  return /(^|\/)(\..+|_*(tests?|fixtures?)_*|testdata|examples?|samples?|templates?|docs?|vendor|benchmarks?)(\/|$)/i.test(
+    path,
+  );
+}
+
+/** Whether `path` is `folder` or lies in it. Both are relative, with `.` for the top. */
+export function isIn(path: string, folder: string): boolean {
+  return folder === '.' || path === folder || path.startsWith(`${folder}/`);
+}

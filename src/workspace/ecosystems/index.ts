@@ -1,0 +1,5 @@
+import type { Ecosystem } from './ecosystem.js';
+import { nodeProjects } from './node.js';
+import { pythonProjects } from './python.js';
+
+export const ecosystems: readonly Ecosystem[] = [nodeProjects, pythonProjects];

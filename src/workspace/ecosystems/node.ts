@@ -1,0 +1,134 @@
+import { existsSync } from 'node:fs';
+import { basename, dirname, join } from 'node:path';
+import type { Environment } from '../../system/process.js';
+import { bytesAt, digest, textAt } from '../files.js';
+import { isLockfile } from '../lockfiles.js';
+import { DEPENDENCY_LISTS, isObject, parsePackageJson } from '../package-json.js';
+import { copyRelocated } from '../relocate.js';
+import { isCache } from '../stamp.js';
+import { parentsOf } from '../trees.js';
+import { type Command, isIn, isSample, type Project, type Site } from './ecosystem.js';
+
+interface Manager {
+  lockfiles: string[];
+  install: Command;
+  lock: Command;
+  env?: Environment;
+}
+
+const NPM_INSTALL = ['npm', 'install', '--include=dev', '--prefer-offline', '--no-audit', '--no-fund'];
+const PNPM_INSTALL = [
+  'pnpm',
+  'install',
+  '--no-frozen-lockfile',
+  '--prefer-offline',
+  '--config.confirmModulesPurge=false',
+];
+const NPM: Manager = {
+  lockfiles: ['package-lock.json', 'npm-shrinkwrap.json'],
+  install: NPM_INSTALL,
+  lock: [...NPM_INSTALL, '--package-lock-only', '--ignore-scripts'],
+};
+// By default pnpm and bun hard-link files from a store, and so share them with the user's install.
+const MANAGERS: Record<string, Manager> = {
+  pnpm: {
+    lockfiles: ['pnpm-lock.yaml'],
+    install: PNPM_INSTALL,
+    lock: [...PNPM_INSTALL, '--lockfile-only', '--ignore-scripts'],
+    env: { npm_config_package_import_method: 'clone-or-copy', pnpm_config_package_import_method: 'clone-or-copy' },
+  },
+  yarn: {
+    lockfiles: ['yarn.lock'],
+    install: ['yarn', 'install'],
+    lock: ['yarn', 'install'],
+    env: { YARN_ENABLE_IMMUTABLE_INSTALLS: 'false', YARN_NM_MODE: 'classic' },
+  },
+  bun: {
+    lockfiles: ['bun.lock', 'bun.lockb'],
+    install: ['bun', 'install', '--backend=copyfile'],
+    lock: ['bun', 'install', '--lockfile-only'],
+  },
+  npm: NPM,
+};
+const LOCKFILES = Object.values(MANAGERS).flatMap((manager) => manager.lockfiles);
+const INSTALL_FIELDS = [...DEPENDENCY_LISTS, 'name', 'bin', 'workspaces', 'overrides', 'resolutions', 'pnpm'];
+const INSTALL_FILES = /(^|\/)(pnpm-workspace\.yaml|\.npmrc|\.yarnrc\.yml|patches\/[^/]+\.patch)$/;
+const NAMES_PATHS = /(^|\/)\.bin\/[^/]+$|^\.(modules\.yaml|pnpm-workspace-state.*)$/;
+
+/** A project is a package with a lockfile or with no package above it, together with the packages below it. */
+export function nodeProjects(site: Site): Project[] {
+  const vendored = new Set(
+    site.files.filter(isDependency).map((path) => join(path.split('node_modules/')[0] ?? '', '.')),
+  );
+  const packages = site.files.filter((path) => basename(path) === 'package.json' && !isDependency(path)).map(dirname);
+  const all = new Set(packages);
+  const above = (path: string): string[] =>
+    path === '.' ? [] : ['.', ...parentsOf(path)].filter((dir) => all.has(dir));
+  const tops = new Set(
+    packages.filter(
+      (path) => above(path).length === 0 || LOCKFILES.some((name) => existsSync(join(site.dir, path, name))),
+    ),
+  );
+  const topOf = (path: string): string | undefined => [...above(path), path].findLast((dir) => tops.has(dir));
+  return [...tops]
+    .filter((top) => !vendored.has(top))
+    .map((top) =>
+      project(
+        site,
+        top,
+        packages.filter((path) => topOf(path) === top && !vendored.has(path)),
+      ),
+    )
+    .filter(({ path, sources }) => sources.length > 0 || (above(path).length === 0 && !isSample(path)));
+}
+
+function project(site: Site, path: string, packages: string[]): Project {
+  const manifest = (top: string, dir: string): Record<string, unknown> =>
+    parsePackageJson(bytesAt(join(top, dir, 'package.json'))) ?? {};
+  const top = manifest(site.dir, path);
+  const manager = managerOf(join(site.dir, path), top);
+  const isMonorepo = 'workspaces' in top || existsSync(join(site.dir, path, 'pnpm-workspace.yaml'));
+  const inputs = site.files.filter(
+    (file) => isIn(file, path) && (isLockfile(file) ? dirname(file) === path : INSTALL_FILES.test(file)),
+  );
+  const folders = packages.map((dir) => join(dir, 'node_modules'));
+  const installed = folders.filter((folder) => existsSync(join(site.root, folder)));
+  const needed = ['dependencies', 'devDependencies'].flatMap((list) =>
+    isObject(top[list]) ? Object.keys(top[list]) : [],
+  );
+  const hasWork = isMonorepo || needed.length > 0 || 'optionalDependencies' in top;
+  return {
+    path,
+    folders,
+    sources: installed.map((folder) => join(site.root, folder)),
+    demands: (dir) =>
+      digest([
+        packages.map((each) => manifest(dir, each)).map((fields) => INSTALL_FIELDS.map((field) => fields[field])),
+        inputs.map((file) => textAt(join(dir, file))?.replaceAll('\r\n', '\n')),
+      ]),
+    async copy() {
+      for (const folder of installed) {
+        await copyRelocated(join(site.root, folder), join(site.dir, folder), {
+          ...site,
+          skips: (file) => isCache(join(folder, file)),
+          namesPaths: (file) => NAMES_PATHS.test(file),
+        });
+      }
+      return installed.length > 0 && needed.every((name) => existsSync(join(site.dir, path, 'node_modules', name)));
+    },
+    needsInstall: path === '.',
+    install: () => (hasWork ? [manager.install] : []),
+    lock: inputs.some((file) => manager.lockfiles.includes(basename(file))) ? manager.lock : undefined,
+    env: () => manager.env ?? {},
+  };
+}
+
+function managerOf(dir: string, manifest: Record<string, unknown>): Manager {
+  const named = Object.entries(MANAGERS).find(([name]) => String(manifest.packageManager).startsWith(`${name}@`));
+  const locked = Object.values(MANAGERS).find(({ lockfiles }) => lockfiles.some((name) => existsSync(join(dir, name))));
+  return named?.[1] ?? locked ?? (existsSync(join(dir, 'pnpm-workspace.yaml')) ? MANAGERS.pnpm : undefined) ?? NPM;
+}
+
+function isDependency(path: string): boolean {
+  return path.startsWith('node_modules/') || path.includes('/node_modules/');
+}

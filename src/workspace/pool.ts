@@ -1,0 +1,115 @@
+import { messageOf, TroupeError } from '../common/errors.js';
+import type { Environment, Supervisor } from '../system/process.js';
+import { namesIn, removeTree, sizeOf } from './files.js';
+import { abandonedPools, openPool, poolsDir } from './pool-folder.js';
+import { type Inheritance, readInheritance } from './private-git.js';
+import { Slot } from './slot.js';
+import type { LeaseRequest, Repository, Worktree, Worktrees } from './workspace.js';
+import { LeasedWorktree } from './worktree.js';
+
+export interface PoolOptions {
+  repository: Repository;
+  supervisor: Supervisor;
+  /** `troupe/` in the git directory. */
+  stateDir: string;
+  /** The environment of installs, `setup` and `build`. */
+  env: Environment;
+}
+
+export function createWorktrees(options: PoolOptions): Worktrees {
+  return new Pool(options);
+}
+
+class Pool implements Worktrees {
+  private folder: string | undefined;
+  private inheritance: Inheritance | undefined;
+
+  constructor(private readonly options: PoolOptions) {}
+
+  async lease(request: LeaseRequest): Promise<Worktree> {
+    let worktree: LeasedWorktree | undefined;
+    try {
+      request.signal.throwIfAborted();
+      this.inheritance ??= await readInheritance(this.options.repository.commonDir);
+      worktree = new LeasedWorktree(await this.freeSlot(), request, { ...this.options, inheritance: this.inheritance });
+      await worktree.prepareWork();
+      return worktree;
+    } catch (error) {
+      await worktree?.release();
+      if (error instanceof TroupeError || request.signal.aborted) throw error;
+      const advice = `Make room in ${poolsDir()}, or set TROUPE_CACHE_DIR to another folder.`;
+      throw new TroupeError('no-worktree', `No worktree could be made: ${messageOf(error)}\n${advice}`, {
+        cause: error,
+      });
+    }
+  }
+
+  async salvage(): Promise<string[]> {
+    // Where there are no pools, nothing needs to be made to learn that.
+    if (namesIn(poolsDir()).length === 0) return [];
+    const saved: (string | undefined)[] = [];
+    await forEachFree(await this.open(), async (slot) => void saved.push(await this.evict(slot)));
+    return saved.filter((ref) => ref !== undefined);
+  }
+
+  async clean(): ReturnType<Worktrees['clean']> {
+    const result = { removed: 0, freedBytes: 0, saved: await this.salvage() };
+    const remove = async (slot: Slot): Promise<void> => {
+      // Its repository may only have moved, and can then still save this.
+      if (slot.tenancy()?.unsaved) return;
+      result.freedBytes += await sizeOf(slot.dir);
+      await removeTree(slot.dir);
+      result.removed += 1;
+    };
+    if (this.folder) await forEachFree(this.folder, remove);
+    for (const pool of abandonedPools()) {
+      await forEachFree(pool, remove);
+      if (Slot.numbersIn(pool).length === 0) await removeTree(pool);
+    }
+    return result;
+  }
+
+  private async open(): Promise<string> {
+    this.folder ??= await openPool(this.options.repository.root, this.options.stateDir);
+    return this.folder;
+  }
+
+  /** Always the lowest, so that there are never more slots than were held at once. */
+  private async freeSlot(): Promise<Slot> {
+    const pool = await this.open();
+    for (let number = 1; ; number++) {
+      const slot = Slot.take(pool, number);
+      if (!slot) continue;
+      try {
+        await this.evict(slot);
+        return slot;
+      } catch {
+        // Its files stay for `salvage`, which reports why they cannot be saved. Other work need not wait for that.
+        slot.unlock();
+        if (!Slot.numbersIn(pool).includes(number)) throw new Error(`${slot.dir} cannot be used`);
+      }
+    }
+  }
+
+  /** Clears away a lease whose process died. Resolves with the ref under which its work was saved, if any. */
+  private async evict(slot: Slot): Promise<string | undefined> {
+    try {
+      if (!slot.tenancy()) return undefined;
+      // Its worker may still be writing.
+      await this.options.supervisor.reapOrphans();
+      const ref = await slot.salvage(this.options.repository);
+      slot.vacate();
+      return ref;
+    } catch (error) {
+      const message = `The unsaved work in ${slot.dir} could not be saved: ${messageOf(error)}\nTake what you need from that folder, then delete it.`;
+      throw new TroupeError('salvage-failed', message, { cause: error });
+    }
+  }
+}
+
+async function forEachFree(pool: string, visit: (slot: Slot) => Promise<void>): Promise<void> {
+  for (const number of Slot.numbersIn(pool)) {
+    const slot = Slot.take(pool, number);
+    if (slot) await visit(slot).finally(slot.unlock);
+  }
+}

@@ -1,0 +1,70 @@
+import { mkdirSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
+import { z } from 'zod';
+import { tryLock } from '../system/lock.js';
+import { Checkout } from './checkout.js';
+import { entryAt, namesIn, replaceFile, textAt } from './files.js';
+import type { Repository } from './workspace.js';
+
+const tenancySchema = z.object({
+  /** Set while the files hold work that would be lost with the process. */
+  unsaved: z.object({ ref: z.string(), base: z.string(), unrecorded: z.array(z.string()) }).optional(),
+});
+/** On disk from lease to release. One that is found under a free lock was left by a process that died. */
+export type Tenancy = z.infer<typeof tenancySchema>;
+
+/** One place in a pool, held by this process: a worktree, and beside it what Troupe knows about it. */
+export class Slot {
+  readonly sealFile: string;
+  private readonly tenancyFile: string;
+
+  private constructor(
+    readonly dir: string,
+    readonly unlock: () => void,
+  ) {
+    this.sealFile = join(dir, 'dependencies.json');
+    this.tenancyFile = join(dir, 'lease.json');
+  }
+
+  /** Undefined while someone else holds it. */
+  static take(pool: string, number: number): Slot | undefined {
+    const unlock = tryLock(join(pool, `${number}.lock`));
+    return unlock && new Slot(join(pool, String(number)), unlock);
+  }
+
+  static numbersIn(pool: string): number[] {
+    return namesIn(pool)
+      .filter((name) => /^\d+$/.test(name))
+      .map(Number);
+  }
+
+  checkout(repository: Repository): Checkout {
+    return new Checkout(repository.commonDir, join(this.dir, 'work'), join(this.dir, 'index'));
+  }
+
+  tenancy(): Tenancy | undefined {
+    const text = textAt(this.tenancyFile);
+    return text ? tenancySchema.parse(JSON.parse(text)) : undefined;
+  }
+
+  occupy(tenancy: Tenancy): void {
+    mkdirSync(this.dir, { recursive: true });
+    replaceFile(this.tenancyFile, JSON.stringify(tenancy));
+  }
+
+  vacate(): void {
+    rmSync(this.tenancyFile, { force: true });
+  }
+
+  /** Commits what a dead process's worker changed, and resolves with the ref. Undefined if it changed nothing. */
+  async salvage(repository: Repository): Promise<string | undefined> {
+    const unsaved = this.tenancy()?.unsaved;
+    const checkout = this.checkout(repository);
+    if (!unsaved || !entryAt(checkout.dir)) return undefined;
+    const tree = await checkout.record(unsaved.unrecorded);
+    if (tree === (await repository.treeOf(unsaved.base))) return undefined;
+    const commit = await repository.commit(tree, [unsaved.base], 'Save the work of an interrupted attempt');
+    await repository.writeRef(unsaved.ref, commit);
+    return unsaved.ref;
+  }
+}

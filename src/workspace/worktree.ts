@@ -1,0 +1,191 @@
+import { basename, dirname, join } from 'node:path';
+import { TroupeError } from '../common/errors.js';
+import { printable } from '../common/printable.js';
+import type { Environment, Supervisor } from '../system/process.js';
+import type { Checkout } from './checkout.js';
+import { copyFiles } from './copied-files.js';
+import { Dependencies, readSeal } from './dependencies.js';
+import type { Command, Site } from './ecosystems/ecosystem.js';
+import { removeTree } from './files.js';
+import { WITHOUT_INHERITED_GIT } from './git.js';
+import { isLockfile } from './lockfiles.js';
+import { type Inheritance, makePrivateGit } from './private-git.js';
+import type { Slot } from './slot.js';
+import { moveWithSubmodules } from './submodules.js';
+import { isWithin, parentsOf } from './trees.js';
+import type { LeaseRequest, Repository, Worktree } from './workspace.js';
+
+interface Surroundings {
+  repository: Repository;
+  supervisor: Supervisor;
+  env: Environment;
+  inheritance: Inheritance;
+}
+
+export class LeasedWorktree implements Worktree {
+  readonly dir: string;
+  env: Environment = {};
+  private readonly checkout: Checkout;
+  private dependencies: Dependencies | undefined;
+  /** Dependencies and copied files. */
+  private unrecorded: string[] = [];
+  private isReleased = false;
+  private recording: Promise<unknown> = Promise.resolve();
+
+  constructor(
+    private readonly slot: Slot,
+    private readonly request: LeaseRequest,
+    private readonly around: Surroundings,
+  ) {
+    this.checkout = slot.checkout(around.repository);
+    this.dir = this.checkout.dir;
+  }
+
+  async prepareWork(): Promise<void> {
+    const { base, files = base, saveAs } = this.request;
+    this.slot.occupy({});
+    const failure = await this.prepare(base, files);
+    // The files of a failed attempt or a conflict may be what breaks the install, and a worker is here to mend them.
+    if (failure && (files === base || this.request.signal.aborted)) throw failure;
+    if (saveAs) this.slot.occupy({ unsaved: { ref: saveAs, base, unrecorded: this.unrecorded } });
+  }
+
+  async record(): Promise<string> {
+    this.assertHeld();
+    const tree = this.recording.then(() => this.checkout.record(this.unrecorded));
+    this.recording = tree.catch(() => {});
+    return tree;
+  }
+
+  async prepareChecks(commit: string): Promise<void> {
+    this.assertHeld();
+    await this.recording;
+    this.slot.occupy({});
+    const failure = await this.prepare(commit, commit);
+    if (failure) throw failure;
+    if (this.request.settings.build) await this.run(this.request.settings.build, '.');
+  }
+
+  async settleLockfiles(): Promise<void> {
+    const { repository } = this.around;
+    const before = await this.record();
+    await this.dependencies?.settleLockfiles();
+    const after = await this.record();
+    const changed = (await repository.changes(before, after)).map((change) => change.path);
+    if (changed.every(isLockfile)) return;
+    await this.moveTo(await repository.replacePaths(before, after, changed.filter(isLockfile)), this.unrecorded);
+  }
+
+  async release(): Promise<void> {
+    if (this.isReleased) return;
+    this.isReleased = true;
+    await this.recording;
+    try {
+      this.slot.vacate();
+    } finally {
+      this.slot.unlock();
+    }
+  }
+
+  /** Resolves with the failure of an install, after which the files are in place all the same. */
+  private async prepare(head: string, treeish: string): Promise<TroupeError | undefined> {
+    const { settings } = this.request;
+    const seal = readSeal(this.slot.sealFile);
+    const site = this.site(await this.moveTo(treeish, seal?.paths ?? []));
+    const dependencies = new Dependencies(site, settings.setup, (command, path) => this.run(command, path));
+    this.dependencies = dependencies;
+    // Without the ceiling, git in a worktree that lost its `.git` would find a repository further up.
+    this.env = {
+      ...WITHOUT_INHERITED_GIT,
+      GIT_CEILING_DIRECTORIES: this.slot.dir,
+      PWD: undefined,
+      ...dependencies.env(),
+    };
+
+    const origin = await dependencies.origin();
+    const kept = seal && (await dependencies.match(seal, origin)) ? seal.paths : undefined;
+    if (seal && !kept) {
+      await removeTree(this.slot.sealFile);
+      await this.moveTo(treeish, []);
+    }
+    const copied = await copyFiles(site, settings.copy, kept ?? dependencies.folders);
+    const finish = (paths: string[]): Promise<void> => {
+      this.unrecorded = [...paths, ...copied];
+      return makePrivateGit(this.checkout, {
+        ...this.around,
+        head,
+        isChanged: head !== treeish,
+        unrecorded: this.unrecorded,
+      });
+    };
+    await finish(kept ?? dependencies.folders);
+    if (kept) return undefined;
+
+    const failure = await dependencies.make().then(() => undefined, onlyTroupeError);
+    const paths = [
+      ...dependencies.folders,
+      ...(settings.setup ? await this.madeBySetup(dependencies.folders, copied) : []),
+    ];
+    // An install may have changed tracked files, or built something from them that would go stale.
+    await this.moveTo(treeish, [...paths, ...copied]);
+    await finish(paths);
+    if (!failure) await dependencies.seal(this.slot.sealFile, origin, paths);
+    return failure;
+  }
+
+  private async madeBySetup(folders: string[], copied: string[]): Promise<string[]> {
+    const known = new Set([...folders, ...copied]);
+    const untracked = (await this.checkout.untracked()).filter((path) => !isWithin(path, known));
+    // Git also lists a folder that is not ignored itself but holds only ignored files. A worker may add to that one.
+    const parents = new Set([...untracked, ...folders].flatMap(parentsOf));
+    return untracked.filter((path) => !parents.has(path));
+  }
+
+  private moveTo(treeish: string, kept: readonly string[]): Promise<string[]> {
+    this.request.signal.throwIfAborted();
+    return moveWithSubmodules(this.checkout, this.around.repository.root, treeish, kept);
+  }
+
+  private site(files: string[]): Site {
+    const { root, commonDir } = this.around.repository;
+    // The install of a linked worktree may have come from the main checkout, and point there.
+    const checkouts = basename(commonDir) === '.git' ? [root, dirname(commonDir)] : [root];
+    const moves = checkouts.map((checkout) => [checkout, this.dir] as const);
+    return { root, dir: this.dir, files, env: this.around.env, moves, signal: this.request.signal };
+  }
+
+  private async run(command: string | Command, path: string): Promise<void> {
+    const { log, signal } = this.request;
+    const env = { ...this.around.env, ...this.env };
+    const result = await this.around.supervisor.run({
+      command,
+      cwd: join(this.dir, path),
+      env,
+      log,
+      signal,
+      timeoutMs: COMMAND_TIMEOUT_MS,
+    });
+    if (result.ended === 'exited' && result.exitCode === 0) return;
+    const how = {
+      exited: `failed with exit code ${result.exitCode}`,
+      timeout: 'ran out of time',
+      aborted: 'was stopped',
+      unstartable: 'could not be started',
+    };
+    const isOwn = typeof command !== 'string';
+    const advice = isOwn ? ' If the project installs another way, give that command as `workspace.setup`.' : '';
+    const message = `\`${isOwn ? command.join(' ') : command}\` ${how[result.ended]} in a worktree.${advice}\n${result.output}`;
+    throw new TroupeError('workspace-command-failed', printable(message).trimEnd());
+  }
+
+  private assertHeld(): void {
+    if (this.isReleased) throw new Error(`The worktree ${this.dir} was used after its release.`);
+  }
+}
+
+const COMMAND_TIMEOUT_MS = 30 * 60_000;
+
+function onlyTroupeError(error: unknown): TroupeError {
+  if (error instanceof TroupeError) return error;
+  throw error;
+}
