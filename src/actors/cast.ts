@@ -1,0 +1,21 @@
+import type { AnyStateMachine } from 'xstate';
+import type { z } from 'zod';
+import type { Identity } from './identity.js';
+
+export interface Definition {
+  machine: AnyStateMachine;
+  /**
+   * The events that it understands. One that fits is never set aside, even where the machine's state ignores it.
+   * Without this, an event is set aside when no transition takes it.
+   */
+  accepts?: z.ZodType<{ type: string }>;
+}
+
+/** Who exists, and which machine each is: all that the host needs to know about a team. */
+export interface Cast {
+  /** The names of the machines that this process can run. */
+  machines: readonly string[];
+  /** For an identity with no record yet: what it begins as, or why there is no such one. */
+  birth(identity: Identity): Promise<{ machine: string; input?: unknown } | { unknown: string }>;
+  define(machine: string, identity: Identity): Promise<Definition>;
+}

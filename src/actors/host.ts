@@ -1,0 +1,97 @@
+import { randomBytes } from 'node:crypto';
+import { z } from 'zod';
+import type { Bus } from '../bus/bus.js';
+import type { Address } from '../bus/subjects.js';
+import type { Cast } from './cast.js';
+import { Jobs, type Workshop } from './jobs.js';
+import { liveHosts, Peers } from './peers.js';
+import { Placement, serveTurns } from './placement.js';
+import { Residents } from './residents.js';
+import { askRouter, Routing } from './routing.js';
+import type { Sender } from './sender.js';
+
+export interface HostOptions {
+  bus: Bus;
+  sender: Sender;
+  cast: Cast;
+  workshop: Workshop;
+  /** It stays until stopped, so it is given members and takes every job. */
+  serving: boolean;
+}
+
+const awakeRequestSchema = z.object({ rest: z.boolean() });
+const awakeSchema = z.object({ addresses: z.array(z.string()) });
+
+/** Who is awake, on any host. With `rest`, those with nothing to do first go to sleep. Wakes nobody. */
+export async function awakeAddresses(bus: Bus, rest = false): Promise<Set<Address>> {
+  const hosts = await liveHosts(bus);
+  const replies = await Promise.all(
+    hosts.map(({ id }) => bus.services.ask(`${id}.awake`, { rest }, awakeSchema, 2000)),
+  );
+  return new Set(replies.flatMap((reply) => ('answer' in reply ? reply.answer.addresses : [])));
+}
+
+/** Runs durable machines and their jobs in this process, alone or beside other hosts of the team. */
+export class Host {
+  readonly jobs: Jobs;
+  readonly peers: Peers;
+  private readonly bus: Bus;
+  private readonly sender: Sender;
+  private readonly residents: Residents;
+  private readonly routing: Routing;
+  private readonly services: (() => void)[];
+
+  private constructor({ bus, sender, cast, workshop, serving }: HostOptions) {
+    const id = randomBytes(8).toString('hex');
+    this.bus = bus;
+    this.sender = sender;
+    this.peers = new Peers(bus, { id, machines: [...cast.machines], serving, scopes: [] });
+    this.jobs = new Jobs(bus, this.peers, sender, workshop, (address) => this.residents.hold(address));
+    this.residents = new Residents({ bus, cast, jobs: this.jobs, sender });
+    this.routing = new Routing(bus, this.peers, new Placement(bus, this.peers, this.residents), sender);
+    this.services = [
+      serveTurns(bus, id, this.residents),
+      bus.services.serve(`${id}.awake`, awakeRequestSchema, async ({ rest }) => {
+        if (rest) this.residents.rest();
+        if (rest) await sender.drain();
+        return { addresses: this.residents.addresses };
+      }),
+    ];
+  }
+
+  static async start(options: HostOptions): Promise<Host> {
+    const host = new Host(options);
+    await host.peers.join();
+    await host.routing.start();
+    return host;
+  }
+
+  /** Resolves when no mail is left to handle, that which handling sent included. Parked mail does not count. */
+  async idle(): Promise<void> {
+    await this.sender.drain();
+    await askRouter(this.bus, { until: 'idle' });
+  }
+
+  /** Resolves when the mail up to a place in the log has been handled. */
+  handled(place: number): Promise<void> {
+    return askRouter(this.bus, { until: place });
+  }
+
+  /** A stopped address takes no mail; its mail waits. */
+  setStopped(address: Address, stopped: boolean): Promise<void> {
+    return askRouter(this.bus, { address, stopped });
+  }
+
+  async close(): Promise<void> {
+    this.peers.withdraw();
+    try {
+      await this.jobs.close();
+      await this.routing.close();
+    } finally {
+      for (const stop of this.services) stop();
+      await this.residents.close();
+    }
+    await this.sender.drain();
+    await this.peers.leave();
+  }
+}

@@ -1,0 +1,55 @@
+import type { AnyEventObject } from 'xstate';
+import { z } from 'zod';
+import { token } from '../bus/subjects.js';
+import { digest } from '../common/slug.js';
+import { jobOrderSchema } from './effects.js';
+import { type Identity, identitySchema, keyOf } from './identity.js';
+
+/** Long work that a machine asked for, as the one who does it sees it. */
+export interface Job<Input> {
+  name: string;
+  owner: Identity;
+  input: Input;
+  /** Aborts with a `JobStopped`. A cancelled job still gives an outcome; one stopped for another cause should throw. */
+  signal: AbortSignal;
+  /** Whether a host had it before, and was stopped or died. */
+  resumed: boolean;
+  /** What was last given to `remember`, by whichever host. */
+  progress: unknown;
+  /** Stores how far it has come. Throws if the job is no longer this host's, so call it before what must not be done twice. */
+  remember(progress: object): Promise<void>;
+  /** Sends word to the machine that asked. */
+  tell(event: AnyEventObject): Promise<void>;
+}
+
+export type JobHandler = (job: Job<unknown>) => Promise<object>;
+
+export class JobStopped extends Error {
+  constructor(readonly why: 'cancelled' | 'interrupted' | 'replaced') {
+    super(`The work was ${why}.`);
+  }
+}
+
+export function wasCancelled({ reason }: AbortSignal): boolean {
+  return reason instanceof JobStopped && reason.why === 'cancelled';
+}
+
+export const jobRecordSchema = jobOrderSchema.extend({
+  owner: identitySchema,
+  /** The host that has claimed it, and how many claims there have been. Only the latest claim may write. */
+  host: z.string().nullable(),
+  claims: z.number(),
+  cancelled: z.boolean().optional(),
+  progress: z.unknown().optional(),
+  /** Stored before it is sent, so that of two hosts' outcomes only one ever is. */
+  outcome: z.looseObject({ type: z.string() }).optional(),
+});
+export type JobRecord = z.infer<typeof jobRecordSchema>;
+
+export function jobKey(owner: Identity, { scope, name }: { scope: string; name: string }): string {
+  return `job.${token(scope)}.${digest(`${keyOf(owner)} ${name}`, 24)}`;
+}
+
+export function jobsIn(scope: string): string {
+  return `job.${token(scope)}.*`;
+}

@@ -1,0 +1,159 @@
+import { setTimeout as delay } from 'node:timers/promises';
+import type { Bus } from '../bus/bus.js';
+import { NEVER_WRITTEN, type Versioned } from '../bus/store.js';
+import type { Address } from '../bus/subjects.js';
+import type { Tail } from '../bus/tail.js';
+import { Claim } from './claim.js';
+import type { JobOrder } from './effects.js';
+import type { Identity } from './identity.js';
+import { type JobHandler, type JobRecord, jobKey, jobRecordSchema, jobsIn } from './job.js';
+import type { Peers } from './peers.js';
+import type { Sender } from './sender.js';
+
+export interface Workshop {
+  handlers: Readonly<Record<string, JobHandler>>;
+  /** Whether this host has what a job needs. */
+  offers(need: string): boolean;
+  /** Heavy jobs at once. */
+  slots: number;
+}
+
+// Hosts race for a job. A busier one starts later, so that work goes to free slots.
+const HANDICAP_PER_JOB_MS = 10;
+
+/** The stored jobs of the scopes that this host drives. It claims those that nobody alive holds. */
+export class Jobs {
+  private readonly watches = new Map<string, Tail>();
+  /** Those that this host does not hold. */
+  private readonly open = new Map<string, Versioned<JobRecord>>();
+  private readonly claiming = new Map<string, boolean>();
+  private readonly held = new Map<string, { claim: Claim; ended: Promise<void> }>();
+  private closed = false;
+
+  constructor(
+    private readonly bus: Bus,
+    private readonly peers: Peers,
+    private readonly sender: Sender,
+    private readonly workshop: Workshop,
+    private readonly keepAwake: (address: Address) => () => void,
+  ) {
+    peers.onChange(() => this.considerAll());
+  }
+
+  /** Starts to take the jobs of a scope. A serving host takes them all. */
+  async drive(scope: string): Promise<void> {
+    const { serving, scopes } = this.peers.self;
+    const filter = serving ? 'job.*.*' : jobsIn(scope);
+    const watch =
+      this.watches.get(filter) ?? this.bus.store.watch(filter, jobRecordSchema, (key, job) => this.note(key, job));
+    this.watches.set(filter, watch);
+    if (!serving && !scopes.includes(scope)) await this.peers.update({ scopes: [...scopes, scope] });
+    await watch.caughtUp;
+    this.considerAll();
+  }
+
+  async stopDriving(scope: string): Promise<void> {
+    this.watches.get(jobsIn(scope))?.stop();
+    if (!this.watches.delete(jobsIn(scope))) return;
+    for (const [key, job] of this.open) if (job.value.scope === scope) this.open.delete(key);
+    await this.peers.update({ scopes: this.peers.self.scopes.filter((other) => other !== scope) });
+  }
+
+  async offer(owner: Identity, order: JobOrder): Promise<void> {
+    const key = jobKey(owner, order);
+    const job: JobRecord = { ...order, owner, host: null, claims: 0 };
+    // With no rival, the claim can share the write that makes the job.
+    if (this.canTake(job) && !this.hasRival(job) && !this.claiming.has(key) && !this.held.has(key)) {
+      await this.claim(key, { value: job, revision: NEVER_WRITTEN });
+    } else await this.bus.store.replace(key, job, NEVER_WRITTEN);
+  }
+
+  async cancel(owner: Identity, order: { scope: string; name: string }): Promise<void> {
+    await this.bus.store.update(jobKey(owner, order), jobRecordSchema, (job) => job && { ...job, cancelled: true });
+  }
+
+  /** Resolves once this host holds no job. */
+  async finished(): Promise<void> {
+    while (this.held.size > 0) await Promise.all([...this.held.values()].map(({ ended }) => ended));
+  }
+
+  /** Stops the work in hand, and leaves it for another host or a later one. */
+  async close(): Promise<void> {
+    this.closed = true;
+    for (const watch of this.watches.values()) watch.stop();
+    for (const { claim } of this.held.values()) claim.stop('interrupted');
+    await this.finished();
+  }
+
+  private note(key: string, job: Versioned<JobRecord> | undefined): void {
+    this.held.get(key)?.claim.notice(job);
+    if (!job || job.value.host === this.peers.self.id) this.open.delete(key);
+    else {
+      this.open.set(key, job);
+      this.consider(key, job);
+    }
+  }
+
+  private considerAll(): void {
+    for (const [key, job] of this.open) this.consider(key, job);
+  }
+
+  private consider(key: string, job: Versioned<JobRecord>): void {
+    const { host } = job.value;
+    if (this.claiming.has(key) || this.held.has(key) || (host && this.peers.has(host)) || !this.canTake(job.value))
+      return;
+    this.claim(key, job).catch((error: unknown) => this.bus.fail(error));
+  }
+
+  private async claim(key: string, { value, revision: from }: Versioned<JobRecord>): Promise<void> {
+    const handicap = value.heavy && this.hasRival(value) ? this.load * HANDICAP_PER_JOB_MS : 0;
+    this.claiming.set(key, value.heavy === true);
+    try {
+      if (value.host && (await this.peers.isLive(value.host))) return;
+      if (handicap > 0) await delay(handicap);
+      const claimed = { ...value, host: this.peers.self.id, claims: value.claims + 1 };
+      const revision = await this.bus.store.replace(key, claimed, from);
+      if (this.open.get(key)?.revision === from) this.open.delete(key);
+      if (revision) this.start(key, { value: claimed, revision });
+    } finally {
+      this.claiming.delete(key);
+    }
+    if (!this.held.has(key)) this.considerAll();
+  }
+
+  private start(key: string, job: Versioned<JobRecord>): void {
+    const claim = new Claim(this.bus, this.sender, key, job);
+    if (this.closed) claim.stop('interrupted');
+    const release = this.keepAwake(job.value.owner.address);
+    const ended = claim
+      .run(
+        this.workshop.handlers[job.value.type] ??
+          (() => Promise.reject(new Error(`There is no "${job.value.type}" job.`))),
+      )
+      .catch((error: unknown) => this.bus.fail(error))
+      .finally(() => {
+        release();
+        this.held.delete(key);
+        this.considerAll();
+      });
+    this.held.set(key, { claim, ended });
+  }
+
+  private get load(): number {
+    return (
+      [...this.held.values()].filter(({ claim }) => claim.heavy).length +
+      [...this.claiming.values()].filter(Boolean).length
+    );
+  }
+
+  private canTake({ scope, needs, heavy, cancelled, outcome }: JobRecord): boolean {
+    const { serving, scopes } = this.peers.self;
+    if (this.closed || this.bus.signal.aborted || !(serving || scopes.includes(scope))) return false;
+    if (cancelled || outcome) return true;
+    return (needs === undefined || this.workshop.offers(needs)) && (!heavy || this.load < this.workshop.slots);
+  }
+
+  private hasRival({ scope }: JobRecord): boolean {
+    return this.peers.all.some((host) => host !== this.peers.self && (host.serving || host.scopes.includes(scope)));
+  }
+}

@@ -1,0 +1,67 @@
+import { randomUUID } from 'node:crypto';
+import type { AnyEventObject } from 'xstate';
+import { z } from 'zod';
+import { ENVELOPE_VERSION, type Envelope, envelopeSchema, parseMail } from '../bus/envelope.js';
+import type { Address, Subjects } from '../bus/subjects.js';
+import type { Entry } from '../bus/tail.js';
+import { announcement, type Effect } from './effects.js';
+import type { Identity } from './identity.js';
+
+/** An envelope with its place in the mail log. */
+export const mailSchema = z.object({ seq: z.number(), envelope: envelopeSchema });
+export type Mail = z.infer<typeof mailSchema>;
+
+/** The host's own mail: it starts a new machine, fires due timers, and resumes invocations after a crash. */
+export const WAKE = 'troupe.wake';
+
+export const SET_ASIDE_JOURNAL = 'set-aside';
+const SET_ASIDE_EXCERPT = 2000;
+
+export function envelopeFor(
+  from: Address,
+  to: Identity,
+  { type, ...body }: AnyEventObject,
+  id: string = randomUUID(),
+): Envelope {
+  return { v: ENVELOPE_VERSION, id, from, to: to.address, type, at: new Date().toISOString(), body, part: to.part };
+}
+
+export function wakeMail(identity: Identity, alarm?: string): Envelope {
+  return envelopeFor(identity.address, identity, { type: WAKE, alarm });
+}
+
+export function receiverOf({ to, part }: Envelope): Identity {
+  return part === undefined ? { address: to } : { address: to, part };
+}
+
+export function readMail(subjects: Subjects, { seq, subject, text }: Entry): Mail | { problem: string } {
+  const parsed = parseMail(text);
+  if ('problem' in parsed) return parsed;
+  if ('text' in parsed) {
+    const event = { type: 'message', text: parsed.text };
+    return { seq, envelope: envelopeFor('user', { address: subjects.addressAt(subject) }, event, textId(seq)) };
+  }
+  const { envelope } = parsed;
+  if (subjects.inbox(envelope.to) === subject) return { seq, envelope };
+  return { problem: `it is addressed to ${envelope.to}, but was sent to another inbox` };
+}
+
+/** Whether another copy of this mail could have the same id, so that the id is worth remembering. */
+export function hasOwnId({ seq, envelope: { id, type, order } }: Mail): boolean {
+  return type !== WAKE && id !== textId(seq) && id !== (order && numberedId(order.sender, order.n));
+}
+
+export function numberedId(sender: string, n: number): string {
+  return `${sender}#${n}`;
+}
+
+/** The whole message stays in the mail log, at `seq`. */
+export function setAside(to: Address, reason: string, mail?: { seq: number; text: string }): Effect {
+  const excerpt = mail?.text.slice(0, SET_ASIDE_EXCERPT);
+  const event = { type: 'mail.set-aside', to, reason: reason.slice(0, SET_ASIDE_EXCERPT), seq: mail?.seq, excerpt };
+  return announcement(event, SET_ASIDE_JOURNAL);
+}
+
+function textId(seq: number): string {
+  return `text-at-${seq}`;
+}

@@ -1,0 +1,82 @@
+import type { Bus } from '../bus/bus.js';
+import { ENVELOPE_VERSION, type Envelope, encodeMail } from '../bus/envelope.js';
+import type { Effect } from './effects.js';
+import { type Identity, keyOf } from './identity.js';
+import type { Jobs } from './jobs.js';
+import { numberedId } from './mail.js';
+import { type ActorRecord, outboxSchema } from './record.js';
+
+const LARGEST_INLINE_BYTES = 200 * 1024;
+
+export interface Sealed {
+  mail: Envelope[];
+  events: { envelope: Envelope; journals: string[] }[];
+}
+
+/** Who is speaking, and the number of its last effect. */
+export interface Voice {
+  identity: Identity;
+  sender: string;
+  sent: number;
+  at: string;
+}
+
+/** Puts effects in envelopes. The same voice and effects always give the same envelopes, ids included. */
+export function seal({ identity, sender, sent, at }: Voice, effects: readonly Effect[]): Sealed {
+  const sealed: Sealed = { mail: [], events: [] };
+  const lastTo = new Map<string, number>();
+  effects.forEach((effect, index) => {
+    if (effect.kind !== 'mail' && effect.kind !== 'event') return;
+    const n = sent - effects.length + index + 1;
+    const head = { v: ENVELOPE_VERSION, id: numberedId(sender, n), from: identity.address } as const;
+    const { type, body } = effect;
+    if (effect.kind === 'event') {
+      sealed.events.push({
+        envelope: { ...head, to: 'user', type, at, body, order: { sender, n } },
+        journals: effect.journals,
+      });
+      return;
+    }
+    const receiver = keyOf(effect.to);
+    const order = { sender, n, after: lastTo.get(receiver) };
+    lastTo.set(receiver, n);
+    sealed.mail.push({
+      ...head,
+      to: effect.to.address,
+      type,
+      at,
+      body,
+      thread: effect.thread,
+      part: effect.to.part,
+      order,
+    });
+  });
+  return sealed;
+}
+
+/** Whether effects are too large to stand in a record. Throws if one of them is too large to be sent at all. */
+export function needsBlob(voice: Voice, effects: readonly Effect[]): boolean {
+  if (Buffer.byteLength(JSON.stringify(effects)) <= LARGEST_INLINE_BYTES) return false;
+  const { mail, events } = seal(voice, effects);
+  for (const envelope of [...mail, ...events.map((event) => event.envelope)]) encodeMail(envelope);
+  return true;
+}
+
+/** Carries out what a stored turn asked for. Every part of it is safe to repeat. */
+export async function flush(bus: Bus, jobs: Jobs, record: ActorRecord): Promise<void> {
+  const { identity, outbox, alarms, sent, at } = record;
+  const { effects } = 'blob' in outbox ? await bus.blobs.get(outbox.blob, outboxSchema) : outbox;
+  const { mail, events } = seal({ identity, sender: keyOf(identity), sent, at }, effects);
+
+  const orderJobs = async (): Promise<void> => {
+    await Promise.all(effects.map((effect) => effect.kind === 'job' && jobs.offer(identity, effect.job)));
+    await Promise.all(effects.map((effect) => effect.kind === 'cancel' && jobs.cancel(identity, effect)));
+  };
+  const moveAlarms = async (): Promise<void> => {
+    await Promise.all(alarms.set.map((key) => bus.store.put(key, { identity })));
+    await Promise.all(alarms.clear.map((key) => bus.store.remove(key)));
+  };
+  // Events go first, so that a journal holds a cause before what it caused.
+  await bus.announce(events);
+  await Promise.all([bus.post(mail), orderJobs(), moveAlarms()]);
+}

@@ -1,0 +1,141 @@
+import { z } from 'zod';
+import type { Bus } from '../bus/bus.js';
+import type { Tail } from '../bus/tail.js';
+
+export const presenceSchema = z.object({
+  id: z.string(),
+  machines: z.array(z.string()),
+  /** It serves until it is stopped, and takes jobs of every scope. */
+  serving: z.boolean(),
+  /** The scopes whose jobs it takes otherwise. */
+  scopes: z.array(z.string()),
+});
+export type Presence = z.infer<typeof presenceSchema>;
+
+const pongSchema = z.object({});
+const PING_EVERY_MS = 1000;
+const PING_TIMEOUT_MS = 2000;
+// A host that has been killed has no subscription, which shows at once. One that is stalled only fails to answer.
+const STRIKES_FOR = { nobody: 2, timeout: 1 };
+const STRIKES_TO_DIE = 4;
+
+/** The hosts that answer now. */
+export async function liveHosts(bus: Bus): Promise<Presence[]> {
+  const listed = [...(await bus.store.list('host.*', presenceSchema)).values()];
+  const answers = await Promise.all(listed.map(({ id }) => ping(bus, id)));
+  return listed.filter((_, index) => answers[index] !== 'nobody');
+}
+
+export async function ping(bus: Bus, host: string): Promise<'answered' | 'nobody' | 'timeout'> {
+  const reply = await bus.services.ask(`${host}.ping`, {}, pongSchema, PING_TIMEOUT_MS);
+  return 'answer' in reply ? 'answered' : reply.silence;
+}
+
+/**
+ * This host's place among the team's hosts. A wrong verdict that one is dead costs work but never correctness, since
+ * every write is conditional. A host that is alone sends no pings.
+ */
+export class Peers {
+  private readonly others = new Map<string, Presence>();
+  private readonly strikes = new Map<string, number>();
+  private readonly listeners: ((lost: boolean) => void)[] = [];
+  private watching: Tail | undefined;
+  private stopAnswering: (() => void) | undefined;
+  private timer: NodeJS.Timeout | undefined;
+  private writing: Promise<void> = Promise.resolve();
+
+  constructor(
+    private readonly bus: Bus,
+    public self: Presence,
+  ) {}
+
+  get all(): Presence[] {
+    return [this.self, ...this.others.values()];
+  }
+
+  has(host: string): boolean {
+    return host === this.self.id || this.others.has(host);
+  }
+
+  /** As `has`, but sure also of a host that joined so lately that word of it has not come. */
+  async isLive(host: string): Promise<boolean> {
+    return this.has(host) || (await this.bus.store.get(`host.${host}`, presenceSchema)) !== undefined;
+  }
+
+  onChange(listener: (lost: boolean) => void): void {
+    this.listeners.push(listener);
+  }
+
+  async join(): Promise<void> {
+    this.stopAnswering = this.bus.services.serve(`${this.self.id}.ping`, pongSchema, () => ({}));
+    await this.update({});
+    this.watching = this.bus.store.watch('host.*', presenceSchema, (key, record) =>
+      this.note(key.slice('host.'.length), record?.value),
+    );
+    await this.watching.caughtUp;
+    await Promise.all(
+      [...this.others.keys()].map(async (id) => (await ping(this.bus, id)) === 'nobody' && this.bury(id)),
+    );
+  }
+
+  update(changes: Partial<Presence>): Promise<void> {
+    this.self = { ...this.self, ...changes };
+    this.writing = this.writing.then(() => this.stopAnswering && this.bus.store.put(`host.${this.self.id}`, this.self));
+    return this.writing;
+  }
+
+  /** Stops watching the others. It still answers them. */
+  withdraw(): void {
+    this.watching?.stop();
+    this.watching = undefined;
+    clearTimeout(this.timer);
+  }
+
+  async leave(): Promise<void> {
+    this.withdraw();
+    this.stopAnswering?.();
+    this.stopAnswering = undefined;
+    await this.writing;
+    await this.bus.store.remove(`host.${this.self.id}`);
+  }
+
+  private note(id: string, presence: Presence | undefined): void {
+    if (id === this.self.id) {
+      if (presence) return;
+      // It was taken for dead, and is back.
+      this.update({}).catch((error: unknown) => this.bus.fail(error));
+    } else if (presence) this.others.set(id, presence);
+    else if (!this.others.delete(id)) return;
+    this.strikes.delete(id);
+    this.schedulePings();
+    for (const listener of this.listeners) listener(presence === undefined);
+  }
+
+  private schedulePings(): void {
+    if (this.timer || this.others.size === 0) return;
+    this.timer = setTimeout(() => {
+      Promise.all([...this.others.keys()].map((id) => this.check(id))).then(
+        () => {
+          this.timer = undefined;
+          if (this.watching) this.schedulePings();
+        },
+        (error: unknown) => this.bus.fail(error),
+      );
+    }, PING_EVERY_MS);
+  }
+
+  private async check(id: string): Promise<void> {
+    const answer = await ping(this.bus, id);
+    if (answer === 'answered') return void this.strikes.delete(id);
+    // Silence counts only while this host is itself connected.
+    await this.bus.roundTrip();
+    const strikes = (this.strikes.get(id) ?? 0) + STRIKES_FOR[answer];
+    this.strikes.set(id, strikes);
+    if (strikes >= STRIKES_TO_DIE && this.others.has(id)) await this.bury(id);
+  }
+
+  private async bury(id: string): Promise<void> {
+    await this.bus.store.remove(`host.${id}`);
+    this.note(id, undefined);
+  }
+}

@@ -1,0 +1,67 @@
+import { randomBytes } from 'node:crypto';
+import type { AnyEventObject } from 'xstate';
+import type { Bus } from '../bus/bus.js';
+import { type Envelope, encodeMail } from '../bus/envelope.js';
+import type { Address } from '../bus/subjects.js';
+import type { Effect } from './effects.js';
+import { type Identity, keyOf } from './identity.js';
+import { envelopeFor, numberedId } from './mail.js';
+import { seal } from './outbox.js';
+
+export interface SendOptions {
+  /** The same id sent again has no further effect. */
+  id?: string;
+  from?: Address;
+  thread?: string;
+}
+
+/** A process's own voice, as opposed to that of a machine. What it sends arrives once, in the order of the calls. */
+export class Sender {
+  private readonly name = `client-${randomBytes(8).toString('hex')}`;
+  private sent = 0;
+  private waiting: { mail: Envelope[]; lastTo: Map<string, number>; stored: Promise<number> } | undefined;
+  private posting: Promise<unknown> = Promise.resolve();
+  private readonly announcing = new Set<Promise<void>>();
+
+  constructor(private readonly bus: Bus) {}
+
+  /** Resolves, once the mail is stored, with a place in the log that is at or after it. */
+  send(to: Identity, event: AnyEventObject, { id, from = 'user', thread }: SendOptions = {}): Promise<number> {
+    const n = this.sent + 1;
+    const order = { sender: this.name, n, after: this.waiting?.lastTo.get(keyOf(to)) };
+    // Parsed again, so that a caller who changes the event afterwards does not change the mail.
+    const envelope: Envelope = JSON.parse(
+      encodeMail({ ...envelopeFor(from, to, event, id ?? numberedId(this.name, n)), thread, order }),
+    );
+    this.sent = n;
+    const batch = this.waiting ?? this.openBatch();
+    batch.mail.push(envelope);
+    batch.lastTo.set(keyOf(to), n);
+    return batch.stored;
+  }
+
+  /** Announces events in a machine's name, outside any turn of it. */
+  perform(identity: Identity, ...events: Effect[]): Promise<void> {
+    this.sent += events.length;
+    const voice = { identity, sender: this.name, sent: this.sent, at: new Date().toISOString() };
+    const announced = this.bus.announce(seal(voice, events).events).finally(() => this.announcing.delete(announced));
+    this.announcing.add(announced);
+    return announced;
+  }
+
+  async drain(): Promise<void> {
+    await Promise.allSettled([this.posting, ...this.announcing]);
+  }
+
+  /** One batch is on its way at a time, so only mail within a batch can overtake other mail. */
+  private openBatch(): NonNullable<Sender['waiting']> {
+    const mail: Envelope[] = [];
+    const stored = this.posting.then(() => {
+      this.waiting = undefined;
+      return this.bus.post(mail);
+    });
+    this.posting = stored.catch(() => {});
+    this.waiting = { mail, lastTo: new Map(), stored };
+    return this.waiting;
+  }
+}

@@ -1,0 +1,65 @@
+import { z } from 'zod';
+import { TroupeError } from '../common/errors.js';
+import { limits } from '../common/limits.js';
+
+export const ENVELOPE_VERSION = 1;
+
+/**
+ * A message's place among its sender's. `n` only grows, so a receiver knows a repeat. `after` names an earlier message
+ * to the same receiver that may still be on its way, so a receiver never takes this one first.
+ */
+export const orderSchema = z.object({ sender: z.string(), n: z.number(), after: z.number().optional() });
+
+export const envelopeSchema = z.object({
+  v: z.literal(ENVELOPE_VERSION),
+  id: z.string().min(1),
+  from: z.string().min(1),
+  to: z.string().min(1),
+  type: z.string().min(1),
+  at: z.string(),
+  body: z.record(z.string(), z.unknown()),
+  thread: z.string().optional(),
+  /** Which of the receiver's separately stored machines this is for, such as the one for a task. */
+  part: z.string().optional(),
+  order: orderSchema.optional(),
+});
+export type Envelope = z.infer<typeof envelopeSchema>;
+
+export type Parsed = { envelope: Envelope } | { text: string } | { problem: string };
+
+/** Reads what arrived in an inbox. Whatever does not claim to be an envelope is a person's text. */
+export function parseMail(text: string): Parsed {
+  const bytes = Buffer.byteLength(text);
+  if (bytes > limits.messageBytes) return { problem: tooLarge(bytes) };
+  if (text.trim() === '') return { problem: 'it is empty' };
+  if (!/^\s*\{\s*"/.test(text)) return { text };
+  let json: unknown;
+  try {
+    json = JSON.parse(text);
+  } catch {
+    return { problem: 'it starts like an envelope but is not JSON' };
+  }
+  const parsed = envelopeSchema.safeParse(json);
+  return parsed.success ? { envelope: parsed.data } : { problem: `it is not an envelope: ${faultsOf(parsed.error)}` };
+}
+
+export function encodeMail(envelope: Envelope): string {
+  const text = JSON.stringify(envelope);
+  const bytes = Buffer.byteLength(text);
+  if (bytes <= limits.messageBytes) return text;
+  throw new TroupeError(
+    'message-too-large',
+    `The "${envelope.type}" message to ${envelope.to} was not sent: ${tooLarge(bytes)}. Put the content in a file and send its path.`,
+  );
+}
+
+export function faultsOf(error: z.ZodError): string {
+  return error.issues
+    .slice(0, 3)
+    .map(({ path, message }) => (path.length > 0 ? `${path.join('.')}: ${message}` : message))
+    .join('; ');
+}
+
+function tooLarge(bytes: number): string {
+  return `it is ${Math.ceil(bytes / 1024)} KB, and the limit for a message is ${limits.messageBytes / 1024} KB`;
+}

@@ -1,0 +1,184 @@
+import { readFileSync } from 'node:fs';
+import { setTimeout as delay } from 'node:timers/promises';
+import {
+  type ConnectionOptions,
+  connect,
+  credsAuthenticator,
+  Events,
+  type JetStreamClient,
+  type JetStreamManager,
+  type NatsConnection,
+  NatsError,
+  nkeyAuthenticator,
+} from 'nats';
+import { codeOf, messageOf, TroupeError } from '../common/errors.js';
+import type { Environment } from '../system/process.js';
+
+export interface LinkOptions {
+  /** One URL, or several with commas between them. Each may hold `user:password@` or `token@`. */
+  url: string;
+  /** Credentials and TLS files, under the names that the `nats` CLI uses. */
+  env: Environment;
+  /** Called when the connection breaks, to bring the server back if that is in our power. */
+  revive?: () => Promise<void>;
+  notify(text: string): void;
+}
+
+const REQUEST_TIMEOUT_MS = 4000;
+const PATIENCE_BEFORE_NOTICE_MS = 3000;
+const TRANSIENT_CODES = new Set(['TIMEOUT', '503', 'DISCONNECT', '408']);
+// The server could not write, or may not write more.
+const STORAGE_ERRORS = new Set([10023, 10028, 10047, 10077]);
+const NO_JETSTREAM_ERRORS = new Set([10039, 10076]);
+
+/** A connection that outlasts the server's restarts. What is tried through `persist` waits, visibly, until it works. */
+export class Link {
+  readonly js: JetStreamClient;
+  /** Aborts when the link is closed, or lost for good; the reason is then a TroupeError. */
+  readonly signal: AbortSignal;
+  private readonly ending = new AbortController();
+  private readonly reconnectListeners = new Set<() => void>();
+  private waiting = false;
+
+  private constructor(
+    readonly nc: NatsConnection,
+    readonly jsm: JetStreamManager,
+    private readonly options: LinkOptions,
+  ) {
+    this.js = nc.jetstream({ timeout: REQUEST_TIMEOUT_MS });
+    this.signal = this.ending.signal;
+    void this.watchStatus();
+    void nc.closed().then((error) => {
+      this.fail(
+        new TroupeError('nats-closed', `The connection to NATS is closed${error ? `: ${error.message}` : ''}.`),
+      );
+    });
+  }
+
+  static async open(options: LinkOptions): Promise<Link> {
+    const nc = await dial(options);
+    if (!nc.info?.jetstream) {
+      await nc.close();
+      throw withoutJetStream(options.url);
+    }
+    return new Link(nc, await nc.jetstreamManager({ timeout: REQUEST_TIMEOUT_MS, checkAPI: false }), options);
+  }
+
+  get clustered(): boolean {
+    return Boolean(this.nc.info?.cluster);
+  }
+
+  /** Runs an operation that is safe to repeat until the server has answered it. */
+  async persist<T>(operation: () => Promise<T>): Promise<T> {
+    const started = Date.now();
+    for (let pause = 20; ; pause = Math.min(pause * 2, 500)) {
+      this.signal.throwIfAborted();
+      try {
+        const result = await operation();
+        if (this.waiting) this.options.notify('NATS answers again.');
+        this.waiting = false;
+        return result;
+      } catch (error) {
+        this.throwUnlessTransient(error);
+        if (!this.waiting && Date.now() - started > PATIENCE_BEFORE_NOTICE_MS) {
+          this.waiting = true;
+          this.options.notify(`Waiting for NATS at ${withoutSecrets(this.options.url)} (${messageOf(error)}).`);
+        }
+        await delay(pause);
+      }
+    }
+  }
+
+  onReconnect(listener: () => void): () => void {
+    this.reconnectListeners.add(listener);
+    return () => this.reconnectListeners.delete(listener);
+  }
+
+  /** Gives the link up, so that everything that waits on it ends with this error. */
+  fail(error: unknown): void {
+    this.ending.abort(error);
+  }
+
+  async close(): Promise<void> {
+    this.fail(new TroupeError('closed', 'The team was closed. Open it again with createTeam.'));
+    await this.nc.close();
+  }
+
+  private throwUnlessTransient(error: unknown): void {
+    this.signal.throwIfAborted();
+    const code = apiErrorOf(error) ?? 0;
+    if (NO_JETSTREAM_ERRORS.has(code)) throw withoutJetStream(this.options.url);
+    if (STORAGE_ERRORS.has(code) && !/raft|leader|unavailable/i.test(describe(error))) {
+      const advice = 'Free some disk space, then run `troupe resume`; nothing that was stored is lost';
+      this.fail(new TroupeError('storage', `NATS cannot store the team's state (${describe(error)}). ${advice}.`));
+      this.signal.throwIfAborted();
+    }
+    if (!TRANSIENT_CODES.has(codeOf(error) ?? '')) throw error;
+  }
+
+  private async watchStatus(): Promise<void> {
+    for await (const { type } of this.nc.status()) {
+      if (type === Events.Reconnect) for (const listener of this.reconnectListeners) listener();
+      if (type === Events.Disconnect && !this.signal.aborted)
+        this.options.revive?.().catch((error) => this.fail(error));
+    }
+  }
+}
+
+/** JetStream's own number for an error. */
+export function apiErrorOf(error: unknown): number | undefined {
+  return error instanceof NatsError ? error.api_error?.err_code : undefined;
+}
+
+export function describe(error: unknown): string {
+  return (error instanceof NatsError && error.api_error?.description) || messageOf(error);
+}
+
+function withoutSecrets(url: string): string {
+  return url.replace(/(^|,|\/\/)[^/@,]*@/g, '$1');
+}
+
+async function dial({ url, env }: LinkOptions): Promise<NatsConnection> {
+  try {
+    const urls = url.split(',').map((each) => new URL(each.includes('://') ? each.trim() : `nats://${each.trim()}`));
+    return await connect({
+      name: 'troupe',
+      servers: urls.map(({ host }) => host),
+      timeout: 5000,
+      maxReconnectAttempts: -1,
+      reconnectTimeWait: 200,
+      // A server that stalls keeps its sockets open; this is how a client of a cluster comes to try another.
+      ...(urls.length > 1 && { pingInterval: 1500 }),
+      noAsyncTraces: true,
+      ...credentials(urls[0], env),
+      ...encryption(urls[0], env),
+    });
+  } catch (error) {
+    const refused = /authoriz|authentic/i.test(messageOf(error));
+    const advice = refused
+      ? 'Give its credentials in the URL, or in NATS_USER and NATS_PASSWORD, NATS_TOKEN, NATS_CREDS or NATS_NKEY'
+      : 'Check the URL and that the server is running, or leave out --nats and TROUPE_NATS_URL to let Troupe start its own';
+    const message = `Cannot connect to NATS at ${withoutSecrets(url)} (${messageOf(error)}). ${advice}.`;
+    throw new TroupeError('nats-unreachable', message, { cause: error });
+  }
+}
+
+function credentials(url: URL | undefined, env: Environment): ConnectionOptions {
+  const user = url?.username ? decodeURIComponent(url.username) : env.NATS_USER;
+  const pass = url?.username ? decodeURIComponent(url.password) : env.NATS_PASSWORD;
+  if (user) return pass ? { user, pass } : { token: user };
+  if (env.NATS_CREDS) return { authenticator: credsAuthenticator(readFileSync(env.NATS_CREDS)) };
+  if (env.NATS_NKEY)
+    return { authenticator: nkeyAuthenticator(Buffer.from(readFileSync(env.NATS_NKEY, 'utf8').trim())) };
+  return { token: env.NATS_TOKEN };
+}
+
+function encryption(url: URL | undefined, env: Environment): ConnectionOptions {
+  const wanted = url?.protocol === 'tls:' || env.NATS_CA || env.NATS_CERT;
+  return wanted ? { tls: { caFile: env.NATS_CA, certFile: env.NATS_CERT, keyFile: env.NATS_KEY } } : {};
+}
+
+function withoutJetStream(url: string): TroupeError {
+  const message = `The NATS server at ${withoutSecrets(url)} offers no JetStream. Start it with -js, or enable JetStream for the account.`;
+  return new TroupeError('no-jetstream', message);
+}

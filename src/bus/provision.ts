@@ -1,0 +1,43 @@
+import { DiscardPolicy, nanos, StorageType } from 'nats';
+import { TroupeError } from '../common/errors.js';
+import { apiErrorOf, describe, type Link } from './link.js';
+import type { Subjects } from './subjects.js';
+
+const STREAM_NOT_FOUND = 10059;
+const TOO_FEW_SERVERS = new Set([10005, 10074]);
+const EVENT_RETENTION_MS = 30 * 24 * 3600 * 1000;
+
+/** Makes a team's streams and buckets unless they are there. The state bucket comes last, and so vouches for the rest. */
+export async function provision(link: Link, subjects: Subjects, replicas: number): Promise<void> {
+  const state = subjects.storage('state');
+  if (await exists(link, `KV_${state}`)) return;
+
+  const common = { storage: StorageType.File, num_replicas: replicas, discard: DiscardPolicy.Old };
+  const streams = [
+    { name: subjects.storage('mail'), subjects: subjects.inboxes },
+    { name: subjects.storage('events'), subjects: [subjects.event('>')], max_age: nanos(EVENT_RETENTION_MS) },
+    { name: subjects.storage('journal'), subjects: [subjects.journals] },
+  ];
+  const create = (operation: () => Promise<unknown>): Promise<unknown> =>
+    link.persist(() => operation().catch((error: unknown) => Promise.reject(explain(error, replicas))));
+
+  for (const stream of streams) await create(() => link.jsm.streams.add({ ...common, ...stream }));
+  await create(() => link.js.views.os(subjects.storage('blobs'), { storage: StorageType.File, replicas }));
+  // Direct reads may come from a replica that lags.
+  await create(() => link.js.views.kv(state, { history: 1, storage: StorageType.File, replicas, allow_direct: false }));
+}
+
+function exists(link: Link, stream: string): Promise<boolean> {
+  return link.persist(() =>
+    link.jsm.streams.info(stream).then(
+      () => true,
+      (error: unknown) => (apiErrorOf(error) === STREAM_NOT_FOUND ? false : Promise.reject(error)),
+    ),
+  );
+}
+
+function explain(error: unknown, replicas: number): unknown {
+  if (!TOO_FEW_SERVERS.has(apiErrorOf(error) ?? 0)) return error;
+  const message = `NATS cannot keep ${replicas} replicas of the team (${describe(error)}). Start more servers, or set TROUPE_REPLICAS to fewer.`;
+  return new TroupeError('too-few-servers', message);
+}

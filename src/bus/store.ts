@@ -1,0 +1,107 @@
+import type { KV } from 'nats';
+import type { z } from 'zod';
+import { apiErrorOf, type Link } from './link.js';
+import { decodeStored, encodeStored } from './stored.js';
+import { type Entry, scan, type Tail, tail } from './tail.js';
+
+export interface Versioned<T> {
+  value: T;
+  revision: number;
+}
+
+/** The revision of a key that has never been written. A removed key has been. */
+export const NEVER_WRITTEN = 0;
+
+const WRONG_REVISION = 10071;
+
+/** A team's records, by key. A key is tokens with dots between them, and a filter may hold NATS wildcards. */
+export class Store {
+  private readonly keyPrefix: string;
+
+  constructor(
+    private readonly link: Link,
+    private readonly kv: KV,
+    private readonly bucket: string,
+  ) {
+    this.keyPrefix = `$KV.${bucket}.`;
+  }
+
+  async get<T>(key: string, schema: z.ZodType<T>): Promise<Versioned<T> | undefined> {
+    const entry = await this.link.persist(() => this.kv.get(key));
+    if (entry?.operation !== 'PUT') return undefined;
+    return { value: decodeStored(key, entry.string(), schema), revision: entry.revision };
+  }
+
+  async put(key: string, value: object): Promise<void> {
+    const text = encodeStored(value);
+    await this.link.persist(() => this.kv.put(key, text));
+  }
+
+  /** Writes only if the key is still at `revision`. Resolves with the new revision, or undefined if it was not. */
+  async replace(key: string, value: object, revision: number): Promise<number | undefined> {
+    const text = encodeStored(value);
+    let tries = 0;
+    try {
+      return await this.link.persist(() => {
+        tries++;
+        return this.kv.put(key, text, { previousSeq: revision });
+      });
+    } catch (error) {
+      if (apiErrorOf(error) !== WRONG_REVISION) throw error;
+      if (tries === 1) return undefined;
+      // An earlier try may have been stored although its answer was lost.
+      const entry = await this.link.persist(() => this.kv.get(key));
+      return entry?.string() === text ? entry.revision : undefined;
+    }
+  }
+
+  /** Changes a record without losing another writer's change. `change` returns undefined to leave it as it is. */
+  async update<T extends object>(
+    key: string,
+    schema: z.ZodType<T>,
+    change: (current: T | undefined) => T | undefined,
+  ): Promise<T | undefined> {
+    for (;;) {
+      const entry = await this.link.persist(() => this.kv.get(key));
+      const current = entry?.operation === 'PUT' ? decodeStored(key, entry.string(), schema) : undefined;
+      const next = change(current);
+      if (!next) return current;
+      if (await this.replace(key, next, entry?.revision ?? NEVER_WRITTEN)) return next;
+    }
+  }
+
+  async remove(key: string): Promise<void> {
+    await this.link.persist(() => this.kv.delete(key));
+  }
+
+  /** The records under a filter, oldest write first. */
+  async list<T>(filter: string, schema: z.ZodType<T>): Promise<Map<string, T>> {
+    const latest = new Map<string, Entry>();
+    for (const entry of await scan(this.link, this.source(filter))) latest.set(this.keyOf(entry), entry);
+    const present = [...latest].filter(([, { text }]) => text !== '');
+    return new Map(present.map(([key, { text }]) => [key, decodeStored(key, text, schema)]));
+  }
+
+  /** Passes on each record under a filter, and then each change. A removed record is undefined. */
+  watch<T>(
+    filter: string,
+    schema: z.ZodType<T>,
+    onChange: (key: string, record: Versioned<T> | undefined) => void,
+  ): Tail {
+    return tail(this.link, this.source(filter), (entry) => {
+      const key = this.keyOf(entry);
+      onChange(
+        key,
+        entry.text === '' ? undefined : { value: decodeStored(key, entry.text, schema), revision: entry.seq },
+      );
+    });
+  }
+
+  private source(filter: string): { stream: string; filter: string } {
+    return { stream: `KV_${this.bucket}`, filter: this.keyPrefix + filter };
+  }
+
+  private keyOf({ subject }: Entry): string {
+    return subject.slice(this.keyPrefix.length);
+  }
+}

@@ -1,0 +1,146 @@
+import { AckPolicy, ConsumerEvents, type ConsumerMessages, DeliverPolicy, type JsMsg, nanos, nuid } from 'nats';
+import type { Link } from './link.js';
+
+export interface Entry {
+  /** Its place in the stream. */
+  seq: number;
+  subject: string;
+  text: string;
+}
+
+export interface Source {
+  stream: string;
+  filter?: string;
+  /** The first place to read. */
+  from?: number;
+}
+
+export interface Tail {
+  /** Settles once all that was stored when the tail began has been passed on. */
+  caughtUp: Promise<void>;
+  stop(): void;
+}
+
+// The count of what is left can be too high when a stored message is replaced meanwhile; a fresh consumer recounts.
+const STALLED_CATCH_UP_MS = 2000;
+
+/**
+ * Passes on a stream's messages in order, each once, for as long as the link lasts. The library's ordered consumer
+ * does the same, but waits 30 seconds between tries when a server is lost.
+ */
+export function tail(link: Link, source: Source, onEntry: (entry: Entry) => void): Tail {
+  let next = source.from ?? 1;
+  let stopped = false;
+  let current: ConsumerMessages | undefined;
+  let stalled: NodeJS.Timeout | undefined;
+  let reachedEnd: (() => void) | undefined;
+
+  const restart = (): void => current?.stop();
+  const markCaughtUp = (): void => {
+    clearTimeout(stalled);
+    reachedEnd?.();
+    reachedEnd = undefined;
+  };
+
+  async function readUntilTrouble(): Promise<void> {
+    const name = nuid.next();
+    const info = await link.jsm.consumers.add(source.stream, {
+      name,
+      filter_subject: source.filter,
+      deliver_policy: DeliverPolicy.StartSequence,
+      opt_start_seq: next,
+      ack_policy: AckPolicy.None,
+      inactive_threshold: nanos(60_000),
+      mem_storage: true,
+      num_replicas: 1,
+    });
+    try {
+      if (info.num_pending === 0) markCaughtUp();
+      if (!stopped) await consume(name);
+    } finally {
+      clearTimeout(stalled);
+      if (!link.signal.aborted) link.jsm.consumers.delete(source.stream, name).catch(() => {});
+    }
+  }
+
+  async function consume(name: string): Promise<void> {
+    let delivered = 0;
+    const take = (message: JsMsg): void => {
+      const { deliverySequence, streamSequence, pending } = message.info;
+      if (stopped || deliverySequence !== delivered + 1) {
+        restart();
+        return;
+      }
+      delivered = deliverySequence;
+      next = streamSequence + 1;
+      onEntry({ seq: streamSequence, subject: message.subject, text: message.string() });
+      if (pending === 0) markCaughtUp();
+      else if (reachedEnd) stalled?.refresh();
+    };
+    const consumer = await link.js.consumers.get(source.stream, name);
+    const messages = await consumer.consume({
+      callback: take,
+      max_messages: 1000,
+      idle_heartbeat: link.clustered ? 1000 : 15_000,
+      abort_on_missing_resource: true,
+    });
+    current = messages;
+    if (stopped) restart();
+    if (reachedEnd) stalled = setTimeout(restart, STALLED_CATCH_UP_MS);
+    void (async () => {
+      for await (const { type } of await messages.status())
+        if (type === ConsumerEvents.HeartbeatsMissed) messages.stop();
+    })();
+    const error = await messages.closed();
+    if (error && error.name !== 'NatsError') throw error;
+  }
+
+  const forget = link.onReconnect(restart);
+  const stop = (): void => {
+    stopped = true;
+    forget();
+    link.signal.removeEventListener('abort', stop);
+    restart();
+  };
+  link.signal.addEventListener('abort', stop);
+
+  const caughtUp = new Promise<void>((resolve, reject) => {
+    reachedEnd = resolve;
+    (async () => {
+      while (!stopped) await link.persist(() => readUntilTrouble().catch(ignoreLostConsumer));
+      link.signal.throwIfAborted();
+      resolve();
+    })().catch((error: unknown) => {
+      if (!stopped) link.fail(error);
+      reject(error);
+    });
+  });
+  caughtUp.catch(() => {});
+  return { caughtUp, stop };
+}
+
+/** All that is stored now. */
+export async function scan(link: Link, source: Source): Promise<Entry[]> {
+  const entries: Entry[] = [];
+  const reading = tail(link, source, (entry) => entries.push(entry));
+  await reading.caughtUp.finally(reading.stop);
+  return entries;
+}
+
+/** The place of the first message stored at or after a time. */
+export async function placeAt(link: Link, stream: string, time: Date): Promise<number> {
+  const { delivered } = await link.persist(() =>
+    link.jsm.consumers.add(stream, {
+      deliver_policy: DeliverPolicy.StartTime,
+      opt_start_time: time.toISOString(),
+      ack_policy: AckPolicy.None,
+      mem_storage: true,
+      num_replicas: 1,
+    }),
+  );
+  return delivered.stream_seq + 1;
+}
+
+function ignoreLostConsumer(error: unknown): void {
+  if (!(error instanceof Error && error.message === 'consumer not found')) throw error;
+}
