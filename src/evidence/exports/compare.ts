@@ -2,7 +2,7 @@ import ts from 'typescript';
 import type { ModuleExport } from './module-export.js';
 import { DECLARED, typeDeclaration, VERDICT } from './probe.js';
 import { type Declaration, declarationsIn } from './signature.js';
-import { print, typeParametersOf } from './syntax.js';
+import { print, typeParametersOf, writtenType } from './syntax.js';
 import { unknownName, unresolvedAnnotations } from './unresolved.js';
 
 /** Why the export is not what the probe at the end of `file` declares, or undefined if it is. */
@@ -15,13 +15,13 @@ export function differenceFromProbe(
   const declared = declarations.filter(({ name }) => name?.getText() === DECLARED);
   const verdict = declarations.findLast(({ name }) => name?.getText() === VERDICT);
   const [first] = declared;
-  if (!first || !verdict) return `the module that defines it has a syntax error`;
+  if (!first || !verdict) return 'the module that defines it has a syntax error';
 
   const unknown = unknownName(checker, declared);
   if (unknown) return `the signature names ${unknown}, which is neither in the module's scope nor declared`;
   const wrongKind = kindDifference(first, actual);
   if (wrongKind) return wrongKind;
-  if (!isIdentical(checker, first, actual, verdict)) return 'the types differ';
+  if (!isIdentical(checker, first, actual, verdict) && !isWrittenAlike(declared, actual)) return 'the types differ';
 
   const own = isType(first) ? [typeDeclaration(actual)] : (actual.symbol.declarations ?? []);
   const ours = unresolvedAnnotations(checker, declared);
@@ -58,17 +58,22 @@ function isIdentical(
     return ts.isEnumDeclaration(declaration) && enumMembers(checker, declared) === enumMembers(checker, declaration);
   }
   if (checker.typeToString(checker.getTypeAtLocation(verdict)) === 'true') return true;
-  if (ts.isTypeAliasDeclaration(declared)) {
-    // To the compiler no two `infer U` are identical.
-    const alias = typeDeclaration(actual);
-    return ts.isTypeAliasDeclaration(alias) && aliasText(alias) === aliasText(declared);
-  }
   return ts.isVariableDeclaration(declared) && isLiteralOf(checker, declared, actual);
 }
 
 function enumMembers(checker: ts.TypeChecker, { members }: ts.EnumDeclaration): string {
   const values = members.map((each) => [checker.getSymbolAtLocation(each.name)?.name, checker.getConstantValue(each)]);
   return JSON.stringify(values.sort());
+}
+
+/** To the compiler no two `infer U` are identical, though the same text in the same scope is the same type. */
+function isWrittenAlike(declared: readonly Declaration[], actual: ModuleExport): boolean {
+  const [first] = declared;
+  const alias = typeDeclaration(actual);
+  if (first && ts.isTypeAliasDeclaration(first))
+    return ts.isTypeAliasDeclaration(alias) && aliasText(alias) === aliasText(first);
+  const written = writtenType(declared);
+  return written !== undefined && written === writtenType(actual.symbol.declarations);
 }
 
 function aliasText(alias: ts.TypeAliasDeclaration): string {

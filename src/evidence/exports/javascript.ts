@@ -12,11 +12,24 @@ export function findJavaScriptExport({ root, file, name }: ExportQuestion): Expo
   if (!('symbol' in actual)) return { line: actual.line, problem: missing(actual.problem) };
 
   const { line, declaration } = actual;
-  if (!actual.isValue) return { line, problem: missing('it is only a type in a comment') };
+  if (!(actual.symbol.flags & ts.SymbolFlags.Value))
+    return { line, problem: missing('it is only a type in a comment') };
+  if (isOverwritten(declaration)) return { line, problem: missing('module.exports is replaced afterwards') };
   if (assignsNothing(program.getTypeChecker(), declaration)) {
     return { line, problem: missing('that name is not defined') };
   }
   return { line, found: declaration.getText().split('\n', 1).join('') };
+}
+
+function isOverwritten(declaration: ts.Declaration): boolean {
+  if (!ts.isPropertyAccessExpression(declaration) || !/^(module\.)?exports$/.test(declaration.expression.getText()))
+    return false;
+  return declaration
+    .getSourceFile()
+    .statements.some(
+      (statement) =>
+        statement.pos >= declaration.end && /^module\.exports\s*=\s*\{(?!\s*\.\.\.)/.test(statement.getText()),
+    );
 }
 
 /** As in `module.exports = { add }` or `exports.add = add`, where there is no `add`. */

@@ -1,6 +1,6 @@
 import ts from 'typescript';
 import type { ExportAnswer } from './question.js';
-import { lineAt, print } from './syntax.js';
+import { lineAt, print, writtenType } from './syntax.js';
 
 export interface ModuleExport {
   /** What is exported in the end, after every re-export. */
@@ -44,9 +44,14 @@ export function describeExport(checker: ts.TypeChecker, name: string, { symbol, 
   if (!(symbol.flags & ts.SymbolFlags.Value) || ts.isEnumDeclaration(declaration)) {
     return print(declaration).replace(/^export /, '');
   }
-  const show = (type: ts.Type): string => checker.typeToString(type, undefined, ts.TypeFormatFlags.NoTruncation);
+  const show = (type: ts.Type): string =>
+    checker.typeToString(
+      type,
+      undefined,
+      ts.TypeFormatFlags.NoTruncation | ts.TypeFormatFlags.UseAliasDefinedOutsideCurrentScope,
+    );
   const type = checker.getTypeOfSymbol(symbol);
-  if (!ts.isClassLike(declaration)) return `${name}: ${show(type)}`;
+  if (!ts.isClassLike(declaration)) return `${name}: ${writtenType(symbol.declarations) ?? show(type)}`;
   const constructors = type.getConstructSignatures().map((each) => `new ${checker.signatureToString(each)}`);
   const members = checker
     .getPropertiesOfType(checker.getDeclaredTypeOfSymbol(symbol))

@@ -18,11 +18,15 @@ export interface Signature {
 
 /** Undefined if it is no signature. A bare type declares a value, or with `bareIs: 'type'` an alias. */
 export function parseSignature(text: string, name: string, bareIs: 'const' | 'type' = 'const'): Signature | undefined {
-  const written = text.replace(/\{\s*(\.\.\.|…)\s*\}/g, '{}').replace(/=>\s*(\.\.\.|…)/g, '=> {}');
+  const written = text
+    .replace(/^`([^`$]*)`$/, '$1')
+    .replace(/\{\s*(\.\.\.|…)\s*\}/g, '{}')
+    .replace(/=>\s*(\.\.\.|…)/g, '=> {}');
   const bare = written.trim().replace(/^(export\s+)?(default\s+)?(declare\s+)?/, '');
   const readings = [
     written,
     bare.replace(/^(?:async\s+)?([\p{ID_Continue}$]+)(?=\s*[(<])/u, 'function $1'),
+    bare.replace(/(^|;)\s*(?:async\s+)?([\p{ID_Continue}$]+)(?=[(<])/gmu, '\n;function $2'),
     `const ${bare}`,
     bareIs === 'type' ? `type unnamed = ${bare}` : `const unnamed: ${bare.replace(/^async\s+(?=[(<])/, '')}`,
     `function unnamed${bare.replace(/^async\s+/, '')}`,
@@ -58,6 +62,12 @@ export function declarationsIn(statement: ts.Statement): Declaration[] {
     ts.isTypeAliasDeclaration(statement) ||
     ts.isEnumDeclaration(statement);
   return declares ? [statement] : [];
+}
+
+/** Such as `class Cart`, which says no more than that there is one. */
+export function onlyNames(text: string, name: string): boolean {
+  const keywords = /^((export|default|declare|abstract|async|function|class|interface|type|enum|const|let)\s+)*/;
+  return ['', name].includes(text.trim().replace(keywords, '').replace(/;$/, ''));
 }
 
 export function isDefaultExport({ declarations }: Signature): boolean {

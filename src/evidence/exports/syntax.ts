@@ -26,3 +26,12 @@ export function typeParametersOf(node: ts.Node): readonly ts.TypeParameterDeclar
   const isType = ts.isClassLike(node) || ts.isInterfaceDeclaration(node) || ts.isTypeAliasDeclaration(node);
   return (isType && node.typeParameters) || [];
 }
+
+/** The type of a function as it is written, if it has one signature and that is annotated in full. */
+export function writtenType(declarations: readonly ts.Node[] = []): string | undefined {
+  const [only, ...overloads] = declarations;
+  if (!only || overloads.length > 0 || !ts.isFunctionDeclaration(only) || !only.type) return undefined;
+  if (only.parameters.some(({ type }) => !type)) return undefined;
+  const generics = only.typeParameters ? `<${only.typeParameters.map(print).join(', ')}>` : '';
+  return `${generics}(${only.parameters.map(print).join(', ')}) => ${print(only.type)}`;
+}

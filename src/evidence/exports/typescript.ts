@@ -5,7 +5,7 @@ import { describeExport, locateExport, type ModuleExport } from './module-export
 import { writeProbe } from './probe.js';
 import { openProject } from './project.js';
 import type { ExportAnswer, ExportQuestion } from './question.js';
-import { isDefaultExport, parseSignature } from './signature.js';
+import { isDefaultExport, onlyNames, parseSignature } from './signature.js';
 
 export function findTypeScriptExport(question: ExportQuestion): ExportAnswer {
   const { root, file, others, signature: written } = question;
@@ -20,7 +20,7 @@ export function findTypeScriptExport(question: ExportQuestion): ExportAnswer {
   const checker = program.getTypeChecker();
   const seen = { line: actual.line, found: describeExport(checker, name, actual) };
   if (isOnlyDeclared(actual)) return { ...seen, problem: `${file} declares ${name} but does not define it.` };
-  if (!written?.trim()) return seen;
+  if (!written || onlyNames(written, question.name)) return seen;
   const signature = parseSignature(
     written,
     question.name,

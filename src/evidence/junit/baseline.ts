@@ -3,7 +3,7 @@ import type { Report } from './report.js';
 
 /** A test that failed in any of the runs is known, and a suite is expected to run as many tests as in its worst. */
 export function baselineOf(command: string, reports: readonly Report[]): Baseline {
-  const failures = reports.reduce<string[]>((all, report) => [...all, ...subtract(report.failures, all)], []);
+  const failures = reports.map((report) => report.failures).reduce((all, next) => all.concat(subtract(next, all)));
   const suites = [...(reports[0]?.suites.keys() ?? [])].map(
     (suite) => `${Math.min(...reports.map((report) => report.suites.get(suite) ?? 0))} ${suite}`,
   );

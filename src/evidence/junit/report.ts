@@ -12,7 +12,11 @@ export interface Report {
   suites: Map<string, number>;
 }
 
-const attributesSchema = z.object({ '@name': z.string().optional(), '@classname': z.string().optional() });
+const attributesSchema = z.object({
+  '@name': z.string().optional(),
+  '@classname': z.string().optional(),
+  '@time': z.string().optional(),
+});
 const present = z.array(z.unknown()).optional();
 /** An element with neither attributes nor children is parsed as its text. */
 const orEmpty = (value: unknown): unknown => (typeof value === 'string' ? {} : value);
@@ -40,8 +44,8 @@ export async function removeReport(dir: string, file: string): Promise<void> {
 export async function readReport(dir: string, file: string): Promise<Report> {
   const refuse = (why: string): TroupeError => new TroupeError('bad-report', `its report ${file} ${why}.`);
   const path = await locate(dir, file);
-  const stats = path && (await stat(path).catch(() => undefined));
-  if (!path || !stats || !stats.isFile()) throw refuse('was not written inside the worktree');
+  const stats = path ? await stat(path).catch(() => undefined) : undefined;
+  if (!path || !stats?.isFile()) throw refuse('was not written inside the worktree');
   if (stats.size > MAX_REPORT_MB * 2 ** 20) throw refuse(`is larger than ${MAX_REPORT_MB} MB`);
 
   const { XMLParser, XMLValidator } = await import('fast-xml-parser');
@@ -56,7 +60,7 @@ export async function readReport(dir: string, file: string): Promise<Report> {
     isArray: (_name, _path, _isLeaf, isAttribute) => !isAttribute,
   });
   const report: Report = { failures: [], suites: new Map() };
-  collect(parser.parse(xml), [], report);
+  collect(parser.parse(xml), [], report, /<testsuites[^>]* name="vitest/.test(xml));
   if (report.suites.size === 0 && report.failures.length === 0) throw refuse('holds no test that ran');
   return report;
 }
@@ -67,19 +71,21 @@ async function locate(dir: string, file: string): Promise<string | undefined> {
   return folder && `${folder}/`.startsWith(`${await realpath(dir)}/`) ? join(folder, basename(file)) : undefined;
 }
 
-function collect(element: unknown, parents: readonly string[], report: Report, isNamed = false): void {
+function collect(element: unknown, names: readonly (string | undefined)[], report: Report, isVitest: boolean): void {
   const suite = suiteSchema.parse(element);
-  const names = isNamed ? [...parents, suite['@name'] ?? ''] : parents;
   if (suite.error) report.failures.push(label(names));
   for (const test of suite.testcase ?? []) {
     // A test that is expected to fail, such as a `todo`, may be both skipped and failed.
     if (test.skipped && !test.error) continue;
     const suiteName = label([...names, test['@classname']]);
     report.suites.set(suiteName, (report.suites.get(suiteName) ?? 0) + 1);
-    if (test.failure || test.error) report.failures.push(label([suiteName, test['@name']]));
+    // Vitest lists the tests of a crashed worker as if they had passed, but in no time at all.
+    const isUnfinished = isVitest && test['@time'] === '0';
+    if (test.failure || test.error || isUnfinished) report.failures.push(label([suiteName, test['@name']]));
   }
-  for (const child of suite.testsuites ?? []) collect(child, names, report);
-  for (const child of suite.testsuite ?? []) collect(child, names, report, true);
+  for (const child of suite.testsuites ?? []) collect(child, names, report, isVitest);
+  for (const child of suite.testsuite ?? [])
+    collect(child, [...names, suiteSchema.parse(child)['@name']], report, isVitest);
 }
 
 function label(parts: readonly (string | undefined)[]): string {
