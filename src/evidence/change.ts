@@ -1,22 +1,13 @@
-import type { Boundary } from '../contract/model.js';
-import type { Repository } from '../workspace/workspace.js';
 import { nameSome } from './caps.js';
 import { unresolvedConflicts } from './change/conflicts.js';
 import { escapingLinks } from './change/links.js';
-import { refusedPaths } from './change/paths.js';
+import { type PathRules, refusedPaths } from './change/paths.js';
 import { addedSecrets } from './change/secrets.js';
 import type { Evidence } from './evidence.js';
 
 const MAX_PATHS = 50;
 
-export interface ChangeOptions {
-  repository: Repository;
-  base: string;
-  commit: string;
-  boundary: Boundary;
-  protectedPaths: readonly string[];
-  /** Unset means lockfiles and the dependency lists of `package.json`. */
-  sharedPaths: readonly string[] | undefined;
+export interface ChangeOptions extends PathRules {
   /** Files that the worker was given with conflict markers. */
   conflicted?: readonly string[];
 }

@@ -5,12 +5,13 @@ import { isLockfile } from '../../workspace/lockfiles.js';
 import { onlyDependenciesDiffer } from '../../workspace/package-json.js';
 import type { PathChange, Repository } from '../../workspace/workspace.js';
 
-interface PathRules {
+export interface PathRules {
   repository: Repository;
   base: string;
   commit: string;
   boundary: Boundary;
   protectedPaths: readonly string[];
+  /** Unset means lockfiles and the dependency lists of `package.json`. */
   sharedPaths: readonly string[] | undefined;
 }
 
