@@ -1,4 +1,4 @@
-import { mkdirSync, writeFileSync } from 'node:fs';
+import { chmodSync, mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { entryAt, namesIn, removeTree } from './files.js';
 import { Git, OWN_INDEX, operand } from './git.js';
@@ -74,6 +74,17 @@ export class Checkout {
     await this.ensureFolder();
     await removeTree(`${this.index}.lock`);
     await this.git.bytes(['read-tree', '--reset', '-u', operand(treeish)]);
+    // Git sees neither a folder's mode nor a `.git` that was made in a tracked folder.
+    for (const folder of new Set(['', ...entries.flatMap((entry) => parentsOf(entry.path))])) {
+      const path = join(this.dir, folder);
+      const stats = entryAt(path);
+      if (stats?.isDirectory() && (stats.mode & 0o700) !== 0o700) chmodSync(path, stats.mode | 0o700);
+      if (folder && stats?.isDirectory()) await removeTree(join(path, '.git'));
+    }
+    await this.removeUntracked(kept);
+  }
+
+  private async removeUntracked(kept: readonly string[]): Promise<void> {
     const keptPaths = new Set(kept);
     const keptParents = new Set(kept.flatMap(parentsOf));
     const remove = async (name: string): Promise<void> => {
@@ -83,11 +94,6 @@ export class Checkout {
       for (const child of namesIn(path.toString())) await remove(`${name}/${Buffer.from(child).toString('latin1')}`);
     };
     for (const name of await this.list('--others', '--directory')) await remove(name.replace(/\/$/, ''));
-    // Git never lists a `.git` that was made in a tracked folder.
-    for (const folder of new Set(entries.flatMap((entry) => parentsOf(entry.path)))) {
-      const nested = join(this.dir, folder, '.git');
-      if (entryAt(nested)) await removeTree(nested);
-    }
   }
 
   /** False if it must be looked at again: files under what was a tracked file or link show only once that is gone. */

@@ -17,7 +17,7 @@ const sealSchema = z.object({ madeFor: z.string(), paths: z.array(z.string()), s
 export type Seal = z.infer<typeof sealSchema>;
 
 export function readSeal(file: string): Seal | undefined {
-  return sealSchema.safeParse(JSON.parse(textAt(file) ?? 'null')).data;
+  return sealSchema.safeParse(JSON.parse(textAt(file) || 'null')).data;
 }
 
 /** The dependencies that the files of a worktree ask for. */
@@ -58,25 +58,26 @@ export class Dependencies {
   }
 
   async match(seal: Seal, origin: string): Promise<boolean> {
-    return seal.madeFor === origin && seal.stamp === (await stampDependencies(this.site.dir, seal.paths));
+    if (seal.madeFor !== origin) return false;
+    // What a worker made unreadable has changed too.
+    return seal.stamp === (await stampDependencies(this.site.dir, seal.paths).catch(() => undefined));
   }
 
   /** Fills empty folders with a copy of the user's install, then installs if that is not what the files ask for. */
   async make(): Promise<void> {
-    const { dir, root, signal } = this.site;
-    const complete: boolean[] = [];
-    for (const project of this.projects) complete.push(await project.copy());
+    const { dir, root } = this.site;
+    const complete = new Set<Project>();
+    for (const project of this.projects) {
+      if (await project.copy()) complete.add(project);
+      if (project.scaffold) await this.attempt(project.scaffold, project.path);
+    }
     if (this.setup) return this.run(this.setup, '.');
-    for (const [at, project] of this.projects.entries()) {
+    for (const project of this.projects) {
       const isChanged = project.demands(dir) !== project.demands(root);
-      if (complete[at] && !isChanged) continue;
-      try {
-        for (const command of project.install()) await this.run(command, project.path);
-      } catch (error) {
-        // The user does without this install, so a worker may too. The log has the failure.
-        const isOptional = !project.needsInstall && project.sources.length === 0 && !isChanged;
-        if (!isOptional || signal.aborted) throw error;
-      }
+      const command = complete.has(project) && !isChanged ? undefined : project.install();
+      // Where the user does without an install, a worker may too.
+      const isOptional = !project.needsInstall && project.sources.length === 0 && !isChanged;
+      if (command) await (isOptional ? this.attempt(command, project.path) : this.run(command, project.path));
     }
   }
 
@@ -98,5 +99,10 @@ export class Dependencies {
       await lock();
       await this.run(this.setup, '.');
     }
+  }
+
+  /** Runs a command whose failure is only logged. */
+  private async attempt(command: Command, path: string): Promise<void> {
+    await this.run(command, path).catch(() => this.site.signal.throwIfAborted());
   }
 }

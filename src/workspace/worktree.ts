@@ -1,5 +1,5 @@
 import { basename, dirname, join } from 'node:path';
-import { TroupeError } from '../common/errors.js';
+import { messageOf, TroupeError } from '../common/errors.js';
 import { printable } from '../common/printable.js';
 import type { Environment, Supervisor } from '../system/process.js';
 import type { Checkout } from './checkout.js';
@@ -15,6 +15,8 @@ import { moveWithSubmodules } from './submodules.js';
 import { isWithin, parentsOf } from './trees.js';
 import type { LeaseRequest, Repository, Worktree } from './workspace.js';
 
+const COMMAND_TIMEOUT_MS = 30 * 60_000;
+
 interface Surroundings {
   repository: Repository;
   supervisor: Supervisor;
@@ -24,7 +26,6 @@ interface Surroundings {
 
 export class LeasedWorktree implements Worktree {
   readonly dir: string;
-  env: Environment = {};
   private readonly checkout: Checkout;
   private dependencies: Dependencies | undefined;
   /** Dependencies and copied files. */
@@ -39,6 +40,12 @@ export class LeasedWorktree implements Worktree {
   ) {
     this.checkout = slot.checkout(around.repository);
     this.dir = this.checkout.dir;
+  }
+
+  get env(): Environment {
+    // Without the ceiling, git in a worktree that lost its `.git` would find a repository further up.
+    const git = { ...WITHOUT_INHERITED_GIT, GIT_CEILING_DIRECTORIES: this.slot.dir };
+    return { ...git, PWD: undefined, ...this.dependencies?.env() };
   }
 
   async prepareWork(): Promise<void> {
@@ -61,7 +68,10 @@ export class LeasedWorktree implements Worktree {
     this.assertHeld();
     await this.recording;
     this.slot.occupy({});
-    const failure = await this.prepare(commit, commit);
+    const failure = await this.prepare(commit, commit).catch((error: unknown) => {
+      if (error instanceof TroupeError || this.request.signal.aborted) throw error;
+      return new TroupeError('no-worktree', `The worktree could not be made ready for checks: ${messageOf(error)}`);
+    });
     if (failure) throw failure;
     if (this.request.settings.build) await this.run(this.request.settings.build, '.');
   }
@@ -94,13 +104,6 @@ export class LeasedWorktree implements Worktree {
     const site = this.site(await this.moveTo(treeish, seal?.paths ?? []));
     const dependencies = new Dependencies(site, settings.setup, (command, path) => this.run(command, path));
     this.dependencies = dependencies;
-    // Without the ceiling, git in a worktree that lost its `.git` would find a repository further up.
-    this.env = {
-      ...WITHOUT_INHERITED_GIT,
-      GIT_CEILING_DIRECTORIES: this.slot.dir,
-      PWD: undefined,
-      ...dependencies.env(),
-    };
 
     const origin = await dependencies.origin();
     const kept = seal && (await dependencies.match(seal, origin)) ? seal.paths : undefined;
@@ -109,28 +112,23 @@ export class LeasedWorktree implements Worktree {
       await this.moveTo(treeish, []);
     }
     const copied = await copyFiles(site, settings.copy, kept ?? dependencies.folders);
-    const finish = (paths: string[]): Promise<void> => {
-      this.unrecorded = [...paths, ...copied];
-      return makePrivateGit(this.checkout, {
-        ...this.around,
-        head,
-        isChanged: head !== treeish,
-        unrecorded: this.unrecorded,
-      });
-    };
-    await finish(kept ?? dependencies.folders);
-    if (kept) return undefined;
+    await this.handOver(head, treeish, [...(kept ?? dependencies.folders), ...copied]);
+    if (kept || (!settings.setup && dependencies.folders.length === 0)) return undefined;
 
     const failure = await dependencies.make().then(() => undefined, onlyTroupeError);
-    const paths = [
-      ...dependencies.folders,
-      ...(settings.setup ? await this.madeBySetup(dependencies.folders, copied) : []),
-    ];
+    const extras = settings.setup ? await this.madeBySetup(dependencies.folders, copied) : [];
+    const paths = [...dependencies.folders, ...extras];
     // An install may have changed tracked files, or built something from them that would go stale.
     await this.moveTo(treeish, [...paths, ...copied]);
-    await finish(paths);
+    await this.handOver(head, treeish, [...paths, ...copied]);
     if (!failure) await dependencies.seal(this.slot.sealFile, origin, paths);
     return failure;
+  }
+
+  private handOver(head: string, treeish: string, unrecorded: string[]): Promise<void> {
+    this.unrecorded = unrecorded;
+    const { inheritance } = this.around;
+    return makePrivateGit(this.checkout, { head, isChanged: head !== treeish, unrecorded, inheritance });
   }
 
   private async madeBySetup(folders: string[], copied: string[]): Promise<string[]> {
@@ -182,8 +180,6 @@ export class LeasedWorktree implements Worktree {
     if (this.isReleased) throw new Error(`The worktree ${this.dir} was used after its release.`);
   }
 }
-
-const COMMAND_TIMEOUT_MS = 30 * 60_000;
 
 function onlyTroupeError(error: unknown): TroupeError {
   if (error instanceof TroupeError) return error;

@@ -26,9 +26,12 @@ export interface Project {
   demands(top: string): string;
   /** Copies the user's install, and resolves with whether the copy looks complete. */
   copy(): Promise<boolean>;
+  /** Makes a place for packages where the copy gave none, so that not even `setup` installs them system-wide. */
+  scaffold?: Command;
   /** Whether a failed install is an error, though the user has no install and the manifests are theirs. */
   needsInstall: boolean;
-  install(): Command[];
+  /** Undefined if there is nothing to install. */
+  install(): Command | undefined;
   /** Makes the lockfile agree with the manifests. Undefined where there is none. */
   lock: Command | undefined;
   /** What commands need in their environment, given what they have so far. */

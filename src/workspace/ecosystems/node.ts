@@ -117,7 +117,7 @@ function project(site: Site, path: string, packages: string[]): Project {
       return installed.length > 0 && needed.every((name) => existsSync(join(site.dir, path, 'node_modules', name)));
     },
     needsInstall: path === '.',
-    install: () => (hasWork ? [manager.install] : []),
+    install: () => (hasWork ? manager.install : undefined),
     lock: inputs.some((file) => manager.lockfiles.includes(basename(file))) ? manager.lock : undefined,
     env: () => manager.env ?? {},
   };

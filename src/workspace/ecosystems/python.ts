@@ -1,20 +1,15 @@
 import { existsSync } from 'node:fs';
 import { basename, delimiter, dirname, join, relative } from 'node:path';
-import { fileURLToPath } from 'node:url';
-import { z } from 'zod';
 import type { Environment } from '../../system/process.js';
-import { digest, namesIn, textAt } from '../files.js';
-import { copyRelocated, type Moves, relocatedPath } from '../relocate.js';
-import { type Command, isIn, isSample, type Project, type Site } from './ecosystem.js';
+import { digest, textAt } from '../files.js';
+import { copyRelocated, type Moves } from '../relocate.js';
+import { isIn, isSample, type Project, type Site } from './ecosystem.js';
+import { installCommand, lockCommand, sitePackages } from './python-install.js';
 
 const MANIFEST = /^(pyproject\.toml|setup\.(py|cfg)|(uv|poetry|pdm)\.lock)$/;
 const REQUIREMENTS = /^((dev|test)[-_])?requirements([-_.](dev|tests?))?\.txt$/;
 const NAMES_PATHS =
   /^(bin\/[^/]+|pyvenv\.cfg)$|site-packages\/([^/]+\.(pth|egg-link)|_[^/]*\.py|[^/]+\/direct_url\.json)$/;
-const editableSchema = z.object({
-  url: z.string().startsWith('file:///'),
-  dir_info: z.object({ editable: z.literal(true) }),
-});
 
 /** A project is a virtual environment of the user's or, if there is none, each outermost folder with a manifest. */
 export function pythonProjects(site: Site): Project[] {
@@ -30,12 +25,9 @@ export function pythonProjects(site: Site): Project[] {
     return folder ? [project(site, path, own(path), folder, join(site.root, folder))] : [];
   });
   const active = site.env.VIRTUAL_ENV;
+  if (found.length === 0 && active && isVenv(active)) found.push(project(site, '.', own('.'), '.venv', active));
   const projects =
-    found.length > 0
-      ? found
-      : active && isVenv(active)
-        ? [project(site, '.', own('.'), '.venv', active)]
-        : outermost.map((path) => project(site, path, own(path), join(path, '.venv')));
+    found.length > 0 ? found : outermost.map((path) => project(site, path, own(path), join(path, '.venv')));
   // The first project's environment wins, and should be the one that the user has activated.
   projects.sort((a, b) => Number(b.sources[0] === active) - Number(a.sources[0] === active));
   return projects.filter(({ folders }) => !site.files.some((file) => folders.some((folder) => isIn(file, folder))));
@@ -43,7 +35,9 @@ export function pythonProjects(site: Site): Project[] {
 
 function project(site: Site, path: string, manifests: string[], folder: string, source?: string): Project {
   const venv = join(site.dir, folder);
-  const has = (name: string): boolean => manifests.includes(join(path, name));
+  const dir = join(site.dir, path);
+  const beside = manifests.filter((file) => dirname(file) === path);
+  const requirements = (beside.length > 0 ? beside : manifests).filter((file) => REQUIREMENTS.test(basename(file)));
   return {
     path,
     folders: [folder],
@@ -55,16 +49,12 @@ function project(site: Site, path: string, manifests: string[], folder: string, 
       await copyRelocated(source, venv, { ...site, moves, namesPaths: (file) => NAMES_PATHS.test(file) });
       return true;
     },
+    // The user has no environment of their own, so what they have installed for the system's Python should count.
+    scaffold: source ? undefined : ['python3', '-m', 'venv', '--system-site-packages', venv],
     needsInstall: false,
-    install: () => installCommands(site, path, manifests, venv),
-    lock: has('uv.lock')
-      ? ['uv', 'lock']
-      : has('poetry.lock')
-        ? ['poetry', 'lock']
-        : has('pdm.lock')
-          ? ['pdm', 'lock', '--update-reuse']
-          : undefined,
-    env: (current) => environment(current, venv, source ? undefined : join(site.dir, path)),
+    install: () => installCommand(site, dir, requirements, venv),
+    lock: lockCommand(dir),
+    env: (current) => ({ ...activation(current, venv), ...(!source && forSystemTools(current, venv, dir)) }),
   };
 }
 
@@ -77,75 +67,26 @@ function formerPlaces(source: string, folder: string, dir: string): Moves {
   return isInCheckout ? [venv, [made.slice(0, -folder.length - 1), dir]] : [venv];
 }
 
-function installCommands(site: Site, path: string, manifests: string[], venv: string): Command[] {
-  const here = manifests.filter((file) => dirname(file) === path).map((file) => basename(file));
-  if (here.includes('uv.lock') && isOnPath('uv', site.env)) return [['uv', 'sync', '--inexact']];
-  // The user has no environment of their own, so what they have installed for the system's Python should count.
-  const create = isVenv(venv) ? [] : [['python3', '-m', 'venv', '--system-site-packages', venv]];
-  if (here.includes('poetry.lock') && isOnPath('poetry', site.env))
-    return [...create, ['poetry', 'install', '--no-interaction']];
-
-  const editables = create.length > 0 ? [join(site.dir, path)] : editableFolders(venv, site.dir);
-  const wanted = [
-    ...manifests
-      .filter((file) => REQUIREMENTS.test(basename(file)) && (here.length === 0 || dirname(file) === path))
-      .flatMap((file) => ['-r', join(site.dir, file)]),
-    ...(editables.length > 0 ? editables : [join(site.dir, path)])
-      .filter(isPackage)
-      .flatMap((dir) => ['-e', dir + testExtras(dir)]),
-  ];
-  if (wanted.length === 0) return create;
-  const python = join(venv, 'bin/python');
-  const isFromUv = /^uv = /m.test(textAt(join(venv, 'pyvenv.cfg')) ?? '');
-  const pip = isFromUv
-    ? ['uv', 'pip', 'install', '--python', python]
-    : [python, '-m', 'pip', 'install', '--disable-pip-version-check'];
-  return [...create, [...pip, ...wanted]];
-}
-
-/** The worktree's packages that are installed in editable mode. */
-function editableFolders(venv: string, dir: string): string[] {
-  const sitePackages = namesIn(join(venv, 'lib')).map((version) => join(venv, 'lib', version, 'site-packages'));
-  const records = sitePackages.flatMap((each) =>
-    namesIn(each).map((name) => textAt(join(each, name, 'direct_url.json'))),
-  );
-  return records
-    .flatMap((text) => editableSchema.safeParse(JSON.parse(text ?? 'null')).data ?? [])
-    .flatMap(({ url }) => relocatedPath(fileURLToPath(url), [[dir, dir]]) ?? []);
-}
-
-function isPackage(dir: string): boolean {
-  return (
-    existsSync(join(dir, 'setup.py')) || /^\[(project|build-system)\]/m.test(textAt(join(dir, 'pyproject.toml')) ?? '')
-  );
-}
-
-function testExtras(dir: string): string {
-  const section = /^\[project\.optional-dependencies\](.*?)(?=^\[|$(?![\s\S]))/ms.exec(
-    textAt(join(dir, 'pyproject.toml')) ?? '',
-  );
-  const extras = section?.[1]?.match(/^(dev|tests?|testing)(?=\s*=)/gm);
-  return extras ? `[${extras.join(',')}]` : '';
-}
-
-/** With `sources`, the worktree's code comes before an editable install in an environment that Troupe cannot copy. */
-function environment(current: Environment, venv: string, sources: string | undefined): Environment {
-  const before = (list: string | undefined, dir: string): string => (list ? dir + delimiter + list : dir);
-  const code = sources && (existsSync(join(sources, 'src')) ? join(sources, 'src') : sources);
+function activation(current: Environment, venv: string): Environment {
   return {
-    PATH: before(current.PATH, join(venv, 'bin')),
+    PATH: prepend([join(venv, 'bin')], current.PATH),
     VIRTUAL_ENV: venv,
     UV_PROJECT_ENVIRONMENT: undefined,
     // By default uv hard-links files from its cache, and so shares them with the user's install.
     UV_LINK_MODE: 'copy',
-    ...(code && { PYTHONPATH: before(current.PYTHONPATH, code) }),
   };
+}
+
+/** A `pytest` of the system's must find the worktree's code and packages before any that are installed beside it. */
+function forSystemTools(current: Environment, venv: string, dir: string): Environment {
+  const code = existsSync(join(dir, 'src')) ? join(dir, 'src') : dir;
+  return { PYTHONPATH: prepend([code, ...sitePackages(venv)], current.PYTHONPATH) };
+}
+
+function prepend(dirs: string[], list: string | undefined): string {
+  return [...dirs, ...(list ? [list] : [])].join(delimiter);
 }
 
 function isVenv(dir: string): boolean {
   return existsSync(join(dir, 'pyvenv.cfg'));
-}
-
-function isOnPath(program: string, env: Environment): boolean {
-  return (env.PATH ?? '').split(delimiter).some((dir) => existsSync(join(dir, program)));
 }

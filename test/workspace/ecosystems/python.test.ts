@@ -39,6 +39,18 @@ const pyproject = (style: string, more = '') =>
   `[build-system]\nrequires = []\nbuild-backend = "backend"\nbackend-path = ["."]\n[project]\nname = "calc"\ndescription = "${style}"\n${more}`;
 const code = (word: string) => `def main():\n    print(${word})\n`;
 
+/** A folder with the package `extra`. */
+function wheelhouse() {
+  const wheel = {
+    'extra.py': 'word = "extra"',
+    'extra-1.dist-info/METADATA': 'Metadata-Version: 2.1\nName: extra\nVersion: 1\n',
+    'extra-1.dist-info/WHEEL': 'Wheel-Version: 1.0\nRoot-Is-Purelib: true\n',
+    'extra-1.dist-info/RECORD': '',
+  };
+  const zipped = zipSync(Object.fromEntries(Object.entries(wheel).map(([name, text]) => [name, strToU8(text)])));
+  return scratch({ 'extra-1-py3-none-any.whl': Buffer.from(zipped) });
+}
+
 function install(dir: string, venv: string, env) {
   const pip = `'${venv}/bin/python' -m pip install -q --no-build-isolation -e .`;
   shell(dir, `python3 -m venv --without-pip --system-site-packages '${venv}' && ${pip} && '${venv}/bin/calc'`, env);
@@ -69,18 +81,11 @@ test("with a finder, in a subfolder, scripts run the worktree's code, also in a 
 
 test('with a .pth file in an activated environment, a new dependency is installed in the worktree alone', async (context) => {
   needs('Python with pip', hasPython, context);
-  const wheel = {
-    'extra.py': 'word = "extra"',
-    'extra-1.dist-info/METADATA': 'Metadata-Version: 2.1\nName: extra\nVersion: 1\n',
-    'extra-1.dist-info/WHEEL': 'Wheel-Version: 1.0\nRoot-Is-Purelib: true\n',
-    'extra-1.dist-info/RECORD': '',
-  };
-  const zipped = zipSync(Object.fromEntries(Object.entries(wheel).map(([name, text]) => [name, strToU8(text)])));
   const venv = join(scratch(), 'my env');
   const env = {
     ...isolate(),
     VIRTUAL_ENV: venv,
-    PIP_FIND_LINKS: scratch({ 'extra-1-py3-none-any.whl': Buffer.from(zipped) }),
+    PIP_FIND_LINKS: wheelhouse(),
   };
   const root = makeRepository({
     'backend.py': BACKEND,
