@@ -1,5 +1,5 @@
 import { existsSync } from 'node:fs';
-import { basename, dirname, join } from 'node:path';
+import { basename, dirname, join, relative } from 'node:path';
 import type { Environment } from '../../system/process.js';
 import { bytesAt, digest, textAt } from '../files.js';
 import { isLockfile } from '../lockfiles.js';
@@ -93,10 +93,9 @@ function project(site: Site, path: string, packages: string[]): Project {
   );
   const folders = packages.map((dir) => join(dir, 'node_modules'));
   const installed = folders.filter((folder) => existsSync(join(site.root, folder)));
-  const needed = ['dependencies', 'devDependencies'].flatMap((list) =>
-    isObject(top[list]) ? Object.keys(top[list]) : [],
-  );
-  const hasWork = isMonorepo || needed.length > 0 || 'optionalDependencies' in top;
+  const needs = (dir: string): string[] => requiredNames(manifest(site.dir, dir));
+  const members = packages.filter((dir) => dir === path || (isMonorepo && !isSample(relative(path, dir))));
+  const hasWork = isMonorepo || needs(path).length > 0 || 'optionalDependencies' in top;
   return {
     path,
     folders,
@@ -114,7 +113,7 @@ function project(site: Site, path: string, packages: string[]): Project {
           namesPaths: (file) => NAMES_PATHS.test(file),
         });
       }
-      return installed.length > 0 && needed.every((name) => existsSync(join(site.dir, path, 'node_modules', name)));
+      return installed.length > 0 && members.every((dir) => needs(dir).every((name) => isInstalled(site, dir, name)));
     },
     needsInstall: path === '.',
     install: () => (hasWork ? manager.install : undefined),
@@ -127,6 +126,14 @@ function managerOf(dir: string, manifest: Record<string, unknown>): Manager {
   const named = Object.entries(MANAGERS).find(([name]) => String(manifest.packageManager).startsWith(`${name}@`));
   const locked = Object.values(MANAGERS).find(({ lockfiles }) => lockfiles.some((name) => existsSync(join(dir, name))));
   return named?.[1] ?? locked ?? (existsSync(join(dir, 'pnpm-workspace.yaml')) ? MANAGERS.pnpm : undefined) ?? NPM;
+}
+
+function requiredNames({ dependencies, devDependencies }: Record<string, unknown>): string[] {
+  return [dependencies, devDependencies].filter(isObject).flatMap((list) => Object.keys(list));
+}
+
+function isInstalled(site: Site, from: string, name: string): boolean {
+  return [from, ...parentsOf(from), '.'].some((dir) => existsSync(join(site.dir, dir, 'node_modules', name)));
 }
 
 function isDependency(path: string): boolean {

@@ -71,6 +71,13 @@ test('a user without an install gets one, and a retry starts even from a broken 
   expect(await changed(await lease({ files: broken }))).toEqual(['package.json']);
 });
 
+test('a dependency that the user has pulled but not installed is installed', async () => {
+  const root = makeRepository({ ...app(published('tool'), 'app/'), 'package.json': json({ workspaces: ['app'] }) });
+  writeFiles(root, { 'node_modules/.package-lock.json': '{}' });
+  const { lease, run } = await openPool(root);
+  expect(run(await lease(), 'node -p "require(\'app\')"')).toBe('tool');
+});
+
 const MONOREPOS = {
   npm: { top: { workspaces: ['packages/*'] }, link: '*', files: {}, strict: 'npm ci' },
   pnpm: {
