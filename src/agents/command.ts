@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { limits } from '../common/limits.js';
 import { noUsage } from '../common/usage.js';
 import type { ProcessResult } from '../system/process.js';
+import { redactor } from '../system/redact.js';
 import type { Agent, Ending } from './agent.js';
 import { commandOf, cutShort } from './launch.js';
 import { probeCommand } from './probe.js';
@@ -38,7 +39,7 @@ export const command: Agent = {
           if (text.length > 2 * limits.messageBytes) text = text.slice(-limits.messageBytes);
         },
       });
-      text = text.slice(-limits.messageBytes).trim();
+      text = redactor(call.env)(text).slice(-limits.messageBytes).trim();
       const reading = await readReport(signalsSchema, { file: call.env.TROUPE_REPORT ?? '', text });
       const { usage = noUsage, fault } = 'report' in reading ? reading.report : {};
       return { ending: cutShort(settings, result) ?? fault ?? endingOf(result), text, usage };

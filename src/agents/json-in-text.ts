@@ -1,28 +1,24 @@
 import { messageOf } from '../common/errors.js';
 
-export interface FoundJson {
-  objects: unknown[];
-  /** What is wrong with the last thing that began like an object, as the rest of the sentence "JSON that ...". */
-  fault?: string;
-}
+/** A `fault` completes the sentence "JSON that ...". */
+export type FoundJson = { value: unknown } | { fault: string; source: string };
 
 /** The outermost JSON objects in a text that may have prose and code fences around them. Takes linear time. */
-export function jsonObjectsIn(text: string): FoundJson {
-  const objects: unknown[] = [];
-  let fault: string | undefined;
+export function jsonObjectsIn(text: string): FoundJson[] {
+  const found: FoundJson[] = [];
   const opening = /\{\s*"/g;
   for (let start = opening.exec(text); start; start = opening.exec(text)) {
     const end = endOfObject(text, start.index);
-    if (end === undefined) return { objects, fault: 'is cut off before its closing brace' };
+    const source = text.slice(start.index, end);
+    if (end === undefined) return [...found, { fault: 'is cut off before its closing brace', source }];
     try {
-      objects.push(JSON.parse(text.slice(start.index, end)));
-      fault = undefined;
+      found.push({ value: JSON.parse(source) });
     } catch (error) {
-      fault = `is not valid (${messageOf(error)})`;
+      found.push({ fault: `is not valid (${messageOf(error)})`, source });
     }
     opening.lastIndex = end;
   }
-  return { objects, fault };
+  return found;
 }
 
 function endOfObject(text: string, start: number): number | undefined {

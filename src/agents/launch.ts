@@ -16,9 +16,11 @@ export function installAdvice({ use, command }: AgentSettings): string {
 }
 
 /** The ending of a process that never started or was stopped. */
-export function cutShort(settings: AgentSettings, { ended, output }: ProcessResult): Ending | undefined {
+export function cutShort(settings: AgentSettings, { ended, exitCode, output }: ProcessResult): Ending | undefined {
   if (ended === 'aborted') return { kind: 'aborted' };
-  if (ended !== 'unstartable') return undefined;
+  // A shell exits with these for a program that it cannot find or run.
+  const shellFailed = settings.use !== 'command' && (exitCode === 126 || exitCode === 127);
+  if (ended !== 'unstartable' && !shellFailed) return undefined;
   const message = `The agent's program ${JSON.stringify(commandOf(settings)[0])} cannot be started (${output.trim()}).`;
   return { kind: 'missing', message: `${message} ${installAdvice(settings)}` };
 }

@@ -2,7 +2,6 @@ import type { Ending } from './agent.js';
 
 export type Fault = Extract<Ending, { message: string }>;
 
-const MESSAGE_LENGTH = 2000;
 const STATUS = /\b(?:status(?: ?code)?|code|HTTP|API Error)\W{1,4}([45]\d\d)\b/i;
 const LIMITED =
   /usage limit|rate.?limit|limit reached|hit your .{0,20}limit|quota|too many requests|resource.exhausted|out of credits|credit balance|insufficient (?:balance|credits)|spend cap/i;
@@ -16,10 +15,16 @@ const OUTAGE =
  * reports: what a model says or a command prints may well speak of rate limits.
  */
 export function faultOf(text: string, httpStatus?: number | null, retryAfterMs?: number): Fault {
-  const message = text.trim().slice(0, MESSAGE_LENGTH);
+  const message = text.trim();
   const kind = kindOf(message, httpStatus ?? Number(STATUS.exec(message)?.[1]));
   const passes = kind === 'limited' || kind === 'outage';
   return passes && retryAfterMs !== undefined && retryAfterMs > 0 ? { kind, message, retryAfterMs } : { kind, message };
+}
+
+/** An error that a program goes on retrying is one that passes, whatever its wording. */
+export function passingFault(text: string): Fault {
+  const { kind, message } = faultOf(text);
+  return { kind: kind === 'outage' ? kind : 'limited', message };
 }
 
 function kindOf(message: string, status: number): Fault['kind'] {

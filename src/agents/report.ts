@@ -3,7 +3,7 @@ import { stat } from 'node:fs/promises';
 import { text as textOf } from 'node:stream/consumers';
 import { z } from 'zod';
 import { limits } from '../common/limits.js';
-import { jsonObjectsIn } from './json-in-text.js';
+import { type FoundJson, jsonObjectsIn } from './json-in-text.js';
 
 // Models write null for what is absent, one item for a list, either case for a name, and numbers in quotes.
 const optional = <T extends z.ZodType>(schema: T): z.ZodOptional<z.ZodPreprocess<z.ZodOptional<T>>> =>
@@ -109,14 +109,19 @@ export async function readReport<T>(
 }
 
 function parseReport<T>(schema: z.ZodType<T>, text: string, where: string): Reading<T> {
-  const { objects, fault } = jsonObjectsIn(text);
-  // The last fitting object is the report: earlier ones are drafts or examples. So a broken end must not fall back on them.
-  if (fault) return { problem: `${where} holds JSON that ${fault}. Give the whole report again as one JSON object.` };
-  const results = objects.map((object) => schema.safeParse(object));
-  const fitting = results.findLast((result) => result.success);
-  if (fitting) return { report: fitting.data };
-  const issues = results.at(-1)?.error?.issues;
-  if (!issues) return { problem: `${where} holds no JSON object. Give your report as one JSON object.` };
-  const faults = issues.slice(0, 10).map(({ path, message }) => `\`${path.join('.')}\` (${message})`);
+  const found = jsonObjectsIn(text);
+  // Earlier reports are drafts, so a last one that is faulty must not fall back on them. Other JSON is quoted code.
+  const last = found.findLast((each) => isMeantAsReport(each, schema)) ?? found.at(-1);
+  if (!last) return { problem: `${where} holds no JSON object. Give your report as one JSON object.` };
+  if ('fault' in last) return { problem: `${where} holds JSON that ${last.fault}. Give the whole report again.` };
+  const parsed = schema.safeParse(last.value);
+  if (parsed.success) return { report: parsed.data };
+  const faults = parsed.error.issues.slice(0, 10).map(({ path, message }) => `\`${path.join('.')}\` (${message})`);
   return { problem: `${where} has wrong or missing fields: ${faults.join('; ')}. Give the whole report again.` };
+}
+
+function isMeantAsReport(found: FoundJson, schema: z.ZodType): boolean {
+  const fields = schema instanceof z.ZodObject ? Object.keys(schema.shape) : [];
+  if ('fault' in found) return fields.some((field) => found.source.includes(`"${field}"`));
+  return fields.some((field) => Object.hasOwn(Object(found.value), field)) || schema.safeParse(found.value).success;
 }

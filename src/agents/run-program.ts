@@ -5,13 +5,16 @@ import type { Environment, ProcessResult } from '../system/process.js';
 import type { AgentCall, AgentOutcome, Ending } from './agent.js';
 import { commandOf, cutShort, withAdvice } from './launch.js';
 
+/** A program may retry once on its own, within this time. Then Troupe takes over the wait, where a person sees it. */
+const RETRY_PATIENCE_MS = 30_000;
+/** The supervisor passes on the lines of standard output alone. */
+const JOIN_OUTPUTS = ['/bin/sh', '-c', 'exec "$@" 2>&1', 'sh'];
+
 /** What a program's events have told so far. */
 export interface Progress {
   text: string;
   usage: Usage;
   ending?: Ending;
-  /** Ends the program now, where it would go on retrying. */
-  stop(ending: Ending): void;
 }
 
 export interface Program<Event> {
@@ -20,8 +23,10 @@ export interface Program<Event> {
   /** The lines of output that matter. Any other line is passed over. */
   events: z.ZodType<Event>;
   read(event: Event, progress: Progress): void;
-  /** Recognises a fault that the program reports with no event. */
-  explain?(result: ProcessResult): Ending | undefined;
+  /** Recognises a line of standard error in which the program says that it waits to try its provider again. */
+  retrying?(line: string): Ending | undefined;
+  /** Recognises a fault that the program's events do not tell in full. */
+  explain?(result: ProcessResult, told: Ending | undefined): Ending | undefined;
 }
 
 /** Runs a program that takes its prompt on standard input and prints one JSON event a line. */
@@ -31,9 +36,10 @@ export async function runProgram<Event>(
   program: Program<Event>,
 ): Promise<AgentOutcome> {
   const stopper = new AbortController();
-  const progress: Progress = { text: '', usage: noUsage, stop: (ending) => stopper.abort(ending) };
+  const progress: Progress = { text: '', usage: noUsage };
+  let patience: NodeJS.Timeout | undefined;
   const result = await call.supervisor.run({
-    command: [...commandOf(settings), ...program.args],
+    command: [...(program.retrying ? JOIN_OUTPUTS : []), ...commandOf(settings), ...program.args],
     cwd: call.cwd,
     // Some programs trust PWD over their working directory.
     env: { ...call.env, ...program.env, PWD: call.cwd },
@@ -42,15 +48,26 @@ export async function runProgram<Event>(
     log: call.log,
     onLine(line) {
       const event = program.events.safeParse(jsonOf(line));
-      if (!event.success) return;
+      if (!event.success) {
+        const fault = program.retrying?.(line);
+        if (fault && patience) stopper.abort(fault);
+        else if (fault) patience = setTimeout(() => stopper.abort(fault), RETRY_PATIENCE_MS);
+        return;
+      }
+      clearTimeout(patience);
+      patience = undefined;
       const before = progress.usage;
       program.read(event.data, progress);
       if (progress.usage !== before) call.onUsage(progress.usage);
     },
   });
+  clearTimeout(patience);
   const ending: Ending = stopper.signal.aborted
     ? stopper.signal.reason
-    : (cutShort(settings, result) ?? progress.ending ?? program.explain?.(result) ?? unexplained(settings, result));
+    : (cutShort(settings, result) ??
+      program.explain?.(result, progress.ending) ??
+      progress.ending ??
+      unexplained(settings, result));
   return { ending: withAdvice(settings, ending), text: progress.text, usage: progress.usage };
 }
 

@@ -5,10 +5,12 @@ import type { AddressInfo } from 'node:net';
 import type { AgentCall } from './agent.js';
 import { callTool, inputSchemaOf } from './call-tool.js';
 
-export const SERVER_NAME = 'troupe';
+/** Not `troupe`, under which a user may have attached `troupe mcp`: a program would merge the two entries. */
+export const SERVER_NAME = 'troupeteam';
 export const TOKEN_VARIABLE = 'TROUPE_MCP_TOKEN';
 /** A tool may wait for a peer or a person, so only the call's own time limit should end it. */
 export const TOOL_TIMEOUT_MS = 24 * 60 * 60 * 1000;
+const HEARTBEAT_MS = 15_000;
 
 export interface ToolServer {
   url: string;
@@ -56,6 +58,7 @@ async function answer(call: AgentCall, request: IncomingMessage, response: Serve
     import('@modelcontextprotocol/sdk/server/streamableHttp.js'),
     import('@modelcontextprotocol/sdk/types.js'),
   ]);
+  let heartbeat: NodeJS.Timeout | undefined;
   const server = new Server({ name: SERVER_NAME, version: '1' }, { capabilities: { tools: {} } });
   server.setRequestHandler(types.ListToolsRequestSchema, () => ({
     tools: call.tools.map((tool) => ({
@@ -64,11 +67,21 @@ async function answer(call: AgentCall, request: IncomingMessage, response: Serve
       inputSchema: inputSchemaOf(tool),
     })),
   }));
-  server.setRequestHandler(types.CallToolRequestSchema, async ({ params }) => {
+  server.setRequestHandler(types.CallToolRequestSchema, async ({ params }, { sendNotification }) => {
+    const progressToken = params._meta?.progressToken;
+    if (progressToken !== undefined) {
+      // Clients that time out by themselves start their clock again at each sign of progress.
+      const beat = (): Promise<void> =>
+        sendNotification({ method: 'notifications/progress', params: { progressToken, progress: performance.now() } });
+      heartbeat = setInterval(() => beat().catch(() => response.destroy()), HEARTBEAT_MS);
+    }
     const { text, isError } = await callTool(call, params.name, params.arguments ?? {});
     return { content: [{ type: 'text', text }], isError };
   });
-  response.on('close', () => void server.close());
+  response.on('close', () => {
+    clearInterval(heartbeat);
+    void server.close();
+  });
   const transport = new StreamableHTTPServerTransport({ sessionIdGenerator: undefined });
   await server.connect(transport);
   await transport.handleRequest(request, response);

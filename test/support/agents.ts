@@ -26,7 +26,7 @@ const programPath = (name: string) => fileURLToPath(new URL(`../programs/node_mo
 /** Skips the test, with the reason, where the agent's program is not installed. */
 export function needsAgent(kind: ScriptedKind, context: TestContext) {
   if (kind === 'openai-compatible') return;
-  const name = kind === 'acp' ? 'opencode' : kind;
+  const name = kind === 'acp' ? 'gemini' : kind;
   needs(`${name} (npm ci --prefix test/programs)`, existsSync(programPath(name)), context);
 }
 
@@ -59,25 +59,21 @@ const entries: Record<ScriptedKind, (url: string) => Omit<AgentEntry, 'use'>> = 
         feedback.enabled = false
         otel.metrics_exporter = "none"
         features = { apps = false, plugins = false, remote_plugin = false, shell_snapshot = false, daemon_auto_start = false, daemon_updates = false, api_key_model_discovery = false }
-        model_providers.scripted = { name = "scripted", base_url = "${url}/v1", env_key = "SCRIPTED_API_KEY", request_max_retries = 0, stream_max_retries = 1 }`,
+        model_providers.scripted = { name = "scripted", base_url = "${url}/namespaces/v1", env_key = "SCRIPTED_API_KEY", request_max_retries = 0, stream_max_retries = 1 }`,
     });
     const env = { HOME: home, CODEX_HOME: join(home, '.codex'), SCRIPTED_API_KEY: madeUpKey };
     return { command: [programPath('codex')], model: 'scripted', env };
   },
-  gemini(url) {
-    const settings = {
-      security: { auth: { selectedType: 'gemini-api-key' } },
-      general: { enableAutoUpdate: false, enableAutoUpdateNotification: false },
-      privacy: { usageStatisticsEnabled: false },
-      telemetry: { enabled: false },
-      tools: { useRipgrep: false },
-    };
-    const home = scratch({ '.gemini/settings.json': JSON.stringify(settings) });
-    const env = { HOME: home, GOOGLE_GEMINI_BASE_URL: url, GEMINI_API_KEY: madeUpKey, GEMINI_CLI_NO_RELAUNCH: 'true' };
-    return { command: [programPath('gemini')], model: 'gemini-2.5-pro', env };
-  },
+  gemini: (url) => ({ command: [programPath('gemini')], model: 'gemini-2.5-pro', env: geminiEnvironment(url) }),
   opencode: (url) => ({ command: [programPath('opencode')], model: 'scripted/model', env: opencodeEnvironment(url) }),
-  acp: (url) => ({ command: [programPath('opencode'), 'acp'], env: opencodeEnvironment(url) }),
+  acp: (url) => ({
+    command: [programPath('gemini'), '--acp', '--model', 'gemini-2.5-pro'],
+    // The protocol has no word for these, so they are the user's to set.
+    env: geminiEnvironment(url, {
+      security: { auth: { selectedType: 'gemini-api-key' }, folderTrust: { enabled: false } },
+      tools: { useRipgrep: false, exclude: ['invoke_agent'], shell: { enableInteractiveShell: false } },
+    }),
+  }),
   'openai-compatible': (url) => ({
     base_url: `${url}/v1`,
     model: 'scripted',
@@ -85,6 +81,25 @@ const entries: Record<ScriptedKind, (url: string) => Omit<AgentEntry, 'use'>> = 
     env: { SCRIPTED_API_KEY: madeUpKey },
   }),
 };
+
+function geminiEnvironment(url: string, more = {}) {
+  const settings = {
+    security: { auth: { selectedType: 'gemini-api-key' } },
+    // Its first retry comes only after five seconds.
+    general: { enableAutoUpdate: false, enableAutoUpdateNotification: false, maxAttempts: 1 },
+    privacy: { usageStatisticsEnabled: false },
+    telemetry: { enabled: false },
+    tools: { useRipgrep: false },
+    ...more,
+  };
+  return {
+    HOME: scratch({ '.gemini/settings.json': `// Made for a test.\n${JSON.stringify(settings)}` }),
+    TMPDIR: scratch(),
+    GOOGLE_GEMINI_BASE_URL: url,
+    GEMINI_API_KEY: madeUpKey,
+    GEMINI_CLI_NO_RELAUNCH: 'true',
+  };
+}
 
 function opencodeEnvironment(url: string) {
   const options = { baseURL: `${url}/v1`, apiKey: '{env:SCRIPTED_API_KEY}' };

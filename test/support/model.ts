@@ -1,6 +1,9 @@
 // A scripted model on loopback. It speaks each vendor's API, and turns neutral steps into the tools of whoever asks.
+import { type IncomingMessage, type ServerResponse, STATUS_CODES } from 'node:http';
+import { json } from 'node:stream/consumers';
 import { type ChatCompletionRequest, type ChatMessage, type FixtureResponse, LLMock } from '@copilotkit/aimock';
 import { onTestFinished } from 'vitest';
+import { SERVER_NAME } from '../../src/agents/tool-server.js';
 
 export interface Turn {
   /** Everything that the user side has said in this conversation: Troupe's prompt, and what the program adds. */
@@ -28,7 +31,7 @@ export const say = (text: string | object): Step => ({ say: typeof text === 'str
 export const write = (path: string, content: string): Step => ({ write: path, content });
 export const run = (command: string): Step => ({ run: command });
 export const callTool = (name: string, input: object = {}): Step => ({ tool: name, input });
-export const httpError = (status: number, message = `Scripted error ${status}`): Step => ({ status, message });
+export const httpError = (status: number, message = STATUS_CODES[status]): Step => ({ status, message });
 /** Writes the report to the file that TROUPE_REPORT names. */
 export const report = (fields: object): Step =>
   run(`printf %s '${JSON.stringify(fields).replaceAll("'", `'\\''`)}' > "$TROUPE_REPORT"`);
@@ -61,9 +64,26 @@ export async function scriptedModel(script: Script) {
       return responseTo(await script(turn), turn.tools);
     },
   });
+  server.mount('/namespaces', {
+    handleRequest: (request, response, path) => flatten(server.url + path, request, response),
+  });
   const url = await server.start();
   onTestFinished(() => server.stop());
   return { url, turns, prompts };
+}
+
+/** Codex offers MCP tools in namespaces, which aimock does not know. This gives them plain names on the way. */
+async function flatten(url: string, request: IncomingMessage, response: ServerResponse) {
+  type Offer = { type: string; name: string; tools?: Offer[] };
+  const body = (await json(request)) as { tools?: Offer[] };
+  const tools = body.tools?.flatMap(
+    (offer) => offer.tools?.map((tool) => ({ ...tool, name: `${offer.name}__${tool.name}` })) ?? offer,
+  );
+  const answer = await fetch(url, { method: 'POST', body: JSON.stringify({ ...body, tools }) });
+  const namespace = `mcp__${SERVER_NAME}`;
+  response.writeHead(answer.status, { 'content-type': answer.headers.get('content-type') });
+  response.end((await answer.text()).replaceAll(`"name":"${namespace}__`, `"namespace":"${namespace}","name":"`));
+  return true;
 }
 
 function turnOf({ messages, tools = [] }: ChatCompletionRequest): Turn {
@@ -74,7 +94,10 @@ function turnOf({ messages, tools = [] }: ChatCompletionRequest): Turn {
 }
 
 function responseTo(step: Step, tools: string[]): FixtureResponse {
-  if ('status' in step) return { error: { message: step.message }, status: step.status };
+  if ('status' in step) {
+    const type = { 401: 'authentication_error', 429: 'rate_limit_error' }[step.status] ?? 'api_error';
+    return { error: { message: step.message, type }, status: step.status };
+  }
   const { inputTokens: input, outputTokens: output } = usagePerTurn;
   const usage = {
     ...{ input_tokens: input, output_tokens: output },
@@ -92,7 +115,10 @@ function responseTo(step: Step, tools: string[]): FixtureResponse {
 function spellingsOf(step: Extract<Step, { write: string } | { run: string } | { tool: string }>) {
   if ('tool' in step) {
     return Object.fromEntries(
-      ['', 'mcp__troupe__', 'mcp_troupe_', 'troupe_'].map((prefix) => [prefix + step.tool, step.input]),
+      ['', `mcp__${SERVER_NAME}__`, `mcp_${SERVER_NAME}_`, `${SERVER_NAME}_`].map((prefix) => [
+        prefix + step.tool,
+        step.input,
+      ]),
     );
   }
   if ('run' in step) {

@@ -1,0 +1,4 @@
+import { conforms, probes } from './conformance.js';
+
+conforms('codex');
+probes('codex');

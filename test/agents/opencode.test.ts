@@ -1,0 +1,4 @@
+import { conforms, probes } from './conformance.js';
+
+conforms('opencode');
+probes('opencode');

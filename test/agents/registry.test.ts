@@ -1,0 +1,52 @@
+import { chmodSync } from 'node:fs';
+import { join } from 'node:path';
+import { describe, expect, test } from 'vitest';
+import { programNames, programs } from '../../src/agents/programs.js';
+import { loadAgent } from '../../src/agents/registry.js';
+import manifest from '../programs/package.json' with { type: 'json' };
+import { scratch } from '../support/scratch.js';
+import { callAgent } from './call.js';
+
+function standIn(script: string) {
+  const file = join(scratch({ program: `#!/bin/sh\n${script}` }), 'program');
+  chmodSync(file, 0o755);
+  return [file];
+}
+
+describe.for([...programNames, 'acp', 'command'] as const)('%s', (use) => {
+  test('a program that is not there is missing', async () => {
+    const settings = { use, command: [join(scratch(), 'absent')], args: [], env: { HOME: scratch() } };
+    expect(await (await loadAgent(use)).probe(settings, {})).toEqual({
+      ready: false,
+      problem: expect.stringContaining('absent'),
+    });
+    expect((await callAgent(settings)).ending).toEqual({ kind: 'missing', message: expect.stringContaining('absent') });
+  });
+
+  test('a call can be stopped', async () => {
+    const settings = { use, command: standIn('sleep 600'), args: [], env: { HOME: scratch() } };
+    expect((await callAgent(settings, { signal: AbortSignal.timeout(50) })).ending).toEqual({ kind: 'aborted' });
+  });
+});
+
+test.for([...programNames, 'acp'] as const)('%s has failed when it dies early, whatever it printed', async (use) => {
+  const command = standIn('echo "crashed in rate-limit.js" >&2; exit 3');
+  const { ending } = await callAgent({ use, command, args: [], env: { HOME: scratch() } });
+  expect(ending).toEqual({ kind: 'failed', message: expect.stringContaining('crashed') });
+});
+
+test('a version that was not tried gets a warning', async () => {
+  const settings = { use: 'opencode' as const, command: standIn('echo 99.0.0'), args: [], env: {} };
+  const readiness = await (await loadAgent('opencode')).probe(settings, {});
+  expect(readiness).toEqual({
+    ready: true,
+    version: '99.0.0',
+    warning: expect.stringContaining(programs.opencode.tried),
+  });
+});
+
+test('the versions that count as tried are those that the tests install', () => {
+  expect(Object.fromEntries(Object.values(programs).map((each) => [each.package, each.tried]))).toEqual(
+    manifest.dependencies,
+  );
+});
