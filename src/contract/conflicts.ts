@@ -4,7 +4,7 @@ import type { Task } from './model.js';
 import { pathKey } from './paths.js';
 
 /** Pairs grow with the square of the tasks, so the search ends after this many. */
-const MOST_PAIRS = 200_000;
+const MOST_PAIRS = 50_000;
 
 /** Two tasks whose boundaries overlap, in the contract's order, and a path or glob of one that meets the other. */
 export interface Conflict {

@@ -34,15 +34,15 @@ export function readEntry(value: unknown, index: number, defaultOwner: DefaultOw
   const id = written[spelling('id')];
   const label =
     typeof id === 'string' || typeof id === 'number' ? `task ${quote(String(id))}` : `task number ${index + 1}`;
-  const { fields, broken, faults } = salvage(writtenTask, value, base, label);
+  const { fields, broken, faults, at } = salvage(writtenTask, value, base, label);
   if (isRecord(value)) faults.push(...keyFaults(has, base, label, typeof fields.run === 'function'));
-  const task = taskOf(fields, new WrittenPaths(base, faults));
+  const task = taskOf(fields, new WrittenPaths(at, faults));
   return {
     task: { ...task, owner: fields.owner ?? defaultOwner(task) },
     label,
     run: typeof fields.run === 'function' ? fields.run : undefined,
     isBroken: (key) => !isRecord(value) || broken.has(spelling(key)),
-    at: (key, ...rest) => [...base, spelling(key), ...rest],
+    at: (key, ...rest) => at([spelling(key), ...rest]),
     faults,
   };
 }

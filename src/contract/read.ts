@@ -4,12 +4,15 @@ import { ContractError } from './diagnostic.js';
 import { normalisePath } from './paths.js';
 import type { Reading, ReadOptions } from './reading.js';
 import { readSettingsFile } from './settings.js';
-import { objectSource } from './source.js';
+import { isRecord, objectSource, type Source } from './source.js';
 import { cleanText, readText } from './text.js';
 import { validate } from './validate.js';
 import { yamlSource } from './yaml-source.js';
 
 export type { Imported, Reading, ReadOptions } from './reading.js';
+
+const PLAN_FILE = /\.(md|markdown|jsonl)$/i;
+const YAML_FILE = /\.ya?ml$/i;
 
 /** Reads a contract, or a plan made for another tool. Throws a TroupeError if the file is missing or unreadable. */
 export function readContractFile(file: string, options: ReadOptions = {}): Promise<Reading> {
@@ -24,7 +27,10 @@ export function readContractText(text: string, file: string, options: ReadOption
       base: await readSettingsFile(options.root),
       ownPath: pathInside(options.root, file),
     };
-    return validate(yamlSource(clean, file), surroundings);
+    const source = PLAN_FILE.test(file) ? undefined : dataIn(clean, file);
+    if (source && isContract(source.value, file)) return validate(source, surroundings);
+    const { importPlan } = await import('./imports/import-plan.js');
+    return importPlan({ file, text: clean, source }, surroundings);
   });
 }
 
@@ -33,6 +39,25 @@ export function readContractObject(value: unknown, options: ReadOptions = {}): P
   return orRefusal(async () =>
     validate(objectSource(value, 'contract'), { ...options, base: await readSettingsFile(options.root) }),
   );
+}
+
+/** Undefined for text that is not YAML, and that neither its name nor its look says should be. */
+function dataIn(text: string, file: string): Source | undefined {
+  try {
+    return yamlSource(text, file);
+  } catch (error) {
+    if (YAML_FILE.test(file) || /\.json$/i.test(file) || /^tasks:/m.test(text)) throw error;
+    return undefined;
+  }
+}
+
+/** Task Master's tasks have a `title`, and name no files or checks. */
+function isContract(value: unknown, file: string): boolean {
+  if (YAML_FILE.test(file)) return true;
+  if (!isRecord(value) || !('tasks' in value)) return false;
+  const tasks = [value.tasks].flat().filter(isRecord);
+  const has = (key: string): boolean => tasks.some((task) => key in task);
+  return !has('title') || ['outputs', 'allowed_paths', 'verification', 'run', 'depends_on'].some(has);
 }
 
 async function orRefusal(read: () => Promise<Reading>): Promise<Reading> {

@@ -70,14 +70,11 @@ export async function readSettingsFile(root: string | undefined): Promise<Settin
 /** The written settings win: members and agents by name, `workspace` and `budget` by key, the rest whole. */
 export function overlay(base: SettingsReading, source: Source, written: Salvage<WrittenSettings>): SettingsReading {
   const faults = [...written.faults];
-  const settings = merged(base.settings, written.fields, new WrittenPaths([], faults));
+  const settings = merged(base.settings, written.fields, new WrittenPaths(written.at, faults));
   const agentsKnown = base.agentsKnown && !written.broken.has('agents');
   const names = [...memberFaults(written.fields), ...(agentsKnown ? agentFaults(written.fields, settings) : [])];
-  return {
-    settings,
-    agentsKnown,
-    errors: [...base.errors, ...source.errors, ...placed(source, [...faults, ...names])],
-  };
+  for (const found of names) faults.push({ ...found, path: written.at(found.path) });
+  return { settings, agentsKnown, errors: [...base.errors, ...source.errors, ...placed(source, faults)] };
 }
 
 function merged(base: Settings, written: WrittenSettings, paths: WrittenPaths): Settings {

@@ -89,7 +89,7 @@ function warningsOf(
     inputWarnings(entries, waitsFor, root),
     // An imported plan's order and wording are its own tool's.
     ...(isImport
-      ? [duplicateOutputs(entries), stageRelays(entries)]
+      ? [duplicateOutputs(entries, 'They will run one after the other.'), stageRelays(entries)]
       : [unusedDependencies(entries), possibleRelays(entries)]),
   ];
 }

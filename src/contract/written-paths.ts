@@ -5,7 +5,7 @@ import { type Fault, fault, type KeyPath, quote } from './source.js';
 /** Normalises the paths under one place in a source. A bad one is added to `faults`, and stays as it was typed. */
 export class WrittenPaths {
   constructor(
-    private readonly base: KeyPath,
+    private readonly at: (path: KeyPath) => KeyPath,
     private readonly faults: Fault[],
   ) {}
 
@@ -33,7 +33,7 @@ export class WrittenPaths {
   private take(result: NormalisedPath, typed: string, at: KeyPath): string {
     if ('path' in result) return result.path;
     const [problem, advice] = result.problem.split('. ');
-    this.faults.push(fault('bad-path', [...this.base, ...at], `the path ${quote(typed)} ${problem}`, `${advice}.`));
+    this.faults.push(fault('bad-path', this.at(at), `the path ${quote(typed)} ${problem}`, `${advice}.`));
     return typed;
   }
 }

@@ -5,6 +5,8 @@ import { refusal } from './source.js';
 import type { Placer } from './text.js';
 
 const DEEPEST = 64;
+/** Each costs the parser some hundred bytes. 10,000 ordinary tasks have under a million. */
+const MOST_LEXEMES = 2_500_000;
 const MOST_SYNTAX_ERRORS = 20;
 const TEXT_IN_QUOTES =
   'Check the indentation, and put quotes around text that holds ": " or starts with [ { * & ! @ or `.';
@@ -27,8 +29,13 @@ export function parseYaml(text: string, place: Placer): Document.Parsed {
 /** Watches the parser as it goes, so that a file past a limit is refused before it fills memory. */
 function* tokensOf(text: string, place: Placer): Generator<CST.Token> {
   const parser = new Parser();
+  let lexemes = 0;
   for (const lexeme of new Lexer().lex(text)) {
     yield* parser.next(lexeme);
+    if (++lexemes > MOST_LEXEMES) {
+      const problem = `the file is over the limit of ${MOST_LEXEMES.toLocaleString('en')} YAML tokens`;
+      throw refusal('too-large', problem, 'Move data into files and list them under `inputs`.', place(parser.offset));
+    }
     if (parser.stack.length > DEEPEST) {
       const problem = `values are nested more than ${DEEPEST} deep`;
       throw refusal('too-large', problem, 'Look for brackets that are not closed.', place(parser.offset));

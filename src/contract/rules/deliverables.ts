@@ -11,8 +11,10 @@ const RELAY_WORDS =
   /\b(?:(?:first|second|other) half|part (?:2|two)|continu(?:e|es|ing|ation)|pick up where|the rest of|finish (?:off|what))\b|[前后]半|继续|接着|剩余部分/i;
 const CUT_BY_DELIVERABLE =
   'Cut by deliverable: each task should be of use when handed over alone, so fold this step into the task that it follows. If it is a deliverable, set `standalone: true`.';
+const ONE_OWNER =
+  'A file has one owner. Merge the tasks, or have the later one depend on the first and list the file under `allowed_paths`.';
 
-export function* duplicateOutputs(entries: Entry[]): Generator<Fault> {
+export function* duplicateOutputs(entries: Entry[], advice = ONE_OWNER): Generator<Fault> {
   const firsts = new Map<string, Entry>();
   for (const entry of entries) {
     for (const [index, { file }] of entry.task.outputs.entries()) {
@@ -22,15 +24,11 @@ export function* duplicateOutputs(entries: Entry[]): Generator<Fault> {
         continue;
       }
       const who = first === entry ? `twice by ${entry.label}` : `by both ${first.label} and ${entry.label}`;
-      const advice =
-        first === entry
-          ? 'List it once.'
-          : 'A file has one owner. Merge the tasks, or have the later one depend on the first and list the file under `allowed_paths`.';
       yield fault(
         'duplicate-output',
         entry.at('outputs', index, 'file'),
         `the output ${quote(file)} is named ${who}`,
-        advice,
+        first === entry ? 'List it once.' : advice,
       );
     }
   }

@@ -6,24 +6,38 @@ export interface Salvage<T> {
   /** Keys that were written and could not be read. Rules that rest on one stay silent. */
   broken: Set<string>;
   faults: Fault[];
+  /** Where a part of `fields` was written, though list items before it may have been dropped. */
+  at(path: KeyPath): KeyPath;
 }
 
-/** Reads a mapping whose keys are all optional, and keeps the sound ones, so that one fault hides no other. */
+/** Reads a mapping whose keys are all optional. It keeps sound keys and list items, so that one fault hides no other. */
 export function salvage<T extends object>(
   schema: z.ZodType<T>,
   value: unknown,
-  path: KeyPath,
+  base: KeyPath,
   whole: string,
 ): Salvage<T> {
   const result = schema.safeParse(value);
-  if (result.success) return { fields: result.data, broken: new Set(), faults: [] };
+  if (result.success) return { fields: result.data, broken: new Set(), faults: [], at: (path) => [...base, ...path] };
   const { issues } = result.error;
   const broken = new Set(issues.map((issue) => String(issue.path[0])));
-  const sound = Object.entries(isRecord(value) ? value : {}).filter(([key]) => !broken.has(key));
+  const unsound = new Set(issues.map(({ path }) => pathText(path.slice(0, 2))));
+  const kept = new Map<PropertyKey, number[]>();
+  const sound = Object.entries(isRecord(value) ? value : {}).flatMap(([key, field]) => {
+    if (!broken.has(key)) return [[key, field]];
+    if (!Array.isArray(field) || unsound.has(key)) return [];
+    const indexes = [...field.keys()].filter((index) => !unsound.has(pathText([key, index])));
+    kept.set(key, indexes);
+    return [[key, indexes.map((index) => field[index])]];
+  });
   return {
     fields: schema.safeParse(Object.fromEntries(sound)).data ?? {},
     broken,
-    faults: issues.map((issue) => faultOf(issue, path, whole)),
+    faults: issues.map((issue) => faultOf(issue, base, whole)),
+    at: (path) => [
+      ...base,
+      ...path.map((step, depth) => (depth === 1 && kept.get(path[0] ?? '')?.[Number(step)]) || step),
+    ],
   };
 }
 

@@ -4,15 +4,12 @@ import { type AgentSettings, agentKinds } from '../model.js';
 import { projectCheck } from './checks.js';
 import { duration, expected, flag, list, mapping, name, oneOf, text, tokens, usd, verbatim, whole } from './values.js';
 
-const member = mapping(
-  {
-    name: name.describe("The member's name."),
-    domain: text.optional().describe('What it looks after, in a few words.'),
-    paths: list(text).default([]).describe('Globs or folders that it owns.'),
-    agent: text.optional().describe('The agent that plays it.'),
-  },
-  'name',
-);
+const member = mapping({
+  name: name.describe("The member's name."),
+  domain: text.optional().describe('What it looks after, in a few words.'),
+  paths: list(text).default([]).describe('Globs or folders that it owns.'),
+  agent: text.optional().describe('The agent that plays it.'),
+});
 
 const words = z.array(verbatim, expected('a list', 'Write one item for each word, such as `[node, agent.js]`.'));
 

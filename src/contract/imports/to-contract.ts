@@ -1,0 +1,61 @@
+import type { MemberSettings } from '../model.js';
+import { isReservedName } from '../names.js';
+import { dependenciesOf } from './order.js';
+import { type Item, isOpen, type Plan, stepsOf } from './plan.js';
+
+/** The plan's open items as a person would write them in a contract. A member that the settings name keeps its settings. */
+export function toContract(plan: Plan, from: string, existing: MemberSettings[]): Record<string, unknown> {
+  const open = plan.items.filter(isOpen);
+  const dependencies = dependenciesOf(plan);
+  const steps = stepsOf(plan.items);
+  const domains = new Map(open.toReversed().map((item) => [ownerOf(item), item.group.title.trim()]));
+  for (const { name } of existing) domains.delete(name);
+  const members = [...new Set(open.map(ownerOf))].filter((name) => domains.has(name));
+  return withoutEmpty({
+    project: plan.title?.trim(),
+    imported_from: from,
+    members: members.map((name) => withoutEmpty({ name, domain: domains.get(name) })),
+    tasks: open.map((item) => taskOf(item, dependencies.get(item.id) ?? [], steps.has(item))),
+  });
+}
+
+export function namesNoFiles({ outputs, allowedPaths }: Item): boolean {
+  return outputs.length === 0 && allowedPaths.length === 0;
+}
+
+function ownerOf({ group: { name } }: Item): string {
+  return isReservedName(name) ? `${name}-owner` : name;
+}
+
+function taskOf(item: Item, dependsOn: string[], hasSteps: boolean): Record<string, unknown> {
+  const description = [
+    item.title,
+    ...item.details,
+    item.parent ? `This is a step of task ${item.parent.id}: ${item.parent.title}` : '',
+    hasSteps
+      ? 'Its steps are done before it starts. Confirm that together they deliver this, and add only what is missing.'
+      : '',
+  ];
+  return withoutEmpty({
+    id: item.id,
+    description: filled(description).join('\n\n'),
+    owner: ownerOf(item),
+    kind: namesNoFiles(item) ? 'mission' : undefined,
+    depends_on: dependsOn,
+    outputs: item.outputs.map((file) => ({ file })),
+    allowed_paths: item.allowedPaths,
+    acceptance_criteria: filled(item.criteria),
+    test_requirements: filled(item.tests),
+    allow_empty: hasSteps || item.isCheckpoint,
+  });
+}
+
+function filled(texts: string[]): string[] {
+  return texts.map((text) => text.trim()).filter(Boolean);
+}
+
+function withoutEmpty(fields: Record<string, unknown>): Record<string, unknown> {
+  return Object.fromEntries(
+    Object.entries(fields).filter(([, value]) => (Array.isArray(value) ? value.length > 0 : value)),
+  );
+}
