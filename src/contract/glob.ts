@@ -58,8 +58,8 @@ function matcherOf(glob: string): Matcher {
 
 /** From a segment that may reach across folders, the rest counts as `**`. */
 function segmentsOf(glob: string): string[] {
-  const segments = glob.split('/').filter(Boolean);
-  const open = segments.findIndex((part) => part !== '**' && /\*\*|[?*+@!]\(|\{[^}]*($|\{)|\[[^\]]*$/.test(part));
+  const segments = (EXTGLOB.test(glob) ? `${baseOf(glob)}/**` : glob).split('/').filter(Boolean);
+  const open = segments.findIndex((part) => part !== '**' && /\*\*|\{[^}]*($|\{)|\[[^\]]*$/.test(part));
   if (open >= 0) return [...segments.slice(0, open), '**'];
   return mayBeFolder(glob) ? [...segments, '**'] : segments;
 }

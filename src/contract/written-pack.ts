@@ -70,6 +70,7 @@ function taskOf(pack: Record<string, unknown>, owner: string, faults: Fault[]): 
     ['failurePolicy'],
     faults,
   );
+  const outputs = new Set(listed(pack.outputs).map((output) => (isRecord(output) ? output.file : output)));
   return {
     id: pack.id ?? `pack-${randomBytes(4).toString('hex')}`,
     description: pack.goal,
@@ -78,7 +79,11 @@ function taskOf(pack: Record<string, unknown>, owner: string, faults: Fault[]): 
     agent: pack.agent,
     inputs: pack.inputs,
     outputs: pack.outputs,
-    allowed_paths: listed(paths.allowed, paths.allowedPaths, paths.files),
+    allowed_paths: listed(
+      paths.allowed,
+      paths.allowedPaths,
+      listed(paths.files).filter((file) => !outputs.has(file)),
+    ),
     forbidden_paths: listed(paths.forbidden, paths.forbiddenPaths),
     verification: listed(judged.checks).map(writtenCheck),
     acceptance_criteria: judged.criteria,
