@@ -10,6 +10,14 @@ const MOST_LEXEMES = 2_500_000;
 const MOST_SYNTAX_ERRORS = 20;
 const TEXT_IN_QUOTES =
   'Check the indentation, and put quotes around text that holds ": " or starts with [ { * & ! @ or `.';
+/** The parser trips some way after these, and blames something else. */
+const LIKELY_CAUSES: [sign: RegExp, advice: string][] = [
+  [/^```/m, 'Remove the Markdown fence (```) around it.'],
+  [/^ *\t+(- |\w+:)/m, 'Indent with spaces, not tabs.'],
+  [/(^ *|:|-)\u00a0/m, 'Replace its no-break spaces with plain ones.'],
+  [/^ *(- )?\w+：/m, 'Write ": " after a key, not the full-width "：".'],
+  [/^ {0,4}\/\//m, 'Remove the `//` comments.'],
+];
 
 /** Throws a ContractError unless the text is one YAML or JSON document. */
 export function parseYaml(text: string, place: Placer): Document.Parsed {
@@ -17,7 +25,7 @@ export function parseYaml(text: string, place: Placer): Document.Parsed {
   const composer = new Composer({ uniqueKeys: false });
   const documents = [...composer.compose(tokensOf(text, place), true, text.length)];
   const errors = documents.flatMap((document) => document.errors);
-  if (errors.length > 0) throw new ContractError(syntaxErrors(errors, place));
+  if (errors.length > 0) throw new ContractError(syntaxErrors(errors, text, place));
   const [first, second] = documents.filter(({ contents }) => contents && !(isScalar(contents) && !contents.source));
   if (second) {
     const advice = 'Remove the `---` line, or keep one document in each file.';
@@ -57,11 +65,12 @@ function tasksSoFar(stack: CST.Token[]): number {
   return CST.resolveAsScalar(top.items.at(-1)?.key)?.value === 'tasks' ? list.items.length : 0;
 }
 
-function syntaxErrors(errors: YAMLError[], place: Placer): Diagnostic[] {
+function syntaxErrors(errors: YAMLError[], text: string, place: Placer): Diagnostic[] {
+  const likely = LIKELY_CAUSES.filter(([sign]) => sign.test(text)).map(([, advice]) => advice);
+  const advice = likely.join(' ') || TEXT_IN_QUOTES;
   const byLine = new Map<number, Diagnostic>();
-  for (const { code, message, pos } of errors) {
+  for (const { message, pos } of errors) {
     const at = place(...pos);
-    const advice = code === 'TAB_AS_INDENT' ? 'Indent with spaces.' : TEXT_IN_QUOTES;
     const problem = `this is not YAML or JSON: ${message.slice(0, 200)}`;
     if (!byLine.has(at.line)) byLine.set(at.line, diagnostic('syntax', problem, advice, at));
     if (byLine.size === MOST_SYNTAX_ERRORS) break;

@@ -165,6 +165,8 @@ Did you mean "cart"? Correct the id, then run \`troupe check\`.`);
     ['a negation that YAML would drop', CLEAN.replace('node seeded.js', '! grep x y'), 'tag'],
     ['a repeated key', `${CLEAN}    run: other\n`, 'twice'],
     ['tabs', 'tasks:\n\t- id: a\n', 'spaces'],
+    ['a Markdown fence', `\`\`\`yaml\n${CLEAN}\`\`\``, 'fence'],
+    ['a no-break space', CLEAN.replace('run: ', 'run:\u00a0'), 'no-break'],
     ['two documents', `${CLEAN}---\n${CLEAN}`, 'second'],
   ])('with %s is a syntax error that names the cause', async (_, text, cause) => {
     expect(errorsOf(await readYaml(text))[0]).toMatchObject({

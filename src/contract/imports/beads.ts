@@ -52,7 +52,8 @@ export function beads({ file, text }: PlanFile): Plan | undefined {
     const issue = readIssue(line, at, plan);
     if (issue) issues.set(itemOf(issue, at), issue);
   }
-  plan.items = [...issues.keys()].sort((a, b) => a.id.localeCompare(b.id, 'en', { numeric: true }));
+  const { compare } = new Intl.Collator('en', { numeric: true });
+  plan.items = [...issues.keys()].sort((a, b) => compare(a.id, b.id));
   const byId = new Map(plan.items.map((item) => [item.id, item]));
   for (const [item, issue] of issues) item.parent = parentOf(issue, byId);
   for (const item of plan.items) item.group = ancestorsOf(item).at(-1)?.group ?? item.group;

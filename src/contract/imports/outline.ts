@@ -1,15 +1,10 @@
 // A Markdown plan as lines of prose and checkboxes, each under its headings.
-import type { Nodes } from 'mdast';
-import { fromMarkdown } from 'mdast-util-from-markdown';
+
 import { type Diagnostic, diagnostic, type Place } from '../diagnostic.js';
 import { quote, startOf } from '../source.js';
 import { placer } from '../text.js';
+import { blocksOf, type Heading } from './markdown-blocks.js';
 import { type Item, type PlanFile, refuseIfTooMany } from './plan.js';
-
-export interface Heading {
-  depth: number;
-  text: string;
-}
 
 export interface Line {
   /** Without its bullet and box. */
@@ -102,38 +97,4 @@ export function strayBoxes(
         ),
       ),
   };
-}
-
-interface Blocks {
-  /** Lines of code fences and comments. */
-  hidden: Set<number>;
-  headingAt: Map<number, Heading>;
-  /** The last line of the list item that starts on a line. */
-  itemEnd: Map<number, number>;
-  codeBlocks: { text: string; offset: number }[];
-}
-
-function blocksOf(text: string): Blocks {
-  const blocks: Blocks = { hidden: new Set(), headingAt: new Map(), itemEnd: new Map(), codeBlocks: [] };
-  const stack: Nodes[] = [fromMarkdown(text)];
-  for (let node = stack.pop(); node?.position; node = stack.pop()) {
-    const { start, end } = node.position;
-    const offset = start.offset ?? 0;
-    // Code that is merely indented is more likely a task that was indented too far.
-    const isFence = node.type === 'code' && /^ {0,3}(```|~~~)/.test(text.slice(offset, offset + 6));
-    if (isFence || (node.type === 'html' && node.value.trimStart().startsWith('<!--'))) {
-      for (let line = start.line; line <= end.line; line++) blocks.hidden.add(line);
-    }
-    if (node.type === 'code') blocks.codeBlocks.push({ text: node.value, offset });
-    if (node.type === 'listItem') blocks.itemEnd.set(start.line, end.line);
-    if (node.type === 'heading') blocks.headingAt.set(start.line, { depth: node.depth, text: wordsIn(node) });
-    if (node.type === 'root' || node.type === 'list' || node.type === 'listItem' || node.type === 'blockquote') {
-      for (const child of node.children.toReversed()) stack.push(child);
-    }
-  }
-  return blocks;
-}
-
-function wordsIn(node: Nodes): string {
-  return 'children' in node ? node.children.map(wordsIn).join('') : 'value' in node ? node.value : '';
 }

@@ -1,7 +1,8 @@
 // GitHub Spec Kit's tasks.md: `- [ ] T012 [P] [US1] text`, under one heading for each phase.
+import type { Heading } from './markdown-blocks.js';
 import { claimPaths } from './named-paths.js';
 import { inTurn, stagesOf } from './order.js';
-import { type Heading, type Line, outlineOf, stateOf, strayBoxes, unreadable } from './outline.js';
+import { type Line, outlineOf, stateOf, strayBoxes, unreadable } from './outline.js';
 import { groupFrom, type Item, isOpen, newItem, newPlan, type Plan, type PlanFile } from './plan.js';
 import { isAboutOrder, readDependencySection, readInlineDependencies } from './speckit-prose.js';
 

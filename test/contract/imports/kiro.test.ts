@@ -67,3 +67,10 @@ test('a heading may stand for the parent', async () => {
 test.each(['- [ ] Index authors', '- 3.3 Index authors'])('%s is named', async (line) => {
   expect(errorsOf(await read(PLAN + line))).toMatchObject([{ code: 'unreadable-task', line: 17 }]);
 });
+
+test('a long plan keeps its line numbers, and a long fence stays a fence', async () => {
+  const list = (from) => Array.from({ length: 300 }, (_, i) => `- [ ] ${from + i}. Do one more thing\n`).join('');
+  const text = `${list(1)}\`\`\`\n${list(1000)}\`\`\`\n${list(301)}`;
+  expect(accepted(await read(text)).contract.tasks).toHaveLength(600);
+  expect(errorsOf(await read(`${text}- [ ] No number`))).toMatchObject([{ line: 903 }]);
+});
