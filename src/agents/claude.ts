@@ -78,7 +78,7 @@ function argumentsFor(settings: AgentSettings, call: AgentCall, url: string): st
     ...['--permission-mode', 'acceptEdits', '--add-dir', call.scratch],
     ...['--allowedTools', `Bash,Read,Glob,Grep,WebFetch,WebSearch,mcp__${SERVER_NAME}`],
     ...['--permission-prompt-tool', `mcp__${SERVER_NAME}__${PERMISSION_TOOL}`],
-    ...['--disallowedTools', 'Agent,Task,Workflow,AskUserQuestion,EnterPlanMode,EnterWorktree'],
+    ...['--disallowedTools', 'Agent,Task,Workflow,AskUserQuestion,EnterPlanMode,EnterWorktree,ScheduleWakeup'],
     ...['--mcp-config', JSON.stringify({ mcpServers: { [SERVER_NAME]: server } }), '--strict-mcp-config'],
     ...modelArgs(settings),
     ...settings.args,

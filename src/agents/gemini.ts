@@ -56,7 +56,7 @@ function forCall(user: GeminiSettings, url: string): GeminiSettings {
     experimental: { ...user.experimental, enableAgents: false },
     tools: {
       ...user.tools,
-      exclude: [...(user.tools?.exclude ?? []), 'invoke_agent'],
+      exclude: [...(user.tools?.exclude ?? []), 'invoke_agent', 'enter_plan_mode'],
       // On a terminal of its own, a command that reads its input would wait for ever.
       shell: { ...user.tools?.shell, enableInteractiveShell: false },
     },

@@ -80,9 +80,8 @@ async function flatten(url: string, request: IncomingMessage, response: ServerRe
     (offer) => offer.tools?.map((tool) => ({ ...tool, name: `${offer.name}__${tool.name}` })) ?? offer,
   );
   const answer = await fetch(url, { method: 'POST', body: JSON.stringify({ ...body, tools }) });
-  const namespace = `mcp__${SERVER_NAME}`;
   response.writeHead(answer.status, { 'content-type': answer.headers.get('content-type') });
-  response.end((await answer.text()).replaceAll(`"name":"${namespace}__`, `"namespace":"${namespace}","name":"`));
+  response.end((await answer.text()).replace(/"name":"(\w+)__/g, `"namespace":"$1","name":"`));
   return true;
 }
 
