@@ -3,6 +3,7 @@ import { defineConfig } from 'vitest/config';
 export default defineConfig({
   test: {
     include: ['test/**/*.test.ts'],
+    globalSetup: 'test/support/global-setup.ts',
     // Tests wait on events. These limits only end one that hangs, and leave room for a loaded machine.
     testTimeout: 120_000,
     hookTimeout: 120_000,

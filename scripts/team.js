@@ -1,6 +1,6 @@
 // `npm run team`: installs and builds what is missing, then is the `troupe` command.
 import { readdirSync, statSync } from 'node:fs';
-import { join, relative } from 'node:path';
+import { delimiter, join, relative } from 'node:path';
 import { ensureInstalled, root, runStep } from './ensure-installed.js';
 
 ensureInstalled();
@@ -10,6 +10,14 @@ if (isStale()) runStep('The build', process.execPath, ['scripts/build.js']);
 if (process.env.INIT_CWD && relative(root, process.cwd()) === '') {
   process.chdir(process.env.INIT_CWD);
   process.env.PWD = process.env.INIT_CWD;
+}
+// Workers and checks must find the tools of the project that they work on, not those that npm set up for this one.
+if (process.env.npm_lifecycle_event === 'team') {
+  const isNpms = (folder) => /(node_modules[/\\]\.bin|node-gyp-bin)$/.test(folder);
+  const folders = (process.env.PATH ?? '').split(delimiter);
+  process.env.PATH = folders.slice(folders.findIndex((folder) => !isNpms(folder))).join(delimiter);
+  for (const name of Object.keys(process.env)) if (/^(npm_|INIT_CWD$)/.test(name)) delete process.env[name];
+  process.env.TROUPE_COMMAND = `node '${join(root, 'scripts', 'team.js').replaceAll("'", `'\\''`)}'`;
 }
 await import('../dist/troupe.js');
 

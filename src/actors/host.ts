@@ -1,10 +1,10 @@
 import { randomBytes } from 'node:crypto';
-import { z } from 'zod';
 import type { Bus } from '../bus/bus.js';
 import type { Address } from '../bus/subjects.js';
+import { awakeRequestSchema } from './awake.js';
 import type { Cast } from './cast.js';
 import { Jobs, type Workshop } from './jobs.js';
-import { liveHosts, Peers } from './peers.js';
+import { Peers } from './peers.js';
 import { Placement, serveTurns } from './placement.js';
 import { Residents } from './residents.js';
 import { askRouter, Routing } from './routing.js';
@@ -17,18 +17,6 @@ export interface HostOptions {
   workshop: Workshop;
   /** It stays until stopped, so it is given members and takes every job. */
   serving: boolean;
-}
-
-const awakeRequestSchema = z.object({ rest: z.boolean() });
-const awakeSchema = z.object({ addresses: z.array(z.string()) });
-
-/** Who is awake, on any host. With `rest`, those with nothing to do first go to sleep. Wakes nobody. */
-export async function awakeAddresses(bus: Bus, rest = false): Promise<Set<Address>> {
-  const hosts = await liveHosts(bus);
-  const replies = await Promise.all(
-    hosts.map(({ id }) => bus.services.ask(`${id}.awake`, { rest }, awakeSchema, 2000)),
-  );
-  return new Set(replies.flatMap((reply) => ('answer' in reply ? reply.answer.addresses : [])));
 }
 
 /** Runs durable machines and their jobs in this process, alone or beside other hosts of the team. */

@@ -72,6 +72,10 @@ export class Jobs {
     await this.bus.store.update(jobKey(owner, order), jobRecordSchema, (job) => job && { ...job, cancelled: true });
   }
 
+  get busy(): boolean {
+    return this.held.size + this.claiming.size > 0;
+  }
+
   /** Resolves once this host holds no job. */
   async finished(): Promise<void> {
     while (this.held.size > 0) await Promise.all([...this.held.values()].map(({ ended }) => ended));

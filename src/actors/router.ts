@@ -109,7 +109,8 @@ export class Router {
     }
     const identity = receiverOf(mail.envelope);
     const known = this.mailboxes.get(keyOf(identity));
-    if (known?.state === 'parked') {
+    // A leaf is no durable machine: it reads its own inbox while it lives.
+    if (known?.state === 'parked' || identity.address.startsWith('leaf.')) {
       this.onProgress();
       return;
     }

@@ -76,6 +76,11 @@ export class Bus {
     return tail(this.link, { stream: this.subjects.storage(log), ...range }, onEntry);
   }
 
+  /** The events from this moment on, until the bus closes. Those announced while it is disconnected are missed. */
+  listen(): AsyncIterable<{ string(): string }> & { unsubscribe(): void } {
+    return this.link.nc.subscribe(this.subjects.event('>'));
+  }
+
   scan(log: Log, range: Range): Promise<Entry[]> {
     return scan(this.link, { stream: this.subjects.storage(log), ...range });
   }

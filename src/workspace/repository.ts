@@ -23,6 +23,10 @@ export async function openRepository(dir: string): Promise<Repository> {
     treeOf: async (commit) => git.text(['rev-parse', '--verify', `${operand(commit)}^{tree}`]),
     isAncestor: (ancestor, commit) => isAncestor(git, ancestor, commit),
     mergeBase: (a, b) => mergeBase(git, a, b),
+    history: async (from, to) =>
+      (await git.text(['rev-list', '--first-parent', '--reverse', operand(to), `^${from}`]))
+        .split('\n')
+        .filter(Boolean),
     listFiles: async (treeish) => (await listEntries(git, treeish)).map((entry) => entry.path),
     readFile: (treeish, path) => readBlob(git, treeish, path),
     hashFile: (treeish, path) => hashBlob(git, treeish, path),

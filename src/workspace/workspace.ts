@@ -32,6 +32,8 @@ export interface Repository {
   treeOf(commit: string): Promise<string>;
   isAncestor(ancestor: string, commit: string): Promise<boolean>;
   mergeBase(a: string, b: string): Promise<string>;
+  /** The commits after `from` up to `to`, by first parents, oldest first. */
+  history(from: string, to: string): Promise<string[]>;
   listFiles(treeish: string): Promise<string[]>;
   /** The stored bytes of a file, or the target of a link. Undefined where the path is not a file. */
   readFile(treeish: string, path: string): Promise<Buffer | undefined>;

@@ -1,0 +1,23 @@
+import type { CommandDefinition } from '../command.js';
+import { goOn, runOption } from '../going-on.js';
+
+export const approve: CommandDefinition = {
+  usage: 'approve [task]',
+  summary: 'give the approval that is waited for, and go on',
+  options: {
+    ...runOption,
+    '--done': 'for a side effect that was cut off: it did happen, so only check it',
+    '--narrow <command>': 'for a project check that is already red: use this one instead',
+    '--junit <file>': 'for the same: count only newly failing tests, from this report',
+  },
+  example: 'troupe approve migrate-db',
+  run: (invocation) =>
+    goOn(invocation, (team, options) =>
+      team.approve(invocation.args[0], {
+        ...options,
+        done: invocation.flag('done'),
+        narrow: invocation.text('narrow'),
+        junit: invocation.text('junit'),
+      }),
+    ),
+};

@@ -1,0 +1,10 @@
+import type { CommandDefinition } from '../command.js';
+import { goOn, runOption } from '../going-on.js';
+
+export const cancel: CommandDefinition = {
+  usage: 'cancel [task]',
+  summary: 'stop a task, or the whole run; its files are kept',
+  options: runOption,
+  example: 'troupe cancel docs',
+  run: (invocation) => goOn(invocation, (team, options) => team.cancel(invocation.args[0], options)),
+};

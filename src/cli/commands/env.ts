@@ -1,0 +1,18 @@
+import { type CommandDefinition, EXIT } from '../command.js';
+import { shellWord } from '../invocation.js';
+
+export const env: CommandDefinition = {
+  usage: 'env',
+  summary: 'print shell exports with which the nats CLI reaches the running team',
+  example: `eval "$(troupe env)" && nats sub 'team.>'`,
+  async run(invocation) {
+    const { reachTeam } = await import('../../team/reach.js');
+    const variables = await reachTeam({ name: invocation.text('team'), nats: invocation.text('nats') });
+    invocation.print(variables, () =>
+      Object.entries(variables)
+        .map(([name, value]) => `export ${name}=${shellWord(value)}`)
+        .join('\n'),
+    );
+    return EXIT.done;
+  },
+};

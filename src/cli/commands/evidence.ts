@@ -1,0 +1,22 @@
+import { taskNamed } from '../../views/task-named.js';
+import { type CommandDefinition, EXIT } from '../command.js';
+import { runOption } from '../going-on.js';
+
+export const evidence: CommandDefinition = {
+  usage: 'evidence [task]',
+  summary: 'show what the runtime saw',
+  options: { ...runOption, '--markdown': 'in a form that suits a pull request' },
+  example: 'troupe evidence --markdown',
+  async run(invocation) {
+    const [{ runEvidence }, print] = await Promise.all([
+      import('../../team/reading.js'),
+      import('../print/evidence.js'),
+    ]);
+    const report = await invocation.read((session) => runEvidence(session, invocation.text('run')));
+    const [id] = invocation.args;
+    const task = id === undefined ? undefined : taskNamed(report.tasks, id);
+    const describe = invocation.flag('markdown') ? print.evidenceMarkdown : print.describeEvidenceOf;
+    invocation.print(task ? { ...report, tasks: [task] } : report, () => describe(report, task));
+    return EXIT.done;
+  },
+};

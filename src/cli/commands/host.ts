@@ -1,0 +1,26 @@
+import { type CommandDefinition, EXIT } from '../command.js';
+import { Interrupted } from '../invocation.js';
+
+const DEFAULT_SLOTS = 8;
+
+export const host: CommandDefinition = {
+  usage: 'host',
+  summary: 'serve the team, and do the work of all its runs, until stopped',
+  options: { '--slots <n>': `workers at once on this host (default: ${DEFAULT_SLOTS})` },
+  example: 'troupe host',
+  async run(invocation) {
+    const options = { serve: true, slots: invocation.count('slots') ?? DEFAULT_SLOTS };
+    try {
+      return await invocation.host((team) => {
+        invocation.print(
+          { ok: true, team: team.name, pid: process.pid },
+          () => `Serving the team ${team.name}. Ctrl-C stops it.`,
+        );
+        return invocation.untilStopped(team.signal);
+      }, options);
+    } catch (error) {
+      if (error instanceof Interrupted) return EXIT[error.signal];
+      throw error;
+    }
+  },
+};

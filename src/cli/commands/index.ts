@@ -1,0 +1,62 @@
+import { TroupeError } from '../../common/errors.js';
+import { didYouMean } from '../../common/nearest.js';
+import type { CommandDefinition } from '../command.js';
+import { answer } from './answer.js';
+import { apply } from './apply.js';
+import { approve } from './approve.js';
+import { cancel } from './cancel.js';
+import { check } from './check.js';
+import { env } from './env.js';
+import { evidence } from './evidence.js';
+import { host } from './host.js';
+import { logs } from './logs.js';
+import { members } from './members.js';
+import { plan } from './plan.js';
+import { reject } from './reject.js';
+import { resume } from './resume.js';
+import { retry } from './retry.js';
+import { run } from './run.js';
+import { send } from './send.js';
+import { status } from './status.js';
+import { update } from './update.js';
+import { verify } from './verify.js';
+
+/** In the order of `--help`. */
+export const commands: readonly CommandDefinition[] = [
+  check,
+  plan,
+  run,
+  resume,
+  status,
+  logs,
+  evidence,
+  verify,
+  approve,
+  reject,
+  answer,
+  retry,
+  cancel,
+  update,
+  apply,
+  members,
+  send,
+  host,
+  env,
+];
+
+export const withoutCommand: CommandDefinition = {
+  usage: '[words...]',
+  summary: 'Runs a team of coding agents on one repository. With no command, it runs an example.',
+  example: 'troupe run plan.yaml',
+  async run(invocation) {
+    const [typed] = invocation.args;
+    if (typed === undefined) return (await import('../example.js')).runExample(invocation);
+    const advice =
+      didYouMean(
+        typed,
+        commands.map(({ usage }) => usage.split(' ')[0] ?? ''),
+        1,
+      ) || ' `troupe --help` lists the commands.';
+    throw new TroupeError('usage', `There is no command ${JSON.stringify(typed)}.${advice}`);
+  },
+};

@@ -1,0 +1,37 @@
+import { printableLine } from '../../common/printable.js';
+import type { RunEvent } from '../../machines/events.js';
+
+/** One line for an event that a person would want to hear of. */
+export function progressLine(event: RunEvent): string | undefined {
+  const line = lineFor(event);
+  return line && printableLine(line).slice(0, 400);
+}
+
+function lineFor(event: RunEvent): string | undefined {
+  switch (event.type) {
+    case 'run.started':
+      return `Run ${event.run}${event.branch ? ` on ${event.branch}` : ''}`;
+    case 'task.running':
+      return `${event.owner}: ${event.task} ${event.waitsFor === 'leaves' ? 'has its leaves' : `started${event.attempts > 1 ? `, attempt ${event.attempts}` : ''}`}`;
+    case 'task.pending':
+      return event.reason && `${event.owner}: ${event.task} waits. ${event.reason}`;
+    case 'attempt.failed':
+      return `${event.owner}: ${event.task} was not accepted. ${event.reason}`;
+    case 'task.accepted':
+      return `${event.owner}: ${event.task} accepted${event.commit ? ` as ${event.commit.slice(0, 7)}` : ''}`;
+    case 'task.waiting':
+      return `${event.owner}: ${event.task} waits for you. ${event.reason}`;
+    case 'task.failed':
+    case 'task.blocked':
+    case 'task.cancelled':
+      return `${event.owner}: ${event.task} ${event.type.slice('task.'.length)}. ${event.reason}`;
+    case 'path.claimed':
+      return `${event.owner}: claimed ${event.paths.join(', ')} for ${event.task}`;
+    case 'run.overdue':
+      return `leader: still missing: ${event.missing.join(', ')}`;
+    case 'run.checked':
+      return `leader: the checks on the ${event.on} ${event.passed ? 'pass' : 'fail'}`;
+    default:
+      return undefined;
+  }
+}

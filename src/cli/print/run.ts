@@ -1,0 +1,108 @@
+import { printableLine } from '../../common/printable.js';
+import { tokensOf, type Usage } from '../../common/usage.js';
+import type { RunReport, TaskReport } from '../../views/run-report.js';
+import { EXIT } from '../command.js';
+import { shellWord } from '../invocation.js';
+import { counted, table } from './table.js';
+
+export function exitCodeOf({ status }: RunReport): number {
+  if (status === 'waiting') return EXIT.waiting;
+  return status === 'failed' || status === 'cancelled' ? EXIT.failed : EXIT.done;
+}
+
+/** `program` is how the person would type `troupe`. */
+export function describeRun(report: RunReport, program: string): string {
+  const { run, status, reason, branch, head, tasks, usage } = report;
+  const accepted = tasks.filter(({ state }) => state === 'accepted').length;
+  const where = branch ? `, on ${branch} at ${head?.slice(0, 7)}` : '';
+  const rows = tasks.flatMap((task) => [row(task, ''), ...(task.leaves ?? []).map((leaf) => row(leaf, '- '))]);
+  const parts = [
+    `Run ${run} is ${status}: ${accepted} of ${counted(tasks.length, 'task')} accepted${where}.${reason ? `\n${reason}` : ''}`,
+    table(rows, '  '),
+    remarks(report).map(printableLine).join('\n'),
+    'applied' in report && report.applied ? 'The result is on your branch.' : '',
+    report.spending.length > 0 ? `Spent: ${describeUsage(usage)}.` : '',
+    table(
+      nextSteps(report).map(([command, purpose]) => [`${program} ${command}`, `# ${purpose}`]),
+      '  ',
+    ),
+  ];
+  return parts.filter(Boolean).join('\n\n');
+}
+
+export function describeUsage(usage: Usage): string {
+  return `${counted(tokensOf(usage), 'token')}, ${usage.usd === null ? 'cost unknown' : `$${usage.usd.toFixed(2)}`}`;
+}
+
+function row({ id, owner, state, attempts, commit, reason, untested, evidence }: TaskReport, mark: string): string[] {
+  const isFlaky = evidence.some((item) => item.kind === 'command' && item.flaky);
+  const notes = [
+    state === 'accepted' && commit?.slice(0, 7),
+    attempts > 1 && `${attempts} attempts`,
+    untested && 'untested',
+    isFlaky && 'a check was flaky',
+    reason,
+  ];
+  return [mark + id, owner, state, notes.filter(Boolean).join(', ').slice(0, 700)];
+}
+
+function remarks({ tasks, claims, suspects, overdue, status }: RunReport): string[] {
+  return [
+    ...tasks.flatMap(({ id, remaining = [] }) => remaining.map((item) => `Unfinished in ${id}: ${item}`)),
+    ...tasks.flatMap(({ id, saved, state }) =>
+      saved && (state === 'failed' || state === 'cancelled') ? `The files of ${id} are kept at ${saved}.` : [],
+    ),
+    ...claims.map(({ owner, paths, task }) => `${owner} claimed ${paths.join(', ')} for ${task}.`),
+    ...suspects.map(
+      ({ clause, tasks }) => `${tasks.join(', ')} all failed on ${clause}, so the contract is the suspect.`,
+    ),
+    ...(overdue && status !== 'accepted' ? [`Overdue: ${overdue.join(', ')}.`] : []),
+  ];
+}
+
+type Step = [command: string, purpose: string];
+
+function nextSteps(report: RunReport): Step[] {
+  const { status, waitsFor, branch, run } = report;
+  if ('applied' in report && report.applied) return [];
+  if (status === 'accepted')
+    return [
+      ['evidence', 'see what was checked'],
+      ...(branch ? [['apply', 'bring the result to your branch'] satisfies Step] : []),
+    ];
+  if (status === 'interrupted' || waitsFor === 'branch') return [[`resume ${run}`, 'go on']];
+  if (waitsFor === 'baseline') {
+    return [
+      ['approve --narrow COMMAND', 'use a narrower check for this run'],
+      ['approve --narrow COMMAND --junit FILE', 'count only newly failing tests, from the report that it writes'],
+      ['approve', 'require it only at integration'],
+    ];
+  }
+  const steps = report.tasks.flatMap((task) =>
+    [task, ...(task.leaves ?? [])].flatMap((each) => stepsFor(each, each === task)),
+  );
+  return [...new Map(steps)].slice(0, 12);
+}
+
+function stepsFor({ id, state, waitsFor }: TaskReport, mayRetry: boolean): Step[] {
+  const task = id.startsWith('-') ? `-- ${shellWord(id)}` : shellWord(id);
+  if (state === 'failed' && mayRetry)
+    return [
+      [`logs ${task}`, 'see its output'],
+      [`retry ${task}`, 'try again; add --from REF for a fix of your own'],
+    ];
+  if (state === 'cancelled' && mayRetry) return [['retry', 'take up what was cancelled']];
+  if (state !== 'waiting') return [];
+  if (waitsFor === 'budget') return [['resume --budget AMOUNT', 'go on with a larger budget']];
+  if (waitsFor === 'answer') return [[`answer --task ${shellWord(id)} TEXT`, 'answer its question']];
+  if (waitsFor === 'repeat')
+    return [
+      [`retry ${task}`, 'repeat the side effect'],
+      [`approve --done ${task}`, 'it did happen: only check it'],
+      [`reject ${task}`, 'fail it'],
+    ];
+  return [
+    [`approve ${task}`, 'accept it'],
+    [`reject ${task}`, 'fail it; add --reason TEXT to have it repaired'],
+  ];
+}

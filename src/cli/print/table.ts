@@ -1,0 +1,18 @@
+import stringWidth from 'string-width';
+import { printableLine } from '../../common/printable.js';
+
+/** Rows as aligned lines. The last cell of each row is not padded. */
+export function table(rows: readonly (readonly string[])[], indent = ''): string {
+  const cells = rows.map((row) => row.map(printableLine));
+  const widths: number[] = [];
+  for (const row of cells)
+    for (const [column, cell] of row.entries())
+      widths[column] = Math.max(widths[column] ?? 0, Math.min(stringWidth(cell), 40));
+  const pad = (cell: string, column: number): string =>
+    cell + ' '.repeat(Math.max(0, (widths[column] ?? 0) - stringWidth(cell)));
+  return cells.map((row) => `${indent}${row.map(pad).join('  ')}`.trimEnd()).join('\n');
+}
+
+export function counted(count: number, noun: string): string {
+  return `${count.toLocaleString('en-US')} ${noun}${count === 1 ? '' : 's'}`;
+}

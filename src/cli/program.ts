@@ -1,0 +1,47 @@
+import { readFileSync } from 'node:fs';
+import { Command, CommanderError } from 'commander';
+import { TroupeError } from '../common/errors.js';
+import { packagePath } from '../common/package-path.js';
+import { type CommandDefinition, EXIT } from './command.js';
+import { commands, withoutCommand } from './commands/index.js';
+import { Invocation } from './invocation.js';
+import { printFailure } from './print/failure.js';
+
+const GLOBAL_OPTIONS = {
+  '-C <dir>': 'run as if started in this folder',
+  '--json': 'print one JSON document, and progress on standard error',
+  '--yes': 'approve plans without asking',
+  '--team <name>': "the team (default: the repository folder's name)",
+  '--nats <url>': 'use this NATS server or cluster',
+  '--agent <name>': 'the default agent',
+  '--concurrency <n>': 'workers at once',
+  '--budget <amount>': 'tokens, such as 500k, or money, such as 5usd',
+};
+
+/** Resolves with the exit code. It never rejects. */
+export async function runProgram(argv: string[]): Promise<number> {
+  let chosen: { definition: CommandDefinition; invocation: Invocation } | undefined;
+  const program = new Command('troupe').exitOverride().configureOutput({ outputError: () => {} });
+  program.configureHelp({ showGlobalOptions: true });
+  program.version(JSON.parse(readFileSync(packagePath('package.json'), 'utf8')).version);
+
+  const define = (command: Command, definition: CommandDefinition, options = definition.options ?? {}): void => {
+    command.description(definition.summary).addHelpText('after', `\nExample:\n  ${definition.example}`);
+    for (const [flags, description] of Object.entries(options)) command.option(flags, description);
+    command.action(() => {
+      chosen = { definition, invocation: new Invocation(command.args, command.optsWithGlobals()) };
+    });
+  };
+  define(program.arguments(withoutCommand.usage).helpCommand(true), withoutCommand, GLOBAL_OPTIONS);
+  for (const definition of commands) define(program.command(definition.usage), definition);
+
+  try {
+    program.parse(argv, { from: 'user' });
+    return chosen ? await chosen.invocation.perform(chosen.definition) : EXIT.done;
+  } catch (error) {
+    if (!(error instanceof CommanderError)) return printFailure(error, argv.includes('--json'));
+    if (error.exitCode === 0) return EXIT.done;
+    const message = `${error.message.replace(/^error: /, '')}\n\`troupe --help\` lists the commands and their options.`;
+    return printFailure(new TroupeError('usage', message), argv.includes('--json'));
+  }
+}

@@ -1,0 +1,17 @@
+export { effectKey, envelopeOf, tell } from './actors/effects.js';
+export type { Envelope } from './bus/envelope.js';
+export { TroupeError } from './common/errors.js';
+export type { Usage } from './common/usage.js';
+export { ContractError, type Diagnostic } from './contract/diagnostic.js';
+export type { Pack } from './contract/pack.js';
+export type { Evidence } from './evidence/evidence.js';
+export type { RunEvent, TaskState } from './machines/events.js';
+export type { TeamOptions } from './team/crew.js';
+export type { MemberOptions, MemberSnapshot } from './team/members.js';
+export type { MemberReport, SetAside } from './team/reading.js';
+export type { LeafOptions, LeafResult } from './team/runs/leaf.js';
+export { createTeam, type Team } from './team/team.js';
+export type { TaskContext, TaskFunction } from './team/work/function-worker.js';
+export type { RunReport, TaskReport } from './views/run-report.js';
+export type { RunView, TaskView } from './views/run-view.js';
+export type { TeamStore, TeamView } from './views/team-store.js';

@@ -1,0 +1,56 @@
+import type { Effect } from '../../actors/effects.js';
+import { noUsage } from '../../common/usage.js';
+import { overlaps } from '../../contract/boundary.js';
+import type { Plan } from '../plan.js';
+import { type AssignmentMail, toAssignment } from '../protocol.js';
+import { type Ask, holderOf, idOf, isSame, type Ledger, lockOf, runsAlone, shortfall } from './ledger.js';
+
+type Hold = Omit<Extract<AssignmentMail, { type: 'slot.withheld' }>, 'type' | 'launch'>;
+
+/** Grants free slots to those who asked first and can use them, and tells the others what holds them up. */
+export function admit(plan: Plan, before: Ledger): { ledger: Ledger; effects: Effect[] } {
+  const ledger = { ...before, slots: [...before.slots], locks: [...before.locks] };
+  const effects: Effect[] = [];
+  const passedOver: Ask[] = [];
+  let next = 0;
+  for (const ask of before.waiting) {
+    if (ledger.slots.length >= ledger.concurrency || ledger.slots.some((slot) => runsAlone(plan, slot))) break;
+    const hold = holdOn(plan, ledger, ask);
+    // Nothing overtakes a task that waits only to be alone, or it might wait for ever.
+    if (!hold && runsAlone(plan, ask) && ledger.slots.length > 0) break;
+    next++;
+    const { launch } = ask;
+    if (hold) {
+      const told = `${hold.waitsFor}${hold.needsPerson ? '!' : ''}`;
+      if (told !== ask.told)
+        effects.push(toAssignment(holderOf(plan, ask), { type: 'slot.withheld', launch, ...hold }));
+      passedOver.push({ ...ask, told });
+    } else {
+      const { files, allowed } = lockOf(plan, ask);
+      if (files.length + allowed.length > 0 && !holdsLock(ledger, ask)) ledger.locks.push(ask);
+      ledger.slots.push({ ...ask, told: undefined, usage: noUsage });
+      effects.push(toAssignment(holderOf(plan, ask), { type: 'slot.granted', launch }));
+    }
+  }
+  return { ledger: { ...ledger, waiting: [...passedOver, ...before.waiting.slice(next)] }, effects };
+}
+
+function holdOn(plan: Plan, ledger: Ledger, ask: Ask): Hold | undefined {
+  const wanted = lockOf(plan, ask);
+  // A mission's leaves work inside their mission's lock, and contend only with each other.
+  const rival = holdsLock(ledger, ask)
+    ? undefined
+    : ledger.locks.find((lock) => lock.leaf?.plan === ask.leaf?.plan && overlaps(lockOf(plan, lock), wanted));
+  if (rival)
+    return { waitsFor: 'lock', reason: `Its paths overlap those of ${idOf(plan, rival)}.`, needsPerson: false };
+  if (!ask.agent) return undefined;
+  if (Object.hasOwn(ledger.paused, ask.agent)) {
+    return { waitsFor: 'provider', reason: `${ask.agent} is paused: ${ledger.paused[ask.agent]}`, needsPerson: false };
+  }
+  const reason = shortfall(plan, ledger);
+  return reason ? { waitsFor: 'budget', reason, needsPerson: !ledger.slots.some(({ agent }) => agent) } : undefined;
+}
+
+function holdsLock({ locks }: Ledger, ask: Ask): boolean {
+  return locks.some((lock) => isSame(lock, ask));
+}

@@ -1,0 +1,96 @@
+import type { Identity } from '../../actors/identity.js';
+import { addUsage, noUsage, tokensOf, type Usage } from '../../common/usage.js';
+import { boundaryOf } from '../../contract/boundary.js';
+import type { Boundary, Budget } from '../../contract/model.js';
+import { type Plan, parts } from '../plan.js';
+import type { Ticket } from '../protocol.js';
+
+export interface Ask extends Ticket {
+  launch: number;
+  agent?: string;
+  paths?: string[];
+  /** What the asker was last told, so that it is not told again. */
+  told?: string;
+}
+
+export interface Slot extends Ask {
+  usage: Usage;
+}
+
+export interface Ledger {
+  concurrency: number;
+  budget: Budget;
+  /** By launches that have ended. */
+  spent: Usage;
+  /** The most that one launch has cost, which is what a money budget reserves for the next. */
+  dearest: number;
+  waiting: Ask[];
+  slots: Slot[];
+  locks: Ask[];
+  /** Why each paused agent is, and how many times in a row each has been. */
+  paused: Record<string, string>;
+  pauses: Record<string, number>;
+}
+
+export function newLedger({ settings: { concurrency, budget }, stored }: Plan): Ledger {
+  return {
+    concurrency,
+    budget,
+    spent: stored.spent,
+    dearest: 0,
+    waiting: [],
+    slots: [],
+    locks: [],
+    paused: {},
+    pauses: {},
+  };
+}
+
+export function isSame(a: Ticket, b: Ticket): boolean {
+  return a.index === b.index && a.leaf?.plan === b.leaf?.plan;
+}
+
+export function without<T extends Ticket>(tickets: T[], ticket: Ticket): T[] {
+  return tickets.filter((other) => !isSame(other, ticket));
+}
+
+export function holderOf(plan: Plan, { index, leaf }: Ticket): Identity {
+  return leaf ? parts.assignment(leaf.plan, index, leaf.owner) : plan.assignment(index);
+}
+
+export function idOf(plan: Plan, { index, leaf }: Ticket): string {
+  return leaf?.id ?? plan.task(index).id;
+}
+
+export function runsAlone(plan: Plan, { index, leaf }: Ticket): boolean {
+  return leaf ? leaf.alone : ['high', 'critical'].includes(plan.task(index).risk);
+}
+
+/** What a task locks: its boundary, less the shared paths. */
+export function lockOf(plan: Plan, { index, leaf, paths = [] }: Ask): Boundary {
+  const { files, allowed, forbidden } = leaf?.boundary ?? boundaryOf(plan.task(index));
+  return { files, allowed: [...allowed, ...paths], forbidden: [...forbidden, ...(plan.settings.sharedPaths ?? [])] };
+}
+
+export function spentSoFar({ spent, slots }: Ledger): Usage {
+  return slots.reduce((sum, { usage }) => addUsage(sum, usage), addUsage(spent, noUsage));
+}
+
+export function isExhausted(ledger: Ledger): boolean {
+  const total = spentSoFar(ledger);
+  const { tokens = Number.POSITIVE_INFINITY, usd = Number.POSITIVE_INFINITY } = ledger.budget;
+  return tokensOf(total) >= tokens || (total.usd ?? 0) >= usd;
+}
+
+/** Why the budget cannot cover one more launch, beside what is reserved for those under way. */
+export function shortfall(plan: Plan, { budget, spent, slots, dearest }: Ledger): string | undefined {
+  const paid = slots.filter(({ agent }) => agent);
+  const { reserveTokens } = plan.settings;
+  const tokens = paid.reduce((sum, { usage }) => sum + Math.max(reserveTokens, tokensOf(usage)), tokensOf(spent));
+  if (budget.tokens !== undefined && tokens + reserveTokens > budget.tokens) {
+    return `A launch reserves ${reserveTokens} tokens, and ${tokens} of the budget's ${budget.tokens} are spent or reserved.`;
+  }
+  const usd = paid.reduce((sum, { usage }) => sum + Math.max(dearest, usage.usd ?? 0), spent.usd ?? 0);
+  if (budget.usd === undefined || (usd < budget.usd && usd + dearest <= budget.usd)) return undefined;
+  return `A launch reserves $${dearest.toFixed(2)}, and $${usd.toFixed(2)} of the budget's $${budget.usd.toFixed(2)} is spent or reserved.`;
+}

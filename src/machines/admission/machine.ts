@@ -1,0 +1,103 @@
+import { type AnyStateMachine, assertEvent, assign, enqueueActions, setup } from 'xstate';
+import { perform } from '../../actors/effects.js';
+import { addUsage } from '../../common/usage.js';
+import type { Plan } from '../plan.js';
+import { type AdmissionMail, toAssignment } from '../protocol.js';
+import { admit } from './admit.js';
+import { holderOf, isExhausted, isSame, type Ledger, newLedger, without } from './ledger.js';
+
+const FIRST_PAUSE_MS = 5000;
+const LONGEST_PAUSE_MS = 10 * 60_000;
+
+/** Hands out a run's slots, path locks and budget, and holds back work for a provider that is paused. */
+export function admissionMachine(plan: Plan): AnyStateMachine {
+  return setup({
+    types: {} as { context: Ledger; events: AdmissionMail },
+    actions: {
+      enqueue: assign(({ context: { waiting, locks }, event }) => {
+        assertEvent(event, 'slot.ask');
+        const { type: _, ...ask } = event;
+        // One that wants more paths lets go of those it has, so that two such tasks cannot wait for each other.
+        const kept = locks.filter((lock) => !isSame(lock, ask) || lock.paths?.length === ask.paths?.length);
+        return { waiting: [...waiting, ask], locks: kept };
+      }),
+      noteSpending: assign(({ context, event }) => {
+        assertEvent(event, 'slot.spending');
+        return { slots: context.slots.map((slot) => (isSame(slot, event) ? { ...slot, usage: event.usage } : slot)) };
+      }),
+      stopIfExhausted: enqueueActions(({ context, enqueue }) => {
+        const spenders = isExhausted(context) ? context.slots.filter(({ agent, told }) => agent && !told) : [];
+        if (spenders.length === 0) return;
+        enqueue.assign({
+          slots: context.slots.map((slot) => (spenders.includes(slot) ? { ...slot, told: 'stop' } : slot)),
+        });
+        enqueue((args) =>
+          perform(
+            args,
+            spenders.map((slot) => toAssignment(holderOf(plan, slot), { type: 'budget.spent', launch: slot.launch })),
+          ),
+        );
+      }),
+      pauseProvider: enqueueActions(({ context: { slots, paused, pauses }, event, enqueue }) => {
+        assertEvent(event, 'slot.free');
+        const agent = slots.find((slot) => isSame(slot, event))?.agent;
+        if (!agent || Object.hasOwn(paused, agent)) return;
+        const count = Object.hasOwn(pauses, agent) ? (pauses[agent] ?? 0) : 0;
+        enqueue.assign({ pauses: { ...pauses, [agent]: event.pause ? count + 1 : 0 } });
+        if (!event.pause) return;
+        const backoff = Math.min(FIRST_PAUSE_MS * 2 ** count, LONGEST_PAUSE_MS);
+        enqueue.assign({ paused: { ...paused, [agent]: event.pause.reason.slice(0, 500) } });
+        enqueue.raise(
+          { type: 'provider.resumed', agent },
+          { id: `resume ${agent}`, delay: Math.max(event.pause.ms ?? backoff, 100 * 2 ** Math.min(count, 12)) },
+        );
+      }),
+      resumeProvider: assign(({ context, event }) => {
+        assertEvent(event, 'provider.resumed');
+        return {
+          paused: Object.fromEntries(Object.entries(context.paused).filter(([agent]) => agent !== event.agent)),
+        };
+      }),
+      freeSlot: assign(({ context: { slots, spent, dearest }, event }) => {
+        assertEvent(event, ['slot.free', 'lock.free']);
+        const slot = slots.find((each) => isSame(each, event));
+        if (!slot) return {};
+        const usage = ('usage' in event && event.usage) || slot.usage;
+        return {
+          slots: without(slots, event),
+          spent: addUsage(spent, usage),
+          dearest: Math.max(dearest, usage.usd ?? 0),
+        };
+      }),
+      freeLock: assign(({ context: { waiting, locks }, event }) => {
+        assertEvent(event, 'lock.free');
+        return { waiting: without(waiting, event), locks: without(locks, event) };
+      }),
+      setLimits: assign(({ context, event }) => {
+        assertEvent(event, 'limits.set');
+        const waiting = context.waiting.map((ask) => ({ ...ask, told: undefined }));
+        return {
+          budget: { ...context.budget, ...event.budget },
+          concurrency: event.concurrency ?? context.concurrency,
+          waiting,
+        };
+      }),
+      admit: enqueueActions(({ context, enqueue }) => {
+        const { ledger, effects } = admit(plan, context);
+        enqueue.assign(ledger);
+        enqueue((args) => perform(args, effects));
+      }),
+    },
+  }).createMachine({
+    id: 'admission',
+    context: newLedger(plan),
+    on: {
+      'slot.ask': { actions: ['enqueue', 'admit'] },
+      'slot.spending': { actions: ['noteSpending', 'stopIfExhausted'] },
+      'slot.free': { actions: ['pauseProvider', 'freeSlot', 'stopIfExhausted', 'admit'] },
+      'lock.free': { actions: ['freeSlot', 'freeLock', 'admit'] },
+      'limits.set': { actions: ['setLimits', 'admit'] },
+      'provider.resumed': { actions: ['resumeProvider', 'admit'] },
+    },
+  });
+}

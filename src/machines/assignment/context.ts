@@ -1,0 +1,102 @@
+import type { Evidence } from '../../evidence/evidence.js';
+import type { Plan } from '../plan.js';
+import { ownerAgent, plannerAgent, reviewerAgent, workerAgent } from '../staffing.js';
+import type { Failure, StepOrder, StepReport, Work } from '../step.js';
+
+export interface Assignment {
+  index: number;
+  /** Dependencies with no receipt yet, and those of them that have failed. */
+  awaited: number[];
+  broken: number[];
+  /** What it does with its next slot. `leaves` needs only the path lock. */
+  stage: StepOrder['stage'] | 'leaves';
+  launch: number;
+  attempts: number;
+  /** Failures since the ladder was last begun. */
+  failures: number;
+  reopenings: number;
+  claims: number;
+  /** The next leaf goes on with the same attempt. */
+  resuming: boolean;
+  skipWork: boolean;
+  agentWrote: boolean;
+  paths: string[];
+  answers: StepOrder['answers'];
+  evidence: Evidence[];
+  work?: Work;
+  failure?: Failure;
+  mends?: number | null;
+  /** The last step's report, while it is being acted on. */
+  report?: Omit<StepReport, 'evidence' | 'work'>;
+  /** The plan of a mission's leaves. */
+  leaves?: string;
+  /** Why it was asked to stop, once it has been. */
+  cancelled?: string;
+  /** Its latest commit on the run's branch. */
+  commit: string | null;
+}
+
+export function newAssignment(plan: Plan, index: number): Assignment {
+  return {
+    index,
+    awaited: plan.dependenciesOf(index).filter((other) => !plan.isCarried(other)),
+    broken: [],
+    stage: plan.task(index).kind === 'mission' && !plan.isCarried(index) ? 'plan' : 'work',
+    launch: 0,
+    attempts: 0,
+    failures: 0,
+    reopenings: 0,
+    claims: 0,
+    resuming: false,
+    skipWork: false,
+    agentWrote: false,
+    paths: [],
+    answers: [],
+    evidence: [],
+    commit: null,
+  };
+}
+
+/** The ladder: fresh leaves while retries last, then the owner once, then nobody. */
+export function rung(plan: Plan, { index, failures }: Assignment): 'leaf' | 'member' | undefined {
+  const task = plan.task(index);
+  if (failures <= task.retries) return 'leaf';
+  return failures === task.retries + 1 && ownerAgent(task, plan.settings) ? 'member' : undefined;
+}
+
+/** The agent that the next step calls, if it calls one. */
+export function nextAgent(plan: Plan, assignment: Assignment): string | undefined {
+  const task = plan.task(assignment.index);
+  switch (assignment.stage) {
+    case 'plan':
+      return plannerAgent(task, plan.settings);
+    case 'review':
+      return reviewerAgent(task, plan.settings, assignment.agentWrote);
+    case 'leaves':
+      return undefined;
+    case 'work':
+      if (assignment.skipWork) return undefined;
+      return (rung(plan, assignment) === 'member' ? ownerAgent : workerAgent)(task, plan.settings);
+  }
+}
+
+export function roleOf(plan: Plan, assignment: Assignment): StepOrder['role'] {
+  if (assignment.stage === 'work') return rung(plan, assignment) ?? 'leaf';
+  return assignment.stage === 'review' ? 'reviewer' : 'member';
+}
+
+export function afterFailure(assignment: Assignment, failure: Failure): Partial<Assignment> {
+  return { failure, failures: assignment.failures + 1, stage: 'work', resuming: false, skipWork: false };
+}
+
+/** A fresh ladder, as after a retry or when integration returns the task. */
+export function afresh({ stage }: Assignment): Partial<Assignment> {
+  return {
+    failures: 0,
+    claims: 0,
+    resuming: false,
+    skipWork: false,
+    cancelled: undefined,
+    stage: stage === 'plan' ? 'plan' : 'work',
+  };
+}

@@ -1,0 +1,176 @@
+// What an assignment says and asks for, as data.
+import { cancelJob, type Effect, mail, startJob } from '../../actors/effects.js';
+import { digest, slug } from '../../common/slug.js';
+import type { Usage } from '../../common/usage.js';
+import { boundaryOf } from '../../contract/boundary.js';
+import { interfaceVersion } from '../../contract/pack.js';
+import { announce, type Hold, type TaskState } from '../events.js';
+import type { Plan } from '../plan.js';
+import {
+  type AssignmentMail,
+  type RunMail,
+  type Ticket,
+  toAdmission,
+  toAssignment,
+  toDispatcher,
+} from '../protocol.js';
+import type { StepOrder } from '../step.js';
+import { type Assignment, nextAgent, roleOf } from './context.js';
+
+const MOST_CLAIMS = 3;
+
+export function named(plan: Plan, { index }: Pick<Assignment, 'index'>): { index: number; task: string } {
+  return { index, task: plan.task(index).id };
+}
+
+function about(
+  plan: Plan,
+  assignment: Assignment,
+): ReturnType<typeof named> & { run: string; plan: string; owner: string } {
+  return { run: plan.run, plan: plan.id, ...named(plan, assignment), owner: plan.task(assignment.index).owner };
+}
+
+export function show(
+  plan: Plan,
+  assignment: Assignment,
+  state: TaskState,
+  hold: { waitsFor?: Hold; reason?: string } = {},
+): Effect {
+  const { attempts, commit, work, evidence, failure } = assignment;
+  const isUnfinished = state === 'failed' || state === 'cancelled' || state === 'waiting';
+  return announce({
+    type: `task.${state}`,
+    ...about(plan, assignment),
+    attempts,
+    commit,
+    ...hold,
+    saved: state !== 'accepted' && work?.changed ? work.ref : undefined,
+    remaining: state === 'failed' ? failure?.remaining : undefined,
+    evidence: isUnfinished || state === 'verified' || state === 'accepted' ? evidence : undefined,
+  });
+}
+
+export function showFailedAttempt(plan: Plan, assignment: Assignment): Effect {
+  const { attempts: attempt, work, failure = { reason: '', evidence: [] } } = assignment;
+  const { reason, evidence } = failure;
+  return announce({ type: 'attempt.failed', ...about(plan, assignment), attempt, reason, evidence, saved: work?.ref });
+}
+
+export function showUsage(plan: Plan, assignment: Assignment, usage: Usage): Effect[] {
+  const agent = nextAgent(plan, assignment);
+  if (!agent) return [];
+  const { run, task, owner: member } = about(plan, assignment);
+  const launch = `${plan.id}/${assignment.index}/${assignment.launch}`;
+  const counted = { run, launch, task: plan.stored.mission?.id ?? task, member, attempt: assignment.attempts };
+  return [announce({ type: 'usage.counted', ...counted, role: roleOf(plan, assignment), agent, usage })];
+}
+
+export function ticket(plan: Plan, { index }: Assignment): Ticket {
+  if (!plan.stored.mission) return { index };
+  const task = plan.task(index);
+  const alone = task.risk === 'high' || task.risk === 'critical';
+  return { index, leaf: { plan: plan.id, id: task.id, owner: task.owner, boundary: boundaryOf(task), alone } };
+}
+
+export function askForSlot(plan: Plan, assignment: Assignment): Effect {
+  const { launch, paths } = assignment;
+  const agent = nextAgent(plan, assignment);
+  return toAdmission(plan, {
+    type: 'slot.ask',
+    ...ticket(plan, assignment),
+    launch,
+    agent,
+    paths: paths.length > 0 ? paths : undefined,
+  });
+}
+
+export function stepName({ launch }: Assignment): string {
+  return `step-${launch}`;
+}
+
+export function leafId(plan: Plan, { index, launch }: Pick<StepOrder, 'index' | 'launch'>): string {
+  return `${slug(plan.task(index).id).slice(0, 40)}-${launch}-${digest(`${plan.id} ${index}`, 8)}`;
+}
+
+export function startStep(plan: Plan, assignment: Assignment, stage: StepOrder['stage']): Effect {
+  const { index, launch, attempts, skipWork, paths, failure, mends, answers, work } = assignment;
+  const agent = nextAgent(plan, assignment);
+  const role = roleOf(plan, assignment);
+  const input: StepOrder = {
+    ...{ plan: plan.id, index, stage, launch, attempt: Math.max(attempts, 1), role, agent },
+    ...{ from: work, skipWork, paths, failure, mends, answers },
+    mayClaim: assignment.claims < MOST_CLAIMS && !plan.stored.mission && !plan.task(index).sideEffect,
+    evidence: stage === 'review' ? assignment.evidence : undefined,
+  };
+  const isCall = plan.task(index).worker.type === 'function' && !agent && !skipWork;
+  return startJob({
+    name: stepName(assignment),
+    type: 'step',
+    scope: plan.run,
+    input,
+    heavy: !isCall,
+    needs: isCall ? `functions ${plan.run}` : agent && `agent ${plan.id} ${agent}`,
+    as: role === 'member' ? undefined : `leaf.${leafId(plan, assignment)}`,
+  });
+}
+
+export function stopStep(plan: Plan, assignment: Assignment): Effect {
+  return cancelJob(plan.run, stepName(assignment));
+}
+
+export function tellDependants(plan: Plan, assignment: Assignment, event: AssignmentMail): Effect[] {
+  return plan.dependantsOf(assignment.index).map((dependant) => toAssignment(plan.assignment(dependant), event));
+}
+
+export function sendReceipts(plan: Plan, assignment: Assignment): Effect[] {
+  const { index, commit } = assignment;
+  if (plan.dependantsOf(index).length === 0) return [];
+  const version = interfaceVersion(
+    plan.task(index),
+    plan.dependenciesOf(index).map((other) => plan.task(other)),
+  );
+  return tellDependants(plan, assignment, {
+    type: 'receipt',
+    ...named(plan, assignment),
+    commit,
+    interfaceVersion: version,
+  });
+}
+
+export function report(
+  plan: Plan,
+  assignment: Assignment,
+  state: Extract<RunMail, { type: 'report' }>['state'],
+  reason?: string,
+): Effect {
+  const remaining = state === 'failed' ? assignment.failure?.remaining : undefined;
+  return toDispatcher(plan, { type: 'report', ...named(plan, assignment), state, reason, remaining });
+}
+
+/** Gives up the task's place, and lets all know who wait for it. */
+export function giveUp(
+  plan: Plan,
+  assignment: Assignment,
+  state: 'failed' | 'blocked' | 'cancelled',
+  reason: string,
+): Effect[] {
+  return [
+    show(plan, assignment, state, { reason }),
+    ...(assignment.launch > 0 ? [toAdmission(plan, { type: 'lock.free', ...ticket(plan, assignment) })] : []),
+    ...tellDependants(plan, assignment, { type: 'dependency.failed', ...named(plan, assignment) }),
+    report(plan, assignment, state, reason),
+  ];
+}
+
+export function takeUpAgain(plan: Plan, assignment: Assignment): Effect[] {
+  return [
+    show(plan, assignment, 'pending'),
+    ...tellDependants(plan, assignment, { type: 'dependency.resumed', ...named(plan, assignment) }),
+    report(plan, assignment, 'open'),
+  ];
+}
+
+export function recordClaim(plan: Plan, assignment: Assignment, paths: string[]): Effect {
+  const { run, task, owner } = about(plan, assignment);
+  return mail({ address: 'leader' }, { type: 'claim', run, task, owner, paths });
+}

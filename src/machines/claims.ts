@@ -1,0 +1,32 @@
+import { boundaryOf, isInside, matchesAny } from '../contract/boundary.js';
+import type { Boundary } from '../contract/model.js';
+import { normalisePath } from '../contract/paths.js';
+import type { Plan } from './plan.js';
+
+/** A task's boundary with the paths that its owner has gained for it since. */
+export function widenedBoundary(plan: Plan, index: number, paths: readonly string[]): Boundary {
+  const boundary = boundaryOf(plan.task(index));
+  return { ...boundary, allowed: [...boundary.allowed, ...paths] };
+}
+
+/** Whether a task's owner may take a path that it does not have. A lock on it is no bar: the task then waits. */
+export function judgeClaim(plan: Plan, index: number, typed: string): { path: string } | { refusal: string } {
+  const normal = normalisePath(typed);
+  const refuse = (why: string): { refusal: string } => ({ refusal: `${typed.slice(0, 200)} ${why}` });
+  if ('problem' in normal || /[*?]/.test(typed)) return refuse('is not one path in the repository');
+  const { path } = normal;
+  const task = plan.task(index);
+  const { protectedPaths, members } = plan.settings;
+  // A claimed folder covers all that is under it, so it must hold nothing of anyone else's.
+  const touches = (globs: readonly string[]): boolean =>
+    matchesAny(globs, path) || globs.some((glob) => glob.startsWith(`${path}/`));
+  if (touches(protectedPaths)) return refuse('is protected');
+  if (touches(task.forbiddenPaths)) return refuse('is forbidden to this task');
+  const member = members.find(({ name, paths }) => name !== task.owner && touches(paths));
+  if (member) return refuse(`belongs to ${member.name}`);
+  const other = plan.tasks.find((each) => {
+    const boundary = boundaryOf(each);
+    return each.owner !== task.owner && (isInside(boundary, path) || touches([...boundary.files, ...boundary.allowed]));
+  });
+  return other ? refuse(`belongs to ${other.owner}, for the task ${other.id}`) : { path };
+}

@@ -1,0 +1,131 @@
+// What a run's machines announce. Each is kept in the run's journal, from which every view of the run is built.
+import { z } from 'zod';
+import { announcement, type Effect } from '../actors/effects.js';
+import { usageSchema } from '../common/usage.js';
+import { evidenceSchema } from '../evidence/evidence.js';
+import { message } from './step.js';
+
+export const taskStates = [
+  'pending',
+  'running',
+  'produced',
+  'verified',
+  'accepted',
+  'waiting',
+  'failed',
+  'blocked',
+  'cancelled',
+] as const;
+export type TaskState = (typeof taskStates)[number];
+
+export const runStates = ['running', 'waiting', 'accepted', 'failed', 'cancelled'] as const;
+export type RunState = (typeof runStates)[number];
+
+/** What holds a task or a run up. */
+export const holdSchema = z.enum([
+  'dependencies',
+  'slot',
+  'lock',
+  'provider',
+  'budget',
+  'leaves',
+  'review',
+  'merge',
+  'approval',
+  'answer',
+  'repeat',
+  'baseline',
+  'branch',
+]);
+export type Hold = z.infer<typeof holdSchema>;
+
+const ofPlan = { run: z.string(), plan: z.string() };
+const ofTask = { ...ofPlan, index: z.number(), task: z.string(), owner: z.string() };
+const evidence = z.array(evidenceSchema);
+
+export const listedTaskSchema = z.object({
+  index: z.number(),
+  id: z.string(),
+  owner: z.string(),
+  description: z.string(),
+  dependsOn: z.array(z.number()),
+  carried: z.boolean().optional(),
+});
+export type ListedTask = z.infer<typeof listedTaskSchema>;
+
+export const runEventSchema = z.discriminatedUnion('type', [
+  message('run.started', {
+    ...ofPlan,
+    project: z.string(),
+    branch: z.string().nullable(),
+    base: z.string().nullable(),
+    head: z.string().nullable(),
+  }),
+  /** Some of a plan's `count` tasks. With `mission`, they are the leaves of that task. */
+  message('run.tasks', {
+    ...ofPlan,
+    mission: z.string().optional(),
+    count: z.number(),
+    tasks: z.array(listedTaskSchema),
+  }),
+  z.object({
+    type: z.enum(runStates.map((state) => `run.${state}` as const)),
+    ...ofPlan,
+    reason: z.string().optional(),
+    waitsFor: holdSchema.optional(),
+  }),
+  message('run.overdue', { ...ofPlan, missing: z.array(z.string()) }),
+  /** `blob` holds all of the evidence; `evidence` is what failed, or as much as fits. */
+  message('run.checked', {
+    ...ofPlan,
+    on: z.enum(['base', 'head']),
+    passed: z.boolean(),
+    evidence,
+    blob: z.string().optional(),
+  }),
+  message('branch.moved', { ...ofPlan, head: z.string() }),
+  z.object({
+    type: z.enum(taskStates.map((state) => `task.${state}` as const)),
+    ...ofTask,
+    attempts: z.number(),
+    commit: z.string().nullable(),
+    reason: z.string().optional(),
+    waitsFor: holdSchema.optional(),
+    /** The ref under which its latest files are kept. */
+    saved: z.string().optional(),
+    remaining: z.array(z.string()).optional(),
+    /** Absent where it is as before. */
+    evidence: evidence.optional(),
+  }),
+  message('attempt.failed', {
+    ...ofTask,
+    attempt: z.number(),
+    reason: z.string(),
+    saved: z.string().optional(),
+    evidence,
+  }),
+  /** A later count with the same `launch` takes the place of an earlier one. */
+  message('usage.counted', {
+    run: z.string(),
+    launch: z.string(),
+    task: z.string().optional(),
+    member: z.string(),
+    attempt: z.number().optional(),
+    role: z.string(),
+    agent: z.string(),
+    usage: usageSchema,
+  }),
+  message('path.claimed', { run: z.string(), task: z.string(), owner: z.string(), paths: z.array(z.string()) }),
+]);
+export type RunEvent = z.infer<typeof runEventSchema>;
+
+/** The journal that lists a team's runs. */
+export const RUNS_JOURNAL = 'runs';
+
+export function runJournal(run: string): string {
+  return `run-${run}`;
+}
+
+export function announce(event: RunEvent): Effect {
+  return announcement(event, runJournal(event.run), ...(event.type === 'run.started' ? [RUNS_JOURNAL] : []));
+}

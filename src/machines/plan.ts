@@ -1,0 +1,114 @@
+import { z } from 'zod';
+import type { Identity } from '../actors/identity.js';
+import { addressOf, memberAddress } from '../bus/subjects.js';
+import { usageSchema } from '../common/usage.js';
+import { contractSchema, type Settings, type Task } from '../contract/model.js';
+
+export const storedPlanSchema = z.object({
+  /** A run has one plan at first, and gets others when it is amended and when an owner plans a mission. */
+  id: z.string(),
+  run: z.string(),
+  /** As approved, with the team's members and the default agent filled in. */
+  contract: contractSchema,
+  /** The run's first commit, the one that this plan starts on, and the ref that gets its work. Null with no repository. */
+  git: z.object({ base: z.string(), start: z.string(), ref: z.string() }).nullable(),
+  /** The mission that this plan's tasks are the leaves of. */
+  mission: z.object({ plan: z.string(), index: z.number(), id: z.string(), owner: z.string() }).optional(),
+  /** The file that the contract was read from. */
+  source: z.string().optional(),
+  /** Tasks that an earlier plan of the run has had accepted. */
+  carried: z.array(z.number()),
+  /** What the run had spent before this plan. */
+  spent: usageSchema,
+});
+export type StoredPlan = z.infer<typeof storedPlanSchema>;
+
+export const ADMISSION = memberAddress('troupe-admission');
+export const QUEUE = memberAddress('troupe-queue');
+
+export type PlanPart = { plan: string } & (
+  | { machine: 'run' | 'admission' | 'queue' }
+  | { machine: 'assignment'; index: number }
+);
+
+export const parts = {
+  run: (plan: string, address = 'leader'): Identity => ({ address, part: `run_${plan}` }),
+  admission: (plan: string): Identity => ({ address: ADMISSION, part: `admission_${plan}` }),
+  queue: (plan: string): Identity => ({ address: QUEUE, part: `queue_${plan}` }),
+  assignment: (plan: string, index: number, owner: string): Identity => ({
+    address: addressOf(owner),
+    part: `task_${plan}_${index}`,
+  }),
+};
+
+export function parsePart(part: string): PlanPart | undefined {
+  const [, kind, plan = '', index] = /^([a-z]+)_([\w-]+?)(?:_(\d+))?$/.exec(part) ?? [];
+  if (kind === 'task' && index !== undefined) return { machine: 'assignment', plan, index: Number(index) };
+  return kind === 'run' || kind === 'admission' || kind === 'queue' ? { machine: kind, plan } : undefined;
+}
+
+/**
+ * What the machines of one plan may look up. It never changes, so they need not hold it in their state. They name
+ * tasks by index, which keeps that state small however long the ids are.
+ */
+export class Plan {
+  readonly id: string;
+  readonly run: string;
+  readonly tasks: readonly Task[];
+  readonly settings: Settings;
+  private readonly indexes: Map<string, number>;
+  private readonly dependants: number[][];
+  private readonly carried: Set<number>;
+
+  constructor(readonly stored: StoredPlan) {
+    this.id = stored.id;
+    this.run = stored.run;
+    this.tasks = stored.contract.tasks;
+    this.settings = stored.contract.settings;
+    this.carried = new Set(stored.carried);
+    this.indexes = new Map(this.tasks.map(({ id }, index) => [id, index]));
+    this.dependants = this.tasks.map(() => []);
+    for (const index of this.tasks.keys())
+      for (const other of this.dependenciesOf(index)) this.dependants[other]?.push(index);
+  }
+
+  task(index: number): Task {
+    const task = this.tasks[index];
+    if (!task) throw new RangeError(`The plan ${this.id} has no task number ${index}.`);
+    return task;
+  }
+
+  indexOf(id: string): number | undefined {
+    return this.indexes.get(id);
+  }
+
+  isCarried(index: number): boolean {
+    return this.carried.has(index);
+  }
+
+  dependenciesOf(index: number): number[] {
+    return this.task(index).dependsOn.flatMap((id) => this.indexes.get(id) ?? []);
+  }
+
+  dependantsOf(index: number): readonly number[] {
+    return this.dependants[index] ?? [];
+  }
+
+  assignment(index: number): Identity {
+    return parts.assignment(this.id, index, this.task(index).owner);
+  }
+
+  /** The leader, or for a mission's leaves their owner. */
+  get dispatcher(): Identity {
+    return parts.run(this.id, addressOf(this.stored.mission?.owner ?? 'leader'));
+  }
+
+  /** A mission's leaves share the slots and the budget of the run. */
+  get admission(): Identity {
+    return parts.admission(this.stored.mission?.plan ?? this.id);
+  }
+
+  get queue(): Identity {
+    return parts.queue(this.id);
+  }
+}

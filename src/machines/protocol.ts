@@ -1,0 +1,166 @@
+// The mail that each machine of a run understands, and a typed way to send it.
+import { z } from 'zod';
+import { type Effect, mail } from '../actors/effects.js';
+import type { Identity } from '../actors/identity.js';
+import { usageSchema } from '../common/usage.js';
+import { boundarySchema, budgetSchema, checkSchema } from '../contract/model.js';
+import { evidenceSchema } from '../evidence/evidence.js';
+import type { Plan } from './plan.js';
+import { failureSchema, jobFailedSchema, message, stepReportSchema, workSchema } from './step.js';
+
+const evidence = z.array(evidenceSchema);
+/** The id is for people who read the mail; machines go by the index. */
+const task = { index: z.number(), task: z.string() };
+const job = z.string();
+
+export const assignmentMailSchema = z.discriminatedUnion('type', [
+  message('mission', { run: z.string(), task: z.string(), goal: z.string() }),
+  message('receipt', { ...task, commit: z.string().nullable(), interfaceVersion: z.string() }),
+  message('dependency.failed', task),
+  message('dependency.resumed', task),
+  message('overdue', {}),
+  message('inquiry', task),
+  message('inquiry.answer', { ...task, state: z.string() }),
+  message('slot.granted', { launch: z.number() }),
+  message('slot.withheld', {
+    launch: z.number(),
+    waitsFor: z.enum(['lock', 'provider', 'budget']),
+    reason: z.string(),
+    needsPerson: z.boolean(),
+  }),
+  message('budget.spent', { launch: z.number() }),
+  message('leaf.produced', { job, work: workSchema }),
+  message('leaf.spending', { job, usage: usageSchema }),
+  message('step.done', { job, ...stepReportSchema.shape }),
+  jobFailedSchema,
+  message('leaves.ended', {
+    plan: z.string(),
+    accepted: z.boolean(),
+    work: workSchema.optional(),
+    failure: failureSchema.optional(),
+  }),
+  message('change.landed', { commit: z.string().nullable(), evidence }),
+  message('change.returned', { failure: failureSchema }),
+  message('change.withdrawn', {}),
+  message('reopen', { failure: failureSchema, work: workSchema.optional(), mends: z.number().nullable().optional() }),
+  /** `done` says of a side effect that was cut off that it did happen. */
+  message('approve', { who: z.string(), when: z.string(), done: z.boolean().optional() }),
+  message('reject', { who: z.string(), when: z.string(), reason: z.string().optional() }),
+  message('answer', { text: z.string() }),
+  message('retry', { from: z.string().optional() }),
+  message('cancel', { reason: z.string() }),
+]);
+export type AssignmentMail = z.infer<typeof assignmentMailSchema>;
+
+/** Admission looks a run's own tasks up in its plan; a mission's leaf says what it is. */
+export const ticketSchema = z.object({
+  index: z.number(),
+  leaf: z
+    .object({ plan: z.string(), id: z.string(), owner: z.string(), boundary: boundarySchema, alone: z.boolean() })
+    .optional(),
+});
+export type Ticket = z.infer<typeof ticketSchema>;
+
+export const admissionMailSchema = z.discriminatedUnion('type', [
+  message('slot.ask', {
+    ...ticketSchema.shape,
+    launch: z.number(),
+    agent: z.string().optional(),
+    paths: z.array(z.string()).optional(),
+  }),
+  message('slot.spending', { ...ticketSchema.shape, usage: usageSchema }),
+  message('slot.free', {
+    ...ticketSchema.shape,
+    usage: usageSchema.optional(),
+    pause: z.object({ reason: z.string(), ms: z.number().optional() }).optional(),
+  }),
+  /** The task needs neither slot nor lock any more. */
+  message('lock.free', ticketSchema.shape),
+  message('limits.set', { budget: budgetSchema.optional(), concurrency: z.number().optional() }),
+  message('provider.resumed', { agent: z.string() }),
+]);
+export type AdmissionMail = z.infer<typeof admissionMailSchema>;
+
+/** The project's checks as this run applies them. */
+export const standardsSchema = z.object({
+  checks: z.array(checkSchema),
+  /** Those that only integration requires. */
+  deferred: z.array(checkSchema),
+  /** The blob that lists the tests that were red on the base. */
+  baseline: z.string().optional(),
+});
+export type Standards = z.infer<typeof standardsSchema>;
+
+export const offerSchema = z.object({ index: z.number(), commit: z.string() });
+export type Offer = z.infer<typeof offerSchema>;
+
+export const mergeOutcomeSchema = z.object({
+  /** How many of the offers, from the first on, went into the candidate. */
+  tried: z.number(),
+  failure: failureSchema.optional(),
+  head: z.string(),
+  landed: z.array(z.object({ index: z.number(), commit: z.string().nullable(), evidence })),
+  /** Of the checks that are no one task's own. */
+  shared: evidence,
+});
+export type MergeOutcome = z.infer<typeof mergeOutcomeSchema>;
+
+export const repairSchema = z.object({
+  index: z.number(),
+  failure: failureSchema,
+  work: workSchema.optional(),
+  mends: z.number().nullable().optional(),
+});
+export type Repair = z.infer<typeof repairSchema>;
+
+export const integrationSchema = z.object({
+  evidence,
+  blob: z.string().optional(),
+  failure: failureSchema.optional(),
+  /** Absent from a failure that no task is to blame for. */
+  repair: repairSchema.optional(),
+});
+export type Integration = z.infer<typeof integrationSchema>;
+
+export const queueMailSchema = z.discriminatedUnion('type', [
+  message('queue.open', { standards: standardsSchema }),
+  message('change.offered', { ...offerSchema.shape, task: z.string() }),
+  message('change.recalled', task),
+  message('queue.integrate', {}),
+  message('queue.update', { commit: z.string() }),
+  message('queue.resume', {}),
+  message('queue.halt', {}),
+  message('merge.done', { job, ...mergeOutcomeSchema.shape }),
+  message('publish.done', { job, refusal: z.string().optional() }),
+  message('integrate.done', { job, ...integrationSchema.shape }),
+  message('update.done', { job, head: z.string(), repairs: z.array(repairSchema) }),
+  jobFailedSchema,
+]);
+export type QueueMail = z.infer<typeof queueMailSchema>;
+
+export const runMailSchema = z.discriminatedUnion('type', [
+  message('run.start', {}),
+  message('prepare.done', { job, evidence, red: z.array(checkSchema), baseline: z.string().optional() }),
+  jobFailedSchema,
+  /** With `command` or `junit` the first red check is changed and tried again; with neither, only integration requires it. */
+  message('baseline.decided', { command: z.string().optional(), junit: z.string().optional() }),
+  message('report', {
+    ...task,
+    state: z.enum(['open', 'accepted', 'failed', 'blocked', 'cancelled']),
+    reason: z.string().optional(),
+    remaining: z.array(z.string()).optional(),
+  }),
+  message('queue.moved', { head: z.string() }),
+  message('queue.stuck', { reason: z.string() }),
+  message('queue.integrated', integrationSchema.shape),
+  message('queue.updated', { repairs: z.array(repairSchema) }),
+  message('run.resume', {}),
+  message('run.update', { commit: z.string() }),
+  message('run.cancel', { reason: z.string() }),
+]);
+export type RunMail = z.infer<typeof runMailSchema>;
+
+export const toAssignment = (to: Identity, event: AssignmentMail): Effect => mail(to, event);
+export const toAdmission = (plan: Plan, event: AdmissionMail): Effect => mail(plan.admission, event);
+export const toQueue = (plan: Plan, event: QueueMail): Effect => mail(plan.queue, event);
+export const toDispatcher = (plan: Plan, event: RunMail): Effect => mail(plan.dispatcher, event);

@@ -1,0 +1,84 @@
+import { z } from 'zod';
+import { type Check, checkSchema } from '../../contract/model.js';
+import type { Plan } from '../plan.js';
+import type { RunMail, Standards } from '../protocol.js';
+import type { Failure } from '../step.js';
+
+type Standing = Extract<RunMail, { type: 'report' }>['state'];
+
+const MARKS: Record<Standing, string> = { open: '.', accepted: 'a', failed: 'f', blocked: 'b', cancelled: 'c' };
+
+export interface Run {
+  /** One letter for each task, which keeps this small for the largest plan. */
+  standings: string;
+  head: string | undefined;
+  standards: Standards;
+  /** The project's checks that fail on the base. */
+  red: Check[];
+  preparations: number;
+  issued: boolean;
+  /** Set once the run is being brought to an end. */
+  ending?: { as: 'failed' | 'cancelled'; reason: string };
+  failure?: Failure;
+}
+
+export function newRun(plan: Plan): Run {
+  return {
+    standings: plan.tasks.map((_, index) => MARKS[plan.isCarried(index) ? 'accepted' : 'open']).join(''),
+    head: plan.stored.git?.start,
+    standards: { checks: plan.settings.checks, deferred: [] },
+    red: [],
+    preparations: 0,
+    issued: false,
+  };
+}
+
+export function withStanding(standings: string, index: number, standing: Standing): string {
+  return index < standings.length
+    ? standings.slice(0, index) + MARKS[standing] + standings.slice(index + 1)
+    : standings;
+}
+
+export function tasksThatAre({ standings }: Run, ...wanted: Standing[]): number[] {
+  const marks = wanted.map((standing) => MARKS[standing]);
+  return [...standings].flatMap((mark, index) => (marks.includes(mark) ? index : []));
+}
+
+export function someTaskIs({ standings }: Run, ...wanted: Standing[]): boolean {
+  return wanted.some((standing) => standings.includes(MARKS[standing]));
+}
+
+/** The tasks that depend on a failed one, however indirectly. */
+export function doomed(plan: Plan, run: Run): Set<number> {
+  const found = new Set(tasksThatAre(run, 'failed'));
+  for (const index of found) for (const dependant of plan.dependantsOf(index)) found.add(dependant);
+  return found;
+}
+
+/** Applies a person's choice about the checks that are red on the base. */
+export function afterDecision(
+  { standards, red }: Run,
+  { command, junit }: { command?: string; junit?: string },
+): Standards {
+  const isAmong = (checks: Check[], check: Check): boolean =>
+    checks.some((other) => JSON.stringify(other) === JSON.stringify(check));
+  if (command === undefined && junit === undefined) {
+    return {
+      ...standards,
+      checks: standards.checks.filter((check) => !isAmong(red, check)),
+      deferred: [...standards.deferred, ...red],
+    };
+  }
+  const changed = (check: Check): Check => ({
+    kind: 'test_passes',
+    command: command ?? ('command' in check ? check.command : ''),
+    junit,
+  });
+  return {
+    ...standards,
+    checks: standards.checks.map((check) => (isAmong(red.slice(0, 1), check) ? changed(check) : check)),
+  };
+}
+
+export const prepareOrderSchema = z.object({ plan: z.string(), checks: z.array(checkSchema) });
+export type PrepareOrder = z.infer<typeof prepareOrderSchema>;

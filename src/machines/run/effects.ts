@@ -1,0 +1,107 @@
+// What the dispatcher of a plan says, as data.
+import type { Effect } from '../../actors/effects.js';
+import { announce, type Hold, type ListedTask, type RunState } from '../events.js';
+import { type Plan, parts } from '../plan.js';
+import { type AssignmentMail, type Repair, toAssignment } from '../protocol.js';
+import { type Run, tasksThatAre } from './context.js';
+
+const LISTING_SIZE = 50_000;
+const HEADLINE_LENGTH = 200;
+const MOST_NAMED = 200;
+
+export function introduce(plan: Plan): Effect[] {
+  const { git, contract, mission } = plan.stored;
+  const ofPlan = { run: plan.run, plan: plan.id };
+  const listings = listTasks(plan).map((tasks) =>
+    announce({ type: 'run.tasks', ...ofPlan, mission: mission?.id, count: plan.tasks.length, tasks }),
+  );
+  if (mission) return listings;
+  const branch = git?.ref.replace(/^refs\/heads\//, '') ?? null;
+  return [
+    announce({
+      type: 'run.started',
+      ...ofPlan,
+      project: contract.project,
+      branch,
+      base: git?.base ?? null,
+      head: git?.start ?? null,
+    }),
+    ...listings,
+  ];
+}
+
+/** A mission's plan has no standing of its own: its task shows it. */
+export function show(plan: Plan, state: RunState, hold: { waitsFor?: Hold; reason?: string } = {}): Effect[] {
+  return plan.stored.mission ? [] : [announce({ type: `run.${state}`, run: plan.run, plan: plan.id, ...hold })];
+}
+
+export function end(plan: Plan, run: Run, state: 'accepted' | 'failed' | 'cancelled'): Effect[] {
+  const { mission, git } = plan.stored;
+  const remaining = namesOf(plan, tasksThatAre(run, 'failed', 'blocked', 'cancelled'));
+  const reason =
+    state === 'accepted'
+      ? undefined
+      : (run.ending?.reason ?? run.failure?.reason ?? `Not accepted: ${remaining.slice(0, 12).join(', ')}.`);
+  if (!mission) return show(plan, state, { reason });
+  const work =
+    git && run.head ? { base: git.start, commit: run.head, ref: git.ref, changed: run.head !== git.start } : undefined;
+  const failure = reason === undefined ? undefined : { reason, evidence: run.failure?.evidence ?? [], remaining };
+  const ended = { type: 'leaves.ended', plan: plan.id, accepted: state === 'accepted', work, failure } as const;
+  return [toAssignment(parts.assignment(mission.plan, mission.index, mission.owner), ended)];
+}
+
+export function issueMissions(plan: Plan, run: Run): Effect[] {
+  return tasksThatAre(run, 'open').map((index) => {
+    const { id, description } = plan.task(index);
+    return toAssignment(plan.assignment(index), {
+      type: 'mission',
+      run: plan.run,
+      task: id,
+      goal: description.slice(0, HEADLINE_LENGTH),
+    });
+  });
+}
+
+export function tellEach(plan: Plan, indexes: readonly number[], event: AssignmentMail): Effect[] {
+  return indexes.map((index) => toAssignment(plan.assignment(index), event));
+}
+
+export function recordOverdue(plan: Plan, run: Run): Effect[] {
+  const open = tasksThatAre(run, 'open');
+  const waiting = open.filter((index) => plan.task(index).dependsOn.length > 0);
+  return [
+    announce({ type: 'run.overdue', run: plan.run, plan: plan.id, missing: namesOf(plan, open) }),
+    ...tellEach(plan, waiting, { type: 'overdue' }),
+  ];
+}
+
+export function reopen(plan: Plan, repairs: readonly Repair[]): Effect[] {
+  return repairs.map(({ index, ...repair }) => toAssignment(plan.assignment(index), { type: 'reopen', ...repair }));
+}
+
+function namesOf(plan: Plan, indexes: number[]): string[] {
+  return indexes.slice(0, MOST_NAMED).map((index) => plan.task(index).id);
+}
+
+/** In pieces that each fit a message. */
+function listTasks(plan: Plan): ListedTask[][] {
+  const listings: ListedTask[][] = [];
+  let size = Number.POSITIVE_INFINITY;
+  for (const [index, { id, owner, description }] of plan.tasks.entries()) {
+    const task = {
+      index,
+      id,
+      owner,
+      description: description.slice(0, HEADLINE_LENGTH),
+      dependsOn: plan.dependenciesOf(index),
+      carried: plan.isCarried(index) || undefined,
+    };
+    if (size > LISTING_SIZE) {
+      listings.push([]);
+      size = 0;
+    }
+    listings.at(-1)?.push(task);
+    size += JSON.stringify(task).length;
+  }
+  return listings;
+}

@@ -1,0 +1,95 @@
+// A step is one launch of work for a task: planning its leaves, an attempt at it, or a review of it.
+import { z } from 'zod';
+import { noUsage, usageSchema } from '../common/usage.js';
+import { evidenceSchema } from '../evidence/evidence.js';
+
+/** What a worker changed, as one commit on `base`, kept under `ref`. */
+export const workSchema = z.object({
+  base: z.string(),
+  commit: z.string(),
+  ref: z.string(),
+  changed: z.boolean(),
+  /** Files that a worker was given with conflict markers. */
+  conflicts: z.array(z.string()).optional(),
+});
+export type Work = z.infer<typeof workSchema>;
+
+export const failureSchema = z.object({
+  reason: z.string(),
+  evidence: z.array(evidenceSchema),
+  remaining: z.array(z.string()).optional(),
+});
+export type Failure = z.infer<typeof failureSchema>;
+
+export const answerSchema = z.object({ question: z.string(), answer: z.string() });
+
+export const stepOrderSchema = z.object({
+  plan: z.string(),
+  index: z.number(),
+  stage: z.enum(['plan', 'work', 'review']),
+  /** Counts the task's steps. With the plan and the index it is the id of an attempt. */
+  launch: z.number(),
+  attempt: z.number(),
+  role: z.enum(['leaf', 'member', 'reviewer']),
+  agent: z.string().optional(),
+  /** The work that it starts from, or that it reviews. */
+  from: workSchema.optional(),
+  /** The files are finished, and only need checking. */
+  skipWork: z.boolean(),
+  /** Gained by claims and agreements. */
+  paths: z.array(z.string()),
+  mayClaim: z.boolean(),
+  failure: failureSchema.optional(),
+  /** It must also pass the checks of this task, which it broke; null stands for the project's checks. */
+  mends: z.number().nullable().optional(),
+  answers: z.array(answerSchema),
+  /** For a review: what the runtime has seen so far. */
+  evidence: z.array(evidenceSchema).optional(),
+});
+export type StepOrder = z.infer<typeof stepOrderSchema>;
+
+export const stepReportSchema = z.object({
+  outcome: z.enum([
+    'passed',
+    'failed',
+    // Another try would end the same way, as with a refused key.
+    'hopeless',
+    // The provider's limit or outage.
+    'paused',
+    'stopped',
+    // A side effect may or may not have happened.
+    'cut-off',
+    'needs-paths',
+    // `reason` is the question.
+    'asks',
+  ]),
+  reason: z.string().optional(),
+  usage: usageSchema,
+  evidence: z.array(evidenceSchema),
+  work: workSchema.optional(),
+  /** The worker's own account, which decides nothing. */
+  summary: z.string().optional(),
+  remaining: z.array(z.string()).optional(),
+  retryAfterMs: z.number().optional(),
+  /** Paths that the task gains. */
+  paths: z.array(z.string()).optional(),
+  /** The worker's part is done, so the next leaf has only to check it. */
+  finished: z.boolean().optional(),
+  /** The plan of a mission's leaves. */
+  leaves: z.string().optional(),
+});
+export type StepReport = z.infer<typeof stepReportSchema>;
+
+export function stepReport(outcome: StepReport['outcome'], more: Partial<StepReport> = {}): StepReport {
+  return { outcome, usage: noUsage, evidence: [], ...more };
+}
+
+export const jobFailedSchema = z.object({ type: z.literal('job.failed'), job: z.string(), message: z.string() });
+
+/** A message of this type, with these fields. */
+export function message<const Type extends string, Shape extends z.ZodRawShape>(
+  type: Type,
+  shape: Shape,
+): z.ZodObject<Shape & { type: z.ZodLiteral<Type> }> {
+  return z.object({ ...shape, type: z.literal(type) });
+}

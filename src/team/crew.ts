@@ -1,0 +1,89 @@
+import type { AnyStateMachine } from 'xstate';
+import { Host } from '../actors/host.js';
+import { TroupeError } from '../common/errors.js';
+import { MEMBERS_SCOPE } from '../machines/member.js';
+import { createCast } from './cast.js';
+import { Runtime } from './runtime.js';
+import { openSession, type Session, type SessionOptions } from './session.js';
+import { Watcher } from './watcher.js';
+import { insideTask } from './work/inside-task.js';
+import { createWorkshop } from './workshop.js';
+
+export interface TeamOptions extends SessionOptions {
+  /** Machines that members may be, by name. */
+  machines?: Readonly<Record<string, AnyStateMachine>>;
+  /** Takes the work of every run, interrupted ones too, as `troupe host` does. Otherwise only that of runs started here. */
+  serve?: boolean;
+  /** Workers at once on this host, over all runs. The default leaves that to each run's `concurrency`. */
+  slots?: number;
+}
+
+/** A team's parts in one process, wired together. */
+export interface Crew {
+  session: Session;
+  runtime: Runtime;
+  host: Host;
+  watcher: Watcher;
+  machines: ReadonlySet<string>;
+  close(): Promise<void>;
+}
+
+// A server that does not answer must not keep a program from ending. What was not saved is redone at the next start.
+const CLOSING_PATIENCE_MS = 7000;
+
+export async function assembleCrew(options: TeamOptions): Promise<Crew> {
+  const { machines = {}, serve: serving = false, slots = Number.POSITIVE_INFINITY } = options;
+  refuseWorkers(options.env ?? process.env);
+  const session = await openSession(options);
+  const { bus, sender } = session;
+  const runtime = new Runtime(session);
+  const watcher = new Watcher(session);
+  let host: Host | undefined;
+
+  let closing: Promise<void> | undefined;
+  const closeOnce = async (): Promise<void> => {
+    const impatience = setTimeout(
+      () => bus.fail(new TroupeError('closed', 'The team was closed.')),
+      CLOSING_PATIENCE_MS,
+    );
+    await host?.close().catch(() => {});
+    clearTimeout(impatience);
+    watcher.stop();
+    await runtime.supervisor.close();
+    await session.close();
+  };
+  const close = (): Promise<void> => {
+    closing ??= closeOnce();
+    return closing;
+  };
+
+  try {
+    await runtime.supervisor.reapOrphans();
+    host = await Host.start({
+      bus,
+      sender,
+      serving,
+      cast: createCast(runtime, machines),
+      workshop: createWorkshop(runtime, slots),
+    });
+    await host.jobs.drive(MEMBERS_SCOPE);
+    // With no bus, no result could be stored.
+    bus.signal.addEventListener('abort', () => void host?.jobs.close());
+    return { session, runtime, host, watcher, machines: new Set(Object.keys(machines)), close };
+  } catch (error) {
+    await close();
+    throw error;
+  }
+}
+
+/** The runtime's side of the rule that a leaf starts nothing and writes to nobody but its dispatcher. */
+export function refuseWorkers({
+  TROUPE_ROLE: role,
+  TROUPE_TASK: task,
+}: Readonly<Record<string, string | undefined>>): void {
+  const inside = insideTask.getStore();
+  if (!role && inside === undefined) return;
+  const who = `This is the ${role || 'leaf'} of the task ${JSON.stringify(inside ?? task ?? '')}`;
+  const rule = 'A worker cannot start a leaf, a member or a run, and writes only to its dispatcher';
+  throw new TroupeError('worker-refused', `${who}. ${rule}. Do the task, and put what else is needed in the report.`);
+}

@@ -1,0 +1,50 @@
+import type { Job } from '../../actors/job.js';
+import type { Evidence } from '../../evidence/evidence.js';
+import type { Integration } from '../../machines/protocol.js';
+import type { QueueOrder } from '../../machines/queue/context.js';
+import { logFile } from '../logs.js';
+import type { Runtime } from '../runtime.js';
+import { Bench } from '../work/bench.js';
+import { blame, type Clause } from '../work/blame.js';
+import { brief, checkAgain, failureIn } from '../work/task-checks.js';
+
+const SHOWN_IN_EVENT = 50;
+
+/** Runs every repeatable check on the head. If one fails, it finds the commit that broke it. */
+export async function integrate(
+  runtime: Runtime,
+  { input: order, name, signal }: Job<QueueOrder<'integrate'>>,
+): Promise<Integration> {
+  const plan = await runtime.plans.get(order.plan);
+  const { home, bus } = runtime.session;
+  const { standards, passed, head } = order;
+  return Bench.lend(runtime, plan.settings, logFile(home, plan.run, `${plan.id}-${name}`), signal, async (bench) => {
+    const project = [...standards.checks, ...standards.deferred].filter(
+      (check) => !('command' in check && passed.includes(check.command)),
+    );
+    const clauses: Clause[] = [
+      ...plan.tasks.map((task, index) => ({ index, check: (commit: string) => checkAgain(bench, commit, task) })),
+      { index: null, check: (commit) => bench.checkProject(commit, project, standards) },
+    ];
+    const all = new Set<Evidence>();
+    for (const clause of clauses) {
+      const evidence = await clause.check(head);
+      const whose = clause.index === null ? "the project's check" : `a check of ${plan.task(clause.index).id}`;
+      const failure = failureIn(evidence, `With all work merged, ${whose} fails`);
+      if (failure) {
+        const index = await blame(runtime, plan, order, clause);
+        return {
+          evidence: failure.evidence,
+          failure,
+          repair: index === undefined ? undefined : { index, failure, mends: clause.index },
+        };
+      }
+      for (const item of evidence) all.add(item);
+    }
+    const evidence = brief([...all]);
+    if (evidence.length <= SHOWN_IN_EVENT) return { evidence };
+    const blob = `integration-${plan.id}-${name}`;
+    await bus.blobs.put(blob, { evidence });
+    return { evidence: evidence.slice(0, SHOWN_IN_EVENT), blob };
+  });
+}

@@ -1,0 +1,38 @@
+import { type Job, wasCancelled } from '../../actors/job.js';
+import { messageOf } from '../../common/errors.js';
+import { needsWorktree } from '../../machines/staffing.js';
+import { type StepOrder, type StepReport, stepReport } from '../../machines/step.js';
+import { logFile } from '../logs.js';
+import type { Runtime } from '../runtime.js';
+import { Bench } from '../work/bench.js';
+import { Launch } from '../work/launch.js';
+import { runLeaf } from './leaf.js';
+import { review } from './review.js';
+
+const stages: Record<StepOrder['stage'], (launch: Launch) => Promise<StepReport>> = {
+  plan: async (launch) => (await import('./mission.js')).planMission(launch),
+  work: runLeaf,
+  review,
+};
+
+export async function step(runtime: Runtime, job: Job<StepOrder>): Promise<StepReport> {
+  const { input: order, signal } = job;
+  const plan = await runtime.plans.get(order.plan);
+  const task = plan.task(order.index);
+  const name = `${plan.stored.mission ? `${task.id}-` : ''}${String(order.launch).padStart(2, '0')}-${order.stage}`;
+  const log = needsWorktree(task)
+    ? logFile(runtime.session.home, plan.run, name, plan.stored.mission?.id ?? task.id)
+    : '';
+  return Bench.lend(runtime, plan.settings, log, signal, async (bench) => {
+    const launch = new Launch(runtime, job, plan, bench);
+    const report = await stages[order.stage](launch).catch((error: unknown) =>
+      signal.aborted ? stepReport('stopped') : stepReport('hopeless', { reason: messageOf(error).slice(0, 4000) }),
+    );
+    await launch.reported();
+    const usage = launch.meter.total;
+    if (report.outcome !== 'stopped' || wasCancelled(signal)) return { ...report, usage };
+    // Its host is stopping. Whoever takes the job next goes on from here.
+    await launch.remember({ usage });
+    throw signal.reason ?? new Error('The worker was stopped.');
+  });
+}

@@ -1,0 +1,135 @@
+import type { AnyEventObject } from 'xstate';
+import { z } from 'zod';
+import { awakeAddresses } from '../actors/awake.js';
+import { announcement } from '../actors/effects.js';
+import { WAKE, wakeMail } from '../actors/mail.js';
+import { recordKey, recordSchema } from '../actors/record.js';
+import { addressOf, memberAddress } from '../bus/subjects.js';
+import { TroupeError } from '../common/errors.js';
+import { didYouMean } from '../common/nearest.js';
+import { isReservedName } from '../contract/names.js';
+import { normaliseGlob } from '../contract/paths.js';
+import { parseArgument } from './arguments.js';
+import type { Crew } from './crew.js';
+import { BUILT_IN_MEMBER, type RosterEntry } from './records/roster.js';
+
+const memberOptionsSchema = z.strictObject({
+  name: z.string().min(1),
+  /** One of the team's `machines`. Without it the member is Troupe's own, which owns tasks and keeps notes. */
+  machine: z.string().optional(),
+  input: z.json().optional(),
+  domain: z.string().optional(),
+  paths: z.array(z.string()).optional(),
+  agent: z.string().optional(),
+});
+export type MemberOptions = z.input<typeof memberOptionsSchema>;
+
+export interface MemberSnapshot<Context = Record<string, unknown>> {
+  status: 'awake' | 'asleep';
+  value: unknown;
+  context: Context;
+}
+
+/** Makes members and writes to them. */
+export class Members {
+  /** Members are never removed, so one that was found need not be looked for again. */
+  private readonly found = new Map<string, Promise<unknown>>();
+  private posted: Promise<unknown> = Promise.resolve();
+
+  constructor(private readonly crew: Crew) {}
+
+  async spawn(options: MemberOptions): Promise<void> {
+    const member = parseArgument('spawnMember', memberOptionsSchema, options);
+    const { name, machine } = member;
+    const { runtime, session, machines } = this.crew;
+    if (machine !== undefined && !machines.has(machine) && !(await runtime.roster.get(name))) {
+      const advice = didYouMean(machine, machines) || ' Pass it to createTeam under `machines`.';
+      throw new TroupeError('unknown-machine', `There is no machine named ${JSON.stringify(machine)}.${advice}`);
+    }
+    const entry = await enrol(this.crew, { ...member, paths: member.paths?.map(globOf) });
+    // Its entry actions and timers begin now, not with its first mail.
+    if (entry.machine !== BUILT_IN_MEMBER) await session.bus.post([wakeMail({ address: memberAddress(name) })]);
+  }
+
+  /** Calls that are not awaited still arrive in the order made. Resolves with the mail's place in the log. */
+  send(name: string, event: AnyEventObject | string, options: { id?: string; thread?: string } = {}): Promise<number> {
+    const message = typeof event === 'string' ? { type: 'message', text: event } : event;
+    const checked = Promise.all([this.find(name), this.posted]).then(() => {
+      const { type } = parseArgument('send', z.looseObject({ type: z.string().min(1) }), message);
+      if (type === WAKE)
+        throw new TroupeError('bad-argument', `The type "${WAKE}" is the runtime's own. Choose another.`);
+      const { id, thread } = parseArgument(
+        'send',
+        z.object({ id: z.string().min(1).optional(), thread: z.string().optional() }),
+        options,
+      );
+      return { stored: this.crew.session.sender.send({ address: addressOf(name) }, message, { id, thread }) };
+    });
+    this.posted = Promise.allSettled([this.posted, checked]).then(() => {});
+    return checked.then(({ stored }) => stored);
+  }
+
+  async idle(): Promise<void> {
+    await this.posted;
+    await this.crew.host.idle();
+    await awakeAddresses(this.crew.session.bus, true);
+  }
+
+  async snapshot(name: string): Promise<MemberSnapshot> {
+    await this.find(name);
+    const { session, host } = this.crew;
+    const identity = { address: addressOf(name) };
+    let record = await session.bus.store.get(recordKey(identity), recordSchema);
+    if (!record) {
+      await host.handled(await session.bus.post([wakeMail(identity)]));
+      await this.idle();
+      record = await session.bus.store.get(recordKey(identity), recordSchema);
+    }
+    if (!record)
+      throw new TroupeError(
+        'not-started',
+        `${name} has not started. No host has its machine, or the machine fails; \`troupe logs\` says which.`,
+      );
+    const { value, context } = record.value.memory.snapshot;
+    const status = (await awakeAddresses(session.bus)).has(identity.address) ? 'awake' : 'asleep';
+    return { status, value, context: z.record(z.string(), z.unknown()).catch({}).parse(context) };
+  }
+
+  async setStopped(name: string, stopped: boolean): Promise<void> {
+    await this.find(name);
+    await this.crew.host.setStopped(addressOf(name), stopped);
+  }
+
+  private async find(name: string): Promise<void> {
+    if (parseArgument('The name of a member', z.string(), name) === 'leader') return;
+    const found = this.found.get(name) ?? this.crew.runtime.roster.require(name);
+    this.found.set(name, found);
+    await found.catch((error: unknown) => {
+      this.found.delete(name);
+      throw error;
+    });
+  }
+}
+
+/** Puts a member on the roster, or brings its entry up to date. */
+export async function enrol(
+  { runtime, session }: Crew,
+  member: Pick<RosterEntry, 'name'> & Partial<RosterEntry>,
+): Promise<RosterEntry> {
+  const { name } = member;
+  if (isReservedName(name))
+    throw new TroupeError('reserved-name', `The name ${JSON.stringify(name)} is reserved. Choose another.`);
+  const { entry, changed } = await runtime.roster.enrol(member);
+  if (changed)
+    await session.sender.perform(
+      { address: 'leader' },
+      announcement({ type: 'member.joined', member: name, domain: entry.domain }),
+    );
+  return entry;
+}
+
+function globOf(typed: string): string {
+  const normal = normaliseGlob(typed);
+  if ('path' in normal) return normal.path;
+  throw new TroupeError('bad-path', `The path ${JSON.stringify(typed)} ${normal.problem}.`);
+}

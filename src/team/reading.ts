@@ -1,0 +1,99 @@
+// What can be learned of a team without hosting it.
+import { z } from 'zod';
+import { awakeAddresses } from '../actors/awake.js';
+import { SET_ASIDE_JOURNAL } from '../actors/mail.js';
+import { liveHosts } from '../actors/peers.js';
+import type { Envelope } from '../bus/envelope.js';
+import { memberAddress } from '../bus/subjects.js';
+import { evidenceSchema } from '../evidence/evidence.js';
+import { type RunReport, runReport } from '../views/run-report.js';
+import type { RunView } from '../views/run-view.js';
+import { envelopeIn, readJournal, readRun } from './records/journal.js';
+import { type Note, Notes } from './records/notes.js';
+import { Roster } from './records/roster.js';
+import type { Session } from './session.js';
+
+export interface MemberReport {
+  name: string;
+  domain: string | null;
+  paths: string[];
+  agent: string | null;
+  machine: string;
+  status: 'awake' | 'asleep';
+  notes: Note[];
+}
+
+const setAsideSchema = z.object({
+  to: z.string(),
+  reason: z.string(),
+  seq: z.number().optional(),
+  excerpt: z.string().optional(),
+});
+export type SetAside = z.infer<typeof setAsideSchema> & { at: string };
+
+export async function isDriven({ bus }: Session, run: string): Promise<boolean> {
+  return (await liveHosts(bus)).some(({ serving, scopes }) => serving || scopes.includes(run));
+}
+
+export async function reportOn(session: Session, view: RunView): Promise<RunReport> {
+  return runReport(view, view.state === 'running' && (await isDriven(session, view.run)));
+}
+
+export async function runStatus(session: Session, run?: string): Promise<RunReport> {
+  return reportOn(session, await readRun(session.bus, run));
+}
+
+/** As `runStatus`, with all of integration's evidence however much that is. */
+export async function runEvidence(session: Session, run?: string): Promise<RunReport> {
+  const report = await runStatus(session, run);
+  const { head } = report.checks;
+  if (!head?.blob) return report;
+  const { evidence } = await session.bus.blobs.get(head.blob, z.object({ evidence: z.array(evidenceSchema) }));
+  return { ...report, checks: { ...report.checks, head: { passed: head.passed, evidence } } };
+}
+
+export async function listMembers({ bus }: Session, name?: string): Promise<MemberReport[]> {
+  const roster = new Roster(bus.store);
+  const notes = new Notes(bus.store);
+  const [entries, awake] = await Promise.all([
+    name === undefined ? roster.list() : roster.require(name).then((one) => [one]),
+    awakeAddresses(bus),
+  ]);
+  const notesOf = await notes.byMember(name);
+  return entries.map(({ name, domain = null, paths, agent = null, machine }) => ({
+    ...{ name, domain, paths, agent, machine },
+    status: awake.has(memberAddress(name)) ? 'awake' : 'asleep',
+    notes: notesOf(name),
+  }));
+}
+
+/** The mail that nobody could handle, oldest first. */
+export async function listSetAside({ bus }: Session): Promise<SetAside[]> {
+  const all = (await readJournal(bus, SET_ASIDE_JOURNAL)).flatMap(({ at, body }) => {
+    const parsed = setAsideSchema.safeParse(body);
+    return parsed.success ? [{ ...parsed.data, at }] : [];
+  });
+  // After a crash the same mail may have been set aside twice.
+  return [...new Map(all.map((entry, index) => [entry.seq ?? `unprompted ${index}`, entry])).values()];
+}
+
+/** Subscribes at once, so no event after the call is missed however late the first `next` comes. */
+export function liveEvents({ bus }: Session): AsyncIterableIterator<Envelope> {
+  const subscription = bus.listen();
+  const events = (async function* read(): AsyncGenerator<Envelope> {
+    for await (const message of subscription) {
+      const envelope = envelopeIn({ text: message.string() });
+      if (envelope) yield envelope;
+    }
+  })();
+  return {
+    next: () => events.next(),
+    return() {
+      subscription.unsubscribe();
+      return events.return(undefined);
+    },
+    [Symbol.asyncIterator]() {
+      return this;
+    },
+  };
+}

@@ -1,0 +1,64 @@
+import { z } from 'zod';
+import type { Store } from '../../bus/store.js';
+import { token } from '../../bus/subjects.js';
+import { TroupeError } from '../../common/errors.js';
+import { didYouMean } from '../../common/nearest.js';
+import { memberSchema } from '../../contract/model.js';
+
+export const BUILT_IN_MEMBER = 'member';
+
+export const rosterEntrySchema = memberSchema.extend({
+  machine: z.string(),
+  /** What its machine starts with. */
+  input: z.unknown().optional(),
+});
+export type RosterEntry = z.infer<typeof rosterEntrySchema>;
+
+export const ROSTER = 'roster.*';
+
+/** The team's members. One is never removed, so its name always means the same member. */
+export class Roster {
+  constructor(private readonly store: Store) {}
+
+  async get(name: string): Promise<RosterEntry | undefined> {
+    return (await this.store.get(keyOf(name), rosterEntrySchema))?.value;
+  }
+
+  async require(name: string): Promise<RosterEntry> {
+    const entry = await this.get(name);
+    if (entry) return entry;
+    throw new TroupeError('unknown-member', await this.explainMissing(name));
+  }
+
+  async list(): Promise<RosterEntry[]> {
+    const entries = [...(await this.store.list(ROSTER, rosterEntrySchema)).values()];
+    return entries.sort((a, b) => (a.name < b.name ? -1 : 1));
+  }
+
+  /** Adds a member, or gives one that exists the domain, paths and agent that are named. Its machine stays. */
+  async enrol(
+    member: Pick<RosterEntry, 'name'> & Partial<RosterEntry>,
+  ): Promise<{ entry: RosterEntry; changed: boolean }> {
+    let changed = false;
+    const { name, machine = BUILT_IN_MEMBER, input } = member;
+    const fresh: RosterEntry = { name, machine, input, paths: [] };
+    const entry = await this.store.update(keyOf(name), rosterEntrySchema, (old) => {
+      const base = old ?? fresh;
+      const { domain = base.domain, paths = base.paths, agent = base.agent } = member;
+      const same = old && domain === old.domain && agent === old.agent && paths.join('\0') === old.paths.join('\0');
+      changed = !same;
+      return same ? undefined : { ...base, domain, paths, agent };
+    });
+    return { entry: entry ?? fresh, changed };
+  }
+
+  async explainMissing(name: string): Promise<string> {
+    const names = (await this.list()).map((entry) => entry.name);
+    const advice = didYouMean(name, [...names, 'leader']) || ' `troupe members` lists the team.';
+    return `There is no member named ${JSON.stringify(name)}.${advice}`;
+  }
+}
+
+function keyOf(name: string): string {
+  return `roster.${token(name)}`;
+}

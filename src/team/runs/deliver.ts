@@ -1,0 +1,65 @@
+import { TroupeError } from '../../common/errors.js';
+import { parts } from '../../machines/plan.js';
+import { type RunReport, runReport } from '../../views/run-report.js';
+import type { RunView } from '../../views/run-view.js';
+import type { Crew } from '../crew.js';
+import { currentView, drive, type WaitOptions } from './drive.js';
+
+export interface DeliverOptions extends Pick<WaitOptions, 'onEvent'> {
+  run?: string;
+}
+
+export interface Applied extends RunReport {
+  /** Whether the run's head is now in the current branch. */
+  applied: boolean;
+}
+
+/** Merges the current branch into the run's, and checks it all again. */
+export async function update(crew: Crew, options: DeliverOptions): Promise<RunReport> {
+  const { runtime, session, host } = crew;
+  const view = await deliverable(crew, options.run);
+  const repository = await runtime.repository();
+  const commit = await repository.resolve('HEAD');
+  if (view.state === 'accepted' && (await repository.isAncestor(commit, view.head))) return runReport(view, true);
+  // It throws where the two share no history.
+  await repository.mergeBase(commit, view.head);
+  const report = await drive(crew, view.run, { onEvent: options.onEvent }, async () => {
+    await session.sender.send(parts.run(view.plan), { type: 'run.update', commit });
+    await host.idle();
+  });
+  if (report.status !== 'accepted' || (await repository.isAncestor(commit, report.head ?? ''))) return report;
+  throw new TroupeError(
+    'update-failed',
+    `${commit.slice(0, 7)} could not be merged into ${view.branch}. \`troupe logs\` has the cause.`,
+  );
+}
+
+/** Brings a run's result to the current branch. Only a tree that was checked is ever delivered. */
+export async function apply(crew: Crew, options: DeliverOptions): Promise<Applied> {
+  const view = await deliverable(crew, options.run);
+  const repository = await crew.runtime.repository();
+  const isThere =
+    view.state === 'accepted' && (await repository.isAncestor(view.head, await repository.resolve('HEAD')));
+  if (isThere) return { ...runReport(view, true), applied: true };
+  const report = await update(crew, { ...options, run: view.run });
+  if (report.status !== 'accepted' || !report.head) return { ...report, applied: false };
+  await repository.fastForward(report.head);
+  return { ...report, applied: true };
+}
+
+async function deliverable(crew: Crew, run: string | undefined): Promise<RunView & { head: string }> {
+  const view = await currentView(crew, run);
+  const { head, branch, state, tasks } = view;
+  if (!head || !branch)
+    throw new TroupeError('no-branch', `The run ${view.run} changed no files, so it has no branch.`);
+  if ((state !== 'accepted' && state !== 'failed') || tasks.some((task) => task.state !== 'accepted')) {
+    throw new TroupeError(
+      'not-accepted',
+      `The run ${view.run} is not accepted, so it cannot be delivered. \`troupe status\` says what is missing.`,
+    );
+  }
+  const actual = await (await crew.runtime.repository()).readRef(`refs/heads/${branch}`);
+  if (actual === undefined || actual === head) return { ...view, head };
+  const advice = `Put it back with \`git branch -f ${branch} ${head.slice(0, 12)}\`, after keeping those commits on a branch of your own`;
+  throw new TroupeError('branch-moved', `${branch} has been moved to a commit that was not checked. ${advice}.`);
+}

@@ -1,0 +1,63 @@
+import { installedAgents, noAgentError, resolveAgent } from '../../agents/choose.js';
+import { loadAgent } from '../../agents/registry.js';
+import { TroupeError } from '../../common/errors.js';
+import type { Contract, MemberSettings, Settings } from '../../contract/model.js';
+import { ownerAgent, reviewerAgent, workerAgent } from '../../machines/staffing.js';
+import type { Runtime } from '../runtime.js';
+
+/** Fills in the team's members and the default agent, and makes sure before any work that each agent can be used. */
+export async function staff(runtime: Runtime, contract: Contract, agent?: string): Promise<Contract> {
+  const members = withRoster(contract.settings.members, await runtime.roster.list());
+  let settings: Settings = { ...contract.settings, members, defaultAgent: agent ?? contract.settings.defaultAgent };
+  if (agent !== undefined) resolveAgent(agent, settings);
+  const lacksAgent = contract.tasks.some(
+    (task) =>
+      (task.worker.type === 'agent' && !workerAgent(task, settings)) ||
+      (settings.review === true && !reviewerAgent(task, settings, true)),
+  );
+  if (lacksAgent) settings = { ...settings, defaultAgent: await defaultAgent(runtime, settings) };
+
+  const names = contract.tasks.flatMap((task) => {
+    const writers = [workerAgent(task, settings), ownerAgent(task, settings)];
+    return [...writers, reviewerAgent(task, settings, writers.some(Boolean))];
+  });
+  await Promise.all([...new Set(names)].map((name) => name && requireReady(runtime, name, settings)));
+  return { ...contract, settings };
+}
+
+/** The one that the settings name, or else the first that is installed. */
+export async function defaultAgent({ env, session }: Runtime, settings: Settings): Promise<string> {
+  if (settings.defaultAgent) return settings.defaultAgent;
+  const [installed] = await installedAgents(env);
+  if (!installed) throw noAgentError();
+  session.notify(
+    `Using ${installed}, the first agent that is installed. To choose another, set default_agent or pass --agent.`,
+  );
+  return installed;
+}
+
+export async function requireReady({ env, session }: Runtime, name: string, settings: Settings): Promise<void> {
+  const agent = resolveAgent(name, settings);
+  const readiness = await (await loadAgent(agent.use)).probe(agent, env);
+  if (!readiness.ready)
+    throw new TroupeError('agent-not-ready', `The agent ${name} cannot be used. ${readiness.problem}`);
+  if (readiness.warning) session.notify(readiness.warning);
+}
+
+/** What the settings say of a member wins; what they leave out, the roster fills in. */
+function withRoster(named: MemberSettings[], roster: MemberSettings[]): MemberSettings[] {
+  const members = new Map<string, MemberSettings>();
+  for (const { name, domain, paths, agent } of [...roster, ...named]) {
+    const known = members.get(name);
+    members.set(name, {
+      name,
+      domain: domain ?? known?.domain,
+      paths: paths.length > 0 ? paths : (known?.paths ?? []),
+      agent: agent ?? known?.agent,
+    });
+  }
+  const isNamed = new Set(named.map(({ name }) => name));
+  return [...members.values()].filter(
+    ({ name, paths, agent }) => isNamed.has(name) || paths.length > 0 || agent !== undefined,
+  );
+}

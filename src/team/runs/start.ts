@@ -1,0 +1,120 @@
+import { randomBytes } from 'node:crypto';
+import { resolve } from 'node:path';
+import { noUsage } from '../../common/usage.js';
+import { ContractError, renderDiagnostic } from '../../contract/diagnostic.js';
+import type { Budget, Contract } from '../../contract/model.js';
+import { type Reading, readContractFile, readContractObject } from '../../contract/read.js';
+import { nameSome } from '../../evidence/caps.js';
+import type { Plan, StoredPlan } from '../../machines/plan.js';
+import { needsWorktree } from '../../machines/staffing.js';
+import type { Crew } from '../crew.js';
+import { enrol } from '../members.js';
+import { writePlanFiles } from '../plan-files.js';
+import type { TaskFunction } from '../work/function-worker.js';
+import { staff } from './staff.js';
+
+export interface StartOptions {
+  /** Lets a contract have one task. */
+  solo?: boolean;
+  /** The commit to start from. The default is HEAD. */
+  base?: string;
+  /** These win over the contract's `default_agent`, `concurrency` and `budget`. */
+  agent?: string;
+  concurrency?: number;
+  budget?: Budget;
+}
+
+export type Accepted = Extract<Reading, { ok: true }>;
+
+/** Reads a contract from a file or an object. Throws a ContractError with all its faults. */
+export async function readContract(
+  { runtime, session }: Crew,
+  contract: string | object,
+  solo?: boolean,
+): Promise<Accepted> {
+  const { root } = session.home;
+  const options = { root, solo, roster: await runtime.roster.list() };
+  return accept(
+    session,
+    await (typeof contract === 'string' ? readContractFile(contract, options) : readContractObject(contract, options)),
+  );
+}
+
+export function accept({ notify }: Crew['session'], reading: Reading): Accepted {
+  if (!reading.ok) throw new ContractError(reading.errors, reading.warnings);
+  if (reading.imported) notify(reading.imported.summary);
+  for (const warning of reading.warnings) notify(renderDiagnostic(warning, 'warning'));
+  return reading;
+}
+
+/** Stores a run's plan and hands it to the leader. No work starts until a host drives the run. */
+export async function startRun(
+  crew: Crew,
+  reading: Accepted,
+  options: StartOptions & { source?: string },
+): Promise<Plan> {
+  const { runtime, session } = crew;
+  const run = newRunId();
+  const git = await gitOf(crew, reading.contract, run, options.base);
+  const contract = await staff(runtime, withLimits(reading.contract, options), options.agent);
+  if (git) writePlanFiles(session.home.root, reading);
+  if (reading.functions.size > 0) runtime.functions.set(run, reading.functions as Map<string, TaskFunction>);
+  return launchPlan(crew, {
+    id: run,
+    run,
+    contract,
+    git,
+    source: options.source && resolve(options.source),
+    carried: [],
+    spent: noUsage,
+  });
+}
+
+export async function launchPlan(crew: Crew, stored: StoredPlan): Promise<Plan> {
+  const { runtime, session } = crew;
+  await enrolOwners(crew, stored.contract);
+  const settings = runtime.keys.withhold(stored.run, stored.contract.settings);
+  const plan = await runtime.plans.put({ ...stored, contract: { ...stored.contract, settings } });
+  await session.sender.send(plan.dispatcher, { type: 'run.start' });
+  return plan;
+}
+
+/** Sorts by time, and reads as one. */
+export function newRunId(): string {
+  const [date = '', time = ''] = new Date().toISOString().split('T');
+  return `${date.replaceAll('-', '')}-${time.slice(0, 8).replaceAll(':', '')}-${randomBytes(2).toString('hex')}`;
+}
+
+async function gitOf(
+  { runtime, session }: Crew,
+  { tasks }: Contract,
+  run: string,
+  revision = 'HEAD',
+): Promise<StoredPlan['git']> {
+  if (!tasks.some(needsWorktree)) return null;
+  const repository = await runtime.repository();
+  const [base, uncommitted] = await Promise.all([repository.resolve(revision), repository.uncommitted()]);
+  if (uncommitted.length > 0)
+    session.notify(
+      `Workers will not see your uncommitted changes (${nameSome(uncommitted)}): they start from ${base.slice(0, 7)}.`,
+    );
+  return { base, start: base, ref: `refs/heads/troupe/${run}` };
+}
+
+function withLimits(
+  contract: Contract,
+  { concurrency = contract.settings.concurrency, budget }: StartOptions,
+): Contract {
+  return {
+    ...contract,
+    settings: { ...contract.settings, concurrency, budget: { ...contract.settings.budget, ...budget } },
+  };
+}
+
+async function enrolOwners(crew: Crew, { tasks, settings }: Contract): Promise<void> {
+  const members = new Map(tasks.map(({ owner: name }) => [name, { name }]));
+  for (const member of settings.members) members.set(member.name, member);
+  members.delete('leader');
+  const waiting = [...members.values()];
+  while (waiting.length > 0) await Promise.all(waiting.splice(0, 200).map((member) => enrol(crew, member)));
+}

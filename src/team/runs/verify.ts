@@ -1,0 +1,64 @@
+import { TroupeError } from '../../common/errors.js';
+import type { Evidence } from '../../evidence/evidence.js';
+import { logFile } from '../logs.js';
+import { readRun } from '../records/journal.js';
+import type { Runtime } from '../runtime.js';
+import { Bench } from '../work/bench.js';
+import { queueState } from '../work/queue-state.js';
+import { brief, checkAgain } from '../work/task-checks.js';
+
+export interface Verification {
+  run: string;
+  ok: boolean;
+  branch: string;
+  /** Where the branch stands now, and where the run left it. */
+  head: string;
+  recordedHead: string;
+  tasks: { id: string; passed: boolean; evidence: Evidence[] }[];
+  project: Evidence[];
+  /** Outputs whose sha256 is not the one that was accepted. */
+  mismatches: { task: string; path: string; expected: string | null; actual: string | null }[];
+}
+
+/** Runs a finished run's repeatable checks again on its branch as it stands, and compares the outputs' hashes. */
+export async function verify(runtime: Runtime, typed?: string): Promise<Verification> {
+  const { bus, home } = runtime.session;
+  const { run, plan: planId, state, branch, head: recordedHead, tasks: views } = await readRun(bus, typed);
+  if (state === 'running' || state === 'waiting')
+    throw new TroupeError('not-finished', `The run ${run} has not finished. Run \`troupe resume\` first.`);
+  if (!branch || !recordedHead)
+    throw new TroupeError('no-branch', `The run ${run} changed no files, so there is nothing to verify.`);
+  const [plan, repository] = await Promise.all([runtime.plans.get(planId), runtime.repository()]);
+  const head = await repository.readRef(`refs/heads/${branch}`);
+  if (!head)
+    throw new TroupeError(
+      'no-branch',
+      `The branch ${branch} is gone. Bring it back with \`git branch ${branch} ${recordedHead.slice(0, 12)}\`.`,
+    );
+
+  return Bench.lend(runtime, plan.settings, logFile(home, run, 'verify'), bus.signal, async (bench) => {
+    const result: Omit<Verification, 'ok'> = {
+      run,
+      branch,
+      head,
+      recordedHead,
+      tasks: [],
+      project: [],
+      mismatches: [],
+    };
+    for (const { id, index } of views.filter((task) => task.state === 'accepted')) {
+      const evidence = brief(await checkAgain(bench, head, plan.task(index)));
+      result.tasks.push({ id, passed: evidence.every(({ passed }) => passed), evidence });
+      for (const item of evidence) {
+        if (item.kind !== 'file') continue;
+        const expected = (await repository.hashFile(recordedHead, item.path)) ?? null;
+        if (expected !== item.sha256)
+          result.mismatches.push({ task: id, path: item.path, expected, actual: item.sha256 });
+      }
+    }
+    const { standards } = await queueState(runtime, plan);
+    result.project = brief(await bench.checkProject(head, [...standards.checks, ...standards.deferred], standards));
+    const passed = [...result.tasks, ...result.project].every((each) => each.passed);
+    return { ...result, ok: passed && result.mismatches.length === 0 && head === recordedHead };
+  });
+}

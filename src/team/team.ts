@@ -1,0 +1,182 @@
+import type { AnyEventObject } from 'xstate';
+import type { Envelope } from '../bus/envelope.js';
+import type { RunReport } from '../views/run-report.js';
+import type { TeamStore } from '../views/team-store.js';
+import { assembleCrew, type Crew, refuseWorkers, type TeamOptions } from './crew.js';
+import { type MemberOptions, type MemberSnapshot, Members } from './members.js';
+import { listMembers, listSetAside, liveEvents, type MemberReport, runStatus, type SetAside } from './reading.js';
+import { listRuns } from './records/journal.js';
+import { type Applied, apply, type DeliverOptions, update } from './runs/deliver.js';
+import { drive, type WaitOptions } from './runs/drive.js';
+import type { LeafOptions, LeafResult } from './runs/leaf.js';
+import type { StartOptions } from './runs/start.js';
+import {
+  type ApproveOptions,
+  answer,
+  approve,
+  cancel,
+  type ResumeOptions,
+  reject,
+  resume,
+  retry,
+  type SteerOptions,
+} from './runs/steer.js';
+import type { Verification } from './runs/verify.js';
+
+/** Opens the team of a folder, and hosts it in this process until `close`. It starts what it needs. */
+export async function createTeam(options: TeamOptions = {}): Promise<Team> {
+  return new Team(await assembleCrew(options));
+}
+
+/** A call that goes on with a run resolves with its report once it has ended or waits for a person. */
+export class Team {
+  private readonly directory: Members;
+
+  constructor(private readonly crew: Crew) {
+    this.directory = new Members(crew);
+  }
+
+  get name(): string {
+    return this.crew.session.name;
+  }
+
+  /** Aborts when the team is closed, or has lost its server or its disk for good. */
+  get signal(): AbortSignal {
+    return this.crew.session.bus.signal;
+  }
+
+  /** The team as an `@xstate/store`. It holds the runs driven here at once, and the rest shortly after its first use. */
+  get store(): TeamStore {
+    this.watch().catch(() => {});
+    return this.crew.watcher.store;
+  }
+
+  /** Resolves with `store` once that is filled. With a run, the store holds that one too. */
+  async watch(run?: string): Promise<TeamStore> {
+    const { watcher } = this.crew;
+    await Promise.all([watcher.watchAll(), run && watcher.follow(run).current()]);
+    return watcher.store;
+  }
+
+  /** What happens from now on. */
+  events(): AsyncIterableIterator<Envelope> {
+    return liveEvents(this.crew.session);
+  }
+
+  /** If a member of that name exists, it is that member. */
+  async spawnMember(options: MemberOptions): Promise<void> {
+    refuseWorkers({});
+    await this.directory.spawn(options);
+  }
+
+  /** Resolves once the mail is stored. Text is sent as a person's message. */
+  async send(name: string, event: AnyEventObject | string, options?: { id?: string; thread?: string }): Promise<void> {
+    refuseWorkers({});
+    await this.directory.send(name, event, options);
+  }
+
+  /** Resolves when all mail is handled, and those with nothing left to do are asleep. */
+  idle(): Promise<void> {
+    return this.directory.idle();
+  }
+
+  /** As `idle`, but also waits for the work that members began on this host. */
+  async settled(): Promise<void> {
+    const { jobs } = this.crew.host;
+    do {
+      await jobs.finished();
+      await this.idle();
+    } while (jobs.busy);
+  }
+
+  async snapshot<Context = Record<string, unknown>>(name: string): Promise<MemberSnapshot<Context>> {
+    return (await this.directory.snapshot(name)) as MemberSnapshot<Context>;
+  }
+
+  /** Stops a member, or `leader`, from taking mail. Its mail waits, across restarts too, until `unpause`. */
+  pause(name: string): Promise<void> {
+    return this.directory.setStopped(name, true);
+  }
+
+  unpause(name: string): Promise<void> {
+    return this.directory.setStopped(name, false);
+  }
+
+  members(name?: string): Promise<MemberReport[]> {
+    return listMembers(this.crew.session, name);
+  }
+
+  setAside(): Promise<SetAside[]> {
+    return listSetAside(this.crew.session);
+  }
+
+  /** Runs a contract, from a file or an object. Throws a ContractError, with nothing started, if it has faults. */
+  async run(contract: string | object, options: StartOptions & WaitOptions = {}): Promise<RunReport> {
+    return drive(this.crew, await this.submit(contract, options), options);
+  }
+
+  /** Hands a contract to the leader and resolves with the run's id, leaving its work to a serving host or to `resume`. */
+  async submit(contract: string | object, options: StartOptions = {}): Promise<string> {
+    refuseWorkers({});
+    const { readContract, startRun } = await import('./runs/start.js');
+    const source = typeof contract === 'string' ? contract : undefined;
+    return (await startRun(this.crew, await readContract(this.crew, contract, options.solo), { ...options, source }))
+      .run;
+  }
+
+  async spawnLeaf(options: LeafOptions): Promise<LeafResult> {
+    refuseWorkers({});
+    return (await import('./runs/leaf.js')).spawnLeaf(this.crew, options);
+  }
+
+  /** The ids of the team's runs, oldest first. */
+  runs(): Promise<string[]> {
+    return listRuns(this.crew.session.bus);
+  }
+
+  status(run?: string): Promise<RunReport> {
+    return runStatus(this.crew.session, run);
+  }
+
+  resume(options: ResumeOptions = {}): Promise<RunReport> {
+    return resume(this.crew, options);
+  }
+
+  approve(task?: string, options: ApproveOptions = {}): Promise<RunReport> {
+    return approve(this.crew, task, options);
+  }
+
+  /** With a reason the task goes back to its owner. Without one it fails. */
+  reject(task?: string, options: SteerOptions & { reason?: string } = {}): Promise<RunReport> {
+    return reject(this.crew, task, options);
+  }
+
+  answer(text: string, options: SteerOptions & { task?: string } = {}): Promise<RunReport> {
+    return answer(this.crew, text, options);
+  }
+
+  retry(task?: string, options: SteerOptions & { from?: string } = {}): Promise<RunReport> {
+    return retry(this.crew, task, options);
+  }
+
+  cancel(task?: string, options: SteerOptions = {}): Promise<RunReport> {
+    return cancel(this.crew, task, options);
+  }
+
+  update(options: DeliverOptions = {}): Promise<RunReport> {
+    return update(this.crew, options);
+  }
+
+  apply(options: DeliverOptions = {}): Promise<Applied> {
+    return apply(this.crew, options);
+  }
+
+  async verify(run?: string): Promise<Verification> {
+    return (await import('./runs/verify.js')).verify(this.crew.runtime, run);
+  }
+
+  /** Stops this host. Work under way is saved, and goes on when its run is resumed. */
+  close(): Promise<void> {
+    return this.crew.close();
+  }
+}

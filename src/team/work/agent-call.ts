@@ -1,0 +1,140 @@
+import { rm } from 'node:fs/promises';
+import prettyMs from 'pretty-ms';
+import type { z } from 'zod';
+import type { Ending, Tool } from '../../agents/agent.js';
+import { loadAgent } from '../../agents/registry.js';
+import { type Reading, readReport } from '../../agents/report.js';
+import { addUsage, noUsage, type Usage } from '../../common/usage.js';
+import type { AgentSettings } from '../../contract/model.js';
+import type { Stop } from '../../machines/leaf.js';
+import { redactor } from '../../system/redact.js';
+import type { Runtime } from '../runtime.js';
+import { prompt } from './prompts.js';
+import type { Station } from './station.js';
+
+export type Verdict = NonNullable<Stop['verdict']>;
+
+/** Adds up what one launch spends, over all its calls. */
+export interface Meter {
+  total: Usage;
+  /** Gets the total while a call is under way. */
+  onRunning(total: Usage): void;
+}
+
+export interface Call {
+  name: string;
+  agent: AgentSettings;
+  station: Station;
+  prompt: string;
+  mayEdit: boolean;
+  tools(askPerson: (question: string) => Promise<string>): readonly Tool[];
+  /** What a person has already answered. A new question ends the call, which is made again once it has its answer. */
+  answers: readonly { question: string; answer: string }[];
+  meter: Meter;
+  timeoutMs: number;
+  signal: AbortSignal;
+}
+
+export interface Called<T> {
+  /** Set where the call did not run its course. */
+  verdict?: Verdict;
+  /** What went wrong with the program, where its files may be good all the same. */
+  trouble?: string;
+  reading: Reading<T>;
+  text: string;
+}
+
+const TRIES = 3;
+
+export async function callAgent<T>(runtime: Runtime, call: Call, schema: z.ZodType<T>): Promise<Called<T>> {
+  const { agent, station, meter } = call;
+  const ending = new AbortController();
+  let cutShort: Verdict | undefined;
+  const end = (verdict: Verdict): void => {
+    cutShort ??= verdict;
+    ending.abort();
+  };
+  const askPerson = async (question: string): Promise<string> => {
+    const known = call.answers.findLast((each) => each.question === question.slice(0, 4000));
+    if (known) return known.answer;
+    end({ outcome: 'asks', reason: question.slice(0, 4000) });
+    throw new Error('A person has been asked. You will be called again with the answer.');
+  };
+  const timer = setTimeout(() => end(timedOut(call.timeoutMs)), Math.min(call.timeoutMs, 2 ** 31 - 1));
+
+  const before = meter.total;
+  await rm(station.reportFile, { force: true, recursive: true });
+  const outcome = await (await loadAgent(agent.use))
+    .call(agent, {
+      ...{ role: station.role, cwd: station.cwd, env: station.env, scratch: station.scratch, log: station.log },
+      ...{ prompt: call.prompt, mayEdit: call.mayEdit, tools: call.tools(askPerson), askPerson },
+      onUsage: (usage) => meter.onRunning(addUsage(before, usage)),
+      signal: AbortSignal.any([call.signal, ending.signal]),
+      supervisor: runtime.supervisor,
+    })
+    .finally(() => clearTimeout(timer));
+  meter.total = addUsage(before, outcome.usage);
+
+  const hide = redactor({
+    ...station.env,
+    ...agent.env,
+    TROUPE_SECRET_NAMES: `${station.env.TROUPE_SECRET_NAMES ?? ''},${agent.apiKeyEnv ?? ''}`,
+  });
+  return {
+    verdict: cutShort ?? verdictOn(call.name, outcome.ending),
+    trouble: outcome.ending.kind === 'failed' ? outcome.ending.message.slice(-2000) : undefined,
+    reading: hidden(await readReport(schema, { file: station.reportFile, text: outcome.text }), hide),
+    text: outcome.text,
+  };
+}
+
+/** Calls an agent for a report, and tells it what was wrong until the report is of use or the tries are spent. */
+export async function consult<T, Result>(
+  runtime: Runtime,
+  call: Call,
+  schema: z.ZodType<T>,
+  use: (report: T) => Promise<{ result: Result } | { problem: string }>,
+): Promise<{ result: Result } | { verdict: Verdict }> {
+  let again = '';
+  for (let tries = 1; ; tries++) {
+    const { verdict, trouble, reading, text } = await callAgent(
+      runtime,
+      { ...call, prompt: call.prompt + again },
+      schema,
+    );
+    if (verdict) return { verdict: verdict.outcome === 'failed' ? { ...verdict, outcome: 'hopeless' } : verdict };
+    const judged = 'report' in reading ? await use(reading.report) : reading;
+    if ('result' in judged) return judged;
+    if (tries === TRIES) {
+      const reason = `${call.name} gave no usable report in ${TRIES} tries. ${trouble ?? judged.problem}`.slice(
+        0,
+        4000,
+      );
+      return { verdict: { outcome: 'hopeless', reason } };
+    }
+    const last = 'report' in reading ? JSON.stringify(reading.report) : text;
+    again = `\n${prompt('again', { try: String(tries + 1), tries: String(TRIES), problem: judged.problem, last: last.slice(0, 30_000) })}`;
+  }
+}
+
+export function timedOut(timeoutMs: number): Verdict {
+  return { outcome: 'failed', reason: `It timed out after ${prettyMs(timeoutMs)}.` };
+}
+
+export function newMeter(onRunning: Meter['onRunning'], total: Usage = noUsage): Meter {
+  return { total, onRunning };
+}
+
+function verdictOn(name: string, ending: Ending): Verdict | undefined {
+  if (ending.kind === 'finished' || ending.kind === 'failed') return undefined;
+  if (ending.kind === 'aborted') return { outcome: 'stopped' };
+  const reason = ending.message.slice(0, 2000);
+  if (ending.kind === 'limited' || ending.kind === 'outage')
+    return { outcome: 'paused', reason, retryAfterMs: ending.retryAfterMs };
+  return { outcome: 'hopeless', reason: `${name}: ${reason}` };
+}
+
+/** The same value, with no key in any of its texts. */
+export function hidden<T>(value: T, hide: (text: string) => string): T {
+  return JSON.parse(JSON.stringify(value), (_, each: unknown) => (typeof each === 'string' ? hide(each) : each));
+}

@@ -1,0 +1,24 @@
+import { readFileSync } from 'node:fs';
+import { packagePath } from '../../common/package-path.js';
+
+/**
+ * Fills in `prompts/<name>.md`. `{{key}}` stands for a value, and a section whose value is empty is left out with its
+ * heading. Values are never searched for keys themselves.
+ */
+export function prompt(name: string, values: Readonly<Record<string, string>>): string {
+  const filling = (key: string): string => {
+    const value = values[key];
+    if (value === undefined) throw new Error(`The prompt "${name}" was given no "${key}".`);
+    return value;
+  };
+  const KEY = /\{\{(\w+)\}\}/g;
+  const isEmpty = (section: string): boolean => {
+    const keys = [...section.matchAll(KEY)].map(([, key = '']) => key);
+    return section.startsWith('## ') && keys.length > 0 && keys.every((key) => filling(key) === '');
+  };
+  const sections = readFileSync(packagePath('prompts', `${name}.md`), 'utf8').split(/^(?=## )/m);
+  return sections
+    .filter((section) => !isEmpty(section))
+    .map((section) => section.replace(KEY, (_, key: string) => filling(key)))
+    .join('');
+}

@@ -1,0 +1,58 @@
+import { isInside, matchesAny } from '../../contract/boundary.js';
+import type { Work } from '../../machines/step.js';
+import { combine } from './combine.js';
+import type { Launch } from './launch.js';
+import { queueState } from './queue-state.js';
+
+export interface Start {
+  /** The head with all that has been accepted. */
+  base: string;
+  /** That head with the task's earlier work merged in, if there is any. */
+  files?: string;
+  conflicts: string[];
+}
+
+export async function startingFiles(launch: Launch): Promise<Start> {
+  const { runtime, plan, order, task, bench } = launch;
+  const repository = await runtime.repository();
+  const { head: base } = await queueState(runtime, plan);
+  const interrupted = await savedByEarlierHost(launch);
+  const from = interrupted ?? order.from;
+  if (!from) return { base, conflicts: [] };
+
+  const merged = await combine(repository, bench, base, from.commit);
+  const conflicts = [...new Set([...merged.conflicts, ...(from.conflicts ?? [])])];
+  // A command cannot read conflict markers, so it does its work again on the new head.
+  if (conflicts.length > 0 && task.worker.type !== 'agent' && !order.agent && !order.skipWork)
+    return { base, conflicts: [] };
+  const refused = interrupted || order.skipWork ? [] : await refusedPaths(launch, base, merged.tree, conflicts);
+  return {
+    base,
+    conflicts,
+    files: refused.length > 0 ? await repository.replacePaths(merged.tree, base, refused) : merged.tree,
+  };
+}
+
+export async function savedByEarlierHost({ job, runtime, savedRef, order }: Launch): Promise<Work | undefined> {
+  if (!job.resumed) return undefined;
+  await (await runtime.worktrees()).salvage();
+  const commit = await (await runtime.repository()).readRef(savedRef);
+  return commit ? { base: commit, commit, ref: savedRef, changed: true, conflicts: order.from?.conflicts } : undefined;
+}
+
+/** What the last attempt was refused for is left behind, or no later attempt could pass. It stays under that attempt's ref. */
+async function refusedPaths(
+  { order, runtime, boundary }: Launch,
+  base: string,
+  tree: string,
+  conflicts: string[],
+): Promise<string[]> {
+  const named = new Set(order.failure?.evidence.flatMap((item) => (item.kind === 'boundary' ? item.paths : [])));
+  if (named.size === 0) return [];
+  const changed = (await (await runtime.repository()).changes(base, tree)).map(({ path }) => path);
+  // Evidence names only so many paths.
+  const mayBeMore = named.size >= 50;
+  const isRefused = (path: string): boolean =>
+    named.has(path) ? !matchesAny(order.paths, path) : mayBeMore && !isInside(boundary, path);
+  return changed.filter((path) => isRefused(path) && !conflicts.includes(path));
+}

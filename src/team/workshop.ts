@@ -1,0 +1,44 @@
+import { z } from 'zod';
+import type { Job, JobHandler } from '../actors/job.js';
+import type { Workshop } from '../actors/jobs.js';
+import { nameOf } from '../bus/subjects.js';
+import { queueOrders } from '../machines/queue/context.js';
+import { prepareOrderSchema } from '../machines/run/context.js';
+import { stepOrderSchema } from '../machines/step.js';
+import type { Runtime } from './runtime.js';
+
+type Work<Input> = (runtime: Runtime, job: Job<Input>) => Promise<object>;
+
+/** The jobs that Troupe's machines ask for. Each is loaded when first asked for: a team of plain machines needs none. */
+export function createWorkshop(runtime: Runtime, slots: number): Workshop {
+  const handler =
+    <Input>(schema: z.ZodType<Input>, load: () => Promise<Work<Input>>): JobHandler =>
+    async (job) =>
+      (await load())(runtime, { ...job, input: schema.parse(job.input) });
+
+  return {
+    slots,
+    offers(need) {
+      const [kind, run = ''] = need.split(' ');
+      return kind !== 'functions' || runtime.functions.has(run);
+    },
+    handlers: {
+      prepare: handler(prepareOrderSchema, async () => (await import('./jobs/prepare.js')).prepare),
+      step: handler(stepOrderSchema, async () => (await import('./jobs/step.js')).step),
+      merge: handler(queueOrders.merge, async () => (await import('./jobs/merge.js')).merge),
+      publish: handler(queueOrders.publish, async () => (await import('./jobs/publish.js')).publish),
+      integrate: handler(queueOrders.integrate, async () => (await import('./jobs/integrate.js')).integrate),
+      update: handler(queueOrders.update, async () => (await import('./jobs/update.js')).update),
+      note: handler(
+        z.object({ text: z.string(), from: z.string() }),
+        async () =>
+          ({ notes }, { owner, input }) =>
+            notes.add(nameOf(owner.address), {
+              text: input.text,
+              source: `message from ${nameOf(input.from)}`,
+              commit: null,
+            }),
+      ),
+    },
+  };
+}

@@ -1,0 +1,123 @@
+import type { Envelope } from '../bus/envelope.js';
+import { type ListedTask, type RunEvent, type RunState, runEventSchema, type TaskState } from '../machines/events.js';
+import type { RunView, Spending, TaskView } from './run-view.js';
+
+type EventOf<Type extends RunEvent['type']> = Extract<RunEvent, { type: Type }>;
+type TaskEvent = Extract<RunEvent, { attempts: number }>;
+
+/** Builds a run's view from its events, in any order that a crash and its repeats can give them. */
+export class RunFold {
+  private head: Omit<RunView, 'tasks' | 'leaves' | 'spending'> | undefined;
+  private readonly plans = new Map<string, { mission?: string; tasks: TaskView[]; listed: ListedTask[] }>();
+  private readonly spending = new Map<string, Spending>();
+  private readonly taken = new Set<string>();
+  /** The number of the latest event that set each thing. */
+  private readonly latest = new Map<string, number>();
+  /** The tasks of the plan before, which a new plan may carry over. */
+  private former = new Map<string, TaskView>();
+  private built: RunView | undefined;
+
+  /** Undefined until the run has started. The same object until another event changes something. */
+  get view(): RunView | undefined {
+    if (!this.head) return undefined;
+    const missions = [...this.plans].filter(([, { mission }]) => mission !== undefined);
+    this.built ??= {
+      ...this.head,
+      tasks: [...(this.plans.get(this.head.plan)?.tasks ?? [])],
+      leaves: Object.fromEntries(missions.map(([plan, { tasks }]) => [plan, [...tasks]])),
+      spending: [...this.spending.values()],
+    };
+    return this.built;
+  }
+
+  /** Returns the event, unless it is a repeat or no event of a run. */
+  add(envelope: Envelope): RunEvent | undefined {
+    const event = runEventSchema.safeParse({ ...envelope.body, type: envelope.type }).data;
+    if (!event || this.taken.has(envelope.id)) return undefined;
+    this.taken.add(envelope.id);
+    this.built = undefined;
+    this.apply(event, envelope);
+    return event;
+  }
+
+  private apply(event: RunEvent, envelope: Envelope): void {
+    const { head } = this;
+    if (event.type === 'run.started') this.start(event, envelope.at);
+    else if (event.type === 'run.tasks') this.list(event, envelope.at);
+    else if (event.type === 'usage.counted') {
+      const { type: _type, run: _run, launch, ...spending } = event;
+      if (this.isLatest(`usage ${launch}`, envelope)) this.spending.set(launch, spending);
+    } else if (event.type === 'attempt.failed') {
+      const { attempt, reason, saved, evidence } = event;
+      this.change(event, ({ failures }) => ({ failures: [...failures, { attempt, reason, saved, evidence }] }));
+    } else if ('attempts' in event) this.move(event, envelope);
+    else if (head && event.type === 'path.claimed')
+      head.claims = [...head.claims, { task: event.task, owner: event.owner, paths: event.paths }];
+    else if (head && 'plan' in event && event.plan === head.plan) this.applyToRun(head, event, envelope);
+  }
+
+  private applyToRun(head: NonNullable<RunFold['head']>, event: RunEvent, envelope: Envelope): void {
+    if (event.type === 'branch.moved') {
+      if (this.isLatest('head', envelope)) head.head = event.head;
+    } else if (event.type === 'run.overdue') head.overdue = event.missing;
+    else if (event.type === 'run.checked') {
+      head.checks = {
+        ...head.checks,
+        [event.on]: { passed: event.passed, evidence: event.evidence, blob: event.blob },
+      };
+    } else if (this.isLatest('state', envelope)) {
+      const { reason, waitsFor } = event as EventOf<`run.${RunState}`>;
+      Object.assign(head, { state: event.type.slice('run.'.length), since: envelope.at, reason, waitsFor });
+    }
+  }
+
+  private start({ run, plan, project, branch, base, head }: EventOf<'run.started'>, at: string): void {
+    this.former = new Map((this.view?.tasks ?? []).map((task) => [task.id, task]));
+    this.plans.clear();
+    this.built = undefined;
+    const { startedAt = at, claims = [] } = this.head ?? {};
+    this.head = { run, plan, project, branch, base, head, state: 'running', startedAt, since: at, checks: {}, claims };
+  }
+
+  private list({ plan, mission, count, tasks: listed }: EventOf<'run.tasks'>, at: string): void {
+    const known = this.plans.get(plan) ?? { mission, tasks: [], listed: [] };
+    this.plans.set(plan, known);
+    for (const task of listed) known.listed[task.index] = task;
+    if (Object.keys(known.listed).length < count) return;
+    known.tasks = known.listed.map(({ index, id, owner, description, dependsOn, carried }) => ({
+      ...{ state: 'pending', since: at, attempts: 0, commit: null, evidence: [], failures: [] },
+      ...(carried && this.former.get(id)),
+      ...{ plan, index, id, owner, description, mission },
+      dependsOn: dependsOn.map((other) => known.listed[other]?.id ?? ''),
+    }));
+  }
+
+  private move(event: TaskEvent, envelope: Envelope): void {
+    if (!this.isLatest('task', envelope)) return;
+    const { attempts, commit, reason, waitsFor, saved, remaining } = event;
+    const state = event.type.slice('task.'.length) as TaskState;
+    this.change(event, (task) => ({
+      ...{ state, attempts, commit, reason, waitsFor, saved, remaining },
+      since: state === task.state ? task.since : envelope.at,
+      startedAt: task.startedAt ?? (state === 'running' ? envelope.at : undefined),
+      evidence: event.evidence ?? (state === 'running' ? [] : task.evidence),
+    }));
+  }
+
+  private change(
+    { plan, index }: { plan: string; index: number },
+    changes: (task: TaskView) => Partial<TaskView>,
+  ): void {
+    const tasks = this.plans.get(plan)?.tasks;
+    const task = tasks?.[index];
+    if (tasks && task) tasks[index] = { ...task, ...changes(task) };
+  }
+
+  private isLatest(thing: string, { order }: Envelope): boolean {
+    if (!order) return true;
+    const key = `${thing} ${order.sender}`;
+    if (order.n < (this.latest.get(key) ?? 0)) return false;
+    this.latest.set(key, order.n);
+    return true;
+  }
+}

@@ -1,0 +1,115 @@
+import { addUsage, noUsage, type Usage } from '../common/usage.js';
+import type { Evidence } from '../evidence/evidence.js';
+import type { Hold, TaskState } from '../machines/events.js';
+import type { FailedAttempt, RunView, Spending, TaskView } from './run-view.js';
+import { type RunStatus, reasonOf, statusOf } from './status.js';
+
+export interface TaskReport {
+  id: string;
+  owner: string;
+  state: TaskState;
+  attempts: number;
+  commit: string | null;
+  reason: string | null;
+  evidence: Evidence[];
+  waitsFor?: Hold;
+  /** It was accepted, and no command checked it. */
+  untested?: boolean;
+  /** The ref that keeps its unaccepted files. */
+  saved?: string;
+  remaining?: string[];
+  failures: FailedAttempt[];
+  usage: Usage;
+  leaves?: TaskReport[];
+}
+
+/** The JSON of `run`, `resume`, `status` and their like. */
+export interface RunReport {
+  run: string;
+  project: string;
+  status: RunStatus;
+  reason: string | null;
+  waitsFor?: Hold;
+  branch: string | null;
+  base: string | null;
+  head: string | null;
+  tasks: TaskReport[];
+  /** `usd` is null unless every launch reported its cost. */
+  usage: Usage;
+  spending: Spending[];
+  checks: RunView['checks'];
+  claims: RunView['claims'];
+  overdue?: string[];
+  /** Clauses on which several tasks failed, which makes the contract the suspect. */
+  suspects: { clause: string; tasks: string[] }[];
+}
+
+export function runReport(view: RunView, driven: boolean): RunReport {
+  const { run, project, reason = null, waitsFor, branch, base, head, spending, checks, claims, overdue } = view;
+  const spentOn = groupBy(spending, ({ task }) => task);
+  const leavesOf = groupBy(Object.values(view.leaves).flat(), ({ mission }) => mission);
+  const tasks = reportTasks(view.tasks).map((task) => {
+    const leaves = leavesOf.get(task.id);
+    return { ...task, usage: totalOf(spentOn.get(task.id) ?? []), leaves: leaves && reportTasks(leaves) };
+  });
+  const status = statusOf(view, driven);
+  const whole = { usage: totalOf(spending), spending, checks, claims, overdue, suspects: suspectsOf(view.tasks) };
+  return { run, project, status, reason, waitsFor, branch, base, head, tasks, ...whole };
+}
+
+export function totalOf(spending: readonly Spending[]): Usage {
+  const total = spending.reduce((sum, { usage }) => addUsage(sum, usage), noUsage);
+  const isUnknown = ({ usage }: Spending): boolean => usage.usd === null && usage.inputTokens + usage.outputTokens > 0;
+  return spending.some(isUnknown) ? { ...total, usd: null } : total;
+}
+
+function reportTasks(tasks: readonly TaskView[]): TaskReport[] {
+  const byId = new Map(tasks.map((task) => [task.id, task]));
+  return tasks.map((task) => {
+    const { id, owner, state, attempts, commit, evidence, waitsFor, saved, remaining, failures } = task;
+    const untested = state === 'accepted' ? !evidence.some(({ kind }) => kind === 'command') : undefined;
+    const reason = reasonOf(task, byId);
+    return {
+      id,
+      owner,
+      state,
+      attempts,
+      commit,
+      reason,
+      evidence,
+      waitsFor,
+      untested,
+      saved,
+      remaining,
+      failures,
+      usage: noUsage,
+    };
+  });
+}
+
+function suspectsOf(tasks: readonly TaskView[]): RunReport['suspects'] {
+  const failures = tasks
+    .filter(({ state }) => state === 'failed')
+    .flatMap(({ id, evidence }) => [...new Set(evidence.flatMap(failedClauses))].map((clause) => ({ id, clause })));
+  return [...groupBy(failures, ({ clause }) => clause)]
+    .filter(([, failed]) => failed.length > 1)
+    .map(([clause, failed]) => ({ clause, tasks: failed.map(({ id }) => id) }));
+}
+
+function failedClauses(item: Evidence): string[] {
+  if (item.passed) return [];
+  if (item.kind === 'command') return [`test_passes: ${item.command}`];
+  if (item.kind === 'export') return [`export_matches: ${item.name}`];
+  if (item.kind === 'file') return [`file_exists: ${item.path}`];
+  return item.kind === 'boundary' ? item.paths.map((path) => `the boundary at ${path}`) : [];
+}
+
+function groupBy<Item, Key>(items: readonly Item[], keyOf: (item: Item) => Key): Map<Key, Item[]> {
+  const groups = new Map<Key, Item[]>();
+  for (const item of items) {
+    const group = groups.get(keyOf(item)) ?? [];
+    groups.set(keyOf(item), group);
+    group.push(item);
+  }
+  return groups;
+}

@@ -1,0 +1,71 @@
+import type { Usage } from '../common/usage.js';
+import type { Evidence } from '../evidence/evidence.js';
+import type { Hold, RunState, TaskState } from '../machines/events.js';
+
+export interface FailedAttempt {
+  attempt: number;
+  reason: string;
+  saved?: string;
+  evidence: Evidence[];
+}
+
+export interface TaskView {
+  plan: string;
+  index: number;
+  id: string;
+  owner: string;
+  description: string;
+  dependsOn: string[];
+  /** For a mission's leaf, the mission's id. */
+  mission?: string;
+  state: TaskState;
+  /** When it entered this state, and when work on it first began. */
+  since: string;
+  startedAt?: string;
+  attempts: number;
+  commit: string | null;
+  reason?: string;
+  waitsFor?: Hold;
+  saved?: string;
+  remaining?: string[];
+  evidence: Evidence[];
+  failures: FailedAttempt[];
+}
+
+export interface Spending {
+  task?: string;
+  member: string;
+  attempt?: number;
+  role: string;
+  agent: string;
+  usage: Usage;
+}
+
+/** A run as its journal tells it. */
+export interface RunView {
+  run: string;
+  plan: string;
+  project: string;
+  branch: string | null;
+  base: string | null;
+  head: string | null;
+  /** As its dispatcher last said. `statusOf` also looks at the tasks and the hosts. */
+  state: RunState;
+  reason?: string;
+  waitsFor?: Hold;
+  startedAt: string;
+  since: string;
+  tasks: TaskView[];
+  /** The leaves of each mission's plan. */
+  leaves: Record<string, TaskView[]>;
+  spending: Spending[];
+  /** The latest checks of the whole, on the base and on the head. */
+  checks: Partial<Record<'base' | 'head', { passed: boolean; evidence: Evidence[]; blob?: string }>>;
+  claims: { task: string; owner: string; paths: string[] }[];
+  /** What was missing when the mission's time ran out. */
+  overdue?: string[];
+}
+
+export function everyTask({ tasks, leaves }: RunView): TaskView[] {
+  return [...tasks, ...Object.values(leaves).flat()];
+}

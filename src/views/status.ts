@@ -1,0 +1,30 @@
+import type { RunState } from '../machines/events.js';
+import { everyTask, type RunView, type TaskView } from './run-view.js';
+
+export type RunStatus = RunState | 'interrupted';
+
+/** `driven` says whether a live host takes the run's jobs. */
+export function statusOf(view: RunView, driven: boolean): RunStatus {
+  if (view.state !== 'running') return view.state;
+  const tasks = everyTask(view);
+  if (!tasks.some(isUnderWay) && tasks.some(({ state }) => state === 'waiting')) return 'waiting';
+  return driven ? 'running' : 'interrupted';
+}
+
+/** Whether it gets on without anyone's help. A mission that waits for its leaves does so only if they do. */
+function isUnderWay({ state, waitsFor }: TaskView): boolean {
+  if (state === 'pending') return waitsFor === 'provider';
+  return (state === 'running' && waitsFor !== 'leaves') || state === 'produced' || state === 'verified';
+}
+
+/** Why a task stands where it does. `tasks` are those of its plan, by id. */
+export function reasonOf(task: TaskView, tasks: ReadonlyMap<string, TaskView>): string | null {
+  if (task.reason !== undefined) return task.reason;
+  if (task.waitsFor === 'leaves') return 'Its leaves are at work.';
+  if (task.waitsFor === 'review') return 'It is being reviewed.';
+  if (task.waitsFor === 'merge') return 'It is in the merge queue.';
+  if (task.state !== 'pending') return null;
+  const awaited = task.dependsOn.filter((id) => tasks.get(id)?.state !== 'accepted');
+  const more = awaited.length > 5 ? ` and ${awaited.length - 5} more` : '';
+  return awaited.length > 0 ? `It waits for ${awaited.slice(0, 5).join(', ')}${more}.` : 'It waits for a slot.';
+}
