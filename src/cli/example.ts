@@ -8,6 +8,7 @@ import type { Team } from '../team/team.js';
 import type { RunReport } from '../views/run-report.js';
 import { Git } from '../workspace/git.js';
 import { EXIT } from './command.js';
+import { withBoard } from './going-on.js';
 import { Interrupted, type Invocation, shellWord } from './invocation.js';
 import { describeEvidenceOf } from './print/evidence.js';
 import { progressLine } from './print/progress.js';
@@ -23,9 +24,11 @@ export async function runExample(invocation: Invocation): Promise<number> {
   );
 
   const show = async (team: Team): Promise<number> => {
-    const report = await runWithReceipts(invocation, team, join(dir, 'contract.yaml'));
+    const report = await withBoard(invocation, team, () =>
+      runWithReceipts(invocation, team, join(dir, 'contract.yaml')),
+    );
     const look = `  git -C ${shellWord(dir)} log --stat ${report.branch}`;
-    const own = "To run your own contract, see docs/contract.md. Leave out a task's `run`, and an agent does it.";
+    const own = `To run your own contract, see ${packagePath('docs', 'contract.md')}.\nLeave out a task's \`run\`, and an agent does it.`;
     invocation.print({ ...report, dir }, () =>
       ['', describeEvidenceOf(report), '', describeRun(report, program), look, '', own].join('\n'),
     );

@@ -8,20 +8,19 @@ type Act = (team: Team, options: Required<Pick<WaitOptions, 'onEvent'>> & { run?
 
 /** For every command that sets a run going: shows its progress, then its report. Resolves with the exit code. */
 export async function goOn(invocation: Invocation, act: Act): Promise<number> {
-  const [{ progressLine }, { describeRun, exitCodeOf }] = await Promise.all([
+  const [{ sayProgress }, { describeRun, exitCodeOf }] = await Promise.all([
     import('./print/progress.js'),
     import('./print/run.js'),
   ]);
   let run = invocation.text('run');
   const onEvent: NonNullable<WaitOptions['onEvent']> = (event) => {
     run = event.run;
-    const line = progressLine(event);
-    if (line) invocation.say(line);
+    sayProgress(invocation, event);
   };
   const show = (report: RunReport): void =>
     invocation.print(report, () => `\n${describeRun(report, invocation.program)}`);
   try {
-    const report = await invocation.host((team) => act(team, { run, onEvent }));
+    const report = await invocation.host((team) => withBoard(invocation, team, () => act(team, { run, onEvent })));
     show(report);
     return exitCodeOf(report);
   } catch (error) {
@@ -30,6 +29,13 @@ export async function goOn(invocation: Invocation, act: Act): Promise<number> {
     show(await invocation.afterwards((session) => runStatus(session, run)));
     return EXIT[error.signal];
   }
+}
+
+/** On a terminal, shows the live board whenever `work` waits for a run. */
+export async function withBoard<T>(invocation: Invocation, team: Team, work: () => Promise<T>): Promise<T> {
+  if (!invocation.isLive) return work();
+  const close = (await import('./board/board.js')).showBoard(invocation, team.store);
+  return Promise.race([work(), invocation.untilStopped()]).finally(close);
 }
 
 export const runOption = { '--run <id>': 'the run (default: the latest)' };

@@ -18,6 +18,8 @@ const EXIT_WITHIN_MS = 9000;
 
 /** One use of a command: what was typed, and the ways to reach the team and the person. */
 export class Invocation {
+  /** The live board sets this, to get out of the way of what is printed. */
+  beforeOutput: (() => void) | undefined;
   private readonly interruption = new AbortController();
 
   constructor(
@@ -32,6 +34,13 @@ export class Invocation {
 
   get json(): boolean {
     return this.flag('json');
+  }
+
+  /** Whether a person is looking at a terminal on which lines can be painted again. */
+  get isLive(): boolean {
+    const { stdout, stderr, env } = process;
+    const isCi = !['', '0', 'false'].includes(env.CI ?? '');
+    return stdout.isTTY && stderr.isTTY && stderr.columns > 0 && env.TERM !== 'dumb' && !isCi;
   }
 
   flag(name: string): boolean {
@@ -58,11 +67,13 @@ export class Invocation {
 
   /** The command's result: `document` with `--json`, and otherwise the text. */
   print(document: object, text: () => string): void {
+    this.beforeOutput?.();
     process.stdout.write(`${this.json ? JSON.stringify(document, null, 2) : printable(text())}\n`);
   }
 
   /** Progress and warnings. */
   readonly say = (text: string): void => {
+    this.beforeOutput?.();
     process.stderr.write(`${printable(text)}\n`);
   };
 

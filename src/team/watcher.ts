@@ -1,4 +1,5 @@
 import { awakeAddresses } from '../actors/awake.js';
+import { readMail } from '../actors/mail.js';
 import type { Envelope } from '../bus/envelope.js';
 import { memberAddress } from '../bus/subjects.js';
 import type { Tail } from '../bus/tail.js';
@@ -89,8 +90,12 @@ export class Watcher {
   private async watchMail(): Promise<void> {
     const { bus } = this.session;
     const from = Math.max(1, (await bus.end('mail')) - RECENT_MAIL + 1);
-    const note = (envelope: Envelope): void => this.store.trigger.mailCame({ mail: [envelope] });
-    await this.keep(bus.tail('mail', { from }, (entry) => forEnvelope(envelopeIn(entry), note)));
+    await this.keep(
+      bus.tail('mail', { from }, (entry) => {
+        const mail = readMail(bus.subjects, entry);
+        if ('envelope' in mail) this.store.trigger.mailCame({ mail: [mail.envelope] });
+      }),
+    );
   }
 
   private keep(tail: Tail): Promise<void> {

@@ -11,6 +11,8 @@ export interface MemberView {
 export interface TeamView {
   /** The runs that are followed, oldest first. */
   runs: RunView[];
+  /** The ids of the runs for which a call in this process is waiting, once for each call. */
+  awaited: string[];
   members: MemberView[];
   /** The latest mail, oldest first. */
   messages: Envelope[];
@@ -18,6 +20,8 @@ export interface TeamView {
 
 type TeamEvents = {
   runChanged: { run: RunView };
+  waitBegan: { run: string };
+  waitEnded: { run: string };
   membersChanged: { members: (Pick<MemberView, 'name'> & Partial<MemberView>)[] };
   mailCame: { mail: Envelope[] };
 };
@@ -27,7 +31,7 @@ export type TeamStore = Store<TeamView, TeamEvents, never>;
 const MESSAGES_KEPT = 200;
 
 export function createTeamStore(): TeamStore {
-  const context: TeamView = { runs: [], members: [], messages: [] };
+  const context: TeamView = { runs: [], awaited: [], members: [], messages: [] };
   return createStore({
     context,
     on: {
@@ -35,6 +39,11 @@ export function createTeamStore(): TeamStore {
         const runs = [...view.runs.filter((other) => other.run !== run.run), run];
         return { ...view, runs: runs.sort((a, b) => a.startedAt.localeCompare(b.startedAt)) };
       },
+      waitBegan: (view, { run }: TeamEvents['waitBegan']): TeamView => ({ ...view, awaited: [...view.awaited, run] }),
+      waitEnded: (view, { run }: TeamEvents['waitEnded']): TeamView => ({
+        ...view,
+        awaited: view.awaited.toSpliced(view.awaited.indexOf(run), 1),
+      }),
       membersChanged: (view, { members }: TeamEvents['membersChanged']): TeamView => {
         const byName = new Map(view.members.map((member) => [member.name, member]));
         for (const member of members)

@@ -12,6 +12,7 @@ import { readRun } from '../../team/records/journal.js';
 import type { Session } from '../../team/session.js';
 import { taskNamed } from '../../views/task-named.js';
 import type { Invocation } from '../invocation.js';
+import { describeMail } from './mail.js';
 
 const FOLLOW_EVERY_MS = 250;
 // With --json the output is held in memory, so only each log's end is given.
@@ -28,7 +29,9 @@ export async function printLogs(invocation: Invocation, session: Session): Promi
   const folder = view && logFolder(session.home, view.run, task?.id);
   const messages: Envelope[] = [];
   const reading = conversation(session.bus, { view, task }, (envelope) =>
-    invocation.json ? messages.push(envelope) : write(`${lineOf(envelope)}\n`),
+    invocation.json
+      ? messages.push(envelope)
+      : write(`${printableLine(envelope.at.slice(11, 23))} ${describeMail(envelope)}\n`),
   );
   await reading.caughtUp;
 
@@ -51,13 +54,6 @@ export async function printLogs(invocation: Invocation, session: Session): Promi
   for (const { at, to, reason, excerpt = '' } of setAside)
     write(`${printableLine(`${at} set aside, for ${nameOf(to)}: ${reason} ${excerpt.slice(0, 200)}`)}\n`);
   if (folder) await printGrowth(folder, shown);
-}
-
-function lineOf({ at, from, to, type, body }: Envelope): string {
-  const gist = [body.task, body.state ?? body.outcome, body.reason ?? body.text]
-    .filter((part) => typeof part === 'string')
-    .join(': ');
-  return printableLine(`${at.slice(11, 23)} ${nameOf(from)} -> ${nameOf(to)} ${type} ${gist.slice(0, 300)}`).trimEnd();
 }
 
 /** Prints what each log has gained since the last call. */

@@ -1,5 +1,14 @@
 import { printableLine } from '../../common/printable.js';
 import type { RunEvent } from '../../machines/events.js';
+import type { Invocation } from '../invocation.js';
+
+// The live board shows how things stand. These are worth keeping above it when it has moved on.
+const KEPT = new Set<RunEvent['type']>(['attempt.failed', 'path.claimed', 'run.overdue']);
+
+export function sayProgress({ isLive, say }: Invocation, event: RunEvent): void {
+  const line = !isLive || KEPT.has(event.type) ? progressLine(event) : undefined;
+  if (line) say(line);
+}
 
 /** One line for an event that a person would want to hear of. */
 export function progressLine(event: RunEvent): string | undefined {

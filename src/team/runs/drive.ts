@@ -36,7 +36,11 @@ export async function drive(
     await act?.();
   })();
   const rested = resting.then(() => untilRest(crew, run)).finally(() => onEvent && follower.off('event', onEvent));
-  if (wait) return rested;
+  if (wait) {
+    const { trigger } = crew.watcher.store;
+    trigger.waitBegan({ run });
+    return rested.finally(() => trigger.waitEnded({ run }));
+  }
   rested.catch(() => {});
   await resting;
   return runReport(await currentView(crew, run), true);
