@@ -33,11 +33,11 @@ export class Placement {
     private readonly residents: Residents,
   ) {}
 
-  /** Resolves with false if no host has the receiver's machine. */
-  async deliver(identity: Identity, mail: readonly Mail[]): Promise<boolean> {
+  /** Resolves with false if no host has the receiver's machine, or `isWanted` says to stop trying. */
+  async deliver(identity: Identity, mail: readonly Mail[], isWanted: () => boolean): Promise<boolean> {
     const key = keyOf(identity);
     let machine: string | undefined;
-    for (let host = this.choose(identity, machine); host; host = this.choose(identity, machine)) {
+    for (let host = this.choose(identity, machine); host && isWanted(); host = this.choose(identity, machine)) {
       const result = await this.turnAt(host, identity, mail);
       if (result && 'busy' in result) {
         if (result.busy) this.pinned.set(key, host.id);

@@ -101,13 +101,6 @@ export class Resident {
       await flush(this.premises.bus, this.premises.jobs, loaded.record);
       loaded.flushed = true;
     }
-    await this.storeChange(loaded);
-    try {
-      this.activate(loaded);
-    } catch (error) {
-      // No message is at fault, and none can be taken until the machine's code is put right.
-      return this.refuse(fresh, `its machine "${loaded.machine}" cannot start: ${messageOf(error)}`);
-    }
     if (fresh.length > 0) await this.handle(loaded, fresh);
     return { busy: this.busy };
   }
@@ -139,7 +132,8 @@ export class Resident {
   private async handle(loaded: Loaded, mail: readonly Mail[]): Promise<void> {
     const seen = new Seen(this.premises.bus.store, keyOf(this.identity), loaded.record ?? { seen: [], spilled: false });
     await seen.recall(mail);
-    await this.storeChange(loaded);
+    // Nothing is awaited from here to `collect`, so that what goes wrong there is the mail's doing.
+    while (this.changed) await this.storeChange(loaded);
     let turn: Turn;
     try {
       const activation = this.activate(loaded);
@@ -158,7 +152,13 @@ export class Resident {
       const memory = loaded.record?.memory;
       // A timer whose action fails would fail again at every start.
       const spent = only.envelope.type === WAKE ? Date.parse(only.envelope.at) : 0;
-      this.activate(loaded, memory && { ...memory, timers: memory.timers.filter(({ due }) => due > spent) });
+      try {
+        this.activate(loaded, memory && { ...memory, timers: memory.timers.filter(({ due }) => due > spent) });
+      } catch {
+        // No message can be taken until the machine's code is put right.
+        await this.refuse(mail, `its machine "${loaded.machine}" cannot start: ${messageOf(error)}`);
+        return;
+      }
       turn = this.collect(loaded, [this.setAside(only, messageOf(error))]);
     }
     await this.commit(loaded, turn, { mail, seen });
@@ -166,14 +166,14 @@ export class Resident {
 
   /** Stores what an invoked promise or callback did to the machine. */
   private async storeChange(loaded: Loaded): Promise<void> {
-    while (this.changed && this.activation && loaded.record) {
+    while (this.changed) {
       let turn: Turn;
       try {
         turn = this.collect(loaded, []);
       } catch (error) {
-        const culprit = this.activation.lastSpeaker;
+        const culprit = this.activation?.lastSpeaker;
         this.discard();
-        this.activate(loaded, withoutChild(loaded.record.memory, culprit));
+        this.activate(loaded, loaded.record && withoutChild(loaded.record.memory, culprit));
         turn = this.collect(loaded, [setAside(this.identity.address, `"${culprit}" failed: ${messageOf(error)}`)]);
       }
       await this.commit(loaded, turn);

@@ -156,7 +156,8 @@ export class Router {
       const openings = this.openings;
       const batch = nextBatch(mailbox);
       const delivered =
-        !this.stopped.has(mailbox.identity.address) && (await this.placement.deliver(mailbox.identity, batch));
+        !this.stopped.has(mailbox.identity.address) &&
+        (await this.placement.deliver(mailbox.identity, batch, () => !this.closed));
       if (!delivered && openings === this.openings) return this.park(mailbox);
       if (delivered) for (const { seq } of mailbox.mail.splice(0, batch.length)) this.unhandled.delete(seq);
       this.onProgress();

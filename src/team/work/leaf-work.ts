@@ -43,7 +43,9 @@ export class LeafWork {
     if (place) this.papers = await readPapers(launch, place.worktree.dir);
     const summary = (report?.summary || stop.summary)?.slice(0, LONGEST_SENTENCE);
     const claims = order.mayClaim && report?.needs.length ? await this.judgeNeeds(report.needs, stop) : undefined;
-    return { ...stop, summary, claims, remaining: report && sentences(report.remaining) };
+    const tree = place && stop.evidence.length > 0 ? await place.worktree.record() : null;
+    const evidence = stop.evidence.map((item) => ({ ...item, tree }));
+    return { ...stop, evidence, summary, claims, remaining: report && sentences(report.remaining) };
   }
 
   async record(stop: Stop): Promise<Work | undefined> {
