@@ -3,6 +3,7 @@ import { z } from 'zod';
 import { announcement, type Effect } from '../actors/effects.js';
 import { usageSchema } from '../common/usage.js';
 import { evidenceSchema } from '../evidence/evidence.js';
+import { goalStates, proposalSchema } from './goal/protocol.js';
 import { message } from './step.js';
 
 export const taskStates = [
@@ -73,6 +74,18 @@ export const runEventSchema = z.discriminatedUnion('type', [
     ...ofPlan,
     reason: z.string().optional(),
     waitsFor: holdSchema.optional(),
+  }),
+  /** How far a goal, or an amendment of the plan `amends`, has come towards the plan `yields`. */
+  z.object({
+    type: z.enum(goalStates.map((state) => `goal.${state}` as const)),
+    ...ofPlan,
+    yields: z.string(),
+    amends: z.string().optional(),
+    text: z.string(),
+    reason: z.string().optional(),
+    waitsFor: holdSchema.optional(),
+    proposal: proposalSchema.optional(),
+    warning: z.string().optional(),
   }),
   message('run.overdue', { ...ofPlan, missing: z.array(z.string()) }),
   /** `blob` holds all of the evidence; `evidence` is what failed, or as much as fits. */

@@ -3,6 +3,19 @@ import type { Identity } from '../actors/identity.js';
 import { addressOf, memberAddress } from '../bus/subjects.js';
 import { usageSchema } from '../common/usage.js';
 import { contractSchema, type Settings, type Task } from '../contract/model.js';
+import { standardsSchema } from './protocol.js';
+import { answerSchema, workSchema } from './step.js';
+
+/** What a task that an amendment does not carry over whole keeps from the plan before. */
+export const legacySchema = z.object({
+  /** `verify`: it was accepted, and is repaired only if its checks now fail. `ask`: a side effect that may have happened. */
+  first: z.enum(['verify', 'ask']).optional(),
+  commit: z.string().nullable(),
+  work: workSchema.optional(),
+  paths: z.array(z.string()),
+  answers: z.array(answerSchema),
+});
+export type Legacy = z.infer<typeof legacySchema>;
 
 export const storedPlanSchema = z.object({
   /** A run has one plan at first, and gets others when it is amended and when an owner plans a mission. */
@@ -20,6 +33,19 @@ export const storedPlanSchema = z.object({
   carried: z.array(z.number()),
   /** What the run had spent before this plan. */
   spent: usageSchema,
+  /** Set on a plan with no tasks, which stands for a goal until that yields a plan. */
+  goal: z.object({ text: z.string(), yields: z.string(), amends: z.string().optional() }).optional(),
+  /** Set on the plan of an amendment. */
+  amended: z
+    .object({
+      /** By task index. */
+      legacies: z.record(z.string(), legacySchema),
+      /** What a person chose about the project's checks. */
+      standards: standardsSchema.optional(),
+      /** The tasks whose declared signatures changed under accepted work. */
+      breaking: z.array(z.number()),
+    })
+    .optional(),
 });
 export type StoredPlan = z.infer<typeof storedPlanSchema>;
 
@@ -27,12 +53,13 @@ export const ADMISSION = memberAddress('troupe-admission');
 export const QUEUE = memberAddress('troupe-queue');
 
 export type PlanPart = { plan: string } & (
-  | { machine: 'run' | 'admission' | 'queue' }
+  | { machine: 'run' | 'admission' | 'queue' | 'goal' }
   | { machine: 'assignment'; index: number }
 );
 
 export const parts = {
   run: (plan: string, address = 'leader'): Identity => ({ address, part: `run_${plan}` }),
+  goal: (plan: string): Identity => ({ address: 'leader', part: `goal_${plan}` }),
   admission: (plan: string): Identity => ({ address: ADMISSION, part: `admission_${plan}` }),
   queue: (plan: string): Identity => ({ address: QUEUE, part: `queue_${plan}` }),
   assignment: (plan: string, index: number, owner: string): Identity => ({
@@ -44,7 +71,9 @@ export const parts = {
 export function parsePart(part: string): PlanPart | undefined {
   const [, kind, plan = '', index] = /^([a-z]+)_([\w-]+?)(?:_(\d+))?$/.exec(part) ?? [];
   if (kind === 'task' && index !== undefined) return { machine: 'assignment', plan, index: Number(index) };
-  return kind === 'run' || kind === 'admission' || kind === 'queue' ? { machine: kind, plan } : undefined;
+  return kind === 'run' || kind === 'admission' || kind === 'queue' || kind === 'goal'
+    ? { machine: kind, plan }
+    : undefined;
 }
 
 /**
@@ -86,6 +115,10 @@ export class Plan {
     return this.carried.has(index);
   }
 
+  legacyOf(index: number): Legacy | undefined {
+    return this.stored.amended?.legacies[index];
+  }
+
   dependenciesOf(index: number): number[] {
     return this.task(index).dependsOn.flatMap((id) => this.indexes.get(id) ?? []);
   }
@@ -106,6 +139,10 @@ export class Plan {
   /** A mission's leaves share the slots and the budget of the run. */
   get admission(): Identity {
     return parts.admission(this.stored.mission?.plan ?? this.id);
+  }
+
+  get goal(): Identity | undefined {
+    return this.stored.goal && parts.goal(this.id);
   }
 
   get queue(): Identity {

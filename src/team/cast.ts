@@ -6,6 +6,8 @@ import { nameOf } from '../bus/subjects.js';
 import { codeOf } from '../common/errors.js';
 import { admissionMachine } from '../machines/admission/machine.js';
 import { assignmentMachine } from '../machines/assignment/machine.js';
+import { goalMachine } from '../machines/goal/machine.js';
+import { goalMailSchema } from '../machines/goal/protocol.js';
 import { leaderMachine, leaderMailSchema } from '../machines/leader.js';
 import { memberMachine, memberMailSchema } from '../machines/member.js';
 import { type Plan, type PlanPart, parsePart } from '../machines/plan.js';
@@ -21,6 +23,7 @@ const standing: Record<string, Definition> = {
 };
 
 const ofPlan: Record<PlanPart['machine'], (plan: Plan) => Definition> = {
+  goal: (plan) => ({ machine: goalMachine(plan), accepts: goalMailSchema }),
   run: (plan) => ({ machine: runMachine(plan), accepts: runMailSchema }),
   assignment: (plan) => ({ machine: assignmentMachine(plan), accepts: assignmentMailSchema }),
   admission: (plan) => ({ machine: admissionMachine(plan), accepts: admissionMailSchema }),

@@ -1,5 +1,6 @@
 import type { Envelope } from '../bus/envelope.js';
 import { type ListedTask, type RunEvent, type RunState, runEventSchema, type TaskState } from '../machines/events.js';
+import { type GoalEvent, type GoalView, goalViewOf, proposedTasks } from './goal-view.js';
 import type { RunView, Spending, TaskView } from './run-view.js';
 
 type EventOf<Type extends RunEvent['type']> = Extract<RunEvent, { type: Type }>;
@@ -15,6 +16,7 @@ export class RunFold {
   private readonly latest = new Map<string, number>();
   /** The tasks of the plan before, which a new plan may carry over. */
   private former = new Map<string, TaskView>();
+  private goal: GoalView | undefined;
   private built: RunView | undefined;
 
   /** Undefined until the run has started. The same object until another event changes something. */
@@ -26,6 +28,7 @@ export class RunFold {
       tasks: [...(this.plans.get(this.head.plan)?.tasks ?? [])],
       leaves: Object.fromEntries(missions.map(([plan, { tasks }]) => [plan, [...tasks]])),
       spending: [...this.spending.values()],
+      goal: this.goal?.yields === this.head.plan ? { ...this.goal, state: 'approved' } : this.goal,
     };
     return this.built;
   }
@@ -44,6 +47,7 @@ export class RunFold {
     const { head } = this;
     if (event.type === 'run.started') this.start(event, envelope.at);
     else if (event.type === 'run.tasks') this.list(event, envelope.at);
+    else if ('yields' in event) this.noteGoal(event, envelope);
     else if (event.type === 'usage.counted') {
       const { type: _type, run: _run, launch, ...spending } = event;
       if (this.isLatest(`usage ${launch}`, envelope)) this.spending.set(launch, spending);
@@ -69,6 +73,12 @@ export class RunFold {
       const { reason, waitsFor } = event as EventOf<`run.${RunState}`>;
       Object.assign(head, { state: event.type.slice('run.'.length), since: envelope.at, reason, waitsFor });
     }
+  }
+
+  private noteGoal(event: GoalEvent, envelope: Envelope): void {
+    if (!this.isLatest('goal', envelope)) return;
+    this.goal = goalViewOf(event);
+    if (!event.amends) this.plans.set(event.plan, { tasks: proposedTasks(this.goal, envelope.at), listed: [] });
   }
 
   private start({ run, plan, project, branch, base, head }: EventOf<'run.started'>, at: string): void {

@@ -40,6 +40,8 @@ export interface RunReport {
   checks: RunView['checks'];
   claims: RunView['claims'];
   overdue?: string[];
+  /** For a run that began as a goal or was amended: the latest of these, with its proposal. */
+  goal?: RunView['goal'];
   /** Clauses on which several tasks failed, which makes the contract the suspect. */
   suspects: { clause: string; tasks: string[] }[];
 }
@@ -54,7 +56,7 @@ export function runReport(view: RunView, driven: boolean): RunReport {
   });
   const status = statusOf(view, driven);
   const whole = { usage: totalOf(spending), spending, checks, claims, overdue, suspects: suspectsOf(view.tasks) };
-  return { run, project, status, reason, waitsFor, branch, base, head, tasks, ...whole };
+  return { run, project, status, reason, waitsFor, branch, base, head, tasks, ...whole, goal: view.goal };
 }
 
 export function totalOf(spending: readonly Spending[]): Usage {

@@ -1,6 +1,7 @@
 import type { Usage } from '../common/usage.js';
 import type { Evidence } from '../evidence/evidence.js';
 import type { Hold, RunState, TaskState } from '../machines/events.js';
+import type { GoalView } from './goal-view.js';
 
 export interface FailedAttempt {
   attempt: number;
@@ -64,6 +65,7 @@ export interface RunView {
   claims: { task: string; owner: string; paths: string[] }[];
   /** What was missing when the mission's time ran out. */
   overdue?: string[];
+  goal?: GoalView;
 }
 
 export function everyTask({ tasks, leaves }: RunView): TaskView[] {

@@ -1,10 +1,19 @@
 import type { RunState } from '../machines/events.js';
+import { isOpen } from './goal-view.js';
 import { everyTask, type RunView, type TaskView } from './run-view.js';
 
 export type RunStatus = RunState | 'interrupted';
 
 /** `driven` says whether a live host takes the run's jobs. */
 export function statusOf(view: RunView, driven: boolean): RunStatus {
+  const status = statusOfWork(view, driven);
+  if (!view.goal?.amends || !isOpen(view.goal)) return status;
+  // The work of the plan in force goes on until its amendment is approved.
+  if (view.goal.state === 'waiting') return status === 'running' ? status : 'waiting';
+  return driven ? 'running' : 'interrupted';
+}
+
+function statusOfWork(view: RunView, driven: boolean): RunStatus {
   if (view.state !== 'running') return view.state;
   const tasks = everyTask(view);
   if (!tasks.some(isUnderWay) && tasks.some(({ state }) => state === 'waiting')) return 'waiting';

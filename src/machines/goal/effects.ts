@@ -1,0 +1,84 @@
+// What a goal says and asks for, as data.
+import { cancelJob, type Effect, mail, startJob } from '../../actors/effects.js';
+import { tokensOf, type Usage } from '../../common/usage.js';
+import { announce, type Hold, type RunState } from '../events.js';
+import { type Plan, parts } from '../plan.js';
+import type { RunMail } from '../protocol.js';
+import { type Goal, goalOf } from './context.js';
+import type { DraftOrder, GoalState, LaunchOrder } from './protocol.js';
+
+const COSTLY_TOKENS = 100_000;
+
+const RUN_STATES: Record<GoalState, RunState> = {
+  planning: 'running',
+  waiting: 'waiting',
+  launching: 'running',
+  answered: 'accepted',
+  failed: 'failed',
+  cancelled: 'cancelled',
+};
+
+export interface Standing {
+  state: GoalState;
+  waitsFor?: Hold;
+  reason?: string;
+}
+
+export function introduce(plan: Plan): Effect[] {
+  if (goalOf(plan).amends) return [];
+  const { run, id, contract, git } = plan.stored;
+  const { project } = contract;
+  return [announce({ type: 'run.started', run, plan: id, project, branch: null, base: git?.base ?? null, head: null })];
+}
+
+/** Until its plan is launched, a run stands as its goal does. An amendment leaves the run's standing alone. */
+export function show(plan: Plan, goal: Goal, { state, ...hold }: Standing): Effect[] {
+  const { yields, text, amends } = goalOf(plan);
+  const ofPlan = { run: plan.run, plan: plan.id, ...hold };
+  const proposal = state === 'launching' || hold.waitsFor === 'approval' ? goal.proposal : undefined;
+  const tokens = tokensOf(goal.spent);
+  const warning =
+    tokens > COSTLY_TOKENS
+      ? `Planning took ${tokens.toLocaleString('en-US')} tokens. A narrower goal, or an AGENTS.md that says where things are, makes it cheaper.`
+      : undefined;
+  return [
+    announce({ type: `goal.${state}`, ...ofPlan, yields, text, amends, proposal, warning }),
+    ...(amends ? [] : [announce({ type: `run.${RUN_STATES[state]}`, ...ofPlan })]),
+  ];
+}
+
+export function showUsage(plan: Plan, { calls }: Goal, usage: Usage): Effect {
+  const spender = { member: 'leader', role: 'planner', agent: plan.settings.defaultAgent ?? '' };
+  return announce({ type: 'usage.counted', run: plan.run, launch: `${plan.id}/${calls}`, ...spender, usage });
+}
+
+export function draftName({ calls }: Goal): string {
+  return `draft-${calls}`;
+}
+
+/** The job's scope is the plan to come, so a host that plans an amendment does not thereby take up the run's work. */
+export function startDraft(plan: Plan, goal: Goal): Effect {
+  const { calls: call, faults, answers, requests, fault, proposal } = goal;
+  const input: DraftOrder = { plan: plan.id, call, try: faults + 1, answers, requests, fault, draft: proposal?.draft };
+  const needs = `agent ${plan.id} ${plan.settings.defaultAgent}`;
+  return startJob({ name: draftName(goal), type: 'draft', scope: goalOf(plan).yields, input, needs, heavy: true });
+}
+
+export function stopDraft(plan: Plan, goal: Goal): Effect {
+  return cancelJob(goalOf(plan).yields, draftName(goal));
+}
+
+export function launch(plan: Plan, { proposal, spent, budget, concurrency, calls }: Goal): Effect[] {
+  const { amends } = goalOf(plan);
+  const input: LaunchOrder = { plan: plan.id, draft: proposal?.draft ?? '', spent, budget, concurrency };
+  const stop: RunMail = { type: 'run.cancel', reason: 'The run was amended.' };
+  return [
+    ...(amends ? [mail(parts.run(amends), stop)] : []),
+    startJob({ name: `launch-${calls}`, type: 'launch', scope: plan.run, input }),
+  ];
+}
+
+export function cancelLaunched(plan: Plan, { cancelled }: Goal): Effect[] {
+  if (cancelled === undefined) return [];
+  return [mail(parts.run(goalOf(plan).yields), { type: 'run.cancel', reason: cancelled } satisfies RunMail)];
+}

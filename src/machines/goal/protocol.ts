@@ -1,0 +1,110 @@
+// What a goal's machine, its jobs and its watchers say to each other.
+import { z } from 'zod';
+import { usageSchema } from '../../common/usage.js';
+import { budgetSchema } from '../../contract/model.js';
+import { answerSchema, jobFailedSchema, message } from '../step.js';
+
+export const MOST_TRIES = 3;
+export const MOST_QUESTIONS = 3;
+
+const strings = z.array(z.string());
+
+export const taskChangeSchema = z.object({
+  task: z.string(),
+  /** `verify` runs its checks again and repairs only if they fail. `ask` is a side effect, which waits for a person. */
+  action: z.enum(['add', 'redo', 'verify', 'continue', 'ask', 'remove']),
+  details: strings,
+});
+export type TaskChange = z.infer<typeof taskChangeSchema>;
+
+/** All that a person needs in order to approve a plan. For an amendment, the tasks are those with work to do. */
+export const proposalSchema = z.object({
+  /** The stored plan that holds the contract, out of reach of any edit. */
+  draft: z.string(),
+  level: z.enum(['L1', 'L2', 'L3']).optional(),
+  reason: z.string().optional(),
+  intent: z
+    .object({
+      kind: z.string().optional(),
+      scope: z.string().optional(),
+      risk: z.string().optional(),
+      ambiguities: strings,
+    })
+    .optional(),
+  tasks: z.array(
+    z.object({
+      id: z.string(),
+      owner: z.string(),
+      kind: z.string(),
+      description: z.string(),
+      dependsOn: strings,
+      paths: strings,
+    }),
+  ),
+  batches: z.array(strings),
+  criticalPath: strings,
+  conflicts: strings,
+  risks: strings,
+  commands: z.array(z.object({ command: z.string(), purpose: z.string() })),
+  warnings: strings,
+  changes: z.object({ tasks: z.array(taskChangeSchema), settings: strings, kept: z.number() }).optional(),
+});
+export type Proposal = z.infer<typeof proposalSchema>;
+
+export const goalStates = ['planning', 'waiting', 'launching', 'answered', 'failed', 'cancelled'] as const;
+export type GoalState = (typeof goalStates)[number];
+
+const faultSchema = z.object({ problem: z.string(), last: z.string() });
+
+/** One call of the planner. */
+export const draftOrderSchema = z.object({
+  plan: z.string(),
+  call: z.number(),
+  /** Counts the calls since a person last spoke. */
+  try: z.number(),
+  answers: z.array(answerSchema),
+  /** What a person wants changed, oldest first, and the draft that they last saw. */
+  requests: strings,
+  draft: z.string().optional(),
+  fault: faultSchema.optional(),
+});
+export type DraftOrder = z.infer<typeof draftOrderSchema>;
+
+export const draftReportSchema = z.object({
+  outcome: z.enum(['proposed', 'answered', 'asks', 'faulty', 'paused', 'stopped', 'hopeless']),
+  /** The answer, the question or the cause. */
+  reason: z.string().optional(),
+  proposal: proposalSchema.optional(),
+  fault: faultSchema.optional(),
+  retryAfterMs: z.number().optional(),
+  usage: usageSchema,
+});
+export type DraftReport = z.infer<typeof draftReportSchema>;
+
+export const launchOrderSchema = z.object({
+  plan: z.string(),
+  draft: z.string(),
+  /** By the planner. */
+  spent: usageSchema,
+  /** What a person has set since the goal was given. */
+  budget: budgetSchema,
+  concurrency: z.number().optional(),
+});
+export type LaunchOrder = z.infer<typeof launchOrderSchema>;
+
+/** `yes` approves whatever plan comes of it. */
+const yes = z.boolean().optional();
+
+export const goalMailSchema = z.discriminatedUnion('type', [
+  /** With a proposal, a person wrote the contract and no planner is needed. */
+  message('goal.start', { yes, proposal: proposalSchema.optional() }),
+  message('goal.resume', { yes, budget: budgetSchema.optional(), concurrency: z.number().optional() }),
+  message('goal.approve', {}),
+  message('goal.answer', { yes, text: z.string() }),
+  message('goal.cancel', { reason: z.string() }),
+  message('draft.spending', { job: z.string(), usage: usageSchema }),
+  message('draft.done', { job: z.string(), ...draftReportSchema.shape }),
+  message('launch.done', { job: z.string() }),
+  jobFailedSchema,
+]);
+export type GoalMail = z.infer<typeof goalMailSchema>;
