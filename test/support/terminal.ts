@@ -22,11 +22,11 @@ export function terminal(
   // Its answers to a program's questions, such as where the cursor is.
   emulator.onData((data) => hasEnded || pty.write(data));
   const ended = new Promise<number>((resolve) =>
-    pty.onExit(({ exitCode }) =>
+    pty.onExit(({ exitCode, signal }) =>
       emulator.write('', () => {
         hasEnded = true;
         changes.emit('drawn');
-        resolve(exitCode);
+        resolve(signal ? 128 + signal : exitCode);
       }),
     ),
   );

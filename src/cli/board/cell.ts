@@ -1,5 +1,4 @@
 import { styleText } from 'node:util';
-import truncate from 'cli-truncate';
 import stringWidth from 'string-width';
 import { printableLine } from '../../common/printable.js';
 import type { Window } from './screen.js';
@@ -9,6 +8,7 @@ export type Cell = string | [text: string, style: Style];
 
 // More than any window is wide. Measuring text is slow, and a reason can be pages long.
 const LONGEST = 500;
+const characters = new Intl.Segmenter();
 
 /** Cells side by side, as one line that fits the window and cannot drive the terminal. */
 export function line({ columns, hasColors }: Window, ...cells: Cell[]): string {
@@ -33,5 +33,12 @@ export function column(texts: readonly string[], widest: number, align: 'left' |
 }
 
 function fitted(text: string, width: number): string {
-  return truncate(printableLine(text.slice(0, LONGEST)), width);
+  const whole = printableLine(text.slice(0, LONGEST));
+  if (stringWidth(whole) <= width) return whole;
+  let used = 0;
+  for (const { segment, index } of characters.segment(whole)) {
+    used += stringWidth(segment);
+    if (used >= width) return width > 0 ? `${whole.slice(0, index)}…` : '';
+  }
+  return whole;
 }
