@@ -1,4 +1,4 @@
-import { DiscardPolicy, nanos, StorageType } from 'nats';
+import { DiscardPolicy, nanos, StorageType, type StreamConfig } from 'nats';
 import { TroupeError } from '../common/errors.js';
 import { apiErrorOf, describe, type Link } from './link.js';
 import type { Subjects } from './subjects.js';
@@ -17,14 +17,20 @@ export async function provision(link: Link, subjects: Subjects, replicas: number
     { name: subjects.storage('mail'), subjects: subjects.inboxes },
     { name: subjects.storage('events'), subjects: [subjects.event('>')], max_age: nanos(EVENT_RETENTION_MS) },
     { name: subjects.storage('journal'), subjects: [subjects.journals] },
+    objectStore(subjects.storage('blobs')),
   ];
   const create = (operation: () => Promise<unknown>): Promise<unknown> =>
     link.persist(() => operation().catch((error: unknown) => Promise.reject(explain(error, replicas))));
 
   for (const stream of streams) await create(() => link.jsm.streams.add({ ...common, ...stream }));
-  await create(() => link.js.views.os(subjects.storage('blobs'), { storage: StorageType.File, replicas }));
   // Direct reads may come from a replica that lags.
   await create(() => link.js.views.kv(state, { history: 1, storage: StorageType.File, replicas, allow_direct: false }));
+}
+
+/** The client's own way to make one sends its `replicas` option along, and current servers refuse unknown fields. */
+function objectStore(bucket: string): Partial<StreamConfig> {
+  const subjects = [`$O.${bucket}.C.>`, `$O.${bucket}.M.>`];
+  return { name: `OBJ_${bucket}`, subjects, discard: DiscardPolicy.New, allow_rollup_hdrs: true, allow_direct: true };
 }
 
 function exists(link: Link, stream: string): Promise<boolean> {
