@@ -100,7 +100,7 @@ function suspectsOf(tasks: readonly TaskView[]): RunReport['suspects'] {
 
 function failedClauses(item: Evidence): string[] {
   if (item.passed) return [];
-  if (item.kind === 'command') return [`test_passes: ${item.command}`];
+  if (item.kind === 'command') return [`the command ${item.command}`];
   if (item.kind === 'export') return [`export_matches: ${item.name}`];
   if (item.kind === 'file') return [`file_exists: ${item.path}`];
   return item.kind === 'boundary' ? item.paths.map((path) => `the boundary at ${path}`) : [];

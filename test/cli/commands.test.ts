@@ -128,11 +128,24 @@ it('takes a run through approval, evidence and verification to the branch of a u
 it('leaves a run in the background, cancels it from another command, and takes it up again', async () => {
   const w = world();
   const slow = await gate();
-  const tasks = [writes('a', undefined, { run: `echo a > a.txt; ${slow.wait}` }), two.tasks[1]];
+  const tasks = [
+    writes('a', undefined, { run: `echo a > a.txt; ${slow.wait}` }),
+    two.tasks[1],
+    writes('c', undefined, { run: `${slow.wait}; echo > c.txt` }),
+  ];
   expect((await w.troupe('run', w.contract({ tasks }), '--detach', '--json')).json.status).toBe('running');
-  await slow.reached();
+  await slow.reached(2);
+  expect(states((await w.troupe('cancel', 'c', '--json')).json)).toEqual({
+    a: 'running',
+    b: 'pending',
+    c: 'cancelled',
+  });
   const { code, json } = await w.troupe('cancel', '--json');
-  expect([code, json.status, states(json)]).toEqual([1, 'cancelled', { a: 'cancelled', b: 'cancelled' }]);
+  expect([code, json.status, states(json)]).toEqual([
+    1,
+    'cancelled',
+    { a: 'cancelled', b: 'cancelled', c: 'cancelled' },
+  ]);
   expect(git(w.dir, 'show', `${json.tasks[0].saved}:a.txt`)).toBe('a');
   slow.open();
   expect((await w.troupe('retry', '--json')).json.status).toBe('accepted');

@@ -117,7 +117,7 @@ describe('a report is only a claim', () => {
     expect(report.head).toBe(report.base);
     expect(byId(report).secret.evidence.at(-1)).toMatchObject({ kind: 'secret', path: 'secret.txt', passed: false });
     expect(byId(report).cheat.reason).toContain('protected paths: judge.sh');
-    expect(report.suspects).toEqual([{ clause: 'test_passes: test -e never', tasks: ['x', 'y'] }]);
+    expect(report.suspects).toEqual([{ clause: 'the command test -e never', tasks: ['x', 'y'] }]);
   });
 });
 
@@ -186,6 +186,7 @@ describe('the ladder', () => {
     failing.open();
     const report = await running;
     expect(report.status).toBe('failed');
+    expect(report.tasks[0].evidence).toMatchObject([{ kind: 'command', exitCode: 1, tree: expect.any(String) }]);
     expect(states(report)).toEqual({ vital: 'failed', after: 'blocked', slow: 'cancelled' });
     expect(git(w.dir, 'show', `${report.tasks[2].saved}:slow.txt`)).toBe('half');
   });

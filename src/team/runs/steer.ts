@@ -7,7 +7,7 @@ import { nameSome } from '../../evidence/caps.js';
 import type { Hold } from '../../machines/events.js';
 import { parts } from '../../machines/plan.js';
 import type { AdmissionMail, AssignmentMail, RunMail } from '../../machines/protocol.js';
-import type { RunReport } from '../../views/run-report.js';
+import { type RunReport, runReport } from '../../views/run-report.js';
 import { everyTask, type RunView, type TaskView } from '../../views/run-view.js';
 import { taskNamed } from '../../views/task-named.js';
 import type { Crew } from '../crew.js';
@@ -130,7 +130,12 @@ export async function cancel(crew: Crew, task: string | undefined, options: Stee
     : [parts.run(view.plan), { type: 'run.cancel', reason }];
   // Said before this host takes the run's jobs, so that none of them starts only to be stopped.
   await post(crew, [letter]);
-  return drive(crew, view.run, options);
+  if (!named || !(await isDriven(crew.session, view.run))) return drive(crew, view.run, options);
+  // The rest of the run is in good hands, and may take hours.
+  const hasStopped = ({ tasks }: RunView): boolean =>
+    /^(accepted|failed|cancelled)$/.test(taskNamed(tasks, named.id).state);
+  if (options.wait !== false) await crew.watcher.follow(view.run).until(hasStopped, crew.session.bus.signal);
+  return runReport(await currentView(crew, view.run), true);
 }
 
 async function goOn(crew: Crew, view: RunView, options: SteerOptions, letters: Letter[]): Promise<RunReport> {

@@ -12,7 +12,7 @@ export function runCommand(launch: Launch, cwd: string, command: string): Promis
   const { runtime, task, job } = launch;
   return launch.atStation(cwd, {}, async ({ env, log, reportFile }) => {
     const { timeoutMs } = task;
-    const { ended, exitCode, output } = await runtime.supervisor.run({
+    const { ended, exitCode, durationMs, output } = await runtime.supervisor.run({
       command,
       cwd,
       env,
@@ -24,12 +24,12 @@ export function runCommand(launch: Launch, cwd: string, command: string): Promis
     if (ended === 'aborted') return { evidence: [], verdict: { outcome: 'stopped' } };
     if (ended === 'exited' && exitCode === 0) return { evidence: [], report };
     const how = exitCode === null ? 'did not finish' : `exited with ${exitCode}`;
-    const verdict =
-      ended === 'timeout' ? timedOut(timeoutMs) : { outcome: 'failed' as const, reason: `Its command ${how}.` };
+    const problem = ended === 'timeout' ? timedOut(timeoutMs).reason : `Its command ${how}.`;
+    const lastWords = output.trim().split('\n').slice(-3).join('\n').slice(-500);
     return {
-      evidence: [],
+      evidence: [{ kind: 'command', command, exitCode, durationMs, output, tree: null, passed: false, problem }],
       report,
-      verdict: { ...verdict, reason: `${verdict.reason}\n${output.slice(-2000)}`.trim() },
+      verdict: { outcome: 'failed', reason: `${problem} ${lastWords}`.trim() },
     };
   });
 }
