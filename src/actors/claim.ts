@@ -25,6 +25,11 @@ export class Claim {
     return this.held.value.heavy === true;
   }
 
+  /** Of its last write. */
+  get revision(): number {
+    return this.held.revision;
+  }
+
   /** Takes in a change that anyone made to the job's record. */
   notice(record: Versioned<JobRecord> | undefined): void {
     if (record && record.revision < this.held.revision) return;

@@ -33,7 +33,8 @@ export class Host {
     const id = randomBytes(8).toString('hex');
     this.bus = bus;
     this.sender = sender;
-    this.peers = new Peers(bus, { id, machines: [...cast.machines], serving, scopes: [] });
+    const slots = Number.isFinite(workshop.slots) ? workshop.slots : undefined;
+    this.peers = new Peers(bus, { id, machines: [...cast.machines], serving, scopes: [], slots });
     this.jobs = new Jobs(bus, this.peers, sender, workshop, (address) => this.residents.hold(address));
     this.residents = new Residents({ bus, cast, jobs: this.jobs, sender });
     this.routing = new Routing(bus, this.peers, new Placement(bus, this.peers, this.residents), sender);

@@ -10,10 +10,13 @@ import { type JobHandler, type JobRecord, jobKey, jobRecordSchema, jobsIn } from
 import type { Peers } from './peers.js';
 import type { Sender } from './sender.js';
 
+export type Demand = Pick<JobOrder, 'scope' | 'needs'>;
+
 export interface Workshop {
   handlers: Readonly<Record<string, JobHandler>>;
-  /** Whether this host has what a job needs. */
-  offers(need: string): boolean;
+  /** Whether this host has what a job needs, and word of when that may have changed. */
+  offers(demand: Demand, hasRival: boolean): boolean;
+  onChange?(listener: () => void): void;
   /** Heavy jobs at once. */
   slots: number;
 }
@@ -24,7 +27,7 @@ const HANDICAP_PER_JOB_MS = 10;
 /** The stored jobs of the scopes that this host drives. It claims those that nobody alive holds. */
 export class Jobs {
   private readonly watches = new Map<string, Tail>();
-  /** Those that this host does not hold. */
+  /** As last heard. One that names this host may yet not be held, if the answer to its claim was lost. */
   private readonly open = new Map<string, Versioned<JobRecord>>();
   private readonly claiming = new Map<string, boolean>();
   private readonly held = new Map<string, { claim: Claim; ended: Promise<void> }>();
@@ -38,6 +41,7 @@ export class Jobs {
     private readonly keepAwake: (address: Address) => () => void,
   ) {
     peers.onChange(() => this.considerAll());
+    workshop.onChange?.(() => this.considerAll());
   }
 
   /** Starts to take the jobs of a scope. A serving host takes them all. */
@@ -91,7 +95,7 @@ export class Jobs {
 
   private note(key: string, job: Versioned<JobRecord> | undefined): void {
     this.held.get(key)?.claim.notice(job);
-    if (!job || job.value.host === this.peers.self.id) this.open.delete(key);
+    if (!job) this.open.delete(key);
     else {
       this.open.set(key, job);
       this.consider(key, job);
@@ -104,8 +108,8 @@ export class Jobs {
 
   private consider(key: string, job: Versioned<JobRecord>): void {
     const { host } = job.value;
-    if (this.claiming.has(key) || this.held.has(key) || (host && this.peers.has(host)) || !this.canTake(job.value))
-      return;
+    const isAnothers = host !== null && host !== this.peers.self.id && this.peers.has(host);
+    if (isAnothers || this.claiming.has(key) || this.held.has(key) || !this.canTake(job.value)) return;
     this.claim(key, job).catch((error: unknown) => this.bus.fail(error));
   }
 
@@ -113,7 +117,7 @@ export class Jobs {
     const handicap = value.heavy && this.hasRival(value) ? this.load * HANDICAP_PER_JOB_MS : 0;
     this.claiming.set(key, value.heavy === true);
     try {
-      if (value.host && (await this.peers.isLive(value.host))) return;
+      if (value.host && value.host !== this.peers.self.id && (await this.peers.isLive(value.host))) return;
       if (handicap > 0) await delay(handicap);
       const claimed = { ...value, host: this.peers.self.id, claims: value.claims + 1 };
       const revision = await this.bus.store.replace(key, claimed, from);
@@ -127,6 +131,9 @@ export class Jobs {
 
   private start(key: string, job: Versioned<JobRecord>): void {
     const claim = new Claim(this.bus, this.sender, key, job);
+    // Word of a cancellation may have come before the answer to the claim.
+    const heard = this.open.get(key);
+    if (heard) claim.notice(heard);
     if (this.closed) claim.stop('interrupted');
     const release = this.keepAwake(job.value.owner.address);
     const ended = claim
@@ -138,6 +145,7 @@ export class Jobs {
       .finally(() => {
         release();
         this.held.delete(key);
+        if ((this.open.get(key)?.revision ?? 0) <= claim.revision) this.open.delete(key);
         this.considerAll();
       });
     this.held.set(key, { claim, ended });
@@ -150,11 +158,18 @@ export class Jobs {
     );
   }
 
-  private canTake({ scope, needs, heavy, cancelled, outcome }: JobRecord): boolean {
+  /** A command that only drives a run takes no more at once than a host that was started to serve. */
+  private get slots(): number {
+    const serving = this.peers.self.serving ? [] : this.peers.all.filter((host) => host.serving);
+    return Math.min(this.workshop.slots, ...serving.map(({ slots = Number.POSITIVE_INFINITY }) => slots));
+  }
+
+  private canTake(job: JobRecord): boolean {
+    const { scope, heavy, cancelled, outcome } = job;
     const { serving, scopes } = this.peers.self;
     if (this.closed || this.bus.signal.aborted || !(serving || scopes.includes(scope))) return false;
     if (cancelled || outcome) return true;
-    return (needs === undefined || this.workshop.offers(needs)) && (!heavy || this.load < this.workshop.slots);
+    return (!heavy || this.load < this.slots) && this.workshop.offers(job, this.hasRival(job));
   }
 
   private hasRival({ scope }: JobRecord): boolean {

@@ -9,6 +9,8 @@ export const presenceSchema = z.object({
   serving: z.boolean(),
   /** The scopes whose jobs it takes otherwise. */
   scopes: z.array(z.string()),
+  /** Heavy jobs at once, if it has a limit. */
+  slots: z.number().optional(),
 });
 export type Presence = z.infer<typeof presenceSchema>;
 
@@ -17,7 +19,7 @@ const PING_EVERY_MS = 1000;
 const PING_TIMEOUT_MS = 2000;
 // A host that has been killed has no subscription, which shows at once. One that is stalled only fails to answer.
 const STRIKES_FOR = { nobody: 2, timeout: 1 };
-const STRIKES_TO_DIE = 4;
+const STRIKES_TO_DIE = 3;
 
 /** The hosts that answer now. */
 export async function liveHosts(bus: Bus): Promise<Presence[]> {
@@ -127,8 +129,10 @@ export class Peers {
   private async check(id: string): Promise<void> {
     const answer = await ping(this.bus, id);
     if (answer === 'answered') return void this.strikes.delete(id);
-    // Silence counts only while this host is itself connected.
-    await this.bus.roundTrip();
+    // Silence counts only while this host itself reaches the servers that have the quorum.
+    const asked = performance.now();
+    await this.bus.store.get(`host.${id}`, presenceSchema);
+    if (performance.now() - asked > PING_TIMEOUT_MS) return void this.strikes.delete(id);
     const strikes = (this.strikes.get(id) ?? 0) + STRIKES_FOR[answer];
     this.strikes.set(id, strikes);
     if (strikes >= STRIKES_TO_DIE && this.others.has(id)) await this.bury(id);

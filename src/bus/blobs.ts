@@ -1,50 +1,97 @@
+import { createHash, randomUUID } from 'node:crypto';
 import { createReadStream, createWriteStream } from 'node:fs';
-import { Readable } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
-import type { ObjectStore } from 'nats';
-import type { z } from 'zod';
+import { headers, type MsgRequest, type StoredMsg } from 'nats';
+import { z } from 'zod';
 import { TroupeError } from '../common/errors.js';
-import type { Link } from './link.js';
+import { apiErrorOf, type Link } from './link.js';
 import { decodeStored, encodeStored } from './stored.js';
 
-/** What is too large for a message or a record, and so travels by name. */
-export class Blobs {
-  private opened: ObjectStore | undefined;
+const CHUNK_BYTES = 256 * 1024;
+const NO_MESSAGE = 10037;
+const metaSchema = z.object({ nuid: z.string(), chunks: z.number(), digest: z.string() });
 
+/**
+ * What is too large for a message or a record, and so travels by name, in a NATS object store. The library's own
+ * client is not used: it has all of a file in flight at once, and a read waits for ever on a server that has gone.
+ */
+export class Blobs {
   constructor(
     private readonly link: Link,
     private readonly bucket: string,
   ) {}
 
-  async put(name: string, value: object): Promise<void> {
+  put(name: string, value: object): Promise<void> {
     const bytes = Buffer.from(encodeStored(value));
-    await this.use((objects) => objects.putBlob({ name }, bytes));
+    return this.write(name, () => [bytes]);
   }
 
   async get<T>(name: string, schema: z.ZodType<T>): Promise<T> {
-    const bytes = await this.use((objects) => objects.getBlob(name));
-    if (!bytes) throw new TroupeError('missing-record', `The stored record "${name}" is missing from ${this.bucket}.`);
-    return decodeStored(name, Buffer.from(bytes).toString(), schema);
+    const chunks: Uint8Array[] = [];
+    for await (const chunk of this.read(name)) chunks.push(chunk);
+    return decodeStored(name, Buffer.concat(chunks).toString(), schema);
   }
 
-  async upload(name: string, file: string): Promise<void> {
-    const open = (): ReadableStream<Uint8Array> => Readable.toWeb(createReadStream(file)) as ReadableStream<Uint8Array>;
-    await this.use((objects) => objects.put({ name }, open()));
+  upload(name: string, file: string): Promise<void> {
+    return this.write(name, () => createReadStream(file, { highWaterMark: CHUNK_BYTES }));
   }
 
-  /** Resolves with whether there is such a blob. */
-  download(name: string, file: string): Promise<boolean> {
-    return this.use(async (objects) => {
-      const found = await objects.get(name);
-      if (found) await pipeline(found.data, createWriteStream(file));
-      return found !== null;
+  /** With `start`, it is written into an existing file from that byte on. */
+  download(name: string, file: string, start?: number): Promise<void> {
+    return pipeline(this.read(name), createWriteStream(file, { start, flags: start === undefined ? 'w' : 'r+' }));
+  }
+
+  /** `open` is called again when a fault makes it start over. */
+  async write(name: string, open: () => AsyncIterable<Buffer> | Iterable<Buffer>): Promise<void> {
+    const { link, bucket } = this;
+    const meta = await link.persist(async () => {
+      const nuid = randomUUID();
+      const hash = createHash('sha256');
+      let [size, chunks] = [0, 0];
+      for await (const bytes of open()) {
+        hash.update(bytes);
+        size += bytes.length;
+        for (let at = 0; at < bytes.length; at += CHUNK_BYTES, chunks++)
+          await link.js.publish(`$O.${bucket}.C.${nuid}`, bytes.subarray(at, at + CHUNK_BYTES));
+      }
+      return { name, bucket, nuid, size, chunks, digest: digestOf(hash.digest()), mtime: new Date().toISOString() };
     });
+    const rollup = headers();
+    rollup.set('Nats-Rollup', 'sub');
+    await link.persist(() => link.js.publish(this.metaSubject(name), JSON.stringify(meta), { headers: rollup }));
   }
 
-  private use<T>(operation: (objects: ObjectStore) => Promise<T>): Promise<T> {
-    return this.link.persist(async () => {
-      this.opened ??= await this.link.js.views.os(this.bucket);
-      return operation(this.opened);
-    });
+  private async *read(name: string): AsyncGenerator<Uint8Array> {
+    const meta = metaSchema.parse((await this.message(name, { last_by_subj: this.metaSubject(name) })).json());
+    const hash = createHash('sha256');
+    for (let seq = 1, left = meta.chunks; left > 0; left--) {
+      const chunk = await this.message(name, { seq, next_by_subj: `$O.${this.bucket}.C.${meta.nuid}` } as MsgRequest);
+      seq = chunk.seq + 1;
+      hash.update(chunk.data);
+      yield chunk.data;
+    }
+    if (digestOf(hash.digest()) === meta.digest) return;
+    throw new TroupeError('damaged-record', `The stored record "${name}" is damaged. Restore it from a backup.`);
   }
+
+  private async message(name: string, request: MsgRequest): Promise<StoredMsg> {
+    try {
+      return await this.link.persist(() => this.link.jsm.streams.getMessage(`OBJ_${this.bucket}`, request));
+    } catch (error) {
+      if (apiErrorOf(error) !== NO_MESSAGE) throw error;
+      throw new TroupeError('missing-record', `The stored record "${name}" is missing from ${this.bucket}.`);
+    }
+  }
+
+  private metaSubject(name: string): string {
+    return `$O.${this.bucket}.M.${paddedBase64Url(Buffer.from(name))}`;
+  }
+}
+
+function digestOf(sha256: Buffer): string {
+  return `SHA-256=${paddedBase64Url(sha256)}`;
+}
+
+function paddedBase64Url(bytes: Buffer): string {
+  return bytes.toString('base64').replaceAll('+', '-').replaceAll('/', '_');
 }

@@ -113,11 +113,6 @@ export class Bus {
     if (seq > state.first_seq) await link.persist(() => link.jsm.streams.purge(stream, { seq }));
   }
 
-  /** Resolves once the server has seen all that this process sent, which shows that it is connected. */
-  roundTrip(): Promise<void> {
-    return this.link.persist(() => this.link.nc.flush());
-  }
-
   fail(error: unknown): void {
     this.link.fail(error);
   }

@@ -12,7 +12,8 @@ export interface Versioned<T> {
 /** The revision of a key that has never been written. A removed key has been. */
 export const NEVER_WRITTEN = 0;
 
-const WRONG_REVISION = 10071;
+// The second is a cluster's answer while another write to the key is still being agreed.
+const WRONG_REVISION = new Set([10071, 10164]);
 
 /** A team's records, by key. A key is tokens with dots between them, and a filter may hold NATS wildcards. */
 export class Store {
@@ -47,7 +48,7 @@ export class Store {
         return this.kv.put(key, text, { previousSeq: revision });
       });
     } catch (error) {
-      if (apiErrorOf(error) !== WRONG_REVISION) throw error;
+      if (!WRONG_REVISION.has(apiErrorOf(error) ?? 0)) throw error;
       if (tries === 1) return undefined;
       // An earlier try may have been stored although its answer was lost.
       const entry = await this.link.persist(() => this.kv.get(key));

@@ -3,6 +3,7 @@ import { Host } from '../actors/host.js';
 import { TroupeError } from '../common/errors.js';
 import { MEMBERS_SCOPE } from '../machines/member.js';
 import { createCast } from './cast.js';
+import { Abilities } from './hosts/abilities.js';
 import { Runtime } from './runtime.js';
 import { openSession, type Session, type SessionOptions } from './session.js';
 import { Watcher } from './watcher.js';
@@ -59,13 +60,16 @@ export async function assembleCrew(options: TeamOptions): Promise<Crew> {
 
   try {
     await runtime.supervisor.reapOrphans();
+    await session.courier?.join();
+    const abilities = new Abilities(runtime);
     host = await Host.start({
       bus,
       sender,
       serving,
       cast: createCast(runtime, machines),
-      workshop: createWorkshop(runtime, slots),
+      workshop: createWorkshop(runtime, abilities, slots),
     });
+    abilities.serve(host.peers.self.id);
     await host.jobs.drive(MEMBERS_SCOPE);
     // With no bus, no result could be stored.
     bus.signal.addEventListener('abort', () => void host?.jobs.close());

@@ -8,6 +8,7 @@ import { memberAddress } from '../bus/subjects.js';
 import { evidenceSchema } from '../evidence/evidence.js';
 import { type RunReport, runReport } from '../views/run-report.js';
 import type { RunView } from '../views/run-view.js';
+import { withUnclaimed } from './hosts/unclaimed.js';
 import { envelopeIn, readJournal, readRun } from './records/journal.js';
 import { type Note, Notes } from './records/notes.js';
 import { Roster } from './records/roster.js';
@@ -36,7 +37,11 @@ export async function isDriven({ bus }: Session, run: string): Promise<boolean> 
 }
 
 export async function reportOn(session: Session, view: RunView): Promise<RunReport> {
-  return runReport(view, view.state === 'running' && (await isDriven(session, view.run)));
+  await session.courier?.showBranch(view);
+  const driven = view.state === 'running' && (await isDriven(session, view.run));
+  const report = runReport(view, driven);
+  if (report.status !== 'running') return report;
+  return { ...runReport(await withUnclaimed(session.bus, view), driven), status: report.status };
 }
 
 export async function runStatus(session: Session, run?: string): Promise<RunReport> {

@@ -51,11 +51,10 @@ export class Runtime {
         import('../workspace/pool.js'),
       ]);
       const { root, stateDir } = this.session.home;
-      const repository = await openRepository(root);
-      return {
-        repository,
-        worktrees: createWorktrees({ repository, supervisor: this.supervisor, stateDir, env: this.env }),
-      };
+      const { courier } = this.session;
+      const repository = await (courier?.repository() ?? openRepository(root));
+      const worktrees = createWorktrees({ repository, supervisor: this.supervisor, stateDir, env: this.env });
+      return { repository, worktrees: (await courier?.share(worktrees)) ?? worktrees };
     })();
     // The folder may yet become a repository.
     this.files.catch(() => {

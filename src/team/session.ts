@@ -5,6 +5,7 @@ import { joinLocalServer, type LocalServer } from '../bus/server/local.js';
 import { TroupeError } from '../common/errors.js';
 import type { Environment } from '../system/process.js';
 import { defaultTeamName, findHome, type Home } from './home.js';
+import type { Courier } from './hosts/courier.js';
 
 export interface SessionOptions {
   /** A folder in the repository. The default is the current one. */
@@ -25,6 +26,8 @@ export interface Session {
   name: string;
   bus: Bus;
   sender: Sender;
+  /** Only on a server that other machines may reach. */
+  courier?: Courier;
   env: Environment;
   notify(text: string): void;
   close(): Promise<void>;
@@ -42,9 +45,19 @@ export async function openSession(options: SessionOptions): Promise<Session> {
     const link = local ? localLink(local) : { url: url ?? '', env, replicas };
     const bus = await Bus.open({ ...link, team: name, notify });
     const close = (): Promise<void> => bus.close().finally(() => local?.leave());
-    return { home, name, bus, sender: new Sender(bus), env, notify, close };
+    const courier = local ? undefined : await courierFor(bus, home, notify);
+    return { home, name, bus, sender: new Sender(bus), courier, env, notify, close };
   } catch (error) {
     await local?.leave();
+    throw error;
+  }
+}
+
+async function courierFor(bus: Bus, home: Home, notify: Session['notify']): Promise<Courier> {
+  try {
+    return await (await import('./hosts/courier.js')).Courier.open(bus, home, notify);
+  } catch (error) {
+    await bus.close();
     throw error;
   }
 }

@@ -25,7 +25,10 @@ export class Watcher {
     const known = this.followers.get(run);
     if (known) return known;
     const follower = new RunFollower(this.session.bus, run);
-    follower.on('view', (view) => this.store.trigger.runChanged({ run: view }));
+    follower.on('view', (view) => {
+      this.store.trigger.runChanged({ run: view });
+      void this.session.courier?.showBranch(view);
+    });
     this.followers.set(run, follower);
     return follower;
   }

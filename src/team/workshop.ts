@@ -5,12 +5,13 @@ import { nameOf } from '../bus/subjects.js';
 import { queueOrders } from '../machines/queue/context.js';
 import { prepareOrderSchema } from '../machines/run/context.js';
 import { stepOrderSchema } from '../machines/step.js';
+import type { Abilities } from './hosts/abilities.js';
 import type { Runtime } from './runtime.js';
 
 type Work<Input> = (runtime: Runtime, job: Job<Input>) => Promise<object>;
 
 /** The jobs that Troupe's machines ask for. Each is loaded when first asked for: a team of plain machines needs none. */
-export function createWorkshop(runtime: Runtime, slots: number): Workshop {
+export function createWorkshop(runtime: Runtime, abilities: Abilities, slots: number): Workshop {
   const handler =
     <Input>(schema: z.ZodType<Input>, load: () => Promise<Work<Input>>): JobHandler =>
     async (job) =>
@@ -18,10 +19,8 @@ export function createWorkshop(runtime: Runtime, slots: number): Workshop {
 
   return {
     slots,
-    offers(need) {
-      const [kind, run = ''] = need.split(' ');
-      return kind !== 'functions' || runtime.functions.has(run);
-    },
+    offers: (demand, hasRival) => abilities.offers(demand, hasRival),
+    onChange: (listener) => abilities.onChange(listener),
     handlers: {
       prepare: handler(prepareOrderSchema, async () => (await import('./jobs/prepare.js')).prepare),
       step: handler(stepOrderSchema, async () => (await import('./jobs/step.js')).step),

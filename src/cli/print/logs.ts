@@ -36,13 +36,16 @@ export async function printLogs(invocation: Invocation, session: Session): Promi
   await reading.caughtUp;
 
   const shown = new Map<string, number>();
+  const fetchLogs = async (): Promise<void> => view && session.courier?.logs.fetch(view.run);
   const isGoingOn = async (): Promise<boolean> =>
     invocation.flag('follow') && (!view || (await runStatus(session, view.run)).status === 'running');
   while (await isGoingOn()) {
+    await fetchLogs();
     if (folder && !invocation.json) await printGrowth(folder, shown);
     await delay(FOLLOW_EVERY_MS);
   }
   reading.stop();
+  await fetchLogs();
 
   const setAside = task ? [] : await listSetAside(session);
   if (invocation.json) {

@@ -19,6 +19,7 @@ export async function currentView({ host, session, watcher }: Crew, typed?: stri
   const run = await findRun(session.bus, typed);
   const view = await watcher.follow(run).current();
   if (!view) throw new TroupeError('unknown-run', `The run ${run} has not started.`);
+  await session.courier?.showBranch(view);
   return view;
 }
 

@@ -3,6 +3,7 @@ import { loadAgent } from '../../agents/registry.js';
 import { TroupeError } from '../../common/errors.js';
 import type { Contract, MemberSettings, Settings } from '../../contract/model.js';
 import { ownerAgent, reviewerAgent, workerAgent } from '../../machines/staffing.js';
+import { agentElsewhere } from '../hosts/abilities.js';
 import type { Runtime } from '../runtime.js';
 
 /** Fills in the team's members and the default agent, and makes sure before any work that each agent can be used. */
@@ -26,9 +27,10 @@ export async function staff(runtime: Runtime, contract: Contract, agent?: string
 }
 
 /** The one that the settings name, or else the first that is installed. */
-export async function defaultAgent({ env, session }: Runtime, settings: Settings): Promise<string> {
+export async function defaultAgent(runtime: Runtime, settings: Settings): Promise<string> {
+  const { env, session } = runtime;
   if (settings.defaultAgent) return settings.defaultAgent;
-  const [installed] = await installedAgents(env);
+  const installed = (await installedAgents(env))[0] ?? (await agentElsewhere(runtime, settings));
   if (!installed) throw noAgentError();
   session.notify(
     `Using ${installed}, the first agent that is installed. To choose another, set default_agent or pass --agent.`,
@@ -36,9 +38,11 @@ export async function defaultAgent({ env, session }: Runtime, settings: Settings
   return installed;
 }
 
-export async function requireReady({ env, session }: Runtime, name: string, settings: Settings): Promise<void> {
+export async function requireReady(runtime: Runtime, name: string, settings: Settings): Promise<void> {
+  const { env, session } = runtime;
   const agent = resolveAgent(name, settings);
   const readiness = await (await loadAgent(agent.use)).probe(agent, env);
+  if (!readiness.ready && (await agentElsewhere(runtime, settings, name))) return;
   if (!readiness.ready)
     throw new TroupeError('agent-not-ready', `The agent ${name} cannot be used. ${readiness.problem}`);
   if (readiness.warning) session.notify(readiness.warning);

@@ -75,6 +75,7 @@ export async function launchPlan(crew: Crew, stored: StoredPlan): Promise<Plan> 
   await enrolOwners(crew, stored.contract);
   const settings = runtime.keys.withhold(stored.run, stored.contract.settings);
   const plan = await runtime.plans.put({ ...stored, contract: { ...stored.contract, settings } });
+  if (stored.git) await session.courier?.adopt(stored.run);
   await session.sender.send(plan.dispatcher, { type: 'run.start' });
   return plan;
 }

@@ -23,7 +23,9 @@ export interface Verification {
 /** Runs a finished run's repeatable checks again on its branch as it stands, and compares the outputs' hashes. */
 export async function verify(runtime: Runtime, typed?: string): Promise<Verification> {
   const { bus, home } = runtime.session;
-  const { run, plan: planId, state, branch, head: recordedHead, tasks: views } = await readRun(bus, typed);
+  const view = await readRun(bus, typed);
+  await runtime.session.courier?.showBranch(view);
+  const { run, plan: planId, state, branch, head: recordedHead, tasks: views } = view;
   if (state === 'running' || state === 'waiting')
     throw new TroupeError('not-finished', `The run ${run} has not finished. Run \`troupe resume\` first.`);
   if (!branch || !recordedHead)

@@ -44,7 +44,7 @@ export class Bench {
   ): Promise<T> {
     const bench = new Bench(runtime, settings, log, signal);
     try {
-      return await use(bench);
+      return await (runtime.session.courier?.logs.sending(log, () => use(bench)) ?? use(bench));
     } finally {
       await bench.worktree?.release();
     }
