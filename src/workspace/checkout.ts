@@ -61,6 +61,22 @@ export class Checkout {
     }
   }
 
+  /** Whether the files are those of `commit`, `unrecorded` paths aside. */
+  async holds(commit: string, unrecorded: readonly string[]): Promise<boolean> {
+    if (!(await this.git.attempt(['read-tree', '--reset', operand(commit)])).ok) return false;
+    return (await this.record(unrecorded)) === (await this.git.text(['rev-parse', `${commit}^{tree}`]));
+  }
+
+  /** From now on the submodule at `path` is recorded as plain files. */
+  async dissolve(path: string): Promise<void> {
+    await this.git.bytes(['update-index', '--force-remove', '--', path]);
+  }
+
+  async submodulesOf(tree: string): Promise<TreeEntry[]> {
+    if (!entryAt(join(this.dir, '.gitmodules'))) return [];
+    return (await listEntries(this.git, tree)).filter(({ mode }) => mode === SUBMODULE_MODE);
+  }
+
   /** Files that git does not track. An ignored folder stands for all that it holds. */
   async untracked(): Promise<string[]> {
     const lists = await Promise.all([

@@ -4,6 +4,7 @@ import { z } from 'zod';
 import { tryLock } from '../system/lock.js';
 import { Checkout } from './checkout.js';
 import { entryAt, namesIn, replaceFile, textAt } from './files.js';
+import { recordWithSubmodules } from './submodules.js';
 import type { Repository } from './workspace.js';
 
 const tenancySchema = z.object({
@@ -61,7 +62,7 @@ export class Slot {
     const unsaved = this.tenancy()?.unsaved;
     const checkout = this.checkout(repository);
     if (!unsaved || !entryAt(checkout.dir)) return undefined;
-    const tree = await checkout.record(unsaved.unrecorded);
+    const tree = await recordWithSubmodules(checkout, repository.root, unsaved.unrecorded);
     if (tree === (await repository.treeOf(unsaved.base))) return undefined;
     const commit = await repository.commit(tree, [unsaved.base], 'Save the work of an interrupted attempt');
     await repository.writeRef(unsaved.ref, commit);

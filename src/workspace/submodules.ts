@@ -3,7 +3,7 @@ import { join, resolve } from 'node:path';
 import { TroupeError } from '../common/errors.js';
 import { printable } from '../common/printable.js';
 import { Checkout } from './checkout.js';
-import { digest, removeTree, textAt } from './files.js';
+import { digest, namesIn, removeTree, textAt } from './files.js';
 import { Git } from './git.js';
 import { makePrivateGit, readInheritance } from './private-git.js';
 import { SUBMODULE_MODE, type TreeEntry } from './trees.js';
@@ -21,12 +21,55 @@ export async function moveWithSubmodules(
   const entries = await checkout.moveTo(treeish, kept);
   let files = entries.filter((entry) => entry.mode !== SUBMODULE_MODE).map((entry) => entry.path);
   for (const entry of entries.filter(({ mode }) => mode === SUBMODULE_MODE)) {
-    const prefix = `${entry.path}/`;
-    const keptInside = kept.filter((path) => path.startsWith(prefix)).map((path) => path.slice(prefix.length));
-    const inside = await fill(checkout, join(userDir, entry.path), entry, keptInside);
-    files = files.concat(inside.map((path) => prefix + path));
+    const inside = await fill(checkout, join(userDir, entry.path), entry, pathsInside(entry, kept));
+    files = files.concat(inside.map((path) => `${entry.path}/${path}`));
   }
   return files;
+}
+
+/** The tree of a checkout's files. A submodule that was edited stands in it as plain files, so that no edit is lost. */
+export async function recordWithSubmodules(
+  checkout: Checkout,
+  userDir: string,
+  unrecorded: readonly string[],
+): Promise<string> {
+  const tree = await checkout.record(unrecorded);
+  const edited = await editedSubmodules(checkout, userDir, tree, unrecorded);
+  for (const path of edited) await checkout.dissolve(path);
+  return edited.length > 0 ? checkout.record(unrecorded) : tree;
+}
+
+async function editedSubmodules(
+  parent: Checkout,
+  userDir: string,
+  treeish: string,
+  unrecorded: readonly string[],
+): Promise<string[]> {
+  const edited: string[] = [];
+  for (const entry of await parent.submodulesOf(treeish)) {
+    const { id, path } = entry;
+    if (namesIn(join(parent.dir, path)).length === 0) continue;
+    // A worker may have fetched one that the user has not.
+    const gitDir =
+      (await localCopy(parent, join(userDir, path), path)) ?? (await localCopy(parent, join(parent.dir, path), path));
+    const checkout = gitDir && checkoutOf(parent, gitDir, path);
+    const inside = pathsInside(entry, unrecorded);
+    const isIntact =
+      checkout &&
+      (await checkout.holds(id, inside)) &&
+      (await editedSubmodules(checkout, join(userDir, path), id, inside)).length === 0;
+    if (!isIntact) edited.push(path);
+  }
+  return edited;
+}
+
+function pathsInside(submodule: TreeEntry, paths: readonly string[]): string[] {
+  const prefix = `${submodule.path}/`;
+  return paths.filter((path) => path.startsWith(prefix)).map((path) => path.slice(prefix.length));
+}
+
+function checkoutOf(parent: Checkout, gitDir: string, path: string): Checkout {
+  return new Checkout(gitDir, join(parent.dir, path), `${parent.index}-${digest(path).slice(0, 8)}`);
 }
 
 async function fill(parent: Checkout, userDir: string, { id, path }: TreeEntry, kept: string[]): Promise<string[]> {
@@ -42,7 +85,7 @@ async function fill(parent: Checkout, userDir: string, { id, path }: TreeEntry, 
     const message = `Your copy of the submodule ${path} lacks commit ${id}. Run \`git fetch\` in it, or \`git submodule update\`.`;
     throw new TroupeError('submodule-behind', printable(message));
   }
-  const checkout = new Checkout(gitDir, dir, `${parent.index}-${digest(path).slice(0, 8)}`);
+  const checkout = checkoutOf(parent, gitDir, path);
   const files = await moveWithSubmodules(checkout, userDir, id, kept);
   const inheritance = await readInheritance(gitDir);
   await makePrivateGit(checkout, { head: id, isChanged: false, unrecorded: kept, inheritance });

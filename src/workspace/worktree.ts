@@ -11,7 +11,7 @@ import { WITHOUT_INHERITED_GIT } from './git.js';
 import { isLockfile } from './lockfiles.js';
 import { type Inheritance, makePrivateGit } from './private-git.js';
 import type { Slot } from './slot.js';
-import { moveWithSubmodules } from './submodules.js';
+import { moveWithSubmodules, recordWithSubmodules } from './submodules.js';
 import { isWithin, parentsOf } from './trees.js';
 import type { LeaseRequest, Repository, Worktree } from './workspace.js';
 
@@ -59,7 +59,9 @@ export class LeasedWorktree implements Worktree {
 
   async record(): Promise<string> {
     this.assertHeld();
-    const tree = this.recording.then(() => this.checkout.record(this.unrecorded));
+    const tree = this.recording.then(() =>
+      recordWithSubmodules(this.checkout, this.around.repository.root, this.unrecorded),
+    );
     this.recording = tree.catch(() => {});
     return tree;
   }
