@@ -4,6 +4,8 @@ export const limits = {
   contractBytes: 8 * KB * KB,
   tasks: 10_000,
   aliasesPerTask: 100,
+  /** A task's outputs and checks together. Its evidence for them all travels in one message. */
+  clausesPerTask: 200,
   messageBytes: 256 * KB,
   stateBytes: 512 * KB,
   /** Of one process's output, on disk. */

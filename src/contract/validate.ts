@@ -17,7 +17,7 @@ import { writtenContract } from './schema/contract.js';
 import { salvage } from './schema/fields.js';
 import { overlay, type SettingsReading } from './settings.js';
 import { type Fault, isRecord, placed, type Source } from './source.js';
-import { tooManyTasks } from './yaml-document.js';
+import { tooManyTasks } from './yaml-size.js';
 
 const MOST_ERRORS = 1000;
 const MOST_WARNINGS_OF_A_KIND = 20;

@@ -2,7 +2,7 @@
 import { limits } from '../../common/limits.js';
 import type { Diagnostic, Place } from '../diagnostic.js';
 import type { Source } from '../source.js';
-import { tooManyTasks } from '../yaml-document.js';
+import { tooManyTasks } from '../yaml-size.js';
 
 export interface PlanFile {
   file: string;

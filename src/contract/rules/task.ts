@@ -1,3 +1,4 @@
+import { limits } from '../../common/limits.js';
 import { didYouMean } from '../../common/nearest.js';
 import type { Entry } from '../entry.js';
 import { memberNameFaults } from '../names.js';
@@ -14,6 +15,16 @@ export function* taskFaults(entry: Entry): Generator<Fault> {
   if (task.kind === 'mission' && task.owner === 'leader') {
     const advice = 'Name a member as its owner, or make it a pack.';
     yield fault('schema', at('owner'), `${label} is a mission, and the leader takes only packs`, advice);
+  }
+  if (task.outputs.length + task.checks.length > limits.clausesPerTask) {
+    const problem = `${label} is over the limit of ${limits.clausesPerTask} outputs and checks for one task`;
+    const advice = 'Name the folders under `allowed_paths`, and check their files with one command.';
+    yield fault(
+      'too-large',
+      at(task.outputs.length > task.checks.length ? 'outputs' : 'verification'),
+      problem,
+      advice,
+    );
   }
   if (!entry.isBroken('outputs')) yield* exportFaults(entry);
   if (!['outputs', 'allowed_paths', 'description', 'kind', 'run'].some(entry.isBroken)) yield* sideEffectFaults(entry);

@@ -5,6 +5,7 @@ import type { Failure } from '../../machines/step.js';
 import type { Bench } from './bench.js';
 
 const PASSED_OUTPUT = 1000;
+const ALL_PASSED_OUTPUT = 10_000;
 const FAILURES_KEPT = 20;
 
 /** A side effect's checks may be the effect itself. */
@@ -29,7 +30,9 @@ export function failureIn(evidence: readonly Evidence[], context: string): Failu
 
 /** Evidence travels in messages, so a command that passed keeps only the end of its output. The log has all of it. */
 export function brief(evidence: readonly Evidence[]): Evidence[] {
+  const commands = evidence.filter(({ kind }) => kind === 'command').length;
+  const kept = Math.min(PASSED_OUTPUT, Math.ceil(ALL_PASSED_OUTPUT / commands));
   return evidence.map((item) =>
-    item.kind === 'command' && item.passed ? { ...item, output: item.output.slice(-PASSED_OUTPUT) } : item,
+    item.kind === 'command' && item.passed ? { ...item, output: item.output.slice(-kept) } : item,
   );
 }
