@@ -428,7 +428,11 @@ export function assignmentMachine(plan: Plan): AnyStateMachine {
           type: 'giveUp',
           params: ({ context }) => ({ state: 'failed', reason: context.failure?.reason ?? '' }),
         },
-        on: { cancel: {}, retry: { target: 'awaiting', actions: ['beginRetry', 'takeUpAgain'] } },
+        on: {
+          cancel: {},
+          retry: { target: 'awaiting', actions: ['beginRetry', 'takeUpAgain'] },
+          reopen: { target: 'reopened', actions: 'beginRepair' },
+        },
       },
       cancelled: {
         entry: { type: 'giveUp', params: ({ context }) => ({ state: 'cancelled', reason: context.cancelled ?? '' }) },

@@ -242,7 +242,7 @@ export function runMachine(plan: Plan): AnyStateMachine {
         on: {
           report: { guard: 'reopens', target: 'active', actions: ['noteReport', 'takeUpAgain'] },
           'run.resume': { target: 'active', actions: 'takeUpAgain' },
-          'run.update': { guard: 'isComplete', target: 'active.updating' },
+          'run.update': { target: 'active.updating', actions: 'takeUpAgain' },
         },
       },
       cancelled: {

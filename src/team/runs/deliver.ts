@@ -1,9 +1,10 @@
 import { TroupeError } from '../../common/errors.js';
 import { parts } from '../../machines/plan.js';
-import { type RunReport, runReport } from '../../views/run-report.js';
+import { type RunReport, runReport, type TaskReport } from '../../views/run-report.js';
 import type { RunView } from '../../views/run-view.js';
 import type { Crew } from '../crew.js';
 import { currentView, drive, type WaitOptions } from './drive.js';
+import { retry } from './steer.js';
 
 export interface DeliverOptions extends Pick<WaitOptions, 'onEvent'> {
   run?: string;
@@ -20,13 +21,19 @@ export async function update(crew: Crew, options: DeliverOptions): Promise<RunRe
   const view = await deliverable(crew, options.run);
   const repository = await runtime.repository();
   const commit = await repository.resolve('HEAD');
-  if (view.state === 'accepted' && (await repository.isAncestor(commit, view.head))) return runReport(view, true);
+  const isMerged = await repository.isAncestor(commit, view.head);
+  if (isMerged && view.state === 'accepted') return runReport(view, true);
+  if (isMerged && view.tasks.some(({ state }) => state === 'failed')) throw notAccepted(view);
   // It throws where the two share no history.
   await repository.mergeBase(commit, view.head);
-  const report = await drive(crew, view.run, { onEvent: options.onEvent }, async () => {
+  let report = await drive(crew, view.run, { onEvent: options.onEvent }, async () => {
     await session.sender.send(parts.run(view.plan), { type: 'run.update', commit });
     await host.idle();
   });
+  // The new commits may be what mends a task that an earlier update broke.
+  const isUntried = ({ id, state, attempts }: TaskReport): boolean =>
+    state === 'failed' && view.tasks.some((was) => was.id === id && was.attempts === attempts);
+  if (report.tasks.some(isUntried)) report = await retry(crew, undefined, { ...options, run: view.run });
   if (report.status !== 'accepted' || (await repository.isAncestor(commit, report.head ?? ''))) return report;
   throw new TroupeError(
     'update-failed',
@@ -52,14 +59,17 @@ async function deliverable(crew: Crew, run: string | undefined): Promise<RunView
   const { head, branch, state, tasks } = view;
   if (!head || !branch)
     throw new TroupeError('no-branch', `The run ${view.run} changed no files, so it has no branch.`);
-  if ((state !== 'accepted' && state !== 'failed') || tasks.some((task) => task.state !== 'accepted')) {
-    throw new TroupeError(
-      'not-accepted',
-      `The run ${view.run} is not accepted, so it cannot be delivered. \`troupe status\` says what is missing.`,
-    );
-  }
+  const haveLanded = tasks.every((task) => task.state === 'accepted' || (task.state === 'failed' && task.commit));
+  if ((state !== 'accepted' && state !== 'failed') || !haveLanded) throw notAccepted(view);
   const actual = await (await crew.runtime.repository()).readRef(`refs/heads/${branch}`);
   if (actual === undefined || actual === head) return { ...view, head };
   const advice = `Put it back with \`git branch -f ${branch} ${head.slice(0, 12)}\`, after keeping those commits on a branch of your own`;
   throw new TroupeError('branch-moved', `${branch} has been moved to a commit that was not checked. ${advice}.`);
+}
+
+function notAccepted({ run }: RunView): TroupeError {
+  return new TroupeError(
+    'not-accepted',
+    `The run ${run} is not accepted, so it cannot be delivered. \`troupe status\` says what is missing.`,
+  );
 }

@@ -1,5 +1,7 @@
 import { isInside, matchesAny } from '../../contract/boundary.js';
 import type { Work } from '../../machines/step.js';
+import { isWithin } from '../../workspace/trees.js';
+import { MANIFEST } from '../manifest.js';
 import { combine } from './combine.js';
 import type { Launch } from './launch.js';
 import { queueState } from './queue-state.js';
@@ -25,11 +27,16 @@ export async function startingFiles(launch: Launch): Promise<Start> {
   // A command cannot read conflict markers, so it does its work again on the new head.
   if (conflicts.length > 0 && task.worker.type !== 'agent' && !order.agent && !order.skipWork)
     return { base, conflicts: [] };
-  const refused = interrupted || order.skipWork ? [] : await refusedPaths(launch, base, merged.tree, conflicts);
+  const changed = (await repository.changes(base, merged.tree)).map(({ path }) => path);
+  const dropped = [
+    // A person's `git add -A` takes in what Troupe wrote in their checkout.
+    ...changed.filter((path) => path.startsWith(`${MANIFEST}/`)),
+    ...(interrupted || order.skipWork ? [] : refusedPaths(launch, changed, conflicts)),
+  ];
   return {
     base,
     conflicts,
-    files: refused.length > 0 ? await repository.replacePaths(merged.tree, base, refused) : merged.tree,
+    files: dropped.length > 0 ? await repository.replacePaths(merged.tree, base, dropped) : merged.tree,
   };
 }
 
@@ -41,18 +48,11 @@ export async function savedByEarlierHost({ job, runtime, savedRef, order }: Laun
 }
 
 /** What the last attempt was refused for is left behind, or no later attempt could pass. It stays under that attempt's ref. */
-async function refusedPaths(
-  { order, runtime, boundary }: Launch,
-  base: string,
-  tree: string,
-  conflicts: string[],
-): Promise<string[]> {
+function refusedPaths({ order, boundary }: Launch, changed: string[], conflicts: string[]): string[] {
   const named = new Set(order.failure?.evidence.flatMap((item) => (item.kind === 'boundary' ? item.paths : [])));
-  if (named.size === 0) return [];
-  const changed = (await (await runtime.repository()).changes(base, tree)).map(({ path }) => path);
   // Evidence names only so many paths.
   const mayBeMore = named.size >= 50;
   const isRefused = (path: string): boolean =>
-    named.has(path) ? !matchesAny(order.paths, path) : mayBeMore && !isInside(boundary, path);
+    isWithin(path, named) ? !matchesAny(order.paths, path) : mayBeMore && !isInside(boundary, path);
   return changed.filter((path) => isRefused(path) && !conflicts.includes(path));
 }
