@@ -6,6 +6,7 @@ export { ContractError, type Diagnostic } from './contract/diagnostic.js';
 export type { Pack } from './contract/pack.js';
 export type { Evidence } from './evidence/evidence.js';
 export type { RunEvent, TaskState } from './machines/events.js';
+export type { Cleaned } from './team/clean.js';
 export type { TeamOptions } from './team/crew.js';
 export type { MemberOptions, MemberSnapshot } from './team/members.js';
 export type { MemberReport, SetAside } from './team/reading.js';

@@ -6,13 +6,14 @@ import { NEVER_WRITTEN } from '../bus/store.js';
 import { Alarms } from './alarms.js';
 import type { Peers } from './peers.js';
 import type { Placement } from './placement.js';
-import { progressSchema, Router } from './router.js';
+import { type Progress, progressSchema, Router } from './router.js';
 import type { Sender } from './sender.js';
 
 const KEY = 'router';
 const leaseSchema = progressSchema.extend({ host: z.string() });
 const SAVE_AFTER_MS = 250;
 const MAIL_RETENTION_MS = 30 * 24 * 3600 * 1000;
+const TRIM_EVERY_MS = 24 * 3600 * 1000;
 const PATIENCE_MS = 1000;
 
 const requestSchema = z.union([
@@ -48,6 +49,7 @@ export class Routing {
   private steps: Promise<void> = Promise.resolve();
   private saving: NodeJS.Timeout | undefined;
   private readonly progress = new EventEmitter().setMaxListeners(0);
+  private trimmedAt = 0;
   private closed = false;
 
   constructor(
@@ -91,8 +93,7 @@ export class Routing {
     const progress = lease?.value ?? { floor: 0, parked: [], stopped: [] };
     const revision = await this.bus.store.replace(KEY, { ...progress, host: id }, lease?.revision ?? NEVER_WRITTEN);
     if (!revision) return this.elect();
-    const keepFrom = progress.parked.reduce((lowest, { from }) => Math.min(lowest, from), progress.floor + 1);
-    await this.bus.trimMail(new Date(Date.now() - MAIL_RETENTION_MS), keepFrom);
+    await this.trimMail(progress);
     const term: Term = {
       revision,
       router: new Router(this.bus, this.placement, this.sender, progress, () => this.noteProgress()),
@@ -129,13 +130,20 @@ export class Routing {
   }
 
   private async save(term: Term): Promise<boolean> {
-    const revision = await this.bus.store.replace(
-      KEY,
-      { ...term.router.progress, host: this.peers.self.id },
-      term.revision,
-    );
-    term.revision = revision ?? term.revision;
-    return revision !== undefined;
+    const { progress } = term.router;
+    const revision = await this.bus.store.replace(KEY, { ...progress, host: this.peers.self.id }, term.revision);
+    if (revision === undefined) return false;
+    term.revision = revision;
+    await this.trimMail(progress);
+    return true;
+  }
+
+  /** Takes only progress that is stored, since the next host reads on from there. An idle log does not grow. */
+  private async trimMail({ floor, parked }: Progress): Promise<void> {
+    if (Date.now() - this.trimmedAt < TRIM_EVERY_MS) return;
+    this.trimmedAt = Date.now();
+    const keepFrom = parked.reduce((lowest, { from }) => Math.min(lowest, from), floor + 1);
+    await this.bus.trimMail(new Date(Date.now() - MAIL_RETENTION_MS), keepFrom);
   }
 
   private async answer(term: Term, request: RouterRequest): Promise<{ done: boolean }> {

@@ -2,6 +2,7 @@ import type { AnyEventObject } from 'xstate';
 import type { Envelope } from '../bus/envelope.js';
 import type { RunReport } from '../views/run-report.js';
 import type { TeamStore } from '../views/team-store.js';
+import type { Cleaned } from './clean.js';
 import { assembleCrew, type Crew, refuseWorkers, type TeamOptions } from './crew.js';
 import { type MemberOptions, type MemberSnapshot, Members } from './members.js';
 import { listMembers, listSetAside, liveEvents, type MemberReport, runStatus, type SetAside } from './reading.js';
@@ -173,6 +174,11 @@ export class Team {
 
   async verify(run?: string): Promise<Verification> {
     return (await import('./runs/verify.js')).verify(this.crew.runtime, run);
+  }
+
+  /** Frees disk space, and loses no work. */
+  async clean(): Promise<Cleaned> {
+    return (await import('./clean.js')).clean(this.crew.runtime);
   }
 
   /** Stops this host. Work under way is saved, and goes on when its run is resumed. */

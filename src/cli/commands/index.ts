@@ -6,6 +6,7 @@ import { apply } from './apply.js';
 import { approve } from './approve.js';
 import { cancel } from './cancel.js';
 import { check } from './check.js';
+import { clean } from './clean.js';
 import { env } from './env.js';
 import { evidence } from './evidence.js';
 import { host } from './host.js';
@@ -42,6 +43,7 @@ export const commands: readonly CommandDefinition[] = [
   send,
   host,
   env,
+  clean,
 ];
 
 export const withoutCommand: CommandDefinition = {

@@ -27,9 +27,13 @@ export interface Station extends Posting {
   reportFile: string;
 }
 
+export function scratchDir(): string {
+  return join(cacheDir(), 'scratch');
+}
+
 export async function withStation<T>(posting: Posting, use: (station: Station) => Promise<T>): Promise<T> {
   // Named for the launch, so that what a crash left is removed when the launch is taken up again.
-  const folder = join(cacheDir(), 'scratch', digest(posting.id, 16));
+  const folder = join(scratchDir(), digest(posting.id, 16));
   await mkdir(folder, { recursive: true, mode: 0o700 });
   try {
     const scratch = await mkdtemp(join(folder, 'call-'));
