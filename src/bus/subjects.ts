@@ -45,7 +45,7 @@ export class Subjects {
     this.internal = `troupe.${token(team)}`;
     // Streams are folders on the server, so their names must differ in more than letter case.
     const plain = /^[a-z0-9-]{1,60}$/.test(team);
-    this.prefix = `troupe_${plain ? team : `${team.replace(/[^A-Za-z0-9]+/g, '-').slice(0, 40)}_${digest(team, 8)}`}`;
+    this.prefix = `troupe_${plain ? team : `${team.replace(/[^A-Za-z0-9]+/g, '-').slice(0, 40)}_${digest(token(team), 8)}`}`;
   }
 
   inbox(address: Address): string {

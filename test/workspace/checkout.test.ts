@@ -97,7 +97,7 @@ test("submodules are there, nested ones too, from the user's copies", async () =
     const worktree = await lease();
     expect(run(worktree, 'git status --porcelain; cd third*/lib; cat lib.txt inner/deep.txt')).toBe('twodeep');
     run(worktree, 'cd third*/lib; echo forged > inner/deep.txt; touch junk; git checkout -qb mine');
-    expect(await changed(worktree)).toEqual([]);
+    expect(await changed(worktree)).toContain('third party/lib/inner/deep.txt');
     await worktree.prepareChecks(first);
     expect(run(worktree, 'cd third*/lib; cat lib.txt inner/deep.txt; git status --porcelain')).toBe('onedeep');
     await worktree.prepareChecks(git(root, 'rev-list', '--max-parents=0', 'HEAD'));

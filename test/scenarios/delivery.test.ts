@@ -1,0 +1,76 @@
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import { commandAgent } from '../support/command-agent.js';
+import { commitAll, fingerprint, git } from '../support/repository.js';
+import { writeFiles } from '../support/scratch.js';
+import { type World, world, writes } from '../support/world.js';
+import { byId, checks, fileAt, task } from './support.js';
+
+function userCommits({ dir }: World, files: Record<string, string>) {
+  writeFiles(dir, files);
+  return commitAll(dir);
+}
+
+test('what `apply` delivers was checked with the work merged meanwhile, and conflicts go to their owner', async () => {
+  const here = world({ name: 'old\n', list: 'start\n', notes: '' });
+  const agent = commandAgent(
+    here,
+    `if (task === 'call') sh('cp name call');
+    else if (attempt === 1) fs.appendFileSync('list', 'theirs\\n');
+    else write('list', fs.readFileSync('list', 'utf8').replace(/^[<=>|]{7}.*\\n/gm, ''));`,
+  );
+  const team = await here.team();
+  await team.run({ ...agent.settings, tasks: [task('call', 'call', checks('cmp name call')), task('list', 'list')] });
+  const mine = userCommits(here, { name: 'new\n', list: 'start\nmine\n' });
+
+  const before = fingerprint(here.dir);
+  const updated = await here.troupe('update', '--json');
+  expect([updated.code, fingerprint(here.dir)]).toEqual([0, before]);
+  expect(fileAt(here, updated.json.head, 'call')).toBe('new');
+  expect(fileAt(here, updated.json.head, 'list').split('\n').sort()).toEqual(['mine', 'start', 'theirs']);
+
+  userCommits(here, { later: 'later' });
+  writeFiles(here.dir, { notes: 'uncommitted' });
+  const { code, json } = await here.troupe('apply', '--json');
+  expect([code, json.applied, git(here.dir, 'rev-parse', 'main')]).toEqual([0, true, json.head]);
+  expect(git(here.dir, 'merge-base', mine, 'main')).toBe(mine);
+  const trees = json.checks.head.evidence.map(({ tree }) => tree);
+  expect([...new Set(trees)]).toEqual([git(here.dir, 'rev-parse', 'main^{tree}')]);
+  expect(readFileSync(join(here.dir, 'notes'), 'utf8')).toBe('uncommitted');
+});
+
+test('`apply` changes nothing while the merged tree fails or a file is in the way, and works once that is mended', async () => {
+  const here = world({ health: 'good\n', limit: '1\n' });
+  const team = await here.team();
+  const one = writes('one', 'one', { retries: 0, ...checks('grep 1 limit') });
+  await team.run({ ...checks('grep good health'), tasks: [one] }, { solo: true });
+  const refused = async () => {
+    const before = fingerprint(here.dir);
+    const outcome = await team.apply().catch((error) => error);
+    expect(fingerprint(here.dir)).toEqual(before);
+    return outcome;
+  };
+
+  userCommits(here, { health: 'bad\n' });
+  expect(await refused()).toMatchObject({ applied: false, reason: expect.stringContaining('grep good health') });
+  userCommits(here, { health: 'good\n', limit: '2\n' });
+  expect(byId(await refused()).one).toMatchObject({ state: 'failed', reason: expect.stringContaining('grep 1') });
+
+  git(here.dir, 'checkout', '-qb', 'mended');
+  userCommits(here, { limit: '1\n' });
+  writeFiles(here.dir, { one: 'mine' });
+  expect(await refused()).toMatchObject({ code: 'checkout-in-the-way' });
+  git(here.dir, 'clean', '-qf', 'one');
+  expect(await team.apply()).toMatchObject({ applied: true });
+  expect(readFileSync(join(here.dir, 'one'), 'utf8')).toBe('one\n');
+});
+
+test("a command whose file conflicts with the user's work does its task again on top of it", async () => {
+  const here = world({ list: 'start\n' });
+  const team = await here.team();
+  await team.run({ tasks: [task('list', 'list', { run: 'echo theirs >> list' })] }, { solo: true });
+  userCommits(here, { list: 'start\nmine\n' });
+  expect(await team.apply()).toMatchObject({ applied: true });
+  expect(readFileSync(join(here.dir, 'list'), 'utf8')).toBe('start\nmine\ntheirs\n');
+});
