@@ -22,9 +22,14 @@ export function line({ columns, hasColors }: Window, ...cells: Cell[]): string {
   return drawn.join('').trimEnd();
 }
 
-/** Texts as a column: cut to `widest`, padded to one width, and followed by a gap. */
-export function column(texts: readonly string[], widest: number, align: 'left' | 'right' = 'left'): string[] {
-  const kept = texts.map((text) => fitted(text, widest));
+/** A text for each row, as a column: cut to `widest`, padded to one width, and followed by a gap. */
+export function column<Row>(
+  rows: readonly Row[],
+  textOf: (row: Row) => string,
+  widest: number,
+  align: 'left' | 'right' = 'left',
+): string[] {
+  const kept = rows.map((row) => fitted(textOf(row), Math.floor(widest)));
   const width = Math.max(0, ...kept.map((text) => stringWidth(text)));
   return kept.map((text) => {
     const padding = ' '.repeat(width - stringWidth(text));

@@ -3,11 +3,12 @@ import { nameOf } from '../../bus/subjects.js';
 import { totalOf } from '../../views/run-report.js';
 import type { RunView } from '../../views/run-view.js';
 import type { MemberView, TeamView } from '../../views/team-store.js';
+import { countStates } from '../../views/urgency.js';
 import { describeMail } from '../print/mail.js';
 import { describeUsage } from '../print/run.js';
 import { type Cell, line } from './cell.js';
 import type { Window } from './screen.js';
-import { countsOf, duration, LOOKS, taskLines } from './tasks.js';
+import { duration, STYLES, taskLines } from './tasks.js';
 
 const MESSAGES_SHOWN = 4;
 const NAMES_SHOWN = 6;
@@ -37,13 +38,13 @@ function titleLine({ project, run, startedAt, spending }: RunView, window: Windo
 }
 
 function progressLine({ tasks, state }: RunView, window: Window): string {
-  const counts = countsOf(tasks);
-  const accepted = new Map(counts).get('accepted') ?? 0;
+  const counts = countStates(tasks);
+  const accepted = counts.get('accepted') ?? 0;
   const width = Math.min(24, Math.floor(window.columns / 4));
   const done = Math.floor((width * accepted) / Math.max(1, tasks.length));
-  const others = counts
+  const others = [...counts]
     .filter(([each]) => each !== 'accepted')
-    .flatMap(([each, count]): Cell[] => [', ', [`${count} ${each}`, LOOKS[each].style]]);
+    .flatMap(([each, count]): Cell[] => [', ', [`${count} ${each}`, STYLES[each]]]);
   const isIntegrating = state === 'running' && accepted > 0 && accepted === tasks.length;
   return line(
     window,

@@ -1,0 +1,101 @@
+import { z } from 'zod';
+import { TroupeError } from '../common/errors.js';
+import { ContractError } from '../contract/diagnostic.js';
+import { readContractFile, readContractObject } from '../contract/read.js';
+import { checkReport } from '../contract/report.js';
+import { parseBudget } from '../contract/settings.js';
+import { runEvidence, runStatus } from '../team/reading.js';
+import { RunFollower } from '../team/records/run-follower.js';
+import { observe } from '../team/runs/observe.js';
+import { taskNamed } from '../views/task-named.js';
+import { someOf, summaryOf } from './summary.js';
+import { type Tool, tool } from './tool.js';
+
+export const run = z.string().optional().describe("The run's id. The default is the latest.");
+export const budget = z.string().optional().describe('Tokens, such as 500k, or money, such as 5usd.');
+
+const contractInput = z.strictObject({
+  file: z.string().optional().describe('A contract in YAML or JSON, or a plan that Troupe imports.'),
+  contract: z
+    .record(z.string(), z.unknown())
+    .optional()
+    .describe('In place of `file`, the contract itself. The resource troupe://contract.schema.json describes it.'),
+  solo: z.boolean().optional().describe('Allow a contract of one task.'),
+});
+
+export const runTools: Record<string, Tool> = {
+  check_contract: tool({
+    description:
+      'Validates a contract and runs nothing. Gives all its faults, or its tasks, batches and critical path.',
+    input: contractInput,
+    readOnly: true,
+    async run(input, { root }) {
+      const [given, options] = [contractIn(input), { root, solo: input.solo }];
+      const reading = await (typeof given === 'string'
+        ? readContractFile(given, options)
+        : readContractObject(given, options));
+      if (!reading.ok) throw new ContractError(reading.errors, reading.warnings);
+      return checkReport(reading);
+    },
+  }),
+
+  start_run: tool({
+    description:
+      "Starts a contract's commands and agents, and returns the run's id at once. Follow it with wait_for_run. The result goes to a new branch; the checkout is not changed.",
+    input: contractInput.extend({ base: z.string().optional().describe('The commit to start from.'), budget }),
+    async run(input, { team }) {
+      const given = contractIn(input);
+      const limit = input.budget === undefined ? undefined : parseBudget(input.budget);
+      const options = { solo: input.solo, base: input.base, budget: limit, wait: false };
+      return summaryOf(await (await team()).run(given, options));
+    },
+  }),
+
+  run_status: tool({
+    description: 'How a run stands now, and what each task waits for.',
+    input: z.strictObject({ run }),
+    readOnly: true,
+    run: async (input, { session }) => summaryOf(await runStatus(await session(), input.run)),
+  }),
+
+  wait_for_run: tool({
+    description:
+      'As run_status, once the run has ended, waits for a person or has lost its host. If its status is still "running", the time ran out: call again.',
+    input: z.strictObject({ run, seconds: z.number().positive().max(3600).default(45).describe('The longest wait.') }),
+    readOnly: true,
+    async run(input, call) {
+      const session = await call.session();
+      const first = await runStatus(session, input.run);
+      if (first.status !== 'running') return summaryOf(first);
+      const follower = new RunFollower(session.bus, first.run);
+      follower.on('event', (event) => call.progress('task' in event ? `${event.type}: ${event.task}` : event.type));
+      const patience = AbortSignal.timeout(Math.ceil(input.seconds * 1000));
+      try {
+        return summaryOf(await observe(session, follower, AbortSignal.any([call.signal, patience])));
+      } catch (error) {
+        if (!patience.aborted) throw error;
+        return summaryOf(await runStatus(session, first.run));
+      } finally {
+        follower.stop();
+      }
+    },
+  }),
+
+  read_evidence: tool({
+    description:
+      'What the runtime itself saw: commands with their exit codes and output, files with their hashes, and failed attempts.',
+    input: z.strictObject({ run, task: z.string().optional().describe('Only this task.') }),
+    readOnly: true,
+    async run(input, { session }) {
+      const { run, status, branch, head, tasks, checks } = await runEvidence(await session(), input.run);
+      if (input.task !== undefined) return { run, status, branch, head, tasks: [taskNamed(tasks, input.task)] };
+      return { run, status, branch, head, ...someOf(tasks, (task) => task), checks };
+    },
+  }),
+};
+
+function contractIn({ file, contract }: z.infer<typeof contractInput>): string | object {
+  const given = file ?? contract;
+  if (given !== undefined && (file === undefined || contract === undefined)) return given;
+  throw new TroupeError('bad-argument', 'Give either `file` or `contract`.');
+}

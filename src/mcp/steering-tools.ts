@@ -1,0 +1,55 @@
+import { z } from 'zod';
+import { parseBudget } from '../contract/settings.js';
+import type { Team } from '../team/team.js';
+import type { RunReport } from '../views/run-report.js';
+import { budget, run } from './run-tools.js';
+import { summaryOf } from './summary.js';
+import { type Tool, tool } from './tool.js';
+
+const waitingTask = z.string().optional().describe('Needed only when several tasks wait.');
+
+export const steeringTools: Record<string, Tool> = {
+  approve: steering(
+    "Gives the approval that a task waits for. It is recorded as the user's own, so call it only when they have said to.",
+    z.strictObject({ run, task: waitingTask }),
+    (team, { task, ...options }) => team.approve(task, options),
+  ),
+  reject: steering(
+    'Refuses that approval. With a reason the task is repaired; without one it fails.',
+    z.strictObject({ run, task: waitingTask, reason: z.string().optional() }),
+    (team, { task, ...options }) => team.reject(task, options),
+  ),
+  answer: steering(
+    'Answers the question that a task waits on.',
+    z.strictObject({ run, task: waitingTask, text: z.string().min(1) }),
+    (team, { text, ...options }) => team.answer(text, options),
+  ),
+  retry: steering(
+    'Tries a failed or cancelled task again.',
+    z.strictObject({ run, task: z.string().optional().describe('The default is all of them, side effects aside.') }),
+    (team, { task, ...options }) => team.retry(task, options),
+  ),
+  cancel: steering(
+    'Stops a task, or the whole run. What its workers changed is kept under a git ref.',
+    z.strictObject({ run, task: z.string().optional().describe('The default is the whole run.') }),
+    (team, { task, ...options }) => team.cancel(task, options),
+  ),
+  resume: steering(
+    'Goes on with a run that was interrupted, or that waits for a larger budget. Accepted work is not repeated.',
+    z.strictObject({ run, budget }),
+    (team, { budget, ...options }) =>
+      team.resume({ ...options, budget: budget === undefined ? undefined : parseBudget(budget) }),
+  ),
+};
+
+function steering<Input extends z.ZodObject>(
+  description: string,
+  input: Input,
+  act: (team: Team, options: z.output<Input> & { wait: false }) => Promise<RunReport>,
+): Tool {
+  return tool({
+    description: `${description} Returns at once; follow the run with wait_for_run.`,
+    input,
+    run: async (given, { team }) => summaryOf(await act(await team(), { ...given, wait: false })),
+  });
+}
