@@ -24,7 +24,7 @@ export async function judgeChange(options: ChangeOptions): Promise<{ changed: st
     refusedPaths(changes, options),
     escapingLinks(repository, base, commit, changes),
     unresolvedConflicts(repository, commit, conflicted),
-    addedSecrets(repository, base, commit, changes, tree),
+    addedSecrets(repository, base, changes, tree),
   ]);
   const faults: [string, string[]][] = [
     ['The change touches protected paths', refused.protected],

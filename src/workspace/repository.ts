@@ -1,11 +1,12 @@
 import { TroupeError } from '../common/errors.js';
 import { printable } from '../common/printable.js';
+import { Recent } from '../common/recent.js';
 import { hasCommit, readBundle, writeBundle } from './bundles.js';
 import { combine } from './combine.js';
 import { Git, operand } from './git.js';
 import { locateRepository, requireRecentGit } from './locate.js';
 import { moveRef, readRef, writeRef } from './refs.js';
-import { hashBlob, listChanges, listEntries, readBlob, replacePaths, unifiedDiff } from './trees.js';
+import { hashBlob, isObjectId, listChanges, listEntries, readBlob, replacePaths, unifiedDiff } from './trees.js';
 import type { Repository } from './workspace.js';
 
 export async function openRepository(dir: string): Promise<Repository> {
@@ -15,12 +16,14 @@ export async function openRepository(dir: string): Promise<Repository> {
     throw new TroupeError('no-repository', printable(message));
   }
   const git = new Git(location.root);
+  // Every piece of evidence names its tree, and asking git costs a process.
+  const trees = new Recent<string>(1000);
   return {
     ...location,
     resolve: (revision) => resolve(git, revision),
     currentBranch: async () => (await git.text(['branch', '--show-current'])) || null,
     uncommitted: () => uncommitted(git),
-    treeOf: async (commit) => git.text(['rev-parse', '--verify', `${operand(commit)}^{tree}`]),
+    treeOf: (commit) => (isObjectId(commit) ? trees.get(commit, () => treeOf(git, commit)) : treeOf(git, commit)),
     isAncestor: (ancestor, commit) => isAncestor(git, ancestor, commit),
     mergeBase: (a, b) => mergeBase(git, a, b),
     history: async (from, to) =>
@@ -34,7 +37,7 @@ export async function openRepository(dir: string): Promise<Repository> {
     patch: (from, to, maxBytes) => unifiedDiff(git, from, to, maxBytes),
     combine: (ours, theirs) => combine(git, ours, theirs),
     replacePaths: (treeish, source, paths) => replacePaths(git, treeish, source, paths),
-    commit: committer(git),
+    commit: committer(git, trees),
     readRef: async (ref) => (await readRef(git, ref)).commit,
     writeRef: (ref, commit) => writeRef(git, ref, commit),
     moveRef: (ref, from, to) => moveRef(git, ref, from, to),
@@ -58,6 +61,10 @@ async function resolve(git: Git, revision: string): Promise<string> {
   throw new TroupeError('bad-revision', printable(`"${revision}" names no commit here. Give a branch, tag or SHA.`));
 }
 
+async function treeOf(git: Git, commit: string): Promise<string> {
+  return git.text(['rev-parse', '--verify', `${operand(commit)}^{tree}`]);
+}
+
 async function uncommitted(git: Git): Promise<string[]> {
   const records = await git.records(['status', '--porcelain', '-z', '--no-renames', '--untracked-files=all']);
   return [...new Set(records.map((record) => record.slice(3)))].filter((path) => !path.startsWith('.task-manifest/'));
@@ -79,7 +86,7 @@ async function mergeBase(git: Git, a: string, b: string): Promise<string> {
   );
 }
 
-function committer(git: Git): Repository['commit'] {
+function committer(git: Git, trees: Recent<string>): Repository['commit'] {
   let identity: Promise<string[]> | undefined;
   return async (tree, parents, message) => {
     identity ??= missingIdentity(git);
@@ -90,7 +97,9 @@ function committer(git: Git): Repository['commit'] {
       operand(tree),
     ];
     const input = `${message.replaceAll('\0', '').trimEnd()}\n`;
-    return git.text(args, { input, config: ['i18n.commitEncoding=UTF-8', ...(await identity)] });
+    const commit = await git.text(args, { input, config: ['i18n.commitEncoding=UTF-8', ...(await identity)] });
+    if (isObjectId(tree)) trees.set(commit, Promise.resolve(tree));
+    return commit;
   };
 }
 

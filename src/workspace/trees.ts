@@ -2,6 +2,7 @@ import { createHash } from 'node:crypto';
 import { mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join, posix } from 'node:path';
+import { Recent } from '../common/recent.js';
 import { type Git, OWN_INDEX, operand } from './git.js';
 import type { PathChange } from './workspace.js';
 
@@ -14,16 +15,17 @@ export interface TreeEntry {
 export const SUBMODULE_MODE = '160000';
 const ABSENT_MODE = '000000';
 
+// Tasks that start together start from one commit, and an id means the same in every repository.
+const listings = new Recent<readonly TreeEntry[]>(2);
+
+/** Unlike a ref, an id always names the same content. */
+export function isObjectId(revision: string): boolean {
+  return /^([0-9a-f]{40}|[0-9a-f]{64})$/.test(revision);
+}
+
 export async function listEntries(git: Git, treeish: string): Promise<TreeEntry[]> {
-  const records = await git.records(['ls-tree', '-r', '-z', '--full-tree', operand(treeish)]);
-  return records.map((record) => {
-    const tab = record.indexOf('\t');
-    return {
-      mode: record.slice(0, 6),
-      id: record.slice(record.lastIndexOf(' ', tab) + 1, tab),
-      path: record.slice(tab + 1),
-    };
-  });
+  const list = (): Promise<TreeEntry[]> => readEntries(git, treeish);
+  return [...(await (isObjectId(treeish) ? listings.get(treeish, list) : list()))];
 }
 
 export async function readBlob(git: Git, treeish: string, path: string): Promise<Buffer | undefined> {
@@ -42,7 +44,8 @@ export async function listChanges(git: Git, from: string, to: string): Promise<P
   const changes: PathChange[] = [];
   for (let at = 0; at < records.length; at += 2) {
     const [summary = '', path = ''] = records.slice(at, at + 2);
-    changes.push({ path, oldMode: modeOrNull(summary.slice(1, 7)), newMode: modeOrNull(summary.slice(8, 14)) });
+    const [oldMode = '', newMode = '', , newId = ''] = summary.slice(1).split(' ');
+    changes.push({ path, oldMode: modeOrNull(oldMode), newMode: modeOrNull(newMode), newId });
   }
   return changes;
 }
@@ -102,6 +105,18 @@ export function parentsOf(path: string): string[] {
   const parents: string[] = [];
   for (let at = path.indexOf('/'); at !== -1; at = path.indexOf('/', at + 1)) parents.push(path.slice(0, at));
   return parents;
+}
+
+async function readEntries(git: Git, treeish: string): Promise<TreeEntry[]> {
+  const records = await git.records(['ls-tree', '-r', '-z', '--full-tree', operand(treeish)]);
+  return records.map((record) => {
+    const tab = record.indexOf('\t');
+    return {
+      mode: record.slice(0, 6),
+      id: record.slice(record.lastIndexOf(' ', tab) + 1, tab),
+      path: record.slice(tab + 1),
+    };
+  });
 }
 
 async function streamBlob(git: Git, treeish: string, path: string, take: (chunk: Buffer) => void): Promise<boolean> {

@@ -7,6 +7,8 @@ export interface PathChange {
   /** Git's mode, such as `100644`, `120000` or `160000`; null on the side where the path is absent. */
   oldMode: string | null;
   newMode: string | null;
+  /** The object that it now is; all zeros where it is absent. */
+  newId: string;
 }
 
 export interface Combined {

@@ -75,7 +75,7 @@ test('changes show renames as two paths, modes and links; a long patch is cut', 
   symlinkSync('/etc', join(root, 'link'));
   const head = commitAll(root);
   const repository = await openRepository(root);
-  expect(await repository.changes('HEAD^', head)).toEqual([
+  expect(await repository.changes('HEAD^', head)).toMatchObject([
     { path: 'link', oldMode: null, newMode: '120000' },
     { path: 'new', oldMode: null, newMode: '100644' },
     { path: 'old', oldMode: '100644', newMode: null },

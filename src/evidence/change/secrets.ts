@@ -1,8 +1,9 @@
 import { createHash } from 'node:crypto';
+import { SUBMODULE_MODE } from '../../workspace/trees.js';
 import type { PathChange, Repository } from '../../workspace/workspace.js';
 import { clip } from '../caps.js';
 import type { Evidence } from '../evidence.js';
-import { countLines, listBlobs, scanBlobs, type Window } from './blobs.js';
+import { type Blob, countLines, listBlobs, scanBlobs, type Window } from './blobs.js';
 import { isPlaceholder, matchSecrets } from './secret-patterns.js';
 import { lintWords } from './secretlint.js';
 
@@ -23,14 +24,17 @@ type Secret = Place & { rule: string; digest: string };
 export async function addedSecrets(
   repository: Repository,
   base: string,
-  commit: string,
   changes: readonly PathChange[],
   tree: string,
 ): Promise<Evidence[]> {
-  const paths = new Set(changes.map(({ path }) => path));
-  const after = paths.size > 0 ? await findSecrets(repository, commit, paths) : [];
+  const written = changes.flatMap(({ path, newMode: mode, newId: id }) =>
+    mode && mode !== SUBMODULE_MODE ? { path, mode, id } : [],
+  );
+  const after = await findSecrets(repository, written);
   if (after.length === 0) return [];
-  const old = new Set((await findSecrets(repository, base, paths)).map(({ digest }) => digest));
+  const paths = new Set(changes.map(({ path }) => path));
+  const before = await listBlobs(repository, base, ({ path }) => paths.has(path));
+  const old = new Set((await findSecrets(repository, before)).map(({ digest }) => digest));
   const added = after.filter(({ digest }) => !old.has(digest));
   return added.slice(0, MAX_ITEMS).map(({ path, line, rule }, index) => {
     const more =
@@ -40,10 +44,10 @@ export async function addedSecrets(
   });
 }
 
-async function findSecrets(repository: Repository, commit: string, paths: ReadonlySet<string>): Promise<Secret[]> {
+async function findSecrets(repository: Repository, blobs: readonly Blob[]): Promise<Secret[]> {
   const secrets: Secret[] = [];
   const words = new Map<string, Place>();
-  await scanBlobs(repository, await listBlobs(repository, commit, ({ path }) => paths.has(path)), (window) => {
+  await scanBlobs(repository, blobs, (window) => {
     const placeOf = placesIn(window);
     for (const { rule, index, value } of matchSecrets(window.text)) {
       const place = secrets.length < MAX_KEPT && placeOf(index);
