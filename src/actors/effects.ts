@@ -26,7 +26,13 @@ export type JobOrder = z.infer<typeof jobOrderSchema>;
 
 export const effectSchema = z.discriminatedUnion('kind', [
   z.object({ kind: z.literal('mail'), to: identitySchema, type: z.string(), body, thread: z.string().optional() }),
-  z.object({ kind: z.literal('event'), type: z.string(), body, journals: z.array(z.string()) }),
+  z.object({
+    kind: z.literal('event'),
+    type: z.string(),
+    body,
+    journals: z.array(z.string()),
+    thread: z.string().optional(),
+  }),
   z.object({ kind: z.literal('job'), job: jobOrderSchema }),
   z.object({ kind: z.literal('cancel'), scope: z.string(), name: z.string() }),
 ]);
@@ -36,7 +42,10 @@ export function mail(to: Identity, { type, ...body }: AnyEventObject, thread?: s
   return { kind: 'mail', to, type, body, thread };
 }
 
-export function announcement({ type, ...body }: AnyEventObject, ...journals: string[]): Effect {
+export function announcement(
+  { type, ...body }: AnyEventObject,
+  ...journals: string[]
+): Extract<Effect, { kind: 'event' }> {
   return { kind: 'event', type, body, journals };
 }
 

@@ -32,7 +32,7 @@ export function seal({ identity, sender, sent, at }: Voice, effects: readonly Ef
     const { type, body } = effect;
     if (effect.kind === 'event') {
       sealed.events.push({
-        envelope: { ...head, to: 'user', type, at, body, order: { sender, n } },
+        envelope: { ...head, to: 'user', type, at, body, thread: effect.thread, order: { sender, n } },
         journals: effect.journals,
       });
       return;

@@ -83,6 +83,18 @@ export class Store {
     return new Map(present.map(([key, { text }]) => [key, decodeStored(key, text, schema)]));
   }
 
+  /** What was written under a filter after a revision, oldest first. A removed record has no value. */
+  async changes<T>(
+    filter: string,
+    schema: z.ZodType<T>,
+    after: number,
+  ): Promise<{ key: string; value?: T; revision: number }[]> {
+    return (await scan(this.link, { ...this.source(filter), from: after + 1 })).map((entry) => {
+      const key = this.keyOf(entry);
+      return { key, value: entry.text === '' ? undefined : decodeStored(key, entry.text, schema), revision: entry.seq };
+    });
+  }
+
   /** Passes on each record under a filter, and then each change. A removed record is undefined. */
   watch<T>(
     filter: string,

@@ -1,6 +1,7 @@
 import { slug } from '../common/slug.js';
 import { matchesAny } from './boundary.js';
 import { GlobIndex } from './glob-index.js';
+import { afterMoves, type Moves } from './holders.js';
 import type { MemberSettings, Task } from './model.js';
 import { isReservedName } from './names.js';
 
@@ -9,10 +10,12 @@ const LONGEST_NAME = 64;
 export type DefaultOwner = (task: Pick<Task, 'id' | 'outputs' | 'allowedPaths'>) => string;
 
 /** The member whose paths hold the outputs most closely, else a member named after the task. */
-export function defaultOwners(members: MemberSettings[], roster: MemberSettings[]): DefaultOwner {
+export function defaultOwners(members: MemberSettings[], roster: (MemberSettings & Moves)[]): DefaultOwner {
   const named = new Set(members.map(({ name }) => name));
   const index = new GlobIndex<MemberSettings>();
-  for (const member of [...members, ...roster.filter(({ name }) => !named.has(name))]) {
+  const moves = new Map(roster.map((entry) => [entry.name, entry]));
+  const declared = members.map((member) => ({ ...member, paths: afterMoves(member.paths, moves.get(member.name)) }));
+  for (const member of [...declared, ...roster.filter(({ name }) => !named.has(name))]) {
     for (const glob of member.paths) index.add(glob, member);
   }
   return ({ id, outputs, allowedPaths }) => {

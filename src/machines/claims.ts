@@ -1,5 +1,6 @@
 import { boundaryOf, isInside, matchesAny } from '../contract/boundary.js';
-import type { Boundary } from '../contract/model.js';
+import { holderOf } from '../contract/holders.js';
+import type { Boundary, MemberSettings } from '../contract/model.js';
 import { normalisePath } from '../contract/paths.js';
 import type { Plan } from './plan.js';
 
@@ -9,8 +10,11 @@ export function widenedBoundary(plan: Plan, index: number, paths: readonly strin
   return { ...boundary, allowed: [...boundary.allowed, ...paths] };
 }
 
+/** `held` is set where the bar is another member, who could agree to give the path up. */
+export type Claim = { path: string } | { refusal: string; held?: { path: string; by: string } };
+
 /** Whether a task's owner may take a path that it does not have. A lock on it is no bar: the task then waits. */
-export function judgeClaim(plan: Plan, index: number, typed: string): { path: string } | { refusal: string } {
+export function judgeClaim(plan: Plan, index: number, typed: string): Claim {
   const normal = normalisePath(typed);
   const refuse = (why: string): { refusal: string } => ({ refusal: `${typed.slice(0, 200)} ${why}` });
   if ('problem' in normal || /[*?]/.test(typed)) return refuse('is not one path in the repository');
@@ -22,11 +26,16 @@ export function judgeClaim(plan: Plan, index: number, typed: string): { path: st
     matchesAny(globs, path) || globs.some((glob) => glob.startsWith(`${path}/`));
   if (touches(protectedPaths)) return refuse('is protected');
   if (touches(task.forbiddenPaths)) return refuse('is forbidden to this task');
-  const member = members.find(({ name, paths }) => name !== task.owner && touches(paths));
-  if (member) return refuse(`belongs to ${member.name}`);
+  const holdsWithin = ({ name, paths }: MemberSettings): boolean =>
+    name !== task.owner && paths.some((glob) => glob.startsWith(`${path}/`) && glob !== `${path}/**`);
+  const within = members.find(holdsWithin);
+  if (within) return refuse(`belongs to ${within.name}, at least in part`);
+  const holder = holderOf(members, path) ?? task.owner;
+  if (holder !== task.owner) return { ...refuse(`belongs to ${holder}`), held: { path, by: holder } };
   const other = plan.tasks.find((each) => {
     const boundary = boundaryOf(each);
     return each.owner !== task.owner && (isInside(boundary, path) || touches([...boundary.files, ...boundary.allowed]));
   });
-  return other ? refuse(`belongs to ${other.owner}, for the task ${other.id}`) : { path };
+  if (!other) return { path };
+  return { ...refuse(`belongs to ${other.owner}, for the task ${other.id}`), held: { path, by: other.owner } };
 }

@@ -1,30 +1,148 @@
-import { setup } from 'xstate';
+import { assertEvent, assign, enqueueActions, setup } from 'xstate';
 import { z } from 'zod';
 import { envelopeOf, perform, startJob } from '../actors/effects.js';
-import { message } from './step.js';
+import { setAside } from '../actors/mail.js';
+import { memberAddress } from '../bus/subjects.js';
+import { digest } from '../common/slug.js';
+import { jobFailedSchema, message } from './step.js';
+import {
+  AWAITED,
+  isAgent,
+  type Letter,
+  MEMBERS_SCOPE,
+  messageSchema,
+  personsAnswerSchema,
+  proposalSchema,
+  questionSchema,
+  replySchema,
+  threadOf,
+} from './talk/letter.js';
+import { settle } from './talk/questions.js';
+import { actOn, charge, showPause, type ThinkOrder, thoughtSchema } from './talk/thought.js';
 
 export const memberMailSchema = z.discriminatedUnion('type', [
-  message('message', { text: z.string() }),
-  message('note.done', { job: z.string() }),
+  messageSchema,
+  questionSchema,
+  proposalSchema,
+  replySchema,
+  personsAnswerSchema,
+  message('shelve.done', { job: z.string() }),
+  message('think.done', { job: z.string(), ...thoughtSchema.shape }),
+  jobFailedSchema,
 ]);
 
-/** Jobs that members start outside any run. */
-export const MEMBERS_SCOPE = 'members';
+/** Letters are numbered as they come and kept outside the state, which is therefore small however many wait. */
+interface Member {
+  name: string;
+  received: number;
+  dealt: number;
+  /** Those that are not stored yet. */
+  unshelved: number[];
+  /** How often the provider has put off the letter in hand, and for how long last. */
+  pauses: number;
+  pauseMs: number;
+  /** How far each of the latest threads with agents has come, for senders that do not count. */
+  threads: [thread: string, hops: number][];
+}
 
-/** The built-in member between tasks: it keeps what it is told as a note. Each of its tasks is a part of it. */
+const THREADS_KEPT = 50;
+const MOST_PAUSES = 8;
+const FIRST_PAUSE_MS = 5000;
+
+const thinking = ({ dealt, pauses }: Member): string => `think-${dealt + 1}-${pauses}`;
+const shelving = (n: number): string => `shelve-${n}`;
+
+/** The built-in member between tasks: it thinks about one letter at a time. Each of its tasks is a part of it. */
 export const memberMachine = setup({
-  types: {} as { events: z.infer<typeof memberMailSchema> },
+  types: {} as { context: Member; input: { name: string }; events: z.infer<typeof memberMailSchema> },
+  guards: {
+    hasLetter: ({ context: { received, dealt, unshelved } }) => dealt < received && !unshelved.includes(dealt + 1),
+    isNews: ({ event }) =>
+      event.type === 'reply' && event.status === undefined && !envelopeOf(event)?.thread?.startsWith(AWAITED),
+    isThisThought: ({ context, event }) => 'job' in event && event.job === thinking(context),
+    wasPutOff: ({ context, event }) =>
+      event.type === 'think.done' && event.job === thinking(context) && event.outcome === 'paused',
+  },
+  delays: { pause: ({ context }) => context.pauseMs },
+  actions: {
+    shelve: enqueueActions(({ context, event, enqueue }) => {
+      assertEvent(event, ['message', 'question', 'proposal', 'reply', 'answer']);
+      const envelope = envelopeOf(event);
+      if (!envelope) return;
+      const { from } = envelope;
+      const thread = threadOf(envelope);
+      const key = digest(thread);
+      const [, before = -2] = context.threads.find(([known]) => known === key) ?? [];
+      const counted = ('hops' in event ? event.hops : undefined) ?? before + 2;
+      const hops = isAgent(from) ? Math.max(counted, before + 1) : 0;
+      const n = context.received + 1;
+      const letter: Letter = { ...event, from, thread, hops, answers: [] };
+      enqueue.assign({ received: n, unshelved: [...context.unshelved, n] });
+      if (isAgent(from)) {
+        const others = context.threads.filter(([known]) => known !== key);
+        enqueue.assign({ threads: [...others.slice(1 - THREADS_KEPT), [key, hops]] });
+      }
+      const order = { name: shelving(n), type: 'shelve', scope: MEMBERS_SCOPE, input: { n, letter } };
+      enqueue((args) => perform(args, startJob(order), event.type === 'answer' ? settle(event.id) : []));
+    }),
+    noteShelved: assign(({ context, event }) => ({
+      unshelved: context.unshelved.filter((n) => !('job' in event) || event.job !== shelving(n)),
+    })),
+    think: (args) => {
+      const { dealt, pauses } = args.context;
+      const input: ThinkOrder = { n: dealt + 1, mayPause: pauses < MOST_PAUSES };
+      perform(args, startJob({ name: thinking(args.context), type: 'think', scope: MEMBERS_SCOPE, input }));
+    },
+    act: (args) => {
+      const { context, event } = args;
+      assertEvent(event, 'think.done');
+      perform(args, charge(context.name, event.job, event), actOn(context.name, context.dealt + 1, event));
+    },
+    putOff: enqueueActions(({ context: { name, pauses }, event, enqueue }) => {
+      assertEvent(event, 'think.done');
+      const pauseMs = Math.max(event.retryAfterMs ?? FIRST_PAUSE_MS * 2 ** pauses, 100 * 2 ** pauses);
+      enqueue.assign({ pauses: pauses + 1, pauseMs });
+      enqueue((args) => perform(args, charge(name, event.job, event), showPause(name, event, pauseMs)));
+    }),
+    setAside: (args) => {
+      assertEvent(args.event, 'job.failed');
+      perform(args, setAside(memberAddress(args.context.name), args.event.message));
+    },
+    nextLetter: assign(({ context }) => ({ dealt: context.dealt + 1, pauses: 0 })),
+  },
 }).createMachine({
   id: 'member',
+  context: ({ input: { name } }) => ({
+    name,
+    received: 0,
+    dealt: 0,
+    unshelved: [],
+    pauses: 0,
+    pauseMs: 0,
+    threads: [],
+  }),
+  initial: 'idle',
   on: {
-    message: {
-      actions: (args) => {
-        const { id = '', from } = envelopeOf(args.event) ?? {};
-        perform(
-          args,
-          startJob({ name: id, type: 'note', scope: MEMBERS_SCOPE, input: { text: args.event.text, from } }),
-        );
+    message: { actions: 'shelve' },
+    question: { actions: 'shelve' },
+    proposal: { actions: 'shelve' },
+    answer: { actions: 'shelve' },
+    reply: { guard: 'isNews', actions: 'shelve' },
+    'shelve.done': { actions: 'noteShelved' },
+    'job.failed': { actions: ['setAside', 'noteShelved'] },
+  },
+  states: {
+    idle: { always: { guard: 'hasLetter', target: 'thinking' } },
+    thinking: {
+      entry: 'think',
+      on: {
+        'think.done': [
+          { guard: 'wasPutOff', target: 'paused', actions: 'putOff' },
+          { guard: 'isThisThought', target: 'idle', actions: ['act', 'nextLetter'] },
+        ],
+        'job.failed': { guard: 'isThisThought', target: 'idle', actions: ['setAside', 'nextLetter'] },
       },
     },
+    paused: { after: { pause: 'thinking' } },
   },
 });

@@ -74,6 +74,8 @@ export const admissionMailSchema = z.discriminatedUnion('type', [
     usage: usageSchema.optional(),
     pause: z.object({ reason: z.string(), ms: z.number().optional() }).optional(),
   }),
+  /** By a member that thought about a worker's question, and holds no slot. */
+  message('spending.added', { usage: usageSchema }),
   /** The task needs neither slot nor lock any more. */
   message('lock.free', ticketSchema.shape),
   message('limits.set', { budget: budgetSchema.optional(), concurrency: z.number().optional() }),

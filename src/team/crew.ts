@@ -1,7 +1,7 @@
 import type { AnyStateMachine } from 'xstate';
 import { Host } from '../actors/host.js';
 import { TroupeError } from '../common/errors.js';
-import { MEMBERS_SCOPE } from '../machines/member.js';
+import { MEMBERS_SCOPE } from '../machines/talk/letter.js';
 import { createCast } from './cast.js';
 import { Abilities } from './hosts/abilities.js';
 import { Runtime } from './runtime.js';
@@ -37,7 +37,12 @@ export async function assembleCrew(options: TeamOptions): Promise<Crew> {
   refuseWorkers(options.env ?? process.env);
   const session = await openSession(options);
   const { bus, sender } = session;
-  const runtime = new Runtime(session);
+  // A job that was left over may begin before this function has returned.
+  let assembled: (crew: Crew) => void = () => {};
+  const crew = new Promise<Crew>((resolve) => {
+    assembled = resolve;
+  });
+  const runtime = new Runtime(session, async (pack) => (await import('./runs/dispatch.js')).dispatch(await crew, pack));
   const watcher = new Watcher(session);
   let host: Host | undefined;
 
@@ -73,7 +78,8 @@ export async function assembleCrew(options: TeamOptions): Promise<Crew> {
     await host.jobs.drive(MEMBERS_SCOPE);
     // With no bus, no result could be stored.
     bus.signal.addEventListener('abort', () => void host?.jobs.close());
-    return { session, runtime, host, watcher, machines: new Set(Object.keys(machines)), close };
+    assembled({ session, runtime, host, watcher, machines: new Set(Object.keys(machines)), close });
+    return crew;
   } catch (error) {
     await close();
     throw error;

@@ -12,6 +12,7 @@ import { normaliseGlob } from '../contract/paths.js';
 import { parseArgument } from './arguments.js';
 import type { Crew } from './crew.js';
 import { BUILT_IN_MEMBER, type RosterEntry } from './records/roster.js';
+import { requireMember } from './talk/known-member.js';
 
 const memberOptionsSchema = z.strictObject({
   name: z.string().min(1),
@@ -102,7 +103,7 @@ export class Members {
 
   private async find(name: string): Promise<void> {
     if (parseArgument('The name of a member', z.string(), name) === 'leader') return;
-    const found = this.found.get(name) ?? this.crew.runtime.roster.require(name);
+    const found = this.found.get(name) ?? requireMember(this.crew.session, name);
     this.found.set(name, found);
     await found.catch((error: unknown) => {
       this.found.delete(name);

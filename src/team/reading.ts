@@ -1,18 +1,23 @@
 // What can be learned of a team without hosting it.
+
 import { z } from 'zod';
 import { awakeAddresses } from '../actors/awake.js';
 import { SET_ASIDE_JOURNAL } from '../actors/mail.js';
 import { liveHosts } from '../actors/peers.js';
 import type { Envelope } from '../bus/envelope.js';
 import { memberAddress } from '../bus/subjects.js';
+import { noUsage, type Usage } from '../common/usage.js';
 import { evidenceSchema } from '../evidence/evidence.js';
 import { type RunReport, runReport } from '../views/run-report.js';
 import type { RunView } from '../views/run-view.js';
 import { withUnclaimed } from './hosts/unclaimed.js';
+import { markerFor, type NoteReport } from './memory/marks.js';
 import { envelopeIn, readJournal, readRun } from './records/journal.js';
-import { type Note, Notes } from './records/notes.js';
+import { Notes } from './records/notes.js';
 import { Roster } from './records/roster.js';
+import { ThinkingCosts } from './records/thinking-costs.js';
 import type { Session } from './session.js';
+import { enrolDeclared } from './talk/known-member.js';
 
 export interface MemberReport {
   name: string;
@@ -21,7 +26,9 @@ export interface MemberReport {
   agent: string | null;
   machine: string;
   status: 'awake' | 'asleep';
-  notes: Note[];
+  notes: NoteReport[];
+  /** What it has spent on thinking about its mail. */
+  usage: Usage;
 }
 
 const setAsideSchema = z.object({
@@ -57,18 +64,25 @@ export async function runEvidence(session: Session, run?: string): Promise<RunRe
   return { ...report, checks: { ...report.checks, head: { passed: head.passed, evidence } } };
 }
 
-export async function listMembers({ bus }: Session, name?: string): Promise<MemberReport[]> {
+export async function listMembers(session: Session, name?: string): Promise<MemberReport[]> {
+  const { bus, home } = session;
+  await enrolDeclared(session);
   const roster = new Roster(bus.store);
   const notes = new Notes(bus.store);
   const [entries, awake] = await Promise.all([
     name === undefined ? roster.list() : roster.require(name).then((one) => [one]),
     awakeAddresses(bus),
   ]);
-  const notesOf = await notes.byMember(name);
+  const [notesOf, costs] = await Promise.all([notes.byMember(name), new ThinkingCosts(bus.store).byMember()]);
+  const mark = await markerFor(
+    home,
+    entries.flatMap((entry) => notesOf(entry.name)),
+  );
   return entries.map(({ name, domain = null, paths, agent = null, machine }) => ({
     ...{ name, domain, paths, agent, machine },
     status: awake.has(memberAddress(name)) ? 'awake' : 'asleep',
-    notes: notesOf(name),
+    notes: notesOf(name).map(mark),
+    usage: costs.get(name) ?? noUsage,
   }));
 }
 

@@ -1,8 +1,10 @@
 import { join } from 'node:path';
+import type { Reading } from '../contract/reading.js';
 import type { Environment, Supervisor } from '../system/process.js';
 import { createSupervisor } from '../system/supervisor.js';
 import type { Repository, Worktrees } from '../workspace/workspace.js';
 import { AgentKeys } from './agent-keys.js';
+import { Memory } from './memory/memory.js';
 import { Notes } from './records/notes.js';
 import { Plans } from './records/plans.js';
 import { Roster } from './records/roster.js';
@@ -18,6 +20,7 @@ export class Runtime {
   readonly plans: Plans;
   readonly roster: Roster;
   readonly notes: Notes;
+  readonly memory: Memory;
   readonly supervisor: Supervisor;
   readonly keys: AgentKeys;
   /** What every process that works for the team inherits. */
@@ -26,11 +29,16 @@ export class Runtime {
   readonly functions = new Map<string, ReadonlyMap<string, TaskFunction>>();
   private files: Promise<{ repository: Repository; worktrees: Worktrees }> | undefined;
 
-  constructor(readonly session: Session) {
+  constructor(
+    readonly session: Session,
+    /** Starts a run of one pack on this host, and resolves with its id. */
+    readonly dispatch: (pack: Reading) => Promise<string>,
+  ) {
     const { bus, home, env } = session;
     this.plans = new Plans(bus.blobs);
     this.roster = new Roster(bus.store);
     this.notes = new Notes(bus.store);
+    this.memory = new Memory(this.notes, home);
     this.supervisor = createSupervisor(join(home.stateDir, 'processes'));
     this.keys = new AgentKeys(session);
     this.env = Object.fromEntries(Object.entries(env).filter(([name]) => !WITHHELD.test(name)));

@@ -1,12 +1,16 @@
 import type { AnyEventObject } from 'xstate';
 import type { Envelope } from '../bus/envelope.js';
+import type { OpenQuestion } from '../machines/talk/questions.js';
 import type { RunReport } from '../views/run-report.js';
 import type { TeamStore } from '../views/team-store.js';
 import type { Cleaned } from './clean.js';
 import { assembleCrew, type Crew, refuseWorkers, type TeamOptions } from './crew.js';
 import { type MemberOptions, type MemberSnapshot, Members } from './members.js';
+import { forget, remember } from './memory/edit.js';
+import type { NoteReport } from './memory/marks.js';
 import { listMembers, listSetAside, liveEvents, type MemberReport, runStatus, type SetAside } from './reading.js';
 import { listRuns } from './records/journal.js';
+import { openQuestions } from './records/questions.js';
 import { type Applied, apply, type DeliverOptions, update } from './runs/deliver.js';
 import { drive, type WaitOptions } from './runs/drive.js';
 import type { LeafOptions, LeafResult } from './runs/leaf.js';
@@ -23,6 +27,8 @@ import {
   type SteerOptions,
 } from './runs/steer.js';
 import type { Verification } from './runs/verify.js';
+import { type Answer, type AskOptions, ask, repliesOn } from './talk/ask.js';
+import { type Ruling, type Settlement, settle } from './talk/settle.js';
 
 /** Opens the team of a folder, and hosts it in this process until `close`. It starts what it needs. */
 export async function createTeam(options: TeamOptions = {}): Promise<Team> {
@@ -74,6 +80,34 @@ export class Team {
   async send(name: string, event: AnyEventObject | string, options?: { id?: string; thread?: string }): Promise<void> {
     refuseWorkers({});
     await this.directory.send(name, event, options);
+  }
+
+  /** Resolves with the member's reply, or with its own question to a person. Throws if it has no agent. */
+  async ask(name: string, text: string, options: AskOptions = {}): Promise<Answer> {
+    refuseWorkers({});
+    return ask(this.crew.session, this.directory, name, text, options);
+  }
+
+  replies(thread: string): Promise<Answer[]> {
+    return repliesOn(this.crew.session, thread);
+  }
+
+  /** What members and the leader have asked a person outside any task. */
+  questions(): Promise<OpenQuestion[]> {
+    return openQuestions(this.crew.session.bus);
+  }
+
+  settle(question: string, ruling: Ruling, options: WaitOptions = {}): Promise<Settlement> {
+    return settle(this.crew, question, ruling, options);
+  }
+
+  remember(name: string, text: string): Promise<NoteReport> {
+    return remember(this.crew.session, name, text);
+  }
+
+  /** `note` is its id or its text. */
+  forget(name: string, note: string): Promise<NoteReport> {
+    return forget(this.crew.session, name, note);
   }
 
   /** Resolves when all mail is handled, and those with nothing left to do are asleep. */

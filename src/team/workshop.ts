@@ -1,10 +1,11 @@
-import { z } from 'zod';
+import type { z } from 'zod';
 import type { Job, JobHandler } from '../actors/job.js';
 import type { Workshop } from '../actors/jobs.js';
-import { nameOf } from '../bus/subjects.js';
+import { moveOrderSchema } from '../machines/leader.js';
 import { queueOrders } from '../machines/queue/context.js';
 import { prepareOrderSchema } from '../machines/run/context.js';
 import { stepOrderSchema } from '../machines/step.js';
+import { shelveOrderSchema, thinkOrderSchema } from '../machines/talk/thought.js';
 import type { Abilities } from './hosts/abilities.js';
 import type { Runtime } from './runtime.js';
 
@@ -28,16 +29,9 @@ export function createWorkshop(runtime: Runtime, abilities: Abilities, slots: nu
       publish: handler(queueOrders.publish, async () => (await import('./jobs/publish.js')).publish),
       integrate: handler(queueOrders.integrate, async () => (await import('./jobs/integrate.js')).integrate),
       update: handler(queueOrders.update, async () => (await import('./jobs/update.js')).update),
-      note: handler(
-        z.object({ text: z.string(), from: z.string() }),
-        async () =>
-          ({ notes }, { owner, input }) =>
-            notes.add(nameOf(owner.address), {
-              text: input.text,
-              source: `message from ${nameOf(input.from)}`,
-              commit: null,
-            }),
-      ),
+      shelve: handler(shelveOrderSchema, async () => (await import('./jobs/shelve.js')).shelve),
+      think: handler(thinkOrderSchema, async () => (await import('./jobs/think.js')).think),
+      move: handler(moveOrderSchema, async () => (await import('./jobs/move.js')).move),
     },
   };
 }

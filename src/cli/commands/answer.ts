@@ -1,12 +1,18 @@
 import type { CommandDefinition } from '../command.js';
 import { goOn, runOption } from '../going-on.js';
+import { settleQuestion } from '../settling.js';
 
 export const answer: CommandDefinition = {
   usage: 'answer <text...>',
   summary: 'answer the question that is waiting, and go on',
-  options: { ...runOption, '--task <id>': 'whose question, where several wait' },
+  options: {
+    ...runOption,
+    '--task <id>': 'whose question, where several wait',
+    '--question <id>': "which of the members' and the leader's questions",
+  },
   example: 'troupe answer "Leave archived invoices out."',
-  run: (invocation) =>
+  run: async (invocation) =>
+    (await settleQuestion(invocation, invocation.text('question'), { text: invocation.args.join(' ') })) ??
     goOn(invocation, (team, options) =>
       team.answer(invocation.args.join(' '), { ...options, task: invocation.text('task') }),
     ),

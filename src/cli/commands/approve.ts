@@ -1,5 +1,6 @@
 import type { CommandDefinition } from '../command.js';
 import { goOn, runOption } from '../going-on.js';
+import { settleQuestion } from '../settling.js';
 
 export const approve: CommandDefinition = {
   usage: 'approve [task]',
@@ -11,7 +12,8 @@ export const approve: CommandDefinition = {
     '--junit <file>': 'for the same: count only newly failing tests, from this report',
   },
   example: 'troupe approve migrate-db',
-  run: (invocation) =>
+  run: async (invocation) =>
+    (await settleQuestion(invocation, invocation.args[0], { approve: true })) ??
     goOn(invocation, (team, options) =>
       team.approve(invocation.args[0], {
         ...options,

@@ -4,16 +4,19 @@ import type { CommandDefinition } from '../command.js';
 import { answer } from './answer.js';
 import { apply } from './apply.js';
 import { approve } from './approve.js';
+import { ask } from './ask.js';
 import { cancel } from './cancel.js';
 import { check } from './check.js';
 import { clean } from './clean.js';
 import { env } from './env.js';
 import { evidence } from './evidence.js';
+import { forget } from './forget.js';
 import { host } from './host.js';
 import { logs } from './logs.js';
 import { members } from './members.js';
 import { plan } from './plan.js';
 import { reject } from './reject.js';
+import { remember } from './remember.js';
 import { resume } from './resume.js';
 import { retry } from './retry.js';
 import { run } from './run.js';
@@ -41,6 +44,9 @@ export const commands: readonly CommandDefinition[] = [
   apply,
   members,
   send,
+  ask,
+  remember,
+  forget,
   host,
   env,
   clean,

@@ -1,3 +1,5 @@
+import { tokensOf } from '../../common/usage.js';
+import type { MemberReport } from '../../team/reading.js';
 import { type CommandDefinition, EXIT } from '../command.js';
 
 export const members: CommandDefinition = {
@@ -5,33 +7,29 @@ export const members: CommandDefinition = {
   summary: 'list the roster, or show one member with its notes',
   example: 'troupe members api',
   async run(invocation) {
-    const [{ listMembers }, { counted, table }] = await Promise.all([
-      import('../../team/reading.js'),
-      import('../print/table.js'),
-    ]);
+    const [{ listMembers }, { openQuestions }, { describeNote }, { counted, table }, { describeQuestions }] =
+      await Promise.all([
+        import('../../team/reading.js'),
+        import('../../team/records/questions.js'),
+        import('../../team/memory/marks.js'),
+        import('../print/table.js'),
+        import('../print/talk.js'),
+      ]);
     const [name] = invocation.args;
-    const found = await invocation.read((session) => listMembers(session, name));
-    invocation.print({ members: found }, () => {
+    const [found, open] = await invocation.read((session) =>
+      Promise.all([listMembers(session, name), openQuestions(session.bus)]),
+    );
+    const questions = open.filter(({ asker, parties }) => !name || asker === name || parties?.includes(name));
+    const rowOf = ({ name, status, notes, usage, domain, paths }: MemberReport): string[] => [
+      ...[name, status, counted(notes.length, 'note'), domain ?? '', paths.join(' ')],
+      tokensOf(usage) > 0 ? `${counted(tokensOf(usage), 'token')} on mail` : '',
+    ];
+    invocation.print({ members: found, questions }, () => {
       if (found.length === 0) return 'The team has no members yet. A run makes those that its contract names.';
-      const roster = table(
-        found.map((each) => [
-          each.name,
-          each.status,
-          counted(each.notes.length, 'note'),
-          each.domain ?? '',
-          each.paths.join(' '),
-        ]),
-      );
       const notes = name === undefined ? [] : found.flatMap((each) => each.notes);
-      return [
-        roster,
-        table(
-          notes.map(({ id, text, source }) => [id, `${text} (${source})`]),
-          '  ',
-        ),
-      ]
-        .filter(Boolean)
-        .join('\n');
+      const noteRows = notes.map((note) => [note.id, describeNote(note)]);
+      const asked = describeQuestions(questions, invocation.program);
+      return [table(found.map(rowOf)), table(noteRows, '  '), asked && `\n${asked}`].filter(Boolean).join('\n');
     });
     return EXIT.done;
   },

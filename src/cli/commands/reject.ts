@@ -1,12 +1,14 @@
 import type { CommandDefinition } from '../command.js';
 import { goOn, runOption } from '../going-on.js';
+import { settleQuestion } from '../settling.js';
 
 export const reject: CommandDefinition = {
   usage: 'reject [task]',
   summary: 'refuse what waits for approval, and go on',
   options: { ...runOption, '--reason <text>': 'what must change; the task then goes back to its owner' },
   example: 'troupe reject logo --reason "Use the dark variant."',
-  run: (invocation) =>
+  run: async (invocation) =>
+    (await settleQuestion(invocation, invocation.args[0], { approve: false, text: invocation.text('reason') })) ??
     goOn(invocation, (team, options) =>
       team.reject(invocation.args[0], { ...options, reason: invocation.text('reason') }),
     ),

@@ -1,3 +1,4 @@
+import { randomUUID } from 'node:crypto';
 import { type CommandDefinition, EXIT } from '../command.js';
 
 export const send: CommandDefinition = {
@@ -5,12 +6,17 @@ export const send: CommandDefinition = {
   summary: 'write to a member',
   example: 'troupe send api "We drop version 1 of the API in March."',
   async run(invocation) {
+    const { describeAnswer } = await import('../print/talk.js');
     const [name = '', ...words] = invocation.args;
-    await invocation.host(async (team) => {
-      await team.send(name, words.join(' '));
+    const thread = randomUUID();
+    const reply = await invocation.host(async (team) => {
+      await team.send(name, words.join(' '), { thread });
       await team.settled();
+      return (await team.replies(thread)).at(-1);
     });
-    invocation.print({ ok: true, to: name }, () => `Sent to ${name}.`);
+    invocation.print({ ok: true, to: name, reply }, () =>
+      [`Sent to ${name}.`, ...(reply ? [describeAnswer(reply, invocation.program)] : [])].join('\n'),
+    );
     return EXIT.done;
   },
 };

@@ -1,3 +1,4 @@
+import { codeOf } from '../../common/errors.js';
 import { type CommandDefinition, EXIT } from '../command.js';
 
 export const status: CommandDefinition = {
@@ -6,17 +7,27 @@ export const status: CommandDefinition = {
   options: { '--watch': 'show it live, until it ends, waits for a person or loses its host' },
   example: 'troupe status --watch',
   async run(invocation) {
-    const [{ runStatus }, { describeRun }] = await Promise.all([
+    const [{ runStatus }, { openQuestions }, { describeRun }, { describeQuestions }] = await Promise.all([
       import('../../team/reading.js'),
+      import('../../team/records/questions.js'),
       import('../print/run.js'),
+      import('../print/talk.js'),
     ]);
     const [run] = invocation.args;
-    const report = await invocation.read(async (session) =>
-      invocation.flag('watch')
+    const { report, questions } = await invocation.read(async (session) => {
+      const reading = invocation.flag('watch')
         ? (await import('../watch-run.js')).watchRun(invocation, session, run)
-        : runStatus(session, run),
+        : runStatus(session, run);
+      // A team with no run may still wait for a person.
+      const report = await reading.catch(async (error: unknown) =>
+        codeOf(error) === 'no-run' && (await openQuestions(session.bus)).length > 0 ? undefined : Promise.reject(error),
+      );
+      return { report, questions: await openQuestions(session.bus) };
+    });
+    const { program } = invocation;
+    invocation.print({ ...report, questions: questions.length > 0 ? questions : undefined }, () =>
+      [report && describeRun(report, program), describeQuestions(questions, program)].filter(Boolean).join('\n\n'),
     );
-    invocation.print(report, () => describeRun(report, invocation.program));
     return EXIT.done;
   },
 };

@@ -25,6 +25,10 @@ export function admissionMachine(plan: Plan): AnyStateMachine {
         assertEvent(event, 'slot.spending');
         return { slots: context.slots.map((slot) => (isSame(slot, event) ? { ...slot, usage: event.usage } : slot)) };
       }),
+      addSpending: assign(({ context, event }) => {
+        assertEvent(event, 'spending.added');
+        return { spent: addUsage(context.spent, event.usage) };
+      }),
       stopIfExhausted: enqueueActions(({ context, enqueue }) => {
         const spenders = isExhausted(context) ? context.slots.filter(({ agent, told }) => agent && !told) : [];
         if (spenders.length === 0) return;
@@ -94,6 +98,7 @@ export function admissionMachine(plan: Plan): AnyStateMachine {
     on: {
       'slot.ask': { actions: ['enqueue', 'admit'] },
       'slot.spending': { actions: ['noteSpending', 'stopIfExhausted'] },
+      'spending.added': { actions: ['addSpending', 'stopIfExhausted'] },
       'slot.free': { actions: ['pauseProvider', 'freeSlot', 'stopIfExhausted', 'admit'] },
       'lock.free': { actions: ['freeSlot', 'freeLock', 'admit'] },
       'limits.set': { actions: ['setLimits', 'admit'] },

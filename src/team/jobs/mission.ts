@@ -8,8 +8,8 @@ import type { Contract, Settings, Task } from '../../contract/model.js';
 import { isRecord, objectSource } from '../../contract/source.js';
 import { taskPrompt } from '../../contract/task-prompt.js';
 import { validate } from '../../contract/validate.js';
-import { judgeClaim } from '../../machines/claims.js';
 import { type StepReport, stepReport } from '../../machines/step.js';
+import { negotiateAll } from '../talk/negotiate.js';
 import { consult } from '../work/agent-call.js';
 import type { Launch } from '../work/launch.js';
 import { prompt } from '../work/prompts.js';
@@ -43,7 +43,8 @@ export async function planMission(launch: Launch): Promise<StepReport> {
       judge(launch, head, report),
     );
   });
-  return 'verdict' in answer ? stepReport(answer.verdict.outcome, answer.verdict) : answer.result;
+  const report = 'verdict' in answer ? stepReport(answer.verdict.outcome, answer.verdict) : answer.result;
+  return { ...report, paths: [...(report.paths ?? []), ...launch.gained] };
 }
 
 async function judge(
@@ -51,7 +52,6 @@ async function judge(
   head: string,
   answer: Answer,
 ): Promise<{ result: StepReport } | { problem: string }> {
-  const { plan, order } = launch;
   if ('question' in answer) return { result: stepReport('asks', { reason: answer.question.slice(0, 4000) }) };
   if (!('contract' in answer)) {
     if (answer.status === 'BLOCKED')
@@ -59,7 +59,9 @@ async function judge(
         result: stepReport('hopeless', { reason: `Its owner cannot plan it: ${answer.summary.slice(0, 2000)}` }),
       };
     // One leaf does the mission as it stands.
-    const claims = answer.needs.map((path) => judgeClaim(plan, order.index, path));
+    const claims = await negotiateAll(launch, answer.needs, answer.summary);
+    const [question] = claims.flatMap((claim) => ('question' in claim ? claim.question : []));
+    if (question) return { result: stepReport('asks', { reason: question }) };
     const refusals = claims.flatMap((claim) => ('refusal' in claim ? claim.refusal : []));
     if (refusals.length > 0) return { problem: bullets(refusals) };
     return { result: stepReport('passed', { paths: claims.flatMap((claim) => ('path' in claim ? claim.path : [])) }) };

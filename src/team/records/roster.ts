@@ -3,6 +3,7 @@ import type { Store } from '../../bus/store.js';
 import { token } from '../../bus/subjects.js';
 import { TroupeError } from '../../common/errors.js';
 import { didYouMean } from '../../common/nearest.js';
+import { afterMoves, type Moves } from '../../contract/holders.js';
 import { memberSchema } from '../../contract/model.js';
 
 export const BUILT_IN_MEMBER = 'member';
@@ -11,6 +12,8 @@ export const rosterEntrySchema = memberSchema.extend({
   machine: z.string(),
   /** What its machine starts with. */
   input: z.unknown().optional(),
+  gained: z.array(z.string()).optional(),
+  ceded: z.array(z.string()).optional(),
 });
 export type RosterEntry = z.infer<typeof rosterEntrySchema>;
 
@@ -44,12 +47,23 @@ export class Roster {
     const fresh: RosterEntry = { name, machine, input, paths: [] };
     const entry = await this.store.update(keyOf(name), rosterEntrySchema, (old) => {
       const base = old ?? fresh;
-      const { domain = base.domain, paths = base.paths, agent = base.agent } = member;
+      const { domain = base.domain, agent = base.agent } = member;
+      const paths = afterMoves(member.paths ?? base.paths, base);
       const same = old && domain === old.domain && agent === old.agent && paths.join('\0') === old.paths.join('\0');
       changed = !same;
       return same ? undefined : { ...base, domain, paths, agent };
     });
     return { entry: entry ?? fresh, changed };
+  }
+
+  async recordMove(name: string, path: string, way: keyof Moves): Promise<void> {
+    await this.store.update(keyOf(name), rosterEntrySchema, (entry) => {
+      if (!entry) return undefined;
+      const others = (paths: string[] = []): string[] => paths.filter((other) => other !== path);
+      const moves = { gained: others(entry.gained), ceded: others(entry.ceded) };
+      moves[way].push(path);
+      return { ...entry, ...moves, paths: afterMoves(entry.paths, moves) };
+    });
   }
 
   async explainMissing(name: string): Promise<string> {

@@ -1,6 +1,7 @@
 import { installedAgents, noAgentError, resolveAgent } from '../../agents/choose.js';
 import { loadAgent } from '../../agents/registry.js';
 import { TroupeError } from '../../common/errors.js';
+import { afterMoves, type Moves } from '../../contract/holders.js';
 import type { Contract, MemberSettings, Settings } from '../../contract/model.js';
 import { ownerAgent, reviewerAgent, workerAgent } from '../../machines/staffing.js';
 import { agentElsewhere } from '../hosts/abilities.js';
@@ -49,14 +50,15 @@ export async function requireReady(runtime: Runtime, name: string, settings: Set
 }
 
 /** What the settings say of a member wins; what they leave out, the roster fills in. */
-function withRoster(named: MemberSettings[], roster: MemberSettings[]): MemberSettings[] {
+function withRoster(named: MemberSettings[], roster: (MemberSettings & Moves)[]): MemberSettings[] {
+  const moves = new Map(roster.map((entry) => [entry.name, entry]));
   const members = new Map<string, MemberSettings>();
   for (const { name, domain, paths, agent } of [...roster, ...named]) {
     const known = members.get(name);
     members.set(name, {
       name,
       domain: domain ?? known?.domain,
-      paths: paths.length > 0 ? paths : (known?.paths ?? []),
+      paths: afterMoves(paths.length > 0 ? paths : (known?.paths ?? []), moves.get(name)),
       agent: agent ?? known?.agent,
     });
   }

@@ -62,12 +62,22 @@ export async function callAgent<T>(runtime: Runtime, call: Call, schema: z.ZodTy
   };
   const timer = setTimeout(() => end(timedOut(call.timeoutMs)), Math.min(call.timeoutMs, 2 ** 31 - 1));
 
+  const hide = redactor({
+    ...station.env,
+    ...agent.env,
+    TROUPE_SECRET_NAMES: `${station.env.TROUPE_SECRET_NAMES ?? ''},${agent.apiKeyEnv ?? ''}`,
+  });
+  // What a tool is given goes into mail and notes.
+  const tools = call
+    .tools(askPerson)
+    .map((tool): Tool => ({ ...tool, call: (input) => tool.call(hidden(input, hide)) }));
+
   const before = meter.total;
   await rm(station.reportFile, { force: true, recursive: true });
   const outcome = await (await loadAgent(agent.use))
     .call(agent, {
       ...{ role: station.role, cwd: station.cwd, env: station.env, scratch: station.scratch, log: station.log },
-      ...{ prompt: call.prompt, mayEdit: call.mayEdit, tools: call.tools(askPerson), askPerson },
+      ...{ prompt: call.prompt, mayEdit: call.mayEdit, tools, askPerson },
       onUsage: (usage) => meter.onRunning(addUsage(before, usage)),
       signal: AbortSignal.any([call.signal, ending.signal]),
       supervisor: runtime.supervisor,
@@ -75,11 +85,6 @@ export async function callAgent<T>(runtime: Runtime, call: Call, schema: z.ZodTy
     .finally(() => clearTimeout(timer));
   meter.total = addUsage(before, outcome.usage);
 
-  const hide = redactor({
-    ...station.env,
-    ...agent.env,
-    TROUPE_SECRET_NAMES: `${station.env.TROUPE_SECRET_NAMES ?? ''},${agent.apiKeyEnv ?? ''}`,
-  });
   return {
     verdict: cutShort ?? verdictOn(call.name, outcome.ending),
     trouble: outcome.ending.kind === 'failed' ? outcome.ending.message.slice(-2000) : undefined,

@@ -1,25 +1,29 @@
 import { z } from 'zod';
 import type { Job } from '../../actors/job.js';
+import { addressOf } from '../../bus/subjects.js';
 import { slug } from '../../common/slug.js';
 import { noUsage, type Usage, usageSchema } from '../../common/usage.js';
 import type { Boundary, Task } from '../../contract/model.js';
 import { type Pack, packOf } from '../../contract/pack.js';
 import { evidenceSchema } from '../../evidence/evidence.js';
+import { leafId } from '../../machines/assignment/effects.js';
 import { widenedBoundary } from '../../machines/claims.js';
 import type { Plan } from '../../machines/plan.js';
 import { type StepOrder, stepReportSchema, workSchema } from '../../machines/step.js';
+import { ROOM } from '../memory/memory.js';
 import type { Runtime } from '../runtime.js';
+import { Speaker } from '../talk/speaker.js';
+import { toolsAtWork } from '../tools/at-work.js';
 import { type Call, type Meter, newMeter } from './agent-call.js';
 import type { Bench } from './bench.js';
 import { type Station, withStation } from './station.js';
-
-const NOTES_IN_PACK = 20;
 
 const progressSchema = z.object({
   usage: usageSchema.default(noUsage),
   /** How many times its worker was started. */
   starts: z.number().default(0),
   checking: z.boolean().optional(),
+  gained: z.array(z.string()).default([]),
   work: workSchema.optional(),
   stop: stepReportSchema
     .pick({ summary: true, remaining: true })
@@ -39,8 +43,8 @@ export class Launch {
   readonly meter: Meter;
   readonly id: string;
   progress: Progress;
-  /** Paths that the task's owner has gained for it while this step ran. */
-  readonly gained: string[] = [];
+  readonly speaker: Speaker;
+  private chosenNotes: Promise<string[]> | undefined;
   private reporting: Promise<void> = Promise.resolve();
 
   constructor(
@@ -54,6 +58,24 @@ export class Launch {
     this.id = `${plan.id}/${this.order.index}/${this.order.launch}`;
     this.progress = progressSchema.parse(job.progress ?? {});
     this.meter = newMeter((usage) => this.reportSpending(usage), this.progress.usage);
+    const { mission } = plan.stored;
+    this.speaker = new Speaker(runtime, {
+      address: this.order.role === 'leaf' ? `leaf.${leafId(plan, this.order)}` : addressOf(this.task.owner),
+      member: this.task.owner,
+      id: this.id,
+      serves: { run: plan.run, plan: mission?.plan ?? plan.id, task: mission?.id ?? this.task.id },
+      signal: job.signal,
+    });
+  }
+
+  /** Paths that the task's owner has gained for it while this step ran. */
+  get gained(): string[] {
+    return this.progress.gained;
+  }
+
+  /** What a note from this step says of where it came from. */
+  get source(): string {
+    return `task ${this.task.id} of run ${this.plan.run}`;
   }
 
   get boundary(): Boundary {
@@ -83,8 +105,17 @@ export class Launch {
     return this.reporting;
   }
 
-  async notes(): Promise<string[]> {
-    return (await this.runtime.notes.of(this.task.owner)).slice(-NOTES_IN_PACK).map(({ text }) => text);
+  gain(path: string): Promise<void> {
+    return this.remember({ gained: [...new Set([...this.gained, path])] });
+  }
+
+  /** Those of its owner that bear on the task. */
+  notes(): Promise<string[]> {
+    const { id, owner, description, inputs, outputs, allowedPaths, acceptanceCriteria } = this.task;
+    const files = [...outputs, ...inputs].map(({ file }) => file);
+    const subject = [id, ...files, ...allowedPaths, description, ...acceptanceCriteria].join('\n');
+    this.chosenNotes ??= this.runtime.memory.bearingOn(owner, subject, ROOM.pack);
+    return this.chosenNotes;
   }
 
   async atStation<T>(cwd: string, more: object, use: (station: Station) => Promise<T>): Promise<T> {
@@ -116,7 +147,7 @@ export class Launch {
       station,
       prompt,
       mayEdit,
-      tools: () => [],
+      tools: (askPerson) => toolsAtWork(this, station.reportFile, askPerson),
       answers: order.answers,
       meter,
       timeoutMs: this.task.timeoutMs,

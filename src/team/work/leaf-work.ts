@@ -1,11 +1,12 @@
 import { isInside } from '../../contract/boundary.js';
 import { judgeChange } from '../../evidence/change.js';
 import type { Evidence } from '../../evidence/evidence.js';
-import { judgeClaim } from '../../machines/claims.js';
 import type { Stop } from '../../machines/leaf.js';
 import { needsWorktree } from '../../machines/staffing.js';
 import type { Work } from '../../machines/step.js';
 import type { Worktree } from '../../workspace/workspace.js';
+import { learn } from '../memory/learn.js';
+import { type Negotiation, negotiateAll } from '../talk/negotiate.js';
 import { runFunction } from './function-worker.js';
 import type { Launch } from './launch.js';
 import { readPapers } from './leaf-papers.js';
@@ -42,23 +43,21 @@ export class LeafWork {
     this.said = report;
     if (place) this.papers = await readPapers(launch, place.worktree.dir);
     const summary = (report?.summary || stop.summary)?.slice(0, LONGEST_SENTENCE);
-    const claims = order.mayClaim && report?.needs.length ? await this.judgeNeeds(report.needs, stop) : undefined;
+    const needs = order.mayClaim && report ? report.needs.slice(0, MOST_SENTENCES) : [];
+    const judged = await negotiateAll(launch, needs, summary);
+    const claims = judged.length > 0 ? await this.claimsOf(judged, stop) : undefined;
+    const [dispute] = judged.flatMap((each) => ('question' in each ? each.question : []));
+    const verdict: Stop['verdict'] = stop.verdict ?? (dispute ? { outcome: 'asks', reason: dispute } : undefined);
     const tree = place && stop.evidence.length > 0 ? await place.worktree.record() : null;
     const evidence = stop.evidence.map((item) => ({ ...item, tree }));
-    return { ...stop, evidence, summary, claims, remaining: report && sentences(report.remaining) };
+    return { ...stop, verdict, evidence, summary, claims, remaining: report && sentences(report.remaining) };
   }
 
   async record(stop: Stop): Promise<Work | undefined> {
     const { launch, place } = this;
     const work = place && (await this.commit(place.start, place.worktree));
     if (stop.verdict?.outcome !== 'stopped' && (work || launch.task.sideEffect)) {
-      for (const text of sentences(this.said?.learned ?? [])) {
-        await launch.runtime.notes.add(launch.task.owner, {
-          text,
-          source: `task ${launch.task.id} of run ${launch.plan.run}`,
-          commit: work?.commit ?? null,
-        });
-      }
+      await learn(launch, sentences(this.said?.learned ?? []), work);
       await launch.remember({ stop, work, usage: launch.meter.total });
       if (work) await launch.job.tell({ type: 'leaf.produced', work });
     }
@@ -108,9 +107,8 @@ export class LeafWork {
     return { base, commit, ref, changed: true, conflicts: conflicts.length > 0 ? conflicts : undefined };
   }
 
-  private async judgeNeeds(needs: string[], { verdict }: Stop): Promise<Stop['claims']> {
-    const { plan, order, boundary, runtime } = this.launch;
-    const judged = needs.slice(0, MOST_SENTENCES).map((path) => judgeClaim(plan, order.index, path));
+  private async claimsOf(judged: Negotiation[], { verdict }: Stop): Promise<Stop['claims']> {
+    const { boundary, runtime } = this.launch;
     const paths = judged.flatMap((each) => ('path' in each && !isInside(boundary, each.path) ? each.path : []));
     const refusals = judged.flatMap((each) => ('refusal' in each ? each.refusal : []));
     if (!this.place || verdict || this.said?.status !== 'DONE') return { paths, refusals, finished: false };

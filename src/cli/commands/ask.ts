@@ -1,0 +1,18 @@
+import type { CommandDefinition } from '../command.js';
+
+export const ask: CommandDefinition = {
+  usage: 'ask <name> <text...>',
+  summary: 'ask a member, and wait for its reply',
+  example: 'troupe ask api "Which routes need no login?"',
+  async run(invocation) {
+    const { describeAnswer, exitCodeOfAnswer } = await import('../print/talk.js');
+    const [name = '', ...words] = invocation.args;
+    return invocation.host(async (team) => {
+      const answer = await team.ask(name, words.join(' '), { agent: invocation.text('agent') });
+      invocation.print(answer, () => describeAnswer(answer, invocation.program));
+      // It may have dispatched a leaf, or written to a peer.
+      await team.settled();
+      return exitCodeOfAnswer(answer);
+    });
+  },
+};

@@ -1,0 +1,79 @@
+// What people and members write to each other.
+import { z } from 'zod';
+import { announcement, type Effect, mail } from '../../actors/effects.js';
+import type { Envelope } from '../../bus/envelope.js';
+import { message } from '../step.js';
+
+/** Jobs that members start outside any run. */
+export const MEMBERS_SCOPE = 'members';
+
+/** The start of a thread whose reply a tool waits for. That reply wakes no new thought. */
+export const AWAITED = 'ask-';
+
+/** The task for whose sake something is said. The run pays for thinking about it. */
+export const servesSchema = z.object({ run: z.string(), plan: z.string(), task: z.string() });
+export type Serves = z.infer<typeof servesSchema>;
+
+export const moveSchema = z.object({ path: z.string(), from: z.string(), to: z.string() });
+export type Move = z.infer<typeof moveSchema>;
+
+export const answersSchema = z.array(z.object({ question: z.string(), answer: z.string() }));
+
+/** Only `text` is needed. The rest is what Troupe's own agents add. */
+const said = {
+  text: z.string(),
+  /** How many messages between agents led up to this one. */
+  hops: z.number().optional(),
+  serves: servesSchema.optional(),
+};
+
+export const replySchema = message('reply', {
+  ...said,
+  /** Absent from an ordinary answer. With `waiting`, the answer follows on the same thread. */
+  status: z.enum(['waiting', 'needs-person', 'failed', 'no-agent', 'agreed', 'disputed']).optional(),
+  /** The id of the question that a person was asked. */
+  question: z.string().optional(),
+  /** The start of what it answers. */
+  re: z.string().optional(),
+});
+export type Reply = z.infer<typeof replySchema>;
+
+export const messageSchema = message('message', said);
+export const questionSchema = message('question', { ...said, agent: z.string().optional() });
+export const proposalSchema = message('proposal', { ...said, move: moveSchema });
+/** A person's answer to the open question `id`. */
+export const personsAnswerSchema = message('answer', { id: z.string(), text: z.string() });
+
+/** One piece of mail as it waits for a member's attention. */
+export const letterSchema = z.object({
+  ...said,
+  type: z.enum(['message', 'question', 'reply', 'proposal', 'answer']),
+  from: z.string(),
+  thread: z.string(),
+  hops: z.number(),
+  agent: z.string().optional(),
+  move: moveSchema.optional(),
+  re: z.string().optional(),
+  id: z.string().optional(),
+  /** What a person has said about it so far. */
+  answers: answersSchema.default([]),
+});
+export type Letter = z.infer<typeof letterSchema>;
+
+export function threadOf({ thread, id }: Envelope): string {
+  return thread ?? id;
+}
+
+export function isAgent(address: string): boolean {
+  return /^(member|leaf)\./.test(address);
+}
+
+/** A person has no inbox, so a reply to one is announced. */
+export function replyTo({ from, thread }: { from: string; thread: string }, reply: Omit<Reply, 'type'>): Effect {
+  const event = { ...reply, type: 'reply' };
+  return isAgent(from) ? mail({ address: from }, event, thread) : { ...announcement(event), thread };
+}
+
+export function describeMove({ path, from, to }: Move): string {
+  return `${path} from ${from} to ${to}`;
+}

@@ -1,0 +1,82 @@
+// What came of a member's thinking about one letter, and what the member says and does about that.
+import { z } from 'zod';
+import { announcement, type Effect, mail } from '../../actors/effects.js';
+import { nameOf } from '../../bus/subjects.js';
+import { digest } from '../../common/slug.js';
+import { usageSchema } from '../../common/usage.js';
+import { announce } from '../events.js';
+import { parts } from '../plan.js';
+import { AWAITED, isAgent, type Letter, letterSchema, type Reply, replyTo } from './letter.js';
+import { putToPerson } from './questions.js';
+
+export const shelveOrderSchema = z.object({ n: z.number(), letter: letterSchema });
+export type ShelveOrder = z.infer<typeof shelveOrderSchema>;
+
+export const thinkOrderSchema = z.object({ n: z.number(), mayPause: z.boolean() });
+export type ThinkOrder = z.infer<typeof thinkOrderSchema>;
+
+export const thoughtSchema = z.object({
+  outcome: z.enum(['considered', 'agreed', 'asks', 'capped', 'paused', 'no-agent', 'failed']),
+  /** With only the start of its text. Absent if there was nothing to think about. */
+  letter: letterSchema.optional(),
+  /** The reply, the question for a person, or the cause. */
+  text: z.string().optional(),
+  retryAfterMs: z.number().optional(),
+  spent: z.object({ agent: z.string(), usage: usageSchema }).optional(),
+});
+export type Thought = z.infer<typeof thoughtSchema>;
+
+const LEADER = { address: 'leader' };
+
+export function questionId(member: string, n: number): string {
+  return digest(`${member} ${n}`, 6);
+}
+
+/** Whether the member asks a person itself. An asker who is waiting in a tool does that instead, as its task may wait. */
+export function asksPersonItself({ thread }: Letter): boolean {
+  return !thread.startsWith(AWAITED);
+}
+
+export function actOn(member: string, n: number, { outcome, letter, text = '' }: Thought): Effect[] {
+  if (!letter) return [];
+  const { type, from, thread, serves, move } = letter;
+  const reply = (more: Partial<Reply> = {}): Effect[] =>
+    from === 'leader' ? [] : [replyTo(letter, { text, hops: letter.hops + 1, serves, re: letter.text, ...more })];
+  const isOwedReply = type === 'question' || type === 'proposal';
+
+  if (outcome === 'capped') {
+    const capped = mail(LEADER, { type: 'thread.capped', with: from, reason: text, last: letter.text }, thread);
+    return [capped, ...(isOwedReply ? reply({ status: 'failed', text: `${text} It has gone to the leader.` }) : [])];
+  }
+  if (move && (outcome === 'agreed' || outcome === 'considered' || outcome === 'asks')) {
+    const verdict = outcome === 'agreed' ? 'boundary.agreed' : 'boundary.disputed';
+    return [mail(LEADER, { type: verdict, move, proposer: from, reason: letter.text, answer: text, serves }, thread)];
+  }
+  if (outcome === 'asks') {
+    if (!asksPersonItself(letter)) return reply({ status: 'needs-person' });
+    const id = questionId(member, n);
+    const isPersonWaiting = isOwedReply && !isAgent(from);
+    return [
+      putToPerson({ id, asker: member, text, thread: isPersonWaiting ? thread : undefined }),
+      ...(isOwedReply || !isAgent(from) ? reply({ status: 'waiting', question: id }) : []),
+    ];
+  }
+  if (outcome === 'no-agent') return isOwedReply ? reply({ status: outcome }) : [];
+  if (outcome === 'failed') return isOwedReply || !isAgent(from) ? reply({ status: outcome }) : [];
+  return text ? reply() : [];
+}
+
+/** Thinking for a task's sake counts for that task, and against its run's budget. */
+export function charge(member: string, job: string, { letter, spent }: Thought): Effect[] {
+  if (!letter?.serves || !spent) return [];
+  const { run, plan, task } = letter.serves;
+  return [
+    announce({ type: 'usage.counted', run, task, member, launch: `${member}/${job}`, role: 'member', ...spent }),
+    mail(parts.admission(plan), { type: 'spending.added', usage: spent.usage }),
+  ];
+}
+
+export function showPause(member: string, { letter, text }: Thought, ms: number): Effect {
+  const event = announcement({ type: 'thinking.paused', member, asker: nameOf(letter?.from ?? ''), reason: text, ms });
+  return { ...event, thread: letter?.thread };
+}

@@ -1,0 +1,80 @@
+// A person's side of a conversation with a member.
+import { randomUUID } from 'node:crypto';
+import prettyMs from 'pretty-ms';
+import { z } from 'zod';
+import type { Envelope } from '../../bus/envelope.js';
+import { nameOf } from '../../bus/subjects.js';
+import { TroupeError } from '../../common/errors.js';
+import { parseArgument } from '../arguments.js';
+import type { Members } from '../members.js';
+import { envelopeIn } from '../records/journal.js';
+import type { Session } from '../session.js';
+import { firstIn, replyIn } from './listen.js';
+
+export interface AskOptions {
+  /** The agent that thinks, for a member that names none. */
+  agent?: string;
+  /** Ends the waiting. The member still deals with the question. */
+  signal?: AbortSignal;
+}
+
+export interface Answer {
+  from: string;
+  thread: string;
+  /** With `waiting`, `text` is the member's own question to a person, and `question` its id. */
+  status: 'answered' | 'waiting' | 'failed';
+  text: string;
+  question?: string;
+}
+
+export async function ask(
+  session: Session,
+  members: Members,
+  name: string,
+  typed: string,
+  { agent, signal }: AskOptions,
+): Promise<Answer> {
+  const text = parseArgument('The question', z.string(), typed);
+  if (text.trim() === '') throw new TroupeError('bad-argument', 'The question is empty. Say what you want to know.');
+  const thread = randomUUID();
+  return replyAfter(session, thread, () => members.send(name, { type: 'question', text, agent }, { thread }), signal);
+}
+
+/** Resolves with the first reply to a person on a thread, from `act` on. Throws if the question is set aside. */
+export async function replyAfter(
+  { bus, notify }: Session,
+  thread: string,
+  act: () => Promise<unknown>,
+  signal = bus.signal,
+): Promise<Answer> {
+  const from = (await bus.end('events')) + 1;
+  const place = await act();
+  const found = await firstIn(bus, 'events', { from }, signal, (envelope) => {
+    const { type, body } = envelope;
+    if (type === 'thinking.paused' && envelope.thread === thread)
+      notify(`${body.member} will try again in ${prettyMs(Number(body.ms))}. ${body.reason}`);
+    if (type !== 'mail.set-aside' || body.seq !== place) return answerIn(envelope, thread);
+    return new TroupeError('set-aside', `${nameOf(String(body.to))} cannot take a question: ${body.reason}.`);
+  });
+  if (found instanceof TroupeError) throw found;
+  return found;
+}
+
+/** What members have replied to a person on a thread, oldest first. */
+export async function repliesOn({ bus }: Session, thread: string): Promise<Answer[]> {
+  const entries = await bus.scan('events', { filter: bus.subjects.event('reply') });
+  const envelopes = new Map(entries.flatMap((entry) => envelopeIn(entry) ?? []).map((each) => [each.id, each]));
+  return [...envelopes.values()].flatMap((envelope) => {
+    const answer = answerIn(envelope, thread);
+    return answer instanceof TroupeError ? [] : (answer ?? []);
+  });
+}
+
+function answerIn(envelope: Envelope, thread: string): Answer | TroupeError | undefined {
+  const reply = replyIn(envelope, thread);
+  if (!reply) return undefined;
+  const { text, question } = reply;
+  if (reply.status === 'no-agent') return new TroupeError('no-agent', text);
+  const status = reply.status === 'waiting' || reply.status === 'failed' ? reply.status : 'answered';
+  return { from: nameOf(envelope.from), thread, status, text, question };
+}
