@@ -21,6 +21,8 @@ export interface LinkOptions {
   env: Environment;
   /** Called when the connection breaks, to bring the server back if that is in our power. */
   revive?: () => Promise<void>;
+  /** Called when the server does not answer. It throws if it knows why, and that waiting will not help. */
+  diagnose?: () => void;
   notify(text: string): void;
 }
 
@@ -114,6 +116,12 @@ export class Link {
       this.signal.throwIfAborted();
     }
     if (!TRANSIENT_CODES.has(codeOf(error) ?? '')) throw error;
+    try {
+      this.options.diagnose?.();
+    } catch (cause) {
+      this.fail(cause);
+      throw cause;
+    }
   }
 
   private async watchStatus(): Promise<void> {

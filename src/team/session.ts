@@ -3,6 +3,7 @@ import { Sender } from '../actors/sender.js';
 import { Bus } from '../bus/bus.js';
 import { joinLocalServer, type LocalServer } from '../bus/server/local.js';
 import { TroupeError } from '../common/errors.js';
+import { requireSpace } from '../system/disk.js';
 import type { Environment } from '../system/process.js';
 import { defaultTeamName, findHome, type Home } from './home.js';
 import type { Courier } from './hosts/courier.js';
@@ -42,7 +43,9 @@ export async function openSession(options: SessionOptions): Promise<Session> {
   const replicas = replicasOf(env);
   const local = url ? undefined : await joinLocalServer(home.stateDir, { notify });
   try {
-    const link = local ? localLink(local) : { url: url ?? '', env, replicas };
+    const link = local
+      ? { ...localLink(local), diagnose: () => requireSpace(home.stateDir) }
+      : { url: url ?? '', env, replicas };
     const bus = await Bus.open({ ...link, team: name, notify });
     const close = (): Promise<void> => bus.close().finally(() => local?.leave());
     const courier = local ? undefined : await courierFor(bus, home, notify);

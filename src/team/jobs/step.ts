@@ -2,6 +2,8 @@ import { type Job, wasCancelled } from '../../actors/job.js';
 import { messageOf } from '../../common/errors.js';
 import { needsWorktree } from '../../machines/staffing.js';
 import { type StepOrder, type StepReport, stepReport } from '../../machines/step.js';
+import { cacheDir } from '../../system/cache.js';
+import { requireSpace } from '../../system/disk.js';
 import { logFile } from '../logs.js';
 import type { Runtime } from '../runtime.js';
 import { Bench } from '../work/bench.js';
@@ -28,6 +30,8 @@ export async function step(runtime: Runtime, job: Job<StepOrder>): Promise<StepR
     const report = await stages[order.stage](launch).catch((error: unknown) =>
       signal.aborted ? stepReport('stopped') : stepReport('hopeless', { reason: messageOf(error).slice(0, 4000) }),
     );
+    // A full disk is not the task's failure. The host stops, and the task goes on when the run is resumed.
+    if (report.outcome === 'hopeless' || report.outcome === 'failed') stopIfDiskIsFull(runtime);
     await launch.reported();
     const usage = launch.meter.total;
     if (report.outcome !== 'stopped' || wasCancelled(signal)) return { ...report, usage };
@@ -35,4 +39,13 @@ export async function step(runtime: Runtime, job: Job<StepOrder>): Promise<StepR
     await launch.remember({ usage });
     throw signal.reason ?? new Error('The worker was stopped.');
   });
+}
+
+function stopIfDiskIsFull({ session }: Runtime): void {
+  try {
+    for (const dir of [session.home.stateDir, cacheDir()]) requireSpace(dir);
+  } catch (error) {
+    session.bus.fail(error);
+    throw error;
+  }
 }
