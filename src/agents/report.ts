@@ -80,10 +80,12 @@ export const plannerReportSchema = z
       ),
     ),
     contract: optional(z.unknown()),
+    /** In place of a contract, where the goal is a question. */
+    answer: optional(z.string()),
     usage: reportedUsageSchema,
   })
   .superRefine((report, context) => {
-    if (report.question !== undefined) return;
+    if (report.question !== undefined || report.answer !== undefined) return;
     for (const field of ['level', 'contract'] as const) {
       if (report[field] !== undefined) continue;
       context.addIssue({ code: 'custom', path: [field], message: 'it is needed unless you ask a `question`' });

@@ -1,5 +1,6 @@
 import { messageOf, TroupeError } from '../common/errors.js';
 import { printable } from '../common/printable.js';
+import { shellWord } from '../common/shell-word.js';
 import type { Budget } from '../contract/model.js';
 import type { TeamOptions } from '../team/crew.js';
 import type { Session, SessionOptions } from '../team/session.js';
@@ -152,7 +153,4 @@ export class Invocation {
   }
 }
 
-/** Text as one word of a shell command. */
-export function shellWord(text: string): string {
-  return /^[\w@%+=:,./-]+$/.test(text) ? text : `'${text.replaceAll("'", `'\\''`)}'`;
-}
+export { shellWord };

@@ -19,11 +19,6 @@ export function topology({ project, tasks }: Contract, words: Words): string {
     cells(task.outputs.map(({ file }) => file)),
     cells(users.map(({ id }) => id)),
   ]);
-  const sharedFiles = couplings
-    .filter(({ users }) => users.length >= MANY_DEPENDANTS)
-    .map(({ task, users }) =>
-      words.sharedFile(task.outputs.map(({ file }) => code(file)).join(', '), code(task.id), users.length),
-    );
   const text = paragraphs(
     `# ${words.title}: ${plain(project)}`,
     section(words.graph, fenced(mermaid(tasks), 'mermaid')),
@@ -45,12 +40,19 @@ export function topology({ project, tasks }: Contract, words: Words): string {
     section(words.criticalPath, criticalPath(tasks).map(code).join(' → ')),
     section(words.coupling, table(words.couplingHead, couplingRows) || words.none),
     section(words.conflicts, conflicts(tasks, words) || words.none),
-    section(
-      words.risks,
-      bullets([...sharedFiles, ...bottlenecks(layers, dependants, words), ...riskyTasks(tasks, words)]) || words.none,
-    ),
+    section(words.risks, bullets(risksOf(tasks, words)) || words.none),
   );
   return `${text}\n`;
+}
+
+export function risksOf(tasks: Task[], words: Words): string[] {
+  const dependants = dependantsOf(tasks);
+  const sharedFiles = tasks.flatMap(({ id, outputs }) => {
+    const users = dependants.get(id)?.length ?? 0;
+    const files = outputs.map(({ file }) => code(file)).join(', ');
+    return files && users >= MANY_DEPENDANTS ? words.sharedFile(files, code(id), users) : [];
+  });
+  return [...sharedFiles, ...bottlenecks(batches(tasks), dependants, words), ...riskyTasks(tasks, words)];
 }
 
 function cells(names: string[]): string {

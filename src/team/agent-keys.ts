@@ -15,7 +15,8 @@ export class AgentKeys {
 
   /** The settings to store for a run. This process remembers the keys. */
   withhold(run: string, settings: Settings): Settings {
-    this.given.set(run, settings);
+    const isStored = Object.values(settings.agents).some(({ env }) => Object.values(env).includes(WITHHELD));
+    if (!isStored) this.given.set(run, settings);
     const without = ({ env, ...agent }: AgentSettings): AgentSettings => {
       const isKey = (name: string): boolean => name === agent.apiKeyEnv || secretsOf({ [name]: env[name] }).length > 0;
       return {

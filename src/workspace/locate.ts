@@ -26,9 +26,11 @@ export async function locateRepository(dir: string): Promise<Location | undefine
   throw git.failure('rev-parse', result);
 }
 
-export async function requireRecentGit(): Promise<void> {
-  const [, major, minor] = /(\d+)\.(\d+)/.exec(await new Git('/').text(['version'])) ?? [];
+/** Resolves with its version. */
+export async function requireRecentGit(): Promise<string> {
+  const [version = '', major, minor] = /(\d+)\.(\d+)/.exec(await new Git('/').text(['version'])) ?? [];
   if (Number(major) === 2 ? Number(minor) < 38 : Number(major) < 2) throw gitTooOld();
+  return version;
 }
 
 function gitTooOld(): TroupeError {

@@ -12,13 +12,20 @@ export interface ServerBinary {
 
 /** A nats-server: from `TROUPE_NATS_SERVER`, the PATH, /usr/sbin or Troupe's cache, or else fetched into that cache. */
 export async function findServer(notify: (text: string) => void = () => {}): Promise<ServerBinary> {
+  return (await installedServer()) ?? fetchServer(cachedPath(), notify);
+}
+
+/** As `findServer`, but it fetches nothing. */
+export async function installedServer(): Promise<ServerBinary | undefined> {
   const named = process.env.TROUPE_NATS_SERVER;
   if (named) return namedServer(named);
   // A relative entry of the PATH would let the repository at hand supply the program.
   const folders = [...(process.env.PATH ?? '').split(delimiter).filter(isAbsolute), '/usr/sbin'];
-  const cached = join(cacheDir(), `${process.platform}-${process.arch}`, 'nats-server');
-  const found = await firstUsable([...folders.map((folder) => join(folder, 'nats-server')), cached]);
-  return found ?? fetchServer(cached, notify);
+  return firstUsable([...folders.map((folder) => join(folder, 'nats-server')), cachedPath()]);
+}
+
+function cachedPath(): string {
+  return join(cacheDir(), `${process.platform}-${process.arch}`, 'nats-server');
 }
 
 async function namedServer(name: string): Promise<ServerBinary> {

@@ -3,7 +3,13 @@ import type { RunEvent } from '../../machines/events.js';
 import type { Invocation } from '../invocation.js';
 
 // The live board shows how things stand. These are worth keeping above it when it has moved on.
-const KEPT = new Set<RunEvent['type']>(['attempt.failed', 'path.claimed', 'run.overdue']);
+const KEPT = new Set<RunEvent['type']>([
+  'attempt.failed',
+  'path.claimed',
+  'run.overdue',
+  'goal.planning',
+  'goal.launching',
+]);
 
 export function sayProgress({ isLive, say }: Invocation, event: RunEvent): void {
   const line = !isLive || KEPT.has(event.type) ? progressLine(event) : undefined;
@@ -20,6 +26,10 @@ function lineFor(event: RunEvent): string | undefined {
   switch (event.type) {
     case 'run.started':
       return `Run ${event.run}${event.branch ? ` on ${event.branch}` : ''}`;
+    case 'goal.planning':
+      return `leader: planning. ${event.reason ?? ''}`.trim();
+    case 'goal.launching':
+      return `leader: the plan is approved${event.warning ? `. Warning: ${event.warning}` : ''}`;
     case 'task.running':
       return `${event.owner}: ${event.task} ${event.waitsFor === 'leaves' ? 'has its leaves' : `started${event.attempts > 1 ? `, attempt ${event.attempts}` : ''}`}`;
     case 'task.pending':

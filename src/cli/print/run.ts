@@ -1,8 +1,9 @@
 import { printableLine } from '../../common/printable.js';
+import { shellWord } from '../../common/shell-word.js';
 import { tokensOf, type Usage } from '../../common/usage.js';
 import type { RunReport, TaskReport } from '../../views/run-report.js';
 import { EXIT } from '../command.js';
-import { shellWord } from '../invocation.js';
+import { describeGoal, goalAtHand, goalSteps } from './goal.js';
 import { counted, table } from './table.js';
 
 export function exitCodeOf({ status }: RunReport): number {
@@ -16,14 +17,21 @@ export function describeRun(report: RunReport, program: string): string {
   const accepted = tasks.filter(({ state }) => state === 'accepted').length;
   const where = branch ? `, on ${branch} at ${head?.slice(0, 7)}` : '';
   const rows = tasks.flatMap((task) => [row(task, ''), ...(task.leaves ?? []).map((leaf) => row(leaf, '- '))]);
-  const parts = [
+  const goal = goalAtHand(report);
+  const work = [
     `Run ${run} is ${status}: ${accepted} of ${counted(tasks.length, 'task')} accepted${where}.${reason ? `\n${reason}` : ''}`,
     table(rows, '  '),
     remarks(report).map(printableLine).join('\n'),
     'applied' in report && report.applied ? 'The result is on your branch.' : '',
+  ];
+  const parts = [
+    ...(goal ? [describeGoal(report, goal)] : work),
     report.spending.length > 0 ? `Spent: ${describeUsage(usage)}.` : '',
     table(
-      nextSteps(report).map(([command, purpose]) => [`${program} ${command}`, `# ${purpose}`]),
+      (goal ? goalSteps(report, goal) : nextSteps(report)).map(([command, purpose]) => [
+        `${program} ${command}`,
+        `# ${purpose}`,
+      ]),
       '  ',
     ),
   ];

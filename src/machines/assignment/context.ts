@@ -1,5 +1,5 @@
 import type { Evidence } from '../../evidence/evidence.js';
-import type { Plan } from '../plan.js';
+import type { Legacy, Plan } from '../plan.js';
 import { ownerAgent, plannerAgent, reviewerAgent, workerAgent } from '../staffing.js';
 import type { Failure, StepOrder, StepReport, Work } from '../step.js';
 
@@ -19,6 +19,8 @@ export interface Assignment {
   /** The next leaf goes on with the same attempt. */
   resuming: boolean;
   skipWork: boolean;
+  /** A side effect that may have happened under an earlier plan. */
+  mustAsk?: boolean;
   agentWrote: boolean;
   paths: string[];
   answers: StepOrder['answers'];
@@ -54,7 +56,16 @@ export function newAssignment(plan: Plan, index: number): Assignment {
     answers: [],
     evidence: [],
     commit: null,
+    ...inherited(plan.legacyOf(index)),
   };
+}
+
+function inherited(legacy: Legacy | undefined): Partial<Assignment> {
+  if (!legacy) return {};
+  const { first, ...kept } = legacy;
+  // A check that an amendment made fail is no failure of the worker's, so the whole ladder is still there after it.
+  if (first === 'verify') return { ...kept, stage: 'work', skipWork: true, failures: -1 };
+  return { ...kept, mustAsk: first === 'ask', ...(kept.work && { stage: 'work' }) };
 }
 
 /** The ladder: fresh leaves while retries last, then the owner once, then nobody. */

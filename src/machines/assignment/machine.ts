@@ -13,6 +13,7 @@ import * as say from './effects.js';
 const MOST_REOPENINGS = 3;
 const MOST_INQUIRIES = 20;
 const CUT_OFF = 'It was cut off, so its side effect may or may not have happened.';
+const AMENDED = 'The run was amended, and this side effect may have happened before that.';
 
 /** An owner's handling of one task, from the mission to the receipt. It is a part of the owner, and speaks in its name. */
 export function assignmentMachine(plan: Plan): AnyStateMachine {
@@ -32,6 +33,7 @@ export function assignmentMachine(plan: Plan): AnyStateMachine {
       isCarried: ({ context }) => plan.isCarried(context.index),
       isBroken: ({ context }) => context.broken.length > 0,
       isWhole: ({ context }) => context.broken.length === 0,
+      mustAsk: ({ context }) => context.mustAsk === true && context.awaited.length === 0,
       isReady: ({ context }) => context.awaited.length === 0,
       // A grant or a result for an earlier launch may still be on its way.
       isThisLaunch: ({ context, event }) =>
@@ -243,6 +245,7 @@ export function assignmentMachine(plan: Plan): AnyStateMachine {
       awaiting: {
         always: [
           { guard: 'isBroken', target: 'blocked' },
+          { guard: 'mustAsk', target: 'cutOff', actions: assign({ mustAsk: false }) },
           { guard: 'isReady', target: 'admitting' },
         ],
         on: { overdue: { actions: 'inquire' } },
@@ -363,7 +366,14 @@ export function assignmentMachine(plan: Plan): AnyStateMachine {
         },
       },
       cutOff: {
-        entry: { type: 'show', params: { state: 'waiting', waitsFor: 'repeat', reason: CUT_OFF } },
+        entry: {
+          type: 'show',
+          params: ({ context }) => ({
+            state: 'waiting',
+            waitsFor: 'repeat',
+            reason: context.report ? CUT_OFF : AMENDED,
+          }),
+        },
         on: {
           approve: { target: 'admitting', actions: ['repeatOrCheck', { type: 'show', params: { state: 'pending' } }] },
           retry: { target: 'admitting', actions: ['beginRetry', { type: 'show', params: { state: 'pending' } }] },

@@ -68,9 +68,9 @@ export function stopDraft(plan: Plan, goal: Goal): Effect {
   return cancelJob(goalOf(plan).yields, draftName(goal));
 }
 
-export function launch(plan: Plan, { proposal, spent, budget, concurrency, calls }: Goal): Effect[] {
+export function launch(plan: Plan, { proposal, budget, concurrency, calls }: Goal): Effect[] {
   const { amends } = goalOf(plan);
-  const input: LaunchOrder = { plan: plan.id, draft: proposal?.draft ?? '', spent, budget, concurrency };
+  const input: LaunchOrder = { plan: plan.id, draft: proposal?.draft ?? '', budget, concurrency };
   const stop: RunMail = { type: 'run.cancel', reason: 'The run was amended.' };
   return [
     ...(amends ? [mail(parts.run(amends), stop)] : []),

@@ -84,8 +84,6 @@ export type DraftReport = z.infer<typeof draftReportSchema>;
 export const launchOrderSchema = z.object({
   plan: z.string(),
   draft: z.string(),
-  /** By the planner. */
-  spent: usageSchema,
   /** What a person has set since the goal was given. */
   budget: budgetSchema,
   concurrency: z.number().optional(),

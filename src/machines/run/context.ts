@@ -26,7 +26,7 @@ export function newRun(plan: Plan): Run {
   return {
     standings: plan.tasks.map((_, index) => MARKS[plan.isCarried(index) ? 'accepted' : 'open']).join(''),
     head: plan.stored.git?.start,
-    standards: { checks: plan.settings.checks, deferred: [] },
+    standards: plan.stored.amended?.standards ?? { checks: plan.settings.checks, deferred: [] },
     red: [],
     preparations: 0,
     issued: false,
@@ -53,6 +53,12 @@ export function doomed(plan: Plan, run: Run): Set<number> {
   const found = new Set(tasksThatAre(run, 'failed'));
   for (const index of found) for (const dependant of plan.dependantsOf(index)) found.add(dependant);
   return found;
+}
+
+/** Between a changed signature and the repair of its users the project's checks cannot pass, so integration has them. */
+export function queueStandards({ stored }: Plan, { standards }: Run): Standards {
+  if (!stored.amended?.breaking.length) return standards;
+  return { ...standards, checks: [], deferred: [...standards.checks, ...standards.deferred] };
 }
 
 /** Applies a person's choice about the checks that are red on the base. */

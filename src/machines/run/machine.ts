@@ -8,6 +8,7 @@ import {
   doomed,
   newRun,
   type PrepareOrder,
+  queueStandards,
   type Run,
   someTaskIs,
   tasksThatAre,
@@ -72,7 +73,9 @@ export function runMachine(plan: Plan): AnyStateMachine {
         event.type === 'baseline.decided' ? { standards: afterDecision(context, event), red: [] } : {},
       ),
       issue: enqueueActions(({ context, enqueue }) => {
-        const open = plan.stored.git ? [toQueue(plan, { type: 'queue.open', standards: context.standards })] : [];
+        const open = plan.stored.git
+          ? [toQueue(plan, { type: 'queue.open', standards: queueStandards(plan, context) })]
+          : [];
         enqueue.assign({ issued: true });
         enqueue((args) => perform(args, open, say.issueMissions(plan, context)));
       }),

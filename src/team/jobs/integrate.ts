@@ -5,7 +5,7 @@ import type { QueueOrder } from '../../machines/queue/context.js';
 import { logFile } from '../logs.js';
 import type { Runtime } from '../runtime.js';
 import { Bench } from '../work/bench.js';
-import { blame, type Clause } from '../work/blame.js';
+import { blame, type Clause, repairOf } from '../work/blame.js';
 import { brief, checkAgain, failureIn } from '../work/task-checks.js';
 
 const SHOWN_IN_EVENT = 50;
@@ -36,7 +36,7 @@ export async function integrate(
         return {
           evidence: failure.evidence,
           failure,
-          repair: index === undefined ? undefined : { index, failure, mends: clause.index },
+          repair: index === undefined ? undefined : repairOf(plan, index, clause, failure),
         };
       }
       for (const item of evidence) all.add(item);

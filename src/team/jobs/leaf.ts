@@ -25,7 +25,7 @@ export async function runLeaf(launch: Launch): Promise<StepReport> {
   const input = {
     pack: launch.pack,
     sideEffect: task.sideEffect,
-    mustChange: byAgent && !task.allowEmpty && !task.sideEffect,
+    mustChange: byAgent && !task.allowEmpty && !task.sideEffect && plan.legacyOf(order.index)?.first !== 'verify',
     skipWork: order.skipWork,
     reached: { started: progress.starts > 0, stop: progress.stop, work: progress.work, checking: progress.checking },
   };

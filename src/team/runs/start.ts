@@ -55,7 +55,7 @@ export async function startRun(
 ): Promise<Plan> {
   const { runtime, session } = crew;
   const run = newRunId();
-  const git = await gitOf(crew, reading.contract, run, options.base);
+  const git = reading.contract.tasks.some(needsWorktree) ? await gitOf(crew, run, options.base) : null;
   const contract = await staff(runtime, withLimits(reading.contract, options), options.agent);
   if (git) writePlanFiles(session.home.root, reading);
   if (reading.functions.size > 0) runtime.functions.set(run, reading.functions as Map<string, TaskFunction>);
@@ -70,7 +70,7 @@ export async function startRun(
   });
 }
 
-export async function launchPlan(crew: Crew, stored: StoredPlan): Promise<Plan> {
+export async function launchPlan(crew: Pick<Crew, 'runtime' | 'session'>, stored: StoredPlan): Promise<Plan> {
   const { runtime, session } = crew;
   await enrolOwners(crew, stored.contract);
   const settings = runtime.keys.withhold(stored.run, stored.contract.settings);
@@ -86,13 +86,7 @@ export function newRunId(): string {
   return `${date.replaceAll('-', '')}-${time.slice(0, 8).replaceAll(':', '')}-${randomBytes(2).toString('hex')}`;
 }
 
-async function gitOf(
-  { runtime, session }: Crew,
-  { tasks }: Contract,
-  run: string,
-  revision = 'HEAD',
-): Promise<StoredPlan['git']> {
-  if (!tasks.some(needsWorktree)) return null;
+export async function gitOf({ runtime, session }: Crew, run: string, revision = 'HEAD'): Promise<StoredPlan['git']> {
   const repository = await runtime.repository();
   const [base, uncommitted] = await Promise.all([repository.resolve(revision), repository.uncommitted()]);
   if (uncommitted.length > 0)
@@ -102,7 +96,7 @@ async function gitOf(
   return { base, start: base, ref: `refs/heads/troupe/${run}` };
 }
 
-function withLimits(
+export function withLimits(
   contract: Contract,
   { concurrency = contract.settings.concurrency, budget }: StartOptions,
 ): Contract {
@@ -112,10 +106,10 @@ function withLimits(
   };
 }
 
-async function enrolOwners(crew: Crew, { tasks, settings }: Contract): Promise<void> {
+async function enrolOwners(crew: Pick<Crew, 'runtime' | 'session'>, { tasks, settings }: Contract): Promise<void> {
   const members = new Map(tasks.map(({ owner: name }) => [name, { name }]));
   for (const member of settings.members) members.set(member.name, member);
   members.delete('leader');
   const waiting = [...members.values()];
-  while (waiting.length > 0) await Promise.all(waiting.splice(0, 200).map((member) => enrol(crew, member)));
+  while (waiting.length > 0) await Promise.all(waiting.splice(0, 200).map((member) => enrol(crew as Crew, member)));
 }

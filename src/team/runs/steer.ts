@@ -14,10 +14,13 @@ import type { Crew } from '../crew.js';
 import { isDriven } from '../reading.js';
 import type { TaskFunction } from '../work/function-worker.js';
 import { currentView, drive, type WaitOptions } from './drive.js';
+import { steerGoal } from './steer-goal.js';
 
 export interface SteerOptions extends WaitOptions {
   /** The default is the latest run. */
   run?: string;
+  /** Approves, unseen, the plan of a goal or an amendment that is being planned. */
+  yes?: boolean;
   /** The functions of the run's function tasks, by task id, for a run that another process started. */
   functions?: Readonly<Record<string, TaskFunction>>;
 }
@@ -40,6 +43,8 @@ type Letter = [to: Identity, mail: AssignmentMail | RunMail | AdmissionMail];
 export async function resume(crew: Crew, options: ResumeOptions): Promise<RunReport> {
   const view = await currentView(crew, options.run);
   const { budget, concurrency } = options;
+  const ofGoal = await steerGoal(crew, view, undefined, { verb: 'resume', budget, concurrency }, options);
+  if (ofGoal) return ofGoal;
   const letters: Letter[] = [];
   if (budget || concurrency) letters.push([parts.admission(view.plan), { type: 'limits.set', budget, concurrency }]);
   // With every task accepted, what is left to try again is integration.
@@ -50,6 +55,8 @@ export async function resume(crew: Crew, options: ResumeOptions): Promise<RunRep
 
 export async function approve(crew: Crew, task: string | undefined, options: ApproveOptions): Promise<RunReport> {
   const view = await currentView(crew, options.run);
+  const ofGoal = await steerGoal(crew, view, task, { verb: 'approve' }, options);
+  if (ofGoal) return ofGoal;
   if (view.waitsFor === 'baseline' && task === undefined) {
     return goOn(crew, view, options, [
       [parts.run(view.plan), { type: 'baseline.decided', command: options.narrow, junit: options.junit }],
@@ -65,6 +72,8 @@ export async function reject(
   options: SteerOptions & { reason?: string },
 ): Promise<RunReport> {
   const view = await currentView(crew, options.run);
+  const ofGoal = await steerGoal(crew, view, task, { verb: 'reject', ...signature(), reason: options.reason }, options);
+  if (ofGoal) return ofGoal;
   if (view.waitsFor === 'baseline' && task === undefined) return cancel(crew, undefined, { ...options, run: view.run });
   const waiting = theOneWaiting(view, task, ['approval', 'repeat', 'answer'], 'reject');
   return goOn(crew, view, options, [[addressee(waiting), { type: 'reject', ...signature(), reason: options.reason }]]);
@@ -72,6 +81,8 @@ export async function reject(
 
 export async function answer(crew: Crew, text: string, options: SteerOptions & { task?: string }): Promise<RunReport> {
   const view = await currentView(crew, options.run);
+  const ofGoal = await steerGoal(crew, view, options.task, { verb: 'answer', text }, options);
+  if (ofGoal) return ofGoal;
   return goOn(crew, view, options, [
     [addressee(theOneWaiting(view, options.task, ['answer'], 'answer')), { type: 'answer', text }],
   ]);
@@ -84,6 +95,8 @@ export async function retry(
   options: SteerOptions & { from?: string },
 ): Promise<RunReport> {
   const view = await currentView(crew, options.run);
+  const ofGoal = await steerGoal(crew, view, task, { verb: 'retry' }, options);
+  if (ofGoal) return ofGoal;
   const plan = await crew.runtime.plans.get(view.plan);
   const hasEnded = ({ state }: TaskView): boolean => state === 'failed' || state === 'cancelled';
   const chosen =
@@ -116,6 +129,8 @@ export async function retry(
 
 export async function cancel(crew: Crew, task: string | undefined, options: SteerOptions): Promise<RunReport> {
   const view = await currentView(crew, options.run);
+  const ofGoal = await steerGoal(crew, view, task, { verb: 'cancel', ...signature() }, options);
+  if (ofGoal) return ofGoal;
   const reason = `${signature().who} cancelled it.`;
   const named = task === undefined ? undefined : taskNamed(view.tasks, task);
   const state = named?.state ?? view.state;

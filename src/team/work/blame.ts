@@ -1,6 +1,8 @@
 import type { Evidence } from '../../evidence/evidence.js';
 import type { Plan } from '../../machines/plan.js';
+import type { Repair } from '../../machines/protocol.js';
 import type { QueueOrder } from '../../machines/queue/context.js';
+import type { Failure } from '../../machines/step.js';
 import type { Runtime } from '../runtime.js';
 import { type Landing, landings } from './landings.js';
 
@@ -41,6 +43,20 @@ export async function blame(
   };
   const ofTasks = all.filter(({ index }) => index !== undefined);
   return (await firstFailing(ofTasks, async (commit) => fails(await withUpstream(commit))))?.index;
+}
+
+/**
+ * The repair goes to the task at fault, unless an amendment told that one to change its signatures. Then it goes to a
+ * task that still uses the old ones: the one whose check fails, or whose file the failure names.
+ */
+export function repairOf(plan: Plan, culprit: number, clause: Clause, failure: Failure): Repair {
+  if (!plan.stored.amended?.breaking.includes(culprit)) return { index: culprit, failure, mends: clause.index };
+  if (clause.index !== null) return { index: clause.index, failure };
+  const output = failure.evidence.map((item) => (item.kind === 'command' ? item.output : '')).join('\n');
+  const isNamed = (index: number): boolean => plan.task(index).outputs.some(({ file }) => output.includes(file));
+  const users = plan.dependantsOf(culprit).filter((index) => !plan.task(index).sideEffect);
+  // Several may be broken, so none is asked to make the project's checks pass alone.
+  return { index: [...users, culprit, ...plan.tasks.keys()].find(isNamed) ?? users[0] ?? culprit, failure };
 }
 
 /** Bisects. The last is known to fail. */

@@ -1,0 +1,21 @@
+import { type CommandDefinition, EXIT } from '../command.js';
+
+export const doctor: CommandDefinition = {
+  usage: 'doctor',
+  summary: 'check the set-up, and say how to mend what is missing; changes nothing',
+  example: 'troupe doctor --json',
+  async run(invocation) {
+    const [{ examine }, { table }] = await Promise.all([
+      import('../../team/setup/doctor.js'),
+      import('../print/table.js'),
+    ]);
+    const checks = await examine('.', process.env, { nats: invocation.text('nats'), agent: invocation.text('agent') });
+    const ok = checks.every(({ status }) => status !== 'problem');
+    const rows = checks.map(({ status, name, message }) => [status, name, message]);
+    invocation.print(
+      { ok, checks },
+      () => `${table(rows)}\n\n${ok ? 'Troupe is ready.' : 'Mend each problem, then run this again.'}`,
+    );
+    return ok ? EXIT.done : EXIT.refused;
+  },
+};
