@@ -22,6 +22,7 @@ export async function goOn(invocation: Invocation, act: Act): Promise<number> {
   try {
     const report = await invocation.host((team) => withBoard(invocation, team, () => act(team, { run, onEvent })));
     show(report);
+    if (invocation.json && report.status === 'waiting') invocation.say(describeRun(report, invocation.program));
     return exitCodeOf(report);
   } catch (error) {
     if (!(error instanceof Interrupted) || run === undefined) throw error;

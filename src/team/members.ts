@@ -114,7 +114,7 @@ export class Members {
 
 /** Puts a member on the roster, or brings its entry up to date. */
 export async function enrol(
-  { runtime, session }: Crew,
+  { runtime, session }: Pick<Crew, 'runtime' | 'session'>,
   member: Pick<RosterEntry, 'name'> & Partial<RosterEntry>,
 ): Promise<RosterEntry> {
   const { name } = member;

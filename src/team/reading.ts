@@ -10,6 +10,7 @@ import { noUsage, type Usage } from '../common/usage.js';
 import { evidenceSchema } from '../evidence/evidence.js';
 import { type RunReport, runReport } from '../views/run-report.js';
 import type { RunView } from '../views/run-view.js';
+import { statusOf } from '../views/status.js';
 import { withUnclaimed } from './hosts/unclaimed.js';
 import { markerFor, type NoteReport } from './memory/marks.js';
 import { envelopeIn, readJournal, readRun } from './records/journal.js';
@@ -45,7 +46,8 @@ export async function isDriven({ bus }: Session, run: string): Promise<boolean> 
 
 export async function reportOn(session: Session, view: RunView): Promise<RunReport> {
   await session.courier?.showBranch(view);
-  const driven = view.state === 'running' && (await isDriven(session, view.run));
+  const scope = view.goal?.state === 'planning' ? view.goal.yields : view.run;
+  const driven = statusOf(view, true) === 'running' && (await isDriven(session, scope));
   const report = runReport(view, driven);
   if (report.status !== 'running') return report;
   return { ...runReport(await withUnclaimed(session.bus, view), driven), status: report.status };

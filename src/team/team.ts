@@ -13,6 +13,7 @@ import { listRuns } from './records/journal.js';
 import { openQuestions } from './records/questions.js';
 import { type Applied, apply, type DeliverOptions, update } from './runs/deliver.js';
 import { drive, type WaitOptions } from './runs/drive.js';
+import type { AmendOptions, GoalOptions } from './runs/goal.js';
 import type { LeafOptions, LeafResult } from './runs/leaf.js';
 import type { StartOptions } from './runs/start.js';
 import {
@@ -143,6 +144,18 @@ export class Team {
 
   setAside(): Promise<SetAside[]> {
     return listSetAside(this.crew.session);
+  }
+
+  /** Plans a goal. Without `yes` the run then waits, for `approve`, `answer` or `reject`. */
+  async goal(text: string, options: GoalOptions = {}): Promise<RunReport> {
+    refuseWorkers({});
+    return (await import('./runs/goal.js')).pursueGoal(this.crew, text, options);
+  }
+
+  /** Changes a run by a sentence, or by a contract's file or object. It is approved as a goal's plan is. */
+  async amend(change: string | object, options: AmendOptions = {}): Promise<RunReport> {
+    refuseWorkers({});
+    return (await import('./runs/goal.js')).amend(this.crew, change, options);
   }
 
   /** Runs a contract, from a file or an object. Throws a ContractError, with nothing started, if it has faults. */

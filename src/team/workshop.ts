@@ -1,6 +1,7 @@
 import type { z } from 'zod';
 import type { Job, JobHandler } from '../actors/job.js';
 import type { Workshop } from '../actors/jobs.js';
+import { draftOrderSchema, launchOrderSchema } from '../machines/goal/protocol.js';
 import { moveOrderSchema } from '../machines/leader.js';
 import { queueOrders } from '../machines/queue/context.js';
 import { prepareOrderSchema } from '../machines/run/context.js';
@@ -23,6 +24,8 @@ export function createWorkshop(runtime: Runtime, abilities: Abilities, slots: nu
     offers: (demand, hasRival) => abilities.offers(demand, hasRival),
     onChange: (listener) => abilities.onChange(listener),
     handlers: {
+      draft: handler(draftOrderSchema, async () => (await import('./jobs/draft.js')).draft),
+      launch: handler(launchOrderSchema, async () => (await import('./jobs/launch.js')).launch),
       prepare: handler(prepareOrderSchema, async () => (await import('./jobs/prepare.js')).prepare),
       step: handler(stepOrderSchema, async () => (await import('./jobs/step.js')).step),
       merge: handler(queueOrders.merge, async () => (await import('./jobs/merge.js')).merge),

@@ -1,10 +1,11 @@
 import type { CommandDefinition } from '../command.js';
-import { goOn, runOption } from '../going-on.js';
+import { converse } from '../conversation.js';
+import { runOption } from '../going-on.js';
 import { settleQuestion } from '../settling.js';
 
 export const answer: CommandDefinition = {
   usage: 'answer <text...>',
-  summary: 'answer the question that is waiting, and go on',
+  summary: 'answer the question that is waiting, or say what to change in a plan, and go on',
   options: {
     ...runOption,
     '--task <id>': 'whose question, where several wait',
@@ -13,7 +14,7 @@ export const answer: CommandDefinition = {
   example: 'troupe answer "Leave archived invoices out."',
   run: async (invocation) =>
     (await settleQuestion(invocation, invocation.text('question'), { text: invocation.args.join(' ') })) ??
-    goOn(invocation, (team, options) =>
+    converse(invocation, (team, options) =>
       team.answer(invocation.args.join(' '), { ...options, task: invocation.text('task') }),
     ),
 };

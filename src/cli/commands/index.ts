@@ -1,6 +1,9 @@
 import { TroupeError } from '../../common/errors.js';
 import { didYouMean } from '../../common/nearest.js';
+import { namesFile } from '../../team/goals/words.js';
 import type { CommandDefinition } from '../command.js';
+import { pursue } from '../goal.js';
+import { amend } from './amend.js';
 import { answer } from './answer.js';
 import { apply } from './apply.js';
 import { approve } from './approve.js';
@@ -8,10 +11,12 @@ import { ask } from './ask.js';
 import { cancel } from './cancel.js';
 import { check } from './check.js';
 import { clean } from './clean.js';
+import { doctor } from './doctor.js';
 import { env } from './env.js';
 import { evidence } from './evidence.js';
 import { forget } from './forget.js';
 import { host } from './host.js';
+import { init } from './init.js';
 import { logs } from './logs.js';
 import { members } from './members.js';
 import { plan } from './plan.js';
@@ -40,6 +45,7 @@ export const commands: readonly CommandDefinition[] = [
   answer,
   retry,
   cancel,
+  amend,
   update,
   apply,
   members,
@@ -49,22 +55,29 @@ export const commands: readonly CommandDefinition[] = [
   forget,
   host,
   env,
+  init,
+  doctor,
   clean,
 ];
 
 export const withoutCommand: CommandDefinition = {
-  usage: '[words...]',
-  summary: 'Runs a team of coding agents on one repository. With no command, it runs an example.',
-  example: 'troupe run plan.yaml',
+  usage: '[goal...]',
+  summary:
+    'Runs a team of coding agents on one repository. Given a goal in quotes, it plans, asks and runs. Given nothing, it runs an example.',
+  example: 'troupe "add CSV export, with tests and docs"',
   async run(invocation) {
-    const [typed] = invocation.args;
+    const [typed, ...more] = invocation.args;
     if (typed === undefined) return (await import('../example.js')).runExample(invocation);
+    if (more.length === 0 && !namesFile(typed)) return pursue(invocation, typed);
     const advice =
       didYouMean(
         typed,
         commands.map(({ usage }) => usage.split(' ')[0] ?? ''),
         1,
       ) || ' `troupe --help` lists the commands.';
-    throw new TroupeError('usage', `There is no command ${JSON.stringify(typed)}.${advice}`);
+    throw new TroupeError(
+      'usage',
+      `There is no command ${JSON.stringify(typed)}.${advice} A goal is one sentence, in quotes.`,
+    );
   },
 };

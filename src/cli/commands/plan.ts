@@ -1,14 +1,18 @@
 import { checkReport } from '../../contract/report.js';
+import { namesFile } from '../../team/goals/words.js';
 import { type CommandDefinition, EXIT } from '../command.js';
 import { projectRoot, readNamedContract, soloOption } from '../contract-file.js';
+import { pursue } from '../goal.js';
 import { describeContract } from '../print/contract.js';
 
 export const plan: CommandDefinition = {
-  usage: 'plan [file]',
-  summary: 'write the topology and the task prompts to .task-manifest/, and stop',
+  usage: 'plan [file-or-goal]',
+  summary: 'plan a goal, or read a contract; write .task-manifest/, and stop',
   options: soloOption,
   example: 'troupe plan plan.yaml',
   async run(invocation) {
+    const [typed] = invocation.args;
+    if (typed !== undefined && !namesFile(typed)) return pursue(invocation, typed, true);
     const reading = await readNamedContract(invocation);
     const { writePlanFiles } = await import('../../team/plan-files.js');
     const files = writePlanFiles(projectRoot(), reading);

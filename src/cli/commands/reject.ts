@@ -1,5 +1,6 @@
 import type { CommandDefinition } from '../command.js';
-import { goOn, runOption } from '../going-on.js';
+import { converse } from '../conversation.js';
+import { runOption } from '../going-on.js';
 import { settleQuestion } from '../settling.js';
 
 export const reject: CommandDefinition = {
@@ -9,7 +10,7 @@ export const reject: CommandDefinition = {
   example: 'troupe reject logo --reason "Use the dark variant."',
   run: async (invocation) =>
     (await settleQuestion(invocation, invocation.args[0], { approve: false, text: invocation.text('reason') })) ??
-    goOn(invocation, (team, options) =>
+    converse(invocation, (team, options) =>
       team.reject(invocation.args[0], { ...options, reason: invocation.text('reason') }),
     ),
 };

@@ -1,5 +1,5 @@
 import type { CommandDefinition } from '../command.js';
-import { goOn } from '../going-on.js';
+import { converse } from '../conversation.js';
 
 export const resume: CommandDefinition = {
   usage: 'resume [run]',
@@ -7,8 +7,8 @@ export const resume: CommandDefinition = {
   example: 'troupe resume --budget 800k',
   async run(invocation) {
     const { budget, concurrency } = await invocation.limits();
-    return goOn(invocation, (team, { onEvent }) =>
-      team.resume({ run: invocation.args[0], budget, concurrency, onEvent }),
+    return converse(invocation, (team, { onEvent, yes }) =>
+      team.resume({ run: invocation.args[0], budget, concurrency, onEvent, yes }),
     );
   },
 };

@@ -111,5 +111,5 @@ async function enrolOwners(crew: Pick<Crew, 'runtime' | 'session'>, { tasks, set
   for (const member of settings.members) members.set(member.name, member);
   members.delete('leader');
   const waiting = [...members.values()];
-  while (waiting.length > 0) await Promise.all(waiting.splice(0, 200).map((member) => enrol(crew as Crew, member)));
+  while (waiting.length > 0) await Promise.all(waiting.splice(0, 200).map((member) => enrol(crew, member)));
 }

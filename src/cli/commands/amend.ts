@@ -1,0 +1,14 @@
+import type { CommandDefinition } from '../command.js';
+import { converse } from '../conversation.js';
+import { runOption } from '../going-on.js';
+
+export const amend: CommandDefinition = {
+  usage: 'amend <change...>',
+  summary: "change a run's goal with a sentence, or its contract with a file; work that still holds is kept",
+  options: runOption,
+  example: 'troupe amend "Separate the fields with semicolons."',
+  async run(invocation) {
+    const limits = await invocation.limits();
+    return converse(invocation, (team, options) => team.amend(invocation.args.join(' '), { ...options, ...limits }));
+  },
+};
