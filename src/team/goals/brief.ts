@@ -3,6 +3,7 @@ import type { MemberSettings } from '../../contract/model.js';
 import { goalOf } from '../../machines/goal/context.js';
 import { type DraftOrder, MOST_QUESTIONS, MOST_TRIES } from '../../machines/goal/protocol.js';
 import type { Plan } from '../../machines/plan.js';
+import { ROOM } from '../memory/memory.js';
 import { readRun } from '../records/journal.js';
 import type { Runtime } from '../runtime.js';
 import { describeLayout } from '../setup/layout.js';
@@ -14,7 +15,6 @@ import { withoutUndoing } from './undo.js';
 const INSTRUCTION_FILES = ['AGENTS.md', 'CLAUDE.md'];
 const INSTRUCTIONS_LENGTH = 12_000;
 const MOST_MEMBERS = 40;
-const NOTES_PER_MEMBER = 5;
 
 export interface Brief {
   /** What `TROUPE_PACK` holds. */
@@ -56,14 +56,12 @@ export async function briefPlanner(runtime: Runtime, plan: Plan, order: DraftOrd
 
 type Briefed = MemberSettings & { notes: string[] };
 
-async function team({ notes }: Runtime, plan: Plan): Promise<Briefed[]> {
-  const notesOf = await notes.byMember();
-  return plan.settings.members.slice(0, MOST_MEMBERS).map((member) => ({
-    ...member,
-    notes: notesOf(member.name)
-      .slice(-NOTES_PER_MEMBER)
-      .map(({ text }) => text),
-  }));
+function team({ memory }: Runtime, plan: Plan): Promise<Briefed[]> {
+  const members = plan.settings.members.slice(0, MOST_MEMBERS);
+  const room = Math.min(ROOM.prompt, ROOM.recall / members.length);
+  return Promise.all(
+    members.map(async (member) => ({ ...member, notes: await memory.bearingOn(member.name, goalOf(plan).text, room) })),
+  );
 }
 
 async function background(runtime: Runtime, plan: Plan, members: Briefed[], dir: string): Promise<string> {
