@@ -2,6 +2,7 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { commandAgent } from '../support/command-agent.js';
+import { gate } from '../support/gate.js';
 import { commitAll, fingerprint, git } from '../support/repository.js';
 import { writeFiles } from '../support/scratch.js';
 import { type World, world, writes } from '../support/world.js';
@@ -66,11 +67,30 @@ test('`apply` changes nothing while the merged tree fails or a file is in the wa
   expect(readFileSync(join(here.dir, 'one'), 'utf8')).toBe('one\n');
 });
 
-test("a command whose file conflicts with the user's work does its task again on top of it", async () => {
-  const here = world({ list: 'start\n' });
+test('a command that one update broke gets the conflict of the next, and does its task again on top', async () => {
+  const here = world({ list: 'start\n', limit: '1\n' });
   const team = await here.team();
-  await team.run({ tasks: [task('list', 'list', { run: 'echo theirs >> list' })] }, { solo: true });
-  userCommits(here, { list: 'start\nmine\n' });
+  const list = task('list', 'list', { run: 'echo theirs >> list', retries: 0, ...checks('grep 1 limit') });
+  await team.run({ tasks: [list] }, { solo: true });
+  userCommits(here, { limit: '2\n' });
+  expect((await team.update()).status).toBe('failed');
+  await expect(team.apply()).rejects.toThrow('is not accepted');
+  userCommits(here, { limit: '1\n', list: 'start\nmine\n' });
   expect(await team.apply()).toMatchObject({ applied: true });
   expect(readFileSync(join(here.dir, 'list'), 'utf8')).toBe('start\nmine\ntheirs\n');
+});
+
+test("a run waits while the user has its branch checked out, and never moves the user's files", async () => {
+  const here = world();
+  const held = await gate();
+  const team = await here.team();
+  const running = team.run({ tasks: [task('one', 'one', { run: `${held.wait}; touch one` })] }, { solo: true });
+  await held.reached();
+  git(here.dir, 'checkout', '-q', (await team.status()).branch);
+  const before = fingerprint(here.dir);
+  held.open();
+  expect(await running).toMatchObject({ status: 'waiting', reason: expect.stringContaining('is checked out') });
+  expect(fingerprint(here.dir)).toEqual(before);
+  git(here.dir, 'checkout', '-q', 'main');
+  expect((await team.resume()).status).toBe('accepted');
 });

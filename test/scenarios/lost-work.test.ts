@@ -29,7 +29,7 @@ test("a crashed worker's edits outlive the reuse of its worktree and `clean`, un
 
 test('a worker that is still writing when its time ends is continued, and its late result never lands', async () => {
   const here = guarded();
-  const late = `trap 'echo late > "$OUTSIDE/late"; echo late > half' TERM; echo half > half; while :; do sleep 1 & wait; done`;
+  const late = `trap 'echo late > half' TERM; echo half > half; while :; do sleep 1 & wait; done`;
   const run = `if [ -e half ]; then echo second > whole; rm half; else ${late}; fi`;
   const report = await (await here.team()).run(
     { tasks: [task('slow', 'whole', { allowed_paths: ['half'], timeout: '3s', retries: 5, run })] },

@@ -81,8 +81,8 @@ interface Edit {
 }
 
 function read(text: string, name: string): Signature | undefined {
-  const file = ts.createSourceFile('signature.ts', text, ts.ScriptTarget.ESNext, true);
-  if (descendants(file).some((node) => node.flags & ts.NodeFlags.ThisNodeHasError)) return undefined;
+  const file = parse(text);
+  if (!file || descendants(file).some((node) => node.flags & ts.NodeFlags.ThisNodeHasError)) return undefined;
   const groups = file.statements.filter((statement) => !ts.isEmptyStatement(statement)).map(declarationsIn);
   const all = groups.flat();
   if (groups.some((group) => group.length === 0) || all.some(saysNothing)) return undefined;
@@ -90,6 +90,16 @@ function read(text: string, name: string): Signature | undefined {
   const chosen = all.some((each) => nameOf(each) === name) ? name : nameOf(all.at(-1));
   const [first, ...rest] = all.filter((each) => nameOf(each) === chosen);
   return first && { file, declarations: [first, ...rest] };
+}
+
+/** Undefined for text that is nested too deep for the compiler's stack. */
+function parse(text: string): ts.SourceFile | undefined {
+  try {
+    return ts.createSourceFile('signature.ts', text, ts.ScriptTarget.ESNext, true);
+  } catch (error) {
+    if (error instanceof RangeError) return undefined;
+    throw error;
+  }
 }
 
 /** `const Money` parses, but a signature that is one word or `{ a: b }` means a type. */
