@@ -3,6 +3,7 @@ import { parts } from '../../machines/plan.js';
 import { type RunReport, runReport, type TaskReport } from '../../views/run-report.js';
 import type { RunView } from '../../views/run-view.js';
 import type { Crew } from '../crew.js';
+import { queueState } from '../work/queue-state.js';
 import { currentView, drive, type WaitOptions } from './drive.js';
 import { retry } from './steer.js';
 
@@ -21,9 +22,12 @@ export async function update(crew: Crew, options: DeliverOptions): Promise<RunRe
   const view = await deliverable(crew, options.run);
   const repository = await runtime.repository();
   const commit = await repository.resolve('HEAD');
-  const isMerged = await repository.isAncestor(commit, view.head);
-  if (isMerged && view.state === 'accepted') return runReport(view, true);
-  if (isMerged && view.tasks.some(({ state }) => state === 'failed')) throw notAccepted(view);
+  if (view.state === 'accepted' && (await repository.isAncestor(commit, view.head))) return runReport(view, true);
+  if (view.tasks.some(({ state }) => state === 'failed')) {
+    // Only new commits are a reason to try again. The branch does not show a merge that failed its checks.
+    const { head } = await queueState(runtime, await runtime.plans.get(view.plan));
+    if (await repository.isAncestor(commit, head)) throw notAccepted(view);
+  }
   // It throws where the two share no history.
   await repository.mergeBase(commit, view.head);
   let report = await drive(crew, view.run, { onEvent: options.onEvent }, async () => {
