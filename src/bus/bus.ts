@@ -1,7 +1,7 @@
 import { setMaxListeners } from 'node:events';
 import { Blobs } from './blobs.js';
 import { type Envelope, encodeMail } from './envelope.js';
-import { apiErrorOf, Link, type LinkOptions } from './link.js';
+import { Link, type LinkOptions } from './link.js';
 import { provision } from './provision.js';
 import { Services } from './services.js';
 import { Store } from './store.js';
@@ -20,7 +20,6 @@ export type Log = 'mail' | 'events' | 'journal';
 export type Range = Omit<Source, 'stream'>;
 
 const IN_FLIGHT = 500;
-const NO_MESSAGE = 10037;
 
 /** One team's share of a NATS server. */
 export class Bus {
@@ -42,9 +41,7 @@ export class Bus {
     try {
       const subjects = new Subjects(options.team);
       await provision(link, subjects, options.replicas ?? (link.clustered ? 3 : 1));
-      const bucket = subjects.storage('state');
-      const kv = await link.persist(() => link.js.views.kv(bucket, { bindOnly: true }));
-      return new Bus(link, subjects, new Store(link, kv, bucket));
+      return new Bus(link, subjects, new Store(link, subjects.storage('state')));
     } catch (error) {
       await link.close();
       throw error;
@@ -91,16 +88,8 @@ export class Bus {
   }
 
   async newest(log: Log, subject: string): Promise<Entry | undefined> {
-    try {
-      const stream = this.subjects.storage(log);
-      const message = await this.link.persist(() =>
-        this.link.jsm.streams.getMessage(stream, { last_by_subj: subject }),
-      );
-      return { seq: message.seq, subject, text: message.string() };
-    } catch (error) {
-      if (apiErrorOf(error) === NO_MESSAGE) return undefined;
-      throw error;
-    }
+    const message = await this.link.persist(() => this.link.requests.newest(this.subjects.storage(log), subject));
+    return message && { ...message, subject };
   }
 
   /** Drops the mail that was stored before `time`, but none from the place `keepFrom` on. */
@@ -129,10 +118,10 @@ export class Bus {
       await this.link.persist(async () => {
         const window = messages.slice(stored, stored + IN_FLIGHT);
         for (const result of await Promise.allSettled(
-          window.map(([subject, text]) => this.link.js.publish(subject, text)),
+          window.map(([subject, text]) => this.link.requests.publish(subject, text)),
         )) {
           if (result.status === 'rejected') throw result.reason;
-          place = result.value.seq;
+          place = result.value;
           stored++;
         }
       });

@@ -13,6 +13,7 @@ import {
 } from 'nats';
 import { codeOf, messageOf, TroupeError } from '../common/errors.js';
 import type { Environment } from '../system/process.js';
+import { Requests } from './requests.js';
 
 export interface LinkOptions {
   /** One URL, or several with commas between them. Each may hold `user:password@` or `token@`. */
@@ -36,6 +37,7 @@ const NO_JETSTREAM_ERRORS = new Set([10039, 10076]);
 /** A connection that outlasts the server's restarts. What is tried through `persist` waits, visibly, until it works. */
 export class Link {
   readonly js: JetStreamClient;
+  readonly requests: Requests;
   /** Aborts when the link is closed, or lost for good; the reason is then a TroupeError. */
   readonly signal: AbortSignal;
   private readonly ending = new AbortController();
@@ -48,12 +50,14 @@ export class Link {
     private readonly options: LinkOptions,
   ) {
     this.js = nc.jetstream({ timeout: REQUEST_TIMEOUT_MS });
+    this.requests = new Requests(nc, REQUEST_TIMEOUT_MS);
     this.signal = this.ending.signal;
     void this.watchStatus();
     void nc.closed().then((error) => {
       this.fail(
         new TroupeError('nats-closed', `The connection to NATS is closed${error ? `: ${error.message}` : ''}.`),
       );
+      this.requests.failAll(this.signal.reason);
     });
   }
 
@@ -125,7 +129,8 @@ export class Link {
   }
 
   private async watchStatus(): Promise<void> {
-    for await (const { type } of this.nc.status()) {
+    for await (const { type, permissionContext: denied } of this.nc.status()) {
+      if (denied) this.requests.failAll(new NatsError(`Permissions violation for ${denied.subject}`, 'DENIED'));
       if (type === Events.Reconnect) for (const listener of this.reconnectListeners) listener();
       if (type === Events.Disconnect && !this.signal.aborted)
         this.options.revive?.().catch((error) => this.fail(error));

@@ -1,4 +1,3 @@
-import type { KV } from 'nats';
 import type { z } from 'zod';
 import { apiErrorOf, type Link } from './link.js';
 import { decodeStored, encodeStored } from './stored.js';
@@ -14,6 +13,7 @@ export const NEVER_WRITTEN = 0;
 
 // The second is a cluster's answer while another write to the key is still being agreed.
 const WRONG_REVISION = new Set([10071, 10164]);
+const EXPECTED_REVISION = 'Nats-Expected-Last-Subject-Sequence';
 
 /** A team's records, by key. A key is tokens with dots between them, and a filter may hold NATS wildcards. */
 export class Store {
@@ -21,21 +21,19 @@ export class Store {
 
   constructor(
     private readonly link: Link,
-    private readonly kv: KV,
     private readonly bucket: string,
   ) {
     this.keyPrefix = `$KV.${bucket}.`;
   }
 
   async get<T>(key: string, schema: z.ZodType<T>): Promise<Versioned<T> | undefined> {
-    const entry = await this.link.persist(() => this.kv.get(key));
-    if (entry?.operation !== 'PUT') return undefined;
-    return { value: decodeStored(key, entry.string(), schema), revision: entry.revision };
+    const entry = await this.read(key);
+    return entry?.text ? { value: decodeStored(key, entry.text, schema), revision: entry.seq } : undefined;
   }
 
   async put(key: string, value: object): Promise<void> {
     const text = encodeStored(value);
-    await this.link.persist(() => this.kv.put(key, text));
+    await this.link.persist(() => this.link.requests.publish(this.subjectOf(key), text));
   }
 
   /** Writes only if the key is still at `revision`. Resolves with the new revision, or undefined if it was not. */
@@ -45,14 +43,14 @@ export class Store {
     try {
       return await this.link.persist(() => {
         tries++;
-        return this.kv.put(key, text, { previousSeq: revision });
+        return this.link.requests.publish(this.subjectOf(key), text, [EXPECTED_REVISION, String(revision)]);
       });
     } catch (error) {
       if (!WRONG_REVISION.has(apiErrorOf(error) ?? 0)) throw error;
       if (tries === 1) return undefined;
       // An earlier try may have been stored although its answer was lost.
-      const entry = await this.link.persist(() => this.kv.get(key));
-      return entry?.string() === text ? entry.revision : undefined;
+      const entry = await this.read(key);
+      return entry?.text === text ? entry.seq : undefined;
     }
   }
 
@@ -63,16 +61,16 @@ export class Store {
     change: (current: T | undefined) => T | undefined,
   ): Promise<T | undefined> {
     for (;;) {
-      const entry = await this.link.persist(() => this.kv.get(key));
-      const current = entry?.operation === 'PUT' ? decodeStored(key, entry.string(), schema) : undefined;
+      const entry = await this.read(key);
+      const current = entry?.text ? decodeStored(key, entry.text, schema) : undefined;
       const next = change(current);
       if (!next) return current;
-      if (await this.replace(key, next, entry?.revision ?? NEVER_WRITTEN)) return next;
+      if (await this.replace(key, next, entry?.seq ?? NEVER_WRITTEN)) return next;
     }
   }
 
   async remove(key: string): Promise<void> {
-    await this.link.persist(() => this.kv.delete(key));
+    await this.link.persist(() => this.link.requests.publish(this.subjectOf(key), '', ['KV-Operation', 'DEL']));
   }
 
   /** The records under a filter, oldest write first. */
@@ -108,6 +106,16 @@ export class Store {
         entry.text === '' ? undefined : { value: decodeStored(key, entry.text, schema), revision: entry.seq },
       );
     });
+  }
+
+  /** A removed record has no text. */
+  private read(key: string): Promise<{ seq: number; text: string } | undefined> {
+    return this.link.persist(() => this.link.requests.newest(`KV_${this.bucket}`, this.subjectOf(key)));
+  }
+
+  private subjectOf(key: string): string {
+    if (!/^[-/=.\w]+$/.test(key)) throw new Error(`${JSON.stringify(key)} cannot be the key of a record.`);
+    return this.keyPrefix + key;
   }
 
   private source(filter: string): { stream: string; filter: string } {
