@@ -87,6 +87,11 @@ export class Bus {
     return (await this.link.persist(() => this.link.jsm.streams.info(this.subjects.storage(log)))).state.last_seq;
   }
 
+  /** The place of a log's first message from a time on. */
+  placeAt(log: Log, time: Date): Promise<number> {
+    return placeAt(this.link, this.subjects.storage(log), time);
+  }
+
   async newest(log: Log, subject: string): Promise<Entry | undefined> {
     const message = await this.link.persist(() => this.link.requests.newest(this.subjects.storage(log), subject));
     return message && { ...message, subject };
