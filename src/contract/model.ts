@@ -1,5 +1,7 @@
 // A contract after reading: aliases resolved, defaults filled in, paths normalised. A run stores this form.
+
 import { z } from 'zod';
+import { delegationSchema, errandSchema } from './errand.js';
 
 const strings = z.array(z.string());
 
@@ -59,6 +61,8 @@ export const taskSchema = z.object({
   allowEmpty: z.boolean(),
   /** Never repeated unasked, and its checks run once. */
   sideEffect: z.boolean(),
+  errand: errandSchema.optional(),
+  delegation: delegationSchema.optional(),
 });
 export type Task = z.infer<typeof taskSchema>;
 

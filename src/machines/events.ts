@@ -1,9 +1,11 @@
 // What a run's machines announce. Each is kept in the run's journal, from which every view of the run is built.
+
 import { z } from 'zod';
 import { announcement, type Effect } from '../actors/effects.js';
 import { usageSchema } from '../common/usage.js';
 import { evidenceSchema } from '../evidence/evidence.js';
 import { goalStates, proposalSchema } from './goal/protocol.js';
+import { modeSchema } from './mode.js';
 import { message } from './step.js';
 
 export const taskStates = [
@@ -61,6 +63,7 @@ export const runEventSchema = z.discriminatedUnion('type', [
     branch: z.string().nullable(),
     base: z.string().nullable(),
     head: z.string().nullable(),
+    mode: modeSchema.optional(),
   }),
   /** Some of a plan's `count` tasks. With `mission`, they are the leaves of that task. */
   message('run.tasks', {

@@ -3,6 +3,7 @@ import type { Identity } from '../actors/identity.js';
 import { addressOf, memberAddress } from '../bus/subjects.js';
 import { usageSchema } from '../common/usage.js';
 import { contractSchema, type Settings, type Task } from '../contract/model.js';
+import { modeSchema } from './mode.js';
 import { standardsSchema } from './protocol.js';
 import { answerSchema, workSchema } from './step.js';
 
@@ -33,6 +34,9 @@ export const storedPlanSchema = z.object({
   carried: z.array(z.number()),
   /** What the run had spent before this plan. */
   spent: usageSchema,
+  mode: modeSchema.optional(),
+  /** Nothing is dispatched until a person approves. */
+  unapproved: z.boolean().optional(),
   /** Set on a plan with no tasks, which stands for a goal until that yields a plan. */
   goal: z.object({ text: z.string(), yields: z.string(), amends: z.string().optional() }).optional(),
   /** Set on the plan of an amendment. */

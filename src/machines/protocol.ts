@@ -142,6 +142,8 @@ export type QueueMail = z.infer<typeof queueMailSchema>;
 
 export const runMailSchema = z.discriminatedUnion('type', [
   message('run.start', {}),
+  message('run.approve', {}),
+  message('clock.done', { job }),
   message('prepare.done', { job, evidence, red: z.array(checkSchema), baseline: z.string().optional() }),
   jobFailedSchema,
   /** With `command` or `junit` the first red check is changed and tried again; with neither, only integration requires it. */

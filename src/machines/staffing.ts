@@ -7,9 +7,9 @@ export function workerAgent(task: Task, settings: Settings): string | undefined 
     : undefined;
 }
 
-/** The leader writes no deliverable, and a task with no files leaves an owner nothing to repair. */
+/** The leader writes no deliverable, nor does a coordinator, and a task with no files leaves nothing to repair. */
 export function ownerAgent(task: Task, settings: Settings): string | undefined {
-  if (task.owner === 'leader' || task.sideEffect || !needsWorktree(task)) return undefined;
+  if (task.owner === 'leader' || task.sideEffect || task.errand || !needsWorktree(task)) return undefined;
   return namedByOwner(task, settings) ?? workerAgent(task, settings);
 }
 
@@ -24,8 +24,9 @@ export function reviewerAgent(task: Task, settings: Settings, agentWrote: boolea
   return workerAgent(task, settings) ?? namedByOwner(task, settings) ?? settings.defaultAgent;
 }
 
-/** Only a function that declares no files and no command does without one. */
-export function needsWorktree({ worker, outputs, allowedPaths, checks }: Task): boolean {
+/** Whether its files are recorded: all but an errand that only reads, and a function with no files and no command. */
+export function needsWorktree({ worker, outputs, allowedPaths, checks, errand }: Task): boolean {
+  if (errand?.reads) return false;
   return (
     worker.type !== 'function' ||
     outputs.length + allowedPaths.length > 0 ||

@@ -43,6 +43,8 @@ export const stepOrderSchema = z.object({
   /** It must also pass the checks of this task, which it broke; null stands for the project's checks. */
   mends: z.number().nullable().optional(),
   answers: z.array(answerSchema),
+  /** For a delegated task: the blob that says how far it has come. */
+  course: z.string().optional(),
   /** For a review: what the runtime has seen so far. */
   evidence: z.array(evidenceSchema).optional(),
 });
@@ -62,6 +64,8 @@ export const stepReportSchema = z.object({
     'needs-paths',
     // `reason` is the question.
     'asks',
+    // A coordinator's gap stayed open.
+    'blocked',
   ]),
   reason: z.string().optional(),
   usage: usageSchema,
@@ -77,6 +81,7 @@ export const stepReportSchema = z.object({
   finished: z.boolean().optional(),
   /** The plan of a mission's leaves. */
   leaves: z.string().optional(),
+  course: z.string().optional(),
 });
 export type StepReport = z.infer<typeof stepReportSchema>;
 

@@ -1,10 +1,13 @@
 import type { AnyEventObject } from 'xstate';
 import type { Envelope } from '../bus/envelope.js';
 import type { OpenQuestion } from '../machines/talk/questions.js';
+import type { MapReport } from '../views/map-report.js';
 import type { RunReport } from '../views/run-report.js';
 import type { TeamStore } from '../views/team-store.js';
 import type { Cleaned } from './clean.js';
 import { assembleCrew, type Crew, refuseWorkers, type TeamOptions } from './crew.js';
+import type { DelegateOptions } from './delegate/start.js';
+import type { MapOptions, MapPlan } from './map/start.js';
 import { type MemberOptions, type MemberSnapshot, Members } from './members.js';
 import { forget, remember } from './memory/edit.js';
 import type { NoteReport } from './memory/marks.js';
@@ -170,6 +173,32 @@ export class Team {
     const source = typeof contract === 'string' ? contract : undefined;
     return (await startRun(this.crew, await readContract(this.crew, contract, options.solo), { ...options, source }))
       .run;
+  }
+
+  /** Has one owner coordinate one deliverable, in rounds of leaves. */
+  async delegate(request: string, options: DelegateOptions & WaitOptions = {}): Promise<RunReport> {
+    return drive(this.crew, await this.submitDelegation(request, options), options);
+  }
+
+  /** As `submit`, for a request. */
+  async submitDelegation(request: string, options: DelegateOptions = {}): Promise<string> {
+    refuseWorkers({});
+    return (await import('./delegate/start.js')).startDelegation(this.crew, request, options);
+  }
+
+  /** Asks one question of each item; with no items, the planner cuts it. Without `yes`, a large map waits for `approve`. */
+  async map(
+    instruction: string,
+    items: readonly string[] = [],
+    options: MapOptions & WaitOptions & { yes?: boolean } = {},
+  ): Promise<MapReport> {
+    const { submit } = await this.planMap(instruction, items, options);
+    return (await drive(this.crew, await submit(options.yes === true), options)) as MapReport;
+  }
+
+  async planMap(instruction: string, items: readonly string[] = [], options: MapOptions = {}): Promise<MapPlan> {
+    refuseWorkers({});
+    return (await import('./map/start.js')).planMap(this.crew, instruction, items, options);
   }
 
   async spawnLeaf(options: LeafOptions): Promise<LeafResult> {

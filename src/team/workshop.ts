@@ -1,4 +1,4 @@
-import type { z } from 'zod';
+import { z } from 'zod';
 import type { Job, JobHandler } from '../actors/job.js';
 import type { Workshop } from '../actors/jobs.js';
 import { draftOrderSchema, launchOrderSchema } from '../machines/goal/protocol.js';
@@ -27,6 +27,7 @@ export function createWorkshop(runtime: Runtime, abilities: Abilities, slots: nu
       draft: handler(draftOrderSchema, async () => (await import('./jobs/draft.js')).draft),
       launch: handler(launchOrderSchema, async () => (await import('./jobs/launch.js')).launch),
       prepare: handler(prepareOrderSchema, async () => (await import('./jobs/prepare.js')).prepare),
+      clock: handler(z.object({ ms: z.number() }), async () => (await import('./jobs/clock.js')).clock),
       step: handler(stepOrderSchema, async () => (await import('./jobs/step.js')).step),
       merge: handler(queueOrders.merge, async () => (await import('./jobs/merge.js')).merge),
       publish: handler(queueOrders.publish, async () => (await import('./jobs/publish.js')).publish),

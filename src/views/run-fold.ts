@@ -81,12 +81,12 @@ export class RunFold {
     if (!event.amends) this.plans.set(event.plan, { tasks: proposedTasks(this.goal, envelope.at), listed: [] });
   }
 
-  private start({ run, plan, project, branch, base, head }: EventOf<'run.started'>, at: string): void {
+  private start({ type: _, ...started }: EventOf<'run.started'>, at: string): void {
     this.former = new Map((this.view?.tasks ?? []).map((task) => [task.id, task]));
     this.plans.clear();
     this.built = undefined;
     const { startedAt = at, claims = [] } = this.head ?? {};
-    this.head = { run, plan, project, branch, base, head, state: 'running', startedAt, since: at, checks: {}, claims };
+    this.head = { ...started, state: 'running', startedAt, since: at, checks: {}, claims };
   }
 
   private list({ plan, mission, count, tasks: listed }: EventOf<'run.tasks'>, at: string): void {

@@ -1,6 +1,8 @@
 import { addUsage, noUsage, type Usage } from '../common/usage.js';
 import type { Evidence } from '../evidence/evidence.js';
 import type { Hold, TaskState } from '../machines/events.js';
+import { answerOf } from './answer.js';
+import type { MapOutcome } from './map-report.js';
 import type { FailedAttempt, RunView, Spending, TaskView } from './run-view.js';
 import { type RunStatus, reasonOf, statusOf } from './status.js';
 
@@ -23,8 +25,8 @@ export interface TaskReport {
   leaves?: TaskReport[];
 }
 
-/** The JSON of `run`, `resume`, `status` and their like. */
-export interface RunReport {
+/** The JSON of `run`, `resume`, `status` and their like. A map adds its outcome, and a delegated request its `answer`. */
+export interface RunReport extends Partial<MapOutcome> {
   run: string;
   project: string;
   status: RunStatus;
@@ -56,7 +58,20 @@ export function runReport(view: RunView, driven: boolean): RunReport {
   });
   const status = statusOf(view, driven);
   const whole = { usage: totalOf(spending), spending, checks, claims, overdue, suspects: suspectsOf(view.tasks) };
-  return { run, project, status, reason, waitsFor, branch, base, head, tasks, ...whole, goal: view.goal };
+  return {
+    run,
+    project,
+    status,
+    ...answerOf(view),
+    reason,
+    waitsFor,
+    branch,
+    base,
+    head,
+    tasks,
+    ...whole,
+    goal: view.goal,
+  };
 }
 
 export function totalOf(spending: readonly Spending[]): Usage {

@@ -1,6 +1,7 @@
 import type { Usage } from '../common/usage.js';
 import type { Evidence } from '../evidence/evidence.js';
 import type { Hold, RunState, TaskState } from '../machines/events.js';
+import type { Mode } from '../machines/mode.js';
 import type { GoalView } from './goal-view.js';
 
 export interface FailedAttempt {
@@ -47,6 +48,7 @@ export interface RunView {
   run: string;
   plan: string;
   project: string;
+  mode?: Mode;
   branch: string | null;
   base: string | null;
   head: string | null;

@@ -11,6 +11,7 @@ import { ask } from './ask.js';
 import { cancel } from './cancel.js';
 import { check } from './check.js';
 import { clean } from './clean.js';
+import { delegate } from './delegate.js';
 import { doctor } from './doctor.js';
 import { env } from './env.js';
 import { evidence } from './evidence.js';
@@ -18,6 +19,7 @@ import { forget } from './forget.js';
 import { host } from './host.js';
 import { init } from './init.js';
 import { logs } from './logs.js';
+import { map } from './map.js';
 import { members } from './members.js';
 import { plan } from './plan.js';
 import { reject } from './reject.js';
@@ -35,6 +37,8 @@ export const commands: readonly CommandDefinition[] = [
   check,
   plan,
   run,
+  delegate,
+  map,
   resume,
   status,
   logs,

@@ -7,11 +7,12 @@ export const status: CommandDefinition = {
   options: { '--watch': 'show it live, until it ends, waits for a person or loses its host' },
   example: 'troupe status --watch',
   async run(invocation) {
-    const [{ runStatus }, { openQuestions }, { describeRun }, { describeQuestions }] = await Promise.all([
+    const [{ runStatus }, { openQuestions }, { describeRun }, { describeQuestions }, { withNews }] = await Promise.all([
       import('../../team/reading.js'),
       import('../../team/records/questions.js'),
       import('../print/run.js'),
       import('../print/talk.js'),
+      import('../../team/map/news.js'),
     ]);
     const [run] = invocation.args;
     const { report, questions } = await invocation.read(async (session) => {
@@ -22,7 +23,7 @@ export const status: CommandDefinition = {
       const report = await reading.catch(async (error: unknown) =>
         codeOf(error) === 'no-run' && (await openQuestions(session.bus)).length > 0 ? undefined : Promise.reject(error),
       );
-      return { report, questions: await openQuestions(session.bus) };
+      return { report: report && (await withNews(session, report)), questions: await openQuestions(session.bus) };
     });
     const { program } = invocation;
     invocation.print({ ...report, questions: questions.length > 0 ? questions : undefined }, () =>

@@ -1,9 +1,11 @@
 import { printableLine } from '../../common/printable.js';
 import { shellWord } from '../../common/shell-word.js';
 import { tokensOf, type Usage } from '../../common/usage.js';
+import { isMap } from '../../views/map-report.js';
 import type { RunReport, TaskReport } from '../../views/run-report.js';
 import { EXIT } from '../command.js';
 import { describeGoal, goalAtHand, goalSteps } from './goal.js';
+import { describeMap } from './map.js';
 import { counted, table } from './table.js';
 
 export function exitCodeOf({ status }: RunReport): number {
@@ -19,13 +21,14 @@ export function describeRun(report: RunReport, program: string): string {
   const rows = tasks.flatMap((task) => [row(task, ''), ...(task.leaves ?? []).map((leaf) => row(leaf, '- '))]);
   const goal = goalAtHand(report);
   const work = [
+    report.answer ?? '',
     `Run ${run} is ${status}: ${accepted} of ${counted(tasks.length, 'task')} accepted${where}.${reason ? `\n${reason}` : ''}`,
     table(rows, '  '),
     remarks(report).map(printableLine).join('\n'),
     'applied' in report && report.applied ? 'The result is on your branch.' : '',
   ];
   const parts = [
-    ...(goal ? [describeGoal(report, goal)] : work),
+    ...(goal ? [describeGoal(report, goal)] : isMap(report) ? describeMap(report) : work),
     report.spending.length > 0 ? `Spent: ${describeUsage(usage)}.` : '',
     table(
       (goal ? goalSteps(report, goal) : nextSteps(report)).map(([command, purpose]) => [
@@ -58,7 +61,9 @@ function remarks({ tasks, claims, suspects, overdue, status }: RunReport): strin
   return [
     ...tasks.flatMap(({ id, remaining = [] }) => remaining.map((item) => `Unfinished in ${id}: ${item}`)),
     ...tasks.flatMap(({ id, saved, state }) =>
-      saved && (state === 'failed' || state === 'cancelled') ? `The files of ${id} are kept at ${saved}.` : [],
+      saved && (state === 'failed' || state === 'blocked' || state === 'cancelled')
+        ? `The files of ${id} are kept at ${saved}.`
+        : [],
     ),
     ...claims.map(({ owner, paths, task }) => `${owner} claimed ${paths.join(', ')} for ${task}.`),
     ...suspects.map(
@@ -73,6 +78,8 @@ type Step = [command: string, purpose: string];
 function nextSteps(report: RunReport): Step[] {
   const { status, waitsFor, branch, run } = report;
   if ('applied' in report && report.applied) return [];
+  if (isMap(report) && status !== 'interrupted' && !report.tasks.some(({ state }) => state === 'waiting'))
+    return stepsForMap(report);
   if (status === 'accepted')
     return [
       ['evidence', 'see what was checked'],
@@ -90,6 +97,18 @@ function nextSteps(report: RunReport): Step[] {
     [task, ...(task.leaves ?? [])].flatMap((each) => stepsFor(each, each === task)),
   );
   return [...new Map(steps)].slice(0, 12);
+}
+
+function stepsForMap({ status, run, tasks }: RunReport): Step[] {
+  if (status === 'waiting')
+    return [
+      [`approve --run ${run}`, 'run it'],
+      [`reject --run ${run}`, 'drop it'],
+    ];
+  if (status === 'running') return [[`status ${run}`, 'see what is new']];
+  return tasks.every(({ state }) => state === 'accepted')
+    ? []
+    : [[`retry --run ${run}`, 'do the items that are missing']];
 }
 
 function stepsFor({ id, state, waitsFor }: TaskReport, mayRetry: boolean): Step[] {

@@ -14,15 +14,13 @@ export function testFilesOf(changes: readonly PathChange[], command: string): st
   const words = command.match(/"[^"]*"|'[^']*'|[^\s"';&|<>()=:]+/g) ?? [];
   const named = new Set(words.map((word) => posix.normalize(word.replace(/^["']|["']$/g, ''))));
   const present = changes.filter(({ newMode }) => newMode !== null);
-  const tests = present.filter(({ path }) => isConventional(path) || named.has(path));
+  const tests = present.filter(({ path }) => isTestFile(path) || named.has(path));
   // If that is the whole change, the command names the repaired file itself, as in `node src/cli.js --help`.
   const withoutRepair =
-    tests.length < changes.length
-      ? tests
-      : tests.filter(({ path, oldMode }) => isConventional(path) || oldMode === null);
+    tests.length < changes.length ? tests : tests.filter(({ path, oldMode }) => isTestFile(path) || oldMode === null);
   return withoutRepair.map(({ path }) => path);
 }
 
-function isConventional(path: string): boolean {
+export function isTestFile(path: string): boolean {
   return CONVENTIONS.some((pattern) => pattern.test(path));
 }

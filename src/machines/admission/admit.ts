@@ -1,6 +1,7 @@
 import type { Effect } from '../../actors/effects.js';
 import { noUsage } from '../../common/usage.js';
 import { overlaps } from '../../contract/boundary.js';
+import { IMAGES_AT_ONCE } from '../map/mode.js';
 import type { Plan } from '../plan.js';
 import { type AssignmentMail, toAssignment } from '../protocol.js';
 import { type Ask, holderOf, idOf, isSame, type Ledger, lockOf, runsAlone, shortfall } from './ledger.js';
@@ -44,6 +45,9 @@ function holdOn(plan: Plan, ledger: Ledger, ask: Ask): Hold | undefined {
   if (rival)
     return { waitsFor: 'lock', reason: `Its paths overlap those of ${idOf(plan, rival)}.`, needsPerson: false };
   if (!ask.agent) return undefined;
+  const isImage = ({ index, leaf }: Ask): boolean => !leaf && plan.task(index).errand?.reads?.isImage === true;
+  if (isImage(ask) && ledger.slots.filter(isImage).length >= IMAGES_AT_ONCE)
+    return { waitsFor: 'lock', reason: `Images go ${IMAGES_AT_ONCE} at a time.`, needsPerson: false };
   if (Object.hasOwn(ledger.paused, ask.agent)) {
     return { waitsFor: 'provider', reason: `${ask.agent} is paused: ${ledger.paused[ask.agent]}`, needsPerson: false };
   }

@@ -32,6 +32,8 @@ export interface Assignment {
   report?: Omit<StepReport, 'evidence' | 'work'>;
   /** The plan of a mission's leaves. */
   leaves?: string;
+  /** For a delegated task: the blob that says how far it has come. */
+  course?: string;
   /** Why it was asked to stop, once it has been. */
   cancelled?: string;
   /** Its latest commit on the run's branch. */
@@ -94,6 +96,17 @@ export function nextAgent(plan: Plan, assignment: Assignment): string | undefine
 export function roleOf(plan: Plan, assignment: Assignment): StepOrder['role'] {
   if (assignment.stage === 'work') return rung(plan, assignment) ?? 'leaf';
   return assignment.stage === 'review' ? 'reviewer' : 'member';
+}
+
+/** Whatever a delegated task still needs is its coordinator's to dispatch. */
+export function nextStage(plan: Plan, { index, stage, skipWork }: Assignment): Assignment['stage'] {
+  return plan.task(index).delegation && stage === 'work' && !skipWork ? 'plan' : stage;
+}
+
+/** The rounds of a delegated task are one attempt, and each builds on the last that changed anything. */
+export function afterRound({ work }: Assignment, round: Work | undefined): Partial<Assignment> {
+  const built = round?.changed ? { ...round, conflicts: work?.conflicts } : work;
+  return { stage: 'plan', leaves: undefined, resuming: true, agentWrote: true, work: built };
 }
 
 export function afterFailure(assignment: Assignment, failure: Failure): Partial<Assignment> {

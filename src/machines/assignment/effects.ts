@@ -37,7 +37,7 @@ export function show(
   hold: { waitsFor?: Hold; reason?: string } = {},
 ): Effect {
   const { attempts, commit, work, evidence, failure } = assignment;
-  const isUnfinished = state === 'failed' || state === 'cancelled' || state === 'waiting';
+  const isUnfinished = state === 'failed' || state === 'blocked' || state === 'cancelled' || state === 'waiting';
   return announce({
     type: `task.${state}`,
     ...about(plan, assignment),
@@ -100,6 +100,7 @@ export function startStep(plan: Plan, assignment: Assignment, stage: StepOrder['
     ...{ plan: plan.id, index, stage, launch, attempt: Math.max(attempts, 1), role, agent },
     ...{ from: work, skipWork, paths, failure, mends, answers },
     mayClaim: assignment.claims < MOST_CLAIMS && !plan.stored.mission && !plan.task(index).sideEffect,
+    course: assignment.course,
     evidence: stage === 'review' ? assignment.evidence : undefined,
   };
   const isCall = plan.task(index).worker.type === 'function' && !agent && !skipWork;

@@ -7,7 +7,16 @@ import { type Plan, parts } from '../plan.js';
 import { type AssignmentMail, type RunMail, toAdmission, toAssignment, toQueue } from '../protocol.js';
 import { reviewerAgent } from '../staffing.js';
 import { type StepOrder, type StepReport, stepReport } from '../step.js';
-import { type Assignment, afresh, afterFailure, newAssignment, nextAgent, rung } from './context.js';
+import {
+  type Assignment,
+  afresh,
+  afterFailure,
+  afterRound,
+  newAssignment,
+  nextAgent,
+  nextStage,
+  rung,
+} from './context.js';
 import * as say from './effects.js';
 
 const MOST_REOPENINGS = 3;
@@ -35,6 +44,9 @@ export function assignmentMachine(plan: Plan): AnyStateMachine {
       isWhole: ({ context }) => context.broken.length === 0,
       mustAsk: ({ context }) => context.mustAsk === true && context.awaited.length === 0,
       isReady: ({ context }) => context.awaited.length === 0,
+      isDelegated: ({ context }) => taskOf(context).delegation !== undefined,
+      hasFinishedRounds: ({ context }) => context.stage === 'plan' && !context.leaves && !!taskOf(context).delegation,
+      hasMoreToGather: ({ context }) => context.awaited.length > 0 && taskOf(context).errand?.gathers === true,
       // A grant or a result for an earlier launch may still be on its way.
       isThisLaunch: ({ context, event }) =>
         'launch' in event ? event.launch === context.launch : 'job' in event && event.job === say.stepName(context),
@@ -59,10 +71,13 @@ export function assignmentMachine(plan: Plan): AnyStateMachine {
     actions: {
       show: (args, { state, ...hold }: { state: TaskState; waitsFor?: Hold; reason?: string }) =>
         perform(args, say.show(plan, args.context, state, hold)),
-      noteDependency: assign(({ context: { awaited, broken }, event }) => {
+      noteDependency: assign(({ context, event }) => {
+        const { awaited, broken } = context;
         assertEvent(event, ['receipt', 'dependency.failed', 'dependency.resumed']);
         const others = (indexes: number[]): number[] => indexes.filter((index) => index !== event.index);
         if (event.type === 'receipt') return { awaited: others(awaited), broken: others(broken) };
+        if (taskOf(context).errand?.gathers)
+          return { awaited: event.type === 'dependency.failed' ? others(awaited) : [...others(awaited), event.index] };
         const isBroken = event.type === 'dependency.failed' && awaited.includes(event.index);
         return { broken: isBroken ? [...others(broken), event.index] : others(broken) };
       }),
@@ -82,7 +97,11 @@ export function assignmentMachine(plan: Plan): AnyStateMachine {
           toAssignment(plan.assignment(event.index), { type: 'inquiry.answer', ...say.named(plan, context), state }),
         );
       },
-      nextLaunch: assign({ launch: ({ context }) => context.launch + 1, report: undefined }),
+      nextLaunch: assign(({ context }) => ({
+        launch: context.launch + 1,
+        report: undefined,
+        stage: nextStage(plan, context),
+      })),
       askForSlot: (args) => perform(args, say.askForSlot(plan, args.context)),
       showHold: (args) => {
         assertEvent(args.event, 'slot.withheld');
@@ -130,6 +149,7 @@ export function assignmentMachine(plan: Plan): AnyStateMachine {
           work,
           paths,
           leaves: report.leaves ?? context.leaves,
+          course: report.course ?? context.course,
           evidence: [...context.evidence, ...evidence],
         };
       }),
@@ -167,6 +187,7 @@ export function assignmentMachine(plan: Plan): AnyStateMachine {
       startLeaves: (args) => perform(args, toLeaves(args.context, { type: 'run.start' })),
       cancelLeaves: (args) =>
         perform(args, toLeaves(args.context, { type: 'run.cancel', reason: args.context.cancelled ?? '' })),
+      noteRound: assign(({ context, event }) => afterRound(context, 'work' in event ? event.work : undefined)),
       checkLeavesWork: assign({ stage: 'work', skipWork: true, resuming: true }),
       noteApproval: assign(({ context, event }) => {
         assertEvent(event, 'approve');
@@ -210,6 +231,7 @@ export function assignmentMachine(plan: Plan): AnyStateMachine {
       giveUp: (args, { state, reason }: { state: 'failed' | 'blocked' | 'cancelled'; reason: string }) =>
         perform(args, say.giveUp(plan, args.context, state, reason)),
       takeUpAgain: (args) => perform(args, say.takeUpAgain(plan, args.context)),
+      beginAfresh: assign(({ context }) => ({ ...afresh(context), failure: undefined })),
       beginRetry: assign(({ context, event }) => {
         assertEvent(event, 'retry');
         if (!event.from) return afresh(context);
@@ -316,8 +338,10 @@ export function assignmentMachine(plan: Plan): AnyStateMachine {
           },
           { guard: { type: 'outcomeIs', params: ['needs-paths'] }, target: 'admitting', actions: 'goOnWithPaths' },
           { guard: { type: 'outcomeIs', params: ['asks'] }, target: 'asking' },
+          { guard: { type: 'outcomeIs', params: ['blocked'] }, target: 'stuck' },
           { guard: { type: 'outcomeIs', params: ['hopeless'] }, target: 'failed', actions: 'failByReport' },
           { guard: { type: 'outcomeIs', params: ['failed'] }, target: 'climbing', actions: 'failByReport' },
+          { guard: 'hasFinishedRounds', target: 'admitting', actions: 'checkLeavesWork' },
           {
             guard: { type: 'stageIs', params: 'plan' },
             target: 'admitting',
@@ -333,6 +357,7 @@ export function assignmentMachine(plan: Plan): AnyStateMachine {
         on: {
           cancel: { actions: ['noteCancel', 'cancelLeaves'] },
           'leaves.ended': [
+            { guard: 'isDelegated', target: 'betweenRounds', actions: 'noteRound' },
             { guard: ({ context }) => context.cancelled !== undefined, target: 'cancelled', actions: 'noteWork' },
             {
               guard: ({ event }) => event.accepted,
@@ -344,6 +369,7 @@ export function assignmentMachine(plan: Plan): AnyStateMachine {
           ],
         },
       },
+      betweenRounds: { always: [{ guard: 'isCancelled', target: 'cancelled' }, { target: 'admitting' }] },
       climbing: {
         entry: 'showFailedAttempt',
         always: [
@@ -415,7 +441,10 @@ export function assignmentMachine(plan: Plan): AnyStateMachine {
           cancel: { actions: ['noteCancel', 'recallChange'] },
         },
       },
-      accepted: { on: { cancel: {}, reopen: { target: 'reopened', actions: 'beginRepair' } } },
+      accepted: {
+        always: { guard: 'hasMoreToGather', target: 'awaiting', actions: ['beginAfresh', 'takeUpAgain'] },
+        on: { cancel: {}, reopen: { target: 'reopened', actions: 'beginRepair' } },
+      },
       reopened: {
         entry: 'showFailedAttempt',
         always: [
@@ -433,7 +462,15 @@ export function assignmentMachine(plan: Plan): AnyStateMachine {
         },
         always: { guard: 'isWhole', target: 'awaiting', actions: 'takeUpAgain' },
       },
+      stuck: {
+        entry: {
+          type: 'giveUp',
+          params: ({ context }) => ({ state: 'blocked', reason: context.report?.reason ?? '' }),
+        },
+        on: { cancel: {}, retry: { target: 'awaiting', actions: ['beginRetry', 'takeUpAgain'] } },
+      },
       failed: {
+        always: { guard: 'hasMoreToGather', target: 'awaiting', actions: ['beginAfresh', 'takeUpAgain'] },
         entry: {
           type: 'giveUp',
           params: ({ context }) => ({ state: 'failed', reason: context.failure?.reason ?? '' }),

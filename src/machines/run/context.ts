@@ -17,6 +17,8 @@ export interface Run {
   red: Check[];
   preparations: number;
   issued: boolean;
+  /** How often a map's time limit was begun. */
+  clocks?: number;
   /** Set once the run is being brought to an end. */
   ending?: { as: 'failed' | 'cancelled'; reason: string };
   failure?: Failure;
@@ -51,7 +53,8 @@ export function someTaskIs({ standings }: Run, ...wanted: Standing[]): boolean {
 /** The tasks that depend on a failed one, however indirectly. */
 export function doomed(plan: Plan, run: Run): Set<number> {
   const found = new Set(tasksThatAre(run, 'failed'));
-  for (const index of found) for (const dependant of plan.dependantsOf(index)) found.add(dependant);
+  for (const index of found)
+    for (const dependant of plan.dependantsOf(index)) if (!plan.task(dependant).errand?.gathers) found.add(dependant);
   return found;
 }
 

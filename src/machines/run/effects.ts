@@ -1,5 +1,5 @@
 // What the dispatcher of a plan says, as data.
-import type { Effect } from '../../actors/effects.js';
+import { cancelJob, type Effect, startJob } from '../../actors/effects.js';
 import { announce, type Hold, type ListedTask, type RunState } from '../events.js';
 import { type Plan, parts } from '../plan.js';
 import { type AssignmentMail, type Repair, toAssignment } from '../protocol.js';
@@ -25,6 +25,7 @@ export function introduce(plan: Plan): Effect[] {
       branch,
       base: git?.base ?? null,
       head: git?.start ?? null,
+      mode: plan.stored.mode,
     }),
     ...listings,
   ];
@@ -73,6 +74,26 @@ export function recordOverdue(plan: Plan, run: Run): Effect[] {
     announce({ type: 'run.overdue', run: plan.run, plan: plan.id, missing: namesOf(plan, open) }),
     ...tellEach(plan, waiting, { type: 'overdue' }),
   ];
+}
+
+export function clockName({ clocks }: Run): string {
+  return `clock-${clocks}`;
+}
+
+export function startClock({ run: scope, stored: { mode } }: Plan, run: Run): Effect[] {
+  return mode?.name === 'map'
+    ? [startJob({ name: clockName(run), type: 'clock', scope, input: { ms: mode.limitMs } })]
+    : [];
+}
+
+export function stopClock(plan: Plan, run: Run): Effect[] {
+  return plan.stored.mode?.name === 'map' ? [cancelJob(plan.run, clockName(run))] : [];
+}
+
+/** A summary is spared, to sum up the results that there are. */
+export function stopItems(plan: Plan, run: Run): Effect[] {
+  const items = tasksThatAre(run, 'open').filter((index) => !plan.task(index).errand?.gathers);
+  return tellEach(plan, items, { type: 'cancel', reason: run.ending?.reason ?? '' });
 }
 
 export function reopen(plan: Plan, repairs: readonly Repair[]): Effect[] {

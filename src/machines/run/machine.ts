@@ -36,7 +36,11 @@ export function runMachine(plan: Plan): AnyStateMachine {
       isSettled: ({ context }) => !someTaskIs(context, 'open'),
       isComplete: ({ context }) => !context.ending && !someTaskIs(context, 'failed', 'blocked', 'cancelled'),
       wasCancelled: ({ context }) =>
-        context.ending ? context.ending.as === 'cancelled' : !someTaskIs(context, 'failed'),
+        context.ending
+          ? context.ending.as === 'cancelled'
+          : someTaskIs(context, 'cancelled') && !someTaskIs(context, 'failed'),
+      isUnapproved: () => plan.stored.unapproved === true,
+      isOutOfTime: ({ context, event }) => 'job' in event && event.job === say.clockName(context) && !context.ending,
       wasIssued: ({ context }) => context.issued,
       aborts: ({ context, event }) =>
         event.type === 'report' &&
@@ -87,6 +91,11 @@ export function runMachine(plan: Plan): AnyStateMachine {
           ? { standings, failure: { reason: `Its leaf ${event.task} failed: ${event.reason}`, evidence: [] } }
           : { standings };
       }),
+      nextClock: assign({ clocks: ({ context }) => (context.clocks ?? 0) + 1 }),
+      startClock: (args) => perform(args, say.startClock(plan, args.context)),
+      stopClock: (args) => perform(args, say.stopClock(plan, args.context)),
+      noteOutOfTime: assign({ ending: { as: 'failed', reason: "The map's time limit was reached." } }),
+      stopItems: (args) => perform(args, say.stopItems(plan, args.context)),
       recordOverdue: (args) => perform(args, say.recordOverdue(plan, args.context)),
       beginEnding: assign(({ event }) => {
         assertEvent(event, ['report', 'run.cancel', 'job.failed']);
@@ -152,7 +161,18 @@ export function runMachine(plan: Plan): AnyStateMachine {
     initial: 'new',
     on: { report: { actions: 'noteReport' }, 'queue.moved': { actions: 'noteHead' } },
     states: {
-      new: { on: { 'run.start': { target: 'active', actions: 'introduce' } } },
+      new: {
+        exit: 'introduce',
+        on: { 'run.start': [{ guard: 'isUnapproved', target: 'proposed' }, { target: 'active' }] },
+      },
+      proposed: {
+        entry: { type: 'show', params: { state: 'waiting', waitsFor: 'approval', reason: 'Its plan needs approval.' } },
+        exit: { type: 'show', params: { state: 'running' } },
+        on: {
+          'run.approve': 'active',
+          'run.cancel': { target: 'active.working', actions: ['beginEnding', 'cancelTasks'] },
+        },
+      },
       active: {
         initial: 'starting',
         on: {
@@ -210,9 +230,14 @@ export function runMachine(plan: Plan): AnyStateMachine {
             },
           },
           working: {
+            entry: ['nextClock', 'startClock'],
+            exit: 'stopClock',
             after: { overdue: { actions: 'recordOverdue' } },
             always: { guard: 'isSettled', target: 'settled' },
-            on: { report: { guard: 'aborts', actions: ['noteReport', 'beginEnding', 'cancelTasks'] } },
+            on: {
+              report: { guard: 'aborts', actions: ['noteReport', 'beginEnding', 'cancelTasks'] },
+              'clock.done': { guard: 'isOutOfTime', actions: ['noteOutOfTime', 'stopItems'] },
+            },
           },
           settled: {
             always: [

@@ -12,7 +12,10 @@ import { runLeaf } from './leaf.js';
 import { review } from './review.js';
 
 const stages: Record<StepOrder['stage'], (launch: Launch) => Promise<StepReport>> = {
-  plan: async (launch) => (await import('./mission.js')).planMission(launch),
+  plan: async (launch) =>
+    launch.task.delegation
+      ? (await import('../delegate/coordinate.js')).coordinate(launch, launch.task.delegation)
+      : (await import('./mission.js')).planMission(launch),
   work: runLeaf,
   review,
 };
@@ -22,9 +25,10 @@ export async function step(runtime: Runtime, job: Job<StepOrder>): Promise<StepR
   const plan = await runtime.plans.get(order.plan);
   const task = plan.task(order.index);
   const name = `${plan.stored.mission ? `${task.id}-` : ''}${String(order.launch).padStart(2, '0')}-${order.stage}`;
-  const log = needsWorktree(task)
-    ? logFile(runtime.session.home, plan.run, name, plan.stored.mission?.id ?? task.id)
-    : '';
+  const log =
+    needsWorktree(task) || task.errand
+      ? logFile(runtime.session.home, plan.run, name, plan.stored.mission?.id ?? task.id)
+      : '';
   return Bench.lend(runtime, plan.settings, log, signal, async (bench) => {
     const launch = new Launch(runtime, job, plan, bench);
     const report = await stages[order.stage](launch).catch((error: unknown) =>

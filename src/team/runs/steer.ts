@@ -49,7 +49,10 @@ export async function resume(crew: Crew, options: ResumeOptions): Promise<RunRep
   if (budget || concurrency) letters.push([parts.admission(view.plan), { type: 'limits.set', budget, concurrency }]);
   // With every task accepted, what is left to try again is integration.
   const mayIntegrate = view.state !== 'accepted' && view.tasks.every(({ state }) => state === 'accepted');
-  if (view.waitsFor === 'branch' || mayIntegrate) letters.push([parts.run(view.plan), { type: 'run.resume' }]);
+  // Items that a map's time limit cut off are taken up again.
+  const isCutMap = view.mode?.name === 'map' && view.state === 'failed';
+  if (view.waitsFor === 'branch' || mayIntegrate || isCutMap)
+    letters.push([parts.run(view.plan), { type: 'run.resume' }]);
   return goOn(crew, view, options, letters);
 }
 
@@ -62,6 +65,7 @@ export async function approve(crew: Crew, task: string | undefined, options: App
       [parts.run(view.plan), { type: 'baseline.decided', command: options.narrow, junit: options.junit }],
     ]);
   }
+  if (isUnapprovedMap(view)) return goOn(crew, view, options, [[parts.run(view.plan), { type: 'run.approve' }]]);
   const waiting = theOneWaiting(view, task, ['approval', 'repeat'], 'approve');
   return goOn(crew, view, options, [[addressee(waiting), { type: 'approve', ...signature(), done: options.done }]]);
 }
@@ -74,7 +78,8 @@ export async function reject(
   const view = await currentView(crew, options.run);
   const ofGoal = await steerGoal(crew, view, task, { verb: 'reject', ...signature(), reason: options.reason }, options);
   if (ofGoal) return ofGoal;
-  if (view.waitsFor === 'baseline' && task === undefined) return cancel(crew, undefined, { ...options, run: view.run });
+  if ((view.waitsFor === 'baseline' && task === undefined) || isUnapprovedMap(view))
+    return cancel(crew, undefined, { ...options, run: view.run });
   const waiting = theOneWaiting(view, task, ['approval', 'repeat', 'answer'], 'reject');
   return goOn(crew, view, options, [[addressee(waiting), { type: 'reject', ...signature(), reason: options.reason }]]);
 }
@@ -98,7 +103,8 @@ export async function retry(
   const ofGoal = await steerGoal(crew, view, task, { verb: 'retry' }, options);
   if (ofGoal) return ofGoal;
   const plan = await crew.runtime.plans.get(view.plan);
-  const hasEnded = ({ state }: TaskView): boolean => state === 'failed' || state === 'cancelled';
+  const hasEnded = ({ state }: TaskView): boolean =>
+    state === 'failed' || state === 'cancelled' || (state === 'blocked' && view.mode?.name === 'delegate');
   const chosen =
     task === undefined
       ? view.tasks.filter((each) => hasEnded(each) && !plan.task(each.index).sideEffect)
@@ -171,6 +177,10 @@ async function goOn(crew: Crew, view: RunView, options: SteerOptions, letters: L
 async function post({ session, host }: Crew, letters: Letter[]): Promise<void> {
   await Promise.all(letters.map(([to, mail]) => session.sender.send(to, mail)));
   await host.idle();
+}
+
+function isUnapprovedMap({ mode, waitsFor }: RunView): boolean {
+  return mode?.name === 'map' && waitsFor === 'approval';
 }
 
 function theOneWaiting(view: RunView, id: string | undefined, holds: Hold[], verb: string): TaskView {

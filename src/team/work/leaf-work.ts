@@ -5,6 +5,8 @@ import type { Stop } from '../../machines/leaf.js';
 import { needsWorktree } from '../../machines/staffing.js';
 import type { Work } from '../../machines/step.js';
 import type { Worktree } from '../../workspace/workspace.js';
+import { checkDelegated } from '../delegate/check.js';
+import { runErrand } from '../errands/run-errand.js';
 import { learn } from '../memory/learn.js';
 import { type Negotiation, negotiateAll } from '../talk/negotiate.js';
 import { runFunction } from './function-worker.js';
@@ -85,12 +87,16 @@ export class LeafWork {
       ...(await bench.check(commit, task.checks, { outputs: task.outputs, timeoutMs: task.timeoutMs, base })),
     );
     if (evidence.every(({ passed }) => passed)) evidence.push(...(await this.checkMended(work)));
+    const { course } = this.launch.order;
+    if (course && evidence.every(({ passed }) => passed))
+      evidence.push(...(await checkDelegated(this.launch, course, work)));
     return brief(evidence);
   }
 
   private runWorker(): Promise<Worked> {
     const { launch, place } = this;
-    const { worker } = launch.task;
+    const { worker, errand } = launch.task;
+    if (errand) return runErrand(launch, errand, place?.worktree.dir);
     if (place && launch.order.agent) return runAgent(launch, place.worktree.dir, place.start.conflicts);
     return place && worker.type === 'command'
       ? runCommand(launch, place.worktree.dir, worker.command)

@@ -37,7 +37,7 @@ export function describeAnswers({ order }: Launch): string {
   return bullets(order.answers.map(({ question, answer }) => `Asked: ${question}\nAnswer: ${answer}`));
 }
 
-function describeFailure({ reason, evidence, remaining = [] }: Failure): string {
+export function describeFailure({ reason, evidence, remaining = [] }: Failure): string {
   const unfinished = remaining.length > 0 ? `Left unfinished:\n${bullets(remaining)}` : '';
   return [reason, ...evidence.map(detailOf), unfinished].filter(Boolean).join('\n\n');
 }

@@ -1,0 +1,70 @@
+import prettyMs from 'pretty-ms';
+import { printableLine } from '../../common/printable.js';
+import { resultText } from '../../contract/errand.js';
+import { capList, clip, nameSome } from '../../evidence/caps.js';
+import type { Decomposition } from '../../machines/map/decompose.js';
+import type { MapReport } from '../../views/map-report.js';
+import { counted, table } from './table.js';
+
+const LISTED = 20;
+
+export function describeDecomposition(plan: Decomposition): string {
+  const { items, conditions, serial, at_once: atOnce } = plan;
+  const unmet = conditions.filter(({ met }) => !met).length;
+  const onChannels = (['cheap', 'multimodal'] as const).flatMap((channel) => {
+    const taken = items.filter((item) => item.channel === channel && item.agent);
+    return taken[0] ? `${counted(taken.length, 'item')} on the ${channel} channel, to ${taken[0].agent}.` : [];
+  });
+  return [
+    `${counted(items.length, 'item')}: ${printableLine(nameSome(items.map(({ task_id }) => task_id)))}`,
+    table(
+      conditions.map(({ name, met, why }) => [met ? 'met' : 'UNMET', name, why]),
+      '  ',
+    ),
+    serial
+      ? `It runs one item at a time, because ${unmet} conditions are unmet. --parallel overrides that.`
+      : `It runs ${atOnce} at once.`,
+    ...onChannels,
+    `Expect about ${prettyMs(plan.expected_seconds * 1000)}. The limit is ${prettyMs(plan.item_timeout_ms)} for an item and ${prettyMs(plan.time_limit_ms)} for all. Synthesis: ${plan.synthesis_strategy}.`,
+    'The plan is in .task-manifest/decompose-plan.json.',
+  ].join('\n');
+}
+
+/** While items are out, it shows the results that are `new`, if that is known, and not an answer that will change. */
+export function describeMap(report: MapReport): string[] {
+  const { run, status, reason, map, answer, results, failed, contradictions, new: fresh } = report;
+  const hasEnded = status === 'accepted' || status === 'failed' || status === 'cancelled';
+  const isFresh = new Set(fresh);
+  const news = results
+    .filter(({ task_id }) => isFresh.has(task_id))
+    .map(({ task_id, result }) => `${task_id}: ${clip(resultText(result), 200)}`);
+  const holds = report.tasks.filter(({ state }) => state === 'waiting').map((task) => task.reason ?? '');
+  const listedAsFailed = reason?.startsWith('Not accepted');
+  return [
+    hasEnded ? answer : '',
+    list('New since you last looked', hasEnded ? [] : news),
+    list(
+      'Assumptions that contradict each other',
+      contradictions.map(({ sides }) => sides.map(({ text, by }) => `"${text}" (${nameSome(by)})`).join(' against ')),
+    ),
+    list(
+      'Warnings',
+      capList(
+        results.flatMap(({ task_id, warnings }) => warnings.map((warning) => `${task_id}: ${warning}`)),
+        LISTED,
+      ),
+    ),
+    list(
+      'Failed',
+      failed.map(({ task_id, reason }) => `${task_id}: ${clip(reason)}`),
+    ),
+    [
+      `Map ${run} is ${status}: ${results.length} of ${counted(map.items, 'item')} answered${fresh ? `, ${fresh.length} new` : ''}.`,
+      ...(reason && !listedAsFailed ? [reason] : capList([...new Set(holds)], 3)),
+    ].join('\n'),
+  ];
+}
+
+function list(title: string, lines: string[]): string {
+  return lines.length === 0 ? '' : [`${title}:`, ...lines.map((line) => `  ${printableLine(line)}`)].join('\n');
+}

@@ -1,0 +1,120 @@
+// What a round, a reproduction and a check each do to the course.
+import type { ErrandResult } from '../../contract/errand.js';
+import { clip } from '../../evidence/caps.js';
+import { contradictions } from '../contradictions.js';
+import { type Course, REPRODUCTION, type Report, standing, withGap, withoutGap } from './course.js';
+import { type Dispatch, mayEdit, type Phase, type Settlement } from './move.js';
+
+export type Outcome = ErrandResult | { failure: string };
+
+export interface Ran {
+  exitCode: number | null;
+  output: string;
+}
+
+const MOST_CLAIMS = 30;
+
+export function leafId(round: number, phase: Phase, { name }: Dispatch): string {
+  return `${round}-${phase}-${name}`;
+}
+
+/** `outcomes` are in the order of the round's dispatches. */
+export function afterRound({ pending, ...before }: Course, outcomes: readonly Outcome[]): Course {
+  if (!pending) return before;
+  const { plan, phase, dispatches } = pending;
+  const earlier = before.reports.map((report) => (mayEdit(phase) ? { ...report, claims: [] } : report));
+  let course: Course = { ...before, reports: earlier };
+  const unfinished = new Set<string>();
+  for (const [index, dispatch] of dispatches.entries()) {
+    const outcome = outcomes[index] ?? { failure: 'It was stopped.' };
+    const id = leafId(course.rounds, phase, dispatch);
+    const report = { id, phase, plan, index, target: dispatch.targets[0], ...gistOf(outcome, phase) };
+    course = { ...course, reports: [...course.reports, report] };
+    const gap = course.gaps.find(({ name }) => name === dispatch.gap);
+    // Work in another phase only fetches what the gap lacks.
+    if (gap && gap.work?.phase !== phase) continue;
+    if (report.status === 'DONE') {
+      if (gap && !unfinished.has(gap.name)) course = withoutGap(course, gap.name);
+      continue;
+    }
+    const name = dispatch.gap ?? dispatch.name;
+    const remaining = 'status' in outcome && outcome.status === 'PARTIAL' ? outcome.remaining : [];
+    const why = `${id} is ${report.status}: ${[report.summary, ...remaining].filter(Boolean).join('; ')}`;
+    const work = { phase, dispatch, remaining: remaining.length > 0 ? remaining : undefined };
+    // Another dispatch for the same gap may have closed it just now, and its count must survive that.
+    const tries = before.gaps.find((each) => each.name === name)?.tries ?? 0;
+    course = { ...course, gaps: [...withoutGap(course, name).gaps, { name, why: clip(why, 1500), work, tries }] };
+    unfinished.add(name);
+  }
+  return withConflict(course);
+}
+
+export function afterReproduction(course: Course, command: string, ran: Ran): Course {
+  if (ran.exitCode !== 0 && hasVerdict(ran))
+    return { ...withoutGap(course, REPRODUCTION), reproduction: { command, state: 'failed' } };
+  const why = `\`${command}\` ${ran.exitCode === 0 ? 'passes before any change' : couldNotRun(ran)}, so it reproduces nothing.`;
+  return { ...withGap(course, { name: REPRODUCTION, why }), reproduction: { command, state: 'refused' } };
+}
+
+export function afterSettling(course: Course, { check, if_passes, if_fails }: Settlement, ran: Ran): Course {
+  const gap = conflictBetween(course, if_passes, if_fails);
+  const sides = gap?.sides ?? [[if_passes], [if_fails]];
+  const name = gap?.name ?? conflictName(sides);
+  if (!hasVerdict(ran))
+    return withGap(course, { name, sides, why: `The check \`${check}\` ${couldNotRun(ran)}, so it settles nothing.` });
+  const [upheld, wrong] = ran.exitCode === 0 ? [if_passes, if_fails] : [if_fails, if_passes];
+  const refuted = sides.find((side) => side.includes(wrong))?.filter((id) => id !== upheld) ?? [];
+  return withConflict({
+    ...withoutGap(course, name),
+    reports: course.reports.map((report) => (refuted.includes(report.id) ? { ...report, status: 'REFUTED' } : report)),
+    settled: [...course.settled, { check, exitCode: ran.exitCode, output: ran.output.slice(-500), upheld, refuted }],
+  });
+}
+
+export function conflictBetween({ gaps }: Course, a: string, b: string): Course['gaps'][number] | undefined {
+  return gaps.find(({ sides = [] }) => {
+    const [ofA, ofB] = [a, b].map((id) => sides.findIndex((side) => side.includes(id)));
+    return ofA !== -1 && ofB !== -1 && ofA !== ofB;
+  });
+}
+
+function gistOf(outcome: Outcome, phase: Phase): Pick<Report, 'status' | 'summary' | 'claims'> {
+  if ('failure' in outcome) return { status: 'FAILED', summary: clip(outcome.failure, 600), claims: [] };
+  const { status, summary, result, assumptions } = outcome;
+  const stated = [result, assumptions].flat().filter((each) => typeof each === 'string' && each.length <= 300);
+  return {
+    status,
+    summary: clip(summary, 600),
+    claims: mayEdit(phase) ? [] : stated.slice(0, MOST_CLAIMS).map(String),
+  };
+}
+
+/** Opens the first conflict there is. Reports on different targets may rightly differ. */
+function withConflict(course: Course): Course {
+  if (course.gaps.some(({ sides }) => sides)) return course;
+  const reports = standing(course);
+  const [found] = [...new Set(reports.map(({ target }) => target))].flatMap((target) =>
+    contradictions(
+      reports.flatMap(({ id, claims, ...report }) =>
+        report.target === target ? claims.map((text) => ({ by: id, text })) : [],
+      ),
+    ),
+  );
+  if (!found) return course;
+  const sides = found.sides.map(({ by }) => by);
+  const why = found.sides.map(({ by, text }) => `${by.join(', ')}: "${text}"`).join(' against ');
+  return withGap(course, { name: conflictName(sides), why, sides });
+}
+
+function conflictName(sides: string[][]): string {
+  return `conflict of ${sides.map(([first]) => first).join(' and ')}`;
+}
+
+/** A shell exits with 126 or 127 when it cannot start the command. */
+function hasVerdict(ran: Ran): ran is Ran & { exitCode: number } {
+  return ran.exitCode !== null && ran.exitCode !== 126 && ran.exitCode !== 127;
+}
+
+function couldNotRun({ output }: Ran): string {
+  return `could not be run to its end (${clip(output.trim().slice(-200))})`;
+}

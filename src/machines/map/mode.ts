@@ -1,0 +1,21 @@
+import { z } from 'zod';
+
+export const syntheses = ['concat', 'merge', 'vote', 'summarize'] as const;
+export type Synthesis = (typeof syntheses)[number];
+
+export const IMAGES_AT_ONCE = 3;
+
+const conditionSchema = z.object({ name: z.string(), met: z.boolean(), why: z.string() });
+export type Condition = z.infer<typeof conditionSchema>;
+
+/** What makes a run a map. Its tasks are the items in input order, and then the summary if an agent writes one. */
+export const mapModeSchema = z.object({
+  name: z.literal('map'),
+  synthesis: z.enum(syntheses),
+  items: z.number(),
+  conditions: z.array(conditionSchema),
+  atOnce: z.number(),
+  /** For all of the items together. */
+  limitMs: z.number(),
+});
+export type MapMode = z.infer<typeof mapModeSchema>;

@@ -1,0 +1,67 @@
+import { bullets, code } from '../../contract/markup.js';
+import { type Course, type Decision, standing } from '../../machines/delegate/course.js';
+import { type Facts, judgeMove } from '../../machines/delegate/judge.js';
+import { moveSchema } from '../../machines/delegate/move.js';
+import { withEmptyFolder } from '../errands/folder.js';
+import { resultsOf, writeResult } from '../errands/results.js';
+import { consult, type Verdict } from '../work/agent-call.js';
+import type { Launch } from '../work/launch.js';
+import { prompt } from '../work/prompts.js';
+import { describeAnswers, describeFailure } from '../work/work-prompt.js';
+
+/** Asks the owner for its next move. Its folder holds the leaves' results, and no source. */
+export function askCoordinator(
+  launch: Launch,
+  course: Course,
+  facts: Facts,
+): Promise<{ result: Decision } | { verdict: Verdict }> {
+  const { runtime, task, order, plan } = launch;
+  const { kind, reports, gaps, reproduction, scope } = course;
+  const pack = { stage: 'coordinate', requestKind: kind, reports, gaps, reproduction, scope };
+  return withEmptyFolder(launch.id, (dir) =>
+    launch.atStation(dir, pack, async (station) => {
+      const files = new Map<string, string>();
+      for (const result of await resultsOf(runtime, standing(course)))
+        files.set(result.task_id, await writeResult(dir, result.task_id, result));
+      const text = prompt('delegate', {
+        owner: task.owner,
+        request: task.description,
+        notes: bullets(await launch.notes()),
+        specialists: bullets(
+          facts.specialists.map((name) => `${code(name)}: ${plan.settings.agents[name]?.description}`),
+        ),
+        reports: bullets(
+          reports.map(({ id, status, summary }) =>
+            [`${code(id)} ${status}.`, summary, files.get(id)].filter(Boolean).join(' '),
+          ),
+        ),
+        standing: bullets(describeStanding(course, facts)),
+        gaps: bullets(
+          gaps.map(({ name, why, tries }) => `${code(name)}, with ${tries} of its 2 further dispatches used: ${why}`),
+        ),
+        failure: order.failure ? describeFailure(order.failure) : '',
+        answers: describeAnswers(launch),
+        move: String(course.moves + 1),
+        reportFile: station.reportFile,
+      });
+      const call = await launch.call(station, text, false);
+      return consult(runtime, call, moveSchema, async (move) => judgeMove(course, move, facts));
+    }),
+  );
+}
+
+function describeStanding({ kind, reproduction, settled, scope, checks }: Course, facts: Facts): string[] {
+  const listed = (items: string[]): string => [...new Set(items)].map(code).join(', ');
+  return [
+    kind && `The request is of the kind ${code(kind)}.`,
+    reproduction?.state === 'failed' && `The runtime saw ${code(reproduction.command)} fail before any change.`,
+    ...settled.map(
+      ({ check, exitCode, upheld, refuted }) =>
+        `${code(check)} exited with ${exitCode}, so ${code(upheld)} stands and ${listed(refuted)} is wrong.`,
+    ),
+    scope.only && 'The person wants only the one instance changed.',
+    scope.declined.length > 0 && `The person does not want ${listed(scope.declined)} changed.`,
+    Object.keys(checks).length > 0 && `The whole must pass ${listed(Object.values(checks).slice(0, 20))}.`,
+    facts.isReviewed && 'When you give `done`, another agent reviews the change, so it needs no `review` phase.',
+  ].filter((line) => typeof line === 'string');
+}

@@ -1,0 +1,51 @@
+import { type ErrandResult, resultIn, resultText } from '../contract/errand.js';
+import { type Contradiction, contradictions } from '../machines/contradictions.js';
+import type { MapMode } from '../machines/map/mode.js';
+import { synthesise } from '../machines/map/synthesis.js';
+import type { RunReport } from './run-report.js';
+import type { TaskView } from './run-view.js';
+
+export type MapResult = Omit<ErrandResult, 'status' | 'summary' | 'remaining'>;
+
+/** What a map adds to its run's report. */
+export interface MapOutcome {
+  /** From the results so far. Empty until there are any, or until an agent has summarised them. */
+  answer: string;
+  /** In input order. */
+  results: MapResult[];
+  failed: { task_id: string; reason: string }[];
+  contradictions: Contradiction[];
+  map: MapMode;
+}
+
+/** `new` is given by `status`: the items whose results have come since it was last asked. */
+export type MapReport = RunReport & MapOutcome & { new?: string[] };
+
+export function mapOutcome(map: MapMode, tasks: readonly TaskView[]): MapOutcome {
+  const results = tasks.slice(0, map.items).flatMap(resultOf);
+  const [summary] = tasks.slice(map.items).flatMap(resultOf);
+  const summarised = summary ? resultText(summary.result) : '';
+  return {
+    answer: map.synthesis === 'summarize' ? summarised : synthesise[map.synthesis](results),
+    results,
+    failed: tasks
+      .filter(({ state }) => state === 'failed' || state === 'cancelled')
+      .map(({ id, reason = '' }) => ({ task_id: id, reason })),
+    contradictions: contradictions(
+      results.flatMap(({ task_id, assumptions }) => assumptions.map((text) => ({ by: task_id, text }))),
+    ),
+    map,
+  };
+}
+
+export function isMap(report: RunReport): report is MapReport {
+  return report.map !== undefined;
+}
+
+function resultOf({ state, evidence }: TaskView): MapResult[] {
+  const found = state === 'accepted' ? resultIn(evidence) : undefined;
+  if (!found) return [];
+  const { task_id, task_desc, result, confidence, assumptions, warnings, remaining } = found;
+  const unfinished = remaining.map((part) => `Not covered: ${part}`);
+  return [{ task_id, task_desc, result, confidence, assumptions, warnings: [...warnings, ...unfinished] }];
+}
