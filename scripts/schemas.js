@@ -4,15 +4,18 @@ import { fileURLToPath } from 'node:url';
 import { build } from 'esbuild';
 
 const { outputFiles } = await build({
-  entryPoints: [fileURLToPath(new URL('../src/contract/schema/json-schemas.ts', import.meta.url))],
+  stdin: {
+    contents: "export * from './contract/schema/json-schemas.ts'; export * from './team/wire-schemas.ts';",
+    resolveDir: fileURLToPath(new URL('../src', import.meta.url)),
+  },
   bundle: true,
   platform: 'node',
   format: 'esm',
   write: false,
 });
 const source = Buffer.from(outputFiles[0].contents).toString('base64');
-const { jsonSchemas } = await import(`data:text/javascript;base64,${source}`);
+const { jsonSchemas, wireSchemas } = await import(`data:text/javascript;base64,${source}`);
 
 const folder = new URL('../schemas/', import.meta.url);
 mkdirSync(folder, { recursive: true });
-for (const [name, text] of jsonSchemas()) writeFileSync(new URL(name, folder), text);
+for (const [name, text] of [...jsonSchemas(), ...wireSchemas()]) writeFileSync(new URL(name, folder), text);

@@ -15,7 +15,7 @@ export interface Definition {
 export interface Cast {
   /** The names of the machines that this process can run. */
   machines: readonly string[];
-  /** For an identity with no record yet: what it begins as, or why there is no such one. */
-  birth(identity: Identity): Promise<{ machine: string; input?: unknown } | { unknown: string }>;
+  /** For an identity with no record yet: what it begins as, why there is no such one, or that it reads its own mail. */
+  birth(identity: Identity): Promise<{ machine: string; input?: unknown } | { unknown: string } | { outside: true }>;
   define(machine: string, identity: Identity): Promise<Definition>;
 }

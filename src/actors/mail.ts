@@ -15,6 +15,7 @@ export type Mail = z.infer<typeof mailSchema>;
 export const WAKE = 'troupe.wake';
 
 export const SET_ASIDE_JOURNAL = 'set-aside';
+export const SET_ASIDE_EVENT = 'mail.set-aside';
 const SET_ASIDE_EXCERPT = 2000;
 
 export function envelopeFor(
@@ -34,12 +35,13 @@ export function receiverOf({ to, part }: Envelope): Identity {
   return part === undefined ? { address: to } : { address: to, part };
 }
 
-export function readMail(subjects: Subjects, { seq, subject, text }: Entry): Mail | { problem: string } {
+export function readMail(subjects: Subjects, { seq, subject, text, time = Date.now() }: Entry): Mail | { problem: string } {
   const parsed = parseMail(text);
   if ('problem' in parsed) return parsed;
   if ('text' in parsed) {
     const event = { type: 'message', text: parsed.text };
-    return { seq, envelope: envelopeFor('user', { address: subjects.addressAt(subject) }, event, textId(seq)) };
+    const envelope = envelopeFor('user', { address: subjects.addressAt(subject) }, event, textId(seq));
+    return { seq, envelope: { ...envelope, at: new Date(time).toISOString() } };
   }
   const { envelope } = parsed;
   if (subjects.inbox(envelope.to) === subject) return { seq, envelope };
@@ -56,9 +58,9 @@ export function numberedId(sender: string, n: number): string {
 }
 
 /** The whole message stays in the mail log, at `seq`. */
-export function setAside(to: Address, reason: string, mail?: { seq: number; text: string }): Effect {
+export function setAside(to: Address, reason: string, mail?: { seq?: number; text: string }): Effect {
   const excerpt = mail?.text.slice(0, SET_ASIDE_EXCERPT);
-  const event = { type: 'mail.set-aside', to, reason: reason.slice(0, SET_ASIDE_EXCERPT), seq: mail?.seq, excerpt };
+  const event = { type: SET_ASIDE_EVENT, to, reason: reason.slice(0, SET_ASIDE_EXCERPT), seq: mail?.seq, excerpt };
   return announcement(event, SET_ASIDE_JOURNAL);
 }
 

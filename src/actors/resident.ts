@@ -92,6 +92,7 @@ export class Resident {
   private async takeOnce(mail: readonly Mail[]): Promise<TurnResult> {
     const loaded = this.loaded ?? (await this.load());
     if ('lacks' in loaded) return loaded;
+    if ('outside' in loaded) return { busy: false };
     if ('unknown' in loaded) return this.refuse(mail, loaded.unknown);
     this.loaded = loaded;
 
@@ -105,11 +106,11 @@ export class Resident {
     return { busy: this.busy };
   }
 
-  private async load(): Promise<Loaded | { lacks: string } | { unknown: string }> {
+  private async load(): Promise<Loaded | { lacks: string } | { unknown: string } | { outside: true }> {
     const { bus, cast } = this.premises;
     const stored = await bus.store.get(recordKey(this.identity), recordSchema);
     const origin = stored ? { machine: stored.value.machine, input: undefined } : await cast.birth(this.identity);
-    if ('unknown' in origin) return origin;
+    if (!('machine' in origin)) return origin;
     const { machine, input } = origin;
     if (!cast.machines.includes(machine)) return { lacks: machine };
     const definition = await cast.define(machine, this.identity);

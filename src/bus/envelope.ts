@@ -10,11 +10,18 @@ export const ENVELOPE_VERSION = 1;
  */
 export const orderSchema = z.object({ sender: z.string(), n: z.number(), after: z.number().optional() });
 
+const addressSchema = z
+  .string()
+  .regex(/^(leader$|user$|(member|leaf)\.[\s\S])/, 'expected leader, user, member.NAME or leaf.ID');
+
+// Far less than would overflow the stack of whoever stores or sends it on.
+const DEEPEST = 200;
+
 export const envelopeSchema = z.object({
   v: z.literal(ENVELOPE_VERSION),
   id: z.string().min(1),
-  from: z.string().min(1),
-  to: z.string().min(1),
+  from: addressSchema,
+  to: addressSchema,
   type: z.string().min(1),
   at: z.string(),
   body: z.record(z.string(), z.unknown()),
@@ -32,15 +39,18 @@ export function parseMail(text: string): Parsed {
   const bytes = Buffer.byteLength(text);
   if (bytes > limits.messageBytes) return { problem: tooLarge(bytes) };
   if (text.trim() === '') return { problem: 'it is empty' };
-  if (!/^\s*\{\s*"/.test(text)) return { text };
+  if (!/^\s*\{\s*"/.test(text)) return /[\0\ufffd]/.test(text) ? { problem: 'it is not UTF-8 text' } : { text };
   let json: unknown;
   try {
     json = JSON.parse(text);
   } catch {
     return { problem: 'it starts like an envelope but is not JSON' };
   }
+  if (!nestsWithin(json, DEEPEST)) return { problem: `it is nested more than ${DEEPEST} deep` };
   const parsed = envelopeSchema.safeParse(json);
-  return parsed.success ? { envelope: parsed.data } : { problem: `it is not an envelope: ${faultsOf(parsed.error)}` };
+  if (parsed.success) return { envelope: parsed.data };
+  const advice = 'Send plain text, or an envelope as docs/protocol.md describes it';
+  return { problem: `it is not an envelope: ${faultsOf(parsed.error)}. ${advice}` };
 }
 
 export function encodeMail(envelope: Envelope): string {
@@ -58,6 +68,11 @@ export function faultsOf(error: z.ZodError): string {
     .slice(0, 3)
     .map(({ path, message }) => (path.length > 0 ? `${path.join('.')}: ${message}` : message))
     .join('; ');
+}
+
+function nestsWithin(json: unknown, depth: number): boolean {
+  if (typeof json !== 'object' || json === null) return true;
+  return depth > 0 && Object.values(json).every((inner) => nestsWithin(inner, depth - 1));
 }
 
 function tooLarge(bytes: number): string {

@@ -6,6 +6,8 @@ export interface Entry {
   seq: number;
   subject: string;
   text: string;
+  /** When the server stored it, in milliseconds since 1970. */
+  time?: number;
 }
 
 export interface Source {
@@ -66,14 +68,14 @@ export function tail(link: Link, source: Source, onEntry: (entry: Entry) => void
   async function consume(name: string): Promise<void> {
     let delivered = 0;
     const take = (message: JsMsg): void => {
-      const { deliverySequence, streamSequence, pending } = message.info;
+      const { deliverySequence, streamSequence, pending, timestampNanos } = message.info;
       if (stopped || deliverySequence !== delivered + 1) {
         restart();
         return;
       }
       delivered = deliverySequence;
       next = streamSequence + 1;
-      onEntry({ seq: streamSequence, subject: message.subject, text: message.string() });
+      onEntry({ seq: streamSequence, subject: message.subject, text: message.string(), time: timestampNanos / 1e6 });
       if (pending === 0) markCaughtUp();
       else if (reachedEnd) stalled?.refresh();
     };

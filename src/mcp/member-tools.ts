@@ -12,4 +12,11 @@ export const memberTools: Record<string, Tool> = {
       return { members: name === undefined ? members.map(({ notes: _notes, ...member }) => member) : members };
     },
   }),
+
+  ask_member: tool({
+    description:
+      'Asks a member about its domain, and waits for the reply, which may cost a model call. With the status "waiting", the text is its own question to the user.',
+    input: z.strictObject({ name: z.string(), text: z.string() }),
+    run: async ({ name, text }, { team, signal }) => (await team()).ask(name, text, { signal }),
+  }),
 };

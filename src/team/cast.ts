@@ -14,7 +14,7 @@ import { type Plan, type PlanPart, parsePart } from '../machines/plan.js';
 import { admissionMailSchema, assignmentMailSchema, queueMailSchema, runMailSchema } from '../machines/protocol.js';
 import { queueMachine } from '../machines/queue/machine.js';
 import { runMachine } from '../machines/run/machine.js';
-import { BUILT_IN_MEMBER } from './records/roster.js';
+import { BUILT_IN_MEMBER, OUTSIDE_MEMBER } from './records/roster.js';
 import type { Runtime } from './runtime.js';
 
 const standing: Record<string, Definition> = {
@@ -61,6 +61,7 @@ export function createCast({ roster, plans }: Runtime, machines: Readonly<Record
       const name = nameOf(identity.address);
       const entry = await roster.get(name);
       if (!entry) return { unknown: await roster.explainMissing(name) };
+      if (entry.machine === OUTSIDE_MEMBER) return { outside: true };
       return entry.machine === BUILT_IN_MEMBER ? { machine: own(entry.machine), input: { name } } : entry;
     },
     async define(machine, identity) {

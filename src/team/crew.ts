@@ -4,6 +4,7 @@ import { TroupeError } from '../common/errors.js';
 import { MEMBERS_SCOPE } from '../machines/talk/letter.js';
 import { createCast } from './cast.js';
 import { Abilities } from './hosts/abilities.js';
+import { serveOutsiders } from './outsiders.js';
 import { Runtime } from './runtime.js';
 import { openSession, type Session, type SessionOptions } from './session.js';
 import { Watcher } from './watcher.js';
@@ -67,6 +68,7 @@ export async function assembleCrew(options: TeamOptions): Promise<Crew> {
     await runtime.supervisor.reapOrphans();
     await session.courier?.join();
     const abilities = new Abilities(runtime);
+    serveOutsiders(session);
     host = await Host.start({
       bus,
       sender,

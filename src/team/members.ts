@@ -11,7 +11,7 @@ import { isReservedName } from '../contract/names.js';
 import { normaliseGlob } from '../contract/paths.js';
 import { parseArgument } from './arguments.js';
 import type { Crew } from './crew.js';
-import { BUILT_IN_MEMBER, type RosterEntry } from './records/roster.js';
+import { BUILT_IN_MEMBER, OUTSIDE_MEMBER, type RosterEntry } from './records/roster.js';
 import { requireMember } from './talk/known-member.js';
 
 const memberOptionsSchema = z.strictObject({
@@ -49,7 +49,8 @@ export class Members {
     }
     const entry = await enrol(this.crew, { ...member, paths: member.paths?.map(globOf) });
     // Its entry actions and timers begin now, not with its first mail.
-    if (entry.machine !== BUILT_IN_MEMBER) await session.bus.post([wakeMail({ address: memberAddress(name) })]);
+    if (entry.machine !== BUILT_IN_MEMBER && entry.machine !== OUTSIDE_MEMBER)
+      await session.bus.post([wakeMail({ address: memberAddress(name) })]);
   }
 
   /** Calls that are not awaited still arrive in the order made. Resolves with the mail's place in the log. */

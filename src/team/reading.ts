@@ -16,6 +16,7 @@ import { markerFor, type NoteReport } from './memory/marks.js';
 import { envelopeIn, readJournal, readRun } from './records/journal.js';
 import { Notes } from './records/notes.js';
 import { Roster } from './records/roster.js';
+import { listStrays } from './records/strays.js';
 import { ThinkingCosts } from './records/thinking-costs.js';
 import type { Session } from './session.js';
 import { enrolDeclared } from './talk/known-member.js';
@@ -88,14 +89,15 @@ export async function listMembers(session: Session, name?: string): Promise<Memb
   }));
 }
 
-/** The mail that nobody could handle, oldest first. */
+/** The messages that nobody could handle, oldest first. */
 export async function listSetAside({ bus }: Session): Promise<SetAside[]> {
   const all = (await readJournal(bus, SET_ASIDE_JOURNAL)).flatMap(({ at, body }) => {
     const parsed = setAsideSchema.safeParse(body);
     return parsed.success ? [{ ...parsed.data, at }] : [];
   });
   // After a crash the same mail may have been set aside twice.
-  return [...new Map(all.map((entry, index) => [entry.seq ?? `unprompted ${index}`, entry])).values()];
+  const mail = new Map(all.map((entry, index) => [entry.seq ?? `unprompted ${index}`, entry]));
+  return [...mail.values(), ...(await listStrays(bus))].sort((a, b) => a.at.localeCompare(b.at));
 }
 
 /** Subscribes at once, so no event after the call is missed however late the first `next` comes. */

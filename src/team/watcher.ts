@@ -5,7 +5,7 @@ import { memberAddress } from '../bus/subjects.js';
 import type { Tail } from '../bus/tail.js';
 import { RUNS_JOURNAL } from '../machines/events.js';
 import { createTeamStore, type TeamStore } from '../views/team-store.js';
-import { envelopeIn } from './records/journal.js';
+import { envelopeIn, latestRun, runIn } from './records/journal.js';
 import { Roster } from './records/roster.js';
 import { RunFollower } from './records/run-follower.js';
 import type { Session } from './session.js';
@@ -54,8 +54,10 @@ export class Watcher {
   private async watchRuns(): Promise<void> {
     const { bus } = this.session;
     const filter = bus.subjects.journal(RUNS_JOURNAL);
-    const from = (await bus.newest('journal', filter))?.seq;
-    await this.keep(bus.tail('journal', { filter, from }, (entry) => this.follow(String(envelopeIn(entry)?.body.run))));
+    const from = (await bus.end('journal')) + 1;
+    const follow = (run: string | undefined): unknown => run !== undefined && this.follow(run);
+    follow(await latestRun(bus));
+    await this.keep(bus.tail('journal', { filter, from }, (entry) => follow(runIn(envelopeIn(entry)))));
     await Promise.all([...this.followers.values()].map((follower) => follower.current()));
   }
 

@@ -5,6 +5,7 @@ import { commandAgent } from '../support/command-agent.js';
 import { gate } from '../support/gate.js';
 import { processesMarked } from '../support/processes.js';
 import { git } from '../support/repository.js';
+import { writeFiles } from '../support/scratch.js';
 import { states, troupeScript, type World, world, writes } from '../support/world.js';
 
 async function connect({ dir, env }: World) {
@@ -41,7 +42,8 @@ test('the official client checks a contract, starts it, steers it and reads its 
   const agent = commandAgent(here, `return { status: 'DONE', summary: 'Answered.', reply: 'In cents.' };`);
   const verification = [{ test_passes: 'grep ok a.txt' }, { manual: 'It reads well.' }];
   const tasks = [writes('a', 'a.txt', { run: `${held.wait} && echo ok > a.txt`, verification }), writes('b')];
-  const file = here.contract({ ...agent.settings, tasks });
+  writeFiles(here.dir, { 'troupe.yaml': JSON.stringify(agent.settings) });
+  const file = here.contract({ tasks });
 
   const { tools } = await client.listTools();
   expect(tools.find(({ name }) => name === 'answer')?.inputSchema.required).toEqual(['text']);
@@ -75,6 +77,7 @@ test('the official client checks a contract, starts it, steers it and reads its 
     expect.objectContaining({ kind: 'command', command: 'grep ok a.txt', exitCode: 0, passed: true }),
   );
   expect((await call('list_members')).members.map(({ name }) => name)).toEqual(['a', 'b']);
+  expect(await call('ask_member', { name: 'a', text: 'In what unit?' })).toMatchObject({ text: 'In cents.' });
 });
 
 test('a run outlives its client as interrupted, and the next resumes and cancels it', async () => {

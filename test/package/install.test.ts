@@ -1,4 +1,4 @@
-import { cpSync, existsSync, readdirSync, statSync, symlinkSync } from 'node:fs';
+import { cpSync, existsSync, readdirSync, readFileSync, statSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { execa } from 'execa';
@@ -57,6 +57,11 @@ describe.for(Object.entries(sources))('installed from %s', ([way, source]) => {
     }
 
     const { startNode, contract } = world();
+    const readme = readFileSync(join(root, 'README.md'), 'utf8');
+    const [, example = ''] = /^## Library\n[\s\S]*?^```[jt]s\n([\s\S]*?)^```/m.exec(readme) ?? [];
+    writeFiles(app, { 'example.js': example });
+    expect(await startNode(['example.js'], { cwd: app }).ended).toMatchObject({ code: 0, stdout: '2\n' });
+
     const troupe = join(app, 'node_modules/.bin/troupe');
     expect(statSync(troupe).mode & 0o111).not.toBe(0);
     const ran = await startNode([troupe, 'run', contract({ tasks: [writes('a'), writes('b')] }), '--json']).ended;

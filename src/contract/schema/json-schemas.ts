@@ -11,7 +11,7 @@ export function jsonSchemas(): Map<string, string> {
   ]);
 }
 
-function render(title: string, schema: z.ZodType): string {
+export function render(title: string, schema: z.ZodType): string {
   const { $schema, ...rest } = z.toJSONSchema(schema, { io: 'input', target: 'draft-7', unrepresentable: 'any' });
   return `${JSON.stringify({ $schema, title, ...rest }, null, 2)}\n`;
 }

@@ -26,15 +26,24 @@ export async function readJournal(bus: Bus, name: string): Promise<Envelope[]> {
 
 /** Oldest first. */
 export async function listRuns(bus: Bus): Promise<string[]> {
-  return [...new Set((await readJournal(bus, RUNS_JOURNAL)).map(({ body }) => String(body.run)))];
+  return [...new Set((await readJournal(bus, RUNS_JOURNAL)).flatMap((envelope) => runIn(envelope) ?? []))];
+}
+
+export async function latestRun(bus: Bus): Promise<string | undefined> {
+  const newest = await bus.newest('journal', bus.subjects.journal(RUNS_JOURNAL));
+  return newest && (runIn(envelopeIn(newest)) ?? (await listRuns(bus)).at(-1));
+}
+
+/** The run that an entry of the journal of runs names. */
+export function runIn(envelope: Envelope | undefined): string | undefined {
+  return typeof envelope?.body.run === 'string' ? envelope.body.run : undefined;
 }
 
 /** The id of the run that a person named, by its id or its branch, or else of the latest. */
 export async function findRun(bus: Bus, typed?: string): Promise<string> {
   if (typed === undefined) {
-    const newest = await bus.newest('journal', bus.subjects.journal(RUNS_JOURNAL));
-    const run = newest && envelopeIn(newest)?.body.run;
-    if (typeof run === 'string') return run;
+    const run = await latestRun(bus);
+    if (run !== undefined) return run;
     throw new TroupeError('no-run', 'This team has no run yet. Start one with `troupe run FILE`.');
   }
   const run = typed.replace(/^troupe\//, '');

@@ -7,6 +7,8 @@ import { afterMoves, type Moves } from '../../contract/holders.js';
 import { memberSchema } from '../../contract/model.js';
 
 export const BUILT_IN_MEMBER = 'member';
+/** The "machine" of a member that is a program of its own, and reads its inbox itself. */
+export const OUTSIDE_MEMBER = 'troupe.outside';
 
 export const rosterEntrySchema = memberSchema.extend({
   machine: z.string(),
