@@ -20,6 +20,7 @@ import { host } from './host.js';
 import { init } from './init.js';
 import { logs } from './logs.js';
 import { map } from './map.js';
+import { mcp } from './mcp.js';
 import { members } from './members.js';
 import { plan } from './plan.js';
 import { reject } from './reject.js';
@@ -59,6 +60,7 @@ export const commands: readonly CommandDefinition[] = [
   forget,
   host,
   env,
+  mcp,
   init,
   doctor,
   clean,
