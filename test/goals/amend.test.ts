@@ -83,6 +83,19 @@ test('a removed task is taken back, a side effect is not repeated unasked, and a
   expect(traces(place, 'sent')).toEqual(['hello', 'again']);
 });
 
+test('a failed run goes on under a mended contract, and what was blocked runs', async () => {
+  const place = world();
+  const contract = (check: string) => ({
+    tasks: [
+      writes('a', 'a.txt', { retries: 0, verification: [{ test_passes: check }] }),
+      writes('b', 'b.txt', { depends_on: ['a'] }),
+    ],
+  });
+  const team = await place.team();
+  expect(states(await team.run(contract('false')))).toEqual({ a: 'failed', b: 'blocked' });
+  expect(states(await team.amend(contract('true'), { yes: true }))).toEqual({ a: 'accepted', b: 'accepted' });
+});
+
 test('a running task stops only once the amendment is approved, and goes on from its files', async () => {
   const place = world();
   const slow = (run: string) => ({ tasks: [writes('a', 'a.txt', { run })] });

@@ -37,7 +37,7 @@ export function describeGoal({ run, status }: RunReport, goal: GoalView): string
     `${amends ? 'Change' : 'Goal'}: ${text}`,
     proposal && describeProposal(proposal),
     warning && `warning: ${warning}`,
-    [`Run ${run} is ${status}. ${standing}`.trim(), reason].filter(Boolean).join('\n'),
+    [amends ? standing : `Run ${run} is ${status}. ${standing}`.trim(), reason].filter(Boolean).join('\n'),
   ]
     .filter(Boolean)
     .join('\n\n');
@@ -47,12 +47,12 @@ export function goalSteps({ run, status }: RunReport, { state, waitsFor }: GoalV
   if (status === 'interrupted') return [[`resume ${run}`, 'go on']];
   if (state === 'failed') return [[`resume ${run}`, 'plan again']];
   if (state !== 'waiting') return [];
-  if (waitsFor === 'budget') return [['resume --budget AMOUNT', 'go on with a larger budget']];
-  if (waitsFor === 'answer') return [['answer TEXT', 'answer it']];
+  if (waitsFor === 'budget') return [[`resume ${run} --budget AMOUNT`, 'go on with a larger budget']];
+  if (waitsFor === 'answer') return [[`answer --run ${run} TEXT`, 'answer it']];
   return [
-    ['approve', 'run it'],
-    ['answer TEXT', 'say what to change'],
-    ['reject', 'drop it'],
+    [`approve --run ${run}`, 'run it'],
+    [`answer --run ${run} TEXT`, 'say what to change'],
+    [`reject --run ${run}`, 'drop it'],
   ];
 }
 

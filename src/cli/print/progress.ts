@@ -1,6 +1,7 @@
 import { printableLine } from '../../common/printable.js';
 import type { RunEvent } from '../../machines/events.js';
 import type { Invocation } from '../invocation.js';
+import { describeProposal } from './goal.js';
 
 // The live board shows how things stand. These are worth keeping above it when it has moved on.
 const KEPT = new Set<RunEvent['type']>([
@@ -11,7 +12,10 @@ const KEPT = new Set<RunEvent['type']>([
   'goal.launching',
 ]);
 
-export function sayProgress({ isLive, say }: Invocation, event: RunEvent): void {
+export function sayProgress(invocation: Invocation, event: RunEvent): void {
+  const { isLive, say } = invocation;
+  if (event.type === 'goal.launching' && event.proposal && invocation.flag('yes'))
+    say(`${describeProposal(event.proposal)}\n`);
   const line = !isLive || KEPT.has(event.type) ? progressLine(event) : undefined;
   if (line) say(line);
 }

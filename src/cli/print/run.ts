@@ -28,7 +28,8 @@ export function describeRun(report: RunReport, program: string): string {
     'applied' in report && report.applied ? 'The result is on your branch.' : '',
   ];
   const parts = [
-    ...(goal ? [describeGoal(report, goal)] : isMap(report) ? describeMap(report) : work),
+    ...(goal && !goal.amends ? [] : isMap(report) ? describeMap(report) : work),
+    goal && describeGoal(report, goal),
     report.spending.length > 0 ? `Spent: ${describeUsage(usage)}.` : '',
     table(
       (goal ? goalSteps(report, goal) : nextSteps(report)).map(([command, purpose]) => [

@@ -22,10 +22,12 @@ export async function amendmentOf(runtime: Runtime, old: Plan, view: RunView, wi
   const limits = await limitsOf(runtime, old);
   const changes = changesOf({ ...before, settings: { ...before.settings, ...limits } }, wished, view.tasks);
   const accepted = new Set(view.tasks.flatMap(({ id, state }) => (state === 'accepted' ? id : [])));
-  const landed = new Set(view.tasks.flatMap(({ id, commit }) => (commit ? id : [])));
+  const landed = new Map(view.tasks.flatMap(({ id, index, commit }) => (commit ? [[id, old.task(index)]] : [])));
   const undone = await undoing(runtime, old, view.head, wished);
   const added = [...unfinishedUndoing(old, accepted, wished), ...undone.tasks];
-  const tasks = wished.tasks.map((task) => (landed.has(task.id) ? withoutReproduction(task) : task));
+  const tasks = wished.tasks.map((task) =>
+    landed.has(task.id) ? withoutReproduction(task, landed.get(task.id)) : task,
+  );
   return {
     ...changes,
     tasks: [...changes.tasks, ...added.map(({ id }): TaskChange => ({ task: id, action: 'add', details: [] }))],

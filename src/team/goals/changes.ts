@@ -74,10 +74,14 @@ export function changesOf(before: Contract, after: Contract, standings: readonly
   };
 }
 
-/** Once a fault is fixed, its reproduction can only be a test that passes. */
-export function withoutReproduction(task: Task): Task {
+/** Once `former` has fixed a fault, its reproduction can only be a test that passes. */
+export function withoutReproduction(task: Task, former: Task = task): Task {
+  const isKnown = (command: string): boolean =>
+    former.checks.some((check) => 'command' in check && check.command === command);
   const checks = task.checks.map((check) =>
-    check.kind === 'reproduces' ? ({ kind: 'test_passes', command: check.command } as const) : check,
+    check.kind === 'reproduces' && isKnown(check.command)
+      ? ({ kind: 'test_passes', command: check.command } as const)
+      : check,
   );
   return { ...task, checks };
 }
