@@ -4,8 +4,11 @@ import type { Envelope } from '../bus/envelope.js';
 import { memberAddress } from '../bus/subjects.js';
 import type { Tail } from '../bus/tail.js';
 import { RUNS_JOURNAL } from '../machines/events.js';
+import type { RunView } from '../views/run-view.js';
 import { createTeamStore, type TeamStore } from '../views/team-store.js';
-import { envelopeIn, latestRun, runIn } from './records/journal.js';
+import { followQuestions, followReplies, followSetAside } from './records/for-people.js';
+import { followHistory } from './records/history.js';
+import { envelopeIn, findRun, latestRun, readRun, runIn } from './records/journal.js';
 import { Roster } from './records/roster.js';
 import { RunFollower } from './records/run-follower.js';
 import type { Session } from './session.js';
@@ -16,6 +19,7 @@ const RECENT_MAIL = 200;
 export class Watcher {
   readonly store: TeamStore = createTeamStore();
   private readonly followers = new Map<string, RunFollower>();
+  private readonly histories = new Map<string, Promise<void>>();
   private readonly tails: Tail[] = [];
   private watching: Promise<void> | undefined;
 
@@ -43,8 +47,33 @@ export class Watcher {
 
   /** Resolves once the store holds the members, the recent mail and the latest run. Later runs are followed as they start. */
   watchAll(): Promise<void> {
-    this.watching ??= Promise.all([this.watchRuns(), this.watchMembers(), this.watchMail()]).then(() => {});
+    this.watching ??= Promise.all([
+      this.watchRuns(),
+      this.watchMembers(),
+      this.watchMail(),
+      this.watchWordsToPeople(),
+    ]).then(() => {});
     return this.watching;
+  }
+
+  /** A run as it stands. One that is not followed is read, and stays unfollowed. */
+  async view(typed?: string): Promise<RunView> {
+    const { bus } = this.session;
+    const run = await findRun(bus, typed);
+    return (await this.followers.get(run)?.current()) ?? readRun(bus, run);
+  }
+
+  /** Resolves once the store holds a run's history so far. */
+  watchHistory(run: string): Promise<void> {
+    const start = async (): Promise<void> => {
+      const view = await this.view(run);
+      await this.keep(
+        await followHistory(this.session.bus, view, (moments) => this.store.trigger.historyGrew({ run, moments })),
+      );
+    };
+    const watching = this.histories.get(run) ?? start();
+    this.histories.set(run, watching);
+    return watching;
   }
 
   stop(): void {
@@ -101,6 +130,16 @@ export class Watcher {
         if ('envelope' in mail) this.store.trigger.mailCame({ mail: [mail.envelope] });
       }),
     );
+  }
+
+  private async watchWordsToPeople(): Promise<void> {
+    const { bus } = this.session;
+    const { trigger } = this.store;
+    await Promise.all([
+      this.keep(followSetAside(bus, (mail) => trigger.mailSetAside({ mail }))),
+      this.keep(followReplies(bus, (reply) => trigger.replyCame({ reply }))),
+      this.keep(followQuestions(bus, (questions) => trigger.questionsChanged({ questions }))),
+    ]);
   }
 
   private keep(tail: Tail): Promise<void> {

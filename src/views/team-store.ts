@@ -1,6 +1,9 @@
 import { createStore, type Store } from '@xstate/store';
 import type { Envelope } from '../bus/envelope.js';
+import type { OpenQuestion } from '../machines/talk/questions.js';
+import type { Moment } from './history.js';
 import type { RunView } from './run-view.js';
+import type { SetAside } from './set-aside.js';
 
 export interface MemberView {
   name: string;
@@ -16,6 +19,14 @@ export interface TeamView {
   members: MemberView[];
   /** The latest mail, oldest first. */
   messages: Envelope[];
+  /** The latest, oldest first. */
+  setAside: SetAside[];
+  /** Members' latest replies to people, who have no inbox. */
+  replies: Envelope[];
+  /** What the members and the leader have asked a person, and nobody has answered. */
+  questions: OpenQuestion[];
+  /** Sleep, leaves and mail, by run, for the runs whose history is watched. A list only grows, and is not sorted. */
+  history: Record<string, Moment[]>;
 }
 
 type TeamEvents = {
@@ -24,6 +35,10 @@ type TeamEvents = {
   waitEnded: { run: string };
   membersChanged: { members: (Pick<MemberView, 'name'> & Partial<MemberView>)[] };
   mailCame: { mail: Envelope[] };
+  mailSetAside: { mail: SetAside };
+  replyCame: { reply: Envelope };
+  questionsChanged: { questions: OpenQuestion[] };
+  historyGrew: { run: string; moments: Moment[] };
 };
 
 export type TeamStore = Store<TeamView, TeamEvents, never>;
@@ -31,7 +46,16 @@ export type TeamStore = Store<TeamView, TeamEvents, never>;
 const MESSAGES_KEPT = 200;
 
 export function createTeamStore(): TeamStore {
-  const context: TeamView = { runs: [], awaited: [], members: [], messages: [] };
+  const context: TeamView = {
+    runs: [],
+    awaited: [],
+    members: [],
+    messages: [],
+    setAside: [],
+    replies: [],
+    questions: [],
+    history: {},
+  };
   return createStore({
     context,
     on: {
@@ -50,6 +74,20 @@ export function createTeamStore(): TeamStore {
           byName.set(member.name, { status: 'asleep', ...byName.get(member.name), ...member });
         return { ...view, members: [...byName.values()] };
       },
+      mailSetAside: (view, { mail }: TeamEvents['mailSetAside']): TeamView => {
+        // After a crash the same mail may be set aside twice.
+        const others = view.setAside.filter(({ seq }) => seq === undefined || seq !== mail.seq);
+        return { ...view, setAside: [...others, mail].slice(-MESSAGES_KEPT) };
+      },
+      replyCame: (view, { reply }: TeamEvents['replyCame']): TeamView => ({
+        ...view,
+        replies: [...view.replies.filter(({ id }) => id !== reply.id), reply].slice(-MESSAGES_KEPT),
+      }),
+      questionsChanged: (view, { questions }: TeamEvents['questionsChanged']): TeamView => ({ ...view, questions }),
+      historyGrew: (view, { run, moments }: TeamEvents['historyGrew']): TeamView => ({
+        ...view,
+        history: { ...view.history, [run]: (view.history[run] ?? []).concat(moments) },
+      }),
       mailCame: (view, { mail }: TeamEvents['mailCame']): TeamView => ({
         ...view,
         messages: [...view.messages, ...mail].slice(-MESSAGES_KEPT),
