@@ -1,18 +1,8 @@
-import { readFileSync } from 'node:fs';
 import { setTimeout as delay } from 'node:timers/promises';
-import {
-  type ConnectionOptions,
-  connect,
-  credsAuthenticator,
-  Events,
-  type JetStreamClient,
-  type JetStreamManager,
-  type NatsConnection,
-  NatsError,
-  nkeyAuthenticator,
-} from 'nats';
+import { Events, type JetStreamClient, type JetStreamManager, type NatsConnection, NatsError } from 'nats';
 import { codeOf, messageOf, TroupeError } from '../common/errors.js';
 import type { Environment } from '../system/process.js';
+import { dial, withoutSecrets } from './dial.js';
 import { Requests } from './requests.js';
 
 export interface LinkOptions {
@@ -62,7 +52,7 @@ export class Link {
   }
 
   static async open(options: LinkOptions): Promise<Link> {
-    const nc = await dial(options);
+    const nc = await dial(options.url, options.env);
     if (!nc.info?.jetstream) {
       await nc.close();
       throw withoutJetStream(options.url);
@@ -145,50 +135,6 @@ export function apiErrorOf(error: unknown): number | undefined {
 
 export function describe(error: unknown): string {
   return (error instanceof NatsError && error.api_error?.description) || messageOf(error);
-}
-
-function withoutSecrets(url: string): string {
-  return url.replace(/(^|,|\/\/)[^/@,]*@/g, '$1');
-}
-
-async function dial({ url, env }: LinkOptions): Promise<NatsConnection> {
-  try {
-    const urls = url.split(',').map((each) => new URL(each.includes('://') ? each.trim() : `nats://${each.trim()}`));
-    return await connect({
-      name: 'troupe',
-      servers: urls.map(({ host }) => host),
-      timeout: 5000,
-      maxReconnectAttempts: -1,
-      reconnectTimeWait: 200,
-      // A server that stalls keeps its sockets open; this is how a client of a cluster comes to try another.
-      ...(urls.length > 1 && { pingInterval: 1500 }),
-      noAsyncTraces: true,
-      ...credentials(urls[0], env),
-      ...encryption(urls[0], env),
-    });
-  } catch (error) {
-    const refused = /authoriz|authentic/i.test(messageOf(error));
-    const advice = refused
-      ? 'Give its credentials in the URL, or in NATS_USER and NATS_PASSWORD, NATS_TOKEN, NATS_CREDS or NATS_NKEY'
-      : 'Check the URL and that the server is running, or leave out --nats and TROUPE_NATS_URL to let Troupe start its own';
-    const message = `Cannot connect to NATS at ${withoutSecrets(url)} (${messageOf(error)}). ${advice}.`;
-    throw new TroupeError('nats-unreachable', message, { cause: error });
-  }
-}
-
-function credentials(url: URL | undefined, env: Environment): ConnectionOptions {
-  const user = url?.username ? decodeURIComponent(url.username) : env.NATS_USER;
-  const pass = url?.username ? decodeURIComponent(url.password) : env.NATS_PASSWORD;
-  if (user) return pass ? { user, pass } : { token: user };
-  if (env.NATS_CREDS) return { authenticator: credsAuthenticator(readFileSync(env.NATS_CREDS)) };
-  if (env.NATS_NKEY)
-    return { authenticator: nkeyAuthenticator(Buffer.from(readFileSync(env.NATS_NKEY, 'utf8').trim())) };
-  return { token: env.NATS_TOKEN };
-}
-
-function encryption(url: URL | undefined, env: Environment): ConnectionOptions {
-  const wanted = url?.protocol === 'tls:' || env.NATS_CA || env.NATS_CERT;
-  return wanted ? { tls: { caFile: env.NATS_CA, certFile: env.NATS_CERT, keyFile: env.NATS_KEY } } : {};
 }
 
 function withoutJetStream(url: string): TroupeError {
