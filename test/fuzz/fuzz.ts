@@ -1,3 +1,4 @@
+import { setImmediate } from 'node:timers/promises';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { TroupeError } from '../../src/common/errors.js';
@@ -6,6 +7,7 @@ const SECONDS = Number(process.env.FUZZ_SECONDS ?? 3);
 const SEED = Number(process.env.FUZZ_SEED ?? Date.now() % 2 ** 31);
 // No input here is over some hundred KB, so a parser that needs this much processor time is not linear.
 const SLOWEST_CPU_MS = 3000;
+const SHRINKING_MS = 20_000;
 
 const HOSTILE = [
   ...'{}[]()<>"\'`\\/*?!&|#%@$+=:;,.-_ \t\r\n\0\u001b\u00a0\u2028\ufeff\ud800é中😀İ01',
@@ -38,13 +40,16 @@ export function fuzz<Input>(name: string, inputs: fc.Arbitrary<Input>, check: (i
   test(name, async ({ task }) => {
     let tried = 0;
     const property = fc.asyncProperty(inputs, async (input) => {
+      // Lets the timer of the time limit fire.
+      await setImmediate();
       const start = process.cpuUsage();
       await check(input);
       tried++;
       expect(process.cpuUsage(start).user / 1000, 'processor time in ms').toBeLessThan(SLOWEST_CPU_MS);
     });
     const deadline = Date.now() + SECONDS * 1000;
-    for (let seed = SEED; Date.now() < deadline; seed++) await fc.assert(property, { seed, numRuns: 10 });
+    for (let seed = SEED; Date.now() < deadline; seed++)
+      await fc.assert(property, { seed, numRuns: 10, interruptAfterTimeLimit: SHRINKING_MS });
     console.log(`${task.name}: ${tried} inputs from the seed ${SEED}`);
   });
 }

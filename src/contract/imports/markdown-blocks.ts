@@ -17,6 +17,11 @@ export interface Blocks {
 }
 
 const PIECE = 4096;
+const LONGEST_HEADING = 500;
+// The parser is quadratic in these too, and only a heading's words need them.
+const WITHOUT_INLINES = {
+  extensions: [{ disable: { null: ['attention', 'labelStartImage', 'labelStartLink', 'labelEnd'] } }],
+};
 
 /** The parser is quadratic in a list's length, so it is given pieces that are cut between top-level items. */
 export function blocksOf(text: string): Blocks {
@@ -27,7 +32,7 @@ export function blocksOf(text: string): Blocks {
     itemStart.lastIndex = offset + size;
     const end = itemStart.exec(text)?.index ?? text.length;
     const piece = text.slice(offset, end);
-    const tree = fromMarkdown(piece);
+    const tree = fromMarkdown(piece, WITHOUT_INLINES);
     const last = tree.children.at(-1)?.type;
     if (end < text.length && (last === 'code' || last === 'html')) {
       // The cut may be inside that block.
@@ -53,7 +58,10 @@ function collect(tree: Nodes, piece: string, from: { offset: number; linesBefore
     }
     if (node.type === 'code') blocks.codeBlocks.push({ text: node.value, offset: from.offset + offset });
     if (node.type === 'listItem') blocks.itemEnd.set(first, last);
-    if (node.type === 'heading') blocks.headingAt.set(first, { depth: node.depth, text: wordsIn(node) });
+    if (node.type === 'heading') {
+      const source = piece.slice(offset, end.offset).slice(0, LONGEST_HEADING);
+      blocks.headingAt.set(first, { depth: node.depth, text: wordsIn(fromMarkdown(source)) });
+    }
     if (node.type === 'root' || node.type === 'list' || node.type === 'listItem' || node.type === 'blockquote') {
       for (const child of node.children.toReversed()) stack.push(child);
     }

@@ -1,7 +1,7 @@
 // A Markdown plan as lines of prose and checkboxes, each under its headings.
 
 import { type Diagnostic, diagnostic, type Place } from '../diagnostic.js';
-import { quote, startOf } from '../source.js';
+import { quote, refusal, startOf } from '../source.js';
 import { placer } from '../text.js';
 import { blocksOf, type Heading } from './markdown-blocks.js';
 import { type Item, type PlanFile, refuseIfTooMany } from './plan.js';
@@ -26,12 +26,16 @@ export interface Outline {
 }
 
 const START = /^[\s>]*(#{1,6}\s+)?([-*+•–](?:\s+|(?=\[))|\d+[.)]\s+(?=\[))?(?:\[( *[^\]\sPp]? *)\](?!\())?\s*/;
+const TOO_DEEP = /^[ \t]*(?:(?:>|[-*+][ \t]|\d{1,9}[.)][ \t])[ \t]*){65}/m;
 
 /** `isTask` tells a task's checkbox from one that is only a detail of the task above it. */
 export function outlineOf({ text, file }: PlanFile, isTask: (text: string) => boolean): Outline {
   refuseIfTooMany(text.match(/^[ \t]*[-*+] \[ \]\*? (T\d|\d)/gm)?.length ?? 0, startOf(file));
-  const { hidden, headingAt, itemEnd, codeBlocks } = blocksOf(text);
   const place = placer(text, file);
+  const deep = text.search(TOO_DEEP);
+  if (deep >= 0)
+    throw refusal('too-large', 'lists or quotes are nested more than 64 deep', 'Shorten this line.', place(deep));
+  const { hidden, headingAt, itemEnd, codeBlocks } = blocksOf(text);
   const lines: Line[] = [];
   let headings: Heading[] = [];
   let task: { line: Line; end: number; indent: number } | undefined;

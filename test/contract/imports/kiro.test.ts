@@ -74,3 +74,9 @@ test('a long plan keeps its line numbers, and a long fence stays a fence', async
   expect(accepted(await read(text)).contract.tasks).toHaveLength(600);
   expect(errorsOf(await read(`${text}- [ ] No number`))).toMatchObject([{ line: 903 }]);
 });
+
+test('a line of endless nesting is refused by name, and one of endless brackets is read', async () => {
+  const [nested] = errorsOf(await read(`${PLAN}${'- '.repeat(8000)}x\n`));
+  expect(nested).toMatchObject({ code: 'too-large', line: PLAN.split('\n').length });
+  accepted(await read(`${PLAN}\nSee ${'[ ]'.repeat(20_000)}\n`));
+});
