@@ -124,6 +124,8 @@ export function runMachine(plan: Plan): AnyStateMachine {
         const standings = stopped.reduce((marks, index) => withStanding(marks, index, 'open'), context.standings);
         enqueue.assign({ ending: undefined, failure: undefined, standings });
         enqueue((args) => perform(args, say.show(plan, 'running'), say.tellEach(plan, stopped, { type: 'retry' })));
+        // The run may have ended while its branch could not move.
+        if (plan.stored.git) enqueue((args) => perform(args, toQueue(plan, { type: 'queue.resume' })));
       }),
       noteHead: enqueueActions(({ event, enqueue }) => {
         assertEvent(event, 'queue.moved');
