@@ -35,7 +35,7 @@ export function receiverOf({ to, part }: Envelope): Identity {
   return part === undefined ? { address: to } : { address: to, part };
 }
 
-export function readMail(subjects: Subjects, { seq, subject, text, time = Date.now() }: Entry): Mail | { problem: string } {
+export function readMail(subjects: Subjects, { seq, subject, text, time }: Entry): Mail | { problem: string } {
   const parsed = parseMail(text);
   if ('problem' in parsed) return parsed;
   if ('text' in parsed) {

@@ -74,8 +74,8 @@ export class Bus {
   }
 
   /** The events from this moment on, until the bus closes. Those announced while it is disconnected are missed. */
-  listen(): AsyncIterable<{ string(): string }> & { unsubscribe(): void } {
-    return this.link.nc.subscribe(this.subjects.event('>'));
+  listen(kind = '>'): AsyncIterable<{ string(): string }> & { unsubscribe(): void } {
+    return this.link.nc.subscribe(this.subjects.event(kind));
   }
 
   scan(log: Log, range: Range): Promise<Entry[]> {
@@ -92,7 +92,7 @@ export class Bus {
     return placeAt(this.link, this.subjects.storage(log), time);
   }
 
-  async newest(log: Log, subject: string): Promise<Entry | undefined> {
+  async newest(log: Log, subject: string): Promise<Omit<Entry, 'time'> | undefined> {
     const message = await this.link.persist(() => this.link.requests.newest(this.subjects.storage(log), subject));
     return message && { ...message, subject };
   }

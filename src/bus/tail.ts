@@ -7,7 +7,7 @@ export interface Entry {
   subject: string;
   text: string;
   /** When the server stored it, in milliseconds since 1970. */
-  time?: number;
+  time: number;
 }
 
 export interface Source {

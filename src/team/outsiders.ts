@@ -16,10 +16,8 @@ export function serveOutsiders(session: Session): void {
   bus.services.onUnreadable = (subject, problem, text) =>
     sender.perform({ address: 'leader' }, setAside(subject, problem, { text }));
   void (async () => {
-    for await (const message of bus.listen()) {
-      if (!message.string().includes(SET_ASIDE_EVENT)) continue;
-      const envelope = envelopeIn({ text: message.string() });
-      const { to, reason } = envelope?.type === SET_ASIDE_EVENT ? envelope.body : {};
+    for await (const message of bus.listen(SET_ASIDE_EVENT)) {
+      const { to, reason } = envelopeIn({ text: message.string() })?.body ?? {};
       if (typeof to === 'string')
         notify(printableLine(`A message for ${nameOf(to).slice(0, 200)} was set aside: ${reason}`));
     }

@@ -34,7 +34,7 @@ async function straysIn(bus: Bus, log: 'events' | 'journal'): Promise<Stray[]> {
   return strays;
 }
 
-function strayOf({ subject, text, time = Date.now() }: Entry): Stray {
+function strayOf({ subject, text, time }: Entry): Stray {
   const parsed = parseMail(text);
   const reason = 'problem' in parsed ? parsed.problem : 'it is plain text, which only an inbox takes';
   return { to: subject.slice(0, EXCERPT), reason, excerpt: text.slice(0, EXCERPT), at: new Date(time).toISOString() };
