@@ -8,6 +8,7 @@ export type { Evidence } from './evidence/evidence.js';
 export type { RunEvent, TaskState } from './machines/events.js';
 export type { Proposal } from './machines/goal/protocol.js';
 export type { OpenQuestion } from './machines/talk/questions.js';
+export { reply } from './machines/talk/reply.js';
 export type { Cleaned } from './team/clean.js';
 export type { TeamOptions } from './team/crew.js';
 export type { DelegateOptions } from './team/delegate/start.js';

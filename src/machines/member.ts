@@ -74,7 +74,7 @@ export const memberMachine = setup({
       const key = digest(thread);
       const [, before = -2] = context.threads.find(([known]) => known === key) ?? [];
       const counted = ('hops' in event ? event.hops : undefined) ?? before + 2;
-      const hops = isAgent(from) ? Math.max(counted, before + 1) : 0;
+      const hops = isAgent(from) ? Math.max(counted, before + 1) : -1;
       const n = context.received + 1;
       const letter: Letter = { ...event, from, thread, hops, answers: [] };
       enqueue.assign({ received: n, unshelved: [...context.unshelved, n] });

@@ -92,6 +92,7 @@ export class Team {
     return ask(this.crew.session, this.directory, name, text, options);
   }
 
+  /** What members have replied to a person on a thread. */
   replies(thread: string): Promise<Answer[]> {
     return repliesOn(this.crew.session, thread);
   }
@@ -101,7 +102,8 @@ export class Team {
     return openQuestions(this.crew.session.bus);
   }
 
-  settle(question: string, ruling: Ruling, options: WaitOptions = {}): Promise<Settlement> {
+  async settle(question: string, ruling: Ruling, options: WaitOptions = {}): Promise<Settlement> {
+    refuseWorkers({});
     return settle(this.crew, question, ruling, options);
   }
 

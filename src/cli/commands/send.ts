@@ -1,4 +1,5 @@
 import { randomUUID } from 'node:crypto';
+import { TroupeError } from '../../common/errors.js';
 import { type CommandDefinition, EXIT } from '../command.js';
 
 export const send: CommandDefinition = {
@@ -8,9 +9,11 @@ export const send: CommandDefinition = {
   async run(invocation) {
     const { describeAnswer } = await import('../print/talk.js');
     const [name = '', ...words] = invocation.args;
+    const text = words.join(' ');
+    if (text.trim() === '') throw new TroupeError('usage', 'The message is empty. Say what the member should know.');
     const thread = randomUUID();
     const reply = await invocation.host(async (team) => {
-      await team.send(name, words.join(' '), { thread });
+      await team.send(name, text, { thread });
       await team.settled();
       return (await team.replies(thread)).at(-1);
     });

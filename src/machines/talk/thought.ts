@@ -33,15 +33,16 @@ export function questionId(member: string, n: number): string {
 }
 
 /** Whether the member asks a person itself. An asker who is waiting in a tool does that instead, as its task may wait. */
-export function asksPersonItself({ thread }: Letter): boolean {
-  return !thread.startsWith(AWAITED);
+export function asksPersonItself({ from, thread }: Letter): boolean {
+  return !isAgent(from) || !thread.startsWith(AWAITED);
 }
 
 export function actOn(member: string, n: number, { outcome, letter, text = '' }: Thought): Effect[] {
   if (!letter) return [];
   const { type, from, thread, serves, move } = letter;
+  const hops = isAgent(from) ? letter.hops + 1 : undefined;
   const reply = (more: Partial<Reply> = {}): Effect[] =>
-    from === 'leader' ? [] : [replyTo(letter, { text, hops: letter.hops + 1, serves, re: letter.text, ...more })];
+    from === 'leader' ? [] : [replyTo(letter, { text, hops, serves, re: letter.text, ...more })];
   const isOwedReply = type === 'question' || type === 'proposal';
 
   if (outcome === 'capped') {

@@ -4,6 +4,7 @@ import { TroupeError } from '../../common/errors.js';
 import { limits } from '../../common/limits.js';
 import { didYouMean } from '../../common/nearest.js';
 import { parseArgument } from '../arguments.js';
+import { refuseWorkers } from '../crew.js';
 import { type Note, Notes } from '../records/notes.js';
 import type { Session } from '../session.js';
 import { requireMember } from '../talk/known-member.js';
@@ -11,6 +12,7 @@ import { markerFor, type NoteReport } from './marks.js';
 import { Memory } from './memory.js';
 
 export async function remember(session: Session, member: string, typed: string): Promise<NoteReport> {
+  refuseWorkers(session.env);
   const text = parseArgument('The note', z.string(), typed).trim();
   if (text === '') throw new TroupeError('bad-argument', 'The note is empty. Say what the member should remember.');
   if (Buffer.byteLength(text) > limits.messageBytes) {
@@ -25,6 +27,7 @@ export async function remember(session: Session, member: string, typed: string):
 
 /** `typed` is the note's id, a start of it that no other has, or its whole text. */
 export async function forget(session: Session, member: string, typed: string): Promise<NoteReport> {
+  refuseWorkers(session.env);
   await requireMember(session, member);
   const wanted = parseArgument('The note', z.string(), typed).trim();
   const notes = new Notes(session.bus.store);

@@ -5,8 +5,8 @@ import type { Note, Notes } from '../records/notes.js';
 import { describeNote, markerFor } from './marks.js';
 import type { NoteIndex } from './note-index.js';
 
-/** Characters of notes, with their sources. */
-export const ROOM = { prompt: 3000, pack: 6000, recall: 12_000 } as const;
+/** Characters of notes, with their sources. A prompt's are fewer than the rest of it, so notes never double it. */
+export const ROOM = { prompt: 2400, pack: 6000, recall: 12_000 } as const;
 
 export interface Origin extends Pick<Note, 'source' | 'byPerson'> {
   /** The files of which it speaks. The default is the user's HEAD. */

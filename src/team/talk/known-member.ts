@@ -1,3 +1,5 @@
+import { announcement } from '../../actors/effects.js';
+import type { MemberSettings } from '../../contract/model.js';
 import { Roster, type RosterEntry } from '../records/roster.js';
 import type { Session } from '../session.js';
 
@@ -11,9 +13,15 @@ export async function requireMember(session: Session, name: string): Promise<Ros
 }
 
 /** Adds those of `troupe.yaml` that the roster lacks. A fault in that file is reported by whatever needs the rest of it. */
-export async function enrolDeclared({ bus, home }: Session): Promise<void> {
-  const { settings, errors } = await (await import('../../contract/settings.js')).readSettingsFile(home.root);
+export async function enrolDeclared(session: Session): Promise<void> {
+  const { settings, errors } = await (await import('../../contract/settings.js')).readSettingsFile(session.home.root);
   if (errors.length > 0) return;
-  const roster = new Roster(bus.store);
-  await Promise.all(settings.members.map(async (member) => (await roster.get(member.name)) ?? roster.enrol(member)));
+  const roster = new Roster(session.bus.store);
+  const enrol = async (member: MemberSettings): Promise<void> => {
+    if (await roster.get(member.name)) return;
+    await roster.enrol(member);
+    const joined = announcement({ type: 'member.joined', member: member.name, domain: member.domain });
+    await session.sender.perform({ address: 'leader' }, joined);
+  };
+  await Promise.all(settings.members.map(enrol));
 }
