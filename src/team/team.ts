@@ -3,6 +3,7 @@ import type { Envelope } from '../bus/envelope.js';
 import type { OpenQuestion } from '../machines/talk/questions.js';
 import type { MapReport } from '../views/map-report.js';
 import type { RunReport } from '../views/run-report.js';
+import type { RunView } from '../views/run-view.js';
 import type { TeamStore } from '../views/team-store.js';
 import type { Cleaned } from './clean.js';
 import { assembleCrew, type Crew, refuseWorkers, type TeamOptions } from './crew.js';
@@ -11,7 +12,15 @@ import type { MapOptions, MapPlan } from './map/start.js';
 import { type MemberOptions, type MemberSnapshot, Members } from './members.js';
 import { forget, remember } from './memory/edit.js';
 import type { NoteReport } from './memory/marks.js';
-import { listMembers, listSetAside, liveEvents, type MemberReport, runStatus, type SetAside } from './reading.js';
+import {
+  isDriven,
+  listMembers,
+  listSetAside,
+  liveEvents,
+  type MemberReport,
+  runStatus,
+  type SetAside,
+} from './reading.js';
 import { listRuns } from './records/journal.js';
 import { openQuestions } from './records/questions.js';
 import { type Applied, apply, type DeliverOptions, update } from './runs/deliver.js';
@@ -33,6 +42,7 @@ import {
 import type { Verification } from './runs/verify.js';
 import { type Answer, type AskOptions, ask, repliesOn } from './talk/ask.js';
 import { type Ruling, type Settlement, settle } from './talk/settle.js';
+import { type TaskLog, type TaskOptions, taskDiff, taskOutput } from './task-work.js';
 
 /** Opens the team of a folder, and hosts it in this process until `close`. It starts what it needs. */
 export async function createTeam(options: TeamOptions = {}): Promise<Team> {
@@ -67,6 +77,11 @@ export class Team {
     const { watcher } = this.crew;
     await Promise.all([watcher.watchAll(), run && watcher.follow(run).current()]);
     return watcher.store;
+  }
+
+  /** Resolves once `store` holds a run's sleep, leaves and mail, under `history`. */
+  watchHistory(run: string): Promise<void> {
+    return this.crew.watcher.watchHistory(run);
   }
 
   /** What happens from now on. */
@@ -215,6 +230,26 @@ export class Team {
 
   status(run?: string): Promise<RunReport> {
     return runStatus(this.crew.session, run);
+  }
+
+  /** A run in the form that `store` has. */
+  view(run?: string): Promise<RunView> {
+    return this.crew.watcher.view(run);
+  }
+
+  /** Whether a live host takes a run's work. An unfinished run with none is interrupted. */
+  isDriven({ run, goal }: RunView): Promise<boolean> {
+    return isDriven(this.crew.session, goal?.state === 'planning' ? goal.yields : run);
+  }
+
+  /** A task's latest change, or that of a failed attempt, as a unified diff. Empty if none is recorded. */
+  diff(task: string, options: TaskOptions & { attempt?: number } = {}): Promise<string> {
+    return taskDiff(this.crew, task, options);
+  }
+
+  /** What a task's workers and checks printed. */
+  output(task: string, options: TaskOptions = {}): Promise<TaskLog[]> {
+    return taskOutput(this.crew, task, options);
   }
 
   resume(options: ResumeOptions = {}): Promise<RunReport> {
