@@ -4,7 +4,7 @@ import { setTimeout as delay } from 'node:timers/promises';
 import { join, trace } from './join.js';
 import { contract, RELAYS, TOKENS_PER_CALL } from './workload.js';
 
-const NOTE_EVERY_MS = 100;
+const NOTE_EVERY_MS = 200;
 const MOST_UNANSWERED = 20;
 
 const team = await join({ slots: 1 });
@@ -13,6 +13,8 @@ process.stdin.once('data', () => {
   isStopping = true;
 });
 
+// A run that an earlier life had only just handed in is known once its mail is handled.
+await team.idle();
 await Promise.all([writeNotes(), runContracts()]);
 await team.idle();
 console.log('finished');
@@ -37,7 +39,6 @@ async function writeNotes() {
 }
 
 async function runContracts() {
-  await team.idle();
   const earlier = await team.runs();
   for (const run of earlier) await seeThrough(await team.resume({ run }));
   for (let count = earlier.length; !isStopping || count === 0; count++) {

@@ -7,7 +7,7 @@ import { Jobs, type Workshop } from './jobs.js';
 import { Peers } from './peers.js';
 import { Placement, serveTurns } from './placement.js';
 import { Residents } from './residents.js';
-import { askRouter, Routing } from './routing.js';
+import { askRouter, askRouterOnce, Routing } from './routing.js';
 import type { Sender } from './sender.js';
 
 export interface HostOptions {
@@ -59,6 +59,24 @@ export class Host {
   async idle(): Promise<void> {
     await this.sender.drain();
     await askRouter(this.bus, { until: 'idle' });
+  }
+
+  /**
+   * As `idle`, for one matter: a busy team may never be idle as a whole. `matter` gives a text that all its mail holds,
+   * and is asked once the mail that was there at the call has been handled.
+   */
+  async idleAbout(matter: () => string | Promise<string>): Promise<void> {
+    await this.sender.drain();
+    if (await askRouterOnce(this.bus, { until: 'idle' })) return;
+    for (let place = await this.bus.end('mail'); ; ) {
+      await this.handled(place);
+      const [text, end] = await Promise.all([matter(), this.bus.end('mail')]);
+      const later = await this.bus.scan('mail', { from: place + 1 });
+      const last = later.at(-1)?.seq ?? place;
+      // A scan may be served by a replica that lags.
+      if (last >= end && !later.some((entry) => entry.text.includes(text))) return;
+      place = last;
+    }
   }
 
   /** Resolves when the mail up to a place in the log has been handled. */

@@ -25,12 +25,14 @@ const replySchema = z.object({ done: z.boolean() });
 
 /** Asks whichever host routes the team's mail, until it is done. */
 export async function askRouter(bus: Bus, request: RouterRequest): Promise<void> {
-  for (;;) {
-    const host = (await bus.store.get(KEY, leaseSchema))?.value.host;
-    const reply = host && (await bus.services.ask(`${host}.router`, request, replySchema, PATIENCE_MS * 3));
-    if (!reply || 'silence' in reply) await delay(50);
-    else if (reply.answer.done) return;
-  }
+  while (!(await askRouterOnce(bus, request)));
+}
+
+/** Resolves with whether it was done within a second or so. */
+export async function askRouterOnce(bus: Bus, request: RouterRequest): Promise<boolean> {
+  const host = (await bus.store.get(KEY, leaseSchema))?.value.host;
+  const reply = host && (await bus.services.ask(`${host}.router`, request, replySchema, PATIENCE_MS * 3));
+  return reply && 'answer' in reply ? reply.answer.done : delay(50, false);
 }
 
 interface Term {

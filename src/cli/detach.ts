@@ -12,7 +12,8 @@ import type { Invocation } from './invocation.js';
 
 /** Leaves a run to a serving host or, with none, to a `troupe resume` in the background. Resolves once that has it. */
 export async function detach(invocation: Invocation, team: Team, run: string): Promise<RunReport> {
-  await team.idle();
+  // The team as a whole may never be idle, so this waits only until the leader has taken the run in.
+  while (!(await team.runs()).includes(run)) await delay(20);
   let report = await team.status(run);
   if (report.status !== 'interrupted') return report;
 

@@ -32,7 +32,7 @@ export async function update(crew: Crew, options: DeliverOptions): Promise<RunRe
   await repository.mergeBase(commit, view.head);
   let report = await drive(crew, view.run, { onEvent: options.onEvent }, async () => {
     await session.sender.send(parts.run(view.plan), { type: 'run.update', commit });
-    await host.idle();
+    await host.idleAbout(() => view.run);
   });
   // The new commits may be what mends a task that an earlier update broke.
   const isUntried = ({ id, state, attempts }: TaskReport): boolean =>

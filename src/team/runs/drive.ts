@@ -15,7 +15,7 @@ export interface WaitOptions {
 
 /** A run's view, once all mail that could change it has been handled. */
 export async function currentView({ host, session, watcher }: Crew, typed?: string): Promise<RunView> {
-  await host.idle();
+  await host.idleAbout(() => findRun(session.bus, typed));
   const run = await findRun(session.bus, typed);
   const view = await watcher.follow(run).current();
   if (!view) throw new TroupeError('unknown-run', `The run ${run} has not started.`);

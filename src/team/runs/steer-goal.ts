@@ -44,7 +44,7 @@ export async function steerGoal(
 
 export async function tellGoal({ session, host }: Crew, { plan }: Target, mail: GoalMail): Promise<void> {
   await session.sender.send(parts.goal(plan), mail);
-  await host.idle();
+  await host.idleAbout(() => plan);
 }
 
 /** Does a goal's planning on this host until it needs a person, and then the work of its plan if that is approved. */

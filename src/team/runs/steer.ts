@@ -150,7 +150,7 @@ export async function cancel(crew: Crew, task: string | undefined, options: Stee
     ? [addressee(named), { type: 'cancel', reason }]
     : [parts.run(view.plan), { type: 'run.cancel', reason }];
   // Said before this host takes the run's jobs, so that none of them starts only to be stopped.
-  await post(crew, [letter]);
+  await post(crew, view.run, [letter]);
   if (!named || !(await isDriven(crew.session, view.run))) return drive(crew, view.run, options);
   // The rest of the run is in good hands, and may take hours.
   const hasStopped = ({ tasks }: RunView): boolean =>
@@ -171,12 +171,12 @@ async function goOn(crew: Crew, view: RunView, options: SteerOptions, letters: L
     const message = `The tasks ${nameSome(lacking.map(({ id }) => id))} are functions, which cannot be stored. Go on from your program, with team.resume({ functions }).`;
     throw new TroupeError('no-function', message);
   }
-  return drive(crew, view.run, options, () => post(crew, letters));
+  return drive(crew, view.run, options, () => post(crew, view.run, letters));
 }
 
-async function post({ session, host }: Crew, letters: Letter[]): Promise<void> {
+async function post({ session, host }: Crew, run: string, letters: Letter[]): Promise<void> {
   await Promise.all(letters.map(([to, mail]) => session.sender.send(to, mail)));
-  await host.idle();
+  await host.idleAbout(() => run);
 }
 
 function isUnapprovedMap({ mode, waitsFor }: RunView): boolean {

@@ -40,7 +40,7 @@ export async function settle(crew: Crew, id: string, ruling: Ruling, options: Wa
 }
 
 async function find({ session, host }: Crew, id: string, { text, approve }: Ruling): Promise<OpenQuestion> {
-  await host.idle();
+  await host.idleAbout(() => id);
   const open = await openQuestions(session.bus);
   const question = open.find((each) => each.id === id);
   if (!question) {
