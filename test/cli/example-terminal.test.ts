@@ -22,11 +22,11 @@ test('on a terminal the example goes on serving, and the commands that it prints
   const subscriber = terminal(here, ['sh', '-c', printed('nats sub').replace('nats sub', 'exec nats sub')]);
   await subscriber.shows(/Subscribing/);
   await shell('nats pub');
-  await subscriber.shows(/Refunds are negative/);
   expect(await shell(' send money')).toBe('Sent to money.');
   expect(await shell(' members money')).toContain('Refunds are negative amounts.');
   expect(await shell(' logs')).toContain('user -> money message Refunds');
   expect(await shell(' log --stat')).toContain('money');
+  await subscriber.shows(/Refunds are negative/);
   subscriber.type('\x03');
   await subscriber.ended;
 

@@ -13,9 +13,15 @@ async function connect({ dir, env }: World) {
   const faults: Error[] = [];
   client.onerror = (error) => faults.push(error);
   const server = { command: process.execPath, args: [troupeScript, 'mcp'], cwd: dir, env, stderr: 'ignore' } as const;
-  await client.connect(new StdioClientTransport(server));
+  const transport = new StdioClientTransport(server);
+  await client.connect(transport);
+  const closed = new Promise((resolve) => {
+    client.onclose = () => resolve(true);
+  });
   onTestFinished(async () => {
-    await client.close();
+    // The client's own `close` kills a server that takes four seconds, as it may on a loaded machine.
+    if (transport.pid) process.kill(transport.pid, 'SIGTERM');
+    await closed;
     expect(faults).toEqual([]);
   });
   async function call(name: string, input = {}, options = {}) {

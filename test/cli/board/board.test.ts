@@ -4,7 +4,6 @@ import { terminal } from '../../support/terminal.js';
 import { troupeScript, world, writes } from '../../support/world.js';
 
 const troupe = (...args: string[]) => [process.execPath, troupeScript, ...args];
-const count = (text: string, part: RegExp) => text.match(new RegExp(part, 'g'))?.length ?? 0;
 // biome-ignore lint/suspicious/noControlCharactersInRegex: these are what a terminal reads
 const [COLOUR, ESCAPE] = [/\x1b\[[\d;]*m/, /\x1b/];
 
@@ -20,24 +19,31 @@ function plan(wait: string) {
   };
 }
 
-test('run shows one board through resizing, keeps failures above it, and leaves only the report', async () => {
+test('the board keeps failures above it, follows the window, and leaves only the report', async () => {
   const [here, held] = [world(), await gate()];
   const screen = terminal(here, troupe('run', here.contract(plan(held.wait))));
   await held.reached();
-  const board = await screen.shows(/請求書 +会計 +running +\d+s[\s\S]*awake: 会計.*asleep: ann, bob/);
+  const board = await screen.shows(
+    /請求書 +会計 +running +\d+s[\s\S]*awake: 会計.*asleep: ann, bob[\s\S]*ann -> 会計 receipt flaky/,
+  );
   expect(board).toMatch(/^ann: flaky was not accepted\..*\nshop {2}\d/m);
   expect(board).toMatch(/1\/3 accepted, 1 running, 1 pending/);
   expect(board).toMatch(/^flaky {3}ann {3}accepted +\d+s {2}Attempt 2\.$/m);
   expect(board).toMatch(/^last {4}bob {3}pending +It waits for 請求書\.$/m);
-  expect(board).toContain('ann -> 会計 receipt flaky');
   expect(screen.raw()).toMatch(COLOUR);
 
-  screen.resize(34, 30);
-  const narrow = await screen.shows(/^請求書 +running[\s\S]*asleep/m);
-  expect(count(narrow, /shop {2}\d/)).toBe(1);
-  expect(narrow).toContain('ann: flaky was not accepted');
+  // Its clock stands still, so that no frame is on its way while the window changes.
+  const still = `"$0" --import "data:text/javascript,Date.now = () => ${Date.now()}" "$@"`;
+  const resized = terminal(here, ['sh', '-c', `echo Earlier output; exec ${still}`, ...troupe('status', '--watch')]);
+  await resized.shows(/asleep: ann, bob[\s\S]*receipt flaky/);
+  resized.resize(34, 30);
+  const narrow = await resized.shows(/^請求書 +running[\s\S]*asleep/m);
+  expect(narrow).toMatch(/^Earlier output\nshop {2}\d/);
+  expect(narrow.match(/shop {2}\d/g)).toHaveLength(1);
+  resized.type('\x03');
+  expect(await resized.ended).toBe(130);
+  expect(resized.text()).toBe('Earlier output\nInterrupted.');
 
-  screen.resize(100, 30);
   held.open();
   expect(await screen.ended).toBe(0);
   expect(screen.text()).toMatch(/^ann: flaky was not accepted\..*\n\nRun \S+ is accepted: 3 of 3/m);
