@@ -1,6 +1,10 @@
 import { text as textOf } from 'node:stream/consumers';
 import { TroupeError } from '../common/errors.js';
+import { printableLine } from '../common/printable.js';
 import { durationMs } from '../contract/amounts.js';
+import { clip } from '../evidence/caps.js';
+import type { RunEvent } from '../machines/events.js';
+import type { Decomposition } from '../machines/map/decompose.js';
 import type { Synthesis } from '../machines/map/mode.js';
 import type { MapOptions } from '../team/map/start.js';
 import { EXIT } from './command.js';
@@ -12,7 +16,7 @@ import { describeDecomposition } from './print/map.js';
 export async function runMap(invocation: Invocation): Promise<number> {
   const [instruction = '', ...typed] = invocation.args;
   const options = await optionsOf(invocation);
-  const items = typed.length > 0 ? typed : await Promise.race([pipedLines(), invocation.untilStopped()]);
+  const items = typed.length > 0 ? typed : await Promise.race([pipedLines(invocation), invocation.untilStopped()]);
   if (items.length === 0 && instruction.includes('{}'))
     throw new TroupeError(
       'usage',
@@ -31,8 +35,28 @@ export async function runMap(invocation: Invocation): Promise<number> {
     const consent = isApproved || (await askConsent(invocation));
     const run = await submit(consent === true);
     if (consent === false) return team.cancel(undefined, { run });
-    return invocation.flag('detach') ? detach(invocation, team, run) : team.resume({ run, onEvent });
+    return invocation.flag('detach')
+      ? detach(invocation, team, run)
+      : team.resume({ run, onEvent: counting(invocation, decomposition, onEvent) });
   });
+}
+
+/** Where there is no board, each result is a line with the count so far. */
+function counting(
+  { isLive, say }: Invocation,
+  { items }: Decomposition,
+  others: (event: RunEvent) => void,
+): typeof others {
+  let ended = 0;
+  return (event) => {
+    const isEnd = (event.type === 'task.accepted' || event.type === 'task.failed') && event.index < items.length;
+    if (isLive || !isEnd) return others(event);
+    say(
+      printableLine(
+        `[${++ended}/${items.length}] ${event.task}${event.reason ? ` failed. ${clip(event.reason)}` : ''}`,
+      ),
+    );
+  };
 }
 
 async function optionsOf(invocation: Invocation): Promise<MapOptions> {
@@ -55,9 +79,10 @@ async function optionsOf(invocation: Invocation): Promise<MapOptions> {
   };
 }
 
-async function pipedLines(): Promise<string[]> {
+async function pipedLines({ say }: Invocation): Promise<string[]> {
   if (process.stdin.isTTY) return [];
-  const lines = (await textOf(process.stdin)).split(/[\r\n\0]/);
+  const notice = setTimeout(() => say('Waiting for items on standard input, one a line.'), 2000).unref();
+  const lines = (await textOf(process.stdin).finally(() => clearTimeout(notice))).split(/[\r\n\0]/);
   return lines.map((line) => line.trim()).filter(Boolean);
 }
 

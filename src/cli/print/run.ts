@@ -94,6 +94,8 @@ function nextSteps(report: RunReport): Step[] {
       ['approve', 'require it only at integration'],
     ];
   }
+  if (report.answer !== undefined && report.tasks[0]?.state === 'blocked')
+    return [['retry', 'give its gap two more tries']];
   const steps = report.tasks.flatMap((task) =>
     [task, ...(task.leaves ?? [])].flatMap((each) => stepsFor(each, each === task)),
   );

@@ -99,8 +99,8 @@ export function roleOf(plan: Plan, assignment: Assignment): StepOrder['role'] {
 }
 
 /** Whatever a delegated task still needs is its coordinator's to dispatch. */
-export function nextStage(plan: Plan, { index, stage, skipWork }: Assignment): Assignment['stage'] {
-  return plan.task(index).delegation && stage === 'work' && !skipWork ? 'plan' : stage;
+export function nextStage(plan: Plan, { index, stage, skipWork }: Assignment): Partial<Assignment> {
+  return plan.task(index).delegation && stage === 'work' && !skipWork ? { stage: 'plan', leaves: undefined } : {};
 }
 
 /** The rounds of a delegated task are one attempt, and each builds on the last that changed anything. */

@@ -100,7 +100,7 @@ export function assignmentMachine(plan: Plan): AnyStateMachine {
       nextLaunch: assign(({ context }) => ({
         launch: context.launch + 1,
         report: undefined,
-        stage: nextStage(plan, context),
+        ...nextStage(plan, context),
       })),
       askForSlot: (args) => perform(args, say.askForSlot(plan, args.context)),
       showHold: (args) => {

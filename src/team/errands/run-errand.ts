@@ -89,7 +89,7 @@ function conclude(launch: Launch, { reads }: Errand, { verdict, trouble, reading
   // A coordinator deals with what its leaves could not do. An item has nobody to do that.
   if (!launch.plan.stored.mission) {
     if (report.status === 'BLOCKED') return fail(`It is blocked: ${report.summary}`);
-    if (report.result === undefined) return fail('Its report has no `result`.');
+    if (report.result === undefined && report.summary === '') return fail('Its report has no `result`.');
   }
   const file = `outputs/${slug(value.task_id)}/result.json`;
   writeManifest(launch.runtime.session.home.root, new Map([[file, `${JSON.stringify(value, null, 2)}\n`]]));
@@ -97,7 +97,7 @@ function conclude(launch: Launch, { reads }: Errand, { verdict, trouble, reading
 }
 
 function resultOf({ task }: Launch, report: WorkReport): ErrandResult {
-  const { status, summary, remaining, assumptions, warnings, result = null, confidence = null } = report;
+  const { status, summary, remaining, assumptions, warnings, result = summary, confidence = null } = report;
   const about = { task_id: task.id, task_desc: clip(task.description, 8000) };
   return { ...about, result, confidence, assumptions, warnings, status, summary, remaining };
 }

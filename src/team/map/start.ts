@@ -26,6 +26,7 @@ export interface MapOptions extends Pick<StartOptions, 'agent' | 'concurrency' |
   /** Puts the repository, at HEAD, around each file. Items that are text always have it. */
   repository?: boolean;
   itemTimeoutMs?: number;
+  /** The default grows with `itemTimeoutMs`. */
   waveTimeoutMs?: number;
 }
 
@@ -36,6 +37,8 @@ export interface MapPlan {
   submit(approved: boolean): Promise<string>;
 }
 
+const ITEM_MS = 120_000;
+const WAVE_MS = 300_000;
 const LONGEST_INSTRUCTION = 100_000;
 
 export async function planMap(
@@ -56,7 +59,11 @@ export async function planMap(
     given.length === 0 ? await cutRequest(runtime, { run, request: instruction, commit }, settings) : undefined;
   const items = cut?.items ?? given;
 
-  const { parallel = false, itemTimeoutMs = 120_000, waveTimeoutMs = 300_000 } = options;
+  const {
+    parallel = false,
+    itemTimeoutMs = ITEM_MS,
+    waveTimeoutMs = Math.max(WAVE_MS, itemTimeoutMs * (WAVE_MS / ITEM_MS)),
+  } = options;
   const synthesis = options.synthesis ?? cut?.synthesis ?? 'concat';
   const wishes = { instruction, synthesis, parallel, itemTimeoutMs, waveTimeoutMs, opinion: cut?.opinion };
   const decomposition = decompose(items, wishes, settings);
@@ -107,7 +114,17 @@ function tasksOf(items: readonly Item[], plan: Decomposition, commitFor: (item: 
   let id = 'summary';
   while (dependsOn.includes(id)) id += '+';
   const errand = { prompts: ['map-summary'], values: {}, reads: {}, results: [], gathers: true };
-  return [...tasks, agentTask({ ...shared, id, description: instruction, dependsOn, errand })];
+  return [
+    ...tasks,
+    agentTask({
+      ...shared,
+      timeoutMs: Math.max(WAVE_MS, shared.timeoutMs),
+      id,
+      description: instruction,
+      dependsOn,
+      errand,
+    }),
+  ];
 }
 
 async function submit(

@@ -47,7 +47,12 @@ export async function pursueGoal(crew: Crew, words: string, options: GoalOptions
 export async function amend(crew: Crew, change: string | object, options: AmendOptions): Promise<RunReport> {
   const view = await currentView(crew, options.run);
   const words = typeof change === 'string' && !namesFile(change) ? checkedWords('change', change) : undefined;
-  const { run, goal } = view;
+  const { run, goal, mode } = view;
+  if (mode)
+    throw new TroupeError(
+      'cannot-amend',
+      `The run ${run} has no contract to amend. Run \`troupe ${mode.name}\` again.`,
+    );
   if (goal && !goal.amends && goal.state !== 'approved') {
     if (words && goal.state === 'waiting' && goal.waitsFor === 'approval')
       return driveGoal(crew, { ...goal, run }, options, { type: 'goal.answer', text: words, yes: options.yes });

@@ -10,7 +10,8 @@ import { type AskPerson, resultOf, tool, words } from './tool.js';
 export function toolsAtWork(launch: Launch, reportFile: string, askPerson: AskPerson): Tool[] {
   const { role, stage, mayClaim } = launch.order;
   if (role === 'reviewer') return [reportTool('review', reportFile)];
-  if (role === 'leaf') return [askDispatcher(launch, askPerson), reportTool('work', reportFile)];
+  if (role === 'leaf')
+    return [askDispatcher(launch, askPerson), reportTool(launch.task.errand ? 'errand' : 'work', reportFile)];
   return [
     ...memberTools(launch.speaker, askPerson, { source: launch.source }),
     ...(mayClaim ? [proposeForTask(launch, askPerson)] : []),

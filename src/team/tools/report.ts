@@ -14,6 +14,15 @@ const forms = {
     needs: sentences,
     learned: sentences,
   }),
+  errand: z.looseObject({
+    status: z.enum(['DONE', 'PARTIAL', 'BLOCKED']),
+    result: z.union([z.string(), z.array(z.string())]).optional(),
+    summary: z.string().optional(),
+    confidence: z.number().optional(),
+    assumptions: sentences,
+    warnings: sentences,
+    remaining: sentences,
+  }),
   thought: z.looseObject({ reply: z.string().optional(), agree: z.boolean().optional(), learned: sentences }),
   review: z.looseObject({
     verdict: z.enum(['pass', 'fail']),

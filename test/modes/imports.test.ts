@@ -1,0 +1,34 @@
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import { commandAgent } from '../support/command-agent.js';
+import { git } from '../support/repository.js';
+import { states, world } from '../support/world.js';
+import { configure } from './support.js';
+
+const PLAN = `# Implementation Plan
+
+- [x] 1. Start the repository
+- [ ] 2. Lend books
+  - [ ] 2.1 Create db/loans.sql
+  - [ ] 2.2 Let a reader borrow a book
+- [ ] 3. Checkpoint - Ensure all tests pass
+`;
+
+test('an imported plan runs to an accepted branch, with its missions, parents and checkpoints', async () => {
+  const here = world({ 'tasks.md': PLAN });
+  const agent = commandAgent(
+    here,
+    `if (pack.stage === 'plan') return { status: 'DONE', needs: task === '2.2' ? ['src/borrow.js'] : [] };
+     for (const file of [...pack.boundary.files, ...pack.boundary.allowed]) write(file, task);
+     return { status: 'DONE' };`,
+  );
+  configure(here, agent.settings);
+
+  const report = await (await here.team()).run(join(here.dir, 'tasks.md'));
+  expect(report.status).toBe('accepted');
+  expect(states(report)).toEqual({ 2: 'accepted', 2.1: 'accepted', 2.2: 'accepted', 3: 'accepted' });
+  expect(git(here.dir, 'log', '--reverse', '--format=', '--name-only', `main..${report.branch}`).split(/\n+/)).toEqual([
+    'db/loans.sql',
+    'src/borrow.js',
+  ]);
+});
