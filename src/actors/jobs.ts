@@ -145,8 +145,10 @@ export class Jobs {
       .finally(() => {
         release();
         this.held.delete(key);
-        if ((this.open.get(key)?.revision ?? 0) <= claim.revision) this.open.delete(key);
-        this.considerAll();
+        const latest = this.open.get(key);
+        if (latest && latest.revision > claim.revision) this.consider(key, latest);
+        else this.open.delete(key);
+        if (claim.heavy) this.considerAll();
       });
     this.held.set(key, { claim, ended });
   }

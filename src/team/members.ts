@@ -25,6 +25,10 @@ const memberOptionsSchema = z.strictObject({
 });
 export type MemberOptions = z.input<typeof memberOptionsSchema>;
 
+const nameSchema = z.string();
+const eventSchema = z.object({ type: z.string().min(1) });
+const sendOptionsSchema = z.object({ id: z.string().min(1).optional(), thread: z.string().optional() });
+
 export interface MemberSnapshot<Context = Record<string, unknown>> {
   status: 'awake' | 'asleep';
   value: unknown;
@@ -57,14 +61,10 @@ export class Members {
   send(name: string, event: AnyEventObject | string, options: { id?: string; thread?: string } = {}): Promise<number> {
     const message = typeof event === 'string' ? { type: 'message', text: event } : event;
     const checked = Promise.all([this.find(name), this.posted]).then(() => {
-      const { type } = parseArgument('send', z.looseObject({ type: z.string().min(1) }), message);
+      const { type } = parseArgument('send', eventSchema, message);
       if (type === WAKE)
         throw new TroupeError('bad-argument', `The type "${WAKE}" is the runtime's own. Choose another.`);
-      const { id, thread } = parseArgument(
-        'send',
-        z.object({ id: z.string().min(1).optional(), thread: z.string().optional() }),
-        options,
-      );
+      const { id, thread } = parseArgument('send', sendOptionsSchema, options);
       return { stored: this.crew.session.sender.send({ address: addressOf(name) }, message, { id, thread }) };
     });
     this.posted = Promise.allSettled([this.posted, checked]).then(() => {});
@@ -103,7 +103,7 @@ export class Members {
   }
 
   private async find(name: string): Promise<void> {
-    if (parseArgument('The name of a member', z.string(), name) === 'leader') return;
+    if (parseArgument('The name of a member', nameSchema, name) === 'leader') return;
     const found = this.found.get(name) ?? requireMember(this.crew.session, name);
     this.found.set(name, found);
     await found.catch((error: unknown) => {

@@ -15,7 +15,8 @@ export function admit(plan: Plan, before: Ledger): { ledger: Ledger; effects: Ef
   const passedOver: Ask[] = [];
   let next = 0;
   for (const ask of before.waiting) {
-    if (ledger.slots.length >= ledger.concurrency || ledger.slots.some((slot) => runsAlone(plan, slot))) break;
+    const [first] = ledger.slots;
+    if (ledger.slots.length >= ledger.concurrency || (first && runsAlone(plan, first))) break;
     const hold = holdOn(plan, ledger, ask);
     // Nothing overtakes a task that waits only to be alone, or it might wait for ever.
     if (!hold && runsAlone(plan, ask) && ledger.slots.length > 0) break;
@@ -33,7 +34,8 @@ export function admit(plan: Plan, before: Ledger): { ledger: Ledger; effects: Ef
       effects.push(toAssignment(holderOf(plan, ask), { type: 'slot.granted', launch }));
     }
   }
-  return { ledger: { ...ledger, waiting: [...passedOver, ...before.waiting.slice(next)] }, effects };
+  const waiting = next === 0 ? before.waiting : passedOver.concat(before.waiting.slice(next));
+  return { ledger: { ...ledger, waiting }, effects };
 }
 
 function holdOn(plan: Plan, ledger: Ledger, ask: Ask): Hold | undefined {

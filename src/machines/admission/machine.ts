@@ -30,8 +30,8 @@ export function admissionMachine(plan: Plan): AnyStateMachine {
         return { spent: addUsage(context.spent, event.usage) };
       }),
       stopIfExhausted: enqueueActions(({ context, enqueue }) => {
-        const spenders = isExhausted(context) ? context.slots.filter(({ agent, told }) => agent && !told) : [];
-        if (spenders.length === 0) return;
+        const spenders = context.slots.filter(({ agent, told }) => agent && !told);
+        if (spenders.length === 0 || !isExhausted(context)) return;
         enqueue.assign({
           slots: context.slots.map((slot) => (spenders.includes(slot) ? { ...slot, told: 'stop' } : slot)),
         });

@@ -9,18 +9,22 @@ import { keepPapers } from '../work/leaf-papers.js';
 import { LeafWork } from '../work/leaf-work.js';
 import { savedByEarlierHost } from '../work/starting-files.js';
 
+// `provide` builds the whole machine anew, so it is called once, and each leaf's work is found by its actor system.
+const works = new WeakMap<object, LeafWork>();
+const workOf = (system: object): LeafWork => works.get(system) as LeafWork;
+const machine = leafMachine.provide({
+  actors: {
+    prepare: fromPromise(({ system }) => workOf(system).prepare()),
+    work: fromPromise(({ system }) => workOf(system).work()),
+    record: fromPromise(({ system, input }) => workOf(system).record(input)),
+    check: fromPromise(({ system, input }) => workOf(system).check(input)),
+  },
+});
+
 /** Spawns a leaf from its pack, and resolves with what it delivers. An owner's own attempt takes the same steps. */
 export async function runLeaf(launch: Launch): Promise<StepReport> {
   const { plan, task, order, progress, job } = launch;
   const work = new LeafWork(launch);
-  const machine = leafMachine.provide({
-    actors: {
-      prepare: fromPromise(() => work.prepare()),
-      work: fromPromise(() => work.work()),
-      record: fromPromise(({ input }) => work.record(input)),
-      check: fromPromise(({ input }) => work.check(input)),
-    },
-  });
   const byAgent = order.agent !== undefined || (order.skipWork && task.worker.type === 'agent');
   const input = {
     pack: launch.pack,
@@ -45,7 +49,9 @@ export async function runLeaf(launch: Launch): Promise<StepReport> {
       launch.runtime.session.sender.perform({ address: `leaf.${leaf}` }, event).catch(() => {});
   };
   announce('leaf.spawned');
-  const delivered = await toPromise(createActor(machine, { input }).start());
+  const actor = createActor(machine, { input });
+  works.set(actor.system, work);
+  const delivered = await toPromise(actor.start());
   const report: StepReport =
     job.signal.aborted && delivered.outcome !== 'passed' ? stopped(launch, delivered) : delivered;
   announce('leaf.terminated', { outcome: report.outcome });

@@ -23,6 +23,10 @@ export const ROSTER = 'roster.*';
 
 /** The team's members. One is never removed, so its name always means the same member. */
 export class Roster {
+  /** What `list` has read, up to a revision. Every run lists the team, and a team can be large. */
+  private readonly listed = new Map<string, RosterEntry>();
+  private revision = 0;
+
   constructor(private readonly store: Store) {}
 
   async get(name: string): Promise<RosterEntry | undefined> {
@@ -36,14 +40,20 @@ export class Roster {
   }
 
   async list(): Promise<RosterEntry[]> {
-    const entries = [...(await this.store.list(ROSTER, rosterEntrySchema)).values()];
-    return entries.sort((a, b) => (a.name < b.name ? -1 : 1));
+    for (const { value, revision } of await this.store.changes(ROSTER, rosterEntrySchema, this.revision)) {
+      if (!value || revision <= this.revision) continue;
+      this.listed.set(value.name, value);
+      this.revision = revision;
+    }
+    return [...this.listed.values()].sort((a, b) => (a.name < b.name ? -1 : 1));
   }
 
   /** Adds a member, or gives one that exists the domain, paths and agent that are named. Its machine stays. */
   async enrol(
     member: Pick<RosterEntry, 'name'> & Partial<RosterEntry>,
   ): Promise<{ entry: RosterEntry; changed: boolean }> {
+    const known = this.listed.get(member.name);
+    if (known && Object.keys(member).length === 1) return { entry: known, changed: false };
     let changed = false;
     const { name, machine = BUILT_IN_MEMBER, input } = member;
     const fresh: RosterEntry = { name, machine, input, paths: [] };

@@ -8,6 +8,7 @@ import { envelopeIn } from './journal.js';
 
 // Building a view costs as much as the run is large, so a burst of events shares one.
 const BURST_MS = 10;
+const ENDINGS = new Set<RunEvent['type']>(['run.accepted', 'run.failed', 'run.cancelled']);
 
 /** Keeps one run's view up to date. It emits `view` after each burst, and `event` for each event that is new. */
 export class RunFollower extends EventEmitter<{ view: [RunView]; event: [RunEvent] }> {
@@ -31,6 +32,8 @@ export class RunFollower extends EventEmitter<{ view: [RunView]; event: [RunEven
       this.read = entry.seq;
       if (event && this.isLive) this.emit('event', event);
       this.burst ??= setTimeout(() => this.publish(), BURST_MS);
+      // Whoever waits for the run to end should not wait for the burst too.
+      if (this.isLive && event && ENDINGS.has(event.type)) this.publish();
     });
     this.reading.caughtUp.then(
       () => {

@@ -1,4 +1,3 @@
-import { once } from 'node:events';
 import { z } from 'zod';
 import { recordKey, recordSchema } from '../../actors/record.js';
 import { messageOf, TroupeError } from '../../common/errors.js';
@@ -30,6 +29,7 @@ export interface TaskContext {
 export type TaskFunction = (context: TaskContext) => unknown;
 
 const LARGEST_RESULT_BYTES = 128 * 1024;
+const assignmentSchema = z.object({ evidence: z.array(evidenceSchema) });
 
 export async function runFunction(launch: Launch, cwd: string | undefined): Promise<Stop> {
   const { plan, task, order, job } = launch;
@@ -38,7 +38,12 @@ export async function runFunction(launch: Launch, cwd: string | undefined): Prom
   const timeout = new AbortController();
   const signal = AbortSignal.any([job.signal, timeout.signal]);
   const timer = setTimeout(() => timeout.abort(), Math.min(task.timeoutMs, 2 ** 31 - 1));
-  const finished = new AbortController();
+  let stop: (event: unknown) => void = () => {};
+  // A function cannot be ended, only left behind.
+  const stopped = new Promise((resolve) => {
+    stop = resolve;
+  });
+  signal.addEventListener('abort', stop);
   const context: TaskContext = {
     ...{ run: plan.run, task: task.id, owner: task.owner, attempt: order.attempt, key: launch.id },
     ...{ pack: launch.pack, lastFailure: order.failure, cwd, signal },
@@ -46,8 +51,6 @@ export async function runFunction(launch: Launch, cwd: string | undefined): Prom
   };
   try {
     signal.throwIfAborted();
-    // A function cannot be ended, only left behind.
-    const stopped = once(signal, 'abort', { signal: finished.signal });
     const value = await Promise.race([insideTask.run(task.id, async () => run(context)), stopped]);
     signal.throwIfAborted();
     return { evidence: [{ kind: 'result', value: asJson(value), tree: null, passed: true }] };
@@ -61,7 +64,7 @@ export async function runFunction(launch: Launch, cwd: string | undefined): Prom
     };
   } finally {
     clearTimeout(timer);
-    finished.abort();
+    signal.removeEventListener('abort', stop);
   }
 }
 
@@ -78,8 +81,6 @@ async function resultOf({ plan, task, runtime }: Launch, id: string): Promise<un
   if (index === undefined)
     throw new TroupeError('not-a-dependency', `The task ${task.id} does not depend on ${JSON.stringify(id)}.`);
   const record = await runtime.session.bus.store.get(recordKey(plan.assignment(index)), recordSchema);
-  const { evidence } = z
-    .object({ evidence: z.array(evidenceSchema) })
-    .parse(record?.value.memory.snapshot.context ?? { evidence: [] });
+  const { evidence } = assignmentSchema.parse(record?.value.memory.snapshot.context ?? { evidence: [] });
   return evidence.find((item) => item.kind === 'result')?.value;
 }
