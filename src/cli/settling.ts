@@ -3,6 +3,7 @@ import type { OpenQuestion } from '../machines/talk/questions.js';
 import type { Session } from '../team/session.js';
 import type { Ruling } from '../team/talk/settle.js';
 import { EXIT } from './command.js';
+import { withBoard } from './going-on.js';
 import type { Invocation } from './invocation.js';
 
 /**
@@ -16,18 +17,15 @@ export async function settleQuestion(
 ): Promise<number | undefined> {
   const meant = await invocation.read((session) => questionMeant(invocation, session, id, ruling));
   if (meant === undefined) return undefined;
-  const [{ progressLine }, { describeRun, exitCodeOf }, { describeAnswer, exitCodeOfAnswer }] = await Promise.all([
+  const [{ sayProgress }, { describeRun, exitCodeOf }, { describeAnswer, exitCodeOfAnswer }] = await Promise.all([
     import('./print/progress.js'),
     import('./print/run.js'),
     import('./print/talk.js'),
   ]);
   const { question, reply, run } = await invocation.host(async (team) => {
-    const settlement = await team.settle(meant, ruling, {
-      onEvent(event) {
-        const line = progressLine(event);
-        if (line) invocation.say(line);
-      },
-    });
+    const settlement = await withBoard(invocation, team, () =>
+      team.settle(meant, ruling, { onEvent: (event) => sayProgress(invocation, event) }),
+    );
     await team.settled();
     return settlement;
   });

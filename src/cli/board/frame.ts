@@ -37,7 +37,8 @@ function titleLine({ project, run, startedAt, spending }: RunView, window: Windo
   return line(window, [project.slice(0, 30), 'bold'], `  ${duration(startedAt, now)}${cost}`, [`  run ${run}`, 'dim']);
 }
 
-function progressLine({ tasks, state }: RunView, window: Window): string {
+function progressLine({ tasks, state, goal }: RunView, window: Window): string {
+  if (goal?.state === 'planning') return line(window, ['planning', 'cyan'], ` ${goal.text}`);
   const counts = countStates(tasks);
   const accepted = counts.get('accepted') ?? 0;
   const width = Math.min(24, Math.floor(window.columns / 4));

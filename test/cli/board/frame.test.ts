@@ -63,6 +63,11 @@ test("a mission's leaves stand under it, and a cost that was not reported is unk
   `);
 });
 
+test('a goal that is being planned has no progress yet', () => {
+  const goal = { state: 'planning', text: 'Add refunds' };
+  expect(board([], { columns: 79, rows: 23 }, { goal })[1]).toBe('planning Add refunds');
+});
+
 test('any text fits any window, and stays text', () => {
   const unit = fc.constantFrom(
     'a',
