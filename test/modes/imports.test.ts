@@ -18,8 +18,10 @@ test('an imported plan runs to an accepted branch, with its missions, parents an
   const here = world({ 'tasks.md': PLAN });
   const agent = commandAgent(
     here,
-    `if (pack.stage === 'plan') return { status: 'DONE', needs: task === '2.2' ? ['src/borrow.js'] : [] };
-     for (const file of [...pack.boundary.files, ...pack.boundary.allowed]) write(file, task);
+    `const confirm = { id: 'confirm', description: 'Mend what is missing.', allowed_paths: ['src'] };
+     if (pack.stage === 'plan' && task === '2') return { contract: { tasks: [confirm] } };
+     if (pack.stage === 'plan') return { status: 'DONE', needs: prompt.includes('may rightly change nothing') ? [] : ['src/borrow.js'] };
+     if (task !== 'confirm') for (const file of [...pack.boundary.files, ...pack.boundary.allowed]) write(file, task);
      return { status: 'DONE' };`,
   );
   configure(here, agent.settings);

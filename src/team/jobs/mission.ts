@@ -84,6 +84,7 @@ function readLeaves({ plan, task, order }: Launch, written: unknown[]): ReturnTy
     risk_level: task.risk,
     timeout: `${task.timeoutMs}ms`,
     retries: task.retries,
+    allow_empty: task.allowEmpty,
   };
   const tasks = written.map((leaf) =>
     isRecord(leaf) ? { ...defaults, ...leaf, owner: task.owner, kind: 'pack' } : leaf,
@@ -141,6 +142,8 @@ async function storeLeaves({ runtime, plan, task, order }: Launch, head: string,
 
 function describeBoundary(launch: Launch): string {
   const { files, allowed, forbidden } = launch.boundary;
+  if (hasNoPaths(launch) && launch.task.allowEmpty)
+    return 'The mission names no paths, and may rightly change nothing. Name paths only for what you find missing: they become its boundary.';
   if (hasNoPaths(launch))
     return 'The mission names no paths. The paths that you name become its boundary, so name all that the work needs, and no more.';
   const never = forbidden.length > 0 ? `\n\nNever: ${forbidden.map(code).join(', ')}.` : '';
