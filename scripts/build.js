@@ -61,7 +61,21 @@ const { outputFiles, metafile } = await build({
   write: false,
 });
 
-save(join(root, 'dist/LICENSES.txt'), licences(Object.keys(metafile.inputs)));
+// The dashboard's page, with all that it needs: it asks no other server for anything.
+const page = await build({
+  absWorkingDir: root,
+  entryPoints: ['index.html', 'icon.svg', 'style.css', 'main.tsx'].map((file) => `src/web/page/${file}`),
+  outdir: 'dist/page',
+  loader: { '.html': 'copy', '.svg': 'copy' },
+  bundle: true,
+  minify: true,
+  format: 'esm',
+  metafile: true,
+  write: false,
+});
+for (const { path, contents } of page.outputFiles) save(path, contents);
+
+save(join(root, 'dist/LICENSES.txt'), licences(Object.keys({ ...metafile.inputs, ...page.metafile.inputs })));
 // Chunks first: an entry must not appear before what it imports.
 for (const { path, contents } of outputFiles.toSorted((a, b) => dirname(b.path).length - dirname(a.path).length))
   save(path, contents, 0o755);

@@ -30,6 +30,7 @@ import { retry } from './retry.js';
 import { run } from './run.js';
 import { send } from './send.js';
 import { status } from './status.js';
+import { ui } from './ui.js';
 import { update } from './update.js';
 import { verify } from './verify.js';
 
@@ -58,6 +59,7 @@ export const commands: readonly CommandDefinition[] = [
   ask,
   remember,
   forget,
+  ui,
   host,
   env,
   mcp,

@@ -1,0 +1,31 @@
+import { TroupeError } from '../../common/errors.js';
+import { type CommandDefinition, EXIT } from '../command.js';
+import { Interrupted } from '../invocation.js';
+
+const HIGHEST_PORT = 65_535;
+
+export const ui: CommandDefinition = {
+  usage: 'ui',
+  summary: 'serve the dashboard on this machine, until stopped',
+  options: { '--port <n>': 'the port (default: a free one)' },
+  example: 'troupe ui --port 4700',
+  async run(invocation) {
+    const typed = invocation.text('port') ?? '0';
+    if (!/^\d+$/.test(typed) || Number(typed) > HIGHEST_PORT)
+      throw new TroupeError('usage', `--port is ${JSON.stringify(typed)}. Give a number up to ${HIGHEST_PORT}.`);
+    const { serveDashboard } = await import('../../web/server.js');
+    try {
+      return await invocation.host(async (team) => {
+        const { url, close } = await serveDashboard(team, Number(typed));
+        invocation.print(
+          { ok: true, team: team.name, url, pid: process.pid },
+          () => `The dashboard of the team ${team.name}. Ctrl-C stops it.\n\n  ${url}\n`,
+        );
+        return invocation.untilStopped(team.signal).finally(close);
+      });
+    } catch (error) {
+      if (error instanceof Interrupted) return EXIT[error.signal];
+      throw error;
+    }
+  },
+};

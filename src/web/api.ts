@@ -1,0 +1,80 @@
+import { Hono } from 'hono';
+import { bodyLimit } from 'hono/body-limit';
+import { streamSSE } from 'hono/streaming';
+import { z } from 'zod';
+import { TroupeError } from '../common/errors.js';
+import { limits } from '../common/limits.js';
+import { printable } from '../common/printable.js';
+import { parseArgument } from '../team/arguments.js';
+import { taskIn } from '../team/task-work.js';
+import type { Team } from '../team/team.js';
+import { actSchema, perform } from './acts.js';
+import { feed } from './feed.js';
+import type { RunChecks } from './protocol.js';
+import { costReport, detailOf, headOf, seen } from './rows.js';
+
+const count = z.coerce.number().int().min(1);
+const taskQuery = z.object({
+  run: z.string(),
+  id: z.string(),
+  mission: z.string().optional(),
+  attempt: count.optional(),
+});
+
+/** The routes under /api. */
+export function api(team: Team): Hono {
+  const tooLarge = (): never => {
+    throw new TroupeError(
+      'message-too-large',
+      `That is over the limit of ${limits.messageBytes / 1024} KB for a message.`,
+    );
+  };
+  return new Hono()
+    .get('/feed', async (context) => {
+      const typed = context.req.query('run');
+      const run = typed === undefined ? undefined : (await team.view(typed)).run;
+      return streamSSE(context, async (stream) => {
+        const closed = new AbortController();
+        stream.onAbort(() => closed.abort());
+        for await (const change of feed(team, run, closed.signal))
+          await stream.writeSSE({ data: JSON.stringify(change) });
+      });
+    })
+    .get('/runs', async (context) => {
+      const { limit } = parseArgument('The query', z.object({ limit: count.default(25) }), context.req.query());
+      const ids = (await team.runs()).reverse();
+      const runs = [];
+      for (const id of ids.slice(0, limit)) {
+        const view = await team.view(id);
+        runs.push(headOf(view, await team.isDriven(view)));
+      }
+      return context.json({ runs, total: ids.length });
+    })
+    .get('/members', async (context) => context.json(await team.members(context.req.query('name'))))
+    .get('/cost', async (context) => context.json(costReport(await team.view(context.req.query('run')))))
+    .get('/checks', async (context) => {
+      const { base, head } = (await team.view(context.req.query('run'))).checks;
+      const checks: RunChecks = { base: base?.evidence.map(seen) ?? [], head: head?.evidence.map(seen) ?? [] };
+      return context.json(checks);
+    })
+    .get('/task', async (context) => {
+      const { run, id, mission } = parseArgument('The query', taskQuery, context.req.query());
+      const view = await team.view(run);
+      return context.json(detailOf(view, taskIn(view, id, mission)));
+    })
+    .get('/task/diff', async (context) => {
+      const { id, ...options } = parseArgument('The query', taskQuery, context.req.query());
+      return context.json({ diff: await team.diff(id, options) });
+    })
+    .get('/task/output', async (context) => {
+      const { id, ...options } = parseArgument('The query', taskQuery, context.req.query());
+      return context.json((await team.output(id, options)).map((log) => ({ ...log, text: printable(log.text) })));
+    })
+    .post('/act', bodyLimit({ maxSize: limits.messageBytes, onError: tooLarge }), async (context) => {
+      const body: unknown = await context.req.json().catch(() => {
+        throw new TroupeError('bad-argument', 'The request is not JSON.');
+      });
+      await perform(team, parseArgument('The request', actSchema, body));
+      return context.json({ ok: true });
+    });
+}

@@ -1,0 +1,45 @@
+import { setTimeout as delay } from 'node:timers/promises';
+import type { Team } from '../team/team.js';
+import type { RunView } from '../views/run-view.js';
+import { Changes } from './changes.js';
+import type { Change } from './protocol.js';
+
+// However busy the team is, a page draws this often at most.
+const BURST_MS = 100;
+// A host that is killed announces nothing, and neither does a connection that has gone dead.
+const PULSE_MS = 2000;
+
+/** What one page is told: everything, then what changes. With no `chosen` run it follows the latest. */
+export async function* feed(team: Team, chosen: string | undefined, closed: AbortSignal): AsyncGenerator<Change> {
+  const store = await team.watch(chosen);
+  const changes = new Changes();
+  const shown = (): RunView | undefined =>
+    store.getSnapshot().context.runs.findLast(({ run }) => chosen === undefined || run === chosen);
+  let wake = (): void => {};
+  const subscription = store.subscribe(() => wake());
+  const pulse = setInterval(() => wake(), PULSE_MS);
+  closed.addEventListener('abort', () => wake());
+  let first: Change = { team: team.name };
+  try {
+    while (!closed.aborted) {
+      const woken = new Promise<void>((resolve) => {
+        wake = resolve;
+      });
+      const before = shown();
+      if (before) await team.watchHistory(before.run);
+      // Asked on both sides of the snapshot, so that a run whose host has just come or gone does not seem interrupted.
+      const wasDriven = before !== undefined && (await team.isDriven(before));
+      const [view, run] = [store.getSnapshot().context, shown()];
+      const driven = wasDriven || (run !== undefined && (await team.isDriven(run)));
+      yield { ...first, ...changes.next(view, run, driven) };
+      first = {};
+      await Promise.all([woken, delay(BURST_MS)]);
+    }
+  } catch (error) {
+    // A team that closes under a page is no fault: the page says that it has lost its connection.
+    if (!team.signal.aborted) throw error;
+  } finally {
+    subscription.unsubscribe();
+    clearInterval(pulse);
+  }
+}

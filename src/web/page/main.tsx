@@ -1,0 +1,99 @@
+import { render, type VNode } from 'preact';
+import { useEffect } from 'preact/hooks';
+import type { TaskRow } from '../protocol.js';
+import { Attention } from './attention.js';
+import { Checks } from './checks.js';
+import { CostView } from './cost.js';
+import { Graph } from './graph.js';
+import { type Live, useLive } from './live.js';
+import { Members } from './members.js';
+import { needsOf } from './needs.js';
+import { Empty } from './parts.js';
+import { currentRoute, linkTo, type Route, useRoute, views } from './route.js';
+import { RunHeader } from './run-header.js';
+import { NoRun, Runs } from './runs.js';
+import { SetAsideView } from './set-aside.js';
+import { TaskList } from './task-list.js';
+import { TaskPanel } from './task-panel.js';
+import { Timeline } from './timeline.js';
+import { TopBar } from './top-bar.js';
+import { hasEnded } from './words.js';
+
+function App(): VNode {
+  const route = useRoute();
+  const live = useLive(route.run);
+  const { run, team, connection } = live;
+  const tasks = live.keys.flatMap((key) => live.tasks.get(key) ?? []);
+  const waiting = needsOf(live);
+  const title = `${waiting.length > 0 ? `(${waiting.length}) ` : ''}${run ? `${run.project}: ${run.status}` : team} · Troupe`;
+  useEffect(() => {
+    document.title = title;
+  }, [title]);
+  return (
+    <>
+      <TopBar live={live} route={route} />
+      {connection === 'lost' && (
+        <p class="notice" role="alert">
+          <b>Connection lost.</b> What you see may be out of date. Trying again…
+        </p>
+      )}
+      {connection === 'refused' && (
+        <p class="notice" role="alert">
+          <b>The server refused this page.</b> If <code>troupe ui</code> was started again, open the address that it
+          printed.
+          {route.run && (
+            <>
+              {' '}
+              Or it has no such run: <a href={linkTo({ view: 'graph' })}>see the latest</a>.
+            </>
+          )}
+        </p>
+      )}
+      <Attention needs={waiting} route={route} />
+      {run !== undefined && (
+        <main>
+          <Body live={live} tasks={tasks} route={route} />
+        </main>
+      )}
+    </>
+  );
+}
+
+function Body({ live, tasks, route }: { live: Live; tasks: TaskRow[]; route: Route }): VNode {
+  const { run } = live;
+  if (route.view === 'members') return <Members live={live} route={route} />;
+  if (route.view === 'set-aside') return <SetAsideView mail={live.setAside} />;
+  if (!run) return <NoRun />;
+  if (route.view === 'runs') return <Runs shown={run} />;
+  const isEmpty = tasks.length === 0;
+  const open = live.tasks.get(route.task ?? '');
+  return (
+    <>
+      <RunHeader run={run} tasks={tasks} />
+      <div class="work" key={run.run}>
+        {route.view === 'graph' && isEmpty && (
+          <Empty title={hasEnded(run.status) ? 'This run has no tasks' : 'The plan is being made'}>
+            {run.goal?.text}
+          </Empty>
+        )}
+        {route.view === 'graph' && !isEmpty && <Graph live={live} route={route} />}
+        {route.view === 'tasks' && <TaskList tasks={tasks} route={route} />}
+        {route.view === 'timeline' && <Timeline live={live} run={run} route={route} />}
+        {route.view === 'checks' && <Checks run={run} />}
+        {route.view === 'cost' && <CostView run={run} />}
+        {open && <TaskPanel key={open.key} run={run} task={open} tasks={tasks} route={route} />}
+      </div>
+    </>
+  );
+}
+
+/** A digit opens a view, and Escape closes the open task. */
+function takeShortcut({ key, target, ctrlKey, metaKey, altKey }: KeyboardEvent): void {
+  if (ctrlKey || metaKey || altKey || (target instanceof Element && target.matches('input, textarea'))) return;
+  const { view, run, task } = currentRoute();
+  const next = key === 'Escape' && task ? view : views[Number(key) - 1];
+  if (next) location.hash = linkTo({ view: next, run });
+}
+
+addEventListener('keydown', takeShortcut);
+render(<App />, document.body);

@@ -1,0 +1,30 @@
+import type { VNode } from 'preact';
+import type { SetAside } from '../../views/set-aside.js';
+import { Empty } from './parts.js';
+import { day } from './words.js';
+
+export function SetAsideView({ mail }: { mail: SetAside[] }): VNode {
+  if (mail.length === 0)
+    return (
+      <Empty title="Nothing is set aside">
+        Mail that is malformed, too large, or that its receiver cannot handle is kept here.
+      </Empty>
+    );
+  return (
+    <section class="sheet" aria-label="Set aside">
+      <h1>Set aside</h1>
+      <p class="muted">Nobody could handle this mail. The team went on without it.</p>
+      <ul class="cards">
+        {mail.toReversed().map(({ at, to, reason, excerpt }, index) => (
+          <li key={index}>
+            <p class="prose">
+              <b>For {to.replace(/^member\./, '')}:</b> {reason}
+            </p>
+            <p class="muted small">{day(at)}</p>
+            {excerpt && <pre>{excerpt}</pre>}
+          </li>
+        ))}
+      </ul>
+    </section>
+  );
+}

@@ -1,0 +1,67 @@
+import type { Hold } from '../../machines/events.js';
+import type { Cost, RunHead, TaskRow } from '../protocol.js';
+
+const HOLDS: Partial<Record<Hold, string>> = {
+  approval: 'needs approval',
+  answer: 'needs an answer',
+  repeat: 'was cut off',
+  budget: 'needs budget',
+  slot: 'waits for a slot',
+  lock: 'waits for a path',
+  provider: 'provider paused',
+  leaves: 'leaves at work',
+  review: 'in review',
+  merge: 'merging',
+};
+const clockFormat = new Intl.DateTimeFormat(undefined, { timeStyle: 'medium', hourCycle: 'h23' });
+const dayFormat = new Intl.DateTimeFormat(undefined, { dateStyle: 'medium', timeStyle: 'short' });
+const compact = new Intl.NumberFormat('en', { notation: 'compact', maximumFractionDigits: 1 });
+
+/** Where a task stands, in a few words. */
+export function standing({ state, waitsFor }: TaskRow): string {
+  return (waitsFor && HOLDS[waitsFor]) ?? state;
+}
+
+export function hasEnded(state: TaskRow['state'] | RunHead['status']): boolean {
+  return state === 'accepted' || state === 'failed' || state === 'cancelled';
+}
+
+export function counted(count: number, noun: string): string {
+  return `${count.toLocaleString('en')} ${noun}${count === 1 ? '' : 's'}`;
+}
+
+export function duration(ms: number): string {
+  const seconds = Math.round(Math.max(ms, 0) / 1000);
+  if (ms < 9950) return `${Number((Math.max(ms, 0) / 1000).toFixed(1))}s`;
+  if (seconds < 60) return `${seconds}s`;
+  const minutes = Math.floor(seconds / 60);
+  return minutes < 60 ? `${minutes}m ${seconds % 60}s` : `${Math.floor(minutes / 60)}h ${minutes % 60}m`;
+}
+
+export function clock(at: string): string {
+  return formatted(at, clockFormat);
+}
+
+export function day(at: string): string {
+  return formatted(at, dayFormat);
+}
+
+export function money({ launches, unpriced, usd }: Cost): string {
+  if (launches === 0) return 'no model calls';
+  if (usd === null || (usd === 0 && unpriced > 0)) return 'unknown';
+  return unpriced > 0 ? `at least ${dollars(usd)}` : dollars(usd);
+}
+
+export function dollars(usd: number): string {
+  return `$${usd > 0 && usd < 0.01 ? usd.toPrecision(1) : usd.toFixed(2)}`;
+}
+
+/** An agent that was called used tokens, so a count of none means that it did not say. */
+export function tokens(count: number): string {
+  return count === 0 ? 'unknown' : compact.format(count);
+}
+
+/** Anyone can send mail, so its time may be no time at all. */
+function formatted(at: string, format: Intl.DateTimeFormat): string {
+  return Number.isNaN(Date.parse(at)) ? '' : format.format(new Date(at));
+}

@@ -1,0 +1,67 @@
+// What the server tells the page.
+import type { Evidence } from '../evidence/evidence.js';
+import type { OpenQuestion } from '../machines/talk/questions.js';
+import type { MailMoment, Moment } from '../views/history.js';
+import type { RunView, TaskView } from '../views/run-view.js';
+import type { SetAside } from '../views/set-aside.js';
+import type { RunStatus } from '../views/status.js';
+import type { MemberView } from '../views/team-store.js';
+
+export interface Cost {
+  launches: number;
+  /** Launches that reported no price. */
+  unpriced: number;
+  inputTokens: number;
+  outputTokens: number;
+  /** What is known to have been spent. */
+  usd: number | null;
+}
+
+export type CostTable = (Cost & { name: string })[];
+export type CostReport = Record<'member' | 'task' | 'agent' | 'attempt', CostTable>;
+
+export interface RunHead extends Omit<RunView, 'tasks' | 'leaves' | 'spending' | 'checks' | 'state'> {
+  status: RunStatus;
+  cost: Cost;
+  total: number;
+  accepted: number;
+}
+
+/** A task without its evidence, which is fetched when it is opened. */
+export interface TaskRow extends Omit<TaskView, 'evidence' | 'failures' | 'plan' | 'index'> {
+  /** Unique in the run, among missions' leaves too. */
+  key: string;
+  untested: boolean;
+  failures: number;
+}
+
+export interface Seen {
+  item: Evidence;
+  text: string;
+}
+
+export interface TaskDetail {
+  evidence: Seen[];
+  failures: { attempt: number; reason: string; saved?: string; evidence: Seen[] }[];
+  cost: Cost;
+}
+
+export type RunChecks = Record<'base' | 'head', Seen[]>;
+
+/** A field that is absent is as it was. The first change of a connection holds everything. */
+export interface Change {
+  team?: string;
+  /** Null if the team has no run. */
+  run?: RunHead | null;
+  /** The keys of all tasks. It comes when the plan or a mission's leaves change. */
+  keys?: string[];
+  /** These two hold those that are new or changed. */
+  tasks?: TaskRow[];
+  members?: MemberView[];
+  /** To be added to those before, unless the run is another. */
+  moments?: Moment[];
+  /** To be added to that before. */
+  mail?: MailMoment[];
+  setAside?: SetAside[];
+  questions?: OpenQuestion[];
+}

@@ -1,0 +1,74 @@
+// The store's view of a run, cut down to what the page shows.
+import { printable } from '../common/printable.js';
+import { addUsage, noUsage } from '../common/usage.js';
+import { describeEvidence } from '../evidence/describe.js';
+import type { Evidence } from '../evidence/evidence.js';
+import type { RunView, Spending, TaskView } from '../views/run-view.js';
+import { statusOf } from '../views/status.js';
+import type { Cost, CostReport, CostTable, RunHead, Seen, TaskDetail, TaskRow } from './protocol.js';
+
+export function headOf(view: RunView, driven: boolean): RunHead {
+  const { tasks, spending, leaves: _leaves, checks: _checks, state: _state, ...rest } = view;
+  const accepted = tasks.filter(({ state }) => state === 'accepted').length;
+  // A proposal is large, and of use only until it is approved.
+  const goal = view.goal?.state === 'waiting' ? view.goal : view.goal && { ...view.goal, proposal: undefined };
+  return { ...rest, goal, status: statusOf(view, driven), cost: costOf(spending), total: tasks.length, accepted };
+}
+
+/** The tasks, each mission followed by the leaves of its latest plan. */
+export function tasksByKey({ tasks, leaves }: RunView): Map<string, TaskView> {
+  const latest = new Map(Object.values(leaves).map((plan) => [plan[0]?.mission, plan]));
+  return new Map(tasks.flatMap((task) => [task, ...(latest.get(task.id) ?? [])]).map((task) => [keyOf(task), task]));
+}
+
+export function rowOf(task: TaskView): TaskRow {
+  const { evidence, failures, plan: _plan, index: _index, ...rest } = task;
+  const untested = task.state === 'accepted' && !evidence.some(({ kind }) => kind === 'command');
+  return { ...rest, key: keyOf(task), untested, failures: failures.length };
+}
+
+export function detailOf({ spending }: RunView, { id, mission, evidence, failures }: TaskView): TaskDetail {
+  return {
+    evidence: evidence.map(seen),
+    failures: failures.map((failure) => ({ ...failure, evidence: failure.evidence.map(seen) })),
+    cost: costOf(mission === undefined ? spending.filter(({ task }) => task === id) : []),
+  };
+}
+
+export function seen(item: Evidence): Seen {
+  return {
+    item: item.kind === 'command' ? { ...item, output: printable(item.output) } : item,
+    text: describeEvidence(item),
+  };
+}
+
+export function costReport({ spending }: RunView): CostReport {
+  const by = (nameOf: (launch: Spending) => string): CostTable => {
+    const groups = new Map<string, Spending[]>();
+    for (const launch of spending)
+      groups
+        .set(nameOf(launch), groups.get(nameOf(launch)) ?? [])
+        .get(nameOf(launch))
+        ?.push(launch);
+    const rows = [...groups].map(([name, launches]) => ({ name, ...costOf(launches) }));
+    return rows.sort((a, b) => b.inputTokens + b.outputTokens - a.inputTokens - a.outputTokens);
+  };
+  return {
+    member: by(({ member }) => member),
+    agent: by(({ agent }) => agent),
+    task: by(({ task, role }) => task ?? `(${role})`),
+    attempt: by(
+      ({ task, member, attempt, role }) => `${task ?? member}, ${role}${attempt ? `, attempt ${attempt}` : ''}`,
+    ),
+  };
+}
+
+function costOf(spending: readonly Spending[]): Cost {
+  const unpriced = spending.filter(({ usage }) => usage.usd === null).length;
+  return { launches: spending.length, unpriced, ...spending.map(({ usage }) => usage).reduce(addUsage, noUsage) };
+}
+
+function keyOf({ id, mission }: TaskView): string {
+  const escaped = (name: string): string => name.replace(/[%/]/g, encodeURIComponent);
+  return mission === undefined ? escaped(id) : `${escaped(mission)}/${escaped(id)}`;
+}
