@@ -10,6 +10,7 @@ import { noUsage, type Usage } from '../common/usage.js';
 import { evidenceSchema } from '../evidence/evidence.js';
 import { type RunReport, runReport } from '../views/run-report.js';
 import type { RunView } from '../views/run-view.js';
+import { type SetAside, setAsideSchema } from '../views/set-aside.js';
 import { statusOf } from '../views/status.js';
 import { withUnclaimed } from './hosts/unclaimed.js';
 import { markerFor, type NoteReport } from './memory/marks.js';
@@ -20,6 +21,8 @@ import { listStrays } from './records/strays.js';
 import { ThinkingCosts } from './records/thinking-costs.js';
 import type { Session } from './session.js';
 import { enrolDeclared } from './talk/known-member.js';
+
+export type { SetAside };
 
 export interface MemberReport {
   name: string;
@@ -32,14 +35,6 @@ export interface MemberReport {
   /** What it has spent on thinking about its mail. */
   usage: Usage;
 }
-
-const setAsideSchema = z.object({
-  to: z.string(),
-  reason: z.string(),
-  seq: z.number().optional(),
-  excerpt: z.string().optional(),
-});
-export type SetAside = z.infer<typeof setAsideSchema> & { at: string };
 
 export async function isDriven({ bus }: Session, run: string): Promise<boolean> {
   return (await liveHosts(bus)).some(({ serving, scopes }) => serving || scopes.includes(run));
