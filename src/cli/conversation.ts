@@ -30,7 +30,7 @@ export async function converse(invocation: Invocation, first: Act, planOnly = fa
 }
 
 /** Undefined on Ctrl-C, which leaves the goal waiting. */
-async function ask({ waitsFor, amends }: GoalView, signal: AbortSignal): Promise<Act | undefined> {
+async function ask({ waitsFor, amends, proposal }: GoalView, signal: AbortSignal): Promise<Act | undefined> {
   const { isCancel, select, text } = await import('@clack/prompts');
   const say = async (message: string): Promise<Act | undefined> => {
     const words = await text({
@@ -46,7 +46,7 @@ async function ask({ waitsFor, amends }: GoalView, signal: AbortSignal): Promise
     signal,
     options: [
       { value: 'approve', label: 'Approve' },
-      { value: 'change', label: 'Say what to change' },
+      { value: 'change', label: 'Say what to change', disabled: proposal?.byPerson },
       { value: 'reject', label: 'Reject' },
     ],
   });

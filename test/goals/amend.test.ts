@@ -6,8 +6,9 @@ import { states, world, writes } from '../support/world.js';
 import { plan, planned, task, traces } from './planner.js';
 
 test('a sentence redoes the one task that it affects, after approval, and keeps the others', async () => {
-  const changed = [task('a', { description: 'Write a louder' }), task('b')];
-  const place = planned([plan([task('a'), task('b')]), plan(changed)]);
+  const b = task('b', { verification: [{ test_passes: 'test -s b.txt' }] });
+  const changed = [task('a', { description: 'Write a louder' }), b];
+  const place = planned([plan([task('a'), b]), plan(changed)]);
   const team = await place.team();
   const first = await team.goal('write the letters', { yes: true });
   await team.close();
@@ -15,6 +16,7 @@ test('a sentence redoes the one task that it affects, after approval, and keeps 
   const { code, stdout } = await place.troupe('amend', 'make a louder');
   expect(code).toBe(3);
   expect(stdout).toMatch(/a is done again\.\s+description: "Write a" -> "Write a louder"\s+Kept as accepted: 1 task/);
+  expect(stdout).toContain('checks kept work  test -s b.txt');
   expect(place.prompts()[1]).toMatch(/make a louder.*"id": "b".*- b: accepted/s);
   expect(git(place.dir, 'rev-parse', `${first.branch}`)).toBe(first.head);
 
@@ -72,6 +74,7 @@ test('a removed task is taken back, a side effect is not repeated unasked, and a
 
   const contract = { verification, tasks: [writes('a'), effect('hello')] };
   expect(await team.amend(contract)).toMatchObject({ status: 'waiting' });
+  await expect(team.answer('Keep b.')).rejects.toThrow('your own contract');
   expect(await team.reject()).toMatchObject({ status: 'accepted', head: first.head });
   expect(await team.amend(place.contract(contract), { yes: true })).toMatchObject({ status: 'accepted' });
   expect(git(place.dir, 'diff', '--name-only', 'main', `${first.branch}`)).toBe('a.txt');

@@ -4,7 +4,7 @@ import { expect, test, vi } from 'vitest';
 import { git } from '../support/repository.js';
 import { terminal } from '../support/terminal.js';
 import { states, troupeScript, world } from '../support/world.js';
-import { plan, planned, task } from './planner.js';
+import { plan, planned, task, WRITE } from './planner.js';
 
 const usage = (inputTokens: number) => ({ usage: { inputTokens, outputTokens: 0 } });
 
@@ -131,6 +131,23 @@ test("planning is under the budget, waits out a provider's limit, and its cost c
   expect(report.tasks).toMatchObject([
     { state: 'waiting', reason: expect.stringContaining("120000 of the budget's 130000") },
   ]);
+});
+
+test("at L3 a new member gets a mission, and a bug fix's reproduction is seen to fail first", async () => {
+  const fix = task('api/fix', {
+    ...{ id: 'fix', kind: 'mission', owner: 'api', allowed_paths: ['test'] },
+    verification: [{ reproduces: 'sh test/fix.sh' }],
+  });
+  const contract = { members: [{ name: 'api', domain: 'the API', paths: ['api'] }], tasks: [fix, task('b')] };
+  const place = planned([plan([], { level: 'L3', intent: { kind: 'bug-fix' }, contract })], {
+    otherwise: `if (role === 'member') return { status: 'DONE' };
+      if (task === 'fix') write('test/fix.sh', 'test -s api/fix.txt'); ${WRITE}`,
+  });
+  const team = await place.team();
+  const report = await team.goal('mend the API', { yes: true });
+  expect(states(report)).toEqual({ fix: 'accepted', b: 'accepted' });
+  expect(report.tasks[0].evidence).toContainEqual(expect.objectContaining({ on: 'base', exitCode: 1 }));
+  expect(await team.members()).toMatchObject([{ name: 'api', domain: 'the API' }]);
 });
 
 test('a goal survives kill -9 in the middle of planning', async () => {

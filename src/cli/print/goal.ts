@@ -43,17 +43,14 @@ export function describeGoal({ run, status }: RunReport, goal: GoalView): string
     .join('\n\n');
 }
 
-export function goalSteps({ run, status }: RunReport, { state, waitsFor }: GoalView): [string, string][] {
+export function goalSteps({ run, status }: RunReport, { state, waitsFor, proposal }: GoalView): [string, string][] {
   if (status === 'interrupted') return [[`resume ${run}`, 'go on']];
   if (state === 'failed') return [[`resume ${run}`, 'plan again']];
   if (state !== 'waiting') return [];
   if (waitsFor === 'budget') return [[`resume ${run} --budget AMOUNT`, 'go on with a larger budget']];
   if (waitsFor === 'answer') return [[`answer --run ${run} TEXT`, 'answer it']];
-  return [
-    [`approve --run ${run}`, 'run it'],
-    [`answer --run ${run} TEXT`, 'say what to change'],
-    [`reject --run ${run}`, 'drop it'],
-  ];
+  const change: [string, string][] = proposal?.byPerson ? [] : [[`answer --run ${run} TEXT`, 'say what to change']];
+  return [[`approve --run ${run}`, 'run it'], ...change, [`reject --run ${run}`, 'drop it']];
 }
 
 export function describeProposal(proposal: Proposal): string {

@@ -21,6 +21,8 @@ export type TaskChange = z.infer<typeof taskChangeSchema>;
 export const proposalSchema = z.object({
   /** The stored plan that holds the contract, out of reach of any edit. */
   draft: z.string(),
+  /** A person wrote the contract, so no planner can be asked to change it. */
+  byPerson: z.boolean().optional(),
   level: z.enum(['L1', 'L2', 'L3']).optional(),
   reason: z.string().optional(),
   intent: z

@@ -8,13 +8,15 @@ import { english } from '../../contract/topology-words.js';
 import type { Proposal } from '../../machines/goal/protocol.js';
 import type { Plan } from '../../machines/plan.js';
 import type { Runtime } from '../runtime.js';
+import { repeatableChecks } from '../work/task-checks.js';
 import type { Amendment } from './amendment.js';
 
 const MOST_CONFLICTS = 50;
+const MOST_RECHECKS = 50;
 const DESCRIPTION_LENGTH = 600;
 const LARGEST_BYTES = limits.messageBytes * 0.75;
 
-export interface Offer extends Pick<Proposal, 'level' | 'reason' | 'intent' | 'warnings'> {
+export interface Offer extends Pick<Proposal, 'byPerson' | 'level' | 'reason' | 'intent' | 'warnings'> {
   contract: Contract;
   amendment?: Amendment;
 }
@@ -37,7 +39,10 @@ export async function propose(runtime: Runtime, goal: Plan, number: number, offe
     criticalPath: criticalPath(tasks),
     conflicts: conflictsOf(tasks),
     risks: risksOf(tasks, english),
-    commands: commandsOf({ ...whole, tasks }),
+    commands: [
+      ...commandsOf({ ...whole, tasks }),
+      ...(amendment ? rechecks(whole.tasks.filter(({ id }) => !changed.has(id))) : []),
+    ],
     warnings: [...warnings, ...(amendment?.warnings ?? [])],
     changes: amendment && {
       tasks: amendment.tasks,
@@ -59,6 +64,13 @@ function conflictsOf(tasks: Task[]): string[] {
     const earlier = waitsFor(b, a) ? a : waitsFor(a, b) && b;
     return `${a} and ${b} meet at ${path}. ${earlier ? english.ordered(earlier) : english.locked}.`;
   });
+}
+
+/** Integration runs the checks of the tasks that are kept. They were approved before, so a long list is cut. */
+function rechecks(kept: Task[]): Proposal['commands'] {
+  const all = new Set(kept.flatMap(repeatableChecks).flatMap((check) => ('command' in check ? check.command : [])));
+  const more = all.size > MOST_RECHECKS ? [`# and ${all.size - MOST_RECHECKS} more, as approved before`] : [];
+  return [...[...all].slice(0, MOST_RECHECKS), ...more].map((command) => ({ command, purpose: 'checks kept work' }));
 }
 
 function commandsOf({ tasks, settings: { checks, workspace } }: Contract): Proposal['commands'] {

@@ -113,7 +113,10 @@ async function fromContract(
   const source = typeof given === 'string' ? resolve(given) : undefined;
   const text = `The contract was edited${typeof given === 'string' ? ` in ${given}` : ''}.`;
   const plan = await storeAmendment(crew, old, view, { text, contract: { ...stored, tasks: [] }, source });
-  return { plan, proposal: await propose(runtime, plan, 0, { contract: stored, amendment, warnings: [] }) };
+  return {
+    plan,
+    proposal: await propose(runtime, plan, 0, { contract: stored, amendment, byPerson: true, warnings: [] }),
+  };
 }
 
 /** What a person chose for the run with flags holds on, where the edited contract is silent. */

@@ -98,9 +98,11 @@ function mailFor(goal: GoalView, act: Act, yes: boolean | undefined): GoalMail |
     case 'approve':
       return waitsFor === 'approval' ? { type: 'goal.approve' } : undefined;
     case 'answer':
+      if (hasAsked && goal.proposal?.byPerson)
+        throw new TroupeError('no-planner', 'This amendment is your own contract. Edit it, and amend the run again.');
       return hasAsked ? answer(act.text) : undefined;
     case 'reject':
-      if (act.reason && hasAsked) return answer(act.reason);
+      if (act.reason && hasAsked && !goal.proposal?.byPerson) return answer(act.reason);
       return waitsFor ? { type: 'goal.cancel', reason: `${act.who} rejected it.` } : undefined;
     case 'cancel':
       return isOpen(goal) ? { type: 'goal.cancel', reason: `${act.who} cancelled it.` } : undefined;
