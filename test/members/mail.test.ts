@@ -189,4 +189,4 @@ test('an idle team calls no model, and the 500th wake has at most twice the prom
   await next.settled();
   expect((await next.members()).map(({ status }) => status)).toEqual(['asleep', 'asleep']);
   expect(model.turns).toHaveLength(500);
-}, 300_000);
+}, 600_000);

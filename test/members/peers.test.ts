@@ -159,7 +159,7 @@ test('a member dispatches a leaf in its own paths; the leaf may ask it, and noth
   );
 });
 
-test("thinking for a leaf's sake counts against the run's budget", async () => {
+test("thinking for a leaf's sake uses the task's agent if no other is named, and counts against the run's budget", async () => {
   const { here } = await thinkers(
     (turn) => {
       if (whose(turn.prompt) === 'api')
@@ -167,12 +167,12 @@ test("thinking for a leaf's sake counts against the run's budget", async () => {
       return inOrder(callTool('ask', { text: 'May I?' }), write('api/one', 'x'))(turn);
     },
     { 'README.md': '' },
-    { budget: { tokens: 1200, reserve: 400 } },
+    { budget: { tokens: 1200, reserve: 400 }, default_agent: undefined },
   );
   const team = await here.team();
   const tasks = [
-    { id: 'one', description: 'One', outputs: [{ file: 'api/one' }] },
-    { id: 'two', description: 'Two', outputs: [{ file: 'api/two' }], depends_on: ['one'] },
+    { id: 'one', description: 'One', agent: 'mind', outputs: [{ file: 'api/one' }] },
+    { id: 'two', description: 'Two', agent: 'mind', outputs: [{ file: 'api/two' }], depends_on: ['one'] },
   ];
   // The leaf's own three turns would leave room for the second task.
   expect(await team.run({ tasks })).toMatchObject({

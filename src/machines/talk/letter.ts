@@ -10,8 +10,13 @@ export const MEMBERS_SCOPE = 'members';
 /** The start of a thread whose reply a tool waits for. That reply wakes no new thought. */
 export const AWAITED = 'ask-';
 
-/** The task for whose sake something is said. The run pays for thinking about it. */
-export const servesSchema = z.object({ run: z.string(), plan: z.string(), task: z.string() });
+/** The task for whose sake something is said. The run pays for thinking about it, and lends `agent` if it has no default. */
+export const servesSchema = z.object({
+  run: z.string(),
+  plan: z.string(),
+  task: z.string(),
+  agent: z.string().optional(),
+});
 export type Serves = z.infer<typeof servesSchema>;
 
 export const moveSchema = z.object({ path: z.string(), from: z.string(), to: z.string() });

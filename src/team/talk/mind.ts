@@ -21,7 +21,7 @@ export async function mindOf(runtime: Runtime, member: string, letter: Letter): 
   let plan = letter.serves && (await plans.get(letter.serves.plan));
   let settings = plan?.settings ?? (await readSettings(session.home.root));
   const own = settings.members.find(({ name }) => name === member)?.agent ?? (await roster.get(member))?.agent;
-  const named = own ?? letter.agent ?? settings.defaultAgent;
+  const named = own ?? letter.agent ?? settings.defaultAgent ?? letter.serves?.agent;
   if (!plan && (named === undefined || !Object.hasOwn(settings.agents, named))) {
     plan = await latestPlan(runtime);
     const { agents, defaultAgent } = plan?.settings ?? {};

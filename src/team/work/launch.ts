@@ -63,7 +63,12 @@ export class Launch {
       address: this.order.role === 'leaf' ? `leaf.${leafId(plan, this.order)}` : addressOf(this.task.owner),
       member: this.task.owner,
       id: this.id,
-      serves: { run: plan.run, plan: mission?.plan ?? plan.id, task: mission?.id ?? this.task.id },
+      serves: {
+        run: plan.run,
+        plan: mission?.plan ?? plan.id,
+        task: mission?.id ?? this.task.id,
+        agent: this.order.agent,
+      },
       signal: job.signal,
     });
   }
