@@ -1,13 +1,11 @@
 import { type AnyStateMachine, assertEvent, assign, enqueueActions, setup } from 'xstate';
 import { perform } from '../../actors/effects.js';
 import { addUsage } from '../../common/usage.js';
+import { pauseMs } from '../pause.js';
 import type { Plan } from '../plan.js';
 import { type AdmissionMail, toAssignment } from '../protocol.js';
 import { admit } from './admit.js';
 import { holderOf, isExhausted, isSame, type Ledger, newLedger, without } from './ledger.js';
-
-const FIRST_PAUSE_MS = 5000;
-const LONGEST_PAUSE_MS = 10 * 60_000;
 
 /** Hands out a run's slots, path locks and budget, and holds back work for a provider that is paused. */
 export function admissionMachine(plan: Plan): AnyStateMachine {
@@ -49,11 +47,10 @@ export function admissionMachine(plan: Plan): AnyStateMachine {
         const count = Object.hasOwn(pauses, agent) ? (pauses[agent] ?? 0) : 0;
         enqueue.assign({ pauses: { ...pauses, [agent]: event.pause ? count + 1 : 0 } });
         if (!event.pause) return;
-        const backoff = Math.min(FIRST_PAUSE_MS * 2 ** count, LONGEST_PAUSE_MS);
         enqueue.assign({ paused: { ...paused, [agent]: event.pause.reason.slice(0, 500) } });
         enqueue.raise(
           { type: 'provider.resumed', agent },
-          { id: `resume ${agent}`, delay: Math.max(event.pause.ms ?? backoff, 100 * 2 ** Math.min(count, 12)) },
+          { id: `resume ${agent}`, delay: pauseMs(count, event.pause.ms) },
         );
       }),
       resumeProvider: assign(({ context, event }) => {

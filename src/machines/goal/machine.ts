@@ -2,13 +2,11 @@ import { type AnyStateMachine, assertEvent, assign, setup } from 'xstate';
 import { perform } from '../../actors/effects.js';
 import { addUsage, noUsage } from '../../common/usage.js';
 import { isExhausted, shortfall } from '../admission/ledger.js';
+import { pauseMs } from '../pause.js';
 import type { Plan } from '../plan.js';
 import { type Goal, ledgerOf, newGoal } from './context.js';
 import * as say from './effects.js';
 import { type DraftReport, type GoalMail, MOST_TRIES } from './protocol.js';
-
-const FIRST_PAUSE_MS = 5000;
-const LONGEST_PAUSE_MS = 10 * 60_000;
 
 /** The leader's part that takes a goal, or a change to one, as far as an approved plan. `plan` has no tasks yet. */
 export function goalMachine(plan: Plan): AnyStateMachine {
@@ -16,13 +14,7 @@ export function goalMachine(plan: Plan): AnyStateMachine {
 
   return setup({
     types: {} as { context: Goal; events: GoalMail },
-    delays: {
-      pause: ({ context: { report, pauses } }) =>
-        Math.max(
-          report?.retryAfterMs ?? Math.min(FIRST_PAUSE_MS * 2 ** (pauses - 1), LONGEST_PAUSE_MS),
-          100 * 2 ** Math.min(pauses - 1, 12),
-        ),
-    },
+    delays: { pause: ({ context }) => pauseMs(context.pauses - 1, context.report?.retryAfterMs) },
     guards: {
       hasProposal: ({ event }) => event.type === 'goal.start' && event.proposal !== undefined,
       isCovered: ({ context }) => lack(context) === undefined,
