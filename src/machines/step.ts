@@ -43,6 +43,8 @@ export const stepOrderSchema = z.object({
   /** It must also pass the checks of this task, which it broke; null stands for the project's checks. */
   mends: z.number().nullable().optional(),
   answers: z.array(answerSchema),
+  /** A mission's plan that is made, and has only to be put on the present head. */
+  leaves: z.string().optional(),
   /** For a delegated task: the blob that says how far it has come. */
   course: z.string().optional(),
   /** For a review: what the runtime has seen so far. */

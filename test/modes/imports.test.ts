@@ -34,3 +34,20 @@ test('an imported plan runs to an accepted branch, with its missions, parents an
     'src/borrow.js',
   ]);
 });
+
+test('missions that declare the same file build on each other, with no conflict', async () => {
+  const tasks = [1, 2].map((id) => ({ id, title: `Add part ${id}`, status: 'pending', dependencies: [] }));
+  const here = world({ 'tasks.json': JSON.stringify({ tasks }) });
+  const agent = commandAgent(
+    here,
+    `const leaf = { id: 'part-' + task, description: 'Add it.', outputs: [{ file: 'app.txt' }] };
+     if (pack.stage === 'plan') return { contract: { tasks: [leaf] } };
+     fs.appendFileSync('app.txt', task + '\\n');`,
+  );
+  configure(here, agent.settings);
+
+  const report = await (await here.team()).run(join(here.dir, 'tasks.json'));
+  expect(report).toMatchObject({ status: 'accepted', tasks: [{ attempts: 1 }, { attempts: 1 }] });
+  expect(git(here.dir, 'show', `${report.branch}:app.txt`).split('\n').sort()).toEqual(['part-1', 'part-2']);
+  expect(agent.calls()).toHaveLength(4);
+});

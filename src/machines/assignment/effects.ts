@@ -100,6 +100,7 @@ export function startStep(plan: Plan, assignment: Assignment, stage: StepOrder['
     ...{ plan: plan.id, index, stage, launch, attempt: Math.max(attempts, 1), role, agent },
     ...{ from: work, skipWork, paths, failure, mends, answers },
     mayClaim: assignment.claims < MOST_CLAIMS && !plan.stored.mission && !plan.task(index).sideEffect,
+    leaves: assignment.leaves,
     course: assignment.course,
     evidence: stage === 'review' ? assignment.evidence : undefined,
   };

@@ -45,6 +45,9 @@ export function assignmentMachine(plan: Plan): AnyStateMachine {
       mustAsk: ({ context }) => context.mustAsk === true && context.awaited.length === 0,
       isReady: ({ context }) => context.awaited.length === 0,
       isDelegated: ({ context }) => taskOf(context).delegation !== undefined,
+      // The lock on paths that a plan declares may be long in coming, and its leaves must start from what landed meanwhile.
+      declaredPaths: ({ context }) =>
+        Boolean(context.report?.leaves && context.report.paths?.length) && !taskOf(context).delegation,
       hasFinishedRounds: ({ context }) => context.stage === 'plan' && !context.leaves && !!taskOf(context).delegation,
       hasMoreToGather: ({ context }) => context.awaited.length > 0 && taskOf(context).errand?.gathers === true,
       // A grant or a result for an earlier launch may still be on its way.
@@ -341,6 +344,7 @@ export function assignmentMachine(plan: Plan): AnyStateMachine {
           { guard: { type: 'outcomeIs', params: ['blocked'] }, target: 'stuck' },
           { guard: { type: 'outcomeIs', params: ['hopeless'] }, target: 'failed', actions: 'failByReport' },
           { guard: { type: 'outcomeIs', params: ['failed'] }, target: 'climbing', actions: 'failByReport' },
+          { guard: 'declaredPaths', target: 'admitting' },
           { guard: 'hasFinishedRounds', target: 'admitting', actions: 'checkLeavesWork' },
           {
             guard: { type: 'stageIs', params: 'plan' },

@@ -82,5 +82,5 @@ export function judgeConditions(instruction: string, items: readonly Candidate[]
 
 /** A guess: an agent's start and its answer, and the reading of a file or the search for what a question is about. */
 export function expectedSeconds({ bytes }: Candidate): number {
-  return bytes === undefined ? 25 : Math.min(10 + Math.floor(bytes / 1000), 60);
+  return bytes === undefined ? 25 : Math.min(8 + Math.floor(bytes / 1000), 60);
 }

@@ -27,6 +27,10 @@ type Answer = z.infer<typeof answerSchema>;
 export async function planMission(launch: Launch): Promise<StepReport> {
   const { runtime, plan, task, order, bench } = launch;
   const { head } = await queueState(runtime, plan);
+  if (order.leaves) {
+    const { contract } = (await runtime.plans.get(order.leaves)).stored;
+    return stepReport('passed', { leaves: await storeLeaves(launch, head, contract) });
+  }
   const worktree = await bench.open({ base: head });
   const answer = await launch.atStation(worktree.dir, {}, async (station) => {
     const dependants = plan.dependantsOf(order.index).map((index) => plan.task(index));
