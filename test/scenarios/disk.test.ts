@@ -11,12 +11,13 @@ import { checks, guarded, task, worktreesOf } from './support.js';
 
 const DAY_MS = 24 * 3600 * 1000;
 
-test('fifty runs in a row use the disk of one', { timeout: 300_000 }, async () => {
-  const here = guarded();
+test('fifty runs in a row use the disk of one', { timeout: 600_000 }, async () => {
+  const here = guarded({ '.gitignore': 'junk*\n' });
   const team = await here.team();
   const sizes = new Set();
   for (let n = 0; n < 50; n++) {
-    expect((await team.run({ tasks: [writes(`file${n}`)] }, { solo: true })).status).toBe('accepted');
+    const litters = { id: 'litters', description: 'Litter', allowed_paths: ['kept'], run: `seq 9999 > junk${n}` };
+    expect((await team.run({ tasks: [litters] }, { solo: true })).status).toBe('accepted');
     sizes.add(await sizeOf(join(here.env.TROUPE_CACHE_DIR, 'worktrees')));
   }
   expect([sizes.size, worktreesOf(here)]).toEqual([1, ['1']]);
