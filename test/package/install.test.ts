@@ -67,6 +67,14 @@ describe.for(Object.entries(sources))('installed from %s', ([way, source]) => {
     const ran = await startNode([troupe, 'run', contract({ tasks: [writes('a'), writes('b')] }), '--json']).ended;
     expect(ran.code, ran.stderr).toBe(0);
     expect(states(ran.json)).toEqual({ a: 'accepted', b: 'accepted' });
+
+    const ui = startNode([troupe, 'ui', '--json']);
+    await ui.printed('\n}\n');
+    const url = new URL(JSON.parse(ui.output.stdout).url);
+    const page = await (await fetch(url)).text();
+    const linked = [...page.matchAll(/(?:src|href)="([^"#]+)"/g)].map(([, path]) => new URL(path, url));
+    expect(linked.map(({ pathname }) => pathname)).toEqual(expect.arrayContaining(['/main.js', '/style.css']));
+    for (const file of linked) expect((await fetch(file)).status, file.pathname).toBe(200);
   });
 });
 
