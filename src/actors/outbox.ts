@@ -66,6 +66,7 @@ export function needsBlob(voice: Voice, effects: readonly Effect[]): boolean {
 export async function flush(bus: Bus, jobs: Jobs, record: ActorRecord): Promise<void> {
   const { identity, outbox, alarms, sent, at } = record;
   const { effects } = 'blob' in outbox ? await bus.blobs.get(outbox.blob, outboxSchema) : outbox;
+  if (effects.length + alarms.set.length + alarms.clear.length === 0) return;
   const { mail, events } = seal({ identity, sender: keyOf(identity), sent, at }, effects);
 
   const orderJobs = async (): Promise<void> => {

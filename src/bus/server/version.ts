@@ -14,5 +14,6 @@ export async function versionOf(path: string): Promise<string | undefined> {
 }
 
 export function isAtLeast(version: string, least: string): boolean {
-  return version.localeCompare(least, 'en', { numeric: true }) >= 0;
+  const padded = (text: string): string => text.replace(/\d+/g, (digits) => digits.padStart(6, '0'));
+  return padded(version) >= padded(least);
 }

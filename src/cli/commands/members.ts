@@ -1,4 +1,3 @@
-import { tokensOf } from '../../common/usage.js';
 import type { MemberReport } from '../../team/reading.js';
 import { type CommandDefinition, EXIT } from '../command.js';
 
@@ -15,6 +14,7 @@ export const members: CommandDefinition = {
         import('../print/table.js'),
         import('../print/talk.js'),
       ]);
+    const { tokensOf } = await import('../../common/usage.js');
     const [name] = invocation.args;
     const [found, open] = await invocation.read((session) =>
       Promise.all([listMembers(session, name), openQuestions(session.bus)]),

@@ -14,5 +14,6 @@ export function table(rows: readonly (readonly string[])[], indent = ''): string
 }
 
 export function counted(count: number, noun: string): string {
-  return `${count.toLocaleString('en-US')} ${noun}${count === 1 ? '' : 's'}`;
+  // The first use of a locale costs more than the rest of printing.
+  return `${count < 1000 ? count : count.toLocaleString('en-US')} ${noun}${count === 1 ? '' : 's'}`;
 }
