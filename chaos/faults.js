@@ -77,12 +77,12 @@ function restarting(start) {
   return async (program, wait) => {
     await program.kill();
     await wait();
-    // A host that finds no server at its start says so and ends, and whoever started it tries again.
+    // A host that finds too few servers at its start says so and ends, and whoever started it tries again.
     for (;;) {
       try {
         return await start(program);
       } catch (error) {
-        if (!error.message.includes('Cannot connect to NATS')) throw error;
+        if (!/Cannot connect to NATS|too few servers/.test(error.message)) throw error;
         program.crashes.pop();
         await delay(1000);
       }

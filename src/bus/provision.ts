@@ -5,12 +5,15 @@ import type { Subjects } from './subjects.js';
 
 const STREAM_NOT_FOUND = 10059;
 const TOO_FEW_SERVERS = new Set([10005, 10074]);
+// Longer than an election takes.
+const QUORUM_PATIENCE_MS = 20_000;
 const EVENT_RETENTION_MS = 30 * 24 * 3600 * 1000;
 
 /** Makes a team's streams and buckets unless they are there. The state bucket comes last, and so vouches for the rest. */
 export async function provision(link: Link, subjects: Subjects, replicas: number): Promise<void> {
   const state = subjects.storage('state');
-  if (await exists(link, `KV_${state}`)) return;
+  const impatience = link.clustered ? setTimeout(() => link.fail(withoutQuorum()), QUORUM_PATIENCE_MS) : undefined;
+  if (await exists(link, `KV_${state}`).finally(() => clearTimeout(impatience))) return;
 
   const common = { storage: StorageType.File, num_replicas: replicas, discard: DiscardPolicy.Old };
   const streams = [
@@ -40,6 +43,11 @@ function exists(link: Link, stream: string): Promise<boolean> {
       (error: unknown) => (apiErrorOf(error) === STREAM_NOT_FOUND ? false : Promise.reject(error)),
     ),
   );
+}
+
+function withoutQuorum(): TroupeError {
+  const advice = 'A new cluster needs all its servers running, and after that more than half';
+  return new TroupeError('too-few-servers', `The NATS cluster has too few servers to elect a leader. ${advice}.`);
 }
 
 function explain(error: unknown, replicas: number): unknown {
