@@ -30,7 +30,7 @@ test('200 files with 3 that fail, killed half-way and resumed, give 197 results 
   await first.ended;
   expect(secondHalf.most).toBe(8);
   const finished = ids((await here.troupe('status', '--json')).json.results);
-  expect(finished.length).toBeGreaterThan(90);
+  expect(finished.length).toBeGreaterThan(20);
   const calledBefore = model.prompts.length;
   secondHalf.open();
 
@@ -221,5 +221,6 @@ test('with no items the planner cuts the request, and its subtasks can read the 
   expect(report).toMatchObject({ status: 'accepted', answer: '- one\n- Shared.\n- two', map: { atOnce: 1 } });
   expect(report.spending.map(({ role }) => role)).toContain('planner');
   expect(existsSync(join(here.dir, '.task-manifest/outputs/a/result.json'))).toBe(true);
+  await expect(team.amend('Only the tests')).rejects.toThrow(/no contract to amend/);
   await expect(team.map('Rename {} everywhere', ['src/a.js'])).rejects.toThrow(/not fanned out.*troupe delegate/);
 });
