@@ -26,7 +26,7 @@ export function EvidenceList({ evidence }: { evidence: Seen[] }): VNode {
               ))}
           </dl>
           {item.kind === 'command' && item.output && <pre>{item.output}</pre>}
-          {item.kind === 'result' && <pre>{JSON.stringify(item.value, null, 2)}</pre>}
+          {item.kind === 'result' && item.passed && <pre>{JSON.stringify(item.value, null, 2)}</pre>}
         </details>
       ))}
     </div>

@@ -51,7 +51,6 @@ export function lanesOf(
       lane(moment.member).leaves.push(span);
     } else noteSleep(lane(moment.member).awake, moment.kind, at, period);
   }
-  if (!mail.some(({ from, to }) => from === 'user' || to === 'user')) lanes.delete('user');
   return { lanes: [...lanes.values()].map(stacked), mail };
 }
 

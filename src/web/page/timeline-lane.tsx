@@ -102,15 +102,16 @@ export function MailLines({ mail, ends, inSight, x, width, height }: MailProps):
     lines.add(`M${left} ${ends.get(from)}V${ends.get(to)}`);
     dots.add(`M${left} ${ends.get(to)}h0`);
   }
-  // Where lines crowd, they fade, so that the leaves stay readable.
-  const opacity = Math.max(0.12, Math.min(0.55, width / lines.size / 25));
+  // Where lines crowd, they fade and the dots shrink, so that the leaves stay readable.
+  const opacity = Math.min(0.55, width / lines.size / 25);
+  const dotSize = opacity < 0.2 ? 2 : 5;
   return (
     <>
       <svg class="mail-lines" width={width} height={height} aria-hidden="true">
         <path d={[...lines].join('')} opacity={opacity} />
       </svg>
       <svg class="mail-lines dots" width={width} height={height} aria-hidden="true">
-        <path d={[...dots].join('')} />
+        <path d={[...dots].join('')} stroke-width={dotSize} />
       </svg>
     </>
   );

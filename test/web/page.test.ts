@@ -1,0 +1,241 @@
+import { once } from 'node:events';
+import { connect, createServer, type Socket } from 'node:net';
+import { afterAll, expect, onTestFinished, test } from 'vitest';
+import { plan, planned, task } from '../goals/planner.js';
+import { commandAgent } from '../support/command-agent.js';
+import { gate } from '../support/gate.js';
+import { world, writes } from '../support/world.js';
+import { closeBrowser, newPage, served } from './browser.js';
+
+afterAll(closeBrowser);
+
+const node = (page, label: string) =>
+  page.getByRole('region', { name: 'Task graph' }).getByRole('link', { name: label });
+const runIs = (page, status: string) => page.getByRole('status').getByText(status).waitFor();
+const press = (page, name: string) => page.getByRole('button', { name, exact: true }).last().click();
+const follow = (page, name: string) => page.getByRole('link', { name }).first().click();
+const focused = (page) => page.evaluate(() => document.activeElement?.getAttribute('data-task'));
+
+test('shows a run live, with its evidence and diffs, and ends it on approval', async (context) => {
+  const page = await newPage(context);
+  const team = await world().team();
+  const held = await gate();
+  await page.goto(String(await served(team)));
+  await page.getByText('This team has no run yet').waitFor();
+
+  const money = writes('money', 'money.txt', {
+    owner: 'core',
+    run: `${held.wait}; echo working on $TROUPE_ATTEMPT; echo version $TROUPE_ATTEMPT > money.txt`,
+    verification: [{ test_passes: 'grep "version 2" money.txt' }],
+  });
+  const report = writes('report', 'report.txt', {
+    owner: 'docs',
+    depends_on: ['money'],
+    verification: [{ manual: 'Read it.' }],
+  });
+  await team.run({ tasks: [money, report] }, { wait: false });
+  await node(page, 'money, running, on the critical path').waitFor();
+  await node(page, 'report, pending').waitFor();
+  held.open();
+  await node(page, 'money, accepted').click();
+
+  const panel = page.getByRole('complementary');
+  await panel.getByText('exited with 0').click();
+  await panel.getByText('version 2', { exact: true }).waitFor();
+  await follow(panel, 'Diff');
+  await panel.getByRole('cell', { name: '+version 2' }).waitFor();
+  await page.reload();
+  await panel.getByRole('cell', { name: '+version 2' }).waitFor();
+  await follow(panel, 'Attempts');
+  await follow(panel.getByRole('article').filter({ hasText: 'not accepted' }), 'Its diff');
+  await panel.getByRole('cell', { name: '+version 1' }).waitFor();
+  await follow(panel, 'Output');
+  await panel.getByText('working on 1').waitFor();
+
+  const attention = page.getByRole('region', { name: 'Waiting for you' });
+  await attention.getByText('Read it.').waitFor();
+  await press(attention, 'Approve');
+  await runIs(page, 'accepted');
+  await attention.waitFor({ state: 'detached' });
+  expect((await team.status()).status).toBe('accepted');
+
+  await follow(page, 'Timeline');
+  await page.getByRole('link', { name: 'money, attempt 1: failed' }).waitFor();
+  await page.getByTitle('core was awake').first().waitFor();
+  await page.getByRole('listitem').filter({ hasText: 'core → docs' }).getByText('receipt').waitFor();
+  await follow(page, 'Checks');
+  await page.getByText('exited with 0').waitFor();
+  await follow(page, 'Runs');
+  await page.getByRole('cell', { name: '2 of 2' }).waitFor();
+});
+
+test('keeps hostile text as text, and passes on an answer, a rejection and a message', async (context) => {
+  const page = await newPage(context);
+  const hostile = '<img src=x onerror=alert(1)><script>alert(2)</script>';
+  const here = world();
+  const agent = commandAgent(
+    here,
+    `const text = ${JSON.stringify(hostile)};
+    if (role === 'member' && !prompt.includes('Use euros')) return { question: text };
+    if (role === 'member') return { status: 'DONE', summary: 'One leaf.' };
+    console.log(text);
+    write('a.txt', text + attempt);
+    return { status: 'DONE', summary: text, learned: [text], usage: { inputTokens: 1200, outputTokens: 300 } };`,
+  );
+  const team = await here.team();
+  const task = {
+    id: `${hostile}#?&%/`,
+    owner: 'core',
+    kind: 'mission',
+    description: hostile,
+    outputs: [{ file: 'a.txt' }],
+    verification: [{ manual: hostile }],
+  };
+  await team.run({ project: hostile, ...agent.settings, tasks: [task] }, { solo: true });
+  await page.goto(String(await served(team)));
+  const staysText = async (place) => {
+    await place.getByText(hostile).first().waitFor();
+    expect(await page.locator('img[src=x], body script').count()).toBe(0);
+  };
+
+  const attention = page.getByRole('region', { name: 'Waiting for you' });
+  await staysText(attention);
+  await attention.getByLabel('Your answer').fill('Use euros');
+  await page.keyboard.press('Enter');
+  await node(page, 'needs approval').click();
+  await follow(page, 'Diff');
+  await staysText(page.getByRole('table'));
+  await follow(page, 'Output');
+  await staysText(page.locator('pre'));
+  await follow(page, 'Cost');
+  const spent = page.getByRole('row').filter({ hasText: /^core/ });
+  await spent.getByText('1.2K').waitFor();
+  expect(await spent.getByRole('cell').last().textContent()).toBe('unknown');
+
+  await press(attention, 'Reject');
+  await attention.getByRole('textbox').fill('Too terse');
+  await page.keyboard.press('Enter');
+  await expect
+    .poll(() => agent.calls().some(({ prompt }) => prompt.includes('Too terse')), { timeout: 100_000 })
+    .toBe(true);
+
+  await follow(page, 'Members');
+  await staysText(page.locator('.cards'));
+  await page.getByLabel('Write to core').fill(hostile);
+  await press(page, 'Send');
+  await staysText(page.getByRole('listitem').filter({ hasText: 'you → core' }));
+  await team.send('core', { type: hostile });
+  await follow(page, 'Set aside');
+  await staysText(page.getByRole('region', { name: 'Set aside' }));
+});
+
+test("shows a plan's commands before its approval, and a member's reply", async (context) => {
+  const page = await newPage(context);
+  const tasks = [task('a', { owner: 'core', verification: [{ test_passes: 'test -s a.txt' }] }), task('b')];
+  const otherwise = `if (role === 'leaf') write(task + '.txt', task);
+    return { status: 'DONE', summary: 'Done.', reply: 'Whole cents.' };`;
+  const team = await planned([plan(tasks, { level: 'L3' })], { otherwise }).team();
+  await team.goal('write the letters');
+  await page.goto(String(await served(team)));
+  const attention = page.getByRole('region', { name: 'Waiting for you' });
+  await attention.getByText('test -s a.txt').waitFor();
+  await node(page, 'b, pending').waitFor();
+  await press(attention, 'Approve');
+  await runIs(page, 'accepted');
+
+  await follow(page, 'Members');
+  await follow(page, 'core');
+  await page.getByLabel('Write to core').fill('How are amounts kept?');
+  await press(page, 'Send');
+  await page.getByRole('listitem').filter({ hasText: 'core → you' }).getByText('Whole cents.').waitFor();
+});
+
+test('leaves an interrupted run alone until it is resumed, and works by keyboard', async (context) => {
+  const page = await newPage(context);
+  const here = world();
+  const held = await gate();
+  const first = await here.team();
+  const tasks = [
+    writes('slow', 'slow.txt', { run: `${held.wait}; echo done > slow.txt` }),
+    writes('next', 'next.txt', { depends_on: ['slow'] }),
+  ];
+  await first.run({ tasks }, { wait: false });
+  await held.reached();
+  await first.close();
+
+  const team = await here.team();
+  await page.goto(String(await served(team)));
+  await runIs(page, 'interrupted');
+  while ((await focused(page)) !== 'slow') await page.keyboard.press('Tab');
+  await page.keyboard.press('ArrowRight');
+  expect(await focused(page)).toBe('next');
+  await page.keyboard.press('Enter');
+  await page.locator('aside h2:focus').getByText('next').waitFor();
+  await page.keyboard.press('Escape');
+  await page.locator('[data-task=next]:focus').waitFor();
+  await page.keyboard.press('2');
+  await page.getByLabel('Find a task').fill('slow');
+  await page.locator('[data-task=next]').waitFor({ state: 'detached' });
+
+  await team.settled();
+  expect([held.arrived, (await team.status()).status]).toEqual([1, 'interrupted']);
+  await page.getByRole('button', { name: 'Resume' }).press('Enter');
+  await held.reached(2);
+  await press(page, 'Cancel run');
+  await page.locator('button[type=submit]:focus').press('Enter');
+  await runIs(page, 'cancelled');
+
+  held.open();
+  await page.locator('[data-task=slow]').press('Enter');
+  await press(page, 'Retry');
+  await page.locator('[data-task=slow]').getByText('accepted').waitFor();
+});
+
+test('says that it has lost its connection, and catches up when that returns', async (context) => {
+  const page = await newPage(context);
+  const team = await world().team();
+  let finish;
+  const finished = new Promise((resolve) => {
+    finish = resolve;
+  });
+  await team.run({ tasks: [{ id: 'slow', description: 'Waits', run: () => finished }] }, { wait: false, solo: true });
+  const url = await served(team);
+  const line = await cuttableLine(url);
+  await page.goto(line.url);
+  await node(page, 'slow, running').waitFor();
+
+  line.setCut(true);
+  await page.getByRole('alert').getByText('Connection lost').waitFor();
+  finish(1);
+  await team.resume();
+  expect(await node(page, 'slow, running').count()).toBe(1);
+
+  line.setCut(false);
+  await node(page, 'slow, accepted').waitFor();
+  await runIs(page, 'accepted');
+  expect(await page.getByRole('alert').count()).toBe(0);
+});
+
+/** A relay to the dashboard that a test can cut. It puts the dashboard's own port in each request's Host. */
+async function cuttableLine(target: URL) {
+  const sockets = new Set<Socket>();
+  let isCut = false;
+  const relay = createServer((near) => {
+    if (isCut) return void near.destroy();
+    const far = connect(Number(target.port), target.hostname);
+    for (const socket of [near, far]) sockets.add(socket.on('error', () => {}));
+    near.on('data', (request) => far.write(String(request).replaceAll(url.host, target.host)));
+    far.pipe(near);
+  });
+  await once(relay.listen(0, '127.0.0.1'), 'listening');
+  const url = Object.assign(new URL(target), { port: (relay.address() as { port: number }).port });
+  const setCut = (cut: boolean) => {
+    isCut = cut;
+    if (cut) for (const socket of sockets) socket.destroy();
+  };
+  onTestFinished(() => {
+    setCut(true);
+    relay.close();
+  });
+  return { url: String(url), setCut };
+}
