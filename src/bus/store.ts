@@ -1,4 +1,5 @@
-import type { z } from 'zod';
+import { z } from 'zod';
+import { digest } from '../common/slug.js';
 import { apiErrorOf, type Link } from './link.js';
 import { decodeStored, encodeStored } from './stored.js';
 import { type Entry, scan, type Tail, tail } from './tail.js';
@@ -14,6 +15,10 @@ export const NEVER_WRITTEN = 0;
 // The second is a cluster's answer while another write to the key is still being agreed.
 const WRONG_REVISION = new Set([10071, 10164]);
 const EXPECTED_REVISION = 'Nats-Expected-Last-Subject-Sequence';
+
+// A removed record leaves a mark for good. A filter's floor is a revision below which it holds only marks.
+const floorSchema = z.object({ revision: z.number() });
+const MARKS_WORTH_A_FLOOR = 50;
 
 /** A team's records, by key. A key is tokens with dots between them, and a filter may hold NATS wildcards. */
 export class Store {
@@ -76,7 +81,8 @@ export class Store {
   /** The records under a filter, oldest write first. */
   async list<T>(filter: string, schema: z.ZodType<T>): Promise<Map<string, T>> {
     const latest = new Map<string, Entry>();
-    for (const entry of await scan(this.link, this.source(filter))) latest.set(this.keyOf(entry), entry);
+    for (const entry of await scan(this.link, { ...this.source(filter), from: this.floorOf(filter) }))
+      latest.set(this.keyOf(entry), entry);
     const present = [...latest].filter(([, { text }]) => text !== '');
     return new Map(present.map(([key, { text }]) => [key, decodeStored(key, text, schema)]));
   }
@@ -99,13 +105,25 @@ export class Store {
     schema: z.ZodType<T>,
     onChange: (key: string, record: Versioned<T> | undefined) => void,
   ): Tail {
-    return tail(this.link, this.source(filter), (entry) => {
+    const leading = { marks: 0, floor: 0, ended: false };
+    const watching = tail(this.link, { ...this.source(filter), from: this.floorOf(filter) }, (entry) => {
       const key = this.keyOf(entry);
+      leading.ended ||= entry.text !== '';
+      if (!leading.ended) Object.assign(leading, { marks: leading.marks + 1, floor: entry.seq + 1 });
       onChange(
         key,
         entry.text === '' ? undefined : { value: decodeStored(key, entry.text, schema), revision: entry.seq },
       );
     });
+    const caughtUp = watching.caughtUp.then(async () => {
+      if (leading.marks >= MARKS_WORTH_A_FLOOR) await this.put(floorKey(filter), { revision: leading.floor });
+    });
+    caughtUp.catch(() => {});
+    return { ...watching, caughtUp };
+  }
+
+  private async floorOf(filter: string): Promise<number> {
+    return (await this.get(floorKey(filter), floorSchema))?.value.revision ?? 1;
   }
 
   /** A removed record has no text. */
@@ -125,4 +143,8 @@ export class Store {
   private keyOf({ subject }: Entry): string {
     return subject.slice(this.keyPrefix.length);
   }
+}
+
+function floorKey(filter: string): string {
+  return `floor.${digest(filter, 24)}`;
 }

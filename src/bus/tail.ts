@@ -14,7 +14,7 @@ export interface Source {
   stream: string;
   filter?: string;
   /** The first place to read. */
-  from?: number;
+  from?: number | Promise<number>;
 }
 
 export interface Tail {
@@ -31,7 +31,7 @@ const STALLED_CATCH_UP_MS = 2000;
  * does the same, but waits 30 seconds between tries when a server is lost.
  */
 export function tail(link: Link, source: Source, onEntry: (entry: Entry) => void): Tail {
-  let next = source.from ?? 1;
+  let next = 1;
   let stopped = false;
   let current: ConsumerMessages | undefined;
   let stalled: NodeJS.Timeout | undefined;
@@ -109,6 +109,7 @@ export function tail(link: Link, source: Source, onEntry: (entry: Entry) => void
   const caughtUp = new Promise<void>((resolve, reject) => {
     reachedEnd = resolve;
     (async () => {
+      next = await (source.from ?? 1);
       while (!stopped) await link.persist(() => readUntilTrouble().catch(ignoreLostConsumer));
       link.signal.throwIfAborted();
       resolve();
