@@ -57,13 +57,11 @@ export async function makeSleepers({ dir, size }) {
   return size;
 }
 
-/** Opens a team whose server is not running, until one of its sleepers has answered. */
+/** From the start of the process, with no server running, until one of its sleepers has answered. */
 export async function start({ dir, size, idle }) {
-  let team;
-  const ms = await timed(async () => {
-    team = await createTeam({ dir, machines });
-    assert((await ask(team, size - 1)) > 0);
-  });
+  const team = await createTeam({ dir, machines });
+  assert((await ask(team, size - 1)) > 0);
+  const ms = performance.now();
   const mb = process.memoryUsage.rss() / 2 ** 20;
   const idleCpu = idle ? await idleShareOfCpu() : undefined;
   await team.close();
