@@ -1,4 +1,5 @@
 import { messageOf, TroupeError } from '../common/errors.js';
+import { Recent } from '../common/recent.js';
 import type { Environment, Supervisor } from '../system/process.js';
 import { namesIn, removeTree, sizeOf } from './files.js';
 import { abandonedPools, openPool, poolsDir } from './pool-folder.js';
@@ -22,7 +23,8 @@ export function createWorktrees(options: PoolOptions): Worktrees {
 
 class Pool implements Worktrees {
   private folder: string | undefined;
-  private inheritance: Inheritance | undefined;
+  /** One reading serves all the leases that are asked for at once. */
+  private readonly inheritance = new Recent<Inheritance>(1);
 
   constructor(private readonly options: PoolOptions) {}
 
@@ -30,8 +32,9 @@ class Pool implements Worktrees {
     let worktree: LeasedWorktree | undefined;
     try {
       request.signal.throwIfAborted();
-      this.inheritance ??= await readInheritance(this.options.repository.commonDir);
-      worktree = new LeasedWorktree(await this.freeSlot(), request, { ...this.options, inheritance: this.inheritance });
+      const { commonDir } = this.options.repository;
+      const inheritance = await this.inheritance.get(commonDir, () => readInheritance(commonDir));
+      worktree = new LeasedWorktree(await this.freeSlot(), request, { ...this.options, inheritance });
       await worktree.prepareWork();
       return worktree;
     } catch (error) {
