@@ -7,12 +7,13 @@ export const verify: CommandDefinition = {
   async run(invocation) {
     const { evidenceLines } = await import('../print/evidence.js');
     const result = await invocation.host((team) => team.verify(invocation.args[0]));
-    const { ok, branch, head, recordedHead, tasks, project, mismatches } = result;
+    const { ok, branch, head, recordedHead, tasks, project, missing, mismatches } = result;
     invocation.print(result, () =>
       [
         ...[...tasks, { id: 'The project', evidence: project }].flatMap(({ id, evidence }) =>
           evidence.length > 0 ? `${id}\n${evidenceLines(evidence)}` : [],
         ),
+        ...missing.map((id) => `${id} was not accepted.`),
         ...mismatches.map(({ task, path }) => `${path} is not the file that was accepted for ${task}.`),
         ...(head === recordedHead
           ? []

@@ -16,6 +16,8 @@ export interface Verification {
   recordedHead: string;
   tasks: { id: string; passed: boolean; evidence: Evidence[] }[];
   project: Evidence[];
+  /** Tasks that were not accepted, without which the branch is not the run's result. */
+  missing: string[];
   /** Outputs whose sha256 is not the one that was accepted. */
   mismatches: { task: string; path: string; expected: string | null; actual: string | null }[];
 }
@@ -46,6 +48,7 @@ export async function verify(runtime: Runtime, typed?: string): Promise<Verifica
       recordedHead,
       tasks: [],
       project: [],
+      missing: views.filter((task) => task.state !== 'accepted').map(({ id }) => id),
       mismatches: [],
     };
     for (const { id, index } of views.filter((task) => task.state === 'accepted')) {
@@ -61,6 +64,7 @@ export async function verify(runtime: Runtime, typed?: string): Promise<Verifica
     const { standards } = await queueState(runtime, plan);
     result.project = brief(await bench.checkProject(head, [...standards.checks, ...standards.deferred], standards));
     const passed = [...result.tasks, ...result.project].every((each) => each.passed);
-    return { ...result, ok: passed && result.mismatches.length === 0 && head === recordedHead };
+    const faults = result.missing.length + result.mismatches.length;
+    return { ...result, ok: passed && faults === 0 && head === recordedHead };
   });
 }
