@@ -18,6 +18,8 @@ export const failureSchema = z.object({
   reason: z.string(),
   evidence: z.array(evidenceSchema),
   remaining: z.array(z.string()).optional(),
+  /** Other work landed first, and conflicts with it. */
+  overtaken: z.boolean().optional(),
 });
 export type Failure = z.infer<typeof failureSchema>;
 

@@ -6,7 +6,7 @@ import { gate } from '../support/gate.js';
 import { commitAll, fingerprint, git } from '../support/repository.js';
 import { writeFiles } from '../support/scratch.js';
 import { type World, world, writes } from '../support/world.js';
-import { byId, checks, fileAt, task } from './support.js';
+import { byId, checks, fileAt, task, traces } from './support.js';
 
 function userCommits({ dir }: World, files: Record<string, string>) {
   writeFiles(dir, files);
@@ -93,4 +93,23 @@ test("a run waits while the user has its branch checked out, and never moves the
   expect(fingerprint(here.dir)).toEqual(before);
   git(here.dir, 'checkout', '-q', 'main');
   expect((await team.resume()).status).toBe('accepted');
+});
+
+test('a side effect whose file is in conflict waits for a person, and is repeated only when told to', async () => {
+  const here = world({ changes: 'start\n' });
+  const team = await here.team();
+  const run = 'echo published >> "$OUTSIDE/effects"; echo release >> changes';
+  await team.run(
+    { tasks: [task('release', 'changes', { description: '[side-effect] Publish', run })] },
+    { solo: true },
+  );
+  userCommits(here, { changes: 'start\nmine\n' });
+
+  expect(await team.apply()).toMatchObject({
+    status: 'waiting',
+    applied: false,
+    tasks: [{ waitsFor: 'repeat', reason: expect.stringMatching(/conflicts.*repeat its side effect/) }],
+  });
+  expect(traces(here, 'effects')).toHaveLength(1);
+  expect(fileAt(here, (await team.retry('release')).head, 'changes')).toBe('start\nmine\nrelease');
 });

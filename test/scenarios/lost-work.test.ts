@@ -89,6 +89,21 @@ test('of two changes that conflict in a shared file, the later goes back to its 
   expect(agent.calls().slice(2)).toMatchObject([{ attempt: 2, pack: { conflicts: ['index.txt'] } }]);
 });
 
+test('tasks that only lose the race for a shared file all land, however often they lose it', async () => {
+  const here = guarded({ changes: 'start\n' });
+  const all = await gate();
+  const ids = ['a', 'b', 'c', 'd'];
+  const run = (id: string) => `test $TROUPE_ATTEMPT -gt 1 || ${all.wait}; echo ${id} > ${id}; echo ${id} >> changes`;
+  const running = (await here.team()).run({
+    shared_paths: ['changes'],
+    tasks: ids.map((id) => task(id, id, { run: run(id) })),
+  });
+  await all.reached(ids.length).then(all.open);
+  const report = await running;
+  expect(report.status).toBe('accepted');
+  expect(fileAt(here, report.head, 'changes').split('\n').sort()).toEqual([...ids, 'start']);
+});
+
 test("`retry --from` takes a person's fix through the same checks, and what it blocked goes on", async () => {
   const here = world();
   const team = await here.team();
@@ -98,6 +113,7 @@ test("`retry --from` takes a person's fix through the same checks, and what it b
       task('copy', 'copy', { run: 'cp answer copy', depends_on: ['answer'] }),
     ],
   });
+  expect(await team.verify()).toMatchObject({ ok: false, missing: ['answer', 'copy'] });
   git(here.dir, 'checkout', '-qb', 'fix', byId(failed).answer.saved);
   const fix = (file: string, text: string) => {
     writeFileSync(join(here.dir, file), text);

@@ -56,3 +56,15 @@ test('a red check can be narrowed, or required only at integration', async () =>
   await team.run({ ...contract, tasks: [writes('one'), writes('two', 'two', { depends_on: ['one'] })] });
   expect((await team.approve()).status).toBe('accepted');
 });
+
+test('a run that was dropped for its red base starts no worker when retried, and then all that never began', async () => {
+  const here = guarded();
+  const team = await here.team();
+  const deploy = { id: 'deploy', description: '[side-effect] Deploy', depends_on: ['one'], run: 'true' };
+  await team.run({ ...checks('test -e one'), tasks: [writes('one', 'one'), { ...deploy, ...checks('true') }] });
+  await team.reject();
+
+  const unbegun = { state: 'pending', attempts: 0 };
+  expect(await team.retry()).toMatchObject({ waitsFor: 'baseline', tasks: [unbegun, unbegun] });
+  expect((await team.approve()).status).toBe('accepted');
+});

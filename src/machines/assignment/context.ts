@@ -5,6 +5,8 @@ import type { Failure, StepOrder, StepReport, Work } from '../step.js';
 
 export interface Assignment {
   index: number;
+  /** Its mission comes only once the base is checked, which a task that was cancelled and retried may still wait for. */
+  hasMission: boolean;
   /** Dependencies with no receipt yet, and those of them that have failed. */
   awaited: number[];
   broken: number[];
@@ -43,6 +45,7 @@ export interface Assignment {
 export function newAssignment(plan: Plan, index: number): Assignment {
   return {
     index,
+    hasMission: plan.isCarried(index),
     awaited: plan.dependenciesOf(index).filter((other) => !plan.isCarried(other)),
     broken: [],
     stage: plan.task(index).kind === 'mission' && !plan.isCarried(index) ? 'plan' : 'work',
@@ -111,6 +114,13 @@ export function afterRound({ work }: Assignment, round: Work | undefined): Parti
 
 export function afterFailure(assignment: Assignment, failure: Failure): Partial<Assignment> {
   return { failure, failures: assignment.failures + 1, stage: 'work', resuming: false, skipWork: false };
+}
+
+/** A conflict is no fault of the worker's, so it costs no rung. That ends, as each one takes another task's landing. */
+export function afterReturn(plan: Plan, assignment: Assignment, failure: Failure): Partial<Assignment> {
+  const { retries, sideEffect } = plan.task(assignment.index);
+  const isFree = failure.overtaken && retries > 0 && !sideEffect;
+  return { ...afterFailure(assignment, failure), ...(isFree && { failures: assignment.failures }) };
 }
 
 /** A fresh ladder, as after a retry or when integration returns the task. */

@@ -11,6 +11,7 @@ import {
   type Assignment,
   afresh,
   afterFailure,
+  afterReturn,
   afterRound,
   newAssignment,
   nextAgent,
@@ -23,6 +24,7 @@ const MOST_REOPENINGS = 3;
 const MOST_INQUIRIES = 20;
 const CUT_OFF = 'It was cut off, so its side effect may or may not have happened.';
 const AMENDED = 'The run was amended, and this side effect may have happened before that.';
+const REOPENED = 'To mend it would repeat its side effect.';
 
 /** An owner's handling of one task, from the mission to the receipt. It is a part of the owner, and speaks in its name. */
 export function assignmentMachine(plan: Plan): AnyStateMachine {
@@ -42,8 +44,9 @@ export function assignmentMachine(plan: Plan): AnyStateMachine {
       isCarried: ({ context }) => plan.isCarried(context.index),
       isBroken: ({ context }) => context.broken.length > 0,
       isWhole: ({ context }) => context.broken.length === 0,
-      mustAsk: ({ context }) => context.mustAsk === true && context.awaited.length === 0,
-      isReady: ({ context }) => context.awaited.length === 0,
+      mustAsk: ({ context }) => context.mustAsk === true && context.hasMission && context.awaited.length === 0,
+      isReady: ({ context }) => context.hasMission && context.awaited.length === 0,
+      isSideEffect: ({ context }) => taskOf(context).sideEffect,
       isDelegated: ({ context }) => taskOf(context).delegation !== undefined,
       // The lock on paths that a plan declares may be long in coming, and its leaves must start from what landed meanwhile.
       declaredPaths: ({ context }) =>
@@ -74,6 +77,9 @@ export function assignmentMachine(plan: Plan): AnyStateMachine {
     actions: {
       show: (args, { state, ...hold }: { state: TaskState; waitsFor?: Hold; reason?: string }) =>
         perform(args, say.show(plan, args.context, state, hold)),
+      askBeforeRepeat: (args, reason: string) =>
+        perform(args, say.show(plan, args.context, 'waiting', { waitsFor: 'repeat', reason })),
+      noteMission: assign({ hasMission: true }),
       noteDependency: assign(({ context, event }) => {
         const { awaited, broken } = context;
         assertEvent(event, ['receipt', 'dependency.failed', 'dependency.resumed']);
@@ -178,7 +184,7 @@ export function assignmentMachine(plan: Plan): AnyStateMachine {
       }),
       failByMail: assign(({ context, event }) => {
         const failure = ('failure' in event && event.failure) || { reason: 'It failed.', evidence: [] };
-        return { ...afterFailure(context, failure), evidence: [...context.evidence, ...failure.evidence] };
+        return { ...afterReturn(plan, context, failure), evidence: [...context.evidence, ...failure.evidence] };
       }),
       failByPerson: assign(({ context, event }) => {
         assertEvent(event, 'reject');
@@ -259,6 +265,7 @@ export function assignmentMachine(plan: Plan): AnyStateMachine {
     context: ({ input }) => newAssignment(plan, input.index),
     initial: 'unassigned',
     on: {
+      mission: { actions: 'noteMission' },
       receipt: { actions: 'noteDependency' },
       'dependency.failed': { actions: 'noteDependency' },
       'dependency.resumed': { actions: 'noteDependency' },
@@ -266,11 +273,18 @@ export function assignmentMachine(plan: Plan): AnyStateMachine {
       cancel: { target: '.cancelled', actions: 'noteCancel' },
     },
     states: {
-      unassigned: { always: { guard: 'isCarried', target: 'accepted' }, on: { mission: 'awaiting' } },
+      unassigned: {
+        always: { guard: 'isCarried', target: 'accepted' },
+        on: { mission: { target: 'awaiting', actions: 'noteMission' } },
+      },
       awaiting: {
         always: [
           { guard: 'isBroken', target: 'blocked' },
-          { guard: 'mustAsk', target: 'cutOff', actions: assign({ mustAsk: false }) },
+          {
+            guard: 'mustAsk',
+            target: 'cutOff',
+            actions: [assign({ mustAsk: false }), { type: 'askBeforeRepeat', params: AMENDED }],
+          },
           { guard: 'isReady', target: 'admitting' },
         ],
         on: { overdue: { actions: 'inquire' } },
@@ -333,7 +347,7 @@ export function assignmentMachine(plan: Plan): AnyStateMachine {
       reported: {
         always: [
           { guard: 'isCancelled', target: 'cancelled' },
-          { guard: 'wasCutOff', target: 'cutOff' },
+          { guard: 'wasCutOff', target: 'cutOff', actions: { type: 'askBeforeRepeat', params: CUT_OFF } },
           {
             guard: { type: 'outcomeIs', params: ['paused', 'stopped'] },
             target: 'admitting',
@@ -396,14 +410,6 @@ export function assignmentMachine(plan: Plan): AnyStateMachine {
         },
       },
       cutOff: {
-        entry: {
-          type: 'show',
-          params: ({ context }) => ({
-            state: 'waiting',
-            waitsFor: 'repeat',
-            reason: context.report ? CUT_OFF : AMENDED,
-          }),
-        },
         on: {
           approve: { target: 'admitting', actions: ['repeatOrCheck', { type: 'show', params: { state: 'pending' } }] },
           retry: { target: 'admitting', actions: ['beginRetry', { type: 'show', params: { state: 'pending' } }] },
@@ -452,6 +458,11 @@ export function assignmentMachine(plan: Plan): AnyStateMachine {
       reopened: {
         entry: 'showFailedAttempt',
         always: [
+          {
+            guard: 'isSideEffect',
+            target: 'cutOff',
+            actions: { type: 'askBeforeRepeat', params: ({ context }) => `${context.failure?.reason} ${REOPENED}` },
+          },
           { guard: 'mayReopen', target: 'admitting', actions: { type: 'show', params: { state: 'pending' } } },
           { target: 'failed' },
         ],

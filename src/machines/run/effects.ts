@@ -51,8 +51,9 @@ export function end(plan: Plan, run: Run, state: 'accepted' | 'failed' | 'cancel
   return [toAssignment(parts.assignment(mission.plan, mission.index, mission.owner), ended)];
 }
 
+/** A task that has ended already gets its mission too, since it may be retried. */
 export function issueMissions(plan: Plan, run: Run): Effect[] {
-  return tasksThatAre(run, 'open').map((index) => {
+  return tasksThatAre(run, 'open', 'failed', 'blocked', 'cancelled').map((index) => {
     const { id, description } = plan.task(index);
     return toAssignment(plan.assignment(index), {
       type: 'mission',

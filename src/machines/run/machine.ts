@@ -48,6 +48,7 @@ export function runMachine(plan: Plan): AnyStateMachine {
         !context.ending &&
         plan.task(event.index).onFailure === 'abort',
       reopens: ({ event }) => event.type === 'report' && event.state === 'open',
+      reopensUnissued: ({ context, event }) => event.type === 'report' && event.state === 'open' && !context.issued,
       passed: ({ event }) => event.type === 'queue.integrated' && !event.failure,
       namesRepair: ({ event }) => event.type === 'queue.integrated' && event.repair !== undefined,
     },
@@ -237,7 +238,11 @@ export function runMachine(plan: Plan): AnyStateMachine {
             after: { overdue: { actions: 'recordOverdue' } },
             always: { guard: 'isSettled', target: 'settled' },
             on: {
-              report: { guard: 'aborts', actions: ['noteReport', 'beginEnding', 'cancelTasks'] },
+              report: [
+                { guard: 'aborts', actions: ['noteReport', 'beginEnding', 'cancelTasks'] },
+                // The retried task would wait for a mission that a run which is ending never issues.
+                { guard: 'reopensUnissued', target: 'starting', actions: ['noteReport', 'takeUpAgain'] },
+              ],
               'clock.done': { guard: 'isOutOfTime', actions: ['noteOutOfTime', 'stopItems'] },
             },
           },

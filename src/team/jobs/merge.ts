@@ -48,6 +48,7 @@ export async function merge(
         return refuse({
           reason: `It conflicts with work that was accepted meanwhile, in ${nameSome(conflicts)}.`,
           evidence: [],
+          overtaken: true,
         });
 
       const tree = await repository.treeOf(head);

@@ -93,7 +93,7 @@ export async function answer(crew: Crew, text: string, options: SteerOptions & {
   ]);
 }
 
-/** With no task, all that failed or were cancelled, side effects aside. */
+/** With no task, all that failed or were cancelled, but no side effect that may have happened. */
 export async function retry(
   crew: Crew,
   task: string | undefined,
@@ -105,9 +105,11 @@ export async function retry(
   const plan = await crew.runtime.plans.get(view.plan);
   const hasEnded = ({ state }: TaskView): boolean =>
     state === 'failed' || state === 'cancelled' || (state === 'blocked' && view.mode?.name === 'delegate');
+  const mayHaveHappened = ({ index, attempts }: TaskView): boolean =>
+    plan.task(index).sideEffect && (attempts > 0 || plan.legacyOf(index) !== undefined);
   const chosen =
     task === undefined
-      ? view.tasks.filter((each) => hasEnded(each) && !plan.task(each.index).sideEffect)
+      ? view.tasks.filter((each) => hasEnded(each) && !mayHaveHappened(each))
       : [taskNamed(view.tasks, task)];
   const [first] = chosen;
   if (!first)

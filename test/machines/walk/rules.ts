@@ -14,6 +14,7 @@ export class Rules {
   private readonly sideEffects = new Map<number, number>();
   private readonly reserved = new Set<string>();
   private spent = 0;
+  private isBaseSettled = false;
 
   constructor(private readonly plans: Map<string, Plan>) {
     this.budget = plans.get('run').settings.budget.tokens ?? Number.POSITIVE_INFINITY;
@@ -21,6 +22,7 @@ export class Rules {
 
   watch(effect, from) {
     if (effect.kind === 'job' && effect.job.type === 'step') this.launched(effect.job.input, from.part);
+    if (effect.type === 'queue.open') this.isBaseSettled = true;
     if (effect.type === 'change.offered') {
       const { index, commit } = effect.body;
       assert.equal(commit, this.lastVerified.get(from.part), `an attempt at ${index} that is stale or unchecked`);
@@ -76,6 +78,7 @@ export class Rules {
     const plan = this.plans.get(order.plan);
     const others = [...this.steps.values()];
     const taskOf = ({ plan, index }) => this.plans.get(plan).task(index);
+    assert(this.isBaseSettled, 'a worker started before the base was checked');
     assert(!this.steps.has(part), 'a task has two workers');
     assert(others.length < this.plans.get('run').settings.concurrency, 'there are more workers than slots');
     for (const other of others) {
