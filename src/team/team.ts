@@ -139,10 +139,14 @@ export class Team {
   /** As `idle`, but also waits for the work that members began on this host. */
   async settled(): Promise<void> {
     const { jobs } = this.crew.host;
-    do {
+    const { bus } = this.crew.session;
+    for (;;) {
       await jobs.finished();
+      const end = await bus.end('mail');
       await this.idle();
-    } while (jobs.busy);
+      // A short job may begin and end meanwhile, and leave only its mail.
+      if (!jobs.busy && end === (await bus.end('mail'))) return;
+    }
   }
 
   async snapshot<Context = Record<string, unknown>>(name: string): Promise<MemberSnapshot<Context>> {
