@@ -4,6 +4,7 @@ import type { Tool } from '../../agents/agent.js';
 import { tool } from './tool.js';
 
 const sentences = z.array(z.string()).optional();
+const finding = z.union([z.string(), z.number(), z.boolean(), z.looseObject({})]);
 
 /** Fields beyond these pass, as some prompts ask for more. */
 const forms = {
@@ -16,7 +17,7 @@ const forms = {
   }),
   errand: z.looseObject({
     status: z.enum(['DONE', 'PARTIAL', 'BLOCKED']),
-    result: z.union([z.string(), z.array(z.string())]).optional(),
+    result: z.union([finding, z.array(finding)]).optional(),
     summary: z.string().optional(),
     confidence: z.number().optional(),
     assumptions: sentences,
@@ -26,7 +27,9 @@ const forms = {
   thought: z.looseObject({ reply: z.string().optional(), agree: z.boolean().optional(), learned: sentences }),
   review: z.looseObject({
     verdict: z.enum(['pass', 'fail']),
-    findings: z.array(z.object({ file: z.string().optional(), line: z.number().optional(), text: z.string() })),
+    findings: z
+      .array(z.object({ file: z.string().optional(), line: z.number().optional(), text: z.string() }))
+      .optional(),
   }),
 };
 
