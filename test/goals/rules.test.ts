@@ -54,6 +54,7 @@ test.each([
   [plan([task('a')], { level: 'L3' }), 'One task needs no team'],
   [plan([task('a', { kind: 'mission', owner: 'api' }), task('b')]), 'L2 has no missions'],
   [plan([task('a')], { intent: 'bug-fix' }), 'needs a `reproduces` check'],
+  [plan([{ id: 'q', description: 'Say how totals are rounded' }]), 'give your `answer`'],
   [plan([task('spec/a')]), 'is protected'],
   [plan([], { contract: 'tasks: []' }), 'must be a JSON object'],
   [
@@ -62,6 +63,10 @@ test.each([
   ],
 ])('a report that breaks a rule goes back: %#', (report, fault) => {
   expect(judged(report)).toEqual({ problem: expect.stringContaining(fault) });
+});
+
+test('one deliverable of several files is L2, and debugging is no bug fix', () => {
+  accepted(plan([task('a', { allowed_paths: ['b.txt'] })], { level: 'L2', intent: 'Add debug output' }));
 });
 
 test('after three questions the planner must decide', () => {

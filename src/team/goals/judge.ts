@@ -31,21 +31,25 @@ export function judge(report: PlannerReport, asked: number, terms: Omit<Terms, '
     ...terms,
     isTeam: isAmendment || level === 'L3',
   });
-  const all = [...faults, ...ruleFaults(report, isAmendment)];
+  const all = [...faults, ...ruleFaults(report, isAmendment, contract !== undefined)];
   if (contract && all.length === 0) return { contract, warnings };
   const advice = warnings.length > 0 ? `Worth mending too:\n${bullets(warnings.slice(0, MOST_LISTED))}` : '';
   return { problem: paragraphs(bullets(all.slice(0, MOST_LISTED)), advice) };
 }
 
 /** Judged on the tasks as written, so that these faults come back together with any others. */
-function ruleFaults({ level, intent, contract }: PlannerReport, isAmendment: boolean): string[] {
+function ruleFaults({ level, intent, contract }: PlannerReport, isAmendment: boolean, isReadable: boolean): string[] {
   const tasks = tasksIn(contract);
   const reproduces = tasks.some(({ verification }) =>
     [verification].flat().some((check) => isRecord(check) && Boolean(check.reproduces)),
   );
   const ofLevel: Rule[] = [
     [level === 'L1' && tasks.length > 1, `L1 is one task, and you gave ${tasks.length}. Merge them, or choose L2.`],
-    [level !== 'L1' && tasks.length === 1, 'One task needs no team. Choose L1, or cut it into deliverables.'],
+    [level === 'L3' && tasks.length === 1, 'One task needs no team. Choose L1 or L2, or cut it into deliverables.'],
+    [
+      level === 'L1' && !isReadable && !tasks.some((task) => task.outputs ?? task.allowed_paths),
+      'If the goal is a question and asks for no change, give your `answer` and no contract.',
+    ],
     [
       level !== 'L3' && tasks.some(({ kind }) => kind === 'mission'),
       `${level} has no missions. Give each task exact paths and leave out \`kind\`, or choose L3.`,
@@ -54,7 +58,7 @@ function ruleFaults({ level, intent, contract }: PlannerReport, isAmendment: boo
   const rules: Rule[] = [
     ...(isAmendment ? [] : ofLevel),
     [
-      /bug|^fix$/i.test(intent?.kind ?? '') && !reproduces,
+      /^\s*(bug|(hot)?fix\b)/i.test(intent?.kind ?? '') && !reproduces,
       'A bug fix needs a `reproduces` check: a command that runs a new test, which fails before the fix and passes after it.',
     ],
   ];
