@@ -2,7 +2,7 @@ import { messageOf, TroupeError } from '../common/errors.js';
 import { noUsage, type Usage } from '../common/usage.js';
 import type { AgentSettings } from '../contract/model.js';
 import type { Environment } from '../system/process.js';
-import { redactor } from '../system/redact.js';
+import { redactor, withKeys } from '../system/redact.js';
 import type { Agent, AgentCall, AgentOutcome } from './agent.js';
 
 const MESSAGE_LENGTH = 4000;
@@ -28,9 +28,7 @@ export function guarded(agent: Agent): Agent {
 }
 
 function environmentOf(settings: AgentSettings, env: Environment): Environment {
-  const merged = { ...env, ...settings.env };
-  const secretNames = [merged.TROUPE_SECRET_NAMES, settings.apiKeyEnv].filter(Boolean).join(',');
-  return secretNames ? { ...merged, TROUPE_SECRET_NAMES: secretNames } : merged;
+  return withKeys({ ...env, ...settings.env }, [settings.apiKeyEnv]);
 }
 
 async function settle(agent: Agent, settings: AgentSettings, call: AgentCall): Promise<AgentOutcome> {

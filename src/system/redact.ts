@@ -8,11 +8,20 @@ const HARMLESS_NAME = /_(FILE|PATH|DIR)$|^GIT_CONFIG_KEY_/i;
 const URL_CREDENTIALS = /(?<=:\/\/)[^\s/]+(?=@)/g;
 /** A shorter value is more likely a setting, and hiding it would garble ordinary text. */
 const LEAST_LENGTH = 8;
+/** What a local server is given in place of a key, such as `ollama` or `x`. Hiding it would garble reports. */
+const PLACEHOLDER = /^[a-z]{0,7}$/i;
 
 /** Hides the keys of an environment in a text. */
 export function redactor(env: Environment): (text: string) => string {
   const pattern = patternOf(secretsOf(env));
   return (text) => (pattern ? text.replace(pattern, HIDDEN) : text);
+}
+
+/** Marks these variables as keys, whatever their names look like. */
+export function withKeys(env: Environment, names: readonly (string | undefined)[]): Environment {
+  const keys = names.filter((name) => name && !PLACEHOLDER.test(env[name] ?? ''));
+  if (keys.length === 0) return env;
+  return { ...env, TROUPE_SECRET_NAMES: [env.TROUPE_SECRET_NAMES, ...keys].filter(Boolean).join(',') };
 }
 
 export interface StreamRedactor {

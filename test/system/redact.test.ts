@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { redactor, secretsOf, streamRedactor } from '../../src/system/redact.js';
+import { redactor, secretsOf, streamRedactor, withKeys } from '../../src/system/redact.js';
 
 test.each(['OPENAI_API_KEY', 'GH_TOKEN', 'AWS_SECRET_ACCESS_KEY', 'PGPASSWORD', 'db_pass', 'APIKEY2'])(
   'hides the value of %s',
@@ -19,6 +19,11 @@ test.each([
   ['REMOTE', 'ssh://git@example.com/repository'],
 ])('leaves %s alone', (name, value) => {
   expect(redactor({ [name]: value })(value)).toBe(value);
+});
+
+test("hides an agent's key under any name, but not the word that stands in for one", () => {
+  const hide = redactor(withKeys({ LOCAL: 'ollama', REMOTE: 'sk-1' }, ['LOCAL', 'REMOTE', 'UNSET', undefined]));
+  expect(hide('src/ollama.ts sk-1')).toBe('src/ollama.ts [hidden]');
 });
 
 test('hides listed names, however short their values', () => {

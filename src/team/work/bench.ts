@@ -4,6 +4,7 @@ import { type Baseline, runChecks, type Subject } from '../../evidence/checks.js
 import type { Evidence } from '../../evidence/evidence.js';
 import type { Standards } from '../../machines/protocol.js';
 import type { Environment } from '../../system/process.js';
+import { withKeys } from '../../system/redact.js';
 import type { LeaseRequest, Worktree } from '../../workspace/workspace.js';
 import type { Runtime } from '../runtime.js';
 
@@ -51,7 +52,9 @@ export class Bench {
   }
 
   get env(): Environment {
-    return { ...this.runtime.env, ...this.worktree?.env };
+    // Every command inherits every agent's key.
+    const keys = Object.values(this.settings.agents).map(({ apiKeyEnv }) => apiKeyEnv);
+    return withKeys({ ...this.runtime.env, ...this.worktree?.env }, keys);
   }
 
   async open(files: Pick<LeaseRequest, 'base' | 'files' | 'saveAs'>): Promise<Worktree> {

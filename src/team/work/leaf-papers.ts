@@ -4,7 +4,7 @@ import { slug } from '../../common/slug.js';
 import { bullets } from '../../contract/markup.js';
 import { describeEvidence } from '../../evidence/describe.js';
 import type { StepReport } from '../../machines/step.js';
-import { redactor } from '../../system/redact.js';
+import { redactor, withKeys } from '../../system/redact.js';
 import { logFolder } from '../logs.js';
 import { writeManifest } from '../manifest.js';
 import type { Launch } from './launch.js';
@@ -13,8 +13,10 @@ const PAPERS = ['interface-declaration.md', 'self-check.md', 'completion.md'];
 const LARGEST_BYTES = 1024 * 1024;
 
 /** The notes that a leaf left in its worktree, by name. */
-export async function readPapers({ task, bench }: Launch, cwd: string): Promise<Map<string, string>> {
-  const hide = redactor(bench.env);
+export async function readPapers(launch: Launch, cwd: string): Promise<Map<string, string>> {
+  const { runtime, plan, task, order, bench } = launch;
+  const agent = order.agent ? await runtime.keys.resolve(order.agent, plan.settings, plan.stored) : undefined;
+  const hide = redactor(withKeys({ ...bench.env, ...agent?.env }, [agent?.apiKeyEnv]));
   const papers = new Map<string, string>();
   for (const name of PAPERS) {
     const file = join(cwd, '.task-manifest', 'outputs', slug(task.id), name);
