@@ -72,11 +72,11 @@ export function lockOf(plan: Plan, { index, leaf, paths = [] }: Ask): Boundary {
   return { files, allowed: [...allowed, ...paths], forbidden: [...forbidden, ...(plan.settings.sharedPaths ?? [])] };
 }
 
-export function spentSoFar({ spent, slots }: Ledger): Usage {
+export function spentSoFar({ spent, slots }: Pick<Ledger, 'spent' | 'slots'>): Usage {
   return slots.reduce((sum, { usage }) => addUsage(sum, usage), addUsage(spent, noUsage));
 }
 
-export function isExhausted(ledger: Ledger): boolean {
+export function isExhausted(ledger: Pick<Ledger, 'budget' | 'spent' | 'slots'>): boolean {
   const total = spentSoFar(ledger);
   const { tokens = Number.POSITIVE_INFINITY, usd = Number.POSITIVE_INFINITY } = ledger.budget;
   return tokensOf(total) >= tokens || (total.usd ?? 0) >= usd;

@@ -1,11 +1,10 @@
 import { z } from 'zod';
-import type { Identity } from '../../actors/identity.js';
-import { recordKey, recordSchema } from '../../actors/record.js';
 import { budgetSchema, type Contract, type Settings } from '../../contract/model.js';
 import type { TaskChange } from '../../machines/goal/protocol.js';
 import { type Legacy, legacySchema, type Plan, type StoredPlan } from '../../machines/plan.js';
 import { standardsSchema } from '../../machines/protocol.js';
 import type { RunView } from '../../views/run-view.js';
+import { contextOf } from '../records/context.js';
 import type { Runtime } from '../runtime.js';
 import { type Changes, changesOf, withoutReproduction } from './changes.js';
 import { undoing, unfinishedUndoing, withoutUndoing } from './undo.js';
@@ -97,9 +96,4 @@ async function legacyOf(
     paths,
     answers: details.length > 0 && (commit || work) ? [...answers, news] : answers,
   };
-}
-
-async function contextOf<T>({ session }: Runtime, identity: Identity, schema: z.ZodType<T>): Promise<T | undefined> {
-  const record = await session.bus.store.get(recordKey(identity), recordSchema);
-  return record && schema.parse(record.value.memory.snapshot.context);
 }

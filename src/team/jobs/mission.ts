@@ -9,18 +9,21 @@ import { isRecord, objectSource } from '../../contract/source.js';
 import { taskPrompt } from '../../contract/task-prompt.js';
 import { validate } from '../../contract/validate.js';
 import { type StepReport, stepReport } from '../../machines/step.js';
+import { learn } from '../memory/learn.js';
 import { negotiateAll } from '../talk/negotiate.js';
 import { consult } from '../work/agent-call.js';
 import type { Launch } from '../work/launch.js';
+import { sentences } from '../work/leaf-work.js';
 import { prompt } from '../work/prompts.js';
 import { queueState } from '../work/queue-state.js';
 import { describeAnswers } from '../work/work-prompt.js';
 
-const answerSchema = z.union([
-  z.object({ contract: z.looseObject({ tasks: z.array(z.unknown()) }) }),
-  z.object({ question: z.string().min(1) }),
-  workReportSchema,
-]);
+// Not a union of the three forms, whose fault would name no field.
+const answerSchema = workReportSchema.pick({ summary: true, needs: true, learned: true }).extend({
+  contract: z.looseObject({ tasks: z.array(z.unknown()) }).nullish(),
+  question: z.string().nullish(),
+  status: workReportSchema.shape.status.nullish(),
+});
 type Answer = z.infer<typeof answerSchema>;
 
 /** The owner cuts its mission into leaves. They pass the same checks as any contract, inside the mission's boundary. */
@@ -56,8 +59,10 @@ async function judge(
   head: string,
   answer: Answer,
 ): Promise<{ result: StepReport } | { problem: string }> {
-  if ('question' in answer) return { result: stepReport('asks', { reason: answer.question.slice(0, 4000) }) };
-  if (!('contract' in answer)) {
+  await learn(launch, sentences(answer.learned));
+  if (answer.question) return { result: stepReport('asks', { reason: answer.question.slice(0, 4000) }) };
+  if (!answer.contract) {
+    if (!answer.status) return { problem: 'Give a `contract` with `tasks`, a `status` for one leaf, or a `question`.' };
     if (answer.status === 'BLOCKED')
       return {
         result: stepReport('hopeless', { reason: `Its owner cannot plan it: ${answer.summary.slice(0, 2000)}` }),

@@ -17,6 +17,7 @@ import { ThinkingCosts } from '../records/thinking-costs.js';
 import { Waits } from '../records/waits.js';
 import type { Runtime } from '../runtime.js';
 import { mindOf } from '../talk/mind.js';
+import { allowanceIn, allowanceOf } from '../work/allowance.js';
 
 const EXCERPT = 1000;
 
@@ -106,17 +107,21 @@ class Thinking {
       };
     if (!agent) return { outcome: 'no-agent', text: noAgentError().message };
 
+    const allowance = letter.serves && mind.plan ? await allowanceIn(runtime, mind.plan) : allowanceOf({});
     const meter = {
       total: this.progress.usage,
-      // If the job is no longer this host's, its signal says so.
-      onRunning: (usage: Progress['usage']) => void this.save({ usage }).catch(() => {}),
+      onRunning: (usage: Progress['usage']): void => {
+        allowance.note(usage);
+        // If the job is no longer this host's, its signal says so.
+        void this.save({ usage }).catch(() => {});
+      },
     };
     const dispatched = {
       get: (pack: string) => this.progress.dispatched[pack],
       set: (pack: string, run: string) => this.save({ dispatched: { ...this.progress.dispatched, [pack]: run } }),
     };
     const { deliberate } = await import('../talk/deliberate.js');
-    const sitting = { runtime, job, member, letter, mind: { ...mind, agent }, meter, dispatched };
+    const sitting = { runtime, job, member, letter, mind: { ...mind, agent }, meter, allowance, dispatched };
     return { ...(await deliberate(sitting).catch(failure)), spent: { agent, usage: meter.total } };
   }
 

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { TroupeError } from '../../common/errors.js';
-import type { Usage } from '../../common/usage.js';
+import { tokensOf, type Usage } from '../../common/usage.js';
 import type { Settings } from '../../contract/model.js';
 import type { Opinion } from '../../machines/map/conditions.js';
 import type { Item } from '../../machines/map/decompose.js';
@@ -10,6 +10,7 @@ import { logFile } from '../logs.js';
 import { defaultAgent, requireReady } from '../runs/staff.js';
 import type { Runtime } from '../runtime.js';
 import { consult, newMeter } from '../work/agent-call.js';
+import { allowanceOf } from '../work/allowance.js';
 import { Bench } from '../work/bench.js';
 import { prompt } from '../work/prompts.js';
 import { withStation } from '../work/station.js';
@@ -24,18 +25,22 @@ export interface Cut {
 
 const TIMEOUT_MS = 10 * 60_000;
 
+const itemsSchema = z
+  .array(z.object({ id: z.coerce.string().min(1).max(100), description: z.string().min(1) }))
+  .max(100);
 const answerSchema = z.object({
   refusal: z.string().nullish(),
-  items: z
-    .array(z.object({ id: z.coerce.string().min(1).max(100), description: z.string().min(1) }))
-    .max(100)
-    .default([]),
+  items: itemsSchema.optional(),
+  // What any planner may answer.
+  question: z.string().nullish(),
+  contract: z.object({ tasks: itemsSchema }).nullish(),
   independent: z.boolean().optional(),
   same_schema: z.boolean().optional(),
   fails_alone: z.boolean().optional(),
   synthesis: z.enum(syntheses).optional(),
 });
 type Answer = z.infer<typeof answerSchema>;
+type Judged = Answer & { items: Item[] };
 
 /** The planner cuts a request that came with no items. It reads `commit`, if there is one. */
 export async function cutRequest(
@@ -43,14 +48,20 @@ export async function cutRequest(
   { run, request, commit }: { run: string; request: string; commit?: string },
   settings: Settings,
 ): Promise<Cut> {
+  const { budget, reserveTokens } = settings;
+  if (budget.tokens !== undefined && budget.tokens < reserveTokens) {
+    const message = `The planner's launch reserves ${reserveTokens} tokens, and the budget is ${budget.tokens}. Give a larger --budget.`;
+    throw new TroupeError('over-budget', message);
+  }
   const name = await defaultAgent(runtime, settings);
   await requireReady(runtime, name, settings);
   const agent = await runtime.keys.resolve(name, settings);
-  const { signal } = runtime.session.bus;
+  const allowance = allowanceOf(budget);
+  const signal = AbortSignal.any([runtime.session.bus.signal, allowance.signal]);
   const log = logFile(runtime.session.home, run, 'planner');
-  const meter = newMeter(() => {});
+  const meter = newMeter(allowance.note);
   const answer = await Bench.lend(runtime, settings, log, signal, async (bench) => {
-    const ask = (cwd: string): ReturnType<typeof consult<Answer, Answer>> =>
+    const ask = (cwd: string): ReturnType<typeof consult<Answer, Judged>> =>
       withStation(
         {
           id: `${run}/cut`,
@@ -58,7 +69,7 @@ export async function cutRequest(
           run,
           owner: 'leader',
           attempt: 1,
-          pack: { goal: request },
+          pack: { stage: 'cut', goal: request },
           cwd,
           env: bench.env,
           log,
@@ -73,16 +84,37 @@ export async function cutRequest(
       );
     return commit ? ask((await bench.open({ base: commit })).dir) : withEmptyFolder(run, ask);
   });
-  if ('verdict' in answer)
-    throw new TroupeError('no-plan', `The request could not be cut into items. ${answer.verdict.reason ?? ''}`);
-  const { refusal, items, independent, same_schema: sameSchema, fails_alone: failsAlone, synthesis } = answer.result;
-  if (refusal)
-    throw new TroupeError('not-a-map', `This is not fanned out: ${refusal}\nUse \`troupe delegate "request"\`.`);
+  // With no run to count it in, this is the only word of what was spent.
+  const stop = (code: string, why: string): TroupeError => {
+    const tokens = tokensOf(meter.total);
+    return new TroupeError(
+      code,
+      tokens > 0 ? `${why}\nThe planner spent ${tokens.toLocaleString('en-US')} tokens.` : why,
+    );
+  };
+  if ('verdict' in answer) {
+    const cause = allowance.signal.aborted ? 'The budget is spent.' : answer.verdict.reason;
+    throw stop('no-plan', `The request could not be cut into items. ${cause ?? ''}`);
+  }
+  const {
+    refusal,
+    question,
+    items,
+    independent,
+    same_schema: sameSchema,
+    fails_alone: failsAlone,
+    synthesis,
+  } = answer.result;
+  if (refusal) throw stop('not-a-map', `This is not fanned out: ${refusal}\nUse \`troupe delegate "request"\`.`);
+  if (items.length === 0) throw stop('no-plan', `The planner asks: ${question}\nPut the answer in your request.`);
   return { items, opinion: { independent, sameSchema, failsAlone }, synthesis, agent: name, usage: meter.total };
 }
 
-function judge(answer: Answer): { result: Answer } | { problem: string } {
-  const ids = new Set(answer.items.map(({ id }) => id));
-  if (ids.size < answer.items.length) return { problem: 'Two items have one id.' };
-  return ids.size > 0 || answer.refusal ? { result: answer } : { problem: 'Give `items`, or a `refusal`.' };
+function judge(answer: Answer): { result: Judged } | { problem: string } {
+  const items = answer.items ?? answer.contract?.tasks ?? [];
+  const ids = new Set(items.map(({ id }) => id));
+  if (ids.size < items.length) return { problem: 'Two items have one id.' };
+  return ids.size > 0 || answer.refusal || answer.question
+    ? { result: { ...answer, items } }
+    : { problem: 'Give `items`, or a `refusal`.' };
 }

@@ -15,6 +15,7 @@ import { type Dispatched, dispatchLeaf, proposeBoundary } from '../tools/between
 import { describeMember, memberTools } from '../tools/member.js';
 import { reportTool } from '../tools/report.js';
 import { type Call, consult, type Meter } from '../work/agent-call.js';
+import type { Allowance } from '../work/allowance.js';
 import { Bench } from '../work/bench.js';
 import { prompt } from '../work/prompts.js';
 import { queueState } from '../work/queue-state.js';
@@ -29,6 +30,7 @@ export interface Sitting {
   letter: Letter;
   mind: Mind & { agent: string };
   meter: Meter;
+  allowance: Allowance;
   dispatched: Dispatched;
 }
 
@@ -38,12 +40,13 @@ const MOST_LEARNED = 20;
 
 const reportSchema = workReportSchema
   .pick({ reply: true, learned: true, summary: true })
-  .extend({ agree: z.union([z.boolean(), z.stringbool()]).nullish() });
+  .extend({ agree: z.union([z.boolean(), z.stringbool()]).nullish(), status: z.unknown().optional() });
 type Report = z.infer<typeof reportSchema>;
 
 /** Has the member's agent consider one letter, among files whose edits are discarded, and keeps what it learned. */
 export async function deliberate(sitting: Sitting): Promise<Thought> {
-  const { runtime, job, member, letter, mind } = sitting;
+  const { runtime, job, member, letter, mind, allowance } = sitting;
+  const signal = AbortSignal.any([job.signal, allowance.signal]);
   const { memory, session } = runtime;
   const commit =
     letter.serves && mind.plan?.stored.git ? (await queueState(runtime, mind.plan)).head : await memory.head();
@@ -59,7 +62,7 @@ export async function deliberate(sitting: Sitting): Promise<Thought> {
   const ended = new AbortController();
   const speaker = new Speaker(runtime, {
     ...{ address: job.owner.address, member, id: posting.id, letter, serves },
-    signal: AbortSignal.any([job.signal, ended.signal]),
+    signal: AbortSignal.any([signal, ended.signal]),
   });
   const answer = await amongFiles(sitting, commit, posting.log, (place) =>
     withStation({ ...posting, ...place }, async (station) => {
@@ -73,7 +76,7 @@ export async function deliberate(sitting: Sitting): Promise<Thought> {
           dispatchLeaf(speaker, { ...mind.settings, defaultAgent: mind.agent }, sitting.dispatched),
           reportTool('thought', station.reportFile),
         ],
-        ...{ station, mayEdit: false, answers, meter: sitting.meter, timeoutMs: TIMEOUT_MS, signal: job.signal },
+        ...{ station, mayEdit: false, answers, meter: sitting.meter, timeoutMs: TIMEOUT_MS, signal },
       };
       return consult(runtime, call, reportSchema, async (report) => judge(letter, report));
     }),
@@ -81,6 +84,8 @@ export async function deliberate(sitting: Sitting): Promise<Thought> {
 
   if ('verdict' in answer) {
     const { outcome, reason, retryAfterMs } = answer.verdict;
+    if (outcome === 'stopped' && allowance.signal.aborted)
+      return { outcome: 'failed', text: "The run's budget is spent." };
     return { outcome: outcome === 'asks' || outcome === 'paused' ? outcome : 'failed', text: reason, retryAfterMs };
   }
   const { reply, agree, learned } = answer.result;
@@ -94,7 +99,8 @@ function judge({ type }: Letter, report: Report): { result: Report } | { problem
     return {
       problem: 'You were asked a question, and your report has no `reply`. If you do not know, say that in it.',
     };
-  if (type === 'proposal' && typeof report.agree !== 'boolean')
+  // A `status` marks an agent that knows only the plain report. It has not agreed, so a person decides.
+  if (type === 'proposal' && typeof report.agree !== 'boolean' && !report.status)
     return { problem: 'You got a proposal, and your report has no `agree`. Give true or false, and why in `reply`.' };
   return { result: report };
 }

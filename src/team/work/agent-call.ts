@@ -4,10 +4,10 @@ import type { z } from 'zod';
 import type { Ending, Tool } from '../../agents/agent.js';
 import { loadAgent } from '../../agents/registry.js';
 import { type Reading, readReport } from '../../agents/report.js';
-import { addUsage, noUsage, type Usage } from '../../common/usage.js';
+import { addUsage, noUsage, tokensOf, type Usage } from '../../common/usage.js';
 import type { AgentSettings } from '../../contract/model.js';
 import type { Stop } from '../../machines/leaf.js';
-import { redactor } from '../../system/redact.js';
+import { redactor, withKeys } from '../../system/redact.js';
 import type { Runtime } from '../runtime.js';
 import { prompt } from './prompts.js';
 import type { Station } from './station.js';
@@ -62,17 +62,15 @@ export async function callAgent<T>(runtime: Runtime, call: Call, schema: z.ZodTy
   };
   const timer = setTimeout(() => end(timedOut(call.timeoutMs)), Math.min(call.timeoutMs, 2 ** 31 - 1));
 
-  const hide = redactor({
-    ...station.env,
-    ...agent.env,
-    TROUPE_SECRET_NAMES: `${station.env.TROUPE_SECRET_NAMES ?? ''},${agent.apiKeyEnv ?? ''}`,
-  });
+  const hide = redactor(withKeys({ ...station.env, ...agent.env }, [agent.apiKeyEnv]));
   // What a tool is given goes into mail and notes.
   const tools = call
     .tools(askPerson)
     .map((tool): Tool => ({ ...tool, call: (input) => tool.call(hidden(input, hide)) }));
 
   const before = meter.total;
+  // An agent that reports only at its end has not told the budget of its earlier calls.
+  if (tokensOf(before) > 0 || before.usd) meter.onRunning(before);
   await rm(station.reportFile, { force: true, recursive: true });
   const outcome = await (await loadAgent(agent.use))
     .call(agent, {

@@ -138,6 +138,6 @@ export class LeafWork {
   }
 }
 
-function sentences(texts: readonly string[]): string[] {
+export function sentences(texts: readonly string[]): string[] {
   return texts.slice(0, MOST_SENTENCES).map((text) => text.slice(0, LONGEST_SENTENCE));
 }
