@@ -5,11 +5,13 @@ import { readContractFile, readContractObject } from '../contract/read.js';
 import { checkReport } from '../contract/report.js';
 import { parseBudget } from '../contract/settings.js';
 import { runEvidence, runStatus } from '../team/reading.js';
+import { openQuestions } from '../team/records/questions.js';
 import { RunFollower } from '../team/records/run-follower.js';
 import { observe } from '../team/runs/observe.js';
+import type { RunReport } from '../views/run-report.js';
 import { taskNamed } from '../views/task-named.js';
 import { someOf, summaryOf } from './summary.js';
-import { type Tool, tool } from './tool.js';
+import { type Call, type Tool, tool } from './tool.js';
 
 export const run = z.string().optional().describe("The run's id. The default is the latest.");
 export const budget = z.string().optional().describe('Tokens, such as 500k, or money, such as 5usd.');
@@ -55,7 +57,7 @@ export const runTools: Record<string, Tool> = {
     description: 'How a run stands now, and what each task waits for.',
     input: z.strictObject({ run }),
     readOnly: true,
-    run: async (input, { session }) => summaryOf(await runStatus(await session(), input.run)),
+    run: async (input, call) => withQuestions(call, await runStatus(await call.session(), input.run)),
   }),
 
   wait_for_run: tool({
@@ -63,22 +65,7 @@ export const runTools: Record<string, Tool> = {
       'As run_status, once the run has ended, waits for a person or has lost its host. If its status is still "running", the time ran out: call again.',
     input: z.strictObject({ run, seconds: z.number().positive().max(3600).default(45).describe('The longest wait.') }),
     readOnly: true,
-    async run(input, call) {
-      const session = await call.session();
-      const first = await runStatus(session, input.run);
-      if (first.status !== 'running') return summaryOf(first);
-      const follower = new RunFollower(session.bus, first.run);
-      follower.on('event', (event) => call.progress('task' in event ? `${event.type}: ${event.task}` : event.type));
-      const patience = AbortSignal.timeout(Math.ceil(input.seconds * 1000));
-      try {
-        return summaryOf(await observe(session, follower, AbortSignal.any([call.signal, patience])));
-      } catch (error) {
-        if (!patience.aborted) throw error;
-        return summaryOf(await runStatus(session, first.run));
-      } finally {
-        follower.stop();
-      }
-    },
+    run: async (input, call) => withQuestions(call, await atRest(call, input.run, input.seconds)),
   }),
 
   read_evidence: tool({
@@ -89,10 +76,32 @@ export const runTools: Record<string, Tool> = {
     async run(input, { session }) {
       const { run, status, branch, head, tasks, checks } = await runEvidence(await session(), input.run);
       if (input.task !== undefined) return { run, status, branch, head, tasks: [taskNamed(tasks, input.task)] };
-      return { run, status, branch, head, ...someOf(tasks, (task) => task), checks };
+      return { run, status, branch, head, ...someOf('tasks', tasks, (task) => task), checks };
     },
   }),
 };
+
+/** A run's report once it is no longer running, or the time is up. */
+async function atRest(call: Call, run: string | undefined, seconds: number): Promise<RunReport> {
+  const session = await call.session();
+  const first = await runStatus(session, run);
+  if (first.status !== 'running') return first;
+  const follower = new RunFollower(session.bus, first.run);
+  follower.on('event', (event) => call.progress('task' in event ? `${event.type}: ${event.task}` : event.type));
+  const patience = AbortSignal.timeout(Math.ceil(seconds * 1000));
+  try {
+    return await observe(session, follower, AbortSignal.any([call.signal, patience]));
+  } catch (error) {
+    if (!patience.aborted) throw error;
+    return await runStatus(session, first.run);
+  } finally {
+    follower.stop();
+  }
+}
+
+async function withQuestions({ session }: Call, report: RunReport): Promise<object> {
+  return { ...summaryOf(report), questions: await openQuestions((await session()).bus) };
+}
 
 function contractIn({ file, contract }: z.infer<typeof contractInput>): string | object {
   const given = file ?? contract;

@@ -11,7 +11,16 @@ const waitingTask = z.string().optional().describe('Needed only when several tas
 export const steeringTools: Record<string, Tool> = {
   approve: steering(
     "Gives the approval that a task waits for. It is recorded as the user's own, so call it only when they have said to.",
-    z.strictObject({ run, task: waitingTask }),
+    z.strictObject({
+      run,
+      task: waitingTask,
+      done: z
+        .boolean()
+        .optional()
+        .describe('For a side effect that was cut off: it did happen, so only check it. Without this it is repeated.'),
+      narrow: z.string().optional().describe('For a project check that is already red: a command to use instead.'),
+      junit: z.string().optional().describe('For the same: its JUnit report, to count only tests that newly fail.'),
+    }),
     (team, { task, ...options }) => team.approve(task, options),
   ),
   reject: steering(

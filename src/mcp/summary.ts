@@ -1,20 +1,30 @@
 import type { RunReport, TaskReport } from '../views/run-report.js';
 import { byUrgency, countStates } from '../views/urgency.js';
 
-/** A result goes into a model's context, so it names at most so many tasks. */
-const MOST_TASKS = 40;
+/** A result goes into a model's context, so a list in it has at most so many entries. */
+const MOST_LISTED = 40;
 
 /** A run's report without its evidence. Of a large run, the tasks that need attention. */
-export function summaryOf({ spending: _spending, checks: _checks, tasks, ...report }: RunReport): object {
-  return { ...report, counts: Object.fromEntries(countStates(tasks)), ...someOf(tasks, taskSummary) };
+export function summaryOf({ spending: _spending, checks: _checks, tasks, ...rest }: RunReport): object {
+  const { results, failed, ...report } = rest;
+  return {
+    ...report,
+    ...(results && firstOf('results', results)),
+    ...(failed && firstOf('failed', failed)),
+    counts: Object.fromEntries(countStates(tasks)),
+    ...someOf('tasks', tasks, taskSummary),
+  };
 }
 
-export function someOf(tasks: TaskReport[], describe: (task: TaskReport) => object): object {
-  if (tasks.length <= MOST_TASKS) return { tasks: tasks.map(describe) };
-  const first = tasks.toSorted(byUrgency).slice(0, MOST_TASKS);
-  return { tasks: first.map(describe), tasksLeftOut: tasks.length - MOST_TASKS };
+export function someOf(name: string, tasks: TaskReport[], describe: (task: TaskReport) => object): object {
+  return firstOf(name, (tasks.length > MOST_LISTED ? tasks.toSorted(byUrgency) : tasks).map(describe));
+}
+
+function firstOf(name: string, list: readonly object[]): object {
+  const leftOut = list.length - MOST_LISTED;
+  return { [name]: list.slice(0, MOST_LISTED), ...(leftOut > 0 && { [`${name}LeftOut`]: leftOut }) };
 }
 
 function taskSummary({ evidence: _evidence, failures: _failures, usage: _usage, leaves, ...task }: TaskReport): object {
-  return { ...task, leaves: leaves?.map(taskSummary) };
+  return { ...task, ...(leaves && someOf('leaves', leaves, taskSummary)) };
 }

@@ -1,8 +1,10 @@
 import { Client } from '@modelcontextprotocol/sdk/client/index.js';
 import { StdioClientTransport } from '@modelcontextprotocol/sdk/client/stdio.js';
 import { expect, onTestFinished, test } from 'vitest';
+import { thinkers } from '../members/support.js';
 import { commandAgent } from '../support/command-agent.js';
 import { gate } from '../support/gate.js';
+import { callTool, say } from '../support/model.js';
 import { processesMarked } from '../support/processes.js';
 import { git } from '../support/repository.js';
 import { writeFiles } from '../support/scratch.js';
@@ -102,4 +104,36 @@ test('a run outlives its client as interrupted, and the next resumes and cancels
   await held.reached(2);
   await call('cancel');
   expect((await rest()).status).toBe('cancelled');
+});
+
+test("a client settles a member's question, a red project check and a side effect that was cut off", async () => {
+  const { here } = await thinkers(
+    ({ prompt }) =>
+      prompt.includes('Answer: Euros')
+        ? say({ reply: '12 euros.' })
+        : callTool('ask_person', { question: 'Which currency?' }),
+    { 'README.md': 'A project.\n' },
+  );
+  const held = await gate();
+  const first = await here.team();
+  const deploy = { id: 'deploy', description: '[side-effect] Deploy', run: held.wait };
+  await first.run({ tasks: [{ ...deploy, verification: [{ test_passes: 'true' }] }] }, { solo: true, wait: false });
+  await held.reached();
+  await first.close();
+
+  const { call, rest } = await connect(here);
+  await call('resume');
+  expect((await rest()).tasks[0].waitsFor).toBe('repeat');
+  await call('approve', { done: true });
+  expect([(await rest()).status, held.arrived]).toEqual(['accepted', 1]);
+
+  await call('start_run', { contract: { verification: [{ test_passes: 'false' }], tasks: [writes('a')] }, solo: true });
+  expect((await rest()).waitsFor).toBe('baseline');
+  await call('approve', { narrow: 'true' });
+  expect((await rest()).status).toBe('accepted');
+
+  const { question } = await call('ask_member', { name: 'api', text: 'What does it cost?' });
+  for (const name of ['list_members', 'run_status', 'wait_for_run'])
+    expect((await call(name)).questions).toMatchObject([{ id: question, text: 'Which currency?' }]);
+  expect(await call('settle_question', { question, text: 'Euros' })).toMatchObject({ reply: { text: '12 euros.' } });
 });
