@@ -4,7 +4,7 @@ const CONTROLS = /[^\P{Cc}\n\t]|[\u202a-\u202e\u2066-\u2069]/gu;
 
 /** Text from a user or a worker, made unable to drive a terminal. Line breaks and tabs stay. */
 export function printable(text: string): string {
-  return stripVTControlCharacters(text).replaceAll('\r\n', '\n').replace(CONTROLS, '\ufffd');
+  return stripVTControlCharacters(text).replace(/\r\n?/g, '\n').replace(CONTROLS, '\ufffd');
 }
 
 export function printableLine(text: string): string {
