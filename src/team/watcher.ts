@@ -1,6 +1,6 @@
+import { z } from 'zod';
 import { awakeAddresses } from '../actors/awake.js';
 import { readMail } from '../actors/mail.js';
-import type { Envelope } from '../bus/envelope.js';
 import { memberAddress } from '../bus/subjects.js';
 import type { Tail } from '../bus/tail.js';
 import { RUNS_JOURNAL } from '../machines/events.js';
@@ -14,6 +14,11 @@ import { RunFollower } from './records/run-follower.js';
 import type { Session } from './session.js';
 
 const RECENT_MAIL = 200;
+
+const memberEventSchema = z.object({
+  type: z.enum(['member.joined', 'member.woke', 'member.slept']),
+  body: z.object({ member: z.string(), domain: z.string().optional().catch(undefined) }),
+});
 
 /** Feeds the team's store: with the runs that are followed, and after `watchAll` with the members and mail too. */
 export class Watcher {
@@ -103,11 +108,9 @@ export class Watcher {
     }));
     this.store.trigger.membersChanged({ members });
 
-    const note = ({ type, body }: Envelope): void => {
-      const name = String(body.member);
+    const note = ({ type, body: { member: name, domain } }: z.infer<typeof memberEventSchema>): void => {
       if (type === 'member.joined') known.add(name);
       if (!known.has(name)) return;
-      const domain = typeof body.domain === 'string' ? body.domain : undefined;
       const change =
         type === 'member.joined'
           ? { domain }
@@ -115,9 +118,10 @@ export class Watcher {
       this.store.trigger.membersChanged({ members: [{ name, ...change }] });
     };
     await this.keep(
-      bus.tail('events', { filter: bus.subjects.event('member.*'), from }, (entry) =>
-        forEnvelope(envelopeIn(entry), note),
-      ),
+      bus.tail('events', { filter: bus.subjects.event('member.*'), from }, (entry) => {
+        const event = memberEventSchema.safeParse(envelopeIn(entry)).data;
+        if (event) note(event);
+      }),
     );
   }
 
@@ -146,8 +150,4 @@ export class Watcher {
     this.tails.push(tail);
     return tail.caughtUp;
   }
-}
-
-function forEnvelope(envelope: Envelope | undefined, note: (envelope: Envelope) => void): void {
-  if (envelope) note(envelope);
 }

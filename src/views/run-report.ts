@@ -1,6 +1,6 @@
 import { addUsage, noUsage, type Usage } from '../common/usage.js';
 import type { Evidence } from '../evidence/evidence.js';
-import type { Hold, TaskState } from '../machines/events.js';
+import type { Hold, RunState, TaskState } from '../machines/events.js';
 import { answerOf } from './answer.js';
 import type { MapOutcome } from './map-report.js';
 import type { FailedAttempt, RunView, Spending, TaskView } from './run-view.js';
@@ -52,9 +52,9 @@ export function runReport(view: RunView, driven: boolean): RunReport {
   const { run, project, reason = null, waitsFor, branch, base, head, spending, checks, claims, overdue } = view;
   const spentOn = groupBy(spending, ({ task }) => task);
   const leavesOf = groupBy(Object.values(view.leaves).flat(), ({ mission }) => mission);
-  const tasks = reportTasks(view.tasks).map((task) => {
+  const tasks = reportTasks(view.tasks, view.state).map((task) => {
     const leaves = leavesOf.get(task.id);
-    return { ...task, usage: totalOf(spentOn.get(task.id) ?? []), leaves: leaves && reportTasks(leaves) };
+    return { ...task, usage: totalOf(spentOn.get(task.id) ?? []), leaves: leaves && reportTasks(leaves, view.state) };
   });
   const status = statusOf(view, driven);
   const whole = { usage: totalOf(spending), spending, checks, claims, overdue, suspects: suspectsOf(view.tasks) };
@@ -80,12 +80,12 @@ export function totalOf(spending: readonly Spending[]): Usage {
   return spending.some(isUnknown) ? { ...total, usd: null } : total;
 }
 
-function reportTasks(tasks: readonly TaskView[]): TaskReport[] {
+function reportTasks(tasks: readonly TaskView[], run: RunState): TaskReport[] {
   const byId = new Map(tasks.map((task) => [task.id, task]));
   return tasks.map((task) => {
     const { id, owner, state, attempts, commit, evidence, waitsFor, saved, remaining, failures } = task;
     const untested = state === 'accepted' ? !evidence.some(({ kind }) => kind === 'command') : undefined;
-    const reason = reasonOf(task, byId);
+    const reason = reasonOf(task, byId, run);
     return {
       id,
       owner,

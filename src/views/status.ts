@@ -27,7 +27,7 @@ function isUnderWay({ state, waitsFor }: TaskView): boolean {
 }
 
 /** Why a task stands where it does. `tasks` are those of its plan, by id. */
-export function reasonOf(task: TaskView, tasks: ReadonlyMap<string, TaskView>): string | null {
+export function reasonOf(task: TaskView, tasks: ReadonlyMap<string, TaskView>, run: RunState): string | null {
   if (task.reason !== undefined) return task.reason;
   if (task.waitsFor === 'leaves') return 'Its leaves are at work.';
   if (task.waitsFor === 'review') return 'It is being reviewed.';
@@ -35,5 +35,6 @@ export function reasonOf(task: TaskView, tasks: ReadonlyMap<string, TaskView>): 
   if (task.state !== 'pending') return null;
   const awaited = task.dependsOn.filter((id) => tasks.get(id)?.state !== 'accepted');
   const more = awaited.length > 5 ? ` and ${awaited.length - 5} more` : '';
-  return awaited.length > 0 ? `It waits for ${awaited.slice(0, 5).join(', ')}${more}.` : 'It waits for a slot.';
+  if (awaited.length > 0) return `It waits for ${awaited.slice(0, 5).join(', ')}${more}.`;
+  return run === 'waiting' ? 'It waits for the run to go on.' : 'It waits for a slot.';
 }

@@ -11,6 +11,7 @@ const diary = createMachine({
   context: { lines: [] },
   on: { message: { actions: assign({ lines: ({ context, event }) => [...context.lines, event.text] }) } },
 });
+const NAMELESS_JOIN = '{"v":1,"id":"j","from":"user","to":"user","type":"member.joined","at":"","body":{}}';
 const INBOX = 'team.shop.member.diary.inbox';
 
 async function shop(context: TestContext) {
@@ -76,6 +77,8 @@ test('malformed and oversized messages on any subject are set aside and shown, a
     [`troupe.shop.journal.run-${id}`, 'accepted', /plain text/],
     ['troupe.shop.service.join', 'Let me in.', /not JSON/],
   ] as const;
+  const store = await team.watch();
+  await run(`nats request --timeout 60s team.shop.event.member.joined '${NAMELESS_JOIN}'`);
   const commands = junk.map(([subject, data], n) => {
     writeFileSync(join(here.outside, `junk-${n}`), data);
     return `nats request --timeout 60s --no-templates --force-stdin ${subject} < junk-${n}`;
@@ -85,7 +88,9 @@ test('malformed and oversized messages on any subject are set aside and shown, a
   await team.send('diary', 'Still here.');
   expect(await lines()).toEqual(['Still here.']);
   expect(await team.status()).toMatchObject({ run: id, status: 'accepted' });
-  expect((await team.watch()).getSnapshot().context.runs.map((view) => view.run)).toEqual([id]);
+  const { runs, members } = store.getSnapshot().context;
+  expect(runs.map((view) => view.run)).toEqual([id]);
+  expect(members.map(({ name }) => name)).not.toContain('undefined');
   const setAside = await team.setAside();
   expect(setAside.map(({ reason }) => reason)).toEqual(
     expect.arrayContaining(junk.map(([, , reason]) => expect.stringMatching(reason))),

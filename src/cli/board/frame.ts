@@ -11,6 +11,7 @@ import type { Window } from './screen.js';
 import { duration, STYLES, taskLines } from './tasks.js';
 
 const MESSAGES_SHOWN = 4;
+const QUESTIONS_SHOWN = 2;
 const NAMES_SHOWN = 6;
 const ROOMY_FROM_ROWS = 14;
 
@@ -19,6 +20,8 @@ export function frame(team: TeamView, view: RunView, window: Window, now: number
   const { rows } = window;
   const head = [titleLine(view, window, now), progressLine(view, window)];
   if (view.reason) head.push(line(window, [view.reason, 'yellow']));
+  for (const { asker, text } of team.questions.slice(0, QUESTIONS_SHOWN))
+    head.push(line(window, [`${asker} asks: ${text}`, 'yellow']));
   const gap = rows >= ROOMY_FROM_ROWS ? [''] : [];
   const members = rows >= 6 && team.members.length > 0 ? [membersLine(team.members, window)] : [];
   const messages = team.messages

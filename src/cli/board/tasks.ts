@@ -52,7 +52,9 @@ function table(tasks: readonly TaskView[], view: RunView, window: Window, now: n
     const plan = plans.get(task.plan) ?? new Map((view.leaves[task.plan] ?? view.tasks).map((each) => [each.id, each]));
     plans.set(task.plan, plan);
     const [id = '', owner = '', state = '', time = ''] = [ids[row], owners[row], states[row], times[row]];
-    const note = [task.attempts > 1 && `Attempt ${task.attempts}.`, reasonOf(task, plan)].filter(Boolean).join(' ');
+    const note = [task.attempts > 1 && `Attempt ${task.attempts}.`, reasonOf(task, plan, view.state)]
+      .filter(Boolean)
+      .join(' ');
     const style = STYLES[task.state];
     return line(window, id, [owner, 'dim'], [state, style], time, task.state === 'waiting' ? [note, style] : note);
   });

@@ -7,7 +7,7 @@ const at = '2026-03-02T09:00:00.000Z';
 const now = Date.parse(at) + 75_000;
 const task = (id, state, more = {}) => ({ plan: 'p', id, owner: 'ann', dependsOn: [], state, since: at, ...more });
 
-function board(tasks, window, { text = 'Hello.', ...more } = {}) {
+function board(tasks, window, { text = 'Hello.', questions = [], ...more } = {}) {
   const view = {
     run: 'r1',
     project: 'shop',
@@ -20,7 +20,7 @@ function board(tasks, window, { text = 'Hello.', ...more } = {}) {
   };
   const members = tasks.map(({ id, state }) => ({ name: id, status: state === 'running' ? 'awake' : 'asleep' }));
   const messages = [{ from: 'user', to: 'member.ann', type: 'message', at, body: { text } }];
-  return frame({ runs: [view], members, messages }, view, { hasColors: false, ...window }, now);
+  return frame({ runs: [view], members, messages, questions }, view, { hasColors: false, ...window }, now);
 }
 
 test('of 1,000 tasks, those that need a person come first and the rest are counted', () => {
@@ -42,6 +42,13 @@ test('of 1,000 tasks, those that need a person come first and the rest are count
     1 awake: build  999 asleep: t0, t1, t2, t3, t4, t5, …
     user -> ann message Hello."
   `);
+});
+
+test("a member's question is shown, and the tasks of a run that waits do not blame a slot", () => {
+  const more = { state: 'waiting', questions: [{ asker: 'ann', text: 'Which currency?' }] };
+  const shown = board([task('a', 'pending')], { columns: 79, rows: 9 }, more).join('\n');
+  expect(shown).toContain('ann asks: Which currency?');
+  expect(shown).toContain('It waits for the run to go on.');
 });
 
 test("a mission's leaves stand under it, and a cost that was not reported is unknown", () => {
