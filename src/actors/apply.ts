@@ -22,8 +22,9 @@ export function apply(activation: Activation, { accepts }: Definition, { seq, en
 }
 
 /** A machine's state as it will be read back, sharing nothing with the live one. Throws if it cannot be stored. */
-export function storable(memory: Memory): Memory {
-  const text = JSON.stringify(memory);
+export function storable(memory: Memory, { accepts }: Definition): Memory {
+  // Troupe's own machines, which alone have a schema, are spared the slower look at each value.
+  const text = JSON.stringify(memory, accepts ? undefined : refuseCollections);
   const bytes = Buffer.byteLength(text);
   if (bytes <= limits.stateBytes) return JSON.parse(text);
   const limit = `the limit for a member's state is ${limits.stateBytes / 1024} KB`;
@@ -34,4 +35,12 @@ export function storable(memory: Memory): Memory {
 export function withoutChild(memory: Memory, child: string | undefined): Memory {
   const children = Object.entries(memory.snapshot.children).filter(([id]) => id !== child);
   return { ...memory, snapshot: { ...memory.snapshot, children: Object.fromEntries(children) } };
+}
+
+/** JSON writes these as `{}`, so a member would wake without what they held. */
+function refuseCollections(key: string, value: unknown): unknown {
+  if (!(value instanceof Map || value instanceof Set)) return value;
+  throw new Error(
+    `"${key}" in its state is a ${value.constructor.name}, which JSON cannot hold: use an object or array`,
+  );
 }

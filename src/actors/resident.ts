@@ -155,12 +155,13 @@ export class Resident {
       const spent = only.envelope.type === WAKE ? Date.parse(only.envelope.at) : 0;
       try {
         this.activate(loaded, memory && { ...memory, timers: memory.timers.filter(({ due }) => due > spent) });
+        turn = this.collect(loaded, [this.setAside(only, messageOf(error))]);
       } catch {
+        this.discard();
         // No message can be taken until the machine's code is put right.
         await this.refuse(mail, `its machine "${loaded.machine}" cannot start: ${messageOf(error)}`);
         return;
       }
-      turn = this.collect(loaded, [this.setAside(only, messageOf(error))]);
     }
     await this.commit(loaded, turn, { mail, seen });
   }
@@ -212,7 +213,7 @@ export class Resident {
     this.changed = false;
     const effects = [...asked, ...more];
     const voice = { identity: this.identity, sender: keyOf(this.identity), sent: effects.length, at: '' };
-    return { memory: storable(memory), effects, blob: needsBlob(voice, effects) };
+    return { memory: storable(memory, loaded.definition), effects, blob: needsBlob(voice, effects) };
   }
 
   private async commit(loaded: Loaded, turn: Turn, taken?: { mail: readonly Mail[]; seen: Seen }): Promise<void> {

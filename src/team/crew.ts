@@ -1,7 +1,9 @@
 import type { AnyStateMachine } from 'xstate';
+import { z } from 'zod';
 import { Host } from '../actors/host.js';
 import { TroupeError } from '../common/errors.js';
 import { MEMBERS_SCOPE } from '../machines/talk/letter.js';
+import { parseArgument } from './arguments.js';
 import { createCast } from './cast.js';
 import { Abilities } from './hosts/abilities.js';
 import { serveOutsiders } from './outsiders.js';
@@ -30,10 +32,21 @@ export interface Crew {
   close(): Promise<void>;
 }
 
+// Not `instanceof`, as the caller may have a copy of XState of their own.
+const machineSchema = z.custom<AnyStateMachine>(
+  (machine) => machine instanceof Object && 'getInitialSnapshot' in machine,
+  'expected a machine, as createMachine returns it',
+);
+const optionsSchema = z.object({
+  dir: z.string().optional(),
+  machines: z.record(z.string(), machineSchema).optional(),
+});
+
 // A server that does not answer must not keep a program from ending. What was not saved is redone at the next start.
 const CLOSING_PATIENCE_MS = 7000;
 
 export async function assembleCrew(options: TeamOptions): Promise<Crew> {
+  parseArgument('createTeam', optionsSchema, options);
   const { machines = {}, serve: serving = false, slots = Number.POSITIVE_INFINITY } = options;
   refuseWorkers(options.env ?? process.env);
   const session = await openSession(options);

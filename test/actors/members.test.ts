@@ -112,6 +112,22 @@ describe('a member', () => {
     expect(await total('ledger')).toBe(5);
   });
 
+  it('that cannot be stored from its start has its mail set aside, and the team goes on', async () => {
+    const big = createMachine({ context: { count: 0n } });
+    const seen = createMachine({ context: { ids: new Set() } });
+    const world = worldIn(scratch());
+    await expect(world.team({ machines: { tally: tally.config } })).rejects.toThrow(/machines.tally.*createMachine/);
+    const team = await world.team({ machines: { tally, big, seen } });
+    for (const name of ['big', 'seen', 'tally']) await team.spawnMember({ name, machine: name });
+    await team.send('tally', { type: 'add', amount: 1 });
+    await team.idle();
+    expect((await team.snapshot('tally')).context.total).toBe(1);
+    expect((await team.setAside()).map(({ reason }) => reason).sort()).toEqual([
+      expect.stringMatching(/"big" cannot start.*BigInt/),
+      expect.stringMatching(/"seen" cannot start.*"ids".*Set/),
+    ]);
+  });
+
   it('may have any name, which never widens a subject, and takes plain text as a message', async () => {
     const names = ['a.b', '*', '>', '数据 库', 'A', 'a'];
     const { world, team, total } = await tallies(...names);

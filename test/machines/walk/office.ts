@@ -57,7 +57,9 @@ export class Office {
   /** As after a sleep or a crash: only what was stored goes on. */
   restart(resident) {
     resident.activation.stop();
-    resident.activation = this.activate(resident.definition, { memory: storable(resident.memory) });
+    resident.activation = this.activate(resident.definition, {
+      memory: storable(resident.memory, resident.definition),
+    });
   }
 
   passTime(ms: number) {
