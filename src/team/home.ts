@@ -37,6 +37,18 @@ export async function requireRepository(dir: string): Promise<void> {
   await openRepository(resolve(dir));
 }
 
+/** For a command that only reads or steers, so that in the wrong folder it does not begin a team. */
+export async function requireTeam(dir: string): Promise<void> {
+  const { root, repository, stateDir } = await findHome(dir);
+  if (repository || existsSync(stateDir)) return;
+  const { SETTINGS_FILE } = await import('../contract/settings.js');
+  if (existsSync(join(root, SETTINGS_FILE))) return;
+  throw new TroupeError(
+    'no-team',
+    `${root} is in no git repository, and has no team. Go to your project's folder, or name it with -C.`,
+  );
+}
+
 /** The name of the folder when it was first asked for, so that moving the folder changes nothing. */
 export function defaultTeamName({ root, stateDir }: Home): string {
   const file = join(stateDir, 'team.json');

@@ -41,31 +41,33 @@ export const commands: readonly CommandDefinition[] = [
   run,
   delegate,
   map,
-  resume,
-  status,
-  logs,
-  evidence,
-  verify,
-  approve,
-  reject,
-  answer,
-  retry,
-  cancel,
-  amend,
-  update,
-  apply,
-  members,
-  send,
-  ask,
-  remember,
-  forget,
-  ui,
+  ...[
+    resume,
+    status,
+    logs,
+    evidence,
+    verify,
+    approve,
+    reject,
+    answer,
+    retry,
+    cancel,
+    amend,
+    update,
+    apply,
+    members,
+    send,
+    ask,
+    remember,
+    forget,
+    ui,
+  ].map(ofExistingTeam),
   host,
   env,
   mcp,
   init,
   doctor,
-  clean,
+  ofExistingTeam(clean),
 ];
 
 export const withoutCommand: CommandDefinition = {
@@ -89,3 +91,15 @@ export const withoutCommand: CommandDefinition = {
     );
   },
 };
+
+function ofExistingTeam(command: CommandDefinition): CommandDefinition {
+  return {
+    ...command,
+    async run(invocation) {
+      // On a server of the user's, the team may have begun on another machine.
+      const isLocal = !invocation.text('nats') && !process.env.TROUPE_NATS_URL;
+      if (isLocal) await (await import('../../team/home.js')).requireTeam('.');
+      return command.run(invocation);
+    },
+  };
+}
