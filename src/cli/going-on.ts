@@ -17,12 +17,17 @@ export async function goOn(invocation: Invocation, act: Act): Promise<number> {
     run = event.run;
     sayProgress(invocation, event);
   };
-  const show = (report: RunReport): void =>
-    invocation.print(report, () => `\n${describeRun(report, invocation.program)}`);
+  let isLatest = true;
+  const describe = (report: RunReport): string => describeRun(report, invocation.program, isLatest);
+  const show = (report: RunReport): void => invocation.print(report, () => `\n${describe(report)}`);
   try {
-    const report = await invocation.host((team) => withBoard(invocation, team, () => act(team, { run, onEvent })));
+    const report = await invocation.host(async (team) => {
+      const report = await withBoard(invocation, team, () => act(team, { run, onEvent }));
+      isLatest = (await team.runs()).at(-1) === report.run;
+      return report;
+    });
     show(report);
-    if (invocation.json && report.status === 'waiting') invocation.say(describeRun(report, invocation.program));
+    if (invocation.json && report.status === 'waiting') invocation.say(describe(report));
     return exitCodeOf(report);
   } catch (error) {
     if (!(error instanceof Interrupted) || run === undefined) throw error;

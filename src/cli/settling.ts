@@ -22,14 +22,14 @@ export async function settleQuestion(
     import('./print/run.js'),
     import('./print/talk.js'),
   ]);
-  const { question, reply, run } = await invocation.host(async (team) => {
+  const { question, reply, run, latest } = await invocation.host(async (team) => {
     const settlement = await withBoard(invocation, team, () =>
       team.settle(meant, ruling, { onEvent: (event) => sayProgress(invocation, event) }),
     );
     await team.settled();
-    return settlement;
+    return { ...settlement, latest: (await team.runs()).at(-1) };
   });
-  if (run) invocation.print(run, () => `\n${describeRun(run, invocation.program)}`);
+  if (run) invocation.print(run, () => `\n${describeRun(run, invocation.program, run.run === latest)}`);
   else if (reply) invocation.print(reply, () => describeAnswer(reply, invocation.program));
   else invocation.print({ ok: true, question }, () => describeOutcome(question, ruling));
   return run ? exitCodeOf(run) : reply ? exitCodeOfAnswer(reply) : EXIT.done;

@@ -44,6 +44,8 @@ describe('before anything runs', () => {
       criticalPath: ['a', 'b'],
     });
     expect(await w.troupe('run', file)).toMatchObject({ code: 2, stderr: expect.stringContaining('git init') });
+    for (const command of ['status', 'approve'])
+      expect(await w.troupe(command)).toMatchObject({ code: 2, stderr: expect.stringContaining('has no team') });
     expect(readdirSync(w.dir)).toEqual([]);
     expect((await w.troupe('plan', file)).code).toBe(0);
     expect(readdirSync(join(w.dir, '.task-manifest'), { recursive: true }).sort()).toEqual([
@@ -172,4 +174,14 @@ it('serves a team until it is stopped, and refuses a worker that would start a r
   });
   host.child.kill('SIGTERM');
   expect((await host.ended).code).toBe(143);
+});
+
+it('names a run in its advice once that is no longer the latest', async () => {
+  const w = world();
+  const team = await w.team();
+  const contract = { tasks: ['a', 'b'].map((id) => writes(id, undefined, { verification: [{ manual: 'Read it.' }] })) };
+  const { run } = await team.run(contract);
+  await team.run({ tasks: [{ id: 'later', description: 'Answer', run: () => 42 }] }, { solo: true });
+  const [status, approved] = [await w.troupe('status', run), await w.troupe('approve', '--run', run, 'a')];
+  for (const { stdout } of [status, approved]) expect(stdout).toContain(`troupe approve --run ${run} b`);
 });

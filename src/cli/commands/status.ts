@@ -7,15 +7,17 @@ export const status: CommandDefinition = {
   options: { '--watch': 'show it live, until it ends, waits for a person or loses its host' },
   example: 'troupe status --watch',
   async run(invocation) {
-    const [{ runStatus }, { openQuestions }, { describeRun }, { describeQuestions }, { withNews }] = await Promise.all([
-      import('../../team/reading.js'),
-      import('../../team/records/questions.js'),
-      import('../print/run.js'),
-      import('../print/talk.js'),
-      import('../../team/map/news.js'),
-    ]);
+    const [{ runStatus }, { openQuestions }, { describeRun }, { describeQuestions }, { withNews }, { latestRun }] =
+      await Promise.all([
+        import('../../team/reading.js'),
+        import('../../team/records/questions.js'),
+        import('../print/run.js'),
+        import('../print/talk.js'),
+        import('../../team/map/news.js'),
+        import('../../team/records/journal.js'),
+      ]);
     const [run] = invocation.args;
-    const { report, questions } = await invocation.read(async (session) => {
+    const { report, questions, latest } = await invocation.read(async (session) => {
       const reading = invocation.flag('watch')
         ? (await import('../watch-run.js')).watchRun(invocation, session, run)
         : runStatus(session, run);
@@ -23,11 +25,17 @@ export const status: CommandDefinition = {
       const report = await reading.catch(async (error: unknown) =>
         codeOf(error) === 'no-run' && (await openQuestions(session.bus)).length > 0 ? undefined : Promise.reject(error),
       );
-      return { report: report && (await withNews(session, report)), questions: await openQuestions(session.bus) };
+      return {
+        report: report && (await withNews(session, report)),
+        questions: await openQuestions(session.bus),
+        latest: await latestRun(session.bus),
+      };
     });
     const { program } = invocation;
     invocation.print({ ...report, questions: questions.length > 0 ? questions : undefined }, () =>
-      [report && describeRun(report, program), describeQuestions(questions, program)].filter(Boolean).join('\n\n'),
+      [report && describeRun(report, program, report.run === latest), describeQuestions(questions, program)]
+        .filter(Boolean)
+        .join('\n\n'),
     );
     return EXIT.done;
   },

@@ -1,3 +1,4 @@
+import { inDollars } from '../../common/money.js';
 import { printableLine } from '../../common/printable.js';
 import { shellWord } from '../../common/shell-word.js';
 import { tokensOf, type Usage } from '../../common/usage.js';
@@ -14,7 +15,7 @@ export function exitCodeOf({ status }: RunReport): number {
 }
 
 /** `program` is how the person would type `troupe`. */
-export function describeRun(report: RunReport, program: string): string {
+export function describeRun(report: RunReport, program: string, isLatest = true): string {
   const { run, status, reason, branch, head, tasks, usage } = report;
   const accepted = tasks.filter(({ state }) => state === 'accepted').length;
   const where = branch ? `, on ${branch} at ${head?.slice(0, 7)}` : '';
@@ -33,7 +34,7 @@ export function describeRun(report: RunReport, program: string): string {
     report.spending.length > 0 ? `Spent: ${describeUsage(usage)}.` : '',
     table(
       (goal ? goalSteps(report, goal) : nextSteps(report)).map(([command, purpose]) => [
-        `${program} ${command}`,
+        `${program} ${isLatest ? command : naming(run, command)}`,
         `# ${purpose}`,
       ]),
       '  ',
@@ -43,7 +44,7 @@ export function describeRun(report: RunReport, program: string): string {
 }
 
 export function describeUsage(usage: Usage): string {
-  return `${counted(tokensOf(usage), 'token')}, ${usage.usd === null ? 'cost unknown' : `$${usage.usd.toFixed(2)}`}`;
+  return `${counted(tokensOf(usage), 'token')}, ${usage.usd === null ? 'cost unknown' : inDollars(usage.usd)}`;
 }
 
 function row({ id, owner, state, attempts, commit, reason, untested, evidence }: TaskReport, mark: string): string[] {
@@ -75,6 +76,12 @@ function remarks({ tasks, claims, suspects, overdue, status }: RunReport): strin
 }
 
 type Step = [command: string, purpose: string];
+
+/** A command that names no run would act on the latest. */
+function naming(run: string, command: string): string {
+  if (command.includes(run)) return command;
+  return command.replace(/^\S+/, (verb) => `${verb} ${verb === 'apply' || verb === 'resume' ? '' : '--run '}${run}`);
+}
 
 function nextSteps(report: RunReport): Step[] {
   const { status, waitsFor, branch, run } = report;

@@ -1,4 +1,5 @@
 import type { VNode } from 'preact';
+import { inDollars } from '../../common/money.js';
 import type { MemberReport } from '../../team/reading.js';
 import type { MemberView } from '../../views/team-store.js';
 import { type Choice, Choices } from './controls.js';
@@ -6,7 +7,7 @@ import type { Live } from './live.js';
 import { Await, Badge, Empty, MailList, Mark, useNow } from './parts.js';
 import { useLoaded } from './requests.js';
 import { linkTo, type Route } from './route.js';
-import { dollars, tokens } from './words.js';
+import { tokens } from './words.js';
 
 // Notes are records, and announce nothing when they change.
 const NOTES_EVERY_MS = 10_000;
@@ -75,7 +76,7 @@ function Member({ member: { name, domain, status }, live }: { member: MemberView
           <>
             <dt>Thinking</dt>
             <dd>
-              {tokens(spent)} tokens, {report.usage.usd === null ? 'cost unknown' : dollars(report.usage.usd)}
+              {tokens(spent)} tokens, {report.usage.usd === null ? 'cost unknown' : inDollars(report.usage.usd)}
             </dd>
           </>
         )}

@@ -1,3 +1,4 @@
+import { inDollars } from '../../common/money.js';
 import type { Hold } from '../../machines/events.js';
 import type { Cost, RunHead, TaskRow } from '../protocol.js';
 
@@ -49,11 +50,7 @@ export function day(at: string): string {
 export function money({ launches, unpriced, usd }: Cost): string {
   if (launches === 0) return 'no model calls';
   if (usd === null || (usd === 0 && unpriced > 0)) return 'unknown';
-  return unpriced > 0 ? `at least ${dollars(usd)}` : dollars(usd);
-}
-
-export function dollars(usd: number): string {
-  return `$${usd > 0 && usd < 0.01 ? usd.toPrecision(1) : usd.toFixed(2)}`;
+  return unpriced > 0 ? `at least ${inDollars(usd)}` : inDollars(usd);
 }
 
 /** An agent that was called used tokens, so a count of none means that it did not say. */
