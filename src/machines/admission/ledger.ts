@@ -1,4 +1,5 @@
 import type { Identity } from '../../actors/identity.js';
+import { inDollars } from '../../common/money.js';
 import { addUsage, noUsage, tokensOf, type Usage } from '../../common/usage.js';
 import { boundaryOf } from '../../contract/boundary.js';
 import type { Boundary, Budget } from '../../contract/model.js';
@@ -92,5 +93,5 @@ export function shortfall(plan: Plan, { budget, spent, slots, dearest }: Ledger)
   }
   const usd = paid.reduce((sum, { usage }) => sum + Math.max(dearest, usage.usd ?? 0), spent.usd ?? 0);
   if (budget.usd === undefined || (usd < budget.usd && usd + dearest <= budget.usd)) return undefined;
-  return `A launch reserves $${dearest.toFixed(2)}, and $${usd.toFixed(2)} of the budget's $${budget.usd.toFixed(2)} is spent or reserved.`;
+  return `A launch reserves ${inDollars(dearest)}, and ${inDollars(usd)} of the budget's ${inDollars(budget.usd)} is spent or reserved.`;
 }
