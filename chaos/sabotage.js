@@ -4,7 +4,7 @@ import { BUILD } from './stage.js';
 
 export const sabotages = {
   /** Every write succeeds, whatever was written since the writer read. */
-  fencing: [/\{ previousSeq: revision \}/, '{}'],
+  fencing: [/, \[EXPECTED_REVISION, String\(revision\)\]/, ''],
   /** A receiver takes every message for a new one. */
   deduplication: [/\bseen\.admit\(\w+\)/, 'true'],
 };

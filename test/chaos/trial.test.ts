@@ -1,0 +1,63 @@
+import { readFileSync } from 'node:fs';
+import { expect, test } from 'vitest';
+import { check } from '../../chaos/checker.js';
+import { eventually } from '../../chaos/eventually.js';
+import { readHistory } from '../../chaos/history.js';
+import { sabotagedBuild } from '../../chaos/sabotage.js';
+import { trial } from '../../chaos/trial.js';
+import { scratch } from '../support/scratch.js';
+
+const slow = { timeout: 900_000 };
+const small = { servers: 1, hosts: 1, server: process.env.TROUPE_TEST_SERVER, keep: false };
+
+test('a short seed breaks no rule, and each rule can be broken', slow, async () => {
+  const { broken, history } = await trial({ ...small, seed: 1, faults: 8 });
+  expect(broken).toEqual([]);
+
+  const [run] = Object.keys(history.branches);
+  const without = (kind) => (forged) => (forged.trace = forged.trace.filter(([what]) => what !== kind));
+  const forgeries = {
+    'exactly once': ({ taken }) => taken.ledger.pop(),
+    'in order': ({ taken }) => taken.ledger.push(taken.ledger[0]),
+    'one writer': ({ journal }) => journal.push({ ...journal[0], body: {} }),
+    'no stale attempt': ({ branches }) => Object.assign(branches[run].commits[0], { text: 'older' }),
+    'lands once': ({ branches }) => branches[run].commits.push(branches[run].commits[0]),
+    'moves on evidence': without('checked'),
+    'no repeated side effect': ({ trace }) => trace.unshift(['effect', run, 'effect']),
+    'within budget': without('budget'),
+    'the run ends': (forged) => (forged.journal = forged.journal.filter(({ type }) => type !== 'run.accepted')),
+  };
+  for (const [rule, forge] of Object.entries(forgeries)) {
+    const forged = structuredClone(history);
+    forge(forged);
+    expect(check(forged).join('\n')).toContain(`${rule}: `);
+  }
+});
+
+test('the checker fails a build with no deduplication', slow, async () => {
+  const build = sabotagedBuild('deduplication', scratch());
+  const { broken } = await trial({ ...small, build, disturb: () => ({}) });
+  expect(broken.join('\n')).toMatch(/^exactly once: relay-a took \S+ more than once/m);
+});
+
+test('the checker fails a build with no fencing', slow, async () => {
+  const build = sabotagedBuild('fencing', scratch());
+  const twoWriters = /^(one writer|no stale attempt): /m;
+  const isCaught = async (stage) => twoWriters.test(check(await readHistory(stage)).join('\n'));
+  // The pause may come just too late, when the host has already delivered its work.
+  const disturb = (stage) =>
+    eventually(async () => {
+      await comeBackLate(stage);
+      return eventually(() => isCaught(stage), 30_000);
+    }, 500_000);
+  const { broken } = await trial({ ...small, build, disturb });
+  expect(broken.join('\n')).toMatch(twoWriters);
+});
+
+/** Stops a host in the midst of a leaf, until the run has been finished without it. */
+async function comeBackLate({ trace, hosts: [host] }) {
+  const lastWord = () => readFileSync(trace, 'utf8').match(/^(started|ended) .*/gm).at(-1).split(' ');
+  const [, run] = await eventually(() => [lastWord()].find((word) => word[0] === 'started' && word[4] === host.name));
+  host.pause();
+  await eventually(() => lastWord()[1] !== run, 400_000).finally(() => host.resume());
+}
