@@ -48,9 +48,9 @@ export async function taskOutput(crew: Crew, id: string, { run, mission }: TaskO
   return Promise.all(names.sort().map((name) => endOf(join(folder, name))));
 }
 
-/** Of a mission that was planned more than once, the latest plan's leaf. */
+/** Where several plans of a mission have a leaf of this id, the latest. */
 export function taskIn(view: RunView, id: string, mission?: string): TaskView {
-  const leaves = (): TaskView[] => Object.values(view.leaves).findLast(([leaf]) => leaf?.mission === mission) ?? [];
+  const leaves = (): TaskView[] => Object.values(view.leaves).flat().filter((leaf) => leaf.mission === mission).reverse();
   return taskNamed(mission === undefined ? view.tasks : leaves(), id);
 }
 

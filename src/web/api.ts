@@ -8,11 +8,13 @@ import { printable } from '../common/printable.js';
 import { parseArgument } from '../team/arguments.js';
 import { taskIn } from '../team/task-work.js';
 import type { Team } from '../team/team.js';
+import { answerOf } from '../views/answer.js';
 import { actSchema, perform } from './acts.js';
 import { feed } from './feed.js';
-import type { RunChecks } from './protocol.js';
+import type { RunAnswer, RunChecks } from './protocol.js';
 import { costReport, detailOf, headOf, seen } from './rows.js';
 
+const SET_ASIDE_SHOWN = 200;
 const count = z.coerce.number().int().min(1);
 const taskQuery = z.object({
   run: z.string(),
@@ -51,6 +53,11 @@ export function api(team: Team): Hono {
       return context.json({ runs, total: ids.length });
     })
     .get('/members', async (context) => context.json(await team.members(context.req.query('name'))))
+    .get('/set-aside', async (context) => context.json((await team.setAside()).slice(-SET_ASIDE_SHOWN)))
+    .get('/answer', async (context) => {
+      const { answer, contradictions } = answerOf(await team.view(context.req.query('run')));
+      return context.json({ answer, contradictions } satisfies RunAnswer);
+    })
     .get('/cost', async (context) => context.json(costReport(await team.view(context.req.query('run')))))
     .get('/checks', async (context) => {
       const { base, head } = (await team.view(context.req.query('run'))).checks;

@@ -21,7 +21,7 @@ export class Changes {
     }
     if (view.questions !== this.told?.questions) change.questions = view.questions;
     if (view.messages !== this.told?.messages || view.replies !== this.told.replies) change.mail = this.newMail(view);
-    if (view.setAside !== this.told?.setAside) change.setAside = view.setAside;
+    if (view.setAside !== this.told?.setAside) change.setAside = view.setAside.length;
     this.told = view;
     return change;
   }

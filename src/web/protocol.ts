@@ -2,8 +2,8 @@
 import type { Evidence } from '../evidence/evidence.js';
 import type { OpenQuestion } from '../machines/talk/questions.js';
 import type { MailMoment, Moment } from '../views/history.js';
+import type { MapOutcome } from '../views/map-report.js';
 import type { RunView, TaskView } from '../views/run-view.js';
-import type { SetAside } from '../views/set-aside.js';
 import type { RunStatus } from '../views/status.js';
 import type { MemberView } from '../views/team-store.js';
 
@@ -46,6 +46,8 @@ export interface TaskDetail {
   cost: Cost;
 }
 
+export type RunAnswer = Partial<Pick<MapOutcome, 'answer' | 'contradictions'>>;
+
 export type RunChecks = Record<'base' | 'head', Seen[]>;
 
 /** A field that is absent is as it was. The first change of a connection holds everything. */
@@ -62,6 +64,7 @@ export interface Change {
   moments?: Moment[];
   /** To be added to that before. */
   mail?: MailMoment[];
-  setAside?: SetAside[];
+  /** How much mail is set aside. */
+  setAside?: number;
   questions?: OpenQuestion[];
 }

@@ -15,10 +15,12 @@ export function headOf(view: RunView, driven: boolean): RunHead {
   return { ...rest, goal, status: statusOf(view, driven), cost: costOf(spending), total: tasks.length, accepted };
 }
 
-/** The tasks, each mission followed by the leaves of its latest plan. */
+/** The tasks, each mission followed by its leaves. */
 export function tasksByKey({ tasks, leaves }: RunView): Map<string, TaskView> {
-  const latest = new Map(Object.values(leaves).map((plan) => [plan[0]?.mission, plan]));
-  return new Map(tasks.flatMap((task) => [task, ...(latest.get(task.id) ?? [])]).map((task) => [keyOf(task), task]));
+  const ofMission = new Map<string | undefined, TaskView[]>();
+  for (const plan of Object.values(leaves))
+    ofMission.set(plan[0]?.mission, [...(ofMission.get(plan[0]?.mission) ?? []), ...plan]);
+  return new Map(tasks.flatMap((task) => [task, ...(ofMission.get(task.id) ?? [])]).map((task) => [keyOf(task), task]));
 }
 
 export function rowOf(task: TaskView): TaskRow {

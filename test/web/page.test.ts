@@ -2,8 +2,10 @@ import { once } from 'node:events';
 import { connect, createServer, type Socket } from 'node:net';
 import { afterAll, expect, onTestFinished, test } from 'vitest';
 import { plan, planned, task } from '../goals/planner.js';
+import { configure } from '../modes/support.js';
 import { commandAgent } from '../support/command-agent.js';
 import { gate } from '../support/gate.js';
+import { subscriber } from '../support/subscriber.js';
 import { world, writes } from '../support/world.js';
 import { closeBrowser, newPage, served } from './browser.js';
 
@@ -127,6 +129,10 @@ test('keeps hostile text as text, and passes on an answer, a rejection and a mes
   await team.send('core', { type: hostile });
   await follow(page, 'Set aside');
   await staysText(page.getByRole('region', { name: 'Set aside' }));
+  const { nc, prefix } = await subscriber(here);
+  await nc.request(`${prefix}.event.member.woke`, 'No envelope', { timeout: 100_000 });
+  await page.reload();
+  await page.getByText('No envelope').waitFor();
 });
 
 test("shows a plan's commands before its approval, and a member's reply", async (context) => {
@@ -148,6 +154,37 @@ test("shows a plan's commands before its approval, and a member's reply", async 
   await page.getByLabel('Write to core').fill('How are amounts kept?');
   await press(page, 'Send');
   await page.getByRole('listitem').filter({ hasText: 'core → you' }).getByText('Whole cents.').waitFor();
+});
+
+test("retries a blocked delegation, and shows all its rounds, its answer and a map's", async (context) => {
+  const page = await newPage(context);
+  const here = world({ 'total.txt': 'floor\n' });
+  const mend = { name: 'mend', goal: 'It rounds.', steps: 'Do it.', files: ['total.txt'] };
+  const moves = [
+    ...['true', 'test -f total.txt', 'test -s total.txt'].map((reproduction) => ({ reproduction })),
+    { phase: 'read', dispatches: [{ name: 'look', goal: 'How is it rounded?' }] },
+    { reproduction: 'grep -q round total.txt' },
+    { phase: 'write', dispatches: [mend] },
+    { done: 'It rounds now.' },
+  ];
+  const agent = commandAgent(
+    here,
+    `if (role === 'leaf' && task.endsWith('mend')) write('total.txt', 'round');
+    if (role === 'leaf') return { status: 'DONE', result: 'Seen by ' + task };
+    fs.appendFileSync(process.env.OUTSIDE + '/moves', 'x');
+    return ${JSON.stringify(moves)}[fs.statSync(process.env.OUTSIDE + '/moves').size - 1];`,
+  );
+  configure(here, agent.settings);
+  const team = await here.team();
+  expect((await team.delegate('Fix the bug in total.txt, only this one')).tasks[0].state).toBe('blocked');
+  await page.goto(String(await served(team)));
+  await press(page.getByRole('region', { name: 'Waiting for you' }), 'Retry');
+  await page.getByText('It rounds now.').waitFor();
+  await node(page, '1-read-look, accepted').click();
+  await page.getByRole('complementary').getByText('returned').waitFor();
+
+  await team.map('Describe {}', ['total.txt']);
+  await page.locator('pre').getByText('Seen by total.txt').waitFor();
 });
 
 test('leaves an interrupted run alone until it is resumed, and works by keyboard', async (context) => {

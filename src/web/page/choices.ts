@@ -4,9 +4,16 @@ import type { RunHead, TaskRow } from '../protocol.js';
 import type { Choice } from './controls.js';
 import { hasEnded } from './words.js';
 
-export function taskChoices(run: string, { id: task, state, waitsFor, mission }: TaskRow): Choice[] {
+/** Whether a person must step in. A delegated request is blocked by a gap of its own, and not by another task. */
+export function hasGivenUp({ mode }: RunHead, { state, mission }: TaskRow): boolean {
+  return mission === undefined && (state === 'failed' || (state === 'blocked' && mode?.name === 'delegate'));
+}
+
+export function taskChoices(head: RunHead, row: TaskRow): Choice[] {
+  const { run } = head;
+  const { id: task, state, waitsFor, mission } = row;
   const retry: Choice = { label: 'Retry', act: () => ({ act: 'retry', run, task }) };
-  if (state === 'failed' || state === 'cancelled') return mission === undefined ? [retry] : [];
+  if (hasGivenUp(head, row) || (state === 'cancelled' && mission === undefined)) return [retry];
   if (state !== 'waiting') return [];
   if (waitsFor === 'budget') return [moreBudget(run)];
   if (waitsFor === 'answer') return [answer(run, task), reject(run, task)];
@@ -33,6 +40,8 @@ export function runChoices(head: RunHead): Choice[] {
   if (waitsFor === 'branch' || waitsFor === 'provider') return [resume];
   if (waitsFor === 'budget') return [moreBudget(run)];
   if (waitsFor === 'answer') return [answer(run)];
+  // A map's plan cannot be changed, so its rejection takes no reason.
+  if (head.mode?.name === 'map') return [approve(run), { ...reject(run), asks: undefined }];
   if (waitsFor !== 'baseline') return [approve(run), reject(run)];
   return [
     { ...approve(run), label: 'Require it only at integration' },

@@ -1,7 +1,6 @@
 import { useEffect, useState } from 'preact/hooks';
 import type { OpenQuestion } from '../../machines/talk/questions.js';
 import type { MailMoment, Moment } from '../../views/history.js';
-import type { SetAside } from '../../views/set-aside.js';
 import type { MemberView } from '../../views/team-store.js';
 import type { Change, RunHead, TaskRow } from '../protocol.js';
 import { address } from './requests.js';
@@ -18,13 +17,13 @@ export interface Live {
   members: ReadonlyMap<string, MemberView>;
   moments: Moment[];
   mail: MailMoment[];
-  setAside: SetAside[];
+  setAside: number;
   questions: OpenQuestion[];
 }
 
 const NOTHING: Live = {
   ...{ connection: 'connecting', team: '', keys: [], tasks: new Map() },
-  ...{ members: new Map(), moments: [], mail: [], setAside: [], questions: [] },
+  ...{ members: new Map(), moments: [], mail: [], setAside: 0, questions: [] },
 };
 const RETRY_MS = 1000;
 // The server speaks every two seconds, if only to say that nothing has changed.

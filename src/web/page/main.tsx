@@ -62,7 +62,7 @@ function App(): VNode {
 function Body({ live, tasks, route }: { live: Live; tasks: TaskRow[]; route: Route }): VNode {
   const { run } = live;
   if (route.view === 'members') return <Members live={live} route={route} />;
-  if (route.view === 'set-aside') return <SetAsideView mail={live.setAside} />;
+  if (route.view === 'set-aside') return <SetAsideView count={live.setAside} />;
   if (!run) return <NoRun />;
   if (route.view === 'runs') return <Runs shown={run} />;
   const isEmpty = tasks.length === 0;

@@ -1,7 +1,7 @@
 import type { Hold } from '../../machines/events.js';
 import type { OpenQuestion } from '../../machines/talk/questions.js';
 import type { RunHead, TaskRow } from '../protocol.js';
-import { holdOf, questionChoices, runChoices, taskChoices } from './choices.js';
+import { hasGivenUp, holdOf, questionChoices, runChoices, taskChoices } from './choices.js';
 import type { Choice } from './controls.js';
 import type { Live } from './live.js';
 import type { State } from './parts.js';
@@ -30,7 +30,7 @@ const RUN_HOLDS: Partial<Record<Hold, string>> = {
 /** The run's own need, then questions, tasks that wait, and tasks that failed. */
 export function needsOf({ run, questions, tasks }: Live): Need[] {
   const asked = questions.map(ofQuestion);
-  return run ? [...ofRun(run), ...asked, ...ofTasks(run.run, [...tasks.values()])] : asked;
+  return run ? [...ofRun(run), ...asked, ...ofTasks(run, [...tasks.values()])] : asked;
 }
 
 function ofRun(run: RunHead): Need[] {
@@ -50,14 +50,14 @@ function ofQuestion(question: OpenQuestion): Need {
 }
 
 /** One task stands for all that lack budget. */
-function ofTasks(run: string, tasks: TaskRow[]): Need[] {
+function ofTasks(run: RunHead, tasks: TaskRow[]): Need[] {
   const waiting = tasks.filter(({ state }) => state === 'waiting');
   return [
     ...waiting.filter(({ waitsFor }) => waitsFor !== 'budget'),
     ...waiting.filter(({ waitsFor }) => waitsFor === 'budget').slice(0, 1),
-    ...tasks.filter(({ state, mission }) => state === 'failed' && mission === undefined),
+    ...tasks.filter((task) => hasGivenUp(run, task)),
   ].map((task) => ({
-    ...{ key: `${run} ${task.key} ${task.waitsFor}`, state: task.state, task },
+    ...{ key: `${run.run} ${task.key} ${task.waitsFor}`, state: task.state, task },
     ...{ title: standing(task), reason: task.reason, choices: taskChoices(run, task) },
   }));
 }

@@ -1,5 +1,6 @@
 import type { VNode } from 'preact';
 import type { RunHead, TaskRow } from '../protocol.js';
+import { Answer } from './answer.js';
 import { cancelChoices } from './choices.js';
 import { Choices } from './controls.js';
 import { Badge, Elapsed, Sentence } from './parts.js';
@@ -77,6 +78,7 @@ export function RunHeader({ run, tasks }: { run: RunHead; tasks: TaskRow[] }): V
           <Sentence text={outcome} />
         </p>
       )}
+      {hasEnded(status) && run.mode && <Answer run={run} />}
     </section>
   );
 }

@@ -1,9 +1,18 @@
 import type { VNode } from 'preact';
 import type { SetAside } from '../../views/set-aside.js';
-import { Empty } from './parts.js';
+import { Await, Empty, Sentence, useNow } from './parts.js';
+import { useLoaded } from './requests.js';
 import { day } from './words.js';
 
-export function SetAsideView({ mail }: { mail: SetAside[] }): VNode {
+// What is no envelope on an event subject announces nothing, and is found only by asking.
+const ASK_EVERY_MS = 10_000;
+
+export function SetAsideView({ count }: { count: number }): VNode {
+  const loaded = useLoaded<SetAside[]>('set-aside', {}, `${count} ${useNow(true, ASK_EVERY_MS)}`);
+  return <Await loaded={loaded}>{(mail) => <Entries mail={mail} />}</Await>;
+}
+
+function Entries({ mail }: { mail: SetAside[] }): VNode {
   if (mail.length === 0)
     return (
       <Empty title="Nothing is set aside">
@@ -18,7 +27,7 @@ export function SetAsideView({ mail }: { mail: SetAside[] }): VNode {
         {mail.toReversed().map(({ at, to, reason, excerpt }, index) => (
           <li key={index}>
             <p class="prose">
-              <b>For {to.replace(/^member\./, '')}:</b> {reason}
+              <b>For {to.replace(/^member\./, '')}:</b> <Sentence text={reason} />
             </p>
             <p class="muted small">{day(at)}</p>
             {excerpt && <pre>{excerpt}</pre>}

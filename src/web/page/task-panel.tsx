@@ -32,7 +32,7 @@ export function TaskPanel({
   const query = { run: run.run, id: task.id, mission: task.mission };
   const detail = useLoaded<TaskDetail>('task', query, task);
   const chosen = TABS.find(({ tab }) => tab === route.tab) ?? EVIDENCE;
-  const choices = [...taskChoices(run.run, task), ...cancelChoices(run, task)];
+  const choices = [...taskChoices(run, task), ...cancelChoices(run, task)];
   const base = { view: route.view, run: route.run };
   const heading = useRef<HTMLHeadingElement>(null);
   useEffect(() => {

@@ -29,7 +29,7 @@ export function TopBar({ live, route }: { live: Live; route: Route }): VNode {
             title={`${LABELS[view]} (${index + 1})`}
           >
             {LABELS[view]}
-            {view === 'set-aside' && live.setAside.length > 0 && <span class="count">{live.setAside.length}</span>}
+            {view === 'set-aside' && live.setAside > 0 && <span class="count">{live.setAside}</span>}
           </a>
         ))}
       </nav>
