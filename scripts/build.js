@@ -9,7 +9,7 @@ const entries = {
   index: 'src/index.ts',
   troupe: 'src/cli/main.ts',
   'signature-worker': 'src/evidence/signature-worker.ts',
-  'mcp-bridge': 'src/agents/mcp-bridge.ts',
+  'mcp-bridge': 'src/agents/tools/mcp-bridge.ts',
 };
 
 // Most commands load these, and Node is slow to load them file by file. Never xstate: users bring their own machines.

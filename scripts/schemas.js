@@ -5,7 +5,7 @@ import { build } from 'esbuild';
 
 const { outputFiles } = await build({
   stdin: {
-    contents: "export * from './contract/schema/json-schemas.ts'; export * from './team/wire-schemas.ts';",
+    contents: "export * from './contract/schema/json-schemas.ts'; export * from './team/wire/schemas.ts';",
     resolveDir: fileURLToPath(new URL('../src', import.meta.url)),
   },
   bundle: true,

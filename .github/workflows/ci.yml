@@ -24,5 +24,5 @@ jobs:
           cache: false
       - uses: actions/setup-python@v5
         with:
-          python-version: '3.11'
+          python-version: "3.11"
       - run: .ci/run

@@ -2,8 +2,8 @@ import { TroupeError } from '../common/errors.js';
 import { didYouMean } from '../common/nearest.js';
 import type { AgentSettings, Settings } from '../contract/model.js';
 import type { Environment } from '../system/process.js';
-import { isInstalled } from './find-program.js';
-import { isProgramName, programNames, programs } from './programs.js';
+import { isInstalled } from './programs/find-program.js';
+import { isProgramName, programNames, programs } from './programs/programs.js';
 
 export function resolveAgent(name: string, settings: Settings): AgentSettings {
   const configured = Object.hasOwn(settings.agents, name) ? settings.agents[name] : undefined;

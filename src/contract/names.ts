@@ -1,5 +1,5 @@
 import { didYouMean } from '../common/nearest.js';
-import { type Fault, fault, type KeyPath, quote } from './source.js';
+import { type Fault, fault, type KeyPath, quote } from './source/source.js';
 
 const RESERVED_MEMBERS = new Set(['leader', 'user', 'troupe-admission', 'troupe-queue']);
 const AGENTS_BY_NAME = ['claude', 'codex', 'gemini', 'opencode'];

@@ -1,6 +1,5 @@
 import { z } from 'zod';
 import { digest } from '../common/slug.js';
-import { boundaryOf } from './boundary.js';
 import {
   boundarySchema,
   checkSchema,
@@ -10,6 +9,7 @@ import {
   type Task,
   taskSchema,
 } from './model.js';
+import { boundaryOf } from './paths/boundary.js';
 import type { Reading } from './reading.js';
 
 /** The seven parts without which no leaf is spawned. */
@@ -56,6 +56,6 @@ export function interfaceVersion(task: Task, dependencies: Task[]): string {
 
 /** Makes a one-task contract from a pack that a person wrote. The reader is loaded late: machines import this file. */
 export async function readPack(value: unknown, owner: string, settings: Settings): Promise<Reading> {
-  const { readWrittenPack } = await import('./written-pack.js');
+  const { readWrittenPack } = await import('./validation/written-pack.js');
   return readWrittenPack(value, owner, settings);
 }

@@ -1,13 +1,13 @@
 import { existsSync, realpathSync } from 'node:fs';
 import { relative, resolve } from 'node:path';
 import { ContractError } from './diagnostic.js';
-import { normalisePath } from './paths.js';
+import { normalisePath } from './paths/normalise.js';
 import type { Reading, ReadOptions } from './reading.js';
 import { readSettingsFile } from './settings.js';
-import { isRecord, objectSource, type Source } from './source.js';
-import { cleanText, readText } from './text.js';
-import { validate } from './validate.js';
-import { yamlSource } from './yaml-source.js';
+import { isRecord, objectSource, type Source } from './source/source.js';
+import { cleanText, readText } from './source/text.js';
+import { yamlSource } from './source/yaml-source.js';
+import { validate } from './validation/validate.js';
 
 export type { Imported, Reading, ReadOptions } from './reading.js';
 

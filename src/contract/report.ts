@@ -1,5 +1,5 @@
 import type { Diagnostic } from './diagnostic.js';
-import { batches, criticalPath } from './graph.js';
+import { batches, criticalPath } from './graph/graph.js';
 import type { Reading } from './reading.js';
 
 type Reported = Pick<Diagnostic, 'code' | 'message' | 'file' | 'line' | 'column'>;

@@ -7,10 +7,10 @@ import type { Budget, Settings } from './model.js';
 import { agentNameFaults, memberNameFaults } from './names.js';
 import { type Salvage, salvage } from './schema/fields.js';
 import { type WrittenSettings, writtenSettings } from './schema/settings.js';
-import { type Fault, fault, placed, quote, type Source } from './source.js';
-import { cleanText, readText } from './text.js';
-import { WrittenPaths } from './written-paths.js';
-import { yamlSource } from './yaml-source.js';
+import { type Fault, fault, placed, quote, type Source } from './source/source.js';
+import { cleanText, readText } from './source/text.js';
+import { yamlSource } from './source/yaml-source.js';
+import { WrittenPaths } from './validation/written-paths.js';
 
 export const SETTINGS_FILE = 'troupe.yaml';
 

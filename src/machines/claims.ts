@@ -1,7 +1,7 @@
-import { boundaryOf, isInside, matchesAny } from '../contract/boundary.js';
-import { holderOf } from '../contract/holders.js';
 import type { Boundary, MemberSettings } from '../contract/model.js';
-import { normalisePath } from '../contract/paths.js';
+import { boundaryOf, isInside, matchesAny } from '../contract/paths/boundary.js';
+import { holderOf } from '../contract/paths/holders.js';
+import { normalisePath } from '../contract/paths/normalise.js';
 import type { Plan } from './plan.js';
 
 /** A task's boundary with the paths that its owner has gained for it since. */

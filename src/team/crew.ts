@@ -6,12 +6,12 @@ import { MEMBERS_SCOPE } from '../machines/talk/letter.js';
 import { parseArgument } from './arguments.js';
 import { createCast } from './cast.js';
 import { Abilities } from './hosts/abilities.js';
-import { serveOutsiders } from './outsiders.js';
+import { createWorkshop } from './jobs/workshop.js';
+import { Watcher } from './reports/watcher.js';
 import { Runtime } from './runtime.js';
 import { openSession, type Session, type SessionOptions } from './session.js';
-import { Watcher } from './watcher.js';
+import { serveOutsiders } from './wire/outsiders.js';
 import { insideTask } from './work/inside-task.js';
-import { createWorkshop } from './workshop.js';
 
 export interface TeamOptions extends SessionOptions {
   /** Machines that members may be, by name. */

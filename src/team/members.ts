@@ -8,7 +8,7 @@ import { addressOf, memberAddress } from '../bus/subjects.js';
 import { TroupeError } from '../common/errors.js';
 import { didYouMean } from '../common/nearest.js';
 import { isReservedName } from '../contract/names.js';
-import { normaliseGlob } from '../contract/paths.js';
+import { normaliseGlob } from '../contract/paths/normalise.js';
 import { parseArgument } from './arguments.js';
 import type { Crew } from './crew.js';
 import { BUILT_IN_MEMBER, OUTSIDE_MEMBER, type RosterEntry } from './records/roster.js';

@@ -3,13 +3,13 @@ import type { Reading } from '../contract/reading.js';
 import type { Environment, Supervisor } from '../system/process.js';
 import { createSupervisor } from '../system/supervisor.js';
 import type { Repository, Worktrees } from '../workspace/workspace.js';
-import { AgentKeys } from './agent-keys.js';
 import { Memory } from './memory/memory.js';
 import { Notes } from './records/notes.js';
 import { Plans } from './records/plans.js';
 import { Roster } from './records/roster.js';
 import type { Session } from './session.js';
-import type { TaskFunction } from './work/function-worker.js';
+import type { TaskFunction } from './step/function-worker.js';
+import { AgentKeys } from './work/agent-keys.js';
 
 // With these a worker could write to anyone, or would take another's task for its own.
 const WITHHELD =

@@ -5,7 +5,7 @@ import { joinLocalServer, type LocalServer } from '../bus/server/local.js';
 import { TroupeError } from '../common/errors.js';
 import { requireSpace } from '../system/disk.js';
 import type { Environment } from '../system/process.js';
-import { defaultTeamName, findHome, type Home } from './home.js';
+import { defaultTeamName, findHome, type Home } from './disk/home.js';
 import type { Courier } from './hosts/courier.js';
 
 export interface SessionOptions {

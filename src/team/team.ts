@@ -5,9 +5,9 @@ import type { MapReport } from '../views/map-report.js';
 import type { RunReport } from '../views/run-report.js';
 import type { RunView } from '../views/run-view.js';
 import type { TeamStore } from '../views/team-store.js';
-import type { Cleaned } from './clean.js';
 import { assembleCrew, type Crew, refuseWorkers, type TeamOptions } from './crew.js';
 import type { DelegateOptions } from './delegate/start.js';
+import type { Cleaned } from './disk/clean.js';
 import type { MapOptions, MapPlan } from './map/start.js';
 import { type MemberOptions, type MemberSnapshot, Members } from './members.js';
 import { forget, remember } from './memory/edit.js';
@@ -23,6 +23,7 @@ import {
 } from './reading.js';
 import { listRuns } from './records/journal.js';
 import { openQuestions } from './records/questions.js';
+import { type TaskLog, type TaskOptions, taskDiff, taskOutput } from './reports/task-work.js';
 import { type Applied, apply, type DeliverOptions, update } from './runs/deliver.js';
 import { drive, type WaitOptions } from './runs/drive.js';
 import type { AmendOptions, GoalOptions } from './runs/goal.js';
@@ -42,7 +43,6 @@ import {
 import type { Verification } from './runs/verify.js';
 import { type Answer, type AskOptions, ask, repliesOn } from './talk/ask.js';
 import { type Ruling, type Settlement, settle } from './talk/settle.js';
-import { type TaskLog, type TaskOptions, taskDiff, taskOutput } from './task-work.js';
 
 /** Opens the team of a folder, and hosts it in this process until `close`. It starts what it needs. */
 export async function createTeam(options: TeamOptions = {}): Promise<Team> {
@@ -295,7 +295,7 @@ export class Team {
 
   /** Frees disk space, and loses no work. */
   async clean(): Promise<Cleaned> {
-    return (await import('./clean.js')).clean(this.crew.runtime);
+    return (await import('./disk/clean.js')).clean(this.crew.runtime);
   }
 
   /** Stops this host. Work under way is saved, and goes on when its run is resumed. */

@@ -6,7 +6,7 @@ import { TroupeError } from '../common/errors.js';
 import { limits } from '../common/limits.js';
 import { printable } from '../common/printable.js';
 import { parseArgument } from '../team/arguments.js';
-import { taskIn } from '../team/task-work.js';
+import { taskIn } from '../team/reports/task-work.js';
 import type { Team } from '../team/team.js';
 import { answerOf } from '../views/answer.js';
 import { actSchema, perform } from './acts.js';

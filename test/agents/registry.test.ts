@@ -1,7 +1,7 @@
 import { chmodSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { programNames, programs } from '../../src/agents/programs.js';
+import { programNames, programs } from '../../src/agents/programs/programs.js';
 import { loadAgent } from '../../src/agents/registry.js';
 import manifest from '../programs/package.json' with { type: 'json' };
 import { scratch } from '../support/scratch.js';

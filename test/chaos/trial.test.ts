@@ -56,7 +56,11 @@ test('the checker fails a build with no fencing', slow, async () => {
 
 /** Stops a host in the midst of a leaf, until the run has been finished without it. */
 async function comeBackLate({ trace, hosts: [host] }) {
-  const lastWord = () => readFileSync(trace, 'utf8').match(/^(started|ended) .*/gm).at(-1).split(' ');
+  const lastWord = () =>
+    readFileSync(trace, 'utf8')
+      .match(/^(started|ended) .*/gm)
+      .at(-1)
+      .split(' ');
   const [, run] = await eventually(() => [lastWord()].find((word) => word[0] === 'started' && word[4] === host.name));
   host.pause();
   await eventually(() => lastWord()[1] !== run, 400_000).finally(() => host.resume());

@@ -3,14 +3,14 @@ import fc from 'fast-check';
 import { expect } from 'vitest';
 import { parse } from 'yaml';
 import { dollars, durationMs, tokenCount } from '../../src/contract/amounts.js';
-import { matchesAny } from '../../src/contract/boundary.js';
 import { renderDiagnostic } from '../../src/contract/diagnostic.js';
-import { globsMeet } from '../../src/contract/glob.js';
-import { normaliseGlob, normalisePath } from '../../src/contract/paths.js';
+import { matchesAny } from '../../src/contract/paths/boundary.js';
+import { globsMeet } from '../../src/contract/paths/glob.js';
+import { normaliseGlob, normalisePath } from '../../src/contract/paths/normalise.js';
 import { readContractText } from '../../src/contract/read.js';
-import { repairCycles } from '../../src/contract/repair.js';
 import { checkReport } from '../../src/contract/report.js';
 import { parseBudget } from '../../src/contract/settings.js';
+import { repairCycles } from '../../src/contract/validation/repair.js';
 import { fuzz, mutated, orRefusal } from './fuzz.js';
 
 const EXAMPLE = readFileSync('examples/invoices/contract.yaml', 'utf8');

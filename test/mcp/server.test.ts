@@ -1,9 +1,9 @@
 import { Client } from '@modelcontextprotocol/sdk/client/index.js';
 import { StdioClientTransport } from '@modelcontextprotocol/sdk/client/stdio.js';
 import { expect, onTestFinished, test } from 'vitest';
-import { thinkers } from '../members/support.js';
 import { commandAgent } from '../support/command-agent.js';
 import { gate } from '../support/gate.js';
+import { thinkers } from '../support/members.js';
 import { callTool, say } from '../support/model.js';
 import { processesMarked } from '../support/processes.js';
 import { git } from '../support/repository.js';

@@ -3,7 +3,7 @@ import { type IncomingMessage, type ServerResponse, STATUS_CODES } from 'node:ht
 import { json } from 'node:stream/consumers';
 import { type ChatCompletionRequest, type ChatMessage, type FixtureResponse, LLMock } from '@copilotkit/aimock';
 import { onTestFinished } from 'vitest';
-import { SERVER_NAME } from '../../src/agents/tool-server.js';
+import { SERVER_NAME } from '../../src/agents/tools/tool-server.js';
 
 export interface Turn {
   /** Everything that the user side has said in this conversation: Troupe's prompt, and what the program adds. */

@@ -1,7 +1,7 @@
 import { EventEmitter, once } from 'node:events';
 import { connect } from 'nats';
 import { onTestFinished } from 'vitest';
-import { reachTeam } from '../../src/team/reach.js';
+import { reachTeam } from '../../src/team/wire/reach.js';
 import type { World } from './world.js';
 
 /** A plain NATS client that listens on `team.>` of a running team. */

@@ -3,7 +3,7 @@ import { mkdir, readFile, stat, writeFile } from 'node:fs/promises';
 import { dirname } from 'node:path';
 import { z } from 'zod';
 import type { AgentCall, Tool } from '../agent.js';
-import { confined } from '../confine.js';
+import { confined } from '../tools/confine.js';
 import { RESULT_LENGTH } from './conversation.js';
 
 const MOST_FILE_BYTES = 8 * 1024 * 1024;

@@ -1,6 +1,6 @@
 import type { CommandDefinition } from '../command.js';
-import { converse } from '../conversation.js';
-import { runOption } from '../going-on.js';
+import { converse } from '../flows/conversation.js';
+import { runOption } from '../flows/go-on.js';
 
 export const amend: CommandDefinition = {
   usage: 'amend <change...>',

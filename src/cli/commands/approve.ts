@@ -1,6 +1,6 @@
 import type { CommandDefinition } from '../command.js';
-import { goOn, runOption } from '../going-on.js';
-import { settleQuestion } from '../settling.js';
+import { goOn, runOption } from '../flows/go-on.js';
+import { settleQuestion } from '../flows/settle-question.js';
 
 export const approve: CommandDefinition = {
   usage: 'approve [task]',

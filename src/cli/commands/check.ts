@@ -11,8 +11,8 @@ export const check: CommandDefinition = {
   async run(invocation) {
     if (invocation.flag('repair')) {
       const [{ repairCycles }, { readText }] = await Promise.all([
-        import('../../contract/repair.js'),
-        import('../../contract/text.js'),
+        import('../../contract/validation/repair.js'),
+        import('../../contract/source/text.js'),
       ]);
       const file = contractFile(invocation.args[0]);
       const contract = repairCycles(await readText(file), file);

@@ -1,4 +1,4 @@
-import type { Freed } from '../../team/clean.js';
+import type { Freed } from '../../team/disk/clean.js';
 import { type CommandDefinition, EXIT } from '../command.js';
 
 export const clean: CommandDefinition = {

@@ -1,5 +1,5 @@
 import type { CommandDefinition } from '../command.js';
-import { goOn } from '../going-on.js';
+import { goOn } from '../flows/go-on.js';
 
 export const delegate: CommandDefinition = {
   usage: 'delegate <request...>',
@@ -21,11 +21,11 @@ export const delegate: CommandDefinition = {
       only: invocation.flag('only'),
       base: invocation.text('base'),
     };
-    const { requireRepository } = await import('../../team/home.js');
+    const { requireRepository } = await import('../../team/disk/home.js');
     await requireRepository('.');
     return goOn(invocation, async (team, { onEvent }) => {
       if (!invocation.flag('detach')) return team.delegate(request, { ...options, onEvent });
-      const { detach } = await import('../detach.js');
+      const { detach } = await import('../flows/detach.js');
       return detach(invocation, team, await team.submitDelegation(request, options));
     });
   },

@@ -6,7 +6,7 @@ export const env: CommandDefinition = {
   summary: 'print shell exports with which the nats CLI reaches the running team',
   example: `eval "$(troupe env)" && nats sub 'team.>'`,
   async run(invocation) {
-    const { reachTeam } = await import('../../team/reach.js');
+    const { reachTeam } = await import('../../team/wire/reach.js');
     const variables = await reachTeam({ name: invocation.text('team'), nats: invocation.text('nats') });
     invocation.print(variables, () =>
       Object.entries(variables)

@@ -1,6 +1,6 @@
 import { taskNamed } from '../../views/task-named.js';
 import { type CommandDefinition, EXIT } from '../command.js';
-import { runOption } from '../going-on.js';
+import { runOption } from '../flows/go-on.js';
 
 export const evidence: CommandDefinition = {
   usage: 'evidence [task]',

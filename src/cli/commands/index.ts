@@ -2,7 +2,7 @@ import { TroupeError } from '../../common/errors.js';
 import { didYouMean } from '../../common/nearest.js';
 import { namesFile } from '../../team/goals/words.js';
 import type { CommandDefinition } from '../command.js';
-import { pursue } from '../goal.js';
+import { pursue } from '../flows/pursue-goal.js';
 import { amend } from './amend.js';
 import { answer } from './answer.js';
 import { apply } from './apply.js';
@@ -77,7 +77,7 @@ export const withoutCommand: CommandDefinition = {
   example: 'troupe "add CSV export, with tests and docs"',
   async run(invocation) {
     const [typed, ...more] = invocation.args;
-    if (typed === undefined) return (await import('../example.js')).runExample(invocation);
+    if (typed === undefined) return (await import('../flows/example.js')).runExample(invocation);
     if (more.length === 0 && !namesFile(typed)) return pursue(invocation, typed);
     const advice =
       didYouMean(
@@ -98,7 +98,7 @@ function ofExistingTeam(command: CommandDefinition): CommandDefinition {
     async run(invocation) {
       // On a server of the user's, the team may have begun on another machine.
       const isLocal = !invocation.text('nats') && !process.env.TROUPE_NATS_URL;
-      if (isLocal) await (await import('../../team/home.js')).requireTeam('.');
+      if (isLocal) await (await import('../../team/disk/home.js')).requireTeam('.');
       return command.run(invocation);
     },
   };

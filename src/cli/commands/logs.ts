@@ -1,5 +1,5 @@
 import { type CommandDefinition, EXIT } from '../command.js';
-import { runOption } from '../going-on.js';
+import { runOption } from '../flows/go-on.js';
 
 export const logs: CommandDefinition = {
   usage: 'logs [task]',

@@ -14,5 +14,5 @@ export const map: CommandDefinition = {
     '--detach': 'go on in the background; `status` shows what is new',
   },
   example: `troupe map "List the environment variables that {} reads" 'src/**/*.ts' --synthesis merge`,
-  run: async (invocation) => (await import('../run-map.js')).runMap(invocation),
+  run: async (invocation) => (await import('../flows/run-map.js')).runMap(invocation),
 };

@@ -2,7 +2,7 @@ import { checkReport } from '../../contract/report.js';
 import { namesFile } from '../../team/goals/words.js';
 import { type CommandDefinition, EXIT } from '../command.js';
 import { projectRoot, readNamedContract, soloOption } from '../contract-file.js';
-import { pursue } from '../goal.js';
+import { pursue } from '../flows/pursue-goal.js';
 import { describeContract } from '../print/contract.js';
 
 export const plan: CommandDefinition = {
@@ -14,7 +14,7 @@ export const plan: CommandDefinition = {
     const [typed] = invocation.args;
     if (typed !== undefined && !namesFile(typed)) return pursue(invocation, typed, true);
     const reading = await readNamedContract(invocation);
-    const { writePlanFiles } = await import('../../team/plan-files.js');
+    const { writePlanFiles } = await import('../../team/disk/plan-files.js');
     const files = writePlanFiles(projectRoot(), reading);
     const report = checkReport(reading);
     const written = `Wrote ${files.filter((file) => !file.startsWith('prompts/')).join(', ')} and prompts/ in .task-manifest/.`;

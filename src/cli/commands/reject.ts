@@ -1,7 +1,7 @@
 import type { CommandDefinition } from '../command.js';
-import { converse } from '../conversation.js';
-import { runOption } from '../going-on.js';
-import { settleQuestion } from '../settling.js';
+import { converse } from '../flows/conversation.js';
+import { runOption } from '../flows/go-on.js';
+import { settleQuestion } from '../flows/settle-question.js';
 
 export const reject: CommandDefinition = {
   usage: 'reject [task]',

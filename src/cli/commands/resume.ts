@@ -1,5 +1,5 @@
 import type { CommandDefinition } from '../command.js';
-import { converse } from '../conversation.js';
+import { converse } from '../flows/conversation.js';
 
 export const resume: CommandDefinition = {
   usage: 'resume [run]',

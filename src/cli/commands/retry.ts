@@ -1,5 +1,5 @@
 import type { CommandDefinition } from '../command.js';
-import { goOn, runOption } from '../going-on.js';
+import { goOn, runOption } from '../flows/go-on.js';
 
 export const retry: CommandDefinition = {
   usage: 'retry [task]',

@@ -1,6 +1,6 @@
 import type { CommandDefinition } from '../command.js';
 import { contractFile, readNamedContract, soloOption } from '../contract-file.js';
-import { goOn } from '../going-on.js';
+import { goOn } from '../flows/go-on.js';
 
 export const run: CommandDefinition = {
   usage: 'run [file]',
@@ -16,11 +16,11 @@ export const run: CommandDefinition = {
     const options = { ...(await invocation.limits()), solo: invocation.flag('solo'), base: invocation.text('base') };
     // The team reads it again, with its roster. This reading refuses a faulty contract before anything is started.
     await readNamedContract(invocation);
-    const { requireRepository } = await import('../../team/home.js');
+    const { requireRepository } = await import('../../team/disk/home.js');
     await requireRepository('.');
     return goOn(invocation, async (team, { onEvent }) => {
       if (!invocation.flag('detach')) return team.run(file, { ...options, onEvent });
-      const { detach } = await import('../detach.js');
+      const { detach } = await import('../flows/detach.js');
       return detach(invocation, team, await team.submit(file, options));
     });
   },

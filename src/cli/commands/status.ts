@@ -19,7 +19,7 @@ export const status: CommandDefinition = {
     const [run] = invocation.args;
     const { report, questions, latest } = await invocation.read(async (session) => {
       const reading = invocation.flag('watch')
-        ? (await import('../watch-run.js')).watchRun(invocation, session, run)
+        ? (await import('../flows/watch-run.js')).watchRun(invocation, session, run)
         : runStatus(session, run);
       // A team with no run may still wait for a person.
       const report = await reading.catch(async (error: unknown) =>

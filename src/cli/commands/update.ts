@@ -1,5 +1,5 @@
 import type { CommandDefinition } from '../command.js';
-import { goOn } from '../going-on.js';
+import { goOn } from '../flows/go-on.js';
 
 export const update: CommandDefinition = {
   usage: 'update [run]',

@@ -1,4 +1,4 @@
-import { code, codeCell, table as markdownTable, plain } from '../../contract/markup.js';
+import { code, codeCell, table as markdownTable, plain } from '../../contract/manifest/markup.js';
 import { describeEvidence } from '../../evidence/describe.js';
 import type { Evidence } from '../../evidence/evidence.js';
 import type { RunReport, TaskReport } from '../../views/run-report.js';

@@ -5,7 +5,7 @@ import type { Envelope } from '../../bus/envelope.js';
 import { nameOf } from '../../bus/subjects.js';
 import { codeOf } from '../../common/errors.js';
 import { printable, printableLine } from '../../common/printable.js';
-import { logFolder } from '../../team/logs.js';
+import { logFolder } from '../../team/disk/logs.js';
 import { listSetAside, runStatus } from '../../team/reading.js';
 import { conversation } from '../../team/records/conversation.js';
 import { readRun } from '../../team/records/journal.js';

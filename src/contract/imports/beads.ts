@@ -1,8 +1,8 @@
 // beads' issues.jsonl: one issue on each line, in no order.
 import { z } from 'zod';
 import { diagnostic, type Place } from '../diagnostic.js';
-import { isRecord, pathText, quote } from '../source.js';
-import { placer } from '../text.js';
+import { isRecord, pathText, quote } from '../source/source.js';
+import { placer } from '../source/text.js';
 import {
   ancestorsOf,
   counted,

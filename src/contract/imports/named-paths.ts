@@ -1,6 +1,6 @@
 // Which files a task's prose says that it writes. A missed file costs little, since an owner can claim it; a wrong one
 // fails the task, since every output must exist. So only clear cases count.
-import { normaliseGlob, normalisePath } from '../paths.js';
+import { normaliseGlob, normalisePath } from '../paths/normalise.js';
 import type { Item } from './plan.js';
 
 const WORD = /[\p{L}\p{N}_.@+*~:/\\[\]()-]+/gu;

@@ -1,7 +1,7 @@
-import { knots } from '../cycles.js';
 import { diagnostic } from '../diagnostic.js';
-import { batches } from '../graph.js';
-import { quote, refusal } from '../source.js';
+import { knots } from '../graph/cycles.js';
+import { batches } from '../graph/graph.js';
+import { quote, refusal } from '../source/source.js';
 import { ancestorsOf, type Item, isOpen, type Plan, stepsOf } from './plan.js';
 
 /** Two long runs of parallel tasks, one after the other, would otherwise make millions of dependencies. */

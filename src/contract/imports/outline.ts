@@ -1,8 +1,8 @@
 // A Markdown plan as lines of prose and checkboxes, each under its headings.
 
 import { type Diagnostic, diagnostic, type Place } from '../diagnostic.js';
-import { quote, refusal, startOf } from '../source.js';
-import { placer } from '../text.js';
+import { quote, refusal, startOf } from '../source/source.js';
+import { placer } from '../source/text.js';
 import { blocksOf, type Heading } from './markdown-blocks.js';
 import { type Item, type PlanFile, refuseIfTooMany } from './plan.js';
 

@@ -1,8 +1,8 @@
 // What every importer makes of its tool's file.
 import { limits } from '../../common/limits.js';
 import type { Diagnostic, Place } from '../diagnostic.js';
-import type { Source } from '../source.js';
-import { tooManyTasks } from '../yaml-size.js';
+import type { Source } from '../source/source.js';
+import { tooManyTasks } from '../source/yaml-size.js';
 
 export interface PlanFile {
   file: string;

@@ -1,6 +1,6 @@
 // The dependencies that a Spec Kit plan states in words.
 import { diagnostic } from '../diagnostic.js';
-import { quote } from '../source.js';
+import { quote } from '../source/source.js';
 import type { Line } from './outline.js';
 import type { Item, Plan } from './plan.js';
 

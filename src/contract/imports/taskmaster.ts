@@ -3,7 +3,7 @@ import { readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { z } from 'zod';
 import { diagnostic } from '../diagnostic.js';
-import { isRecord, type KeyPath, pathText, quote, type Source } from '../source.js';
+import { isRecord, type KeyPath, pathText, quote, type Source } from '../source/source.js';
 import { inTurn } from './order.js';
 import { groupFrom, type Item, newItem, newPlan, type Plan, type PlanFile, stepsOf } from './plan.js';
 

@@ -1,8 +1,8 @@
-import { matchesAny } from '../boundary.js';
-import { findConflicts } from '../conflicts.js';
-import type { Entry } from '../entry.js';
 import type { Task } from '../model.js';
-import { type Fault, fault, quote } from '../source.js';
+import { matchesAny } from '../paths/boundary.js';
+import { findConflicts } from '../paths/conflicts.js';
+import { type Fault, fault, quote } from '../source/source.js';
+import type { Entry } from '../validation/entry.js';
 
 export type WaitsFor = (later: string, earlier: string) => boolean;
 

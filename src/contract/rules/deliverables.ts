@@ -1,7 +1,7 @@
-import type { Entry } from '../entry.js';
 import type { Output } from '../model.js';
-import { pathKey } from '../paths.js';
-import { type Fault, fault, quote } from '../source.js';
+import { pathKey } from '../paths/normalise.js';
+import { type Fault, fault, quote } from '../source/source.js';
+import type { Entry } from '../validation/entry.js';
 
 const STAGE = 'review|summary|interface[-_ ]doc|test[-_ ]report';
 const STAGE_TYPE = new RegExp(`^(${STAGE})$`, 'i');

@@ -1,7 +1,7 @@
 import { didYouMean } from '../../common/nearest.js';
-import { cycleIn, knots } from '../cycles.js';
-import type { Entry } from '../entry.js';
-import { type Fault, fault, quote } from '../source.js';
+import { cycleIn, knots } from '../graph/cycles.js';
+import { type Fault, fault, quote } from '../source/source.js';
+import type { Entry } from '../validation/entry.js';
 
 /** A suggestion compares against every id. */
 const MOST_SUGGESTIONS = 25;

@@ -1,11 +1,11 @@
 import { existsSync } from 'node:fs';
 import { join, parse } from 'node:path';
-import { boundaryOf, isInside, matchesAny, overlaps } from '../boundary.js';
-import type { Entry } from '../entry.js';
-import { baseOf } from '../glob.js';
 import type { Task } from '../model.js';
-import { pathKey } from '../paths.js';
-import { type Fault, fault, quote } from '../source.js';
+import { boundaryOf, isInside, matchesAny, overlaps } from '../paths/boundary.js';
+import { baseOf } from '../paths/glob.js';
+import { pathKey } from '../paths/normalise.js';
+import { type Fault, fault, quote } from '../source/source.js';
+import type { Entry } from '../validation/entry.js';
 import type { WaitsFor } from './boundaries.js';
 
 /** With no `root`, nothing is said about whether a file exists. */

@@ -1,5 +1,5 @@
 import type { Task } from '../model.js';
-import { type Fault, fault, quote } from '../source.js';
+import { type Fault, fault, quote } from '../source/source.js';
 
 const TASKS_PER_DISPATCHER = 12;
 

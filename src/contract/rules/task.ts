@@ -1,8 +1,8 @@
 import { limits } from '../../common/limits.js';
 import { didYouMean } from '../../common/nearest.js';
-import type { Entry } from '../entry.js';
 import { memberNameFaults } from '../names.js';
-import { type Fault, fault, quote } from '../source.js';
+import { type Fault, fault, quote } from '../source/source.js';
+import type { Entry } from '../validation/entry.js';
 
 /** What can be told from one task alone. */
 export function* taskFaults(entry: Entry): Generator<Fault> {

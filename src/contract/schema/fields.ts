@@ -1,5 +1,5 @@
 import type { z } from 'zod';
-import { type Fault, isRecord, type KeyPath, pathText } from '../source.js';
+import { type Fault, isRecord, type KeyPath, pathText } from '../source/source.js';
 
 export interface Salvage<T> {
   fields: Partial<T>;

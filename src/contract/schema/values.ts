@@ -2,7 +2,7 @@
 import { z } from 'zod';
 import { didYouMean } from '../../common/nearest.js';
 import { dollars, durationMs, tokenCount } from '../amounts.js';
-import { isRecord, quote } from '../source.js';
+import { isRecord, quote } from '../source/source.js';
 
 type ErrorMap = { error: (issue: { input?: unknown }) => string };
 

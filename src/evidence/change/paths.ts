@@ -1,6 +1,6 @@
 import { posix } from 'node:path';
-import { isInside, matchesAny } from '../../contract/boundary.js';
 import type { Boundary } from '../../contract/model.js';
+import { isInside, matchesAny } from '../../contract/paths/boundary.js';
 import { isLockfile } from '../../workspace/lockfiles.js';
 import { onlyDependenciesDiffer } from '../../workspace/package-json.js';
 import type { PathChange, Repository } from '../../workspace/workspace.js';

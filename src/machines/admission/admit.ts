@@ -1,6 +1,6 @@
 import type { Effect } from '../../actors/effects.js';
 import { noUsage } from '../../common/usage.js';
-import { overlaps } from '../../contract/boundary.js';
+import { overlaps } from '../../contract/paths/boundary.js';
 import { IMAGES_AT_ONCE } from '../map/mode.js';
 import type { Plan } from '../plan.js';
 import { type AssignmentMail, toAssignment } from '../protocol.js';

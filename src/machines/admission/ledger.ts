@@ -1,8 +1,8 @@
 import type { Identity } from '../../actors/identity.js';
 import { inDollars } from '../../common/money.js';
 import { addUsage, noUsage, tokensOf, type Usage } from '../../common/usage.js';
-import { boundaryOf } from '../../contract/boundary.js';
 import type { Boundary, Budget } from '../../contract/model.js';
+import { boundaryOf } from '../../contract/paths/boundary.js';
 import { type Plan, parts } from '../plan.js';
 import type { Ticket } from '../protocol.js';
 

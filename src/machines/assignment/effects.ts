@@ -2,8 +2,8 @@
 import { cancelJob, type Effect, mail, startJob } from '../../actors/effects.js';
 import { digest, slug } from '../../common/slug.js';
 import type { Usage } from '../../common/usage.js';
-import { boundaryOf } from '../../contract/boundary.js';
 import { interfaceVersion } from '../../contract/pack.js';
+import { boundaryOf } from '../../contract/paths/boundary.js';
 import { announce, type Hold, type TaskState } from '../events.js';
 import type { Plan } from '../plan.js';
 import {

@@ -1,7 +1,7 @@
 import type { Evidence } from '../../evidence/evidence.js';
 import { courseSchema, finalChecks } from '../../machines/delegate/course.js';
 import type { Work } from '../../machines/step.js';
-import type { Launch } from '../work/launch.js';
+import type { Launch } from '../step/launch.js';
 
 /** Runs on the whole change the checks that its rounds named, and adds the coordinator's account. */
 export async function checkDelegated({ runtime, bench, task }: Launch, name: string, work: Work): Promise<Evidence[]> {

@@ -9,8 +9,8 @@ import { leavesOf } from '../../machines/delegate/round.js';
 import { reviewerAgent } from '../../machines/staffing.js';
 import { type StepReport, stepReport } from '../../machines/step.js';
 import { outcomeOf } from '../errands/results.js';
-import type { Launch } from '../work/launch.js';
-import { startingFiles } from '../work/starting-files.js';
+import type { Launch } from '../step/launch.js';
+import { startingFiles } from '../step/starting-files.js';
 import { askCoordinator } from './coordinator.js';
 
 interface Position {

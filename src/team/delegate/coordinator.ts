@@ -1,13 +1,13 @@
-import { bullets, code } from '../../contract/markup.js';
+import { bullets, code } from '../../contract/manifest/markup.js';
 import { type Course, type Decision, standing } from '../../machines/delegate/course.js';
 import { type Facts, judgeMove } from '../../machines/delegate/judge.js';
 import { moveSchema } from '../../machines/delegate/move.js';
 import { withEmptyFolder } from '../errands/folder.js';
 import { resultsOf, writeResult } from '../errands/results.js';
+import type { Launch } from '../step/launch.js';
+import { describeAnswers, describeFailure } from '../step/work-prompt.js';
 import { consult, type Verdict } from '../work/agent-call.js';
-import type { Launch } from '../work/launch.js';
 import { prompt } from '../work/prompts.js';
-import { describeAnswers, describeFailure } from '../work/work-prompt.js';
 
 /** Asks the owner for its next move. Its folder holds the leaves' results, and no source. */
 export function askCoordinator(

@@ -1,9 +1,9 @@
 import { posix } from 'node:path';
 import { TroupeError } from '../../common/errors.js';
 import { noUsage } from '../../common/usage.js';
-import { matchesAny } from '../../contract/boundary.js';
 import { agentTask } from '../../contract/errand.js';
 import type { Check, MemberSettings } from '../../contract/model.js';
+import { matchesAny } from '../../contract/paths/boundary.js';
 import { readSettings } from '../../contract/settings.js';
 import { isTestFile } from '../../evidence/checks/test-files.js';
 import type { Crew } from '../crew.js';

@@ -1,4 +1,4 @@
-import { bullets, code, fenced, paragraphs } from '../../contract/markup.js';
+import { bullets, code, fenced, paragraphs } from '../../contract/manifest/markup.js';
 import type { MemberSettings } from '../../contract/model.js';
 import { goalOf } from '../../machines/goal/context.js';
 import { type DraftOrder, MOST_QUESTIONS, MOST_TRIES } from '../../machines/goal/protocol.js';

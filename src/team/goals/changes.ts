@@ -5,7 +5,7 @@ import { interfaceVersion } from '../../contract/pack.js';
 import { withoutEmpty, writeTask } from '../../contract/write.js';
 import type { TaskChange } from '../../machines/goal/protocol.js';
 import type { TaskView } from '../../views/run-view.js';
-import { MANIFEST } from '../manifest.js';
+import { MANIFEST } from '../disk/manifest.js';
 
 /** What a result is made from, and what it is judged by. The other keys only say how the work is run. */
 const SUBSTANCE = ['description', 'inputs', 'outputs', 'run', 'acceptance_criteria', 'test_requirements'];

@@ -4,8 +4,8 @@ import { stringify } from 'yaml';
 import { digest } from '../../common/slug.js';
 import type { Contract } from '../../contract/model.js';
 import { withoutEmpty, writeCheck, writeTask } from '../../contract/write.js';
-import { DEFAULT_CONTRACT, writeManifest } from '../manifest.js';
-import { writePlanFiles } from '../plan-files.js';
+import { DEFAULT_CONTRACT, writeManifest } from '../disk/manifest.js';
+import { writePlanFiles } from '../disk/plan-files.js';
 
 /** A contract as a planner writes one. The rest of its settings are the user's, in `troupe.yaml`. */
 export function writtenForm({ project, tasks, settings }: Contract): object {

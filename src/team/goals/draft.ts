@@ -1,13 +1,13 @@
 import { z } from 'zod';
 import type { Diagnostic } from '../../contract/diagnostic.js';
-import { readEntry } from '../../contract/entry.js';
+import { untangle } from '../../contract/graph/untangle.js';
 import type { Contract, MemberSettings, Settings, Task } from '../../contract/model.js';
 import { salvage } from '../../contract/schema/fields.js';
 import { writtenSettings } from '../../contract/schema/settings.js';
 import { overlay } from '../../contract/settings.js';
-import { isRecord, objectSource } from '../../contract/source.js';
-import { untangle } from '../../contract/untangle.js';
-import { validate } from '../../contract/validate.js';
+import { isRecord, objectSource } from '../../contract/source/source.js';
+import { readEntry } from '../../contract/validation/entry.js';
+import { validate } from '../../contract/validation/validate.js';
 import { writeTask } from '../../contract/write.js';
 import { ownerOf, trespasses } from './ownership.js';
 

@@ -1,7 +1,7 @@
 import type { PlannerReport } from '../../agents/report.js';
-import { bullets, paragraphs } from '../../contract/markup.js';
+import { bullets, paragraphs } from '../../contract/manifest/markup.js';
 import type { Contract } from '../../contract/model.js';
-import { isRecord } from '../../contract/source.js';
+import { isRecord } from '../../contract/source/source.js';
 import { MOST_QUESTIONS } from '../../machines/goal/protocol.js';
 import { readDraft, type Terms } from './draft.js';
 

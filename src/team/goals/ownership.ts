@@ -1,6 +1,6 @@
-import { matchesAny, overlaps } from '../../contract/boundary.js';
 import type { MemberSettings, Task } from '../../contract/model.js';
-import { defaultOwners } from '../../contract/owners.js';
+import { matchesAny, overlaps } from '../../contract/paths/boundary.js';
+import { defaultOwners } from '../../contract/validation/owners.js';
 
 /**
  * The owner of a task that a planner wrote. Work in a member's paths is that member's. Other work makes a lasting

@@ -1,10 +1,10 @@
 import { TroupeError } from '../../common/errors.js';
 import { limits } from '../../common/limits.js';
-import { findConflicts } from '../../contract/conflicts.js';
-import { batches, criticalPath, reachability } from '../../contract/graph.js';
+import { batches, criticalPath, reachability } from '../../contract/graph/graph.js';
+import { risksOf } from '../../contract/manifest/topology.js';
+import { english } from '../../contract/manifest/topology-words.js';
 import type { Check, Contract, Task } from '../../contract/model.js';
-import { risksOf } from '../../contract/topology.js';
-import { english } from '../../contract/topology-words.js';
+import { findConflicts } from '../../contract/paths/conflicts.js';
 import type { Proposal } from '../../machines/goal/protocol.js';
 import type { Plan } from '../../machines/plan.js';
 import type { Runtime } from '../runtime.js';

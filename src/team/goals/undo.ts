@@ -1,7 +1,7 @@
 import { shellWord } from '../../common/shell-word.js';
-import { boundaryOf, isInside } from '../../contract/boundary.js';
-import { readEntry } from '../../contract/entry.js';
 import type { Contract, Task } from '../../contract/model.js';
+import { boundaryOf, isInside } from '../../contract/paths/boundary.js';
+import { readEntry } from '../../contract/validation/entry.js';
 import { nameSome } from '../../evidence/caps.js';
 import type { Plan } from '../../machines/plan.js';
 import type { Runtime } from '../runtime.js';

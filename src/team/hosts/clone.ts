@@ -8,7 +8,7 @@ import { printable } from '../../common/printable.js';
 import { withLock } from '../../system/lock.js';
 import { mayDescendFrom, rootCommits } from '../../workspace/ancestry.js';
 import { Git } from '../../workspace/git.js';
-import type { Home } from '../home.js';
+import type { Home } from '../disk/home.js';
 
 const KEY = 'repository';
 const identitySchema = z.object({ roots: z.array(z.string()) });

@@ -4,7 +4,7 @@ import { messageOf } from '../../common/errors.js';
 import type { RunView } from '../../views/run-view.js';
 import { openRepository } from '../../workspace/repository.js';
 import type { Repository, Worktrees } from '../../workspace/workspace.js';
-import type { Home } from '../home.js';
+import type { Home } from '../disk/home.js';
 import { claimTeam, cloneId, requireRelated } from './clone.js';
 import { Commits } from './commits.js';
 import { ResultBranch } from './result-branch.js';

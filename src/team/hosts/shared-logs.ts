@@ -5,8 +5,8 @@ import { dirname, join, relative, sep } from 'node:path';
 import { z } from 'zod';
 import type { Bus } from '../../bus/bus.js';
 import { digest } from '../../common/slug.js';
-import type { Home } from '../home.js';
-import { logFolder } from '../logs.js';
+import type { Home } from '../disk/home.js';
+import { logFolder } from '../disk/logs.js';
 
 const SEND_EVERY_MS = 3000;
 

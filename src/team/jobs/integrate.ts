@@ -2,7 +2,7 @@ import type { Job } from '../../actors/job.js';
 import type { Evidence } from '../../evidence/evidence.js';
 import type { Integration } from '../../machines/protocol.js';
 import type { QueueOrder } from '../../machines/queue/context.js';
-import { logFile } from '../logs.js';
+import { logFile } from '../disk/logs.js';
 import type { Runtime } from '../runtime.js';
 import { Bench } from '../work/bench.js';
 import { blame, type Clause, repairOf } from '../work/blame.js';

@@ -1,6 +1,6 @@
 import type { Job } from '../../actors/job.js';
 import { printableLine } from '../../common/printable.js';
-import { boundaryOf, isInside } from '../../contract/boundary.js';
+import { boundaryOf, isInside } from '../../contract/paths/boundary.js';
 import { nameSome } from '../../evidence/caps.js';
 import type { Evidence } from '../../evidence/evidence.js';
 import type { Plan } from '../../machines/plan.js';
@@ -8,7 +8,7 @@ import type { MergeOutcome, Offer } from '../../machines/protocol.js';
 import type { QueueOrder } from '../../machines/queue/context.js';
 import type { Failure } from '../../machines/step.js';
 import type { Repository } from '../../workspace/workspace.js';
-import { logFile } from '../logs.js';
+import { logFile } from '../disk/logs.js';
 import type { Runtime } from '../runtime.js';
 import { Bench } from '../work/bench.js';
 import { combine } from '../work/combine.js';

@@ -4,7 +4,7 @@ import type { Check } from '../../contract/model.js';
 import { takeBaseline } from '../../evidence/checks.js';
 import type { Evidence } from '../../evidence/evidence.js';
 import type { PrepareOrder } from '../../machines/run/context.js';
-import { logFile } from '../logs.js';
+import { logFile } from '../disk/logs.js';
 import type { Runtime } from '../runtime.js';
 import { Bench, PROJECT_TIMEOUT_MS } from '../work/bench.js';
 import { brief } from '../work/task-checks.js';

@@ -4,18 +4,18 @@ import { needsWorktree } from '../../machines/staffing.js';
 import { type StepOrder, type StepReport, stepReport } from '../../machines/step.js';
 import { cacheDir } from '../../system/cache.js';
 import { requireSpace } from '../../system/disk.js';
-import { logFile } from '../logs.js';
+import { logFile } from '../disk/logs.js';
 import type { Runtime } from '../runtime.js';
+import { Launch } from '../step/launch.js';
+import { runLeaf } from '../step/leaf.js';
+import { review } from '../step/review.js';
 import { Bench } from '../work/bench.js';
-import { Launch } from '../work/launch.js';
-import { runLeaf } from './leaf.js';
-import { review } from './review.js';
 
 const stages: Record<StepOrder['stage'], (launch: Launch) => Promise<StepReport>> = {
   plan: async (launch) =>
     launch.task.delegation
       ? (await import('../delegate/coordinate.js')).coordinate(launch, launch.task.delegation)
-      : (await import('./mission.js')).planMission(launch),
+      : (await import('../step/mission.js')).planMission(launch),
   work: runLeaf,
   review,
 };

@@ -4,7 +4,7 @@ import { nameSome } from '../../evidence/caps.js';
 import type { Plan } from '../../machines/plan.js';
 import type { Repair } from '../../machines/protocol.js';
 import type { QueueOrder } from '../../machines/queue/context.js';
-import { logFile } from '../logs.js';
+import { logFile } from '../disk/logs.js';
 import type { Runtime } from '../runtime.js';
 import { Bench } from '../work/bench.js';
 import { combine } from '../work/combine.js';

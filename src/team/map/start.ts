@@ -8,7 +8,7 @@ import { refusalOf } from '../../machines/map/conditions.js';
 import { type Decomposition, decompose, type Item } from '../../machines/map/decompose.js';
 import { type MapMode, type Synthesis, syntheses } from '../../machines/map/mode.js';
 import type { Crew } from '../crew.js';
-import { writeManifest } from '../manifest.js';
+import { writeManifest } from '../disk/manifest.js';
 import { staff } from '../runs/staff.js';
 import { launchPlan, newRunId, type StartOptions } from '../runs/start.js';
 import { type Cut, cutRequest } from './cut.js';

@@ -1,6 +1,6 @@
 import { printableLine } from '../../common/printable.js';
 import type { Work } from '../../machines/step.js';
-import type { Launch } from '../work/launch.js';
+import type { Launch } from '../step/launch.js';
 
 /** Puts what a worker learned in its owner's notes, with the change that it came from. */
 export async function learn({ runtime, plan, task, source }: Launch, sentences: string[], work?: Work): Promise<void> {

@@ -1,5 +1,5 @@
 import { blobsIn, tasksOnBranch } from '../../workspace/landed.js';
-import type { Home } from '../home.js';
+import type { Home } from '../disk/home.js';
 import type { Note } from '../records/notes.js';
 
 export interface NoteReport extends Pick<Note, 'id' | 'text' | 'source' | 'commit'> {

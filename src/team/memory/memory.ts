@@ -1,6 +1,6 @@
 import { Git } from '../../workspace/git.js';
 import { blobsIn } from '../../workspace/landed.js';
-import type { Home } from '../home.js';
+import type { Home } from '../disk/home.js';
 import type { Note, Notes } from '../records/notes.js';
 import { describeNote, markerFor } from './marks.js';
 import type { NoteIndex } from './note-index.js';

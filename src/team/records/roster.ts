@@ -3,8 +3,8 @@ import type { Store } from '../../bus/store.js';
 import { token } from '../../bus/subjects.js';
 import { TroupeError } from '../../common/errors.js';
 import { didYouMean } from '../../common/nearest.js';
-import { afterMoves, type Moves } from '../../contract/holders.js';
 import { memberSchema } from '../../contract/model.js';
+import { afterMoves, type Moves } from '../../contract/paths/holders.js';
 
 export const BUILT_IN_MEMBER = 'member';
 /** The "machine" of a member that is a program of its own, and reads its inbox itself. */

@@ -15,7 +15,7 @@ import type { Crew } from '../crew.js';
 import { amendmentOf, limitsOf } from '../goals/amendment.js';
 import { propose } from '../goals/proposal.js';
 import { checkedWords, namesFile } from '../goals/words.js';
-import type { TaskFunction } from '../work/function-worker.js';
+import type { TaskFunction } from '../step/function-worker.js';
 import { currentView, type WaitOptions } from './drive.js';
 import { defaultAgent, requireReady, staff } from './staff.js';
 import { gitOf, newRunId, readContract, type StartOptions, withLimits } from './start.js';

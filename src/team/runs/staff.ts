@@ -1,8 +1,8 @@
 import { installedAgents, noAgentError, resolveAgent } from '../../agents/choose.js';
 import { loadAgent } from '../../agents/registry.js';
 import { TroupeError } from '../../common/errors.js';
-import { afterMoves, type Moves } from '../../contract/holders.js';
 import type { Contract, MemberSettings, Settings } from '../../contract/model.js';
+import { afterMoves, type Moves } from '../../contract/paths/holders.js';
 import { ownerAgent, reviewerAgent, workerAgent } from '../../machines/staffing.js';
 import { agentElsewhere } from '../hosts/abilities.js';
 import type { Runtime } from '../runtime.js';

@@ -8,9 +8,9 @@ import { nameSome } from '../../evidence/caps.js';
 import type { Plan, StoredPlan } from '../../machines/plan.js';
 import { needsWorktree } from '../../machines/staffing.js';
 import type { Crew } from '../crew.js';
+import { writePlanFiles } from '../disk/plan-files.js';
 import { enrol } from '../members.js';
-import { writePlanFiles } from '../plan-files.js';
-import type { TaskFunction } from '../work/function-worker.js';
+import type { TaskFunction } from '../step/function-worker.js';
 import { staff } from './staff.js';
 
 export interface StartOptions {

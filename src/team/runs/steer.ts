@@ -12,7 +12,7 @@ import { everyTask, type RunView, type TaskView } from '../../views/run-view.js'
 import { taskNamed } from '../../views/task-named.js';
 import type { Crew } from '../crew.js';
 import { isDriven } from '../reading.js';
-import type { TaskFunction } from '../work/function-worker.js';
+import type { TaskFunction } from '../step/function-worker.js';
 import { currentView, drive, type WaitOptions } from './drive.js';
 import { steerGoal } from './steer-goal.js';
 

@@ -1,6 +1,6 @@
 import { TroupeError } from '../../common/errors.js';
 import type { Evidence } from '../../evidence/evidence.js';
-import { logFile } from '../logs.js';
+import { logFile } from '../disk/logs.js';
 import { readRun } from '../records/journal.js';
 import type { Runtime } from '../runtime.js';
 import { Bench } from '../work/bench.js';

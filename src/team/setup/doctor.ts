@@ -1,6 +1,6 @@
 import { resolve } from 'node:path';
 import { installedAgents, noAgentError, resolveAgent } from '../../agents/choose.js';
-import { programNames } from '../../agents/programs.js';
+import { programNames } from '../../agents/programs/programs.js';
 import { loadAgent } from '../../agents/registry.js';
 import { Link } from '../../bus/link.js';
 import { installedServer } from '../../bus/server/binary.js';
@@ -10,7 +10,7 @@ import { defaultSettings, readSettings } from '../../contract/settings.js';
 import type { Environment } from '../../system/process.js';
 import { requireRecentGit } from '../../workspace/locate.js';
 import { openRepository } from '../../workspace/repository.js';
-import { findHome } from '../home.js';
+import { findHome } from '../disk/home.js';
 
 /** A `problem` stops work. A `note` need not be acted on. The message of either says what to do. */
 export interface Finding {

@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { z } from 'zod';
 import { messageOf, TroupeError } from '../../common/errors.js';
-import { readText } from '../../contract/text.js';
+import { readText } from '../../contract/source/text.js';
 
 const PURPOSES = ['test', 'lint', 'types'] as const;
 type Purpose = (typeof PURPOSES)[number];

@@ -1,7 +1,7 @@
-import { matchesAny } from '../../contract/boundary.js';
+import { matchesAny } from '../../contract/paths/boundary.js';
 import { judgeClaim } from '../../machines/claims.js';
 import { describeMove } from '../../machines/talk/letter.js';
-import type { Launch } from '../work/launch.js';
+import type { Launch } from '../step/launch.js';
 
 /** `question` is for a person: the leader has put the dispute to one, and the task must wait. */
 export type Negotiation = { path: string } | { refusal: string } | { question: string };

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import type { Tool } from '../../agents/agent.js';
+import type { Launch } from '../step/launch.js';
 import { negotiate } from '../talk/negotiate.js';
-import type { Launch } from '../work/launch.js';
 import { memberTools } from './member.js';
 import { reportTool } from './report.js';
 import { type AskPerson, resultOf, tool, words } from './tool.js';

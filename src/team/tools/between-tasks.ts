@@ -2,11 +2,11 @@
 import { z } from 'zod';
 import type { Tool } from '../../agents/agent.js';
 import { digest } from '../../common/slug.js';
-import { matchesAny } from '../../contract/boundary.js';
-import { holderOf } from '../../contract/holders.js';
 import type { Settings } from '../../contract/model.js';
 import { readPack } from '../../contract/pack.js';
-import { normaliseGlob } from '../../contract/paths.js';
+import { matchesAny } from '../../contract/paths/boundary.js';
+import { holderOf } from '../../contract/paths/holders.js';
+import { normaliseGlob } from '../../contract/paths/normalise.js';
 import type { Speaker } from '../talk/speaker.js';
 import { tool, words } from './tool.js';
 

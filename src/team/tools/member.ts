@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import type { Tool } from '../../agents/agent.js';
-import { bullets } from '../../contract/markup.js';
+import { bullets } from '../../contract/manifest/markup.js';
 import type { Origin } from '../memory/memory.js';
 import type { RosterEntry } from '../records/roster.js';
 import type { Speaker } from '../talk/speaker.js';

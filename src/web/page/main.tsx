@@ -1,22 +1,22 @@
 import { render, type VNode } from 'preact';
 import { useEffect } from 'preact/hooks';
 import type { TaskRow } from '../protocol.js';
-import { Attention } from './attention.js';
-import { Checks } from './checks.js';
-import { CostView } from './cost.js';
-import { Graph } from './graph.js';
+import { Graph } from './graph/graph.js';
+import { Checks } from './lists/checks.js';
+import { CostView } from './lists/cost.js';
+import { Members } from './lists/members.js';
+import { NoRun, Runs } from './lists/runs.js';
+import { SetAsideView } from './lists/set-aside.js';
+import { TaskList } from './lists/task-list.js';
 import { type Live, useLive } from './live.js';
-import { Members } from './members.js';
-import { needsOf } from './needs.js';
-import { Empty } from './parts.js';
 import { currentRoute, linkTo, type Route, useRoute, views } from './route.js';
-import { RunHeader } from './run-header.js';
-import { NoRun, Runs } from './runs.js';
-import { SetAsideView } from './set-aside.js';
-import { TaskList } from './task-list.js';
-import { TaskPanel } from './task-panel.js';
-import { Timeline } from './timeline.js';
+import { Attention } from './run/attention.js';
+import { needsOf } from './run/needs.js';
+import { RunHeader } from './run/run-header.js';
+import { TaskPanel } from './task/task-panel.js';
+import { Timeline } from './timeline/timeline.js';
 import { TopBar } from './top-bar.js';
+import { Empty } from './widgets/parts.js';
 import { hasEnded } from './words.js';
 
 function App(): VNode {

@@ -1,9 +1,9 @@
 import type { VNode } from 'preact';
 import { useLayoutEffect, useState } from 'preact/hooks';
 import type { Live } from './live.js';
-import { Mark } from './parts.js';
 import { address } from './requests.js';
 import { linkTo, type Route, type View, views } from './route.js';
+import { Mark } from './widgets/parts.js';
 
 const LABELS: Record<View, string> = {
   ...{ graph: 'Graph', tasks: 'Tasks', timeline: 'Timeline', checks: 'Checks', cost: 'Cost' },

@@ -1,0 +1,142 @@
+import * as protocol from '@agentclientprotocol/sdk';
+import { z } from 'zod';
+import { packagePath } from '../../common/package-path.js';
+import type { AgentSettings } from '../../contract/model.js';
+import type { AgentCall, Ending } from '../agent.js';
+import type { Progress } from '../programs/run-program.js';
+import { permit } from '../tools/permission.js';
+import { SERVER_NAME, TOKEN_VARIABLE, type ToolServer } from '../tools/tool-server.js';
+
+/** A program that does not speak the protocol may wait for ever. */
+const GREETING_TIMEOUT_MS = 60_000;
+const ORDINARY_KINDS = new Set<unknown>(['read', 'edit', 'delete', 'move', 'search', 'execute', 'think', 'fetch']);
+
+export interface Session {
+  settings: AgentSettings;
+  call: AgentCall;
+  server: ToolServer;
+  progress: Progress;
+}
+
+const count = z
+  .number()
+  .nullish()
+  .transform((tokens) => tokens ?? 0);
+/** Usage is not yet a stable part of the protocol. These are its draft, and Gemini CLI's own form. */
+const tokensSchema = z.union([
+  z
+    .object({
+      usage: z.object({
+        inputTokens: count,
+        outputTokens: count,
+        thoughtTokens: count,
+        cachedReadTokens: count,
+        cachedWriteTokens: count,
+      }),
+    })
+    .transform(({ usage }) => ({
+      inputTokens: usage.inputTokens + usage.cachedReadTokens + usage.cachedWriteTokens,
+      outputTokens: usage.outputTokens + usage.thoughtTokens,
+    })),
+  z
+    .object({
+      _meta: z.object({ quota: z.object({ token_count: z.object({ input_tokens: count, output_tokens: count }) }) }),
+    })
+    .transform(({ _meta: { quota } }) => ({
+      inputTokens: quota.token_count.input_tokens,
+      outputTokens: quota.token_count.output_tokens,
+    })),
+]);
+
+/** Holds one session of one prompt, and notes in `progress` how it goes. */
+export function converse(stream: protocol.Stream, session: Session): Promise<void> {
+  const { call, progress } = session;
+  const client = protocol
+    .client({ name: 'troupe' })
+    .onRequest('session/request_permission', ({ params }) => decide(call, params))
+    .onNotification('session/update', ({ params }) => note(params.update, session));
+  return client.connectWith(stream, async (agent) => {
+    const sessionId = await open(agent, session);
+    const response = await agent.request('session/prompt', {
+      sessionId,
+      prompt: [{ type: 'text', text: call.prompt }],
+    });
+    progress.usage = { ...progress.usage, ...tokensSchema.safeParse(response).data };
+    call.onUsage(progress.usage);
+    progress.ending = endingOf(response.stopReason);
+  });
+}
+
+async function open(agent: protocol.ClientContext, { settings, call, server }: Session): Promise<string> {
+  const { agentCapabilities: can } = await greet(agent);
+  const { sessionId, configOptions } = await agent.request('session/new', {
+    cwd: call.cwd,
+    mcpServers: [can?.mcpCapabilities?.http ? overHttp(server) : overBridge(server)],
+    ...(can?.sessionCapabilities?.additionalDirectories && { additionalDirectories: [call.scratch] }),
+  });
+  if (settings.model) {
+    const configId = configOptions?.find((option) => option.category === 'model')?.id;
+    if (!configId) throw new Error('it offers no choice of model. Remove `model`, and choose one in its `command`.');
+    await agent.request('session/set_config_option', { sessionId, configId, value: settings.model });
+  }
+  return sessionId;
+}
+
+function greet(agent: protocol.ClientContext): Promise<protocol.InitializeResponse> {
+  return new Promise((resolve, reject) => {
+    const timer = setTimeout(
+      reject,
+      GREETING_TIMEOUT_MS,
+      new Error('it does not answer in the Agent Client Protocol.'),
+    );
+    agent
+      .request('initialize', { protocolVersion: protocol.PROTOCOL_VERSION, clientCapabilities: {} })
+      .then(resolve, reject)
+      .finally(() => clearTimeout(timer));
+  });
+}
+
+function overHttp({ url, token }: ToolServer): protocol.McpServer {
+  return { type: 'http', name: SERVER_NAME, url, headers: [{ name: 'Authorization', value: `Bearer ${token}` }] };
+}
+
+function overBridge({ url, token }: ToolServer): protocol.McpServer {
+  const env = [
+    { name: 'TROUPE_MCP_URL', value: url },
+    { name: TOKEN_VARIABLE, value: token },
+  ];
+  return { name: SERVER_NAME, command: process.execPath, args: [packagePath('dist', 'mcp-bridge.js')], env };
+}
+
+function note(update: protocol.SessionUpdate, { call, progress }: Session): void {
+  if (update.sessionUpdate === 'agent_message_chunk' && update.content.type === 'text') {
+    progress.text += update.content.text;
+  } else if (update.sessionUpdate === 'tool_call') {
+    progress.text = '';
+  } else if (update.sessionUpdate === 'usage_update' && update.cost?.currency === 'USD' && update.cost.amount > 0) {
+    progress.usage = { ...progress.usage, usd: update.cost.amount };
+    call.onUsage(progress.usage);
+  }
+}
+
+async function decide(
+  call: AgentCall,
+  { toolCall, options }: protocol.RequestPermissionRequest,
+): Promise<protocol.RequestPermissionResponse> {
+  const title = toolCall.title ?? toolCall.kind ?? 'a tool';
+  const diffs = toolCall.content?.filter((content) => content.type === 'diff') ?? [];
+  const paths = [...new Set([...(toolCall.locations ?? []), ...diffs].map(({ path }) => path))];
+  // Agents differ in where they name the server of an MCP tool.
+  const isTroupeTool = `${toolCall.name} ${toolCall.toolCallId} ${title}`.includes(SERVER_NAME);
+  const ordinary = isTroupeTool || ORDINARY_KINDS.has(toolCall.kind) || paths.length > 0;
+  const { granted } = await permit(call, { action: [title, ...paths].join(' '), ordinary, paths });
+  // Never "always", which an agent may write into the user's settings.
+  const option = options.find(({ kind }) => kind === (granted ? 'allow_once' : 'reject_once'));
+  return { outcome: option ? { outcome: 'selected', optionId: option.optionId } : { outcome: 'cancelled' } };
+}
+
+function endingOf(reason: protocol.StopReason): Ending {
+  return reason === 'end_turn'
+    ? { kind: 'finished' }
+    : { kind: 'failed', message: `The agent stopped early: ${reason}.` };
+}

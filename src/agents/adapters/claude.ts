@@ -1,0 +1,136 @@
+import { z } from 'zod';
+import { addUsage, noUsage, type Usage } from '../../common/usage.js';
+import type { AgentSettings } from '../../contract/model.js';
+import type { Agent, AgentCall, Tool } from '../agent.js';
+import { modelArgs } from '../programs/launch.js';
+import { type Ask, probeProgram } from '../programs/probe.js';
+import { jsonOf, type Program, runProgram } from '../programs/run-program.js';
+import { faultOf } from '../provider-fault.js';
+import { permit } from '../tools/permission.js';
+import { SERVER_NAME, TOKEN_VARIABLE, TOOL_TIMEOUT_MS, withToolServer } from '../tools/tool-server.js';
+
+const PERMISSION_TOOL = 'permission_prompt';
+
+const tokensSchema = z
+  .object({
+    input_tokens: z.number(),
+    cache_creation_input_tokens: z.number().nullish(),
+    cache_read_input_tokens: z.number().nullish(),
+    output_tokens: z.number(),
+  })
+  .transform((tokens) => ({
+    inputTokens:
+      tokens.input_tokens + (tokens.cache_creation_input_tokens ?? 0) + (tokens.cache_read_input_tokens ?? 0),
+    outputTokens: tokens.output_tokens,
+    usd: null,
+  }));
+
+const events = z.discriminatedUnion('type', [
+  z.object({
+    type: z.literal('assistant'),
+    error: z.string().nullish(),
+    message: z.object({
+      id: z.string(),
+      usage: tokensSchema,
+      content: z.array(z.object({ text: z.string().optional() })),
+    }),
+  }),
+  z.object({
+    type: z.literal('rate_limit_event'),
+    rate_limit_info: z.object({ status: z.literal('rejected'), resetsAt: z.number() }),
+  }),
+  z.object({
+    type: z.literal('result'),
+    subtype: z.string(),
+    is_error: z.boolean(),
+    result: z.string().nullish(),
+    errors: z.array(z.string()).nullish(),
+    api_error_status: z.number().nullish(),
+    usage: tokensSchema,
+    total_cost_usd: z.number().nullish(),
+  }),
+]);
+
+export const claude: Agent = {
+  probe: (settings, env) => probeProgram('claude', settings, env, isLoggedOut),
+  call: (settings, offered) =>
+    withToolServer({ ...offered, tools: [...offered.tools, permissionTool(offered)] }, (call, { url }) =>
+      runProgram(settings, call, {
+        args: argumentsFor(settings, call, url),
+        env: {
+          CLAUDE_CODE_MAX_RETRIES: settings.env.CLAUDE_CODE_MAX_RETRIES ?? '1',
+          CLAUDE_CODE_DISABLE_BACKGROUND_TASKS: '1',
+          MCP_TOOL_TIMEOUT: String(TOOL_TIMEOUT_MS),
+          CLAUDE_CODE_MCP_TOOL_IDLE_TIMEOUT: String(TOOL_TIMEOUT_MS),
+        },
+        events,
+        read: reader(),
+      }),
+    ),
+};
+
+function argumentsFor(settings: AgentSettings, call: AgentCall, url: string): string[] {
+  // Claude Code fills in the variable, which keeps the token off the command line.
+  const server = { type: 'http', url, headers: { Authorization: `Bearer \${${TOKEN_VARIABLE}}` }, alwaysLoad: true };
+  return [
+    ...['--print', '--output-format', 'stream-json', '--verbose', '--no-session-persistence'],
+    // Skipping permissions altogether is refused to root.
+    ...['--permission-mode', 'acceptEdits', '--add-dir', call.scratch],
+    ...['--allowedTools', `Bash,Read,Glob,Grep,WebFetch,WebSearch,mcp__${SERVER_NAME}`],
+    ...['--permission-prompt-tool', `mcp__${SERVER_NAME}__${PERMISSION_TOOL}`],
+    ...['--disallowedTools', 'Agent,Task,Workflow,AskUserQuestion,EnterPlanMode,EnterWorktree,ScheduleWakeup'],
+    ...['--mcp-config', JSON.stringify({ mcpServers: { [SERVER_NAME]: server } }), '--strict-mcp-config'],
+    ...modelArgs(settings),
+    ...settings.args,
+  ];
+}
+
+function reader(): Program<z.infer<typeof events>>['read'] {
+  // Each block of a message repeats that message's usage.
+  const messages = new Map<string, Usage>();
+  let resetsAtMs = 0;
+  return (event, progress) => {
+    if (event.type === 'rate_limit_event') {
+      resetsAtMs = event.rate_limit_info.resetsAt * 1000;
+    } else if (event.type === 'assistant') {
+      if (event.error) return;
+      messages.set(event.message.id, event.message.usage);
+      progress.usage = [...messages.values()].reduce(addUsage, noUsage);
+      progress.text = event.message.content.findLast((block) => block.text)?.text ?? progress.text;
+    } else {
+      progress.usage = { ...event.usage, usd: event.total_cost_usd ?? null };
+      const cause = event.result || event.errors?.join('\n') || event.subtype;
+      progress.ending = event.is_error
+        ? faultOf(cause, event.api_error_status, resetsAtMs - Date.now())
+        : { kind: 'finished' };
+      if (!event.is_error) progress.text = event.result ?? progress.text;
+    }
+  };
+}
+
+const permissionInput = z.object({ tool_name: z.string(), input: z.record(z.string(), z.unknown()) });
+
+/** Claude Code calls this where it would show a person a prompt, and hides it from the model. */
+function permissionTool(call: AgentCall): Tool<typeof permissionInput> {
+  return {
+    name: PERMISSION_TOOL,
+    description: 'Decides a permission prompt.',
+    input: permissionInput,
+    async call({ tool_name: name, input }) {
+      const paths = [input.file_path, input.notebook_path].filter((path) => typeof path === 'string');
+      const action = `${name} ${paths.join(' ') || JSON.stringify(input)}`;
+      const { granted, answer } = await permit(call, { action, ordinary: paths.length > 0, paths });
+      return JSON.stringify(
+        granted
+          ? { behavior: 'allow', updatedInput: input }
+          : { behavior: 'deny', message: `A person answered: ${answer}` },
+      );
+    },
+  };
+}
+
+async function isLoggedOut(ask: Ask): Promise<boolean> {
+  const { stdout } = await ask('auth', 'status');
+  return z.object({ loggedIn: z.literal(false), apiProvider: z.literal('firstParty') }).safeParse(jsonOf(stdout))
+    .success;
+}

@@ -1,0 +1,98 @@
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import { z } from 'zod';
+import type { Environment, ProcessResult } from '../../system/process.js';
+import type { Agent, Ending } from '../agent.js';
+import { modelArgs } from '../programs/launch.js';
+import { probeProgram } from '../programs/probe.js';
+import { type Progress, runProgram } from '../programs/run-program.js';
+import { faultOf, passingFault } from '../provider-fault.js';
+import { SERVER_NAME, TOKEN_VARIABLE, TOOL_TIMEOUT_MS, withToolServer } from '../tools/tool-server.js';
+import { type GeminiSettings, userHome, userSettings, withGeminiHome } from './gemini-home.js';
+
+const NO_LOGIN_EXIT_CODE = 41;
+const LOGIN_VARIABLE =
+  /^(GEMINI_API_KEY|GOOGLE_GENAI_USE_\w+|GOOGLE_GEMINI_BASE_URL|CLOUD_SHELL|GEMINI_CLI_(USE|SYSTEM)_\w+)$/;
+const SYSTEM_FOLDERS = ['/etc/gemini-cli', '/Library/Application Support/GeminiCli'];
+
+const events = z.discriminatedUnion('type', [
+  z.object({ type: z.literal('message'), role: z.literal('assistant'), content: z.string() }),
+  z.object({ type: z.literal('tool_use') }),
+  z.object({
+    type: z.literal('result'),
+    status: z.string(),
+    error: z.object({ type: z.string(), message: z.string() }).optional(),
+    stats: z.object({ total_tokens: z.number(), input_tokens: z.number(), output_tokens: z.number() }).optional(),
+  }),
+]);
+
+export const gemini: Agent = {
+  probe: (settings, env) => probeProgram('gemini', settings, env, () => isLoggedOut(env)),
+  call: (settings, offered) =>
+    withToolServer(offered, async (call, { url }) =>
+      withGeminiHome(call.env, forCall(await userSettings(call.env), url), (home) =>
+        runProgram(settings, call, {
+          args: [
+            ...['--output-format', 'stream-json', '--approval-mode', 'yolo'],
+            ...['--include-directories', call.scratch, '--allowed-mcp-server-names', SERVER_NAME],
+            ...modelArgs(settings),
+            ...settings.args,
+          ],
+          env: { GEMINI_CLI_HOME: home, GEMINI_CLI_TRUST_WORKSPACE: 'true', NO_BROWSER: 'true' },
+          events,
+          read,
+          retrying: (line) => (/^Attempt \d+ failed.*Retrying/.test(line) ? passingFault(line) : undefined),
+          explain,
+        }),
+      ),
+    ),
+};
+
+function forCall(user: GeminiSettings, url: string): GeminiSettings {
+  const headers = { Authorization: `Bearer $${TOKEN_VARIABLE}` };
+  return {
+    ...user,
+    general: { maxAttempts: 2, ...user.general },
+    experimental: { ...user.experimental, enableAgents: false },
+    tools: {
+      ...user.tools,
+      exclude: [...(user.tools?.exclude ?? []), 'invoke_agent', 'enter_plan_mode'],
+      // On a terminal of its own, a command that reads its input would wait for ever.
+      shell: { ...user.tools?.shell, enableInteractiveShell: false },
+    },
+    // Otherwise each "@word" in a prompt pulls in some file with that word in its name.
+    context: { ...user.context, fileFiltering: { ...user.context?.fileFiltering, enableRecursiveFileSearch: false } },
+    mcpServers: { [SERVER_NAME]: { httpUrl: url, headers, trust: true, timeout: TOOL_TIMEOUT_MS } },
+  };
+}
+
+function read(event: z.infer<typeof events>, progress: Progress): void {
+  if (event.type !== 'result') {
+    // A message comes in pieces, and only the one after the last tool is kept.
+    progress.text = event.type === 'message' ? progress.text + event.content : '';
+    return;
+  }
+  const { stats, error, status } = event;
+  if (stats) {
+    // Thinking is paid for as output, and counted in the total alone.
+    const outputTokens = Math.max(stats.output_tokens, stats.total_tokens - stats.input_tokens);
+    progress.usage = { inputTokens: stats.input_tokens, outputTokens, usd: null };
+  }
+  progress.ending =
+    status === 'success' ? { kind: 'finished' } : faultOf(error ? `${error.type}: ${error.message}` : status);
+}
+
+function explain({ exitCode, output }: ProcessResult, told: Ending | undefined): Ending | undefined {
+  if (exitCode === NO_LOGIN_EXIT_CODE) return faultOf(output.slice(-2000), 401);
+  // The result leaves out the HTTP status, which is in the error that is printed before it.
+  const status = [...output.matchAll(/^ {2}status: (\d{3})/gm)].at(-1)?.[1];
+  return status && told && 'message' in told ? faultOf(told.message, Number(status)) : undefined;
+}
+
+/** Gemini CLI has no command that tells, so this looks in each place that could choose a way to log in. */
+async function isLoggedOut(env: Environment): Promise<boolean> {
+  if (Object.keys(env).some((name) => env[name] && LOGIN_VARIABLE.test(name))) return false;
+  const files = ['.env', '.gemini/.env'].map((path) => join(userHome(env), path));
+  if ([...files, ...SYSTEM_FOLDERS].some((path) => existsSync(path))) return false;
+  return !(await userSettings(env)).security?.auth?.selectedType;
+}

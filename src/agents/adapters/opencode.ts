@@ -1,0 +1,102 @@
+import { z } from 'zod';
+import { addUsage } from '../../common/usage.js';
+import type { Environment } from '../../system/process.js';
+import type { Agent } from '../agent.js';
+import { modelArgs } from '../programs/launch.js';
+import { probeProgram } from '../programs/probe.js';
+import { type Progress, runProgram } from '../programs/run-program.js';
+import { faultOf, passingFault } from '../provider-fault.js';
+import { SERVER_NAME, TOKEN_VARIABLE, TOOL_TIMEOUT_MS, withToolServer } from '../tools/tool-server.js';
+
+// It prints no event while it waits out a limit, which may take hours. Only its log tells.
+const STREAM_ERROR = /^timestamp=\S+ level=ERROR .*message="stream error" .*small=false .*?error="(.*)"/;
+
+const events = z.discriminatedUnion('type', [
+  z.object({ type: z.literal('step_start') }),
+  z.object({ type: z.literal('text'), part: z.object({ text: z.string() }) }),
+  z.object({
+    type: z.literal('step_finish'),
+    part: z.object({
+      reason: z.string(),
+      cost: z.number(),
+      tokens: z.object({
+        input: z.number(),
+        output: z.number(),
+        reasoning: z.number(),
+        cache: z.object({ read: z.number(), write: z.number() }),
+      }),
+    }),
+  }),
+  z.object({
+    type: z.literal('error'),
+    error: z.object({
+      name: z.string(),
+      data: z.object({ message: z.string().optional(), statusCode: z.number().optional() }).optional(),
+    }),
+  }),
+]);
+
+export const opencode: Agent = {
+  probe: (settings, env) => probeProgram('opencode', settings, env),
+  call: (settings, offered) =>
+    withToolServer(offered, (call, { url }) =>
+      runProgram(settings, call, {
+        // A title that is given saves a call to the model.
+        args: [
+          ...[
+            'run',
+            '--format',
+            'json',
+            '--auto',
+            '--title',
+            `Troupe ${call.role}`,
+            '--print-logs',
+            '--log-level',
+            'ERROR',
+          ],
+          ...modelArgs(settings),
+          ...settings.args,
+        ],
+        env: { OPENCODE_CONFIG_CONTENT: configuration(call.env, url) },
+        events,
+        read,
+        retrying(line) {
+          const cause = STREAM_ERROR.exec(line)?.[1];
+          return cause === undefined ? undefined : passingFault(cause);
+        },
+      }),
+    ),
+};
+
+const section = z.record(z.string(), z.unknown()).optional();
+const inlineSchema = z.looseObject({ mcp: section, permission: section });
+
+/** opencode lays this over the user's files. The user's own inline configuration is kept. */
+function configuration(env: Environment, url: string): string {
+  const own = inlineSchema.parse(JSON.parse(env.OPENCODE_CONFIG_CONTENT || '{}'));
+  const headers = { Authorization: `Bearer {env:${TOKEN_VARIABLE}}` };
+  return JSON.stringify({
+    ...own,
+    mcp: { ...own.mcp, [SERVER_NAME]: { type: 'remote', url, headers, oauth: false, timeout: TOOL_TIMEOUT_MS } },
+    permission: { ...own.permission, task: 'deny' },
+    snapshot: false,
+  });
+}
+
+function read(event: z.infer<typeof events>, progress: Progress): void {
+  if (event.type === 'text') {
+    progress.text = event.part.text;
+  } else if (event.type === 'error') {
+    const { name, data } = event.error;
+    progress.ending = faultOf(data?.message ?? name, name === 'ProviderAuthError' ? 401 : data?.statusCode);
+  } else if (event.type === 'step_finish') {
+    const { tokens, cost, reason } = event.part;
+    progress.usage = addUsage(progress.usage, {
+      inputTokens: tokens.input + tokens.cache.read + tokens.cache.write,
+      outputTokens: tokens.output + tokens.reasoning,
+      // It says 0 for a model whose price it does not know.
+      usd: cost || null,
+    });
+    if (reason !== 'tool-calls') progress.ending ??= { kind: 'finished' };
+  }
+}

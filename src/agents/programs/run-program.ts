@@ -1,0 +1,85 @@
+import type { z } from 'zod';
+import { noUsage, type Usage } from '../../common/usage.js';
+import type { AgentSettings } from '../../contract/model.js';
+import type { Environment, ProcessResult } from '../../system/process.js';
+import type { AgentCall, AgentOutcome, Ending } from '../agent.js';
+import { commandOf, cutShort, withAdvice } from './launch.js';
+
+/** A program may retry once on its own, within this time. Then Troupe takes over the wait, where a person sees it. */
+const RETRY_PATIENCE_MS = 30_000;
+/** The supervisor passes on the lines of standard output alone. */
+const JOIN_OUTPUTS = ['/bin/sh', '-c', 'exec "$@" 2>&1', 'sh'];
+
+/** What a program's events have told so far. */
+export interface Progress {
+  text: string;
+  usage: Usage;
+  ending?: Ending;
+}
+
+export interface Program<Event> {
+  args: readonly string[];
+  env?: Environment;
+  /** The lines of output that matter. Any other line is passed over. */
+  events: z.ZodType<Event>;
+  read(event: Event, progress: Progress): void;
+  /** Recognises a line of standard error in which the program says that it waits to try its provider again. */
+  retrying?(line: string): Ending | undefined;
+  /** Recognises a fault that the program's events do not tell in full. */
+  explain?(result: ProcessResult, told: Ending | undefined): Ending | undefined;
+}
+
+/** Runs a program that takes its prompt on standard input and prints one JSON event a line. */
+export async function runProgram<Event>(
+  settings: AgentSettings,
+  call: AgentCall,
+  program: Program<Event>,
+): Promise<AgentOutcome> {
+  const stopper = new AbortController();
+  const progress: Progress = { text: '', usage: noUsage };
+  let patience: NodeJS.Timeout | undefined;
+  const result = await call.supervisor.run({
+    command: [...(program.retrying ? JOIN_OUTPUTS : []), ...commandOf(settings), ...program.args],
+    cwd: call.cwd,
+    // Some programs trust PWD over their working directory.
+    env: { ...call.env, ...program.env, PWD: call.cwd },
+    input: call.prompt,
+    signal: AbortSignal.any([call.signal, stopper.signal]),
+    log: call.log,
+    onLine(line) {
+      const event = program.events.safeParse(jsonOf(line));
+      if (!event.success) {
+        const fault = program.retrying?.(line);
+        if (fault && patience) stopper.abort(fault);
+        else if (fault) patience = setTimeout(() => stopper.abort(fault), RETRY_PATIENCE_MS);
+        return;
+      }
+      clearTimeout(patience);
+      patience = undefined;
+      const before = progress.usage;
+      program.read(event.data, progress);
+      if (progress.usage !== before) call.onUsage(progress.usage);
+    },
+  });
+  clearTimeout(patience);
+  const ending: Ending = stopper.signal.aborted
+    ? stopper.signal.reason
+    : (cutShort(settings, result) ??
+      program.explain?.(result, progress.ending) ??
+      progress.ending ??
+      unexplained(settings, result));
+  return { ending: withAdvice(settings, ending), text: progress.text, usage: progress.usage };
+}
+
+export function jsonOf(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return undefined;
+  }
+}
+
+function unexplained(settings: AgentSettings, { exitCode, output }: ProcessResult): Ending {
+  const how = exitCode === null ? 'was ended by a signal' : `exited with code ${exitCode}`;
+  return { kind: 'failed', message: `${settings.use} ${how} before it finished.\n${output.slice(-2000)}`.trim() };
+}

@@ -1,0 +1,55 @@
+import type { SteerOptions } from '../../team/runs/steer.js';
+import type { Team } from '../../team/team.js';
+import type { GoalView } from '../../views/goal-view.js';
+import type { RunReport } from '../../views/run-report.js';
+import { EXIT } from '../command.js';
+import type { Invocation } from '../invocation.js';
+import { goOn } from './go-on.js';
+
+type Act = (team: Team, options: SteerOptions) => Promise<RunReport>;
+
+/**
+ * As `goOn`, but on a terminal it asks for what a goal waits for, and goes on with that. Nothing is hosted while a
+ * person thinks. With `planOnly`, a plan that waits for approval is the end.
+ */
+export async function converse(invocation: Invocation, first: Act, planOnly = false): Promise<number> {
+  const mayAsk = process.stdin.isTTY && process.stdout.isTTY && !invocation.json;
+  let last: RunReport | undefined;
+  for (let act = first; ; ) {
+    const code = await goOn(invocation, async (team, options) => {
+      last = await act(team, { ...options, run: last?.run ?? options.run, yes: !planOnly && invocation.flag('yes') });
+      return last;
+    });
+    const goal = code === EXIT.waiting && last?.goal?.state === 'waiting' ? last.goal : undefined;
+    if (planOnly && goal?.waitsFor === 'approval') return EXIT.done;
+    if (!goal || !mayAsk || goal.waitsFor === 'budget') return code;
+    const next = await ask(goal, invocation.signal);
+    if (!next) return EXIT.SIGINT;
+    act = next;
+  }
+}
+
+/** Undefined on Ctrl-C, which leaves the goal waiting. */
+async function ask({ waitsFor, amends, proposal }: GoalView, signal: AbortSignal): Promise<Act | undefined> {
+  const { isCancel, select, text } = await import('@clack/prompts');
+  const say = async (message: string): Promise<Act | undefined> => {
+    const words = await text({
+      message,
+      signal,
+      validate: (typed) => (typed?.trim() ? undefined : 'Type a sentence.'),
+    });
+    return isCancel(words) ? undefined : (team, options) => team.answer(words, options);
+  };
+  if (waitsFor === 'answer') return say('Your answer');
+  const choice = await select<'approve' | 'change' | 'reject'>({
+    message: amends ? 'Amend the run?' : 'Run this plan?',
+    signal,
+    options: [
+      { value: 'approve', label: 'Approve' },
+      { value: 'change', label: 'Say what to change', disabled: proposal?.byPerson },
+      { value: 'reject', label: 'Reject' },
+    ],
+  });
+  if (isCancel(choice)) return undefined;
+  return choice === 'change' ? say('What should change?') : (team, options) => team[choice](undefined, options);
+}

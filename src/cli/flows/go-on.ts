@@ -1,0 +1,47 @@
+import type { WaitOptions } from '../../team/runs/drive.js';
+import type { Team } from '../../team/team.js';
+import type { RunReport } from '../../views/run-report.js';
+import { EXIT } from '../command.js';
+import { Interrupted, type Invocation } from '../invocation.js';
+
+type Act = (team: Team, options: Required<Pick<WaitOptions, 'onEvent'>> & { run?: string }) => Promise<RunReport>;
+
+/** For every command that sets a run going: shows its progress, then its report. Resolves with the exit code. */
+export async function goOn(invocation: Invocation, act: Act): Promise<number> {
+  const [{ sayProgress }, { describeRun, exitCodeOf }] = await Promise.all([
+    import('../print/progress.js'),
+    import('../print/run.js'),
+  ]);
+  let run = invocation.text('run');
+  const onEvent: NonNullable<WaitOptions['onEvent']> = (event) => {
+    run = event.run;
+    sayProgress(invocation, event);
+  };
+  let isLatest = true;
+  const describe = (report: RunReport): string => describeRun(report, invocation.program, isLatest);
+  const show = (report: RunReport): void => invocation.print(report, () => `\n${describe(report)}`);
+  try {
+    const report = await invocation.host(async (team) => {
+      const report = await withBoard(invocation, team, () => act(team, { run, onEvent }));
+      isLatest = (await team.runs()).at(-1) === report.run;
+      return report;
+    });
+    show(report);
+    if (invocation.json && report.status === 'waiting') invocation.say(describe(report));
+    return exitCodeOf(report);
+  } catch (error) {
+    if (!(error instanceof Interrupted) || run === undefined) throw error;
+    const { runStatus } = await import('../../team/reading.js');
+    show(await invocation.afterwards((session) => runStatus(session, run)));
+    return EXIT[error.signal];
+  }
+}
+
+/** On a terminal, shows the live board whenever `work` waits for a run. */
+export async function withBoard<T>(invocation: Invocation, team: Team, work: () => Promise<T>): Promise<T> {
+  if (!invocation.isLive) return work();
+  const close = (await import('../board/board.js')).showBoard(invocation, team.store);
+  return Promise.race([work(), invocation.untilStopped()]).finally(close);
+}
+
+export const runOption = { '--run <id>': 'the run (default: the latest)' };

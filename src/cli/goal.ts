@@ -1,9 +1,0 @@
-import { converse } from './conversation.js';
-import type { Invocation } from './invocation.js';
-
-/** `troupe "goal"`, and with `planOnly` `troupe plan "goal"`. */
-export async function pursue(invocation: Invocation, goal: string, planOnly = false): Promise<number> {
-  const limits = await invocation.limits();
-  await (await import('../team/home.js')).requireRepository('.');
-  return converse(invocation, (team, { onEvent, yes }) => team.goal(goal, { ...limits, onEvent, yes }), planOnly);
-}

@@ -1,0 +1,115 @@
+import { slug } from '../../common/slug.js';
+import type { Check, Task } from '../model.js';
+import { packOf } from '../pack.js';
+import { bullets, code, codeCell, fenced, paragraphs, plain, section, table } from './markup.js';
+
+export interface Neighbours {
+  dependencies: Task[];
+  dependants: Task[];
+}
+
+const LONGEST_HEADLINE = 100;
+
+/** What a leaf is told. The runtime adds the owner's notes, the last failure and how to report. */
+export function taskPrompt(task: Task, { dependencies, dependants }: Neighbours): string {
+  const inputs = packOf(task, dependencies).inputs.map(({ file, section, description }) => [
+    codeCell(file),
+    plain(section ?? ''),
+    plain(description ?? ''),
+  ]);
+  const text = paragraphs(
+    'Your ROLE_TYPE is sub-agent. Do this one task yourself, and start no other agent.',
+    `# Task ${code(task.id)}`,
+    task.description,
+    task.worker.type === 'command' ? paragraphs('This command does the task:', fenced(task.worker.command, 'sh')) : '',
+    section('Dependencies', neighbours('Depends on', dependencies), neighbours('Needed by', dependants)),
+    section('Inputs', table(['File', 'Section', 'What it is'], inputs)),
+    section('Interfaces that you may rely on', ...exportsOf(dependencies)),
+    section(
+      'Outputs',
+      bullets(task.outputs.map(({ file, type }) => `${code(file)}${type ? ` (${plain(type)})` : ''}`)),
+    ),
+    section('Exports that you must provide', ...exportsOf([task])),
+    section('Checks', bullets(checksOf(task))),
+    section('Acceptance criteria', bullets(task.acceptanceCriteria)),
+    section('Test requirements', bullets(task.testRequirements)),
+    section('Steps', steps(task)),
+    section('Constraints', bullets(constraints(task))),
+  );
+  return `${text}\n`;
+}
+
+/** The start of a task's description, as one line of Markdown. */
+export function headline({ description }: Task): string {
+  const line = [...(description.slice(0, 4 * LONGEST_HEADLINE).split('\n')[0] ?? '')];
+  return plain(line.slice(0, LONGEST_HEADLINE).join('')) + (line.length > LONGEST_HEADLINE ? '…' : '');
+}
+
+function neighbours(title: string, tasks: Task[]): string {
+  if (tasks.length === 0) return `${title}: nothing.`;
+  return paragraphs(`${title}:`, bullets(tasks.map((task) => `${code(task.id)}: ${headline(task)}`)));
+}
+
+/** A signature that a table's cell would alter stands below the table. */
+function exportsOf(tasks: Task[]): string[] {
+  const all = tasks
+    .flatMap(({ outputs }) => outputs)
+    .flatMap(({ file, exports }) => exports.map((one) => ({ file, ...one })));
+  const fits = (signature: string): boolean => !/[\n|]/.test(signature);
+  const cell = (signature?: string): string => (!signature ? '' : fits(signature) ? codeCell(signature) : 'see below');
+  return [
+    table(
+      ['File', 'Name', 'Signature'],
+      all.map(({ file, name, signature }) => [codeCell(file), codeCell(name), cell(signature)]),
+    ),
+    all
+      .flatMap(({ name, signature = '' }) => (fits(signature) ? [] : [`${code(name)}:`, fenced(signature)]))
+      .join('\n\n'),
+  ];
+}
+
+function checksOf({ outputs, checks }: Task): string[] {
+  return [...(outputs.length > 0 ? ['Every output exists.'] : []), ...checks.map(describeCheck)];
+}
+
+function describeCheck(check: Check): string {
+  switch (check.kind) {
+    case 'file_exists':
+      return `${code(check.path)} exists.`;
+    case 'export_matches':
+      return `${code(check.name)} is exported as declared.`;
+    case 'test_passes':
+      return `This command exits 0:\n${fenced(check.command, 'sh')}`;
+    case 'reproduces':
+      return `This command fails with only your tests added, and passes with your whole change:\n${fenced(check.command, 'sh')}`;
+    case 'manual':
+      return `A person approves: ${check.text}`;
+  }
+}
+
+function steps(task: Task): string {
+  const folder = code(`.task-manifest/outputs/${slug(task.id)}/`);
+  return `1. Read this pack and its inputs.
+2. Declare the interface: settle what you will export before you write it (\`interface-declaration.md\`).
+3. Implement it.
+4. Check yourself: ${task.sideEffect ? 'look at the result, but leave the checks to the runtime, which runs them once' : 'run the checks, and mend what fails'} (\`self-check.md\`).
+5. Report what you did and what is left (\`completion.md\`).
+
+The three files are optional. They go in ${folder}, and are kept with the evidence, outside your commit.`;
+}
+
+function constraints(task: Task): string[] {
+  const allowed = [...task.outputs.map(({ file }) => file), ...task.allowedPaths];
+  const noFiles =
+    task.kind === 'mission' && !task.sideEffect ? 'Change only the paths that the owner declares.' : 'Change no files.';
+  const hasExports = task.outputs.some(({ exports }) => exports.length > 0);
+  return [
+    allowed.length > 0 ? `Change only ${allowed.map(code).join(', ')}.` : noFiles,
+    task.forbiddenPaths.length > 0 && `Never change ${task.forbiddenPaths.map(code).join(', ')}.`,
+    'If you need another path, ask for it in your report. A change outside the boundary is refused.',
+    hasExports && 'Keep the declared signatures exactly: other work is built on them.',
+    task.sideEffect && 'This task has an effect outside the repository. Cause it once.',
+    task.allowEmpty && 'If nothing needs to change, change nothing, and say so.',
+    'Weaken no test or check, and add no secret. The runtime checks your files itself; your word decides nothing.',
+  ].filter((line) => line !== false);
+}

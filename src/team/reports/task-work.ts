@@ -1,0 +1,65 @@
+// What a task's workers changed and printed.
+import { createReadStream, existsSync } from 'node:fs';
+import { readdir, stat } from 'node:fs/promises';
+import { basename, join } from 'node:path';
+import { TroupeError } from '../../common/errors.js';
+import type { RunView, TaskView } from '../../views/run-view.js';
+import { taskNamed } from '../../views/task-named.js';
+import type { Crew } from '../crew.js';
+import { logFolder } from '../disk/logs.js';
+
+export interface TaskOptions {
+  /** The default is the latest run. */
+  run?: string;
+  /** For a mission's leaf, the mission's id. */
+  mission?: string;
+}
+
+export interface TaskLog {
+  name: string;
+  /** Its end, if `cut`. */
+  text: string;
+  cut: boolean;
+}
+
+const DIFF_BYTES = 512 * 1024;
+const LOG_BYTES = 64 * 1024;
+
+export async function taskDiff(crew: Crew, id: string, options: TaskOptions & { attempt?: number }): Promise<string> {
+  const task = taskIn(await crew.watcher.view(options.run), id, options.mission);
+  const failed = task.failures.findLast(({ attempt }) => attempt === options.attempt);
+  if (options.attempt !== undefined && !failed)
+    throw new TroupeError('unknown-attempt', `The task ${id} has no failed attempt ${options.attempt}.`);
+  const { saved } = failed ?? task;
+  const landed = failed ? null : task.commit;
+  if (!saved && !landed) return '';
+  const repository = await crew.runtime.repository();
+  // An attempt that changed nothing has a name for its files, but no ref.
+  const commit = saved ? await repository.readRef(saved) : landed;
+  return commit ? repository.patch(`${commit}^`, commit, DIFF_BYTES) : '';
+}
+
+/** A mission and its leaves share their logs. */
+export async function taskOutput(crew: Crew, id: string, { run, mission }: TaskOptions): Promise<TaskLog[]> {
+  const view = await crew.watcher.view(run);
+  const task = taskIn(view, id, mission);
+  const folder = logFolder(crew.session.home, view.run, task.mission ?? task.id);
+  const names = existsSync(folder) ? (await readdir(folder)).filter((name) => name.endsWith('.log')) : [];
+  return Promise.all(names.sort().map((name) => endOf(join(folder, name))));
+}
+
+/** Where several plans of a mission have a leaf of this id, the latest. */
+export function taskIn(view: RunView, id: string, mission?: string): TaskView {
+  const leaves = (): TaskView[] =>
+    Object.values(view.leaves)
+      .flat()
+      .filter((leaf) => leaf.mission === mission)
+      .reverse();
+  return taskNamed(mission === undefined ? view.tasks : leaves(), id);
+}
+
+async function endOf(file: string): Promise<TaskLog> {
+  const start = Math.max(0, (await stat(file)).size - LOG_BYTES);
+  const text = (await createReadStream(file, { start, encoding: 'utf8' }).toArray()).join('');
+  return { name: basename(file, '.log'), text, cut: start > 0 };
+}

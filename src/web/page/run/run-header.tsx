@@ -1,0 +1,84 @@
+import type { VNode } from 'preact';
+import type { RunHead, TaskRow } from '../../protocol.js';
+import { Choices } from '../widgets/controls.js';
+import { Badge, Elapsed, Sentence } from '../widgets/parts.js';
+import { day, hasEnded, money, tokens } from '../words.js';
+import { Answer } from './answer.js';
+import { cancelChoices } from './choices.js';
+
+const BAR_ORDER = [
+  'accepted',
+  'verified',
+  'produced',
+  'running',
+  'waiting',
+  'failed',
+  'blocked',
+  'cancelled',
+  'pending',
+];
+
+export function RunHeader({ run, tasks }: { run: RunHead; tasks: TaskRow[] }): VNode {
+  const { cost, status } = run;
+  const outcome = run.goal?.state === 'answered' ? run.goal.reason : run.reason;
+  const states = tasks.filter(({ mission }) => mission === undefined).map(({ state }) => state);
+  return (
+    <section class="run" aria-label="Run">
+      <div class="run-name">
+        <h1>
+          <span class="clip">{run.project}</span>{' '}
+          <span role="status">
+            <Badge state={status} />
+          </span>
+        </h1>
+        <p class="muted clip">
+          <code>{run.branch ?? run.run}</code>
+          {run.head && (
+            <>
+              {' '}
+              at <code>{run.head.slice(0, 7)}</code>
+            </>
+          )}{' '}
+          · {day(run.startedAt)}
+        </p>
+      </div>
+      <dl class="figures">
+        <div class="progress">
+          <dt>Accepted</dt>
+          <dd>
+            {run.accepted.toLocaleString('en')} of {run.total.toLocaleString('en')}
+            <span class="bar" aria-hidden="true">
+              {BAR_ORDER.map((state) => {
+                const count = states.filter((each) => each === state).length;
+                return count > 0 && <i key={state} class={`is-${state}`} style={{ flexGrow: count }} />;
+              })}
+            </span>
+          </dd>
+        </div>
+        <div>
+          <dt>Time</dt>
+          <dd>
+            <Elapsed from={run.startedAt} to={hasEnded(status) ? run.since : undefined} />
+          </dd>
+        </div>
+        {cost.launches > 0 && (
+          <div>
+            <dt>Tokens</dt>
+            <dd>{tokens(cost.inputTokens + cost.outputTokens)}</dd>
+          </div>
+        )}
+        <div>
+          <dt>Cost</dt>
+          <dd>{money(cost)}</dd>
+        </div>
+      </dl>
+      {!hasEnded(status) && <Choices key={run.run} choices={cancelChoices(run)} />}
+      {hasEnded(status) && outcome && (
+        <p class="run-reason muted">
+          <Sentence text={outcome} />
+        </p>
+      )}
+      {hasEnded(status) && run.mode && <Answer run={run} />}
+    </section>
+  );
+}

@@ -1,0 +1,93 @@
+import { expect, test } from 'vitest';
+import { Memory, ROOM } from '../../../src/team/memory/memory.js';
+import { Notes } from '../../../src/team/records/notes.js';
+import { openSession } from '../../../src/team/session.js';
+import { commandAgent } from '../../support/command-agent.js';
+import { configure, members } from '../../support/members.js';
+import { commitAll, git } from '../../support/repository.js';
+import { writeFiles } from '../../support/scratch.js';
+import { troupeScript, world } from '../../support/world.js';
+
+test("what a leaf learned is in its owner's next pack after every process was stopped, marked by what became of the work", async () => {
+  const here = world({ 'api/rates.ts': 'export {};\n' });
+  const agent = commandAgent(
+    here,
+    `write('api/' + task, task);
+    return { status: 'DONE', learned: task === 'first' ? ['rates.ts is generated.', 'Rounding is half up.'] : [] };`,
+  );
+  const contract = (id) => ({
+    ...agent.settings,
+    members,
+    tasks: [{ id, description: id, outputs: [{ file: `api/${id}` }] }],
+  });
+  const first = (await here.troupe('run', here.contract(contract('first')), '--solo', '--json')).json;
+  const source = `task first of run ${first.run}`;
+
+  const team = await here.team();
+  const second = await team.run(contract('second'), { solo: true });
+  const { pack, prompt } = agent.calls()[1];
+  expect(pack.notes).toContain(`rates.ts is generated. (${source}; that work was never applied)`);
+  expect(prompt).toContain('Rounding is half up.');
+  expect(second.status).toBe('accepted');
+
+  const marks = async () => (await team.members('api'))[0].notes.map(({ unapplied, changed }) => [unapplied, changed]);
+  await team.apply({ run: first.run });
+  expect(await marks()).toEqual([
+    [false, []],
+    [false, []],
+  ]);
+  writeFiles(here.dir, { 'api/rates.ts': 'export const rate = 1;\n', 'api/first': 'changed' });
+  commitAll(here.dir);
+  expect(await marks()).toEqual([
+    [false, ['api/rates.ts']],
+    [false, ['api/first']],
+  ]);
+  expect((await here.troupe('members', 'api')).stdout).toContain(`(${source}; api/rates.ts changed since)`);
+});
+
+test('a person adds and removes notes', async () => {
+  const here = world();
+  configure(here, { members });
+  const team = await here.team();
+  const { note } = (await here.troupe('remember', 'api', 'Amounts', 'are cents.', '--json')).json;
+  expect(note).toMatchObject({
+    text: 'Amounts are cents.',
+    source: 'person',
+    commit: git(here.dir, 'rev-parse', 'HEAD'),
+  });
+  await team.remember('api', 'Another.');
+  expect(await here.troupe('forget', 'api', note.id)).toMatchObject({ code: 0 });
+  await expect(team.forget('api', note.id)).rejects.toThrow('api has no note');
+  await expect(team.remember('api', ' ')).rejects.toThrow('empty');
+  await expect(team.remember('apo', 'Lost?')).rejects.toThrow('Did you mean "api"');
+  const leaf = here.startNode([troupeScript, 'remember', 'db', 'Psst'], { env: { TROUPE_ROLE: 'leaf' } });
+  expect(await leaf.ended).toMatchObject({ code: 2, stderr: expect.stringContaining('only to its dispatcher') });
+  await team.forget('api', 'Another.');
+  expect((await team.members('api'))[0].notes).toEqual([]);
+});
+
+test("of 10,000 notes, those that bear on a subject and a person's latest are chosen, within a fixed size", async () => {
+  const session = await openSession(world());
+  try {
+    const notes = new Notes(session.bus.store);
+    const add = (text, more = {}) => notes.add('api', { text, source: 'a task', commit: null, ...more });
+    await add('Never touch the lockfile.', { byPerson: true });
+    await add('退款金额以负数存储。');
+    const { id } = await add('parseInvoices drops archived rows.');
+    for (let n = 0; n < 10_000; n += 500)
+      await Promise.all(Array.from({ length: 500 }, (_, more) => add(`Fact ${n + more} is about the widget.`)));
+    await add(`Archived ${'very '.repeat(20_000)}long.`);
+
+    const memory = new Memory(notes, session.home);
+    const chosen = async (subject) => (await memory.bearingOn('api', subject, ROOM.prompt)).join('\n');
+    const english = await chosen('Is an archived invoice in the export?');
+    expect(english).toMatch(/^Never touch the lockfile.*parseInvoices drops/s);
+    expect(english.length).toBeLessThanOrEqual(ROOM.prompt);
+    expect(english).not.toContain('退款');
+    expect(await chosen('怎么处理退款？')).toContain('退款金额');
+    await notes.remove('api', id);
+    expect(await chosen('archived invoice')).not.toContain('parseInvoices');
+  } finally {
+    await session.close();
+  }
+});
