@@ -19,7 +19,6 @@ export const inputSchema = z.object({
   section: z.string().optional(),
   description: z.string().optional(),
 });
-export type Input = z.infer<typeof inputSchema>;
 
 export const outputSchema = z.object({
   file: z.string(),
@@ -34,6 +33,8 @@ export const workerSchema = z.discriminatedUnion('type', [
   z.object({ type: z.literal('agent') }),
 ]);
 export type Worker = z.infer<typeof workerSchema>;
+
+export const DEFAULT_TIMEOUT_MS = 30 * 60_000;
 
 export const taskSchema = z.object({
   id: z.string(),
@@ -74,7 +75,9 @@ export const memberSchema = z.object({
 });
 export type MemberSettings = z.infer<typeof memberSchema>;
 
-export const agentKinds = ['claude', 'codex', 'gemini', 'opencode', 'acp', 'openai-compatible', 'command'] as const;
+/** These work by name, with no entry under `agents`. */
+export const namedAgents = ['claude', 'codex', 'gemini', 'opencode'] as const;
+export const agentKinds = [...namedAgents, 'acp', 'openai-compatible', 'command'] as const;
 
 export const agentSettingsSchema = z.object({
   use: z.enum(agentKinds),

@@ -1,8 +1,8 @@
 import { didYouMean } from '../common/nearest.js';
+import { namedAgents } from './model.js';
 import { type Fault, fault, type KeyPath, quote } from './source/source.js';
 
 const RESERVED_MEMBERS = new Set(['leader', 'user', 'troupe-admission', 'troupe-queue']);
-const AGENTS_BY_NAME = ['claude', 'codex', 'gemini', 'opencode'];
 
 export function isReservedName(name: string): boolean {
   return RESERVED_MEMBERS.has(name);
@@ -16,8 +16,8 @@ export function memberNameFaults(name: string, path: KeyPath): Fault[] {
 }
 
 export function agentNameFaults(name: string | undefined, defined: object, path: KeyPath): Fault[] {
-  if (name === undefined || AGENTS_BY_NAME.includes(name) || Object.hasOwn(defined, name)) return [];
-  const known = [...Object.keys(defined), ...AGENTS_BY_NAME];
+  const known = [...Object.keys(defined), ...namedAgents];
+  if (name === undefined || known.includes(name)) return [];
   const advice = `${didYouMean(name, known, 1)} Define it under \`agents\`, or use one of: ${known.slice(0, 20).join(', ')}.`;
   return [fault('schema', path, `no agent is named ${quote(name)}`, advice.trim())];
 }

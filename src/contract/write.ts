@@ -1,7 +1,6 @@
 // A contract's tasks and checks in the form in which people write them. What is as by default is left out.
-import type { Check, Task } from './model.js';
-
-const DEFAULT_TIMEOUT_MS = 30 * 60_000;
+import { argumentOf } from './check-kinds.js';
+import { type Check, DEFAULT_TIMEOUT_MS, type Task } from './model.js';
 
 export function writeTask(task: Task): Record<string, unknown> {
   const unless = <T>(usual: T, value: T): T | undefined => (value === usual ? undefined : value);
@@ -30,10 +29,7 @@ export function writeTask(task: Task): Record<string, unknown> {
 }
 
 export function writeCheck(check: Check): Record<string, unknown> {
-  if (check.kind === 'test_passes') return withoutEmpty({ test_passes: check.command, junit: check.junit });
-  if (check.kind === 'reproduces') return { reproduces: check.command };
-  if (check.kind === 'file_exists') return { file_exists: check.path };
-  return check.kind === 'export_matches' ? { export_matches: check.name } : { manual: check.text };
+  return withoutEmpty({ [check.kind]: argumentOf(check), junit: 'junit' in check ? check.junit : undefined });
 }
 
 export function withoutEmpty(fields: object): Record<string, unknown> {

@@ -1,3 +1,5 @@
+import type { namedAgents } from '../../contract/model.js';
+
 /** The agents that work by name, in the order of preference. `tried` is the version that the tests drive. */
 export const programs = {
   claude: {
@@ -12,7 +14,7 @@ export const programs = {
     login: 'Run `gemini` once to sign in, or set GEMINI_API_KEY.',
   },
   opencode: { package: 'opencode-ai', tried: '1.19.5', login: 'Run `opencode auth login`.' },
-} as const;
+} as const satisfies Record<(typeof namedAgents)[number], { package: string; tried: string; login: string }>;
 
 export type ProgramName = keyof typeof programs;
 

@@ -1,4 +1,5 @@
 import { slug } from '../../common/slug.js';
+import { argumentOf, checkKinds } from '../check-kinds.js';
 import type { Check, Task } from '../model.js';
 import { packOf } from '../pack.js';
 import { bullets, code, codeCell, fenced, paragraphs, plain, section, table } from './markup.js';
@@ -73,18 +74,7 @@ function checksOf({ outputs, checks }: Task): string[] {
 }
 
 function describeCheck(check: Check): string {
-  switch (check.kind) {
-    case 'file_exists':
-      return `${code(check.path)} exists.`;
-    case 'export_matches':
-      return `${code(check.name)} is exported as declared.`;
-    case 'test_passes':
-      return `This command exits 0:\n${fenced(check.command, 'sh')}`;
-    case 'reproduces':
-      return `This command fails with only your tests added, and passes with your whole change:\n${fenced(check.command, 'sh')}`;
-    case 'manual':
-      return `A person approves: ${check.text}`;
-  }
+  return checkKinds[check.kind].tell(argumentOf(check));
 }
 
 function steps(task: Task): string {

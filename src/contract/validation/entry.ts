@@ -1,11 +1,10 @@
-import type { Task, Worker } from '../model.js';
+import { DEFAULT_TIMEOUT_MS, type Task, type Worker } from '../model.js';
 import { salvage } from '../schema/fields.js';
 import { type TaskFunction, type WrittenTask, writtenTask } from '../schema/task.js';
 import { type Fault, fault, isRecord, type KeyPath, quote } from '../source/source.js';
 import type { DefaultOwner } from './owners.js';
 import { WrittenPaths } from './written-paths.js';
 
-const DEFAULT_TIMEOUT_MS = 30 * 60_000;
 const SIDE_EFFECT_PREFIX = /^[[【](side-effect|副作用任务)[\]】]/i;
 const OTHER_SPELLING = { id: 'task_id', description: 'goal', depends_on: 'dependencies' } as const;
 

@@ -4,6 +4,7 @@ import { didYouMean } from '../../common/nearest.js';
 import { checkSchema, type Settings } from '../model.js';
 import type { Reading } from '../reading.js';
 import { type Fault, fault, isRecord, type KeyPath, objectSource, placed } from '../source/source.js';
+import { writeCheck } from '../write.js';
 import { validate } from './validate.js';
 
 const PARTS = {
@@ -124,8 +125,5 @@ function listed(...values: unknown[]): unknown[] {
 /** A check in the stored form, as `packOf` gives it, in the contract's spelling. */
 function writtenCheck(value: unknown): unknown {
   const check = checkSchema.safeParse(value).data;
-  if (!check) return value;
-  if (check.kind === 'test_passes') return { test_passes: check.command, junit: check.junit };
-  const { kind, ...argument } = check;
-  return { [kind]: Object.values(argument)[0] };
+  return check ? writeCheck(check) : value;
 }
