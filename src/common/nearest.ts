@@ -4,7 +4,7 @@ import leven from 'leven';
 const COMPARED_LENGTH = 64;
 
 /** The known names that `typed` could be a slip for, closest first. */
-export function nearest(typed: string, known: Iterable<string>, most = 3): string[] {
+function nearest(typed: string, known: Iterable<string>, most = 3): string[] {
   const comparable = (name: string): string => name.slice(0, COMPARED_LENGTH).toLowerCase();
   const wanted = comparable(typed);
   const tolerance = Math.max(2, Math.floor(wanted.length / 2));

@@ -49,9 +49,22 @@ export type Delegation = z.infer<typeof delegationSchema>;
 
 export function agentTask(task: Pick<Task, 'id' | 'description' | 'owner' | 'timeoutMs'> & Partial<Task>): Task {
   return {
-    ...{ dependsOn: [], inputs: [], outputs: [], checks: [], allowedPaths: [], forbiddenPaths: [] },
-    ...{ acceptanceCriteria: [], testRequirements: [], standalone: true, allowEmpty: true, sideEffect: false },
-    ...({ kind: 'pack', worker: { type: 'agent' }, risk: 'low', retries: 1, onFailure: 'continue' } as const),
+    dependsOn: [],
+    inputs: [],
+    outputs: [],
+    checks: [],
+    allowedPaths: [],
+    forbiddenPaths: [],
+    acceptanceCriteria: [],
+    testRequirements: [],
+    standalone: true,
+    allowEmpty: true,
+    sideEffect: false,
+    kind: 'pack',
+    worker: { type: 'agent' },
+    risk: 'low',
+    retries: 1,
+    onFailure: 'continue',
     ...task,
   };
 }

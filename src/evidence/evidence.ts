@@ -8,8 +8,7 @@ const seen = {
   problem: z.string().optional(),
 };
 
-export const findingSchema = z.object({ file: z.string().optional(), line: z.number().optional(), text: z.string() });
-export type Finding = z.infer<typeof findingSchema>;
+const findingSchema = z.object({ file: z.string().optional(), line: z.number().optional(), text: z.string() });
 
 /** Something that the runtime saw for itself. */
 export const evidenceSchema = z.discriminatedUnion('kind', [

@@ -77,7 +77,11 @@ export async function listMembers(session: Session, name?: string): Promise<Memb
     entries.flatMap((entry) => notesOf(entry.name)),
   );
   return entries.map(({ name, domain = null, paths, agent = null, machine }) => ({
-    ...{ name, domain, paths, agent, machine },
+    name,
+    domain,
+    paths,
+    agent,
+    machine,
     status: awake.has(memberAddress(name)) ? 'awake' : 'asleep',
     notes: notesOf(name).map(mark),
     usage: costs.get(name) ?? noUsage,

@@ -29,7 +29,18 @@ export function isOpen({ state }: GoalView): boolean {
 
 export function proposedTasks({ plan, proposal }: GoalView, since: string): TaskView[] {
   return (proposal?.tasks ?? []).map(({ id, owner, description, dependsOn }, index) => ({
-    ...{ plan, index, id, owner, description, dependsOn, since },
-    ...{ state: 'pending', reason: 'The plan has not started.', attempts: 0, commit: null, evidence: [], failures: [] },
+    plan,
+    index,
+    id,
+    owner,
+    description,
+    dependsOn,
+    since,
+    state: 'pending',
+    reason: 'The plan has not started.',
+    attempts: 0,
+    commit: null,
+    evidence: [],
+    failures: [],
   }));
 }

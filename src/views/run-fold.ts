@@ -95,9 +95,19 @@ export class RunFold {
     for (const task of listed) known.listed[task.index] = task;
     if (Object.keys(known.listed).length < count) return;
     known.tasks = known.listed.map(({ index, id, owner, description, dependsOn, carried }) => ({
-      ...{ state: 'pending', since: at, attempts: 0, commit: null, evidence: [], failures: [] },
+      state: 'pending',
+      since: at,
+      attempts: 0,
+      commit: null,
+      evidence: [],
+      failures: [],
       ...(carried && this.former.get(id)),
-      ...{ plan, index, id, owner, description, mission },
+      plan,
+      index,
+      id,
+      owner,
+      description,
+      mission,
       dependsOn: dependsOn.map((other) => known.listed[other]?.id ?? ''),
     }));
   }
@@ -107,7 +117,13 @@ export class RunFold {
     const { attempts, commit, reason, waitsFor, saved, remaining } = event;
     const state = event.type.slice('task.'.length) as TaskState;
     this.change(event, (task) => ({
-      ...{ state, attempts, commit, reason, waitsFor, saved, remaining },
+      state,
+      attempts,
+      commit,
+      reason,
+      waitsFor,
+      saved,
+      remaining,
       since: state === task.state ? task.since : envelope.at,
       startedAt: task.startedAt ?? (state === 'running' ? envelope.at : undefined),
       evidence: event.evidence ?? (state === 'running' ? [] : task.evidence),

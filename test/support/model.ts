@@ -99,9 +99,12 @@ function responseTo(step: Step, tools: string[]): FixtureResponse {
   }
   const { inputTokens: input, outputTokens: output } = usagePerTurn;
   const usage = {
-    ...{ input_tokens: input, output_tokens: output },
-    ...{ prompt_tokens: input, completion_tokens: output },
-    ...{ promptTokenCount: input, candidatesTokenCount: output },
+    input_tokens: input,
+    output_tokens: output,
+    prompt_tokens: input,
+    completion_tokens: output,
+    promptTokenCount: input,
+    candidatesTokenCount: output,
   };
   if ('raw' in step) return { usage, ...step.raw } as FixtureResponse;
   if ('say' in step) return { content: step.say, usage };

@@ -21,7 +21,11 @@ export const members: CommandDefinition = {
     );
     const questions = open.filter(({ asker, parties }) => !name || asker === name || parties?.includes(name));
     const rowOf = ({ name, status, notes, usage, domain, paths }: MemberReport): string[] => [
-      ...[name, status, counted(notes.length, 'note'), domain ?? '', paths.join(' ')],
+      name,
+      status,
+      counted(notes.length, 'note'),
+      domain ?? '',
+      paths.join(' '),
       tokensOf(usage) > 0 ? `${counted(tokensOf(usage), 'token')} on mail` : '',
     ];
     invocation.print({ members: found, questions }, () => {

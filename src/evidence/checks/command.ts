@@ -39,7 +39,7 @@ export function interruption(command: string, { ended, exitCode }: ProcessResult
   return undefined;
 }
 
-export function exitProblem(command: string, result: ProcessResult): string | undefined {
+function exitProblem(command: string, result: ProcessResult): string | undefined {
   return (
     interruption(command, result) ??
     (result.exitCode === 0 ? undefined : `\`${command}\` exited with ${result.exitCode}.`)

@@ -73,7 +73,7 @@ export function lockOf(plan: Plan, { index, leaf, paths = [] }: Ask): Boundary {
   return { files, allowed: [...allowed, ...paths], forbidden: [...forbidden, ...(plan.settings.sharedPaths ?? [])] };
 }
 
-export function spentSoFar({ spent, slots }: Pick<Ledger, 'spent' | 'slots'>): Usage {
+function spentSoFar({ spent, slots }: Pick<Ledger, 'spent' | 'slots'>): Usage {
   return slots.reduce((sum, { usage }) => addUsage(sum, usage), addUsage(spent, noUsage));
 }
 

@@ -97,8 +97,19 @@ export function startStep(plan: Plan, assignment: Assignment, stage: StepOrder['
   const agent = nextAgent(plan, assignment);
   const role = roleOf(plan, assignment);
   const input: StepOrder = {
-    ...{ plan: plan.id, index, stage, launch, attempt: Math.max(attempts, 1), role, agent },
-    ...{ from: work, skipWork, paths, failure, mends, answers },
+    plan: plan.id,
+    index,
+    stage,
+    launch,
+    attempt: Math.max(attempts, 1),
+    role,
+    agent,
+    from: work,
+    skipWork,
+    paths,
+    failure,
+    mends,
+    answers,
     mayClaim: assignment.claims < MOST_CLAIMS && !plan.stored.mission && !plan.task(index).sideEffect,
     leaves: assignment.leaves,
     course: assignment.course,
@@ -120,7 +131,7 @@ export function stopStep(plan: Plan, assignment: Assignment): Effect {
   return cancelJob(plan.run, stepName(assignment));
 }
 
-export function tellDependants(plan: Plan, assignment: Assignment, event: AssignmentMail): Effect[] {
+function tellDependants(plan: Plan, assignment: Assignment, event: AssignmentMail): Effect[] {
   return plan.dependantsOf(assignment.index).map((dependant) => toAssignment(plan.assignment(dependant), event));
 }
 

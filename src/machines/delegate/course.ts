@@ -82,7 +82,13 @@ const ONLY = /\b(only|just) (this|that) (one|file|instance|case|place)\b|只改�
 export function newCourse(request: string, { only, reproduction: command }: Delegation, named: string[]): Course {
   const isBug = command !== undefined || (BUG.test(request) && !NO_BUG.test(request));
   return {
-    ...{ rounds: 0, moves: 0, stepsBack: 0, reports: [], gaps: [], settled: [], checks: {} },
+    rounds: 0,
+    moves: 0,
+    stepsBack: 0,
+    reports: [],
+    gaps: [],
+    settled: [],
+    checks: {},
     kind: isBug ? 'bug-fix' : undefined,
     reproduction: command === undefined ? undefined : { command, state: 'named' },
     scope: { only: only || ONLY.test(request), files: named, declined: [] },

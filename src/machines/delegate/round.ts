@@ -36,7 +36,9 @@ export function leavesOf(course: Course, phase: Phase, dispatches: readonly Disp
     const prompts = [dispatch.agent ? 'delegate-specialist' : 'delegate-generic', 'delegate-leaf'];
     const values = { ...briefOf(course, dispatch, edits), phase, yields: YIELDS[phase] };
     return agentTask({
-      ...{ id: leafId(course.rounds, phase, dispatch), description: dispatch.goal, owner: task.owner },
+      id: leafId(course.rounds, phase, dispatch),
+      description: dispatch.goal,
+      owner: task.owner,
       agent: dispatch.agent ?? setting.agent,
       allowedPaths: edits ? dispatch.files : [],
       timeoutMs: task.timeoutMs,

@@ -24,8 +24,15 @@ export interface Goal extends Pick<DraftOrder, 'answers' | 'requests' | 'fault'>
 
 export function newGoal(): Goal {
   return {
-    ...{ yes: false, budget: {}, answers: [], requests: [] },
-    ...{ calls: 0, faults: 0, pauses: 0, spent: noUsage, dearest: 0 },
+    yes: false,
+    budget: {},
+    answers: [],
+    requests: [],
+    calls: 0,
+    faults: 0,
+    pauses: 0,
+    spent: noUsage,
+    dearest: 0,
   };
 }
 

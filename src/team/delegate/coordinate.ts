@@ -56,7 +56,9 @@ async function positionOf(launch: Launch): Promise<Position> {
   return {
     commit: hasChange ? await repository.commit(files, [base], 'The work so far') : base,
     facts: {
-      ...{ hasChange, protectedPaths, answers: order.answers },
+      hasChange,
+      protectedPaths,
+      answers: order.answers,
       isReviewed: reviewerAgent(task, plan.settings, true) !== undefined,
       specialists: Object.keys(agents).filter((name) => agents[name]?.description),
     },
@@ -92,7 +94,11 @@ async function dispatch(
   const sharedPaths = phase === 'write' ? plan.settings.sharedPaths : [];
   const settings = { ...plan.settings, checks: [], review: false, sharedPaths };
   await runtime.plans.put({
-    ...{ id, run: plan.run, source: plan.stored.source, carried: [], spent: noUsage },
+    id,
+    run: plan.run,
+    source: plan.stored.source,
+    carried: [],
+    spent: noUsage,
     contract: { project: plan.stored.contract.project, tasks, settings },
     git: paths.length > 0 ? { base: commit, start: commit, ref: `refs/troupe/${id}/@head` } : null,
     mission: { plan: plan.id, index: order.index, id: task.id, owner: task.owner },

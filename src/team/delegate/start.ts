@@ -36,7 +36,11 @@ export async function startDelegation(crew: Crew, request: string, options: Dele
     ...(reproduction ? [{ kind: 'reproduces', command: reproduction } as const] : []),
   ];
   const task = agentTask({
-    ...{ id: 'request', description: request, kind: 'mission', checks, timeoutMs: TIMEOUT_MS },
+    id: 'request',
+    description: request,
+    kind: 'mission',
+    checks,
+    timeoutMs: TIMEOUT_MS,
     owner: ownerOf(named, [...settings.members, ...(await runtime.roster.list())]),
     inputs: named.map((file) => ({ file })),
     delegation: { only, reproduction },

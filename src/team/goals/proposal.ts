@@ -32,7 +32,11 @@ export async function propose(runtime: Runtime, goal: Plan, number: number, offe
     draft,
     ...reasoning,
     tasks: tasks.map(({ id, owner, kind, description, dependsOn, outputs, allowedPaths }) => ({
-      ...{ id, owner, kind, description: description.slice(0, DESCRIPTION_LENGTH), dependsOn },
+      id,
+      owner,
+      kind,
+      description: description.slice(0, DESCRIPTION_LENGTH),
+      dependsOn,
       paths: [...outputs.map(({ file }) => file), ...allowedPaths],
     })),
     batches: batches(tasks),

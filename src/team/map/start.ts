@@ -136,8 +136,12 @@ async function submit(
   const settings = { ...map.settings, concurrency: plan.serial ? 1 : map.settings.concurrency };
   const contract = await staff(crew.runtime, { project: 'map', tasks, settings }, cut?.agent);
   const mode: MapMode = {
-    ...{ name: 'map', synthesis: plan.synthesis_strategy, items: plan.items.length },
-    ...{ conditions: plan.conditions, atOnce: plan.at_once, limitMs: plan.time_limit_ms },
+    name: 'map',
+    synthesis: plan.synthesis_strategy,
+    items: plan.items.length,
+    conditions: plan.conditions,
+    atOnce: plan.at_once,
+    limitMs: plan.time_limit_ms,
   };
   const unapproved = plan.needs_approval && !approved;
   await launchPlan(crew, {

@@ -19,7 +19,7 @@ export const rosterEntrySchema = memberSchema.extend({
 });
 export type RosterEntry = z.infer<typeof rosterEntrySchema>;
 
-export const ROSTER = 'roster.*';
+const ROSTER = 'roster.*';
 
 /** The team's members. One is never removed, so its name always means the same member. */
 export class Roster {

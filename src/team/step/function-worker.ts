@@ -45,8 +45,15 @@ export async function runFunction(launch: Launch, cwd: string | undefined): Prom
   });
   signal.addEventListener('abort', stop);
   const context: TaskContext = {
-    ...{ run: plan.run, task: task.id, owner: task.owner, attempt: order.attempt, key: launch.id },
-    ...{ pack: launch.pack, lastFailure: order.failure, cwd, signal },
+    run: plan.run,
+    task: task.id,
+    owner: task.owner,
+    attempt: order.attempt,
+    key: launch.id,
+    pack: launch.pack,
+    lastFailure: order.failure,
+    cwd,
+    signal,
     resultOf: (id) => resultOf(launch, id),
   };
   try {

@@ -68,7 +68,10 @@ export function dispatchLeaf({ runtime, occasion }: Speaker, settings: Settings,
         throw new Error(`Refused: your leaves work only in your own paths, and these are not: ${foreign.join(', ')}.`);
       const key = digest(JSON.stringify(order));
       const pack = {
-        ...{ goal: order.goal, boundary: order.paths, interfaceVersion: key, failurePolicy: {} },
+        goal: order.goal,
+        boundary: order.paths,
+        interfaceVersion: key,
+        failurePolicy: {},
         inputs: order.inputs.map((file) => ({ file })),
         outputs: order.outputs.map((file) => ({ file })),
         acceptance: order.checks.map((command) => ({ test_passes: command })),

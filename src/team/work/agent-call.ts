@@ -74,8 +74,15 @@ export async function callAgent<T>(runtime: Runtime, call: Call, schema: z.ZodTy
   await rm(station.reportFile, { force: true, recursive: true });
   const outcome = await (await loadAgent(agent.use))
     .call(agent, {
-      ...{ role: station.role, cwd: station.cwd, env: station.env, scratch: station.scratch, log: station.log },
-      ...{ prompt: call.prompt, mayEdit: call.mayEdit, tools, askPerson },
+      role: station.role,
+      cwd: station.cwd,
+      env: station.env,
+      scratch: station.scratch,
+      log: station.log,
+      prompt: call.prompt,
+      mayEdit: call.mayEdit,
+      tools,
+      askPerson,
       onUsage: (usage) => meter.onRunning(addUsage(before, usage)),
       signal: AbortSignal.any([call.signal, ending.signal]),
       supervisor: runtime.supervisor,

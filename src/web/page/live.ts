@@ -22,8 +22,15 @@ export interface Live {
 }
 
 const NOTHING: Live = {
-  ...{ connection: 'connecting', team: '', keys: [], tasks: new Map() },
-  ...{ members: new Map(), moments: [], mail: [], setAside: 0, questions: [] },
+  connection: 'connecting',
+  team: '',
+  keys: [],
+  tasks: new Map(),
+  members: new Map(),
+  moments: [],
+  mail: [],
+  setAside: 0,
+  questions: [],
 };
 const RETRY_MS = 1000;
 // The server speaks every two seconds, if only to say that nothing has changed.

@@ -6,8 +6,14 @@ import { linkTo, type Route, type View, views } from './route.js';
 import { Mark } from './widgets/parts.js';
 
 const LABELS: Record<View, string> = {
-  ...{ graph: 'Graph', tasks: 'Tasks', timeline: 'Timeline', checks: 'Checks', cost: 'Cost' },
-  ...{ members: 'Members', runs: 'Runs', 'set-aside': 'Set aside' },
+  graph: 'Graph',
+  tasks: 'Tasks',
+  timeline: 'Timeline',
+  checks: 'Checks',
+  cost: 'Cost',
+  members: 'Members',
+  runs: 'Runs',
+  'set-aside': 'Set aside',
 };
 
 export function TopBar({ live, route }: { live: Live; route: Route }): VNode {

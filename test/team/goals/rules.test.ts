@@ -125,9 +125,20 @@ test('on the last try a cycle becomes a chain, and tasks that share a file are m
 
 test('a task that is written out reads back the same', async () => {
   const full = task('a', {
-    ...{ owner: 'o', agent: 'codex', run: 'make', risk_level: 'high', timeout: '1500ms', retries: 0 },
-    ...{ on_failure: 'abort', standalone: true, allow_empty: true, allowed_paths: ['x'], forbidden_paths: ['x/y'] },
-    ...{ inputs: [{ file: 'i', section: 's' }], acceptance_criteria: ['c'], test_requirements: ['t'] },
+    owner: 'o',
+    agent: 'codex',
+    run: 'make',
+    risk_level: 'high',
+    timeout: '1500ms',
+    retries: 0,
+    on_failure: 'abort',
+    standalone: true,
+    allow_empty: true,
+    allowed_paths: ['x'],
+    forbidden_paths: ['x/y'],
+    inputs: [{ file: 'i', section: 's' }],
+    acceptance_criteria: ['c'],
+    test_requirements: ['t'],
     outputs: [{ file: 'a.ts', exports: [{ name: 'a', signature: 'const a: 1' }] }],
     verification: [
       { file_exists: 'f' },

@@ -39,8 +39,12 @@ test('200 files with 3 that fail, killed half-way and resumed, give 197 results 
   expect(code).toBe(1);
   expect(json.results).toEqual(
     good.map((name) => ({
-      ...{ task_id: name, task_desc: `Summarise <${name}>`, result: `about ${name}` },
-      ...{ confidence: 0.8, assumptions: [], warnings: [] },
+      task_id: name,
+      task_desc: `Summarise <${name}>`,
+      result: `about ${name}`,
+      confidence: 0.8,
+      assumptions: [],
+      warnings: [],
     })),
   );
   expect(ids(json.failed)).toEqual(failing);

@@ -64,8 +64,13 @@ test('doctor names what is missing with the fix, and changes nothing', async () 
   const ready = await place.troupe('doctor', '--json');
   expect(ready.code).toBe(0);
   expect(Object.fromEntries(ready.json.checks.map(({ name, status }) => [name, status]))).toMatchObject({
-    ...{ node: 'ok', git: 'ok', repository: 'ok', server: 'ok', settings: 'note' },
-    ...{ 'agent mine': 'ok', 'agent gone': 'note' },
+    node: 'ok',
+    git: 'ok',
+    repository: 'ok',
+    server: 'ok',
+    settings: 'note',
+    'agent mine': 'ok',
+    'agent gone': 'note',
   });
   const lacking = await place.troupe('doctor', '--agent', 'gone');
   expect(lacking).toMatchObject({ code: 2, stdout: expect.stringMatching(/problem +agent gone .*was not found/) });

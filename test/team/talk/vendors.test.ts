@@ -59,8 +59,12 @@ test("one run mixes three vendors' leaves, each of which asks its dispatcher and
       ...Object.fromEntries(vendors.map((kind) => [kind, scriptedAgent(kind, model)])),
     },
     tasks: vendors.map((kind) => ({
-      ...{ id: kind, owner: 'api', agent: kind, standalone: true },
-      ...{ description: `Write the word for ${kind}`, outputs: [{ file: `${kind}.txt` }] },
+      id: kind,
+      owner: 'api',
+      agent: kind,
+      standalone: true,
+      description: `Write the word for ${kind}`,
+      outputs: [{ file: `${kind}.txt` }],
     })),
   });
 

@@ -75,7 +75,10 @@ export function Graph({ live: { keys, tasks }, route }: { live: Live; route: Rou
                 box && (
                   <GraphNode
                     key={task.key}
-                    {...{ task, box, tabStop, ...look }}
+                    task={task}
+                    box={box}
+                    tabStop={tabStop}
+                    {...look}
                     leaves={leaves.get(task.id)}
                     run={route.run}
                   />

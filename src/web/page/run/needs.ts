@@ -57,7 +57,11 @@ function ofTasks(run: RunHead, tasks: TaskRow[]): Need[] {
     ...waiting.filter(({ waitsFor }) => waitsFor === 'budget').slice(0, 1),
     ...tasks.filter((task) => hasGivenUp(run, task)),
   ].map((task) => ({
-    ...{ key: `${run.run} ${task.key} ${task.waitsFor}`, state: task.state, task },
-    ...{ title: standing(task), reason: task.reason, choices: taskChoices(run, task) },
+    key: `${run.run} ${task.key} ${task.waitsFor}`,
+    state: task.state,
+    task,
+    title: standing(task),
+    reason: task.reason,
+    choices: taskChoices(run, task),
   }));
 }

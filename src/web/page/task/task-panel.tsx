@@ -140,7 +140,7 @@ export function TaskPanel({
           </a>
         ))}
       </nav>
-      <chosen.Body {...{ task, query, detail, route }} />
+      <chosen.Body task={task} query={query} detail={detail} route={route} />
     </aside>
   );
 }

@@ -29,7 +29,7 @@ interface Props {
 export function Timeline({ live, run, route }: Props): VNode {
   const isRunning = run.status === 'running';
   const now = useNow(isRunning);
-  return useMemo(() => <Chart {...{ live, run, route, now }} />, [isRunning ? now : live, route]);
+  return useMemo(() => <Chart live={live} run={run} route={route} now={now} />, [isRunning ? now : live, route]);
 }
 
 function Chart({ live, run, route, now }: Props & { now: number }): VNode {
@@ -92,11 +92,21 @@ function Chart({ live, run, route, now }: Props & { now: number }): VNode {
           ))}
         </div>
         <div class="lanes" style={{ width: `${width + NAMES_WIDTH + END_ROOM}px`, height: `${height}px` }}>
-          <MailLines {...{ mail, ends, x, width, height }} inSight={new Set(inSight.map(({ name }) => name))} />
+          <MailLines
+            mail={mail}
+            ends={ends}
+            x={x}
+            width={width}
+            height={height}
+            inSight={new Set(inSight.map(({ name }) => name))}
+          />
           {inSight.map((lane) => (
             <TimelineLane
               key={lane.name}
-              {...{ lane, x, width, route }}
+              lane={lane}
+              x={x}
+              width={width}
+              route={route}
               top={tops.get(lane.name) ?? 0}
               isLive={run.status === 'running'}
               keyOf={(task) => keys.get(`${lane.name}\n${task}`)}
