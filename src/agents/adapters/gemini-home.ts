@@ -19,7 +19,12 @@ const settingsSchema = z.looseObject({
   experimental: section,
   tools: z.looseObject({ shell: section, exclude: z.array(z.string()).optional() }).optional(),
   context: z.looseObject({ fileFiltering: section }).optional(),
-  security: z.looseObject({ auth: section }).optional(),
+  security: z
+    .looseObject({
+      auth: section,
+      environmentVariableRedaction: z.looseObject({ allowed: z.array(z.string()).optional() }).optional(),
+    })
+    .optional(),
 });
 export type GeminiSettings = z.infer<typeof settingsSchema>;
 

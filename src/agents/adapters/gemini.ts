@@ -1,23 +1,30 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { z } from 'zod';
+import { tokensOf } from '../../common/usage.js';
+import type { AgentSettings } from '../../contract/model.js';
 import type { Environment, ProcessResult } from '../../system/process.js';
-import type { Agent, Ending } from '../agent.js';
+import type { Agent, AgentCall, AgentOutcome, Ending } from '../agent.js';
 import { modelArgs } from '../programs/launch.js';
 import { probeProgram } from '../programs/probe.js';
 import { type Progress, runProgram } from '../programs/run-program.js';
 import { faultOf, passingFault } from '../provider-fault.js';
 import { SERVER_NAME, TOKEN_VARIABLE, TOOL_TIMEOUT_MS, withToolServer } from '../tools/tool-server.js';
 import { type GeminiSettings, userHome, userSettings, withGeminiHome } from './gemini-home.js';
+import { recordedUsage } from './gemini-usage.js';
 
 const NO_LOGIN_EXIT_CODE = 41;
 const LOGIN_VARIABLE =
   /^(GEMINI_API_KEY|GOOGLE_GENAI_USE_\w+|GOOGLE_GEMINI_BASE_URL|CLOUD_SHELL|GEMINI_CLI_(USE|SYSTEM)_\w+)$/;
+const WORKER_VARIABLES = ['ROLE', 'RUN', 'TASK', 'OWNER', 'ATTEMPT', 'PACK', 'REPORT', 'PORT'].map(
+  (name) => `TROUPE_${name}`,
+);
 const SYSTEM_FOLDERS = ['/etc/gemini-cli', '/Library/Application Support/GeminiCli'];
 
 const events = z.discriminatedUnion('type', [
   z.object({ type: z.literal('message'), role: z.literal('assistant'), content: z.string() }),
   z.object({ type: z.literal('tool_use') }),
+  z.object({ type: z.literal('tool_result') }),
   z.object({
     type: z.literal('result'),
     status: z.string(),
@@ -30,26 +37,31 @@ export const gemini: Agent = {
   probe: (settings, env) => probeProgram('gemini', settings, env, () => isLoggedOut(env)),
   call: (settings, offered) =>
     withToolServer(offered, async (call, { url }) =>
-      withGeminiHome(call.env, forCall(await userSettings(call.env), url), (home) =>
-        runProgram(settings, call, {
-          args: [
-            ...['--output-format', 'stream-json', '--approval-mode', 'yolo'],
-            ...['--include-directories', call.scratch, '--allowed-mcp-server-names', SERVER_NAME],
-            ...modelArgs(settings),
-            ...settings.args,
-          ],
-          env: { GEMINI_CLI_HOME: home, GEMINI_CLI_TRUST_WORKSPACE: 'true', NO_BROWSER: 'true' },
-          events,
-          read,
-          retrying: (line) => (/^Attempt \d+ failed.*Retrying/.test(line) ? passingFault(line) : undefined),
-          explain,
-        }),
-      ),
+      withGeminiHome(call.env, forCall(await userSettings(call.env), url), (home) => runIn(home, settings, call)),
     ),
 };
 
+async function runIn(home: string, settings: AgentSettings, call: AgentCall): Promise<AgentOutcome> {
+  const outcome = await runProgram(settings, call, {
+    args: [
+      ...['--output-format', 'stream-json', '--approval-mode', 'yolo'],
+      ...['--include-directories', call.scratch, '--allowed-mcp-server-names', SERVER_NAME],
+      ...modelArgs(settings),
+      ...settings.args,
+    ],
+    env: { GEMINI_CLI_HOME: home, GEMINI_CLI_TRUST_WORKSPACE: 'true', NO_BROWSER: 'true' },
+    events,
+    read: (event, progress) => read(event, progress, home),
+    retrying: (line) => (/^Attempt \d+ failed.*Retrying/.test(line) ? passingFault(line) : undefined),
+    explain,
+  });
+  const recorded = recordedUsage(home);
+  return tokensOf(recorded) > tokensOf(outcome.usage) ? { ...outcome, usage: recorded } : outcome;
+}
+
 function forCall(user: GeminiSettings, url: string): GeminiSettings {
   const headers = { Authorization: `Bearer $${TOKEN_VARIABLE}` };
+  const redaction = user.security?.environmentVariableRedaction;
   return {
     ...user,
     general: { maxAttempts: 2, ...user.general },
@@ -62,11 +74,17 @@ function forCall(user: GeminiSettings, url: string): GeminiSettings {
     },
     // Otherwise each "@word" in a prompt pulls in some file with that word in its name.
     context: { ...user.context, fileFiltering: { ...user.context?.fileFiltering, enableRecursiveFileSearch: false } },
+    // Under GitHub Actions its commands get only the variables that are listed.
+    security: {
+      ...user.security,
+      environmentVariableRedaction: { ...redaction, allowed: [...(redaction?.allowed ?? []), ...WORKER_VARIABLES] },
+    },
     mcpServers: { [SERVER_NAME]: { httpUrl: url, headers, trust: true, timeout: TOOL_TIMEOUT_MS } },
   };
 }
 
-function read(event: z.infer<typeof events>, progress: Progress): void {
+function read(event: z.infer<typeof events>, progress: Progress, home: string): void {
+  if (event.type === 'tool_result') progress.usage = recordedUsage(home);
   if (event.type !== 'result') {
     // A message comes in pieces, and only the one after the last tool is kept.
     progress.text = event.type === 'message' ? progress.text + event.content : '';
