@@ -1,5 +1,6 @@
 import * as protocol from '@agentclientprotocol/sdk';
 import { z } from 'zod';
+import { TroupeError } from '../../common/errors.js';
 import { packagePath } from '../../common/package-path.js';
 import type { AgentSettings } from '../../contract/model.js';
 import type { AgentCall, Ending } from '../agent.js';
@@ -68,7 +69,11 @@ export function converse(stream: protocol.Stream, session: Session): Promise<voi
 }
 
 async function open(agent: protocol.ClientContext, { settings, call, server }: Session): Promise<string> {
-  const { agentCapabilities: can } = await greet(agent);
+  const { agentCapabilities: can, protocolVersion } = await greet(agent);
+  if (protocolVersion !== protocol.PROTOCOL_VERSION) {
+    const message = `The agent speaks version ${protocolVersion} of the Agent Client Protocol, and Troupe version ${protocol.PROTOCOL_VERSION}. Install a release of it that speaks that one.`;
+    throw new TroupeError('acp-version', message);
+  }
   const { sessionId, configOptions } = await agent.request('session/new', {
     cwd: call.cwd,
     mcpServers: [can?.mcpCapabilities?.http ? overHttp(server) : overBridge(server)],
@@ -76,7 +81,11 @@ async function open(agent: protocol.ClientContext, { settings, call, server }: S
   });
   if (settings.model) {
     const configId = configOptions?.find((option) => option.category === 'model')?.id;
-    if (!configId) throw new Error('it offers no choice of model. Remove `model`, and choose one in its `command`.');
+    if (!configId)
+      throw new TroupeError(
+        'acp-model',
+        'The agent offers no choice of model. Remove `model`, and choose one in its `command`.',
+      );
     await agent.request('session/set_config_option', { sessionId, configId, value: settings.model });
   }
   return sessionId;

@@ -1,6 +1,6 @@
 import { Readable, Writable } from 'node:stream';
 import { ndJsonStream, RequestError } from '@agentclientprotocol/sdk';
-import { messageOf } from '../../common/errors.js';
+import { messageOf, TroupeError } from '../../common/errors.js';
 import { noUsage } from '../../common/usage.js';
 import type { Agent, Ending } from '../agent.js';
 import { commandOf, cutShort } from '../programs/launch.js';
@@ -31,6 +31,7 @@ export const acp: Agent = {
       const progress: Progress = { text: '', usage: noUsage };
       const broke = await converse(stream, { settings, call, server, progress }).catch((error: unknown) => {
         if (error instanceof RequestError) progress.ending = endingOf(error);
+        if (error instanceof TroupeError) progress.ending = { kind: 'refused', message: error.message };
         return messageOf(error);
       });
       // A process that broke off the conversation is let end by itself, so that its result tells why.

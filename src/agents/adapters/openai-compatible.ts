@@ -36,10 +36,14 @@ function problemWith({ baseUrl = '', model, apiKeyEnv }: AgentSettings, env: Env
 }
 
 function clientFor({ baseUrl, apiKeyEnv }: AgentSettings, env: Environment): OpenAI {
+  const apiKey = apiKeyEnv ? env[apiKeyEnv]?.trim() : 'none';
+  const customHeaders = process.env.OPENAI_CUSTOM_HEADERS?.match(/^[^:\n]+(?=:)/gm) ?? [];
+  const unset = Object.fromEntries(customHeaders.map((name) => [name.trim().toLowerCase(), null]));
   return new OpenAI({
     baseURL: baseUrl,
     // What is left out here the SDK takes from OPENAI_ variables, which are not meant for another provider.
-    apiKey: apiKeyEnv ? env[apiKeyEnv]?.trim() : 'none',
+    apiKey,
+    defaultHeaders: { ...unset, authorization: `Bearer ${apiKey}` },
     organization: null,
     project: null,
     // Its retries would wait out a limit unseen.

@@ -25,6 +25,8 @@ export async function withToolServer<T>(
   const token = randomBytes(24).toString('hex');
   const http = createServer((request, response) => {
     if (!holds(request, token)) response.writeHead(401).end(`Send "Authorization: Bearer $${TOKEN_VARIABLE}".\n`);
+    // MCP has a server refuse other origins, and no page has this one.
+    else if (request.headers.origin !== undefined) response.writeHead(403).end();
     else if (request.method !== 'POST') response.writeHead(405, { allow: 'POST' }).end();
     else answer(call, request, response).catch(() => response.destroy());
   });

@@ -24,3 +24,10 @@ test("a second vendor's agent takes the model, calls a tool, and asks a person b
   expect(questions).toEqual(paths.map((path) => expect.stringContaining(path)));
   expect(paths.map((path) => existsSync(path))).toEqual([true, false]);
 });
+
+test('an agent that speaks another version of the protocol is told apart, and gets no prompt', async () => {
+  const program = `require('readline').createInterface({ input: process.stdin }).on('line', (line) =>
+    console.log(JSON.stringify({ jsonrpc: '2.0', id: JSON.parse(line).id, result: { protocolVersion: 7 } })))`;
+  const { ending } = await callAgent({ use: 'acp', command: ['node', '-e', program], args: [], env: {} });
+  expect(ending).toEqual({ kind: 'refused', message: expect.stringContaining('version 7') });
+});

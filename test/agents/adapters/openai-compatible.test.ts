@@ -4,11 +4,11 @@ import { readdirSync, readFileSync, symlinkSync } from 'node:fs';
 import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { join } from 'node:path';
-import { expect, onTestFinished, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { HISTORY_LENGTH } from '../../../src/agents/built-in/conversation.js';
 import { MOST_TURNS } from '../../../src/agents/built-in/loop.js';
 import { loadAgent } from '../../../src/agents/registry.js';
-import { scriptedAgent } from '../../support/agents.js';
+import { madeUpKey, scriptedAgent } from '../../support/agents.js';
 import {
   callTool,
   httpError,
@@ -123,12 +123,17 @@ test('it can be stopped while a tool waits', async () => {
   expect(outcome).toMatchObject({ ending: { kind: 'aborted' }, usage: { inputTokens: 100 } });
 });
 
-test('a server that hangs up is an outage', async () => {
+test('a server gets no header that is meant for OpenAI, and one that hangs up is an outage', async () => {
+  vi.stubEnv('OPENAI_CUSTOM_HEADERS', 'X-Gateway: private\nAuthorization: Bearer other');
+  onTestFinished(() => void vi.unstubAllEnvs());
   const server = createServer((request) => request.socket.destroy()).listen(0, '127.0.0.1');
+  const asked = once(server, 'request');
   onTestFinished(() => void server.close());
   await once(server, 'listening');
   const url = `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
   expect((await callAgent(settingsOf(scriptedAgent('openai-compatible', { url })))).ending.kind).toBe('outage');
+  const [{ headers }] = await asked;
+  expect([headers.authorization, headers['x-gateway']]).toEqual([`Bearer ${madeUpKey}`, undefined]);
 });
 
 test.for([

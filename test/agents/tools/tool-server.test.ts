@@ -47,3 +47,9 @@ test('the token of one call is no good for another', () =>
       await expect(connect({ url: first.url, token: second.token })).rejects.toMatchObject({ code: 401 });
     }),
   ));
+
+test('a web page is refused, even with the token', () =>
+  withToolServer(call, async (_, { url, token }) => {
+    const headers = { authorization: `Bearer ${token}`, origin: 'http://example.test' };
+    expect((await fetch(url, { method: 'POST', headers })).status).toBe(403);
+  }));
