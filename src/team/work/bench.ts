@@ -57,18 +57,21 @@ export class Bench {
     return withKeys({ ...this.runtime.env, ...this.worktree?.env }, keys);
   }
 
-  async open(files: Pick<LeaseRequest, 'base' | 'files' | 'saveAs'>): Promise<Worktree> {
+  async open(
+    files: Pick<LeaseRequest, 'base' | 'files' | 'saveAs'>,
+    settings = this.settings.workspace,
+  ): Promise<Worktree> {
     await this.worktree?.release();
     this.worktree = undefined;
     this.ready = undefined;
-    const { settings, log, signal } = this;
-    this.worktree = await (await this.runtime.worktrees()).lease({
-      ...files,
-      settings: settings.workspace,
-      log,
-      signal,
-    });
+    const { log, signal } = this;
+    this.worktree = await (await this.runtime.worktrees()).lease({ ...files, settings, log, signal });
     return this.worktree;
+  }
+
+  /** For a planner. Nothing is approved yet, so a command that does nothing stands in for `setup` and for any install. */
+  openUnapproved(base: string): Promise<Worktree> {
+    return this.open({ base }, { ...this.settings.workspace, setup: 'true' });
   }
 
   /** A command that has passed here on the very same tree is not run again. */

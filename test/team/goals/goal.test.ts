@@ -12,7 +12,11 @@ test('a goal waits with nothing run, then goes through parallel leaves, a repair
   const tasks = [task('a', { verification: [{ test_passes: 'test -s a.txt' }] }), task('b')];
   const place = planned([plan(tasks, usage(700))], {
     files: { 'AGENTS.md': 'Indent with tabs.\n', Makefile: 'lint:\n\ttrue\n' },
-    settings: { review: true, members: [{ name: 'bee', domain: 'the letter b', paths: ['b.txt'] }] },
+    settings: {
+      review: true,
+      members: [{ name: 'bee', domain: 'the letter b', paths: ['b.txt'] }],
+      workspace: { setup: 'touch "$OUTSIDE/set-up"' },
+    },
     before: `write('planner-was-here.txt', '');`,
     // Each first leaf goes on only once the other has begun.
     otherwise: `
@@ -31,6 +35,7 @@ test('a goal waits with nothing run, then goes through parallel leaves, a repair
   expect(states(waiting.json)).toEqual({ a: 'pending', b: 'pending' });
   expect(waiting.stderr).toContain('troupe approve');
   expect(place.callsOf('leaf')).toEqual([]);
+  expect(existsSync(join(place.outside, 'set-up'))).toBe(false);
   expect(git(place.dir, 'for-each-ref', 'refs/heads/troupe', 'refs/troupe')).toBe('');
   for (const told of ['write the letters', 'README.md', 'Indent with tabs.', '`make lint`', 'the letter b'])
     expect(place.prompts()[0]).toContain(told);
@@ -54,6 +59,7 @@ test('a goal waits with nothing run, then goes through parallel leaves, a repair
       { owner: 'bee', attempts: 1 },
     ],
   });
+  expect(existsSync(join(place.outside, 'set-up'))).toBe(true);
   expect(git(place.dir, 'show', `${json.branch}:a.txt`)).toBe('final a');
   expect(git(place.dir, 'diff', '--name-only', 'main', json.branch)).toBe('a.txt\nb.txt');
 });
