@@ -28,6 +28,7 @@ export async function workPrompt(launch: Launch, station: Station, conflicts: re
     notes: bullets(await launch.notes()),
     failure: order.failure ? describeFailure(order.failure) : '',
     conflicts: bullets(conflicts.map(code)),
+    claimant: order.mayClaim ? task.owner : '',
     answers: describeAnswers(launch),
     reportFile: station.reportFile,
   })}`;
