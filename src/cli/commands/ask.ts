@@ -7,8 +7,9 @@ export const ask: CommandDefinition = {
   async run(invocation) {
     const { describeAnswer, exitCodeOfAnswer } = await import('../print/talk.js');
     const [name = '', ...words] = invocation.args;
+    const { agent, budget } = await invocation.limits();
     return invocation.host(async (team) => {
-      const answer = await team.ask(name, words.join(' '), { agent: invocation.text('agent') });
+      const answer = await team.ask(name, words.join(' '), { agent, budget });
       invocation.print(answer, () => describeAnswer(answer, invocation.program));
       // It may have dispatched a leaf, or written to a peer.
       await team.settled();

@@ -11,9 +11,10 @@ export const send: CommandDefinition = {
     const [name = '', ...words] = invocation.args;
     const text = words.join(' ');
     if (text.trim() === '') throw new TroupeError('usage', 'The message is empty. Say what the member should know.');
+    const { budget } = await invocation.limits();
     const thread = randomUUID();
     const reply = await invocation.host(async (team) => {
-      await team.send(name, text, { thread });
+      await team.send(name, { type: 'message', text, budget }, { thread });
       await team.settled();
       return (await team.replies(thread)).at(-1);
     });

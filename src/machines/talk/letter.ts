@@ -2,6 +2,7 @@
 import { z } from 'zod';
 import { announcement, type Effect, mail } from '../../actors/effects.js';
 import type { Envelope } from '../../bus/envelope.js';
+import { budgetSchema } from '../../contract/model.js';
 import { message } from '../step.js';
 
 /** Jobs that members start outside any run. */
@@ -43,8 +44,11 @@ export const replySchema = message('reply', {
 });
 export type Reply = z.infer<typeof replySchema>;
 
-export const messageSchema = message('message', said);
-export const questionSchema = message('question', { ...said, agent: z.string().optional() });
+/** What the receiver may spend on thinking about it, where no run pays. */
+const budget = budgetSchema.optional();
+
+export const messageSchema = message('message', { ...said, budget });
+export const questionSchema = message('question', { ...said, budget, agent: z.string().optional() });
 export const proposalSchema = message('proposal', { ...said, move: moveSchema });
 /** A person's answer to the open question `id`. */
 export const personsAnswerSchema = message('answer', { id: z.string(), text: z.string() });
@@ -58,6 +62,7 @@ export const letterSchema = z.object({
   /** A person's letter has -1, so that the first that an agent writes has 0. */
   hops: z.number(),
   agent: z.string().optional(),
+  budget,
   move: moveSchema.optional(),
   re: z.string().optional(),
   id: z.string().optional(),

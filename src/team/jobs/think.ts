@@ -17,7 +17,7 @@ import { ThinkingCosts } from '../records/thinking-costs.js';
 import { Waits } from '../records/waits.js';
 import type { Runtime } from '../runtime.js';
 import { mindOf } from '../talk/mind.js';
-import { allowanceIn, allowanceOf } from '../work/allowance.js';
+import { allowanceIn, allowanceOf, requireCover } from '../work/allowance.js';
 
 const EXCERPT = 1000;
 
@@ -107,7 +107,10 @@ class Thinking {
       };
     if (!agent) return { outcome: 'no-agent', text: noAgentError().message };
 
-    const allowance = letter.serves && mind.plan ? await allowanceIn(runtime, mind.plan) : allowanceOf({});
+    const payer = letter.serves && mind.plan;
+    const budget = { ...mind.settings.budget, ...letter.budget };
+    if (!payer) requireCover(budget, mind.settings.reserveTokens);
+    const allowance = payer ? await allowanceIn(runtime, payer) : allowanceOf(budget);
     const meter = {
       total: this.progress.usage,
       onRunning: (usage: Progress['usage']): void => {

@@ -10,7 +10,7 @@ import { withEmptyFolder } from '../errands/folder.js';
 import { defaultAgent, requireReady } from '../runs/staff.js';
 import type { Runtime } from '../runtime.js';
 import { consult, newMeter } from '../work/agent-call.js';
-import { allowanceOf } from '../work/allowance.js';
+import { allowanceOf, requireCover } from '../work/allowance.js';
 import { Bench } from '../work/bench.js';
 import { prompt } from '../work/prompts.js';
 import { withStation } from '../work/station.js';
@@ -49,10 +49,7 @@ export async function cutRequest(
   settings: Settings,
 ): Promise<Cut> {
   const { budget, reserveTokens } = settings;
-  if (budget.tokens !== undefined && budget.tokens < reserveTokens) {
-    const message = `The planner's launch reserves ${reserveTokens} tokens, and the budget is ${budget.tokens}. Give a larger --budget.`;
-    throw new TroupeError('over-budget', message);
-  }
+  requireCover(budget, reserveTokens);
   const name = await defaultAgent(runtime, settings);
   await requireReady(runtime, name, settings);
   const agent = await runtime.keys.resolve(name, settings);
@@ -82,7 +79,7 @@ export async function cutRequest(
           );
         },
       );
-    return commit ? ask((await bench.open({ base: commit })).dir) : withEmptyFolder(run, ask);
+    return commit ? ask((await bench.openUnapproved(commit)).dir) : withEmptyFolder(run, ask);
   });
   // With no run to count it in, this is the only word of what was spent.
   const stop = (code: string, why: string): TroupeError => {

@@ -5,6 +5,7 @@ import { z } from 'zod';
 import type { Envelope } from '../../bus/envelope.js';
 import { nameOf } from '../../bus/subjects.js';
 import { TroupeError } from '../../common/errors.js';
+import type { Budget } from '../../contract/model.js';
 import { parseArgument } from '../arguments.js';
 import type { Members } from '../members.js';
 import { envelopeIn } from '../records/journal.js';
@@ -14,6 +15,8 @@ import { firstIn, replyIn } from './listen.js';
 export interface AskOptions {
   /** The agent that thinks, for a member that names none. */
   agent?: string;
+  /** What it may spend on this question, in place of the settings' budget. */
+  budget?: Budget;
   /** Ends the waiting. The member still deals with the question. */
   signal?: AbortSignal;
 }
@@ -32,12 +35,17 @@ export async function ask(
   members: Members,
   name: string,
   typed: string,
-  { agent, signal }: AskOptions,
+  { agent, budget, signal }: AskOptions,
 ): Promise<Answer> {
   const text = parseArgument('The question', z.string(), typed);
   if (text.trim() === '') throw new TroupeError('bad-argument', 'The question is empty. Say what you want to know.');
   const thread = randomUUID();
-  return replyAfter(session, thread, () => members.send(name, { type: 'question', text, agent }, { thread }), signal);
+  return replyAfter(
+    session,
+    thread,
+    () => members.send(name, { type: 'question', text, agent, budget }, { thread }),
+    signal,
+  );
 }
 
 /** Resolves with the first reply to a person on a thread, from `act` on. Throws if the question is set aside. */

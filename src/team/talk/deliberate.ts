@@ -85,7 +85,7 @@ export async function deliberate(sitting: Sitting): Promise<Thought> {
   if ('verdict' in answer) {
     const { outcome, reason, retryAfterMs } = answer.verdict;
     if (outcome === 'stopped' && allowance.signal.aborted)
-      return { outcome: 'failed', text: "The run's budget is spent." };
+      return { outcome: 'failed', text: letter.serves ? "The run's budget is spent." : 'The budget is spent.' };
     return { outcome: outcome === 'asks' || outcome === 'paused' ? outcome : 'failed', text: reason, retryAfterMs };
   }
   const { reply, agree, learned } = answer.result;

@@ -64,13 +64,14 @@ export class Speaker {
   private async waitingFor<T>(peer: string, wait: () => Promise<T>): Promise<T> {
     const { member, address, letter } = this.occasion;
     if (!letter) return wait();
-    const { bus, sender } = this.runtime.session;
+    const { bus, sender, notify } = this.runtime.session;
     const waits = new Waits(bus.store);
     try {
       const everyone = await waits.begin(member, peer);
       const circle = circleThrough(member, everyone.set(member, [peer]));
       if (!circle) return await wait();
       await sender.perform({ address }, announcement({ type: 'circle.found', members: circle }));
+      notify(`Members would wait in a circle: ${describeCircle(circle)}. ${member} goes on without an answer.`);
       throw new Error(
         `That would close a circle: ${describeCircle(circle)}. Nothing was sent. Answer with what you know, or ask a person.`,
       );

@@ -1,5 +1,6 @@
 // The budget of a call that has no slot in admission, which stops the others.
 import { z } from 'zod';
+import { TroupeError } from '../../common/errors.js';
 import { addUsage, noUsage, type Usage, usageSchema } from '../../common/usage.js';
 import { type Budget, budgetSchema } from '../../contract/model.js';
 import { isExhausted } from '../../machines/admission/ledger.js';
@@ -27,6 +28,13 @@ export function allowanceOf(budget: Budget, spent: Usage = noUsage): Allowance {
   };
   note(noUsage);
   return { signal: end.signal, note };
+}
+
+/** For a call outside any run, which cannot wait for a larger budget. */
+export function requireCover({ tokens }: Budget, reserveTokens: number): void {
+  if (tokens === undefined || tokens >= reserveTokens) return;
+  const message = `A launch reserves ${reserveTokens} tokens, and the budget is ${tokens}. Give a larger --budget.`;
+  throw new TroupeError('over-budget', message);
 }
 
 /** What a run has left at this moment. */

@@ -49,6 +49,7 @@ test('members that ask each other at the same moment are named, and both answer'
   expect(answers.map(({ text }) => text).join()).toMatch(
     /circle: (api waits for db, who waits for api|db waits for api, who waits for db)/,
   );
+  expect(here.notices.join()).toMatch(/circle: \w+ waits for \w+, who waits for/);
 
   const waits = new Map(Object.entries({ a: ['x', 'b'], b: ['c'], c: ['a', 'b'], d: ['b'] }));
   expect([circleThrough('a', waits), circleThrough('d', waits)]).toEqual([['a', 'b', 'c'], undefined]);
