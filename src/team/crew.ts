@@ -39,6 +39,9 @@ const machineSchema = z.custom<AnyStateMachine>(
 );
 const optionsSchema = z.object({
   dir: z.string().optional(),
+  name: z.string().optional(),
+  nats: z.string().optional(),
+  slots: z.number().int().min(1).optional(),
   machines: z.record(z.string(), machineSchema).optional(),
 });
 

@@ -104,12 +104,22 @@ export class Members {
 
   private async find(name: string): Promise<void> {
     if (parseArgument('The name of a member', nameSchema, name) === 'leader') return;
-    const found = this.found.get(name) ?? requireMember(this.crew.session, name);
+    const found =
+      this.found.get(name) ?? requireMember(this.crew.session, name).then((entry) => this.warnIfUnhosted(entry));
     this.found.set(name, found);
     await found.catch((error: unknown) => {
       this.found.delete(name);
       throw error;
     });
+  }
+
+  private warnIfUnhosted({ name, machine }: RosterEntry): void {
+    const { host, session } = this.crew;
+    if (machine === BUILT_IN_MEMBER || machine === OUTSIDE_MEMBER) return;
+    if (host.peers.all.some(({ machines }) => machines.includes(machine))) return;
+    session.notify(
+      `No running program has ${name}'s machine, ${JSON.stringify(machine)}. Its mail waits until one that passes it to createTeam starts.`,
+    );
   }
 }
 

@@ -5,6 +5,7 @@ import type { MapReport } from '../views/map-report.js';
 import type { RunReport } from '../views/run-report.js';
 import type { RunView } from '../views/run-view.js';
 import type { TeamStore } from '../views/team-store.js';
+import { checkLimits } from './arguments.js';
 import { assembleCrew, type Crew, refuseWorkers, type TeamOptions } from './crew.js';
 import type { DelegateOptions } from './delegate/start.js';
 import type { Cleaned } from './disk/clean.js';
@@ -53,6 +54,7 @@ export async function createTeam(options: TeamOptions = {}): Promise<Team> {
 export class Team {
   private readonly directory: Members;
 
+  /** @internal */
   constructor(private readonly crew: Crew) {
     this.directory = new Members(crew);
   }
@@ -79,7 +81,7 @@ export class Team {
     return watcher.store;
   }
 
-  /** Resolves once `store` holds a run's sleep, leaves and mail, under `history`. */
+  /** @internal Resolves once `store` holds a run's sleep, leaves and mail, under `history`. */
   watchHistory(run: string): Promise<void> {
     return this.crew.watcher.watchHistory(run);
   }
@@ -173,12 +175,14 @@ export class Team {
   /** Plans a goal. Without `yes` the run then waits, for `approve`, `answer` or `reject`. */
   async goal(text: string, options: GoalOptions = {}): Promise<RunReport> {
     refuseWorkers({});
+    checkLimits(options);
     return (await import('./runs/goal.js')).pursueGoal(this.crew, text, options);
   }
 
   /** Changes a run by a sentence, or by a contract's file or object. It is approved as a goal's plan is. */
   async amend(change: string | object, options: AmendOptions = {}): Promise<RunReport> {
     refuseWorkers({});
+    checkLimits(options);
     return (await import('./runs/goal.js')).amend(this.crew, change, options);
   }
 
@@ -190,6 +194,7 @@ export class Team {
   /** Hands a contract to the leader and resolves with the run's id, leaving its work to a serving host or to `resume`. */
   async submit(contract: string | object, options: StartOptions = {}): Promise<string> {
     refuseWorkers({});
+    checkLimits(options);
     const { readContract, startRun } = await import('./runs/start.js');
     const source = typeof contract === 'string' ? contract : undefined;
     return (await startRun(this.crew, await readContract(this.crew, contract, options.solo), { ...options, source }))
@@ -201,9 +206,10 @@ export class Team {
     return drive(this.crew, await this.submitDelegation(request, options), options);
   }
 
-  /** As `submit`, for a request. */
+  /** @internal As `submit`, for a request. */
   async submitDelegation(request: string, options: DelegateOptions = {}): Promise<string> {
     refuseWorkers({});
+    checkLimits(options);
     return (await import('./delegate/start.js')).startDelegation(this.crew, request, options);
   }
 
@@ -219,6 +225,7 @@ export class Team {
 
   async planMap(instruction: string, items: readonly string[] = [], options: MapOptions = {}): Promise<MapPlan> {
     refuseWorkers({});
+    checkLimits(options);
     return (await import('./map/start.js')).planMap(this.crew, instruction, items, options);
   }
 
@@ -236,12 +243,12 @@ export class Team {
     return runStatus(this.crew.session, run);
   }
 
-  /** A run in the form that `store` has. */
+  /** @internal A run in the form that `store` has. */
   view(run?: string): Promise<RunView> {
     return this.crew.watcher.view(run);
   }
 
-  /** Whether a live host takes a run's work. An unfinished run with none is interrupted. */
+  /** @internal Whether a live host takes a run's work. An unfinished run with none is interrupted. */
   isDriven({ run, goal }: RunView): Promise<boolean> {
     return isDriven(this.crew.session, goal?.state === 'planning' ? goal.yields : run);
   }
@@ -256,7 +263,8 @@ export class Team {
     return taskOutput(this.crew, task, options);
   }
 
-  resume(options: ResumeOptions = {}): Promise<RunReport> {
+  async resume(options: ResumeOptions = {}): Promise<RunReport> {
+    checkLimits(options);
     return resume(this.crew, options);
   }
 

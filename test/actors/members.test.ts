@@ -157,6 +157,7 @@ describe('a member', () => {
     const without = await world.team();
     await without.send('ledger', { type: 'add', amount: 7 });
     await without.idle();
+    expect(world.notices).toEqual([expect.stringContaining(`No running program has ledger's machine, "tally"`)]);
     await without.close();
     const still = await world.team();
     await still.send('ledger', { type: 'add', amount: 1 });

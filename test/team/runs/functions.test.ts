@@ -28,6 +28,23 @@ it('takes what a function returns as its evidence, with no repository', async ()
   );
 });
 
+it('refuses limits that would be ignored, or let nothing start', async () => {
+  const team = await worldIn(scratch()).team();
+  const contract = { tasks: [task('a', () => 1), task('b', () => 2)] };
+  const calls = [
+    (limits) => team.run(contract, limits),
+    (limits) => team.amend(contract, limits),
+    (limits) => team.goal('count the rows', limits),
+    (limits) => team.delegate('count the rows', limits),
+    (limits) => team.map('Count {}', ['rows'], limits),
+    (limits) => team.resume(limits),
+  ];
+  for (const call of calls)
+    for (const limits of [{ budget: '5usd' }, { budget: { dollars: 5 } }, { budget: { usd: NaN } }, { concurrency: 0 }])
+      await expect(call(limits)).rejects.toThrow(`The options: ${Object.keys(limits)}`);
+  expect(await team.runs()).toEqual([]);
+});
+
 it('calls an interrupted function again with the same key, but not a side effect', async () => {
   const w = worldIn(scratch());
   const first = await w.team();
