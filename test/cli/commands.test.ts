@@ -72,10 +72,12 @@ describe('before anything runs', () => {
       w.troupe('run', '--concurrency', 'many', w.contract(two)),
       w.troupe('-C', 'absent', 'status'),
       w.troupe('env'),
+      w.troupe('README.md'),
     ]);
     expect(results.map(({ code }) => code)).toEqual(results.map(() => 2));
     for (const { stderr } of results) expect(stderr).toMatch(/^error: [^\n]+\n$/);
     expect(results[0].stderr).toContain('Did you mean "status"?');
+    expect(results[6].stderr).toContain('`troupe run README.md`');
     expect(results[1].stderr).not.toContain('hunter2');
   });
 });

@@ -11,7 +11,9 @@ export const doctor: CommandDefinition = {
     ]);
     const checks = await examine('.', process.env, { nats: invocation.text('nats'), agent: invocation.text('agent') });
     const ok = checks.every(({ status }) => status !== 'problem');
-    const rows = checks.map(({ status, name, message }) => [status, name, message]);
+    const rows = checks.flatMap(({ status, name, message }) =>
+      message.split('\n').map((line, index) => (index === 0 ? [status, name, line] : ['', '', line])),
+    );
     invocation.print(
       { ok, checks },
       () => `${table(rows)}\n\n${ok ? 'Troupe is ready.' : 'Mend each problem, then run this again.'}`,

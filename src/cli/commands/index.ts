@@ -1,5 +1,7 @@
+import { existsSync, statSync } from 'node:fs';
 import { TroupeError } from '../../common/errors.js';
 import { didYouMean } from '../../common/nearest.js';
+import { shellWord } from '../../common/shell-word.js';
 import { namesFile } from '../../team/goals/words.js';
 import type { CommandDefinition } from '../command.js';
 import { pursue } from '../flows/pursue-goal.js';
@@ -79,6 +81,11 @@ export const withoutCommand: CommandDefinition = {
     const [typed, ...more] = invocation.args;
     if (typed === undefined) return (await import('../flows/example.js')).runExample(invocation);
     if (more.length === 0 && !namesFile(typed)) return pursue(invocation, typed);
+    if (more.length === 0 && existsSync(typed) && statSync(typed).isFile())
+      throw new TroupeError(
+        'usage',
+        `${JSON.stringify(typed)} is a file. To run it as a contract, type \`${invocation.program} run ${shellWord(typed)}\`.`,
+      );
     const advice =
       didYouMean(
         typed,

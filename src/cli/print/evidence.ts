@@ -2,7 +2,7 @@ import { code, codeCell, table as markdownTable, plain } from '../../contract/ma
 import { describeEvidence } from '../../evidence/describe.js';
 import type { Evidence } from '../../evidence/evidence.js';
 import type { RunReport, TaskReport } from '../../views/run-report.js';
-import { table } from './table.js';
+import { standing, table } from './table.js';
 
 interface Section {
   title: string;
@@ -37,7 +37,7 @@ export function evidenceMarkdown(report: RunReport, only?: TaskReport): string {
       .join('\n\n');
   });
   const where = report.branch ? ` on ${code(report.branch)} at ${code(report.head?.slice(0, 12) ?? '')}` : '';
-  return ['## Evidence', `Run ${code(report.run)} is ${report.status}${where}.`, ...sections].join('\n\n');
+  return ['## Evidence', `Run ${code(report.run)} ${standing(report.status)}${where}.`, ...sections].join('\n\n');
 }
 
 function sectionsOf({ tasks, checks }: RunReport, only?: TaskReport): Section[] {

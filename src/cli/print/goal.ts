@@ -2,7 +2,7 @@ import { printableLine } from '../../common/printable.js';
 import type { Proposal, TaskChange } from '../../machines/goal/protocol.js';
 import type { GoalView } from '../../views/goal-view.js';
 import type { RunReport } from '../../views/run-report.js';
-import { counted, table } from './table.js';
+import { counted, standing, table } from './table.js';
 
 const LEVELS = { L1: 'one agent', L2: 'leaves only', L3: 'a team of owners' };
 
@@ -30,14 +30,14 @@ export function describeGoal({ run, status }: RunReport, goal: GoalView): string
     answer: 'The planner has a question:',
     budget: 'Planning waits for a larger budget.',
   };
-  const standing =
+  const news =
     Object.entries(waiting).find(([hold]) => hold === waitsFor)?.[1] ??
     (state === 'planning' ? `The ${what} is being made.` : state === 'answered' ? 'The answer:' : '');
   return [
     `${amends ? 'Change' : 'Goal'}: ${text}`,
     proposal && describeProposal(proposal),
     warning && `warning: ${warning}`,
-    [amends ? standing : `Run ${run} is ${status}. ${standing}`.trim(), reason].filter(Boolean).join('\n'),
+    [amends ? news : `Run ${run} ${standing(status)}. ${news}`.trim(), reason].filter(Boolean).join('\n'),
   ]
     .filter(Boolean)
     .join('\n\n');

@@ -4,7 +4,7 @@ import { resultText } from '../../contract/errand.js';
 import { capList, clip, nameSome } from '../../evidence/caps.js';
 import type { Decomposition } from '../../machines/map/decompose.js';
 import type { MapReport } from '../../views/map-report.js';
-import { counted, table } from './table.js';
+import { counted, standing, table } from './table.js';
 
 const LISTED = 20;
 
@@ -59,7 +59,7 @@ export function describeMap(report: MapReport): string[] {
       failed.map(({ task_id, reason }) => `${task_id}: ${clip(reason)}`),
     ),
     [
-      `Map ${run} is ${status}: ${results.length} of ${counted(map.items, 'item')} answered${fresh ? `, ${fresh.length} new` : ''}.`,
+      `Map ${run} ${standing(status)}: ${results.length} of ${counted(map.items, 'item')} answered${fresh ? `, ${fresh.length} new` : ''}.`,
       ...(reason && !listedAsFailed ? [reason] : capList([...new Set(holds)], 3)),
     ].join('\n'),
   ];

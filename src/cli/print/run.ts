@@ -7,7 +7,7 @@ import type { RunReport, TaskReport } from '../../views/run-report.js';
 import { EXIT } from '../command.js';
 import { describeGoal, goalAtHand, goalSteps } from './goal.js';
 import { describeMap } from './map.js';
-import { counted, table } from './table.js';
+import { counted, standing, table } from './table.js';
 
 export function exitCodeOf({ status }: RunReport): number {
   if (status === 'waiting') return EXIT.waiting;
@@ -19,11 +19,14 @@ export function describeRun(report: RunReport, program: string, isLatest = true)
   const { run, status, reason, branch, head, tasks, usage } = report;
   const accepted = tasks.filter(({ state }) => state === 'accepted').length;
   const where = branch ? `, on ${branch} at ${head?.slice(0, 7)}` : '';
-  const rows = tasks.flatMap((task) => [row(task, ''), ...(task.leaves ?? []).map((leaf) => row(leaf, '- '))]);
+  const rows = tasks.flatMap((task) => [
+    row(task, '', status),
+    ...(task.leaves ?? []).map((leaf) => row(leaf, '- ', status)),
+  ]);
   const goal = goalAtHand(report);
   const work = [
     report.answer ?? '',
-    `Run ${run} is ${status}: ${accepted} of ${counted(tasks.length, 'task')} accepted${where}.${reason ? `\n${reason}` : ''}`,
+    `Run ${run} ${standing(status)}: ${accepted} of ${counted(tasks.length, 'task')} accepted${where}.${reason ? `\n${reason}` : ''}`,
     table(rows, '  '),
     remarks(report).map(printableLine).join('\n'),
     'applied' in report && report.applied ? 'The result is on your branch.' : '',
@@ -38,6 +41,7 @@ export function describeRun(report: RunReport, program: string, isLatest = true)
         `# ${purpose}`,
       ]),
       '  ',
+      Number.POSITIVE_INFINITY,
     ),
   ];
   return parts.filter(Boolean).join('\n\n');
@@ -47,16 +51,18 @@ export function describeUsage(usage: Usage): string {
   return `${counted(tokensOf(usage), 'token')}, ${usage.usd === null ? 'cost unknown' : inDollars(usage.usd)}`;
 }
 
-function row({ id, owner, state, attempts, commit, reason, untested, evidence }: TaskReport, mark: string): string[] {
+function row(task: TaskReport, mark: string, status: RunReport['status']): string[] {
+  const { id, owner, state, attempts, commit, reason, untested, evidence } = task;
   const isFlaky = evidence.some((item) => item.kind === 'command' && item.flaky);
   const notes = [
     state === 'accepted' && commit?.slice(0, 7),
     attempts > 1 && `${attempts} attempts`,
     untested && 'untested',
     isFlaky && 'a check was flaky',
-    reason,
   ];
-  return [mark + id, owner, state, notes.filter(Boolean).join(', ').slice(0, 700)];
+  const remark = [notes.filter(Boolean).join(', '), reason].filter(Boolean).join('. ');
+  const shown = status === 'interrupted' && state === 'running' ? 'interrupted' : state;
+  return [mark + id, owner, shown, remark.slice(0, 700)];
 }
 
 function remarks({ tasks, claims, suspects, overdue, status }: RunReport): string[] {
@@ -96,9 +102,11 @@ function nextSteps(report: RunReport): Step[] {
   if (status === 'interrupted' || waitsFor === 'branch') return [[`resume ${run}`, 'go on']];
   if (waitsFor === 'baseline') {
     return [
+      ['evidence', 'see why they fail'],
       ['approve --narrow COMMAND', 'use a narrower check for this run'],
       ['approve --narrow COMMAND --junit FILE', 'count only newly failing tests, from the report that it writes'],
       ['approve', 'require it only at integration'],
+      ['reject', 'drop the run, to mend them first'],
     ];
   }
   if (report.answer !== undefined && report.tasks[0]?.state === 'blocked')
@@ -106,7 +114,10 @@ function nextSteps(report: RunReport): Step[] {
   const steps = report.tasks.flatMap((task) =>
     [task, ...(task.leaves ?? [])].flatMap((each) => stepsFor(each, each === task)),
   );
-  return [...new Map(steps)].slice(0, 12);
+  // A run keeps the contract as it was, so `retry` does not see an edit to the file.
+  const hasFailed = report.tasks.some(({ state }) => state === 'failed') && report.answer === undefined;
+  const amend: Step[] = hasFailed ? [['amend FILE', 'if the contract was at fault: go on with your edit of it']] : [];
+  return [...[...new Map(steps)].slice(0, 12), ...amend];
 }
 
 function stepsForMap({ status, run, tasks }: RunReport): Step[] {
