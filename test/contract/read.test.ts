@@ -225,6 +225,14 @@ describe('limits', () => {
     ['10,000 tasks', `tasks:\n${'- a\n'.repeat(10_001)}`],
     ['10,000 tasks', `{"tasks": [${'1,'.repeat(20_000)} unclosed`],
     ['100 YAML aliases', `x-0: &a0 ha\n${laughs}`],
+    // The parser would stop at the open bracket, so these show that the quick first pass refuses them.
+    ['10,000 tasks', `{"tasks": [${'1,'.repeat(10_000)} unclosed`],
+    ['10,000 tasks', `%YAML 1.2\n---\ntasks: &all\n${'- a\n'.repeat(10_001)}x: [`],
+    ['10,000 tasks', `---\n{"tasks": [${'1,'.repeat(10_001)}`],
+    ['10,000 tasks', `  tasks:\n${'  - a\n'.repeat(10_001)}  x: [`],
+    ['100 YAML aliases', `x-0: &a0 ha\n${laughs}\nx: [`],
+    ['100 YAML aliases', `x-a: &a 1\ntasks:\n- x-b: [${'*a,'.repeat(101)}`],
+    ['100 YAML aliases', `x-a: &a 1\nx-b: &b\n${'- *a\n'.repeat(50)}tasks:\n- x-c: *b\n  x-d: [*b`],
     ['100 YAML aliases', 'tasks: &all [*all]'],
     ['8 MB', `x-a: &a ${'x'.repeat(100_000)}\ntasks:\n${'- *a\n'.repeat(100)}`],
     ['64 deep', '['.repeat(100_000)],
@@ -238,6 +246,15 @@ describe('limits', () => {
       accepted(await readYaml(`max_tasks: 150\nx-d: &d { goal: x }\ntasks:\n${tasks}`)).contract.tasks,
     ).toHaveLength(150);
   });
+
+  test.each(['&b', '&b 1', '&b [1]', '&b\n  - 1', '&b\n    k: 1', '{ &b k: [*a, *a] }', '\n    &b k: [*a, *a]'])(
+    'an anchor written as %j does not count the aliases that follow it',
+    async (anchored) => {
+      const aliases = (name: string) => `[${`*${name},`.repeat(90)}]`;
+      const first = `- id: a\n  goal: x\n  outputs: a\n  x-b: ${anchored}\n  x-c: ${aliases('a')}`;
+      accepted(await readYaml(`x-a: &a 1\ntasks:\n${first}\n- { id: b, goal: x, outputs: b, x-d: ${aliases('b')} }`));
+    },
+  );
 
   test('a chain of 10,000 is read, and its warnings are capped', async () => {
     const tasks = Array.from({ length: 10_000 }, (_, i) => task(`t${i}`, { depends_on: i ? [`t${i - 1}`] : [] }));

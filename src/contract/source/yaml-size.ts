@@ -4,26 +4,34 @@ import { limits } from '../../common/limits.js';
 import type { ContractError } from '../diagnostic.js';
 import { refusal } from './source.js';
 import type { Placer } from './text.js';
+import { AliasCounter, TaskCounter } from './yaml-counters.js';
 
 /** Each costs the parser some hundred bytes. 10,000 ordinary tasks have under a million. */
 const MOST_LEXEMES = 2_500_000;
 const MARKERS = new Set([CST.DOCUMENT, CST.FLOW_END, CST.SCALAR]);
-const TASKS_KEYS = new Set(['tasks', '"tasks"', "'tasks'"]);
 
-/** Throws a ContractError past the limit of tokens or of tasks. */
+/** Throws a ContractError past the limit of tokens, tasks or aliases. */
 export function refuseHugeYaml(text: string, place: Placer): void {
-  const tasks = new TaskCounter();
-  let [lexemes, offset, lineStart] = [0, 0, 0];
+  const [tasks, aliases] = [new TaskCounter(), new AliasCounter()];
+  let [lexemes, offset, lineStart, brackets, startsLine] = [0, 0, 0, 0, true];
   for (const lexeme of new Lexer().lex(text)) {
     if (++lexemes > MOST_LEXEMES) {
       const problem = `the file is over the limit of ${MOST_LEXEMES.toLocaleString('en')} YAML tokens`;
       throw refusal('too-large', problem, 'Move data into files and list them under `inputs`.', place(offset));
     }
     if (lexeme.length === 1 && MARKERS.has(lexeme)) continue;
-    if (lexeme !== '' && !' \t\n#'.includes(lexeme.charAt(0))) tasks.take(lexeme, offset - lineStart);
-    if (tasks.count > limits.tasks) throw tooManyTasks(place(offset));
+    if (lexeme !== '' && lexeme !== '---' && !' \t\n#%'.includes(lexeme.charAt(0))) {
+      if (lexeme === ']' || lexeme === '}') brackets--;
+      const word = { text: lexeme, column: offset - lineStart, brackets, startsLine };
+      if (lexeme === '[' || lexeme === '{') brackets++;
+      startsLine = false;
+      tasks.take(word);
+      if (tasks.count > limits.tasks) throw tooManyTasks(place(offset));
+      aliases.take(word, tasks.current);
+      if (aliases.count > limits.aliasesPerTask) throw tooManyAliases(place(offset, offset + lexeme.length));
+    }
     offset += lexeme.length;
-    if (lexeme.endsWith('\n')) lineStart = offset;
+    if (lexeme.endsWith('\n')) [lineStart, startsLine] = [offset, true];
   }
 }
 
@@ -32,27 +40,7 @@ export function tooManyTasks(place: ReturnType<Placer>): ContractError {
   return refusal('too-many-tasks', problem, 'Merge tasks, or split the work into several runs.', place);
 }
 
-/** Counts the items of the top `tasks` list. In an unusual layout it counts too few, which validation then catches. */
-class TaskCounter {
-  count = 0;
-  private brackets = 0;
-  private isJson: boolean | undefined;
-  /** Lexemes since the key. */
-  private sinceKey = Number.POSITIVE_INFINITY;
-  private list: { column: number } | { brackets: number } | undefined;
-
-  take(lexeme: string, column: number): void {
-    this.isJson ??= lexeme === '{';
-    if (lexeme === '[' || lexeme === '{') this.brackets++;
-    else if (lexeme === ']' || lexeme === '}') this.brackets--;
-    const isAtTop = this.isJson ? this.brackets === 1 : column === 0 && this.brackets === 0 && lexeme !== '-';
-    if (isAtTop) this.list = undefined;
-    this.sinceKey = isAtTop && TASKS_KEYS.has(lexeme) ? 0 : this.sinceKey + 1;
-    if (this.sinceKey === 2 && lexeme === '-') this.list = { column };
-    if (this.sinceKey === 2 && lexeme === '[') this.list = { brackets: this.brackets };
-    if (!this.list) return;
-    // A list in brackets may end in a comma, so its last item goes uncounted.
-    if ('column' in this.list) this.count += Number(lexeme === '-' && column === this.list.column);
-    else this.count += Number(lexeme === ',' && this.brackets === this.list.brackets);
-  }
+export function tooManyAliases(place: ReturnType<Placer>): ContractError {
+  const problem = `this is over the limit of ${limits.aliasesPerTask} YAML aliases expanded per task`;
+  return refusal('too-large', problem, 'Write the values out, or nest fewer aliases.', place);
 }

@@ -16,6 +16,7 @@ import { type Diagnostic, diagnostic, type Place } from '../diagnostic.js';
 import { isRecord, type KeyPath, quote, refusal, type Source } from './source.js';
 import { type Placer, placer } from './text.js';
 import { parseYaml } from './yaml-document.js';
+import { tooManyAliases } from './yaml-size.js';
 
 export function yamlSource(text: string, file: string): Source {
   const place = placer(text, file);
@@ -95,10 +96,7 @@ class YamlSource implements Source {
       const problem = `YAML takes ${quote(`*${alias.source}`)} for an alias, but no anchor above it has that name`;
       throw refusal('syntax', problem, 'If it is a glob, put it in quotes.', this.placeOf(alias));
     }
-    if (++this.aliasesInEntry > limits.aliasesPerTask) {
-      const problem = `this is over the limit of ${limits.aliasesPerTask} YAML aliases expanded per task`;
-      throw refusal('too-large', problem, 'Write the values out, or nest fewer aliases.', this.placeOf(alias));
-    }
+    if (++this.aliasesInEntry > limits.aliasesPerTask) throw tooManyAliases(this.placeOf(alias));
     this.targets.set(alias, target);
     this.openAliases++;
     const value = this.plain(target, depth);
