@@ -32,7 +32,7 @@ interface Marked {
 }
 
 export function kiro(file: PlanFile): Plan | undefined {
-  if (!/\]\\?\*? *\**\d/.test(file.text)) return undefined;
+  if (!/\]\\?\*?\s*\**\d/.test(file.text)) return undefined;
   const outline = outlineOf(file, (text) => TASK.test(text));
   const tasks = outline.lines.filter(({ box, text }) => box !== undefined && TASK.test(text));
   if (tasks.length === 0) return undefined;

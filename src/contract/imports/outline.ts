@@ -29,7 +29,9 @@ const START = /^[\s>]*(#{1,6}\s+)?([-*+•–](?:\s+|(?=\[))|\d+[.)]\s+(?=\[))?(
 const TOO_DEEP = /^[ \t]*(?:(?:>|[-*+][ \t]|\d{1,9}[.)][ \t])[ \t]*){65}/m;
 
 /** `isTask` tells a task's checkbox from one that is only a detail of the task above it. */
-export function outlineOf({ text, file }: PlanFile, isTask: (text: string) => boolean): Outline {
+export function outlineOf({ text: typed, file }: PlanFile, isTask: (text: string) => boolean): Outline {
+  // To Markdown, a bullet that a no-break space follows is only more of the line above.
+  const text = typed.replace(/\p{Zs}/gu, ' ');
   refuseIfTooMany(text.match(/^[ \t]*[-*+] \[ \]\*? (T\d|\d)/gm)?.length ?? 0, startOf(file));
   const place = placer(text, file);
   const deep = text.search(TOO_DEEP);

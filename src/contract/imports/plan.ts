@@ -85,9 +85,10 @@ const DEEPEST = 32;
 
 /** A group named after its heading: "Phase 2: Core API (P1)" gives `core-api`. */
 export function groupFrom(title: string): Group {
-  const words = title.replace(/^(phase\s+\w[\w.]*|[\d.]+)\s*[:：.-]?\s+(?=\S)/i, '').split(/\s*[(（]| - /)[0];
+  const words = title.replace(/^(phase\s+\w[\w.]*|[\d.]+)\s*[:：.-]?\s+(?=\S)/i, '').split(/\s*[(（]| [-–—] /)[0];
   const name = words
-    ?.toLowerCase()
+    ?.normalize()
+    .toLowerCase()
     .match(/[\p{L}\p{N}]+/gu)
     ?.slice(0, 4)
     .join('-')

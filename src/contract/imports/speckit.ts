@@ -17,7 +17,7 @@ interface Marked {
 }
 
 export function speckit(file: PlanFile): Plan | undefined {
-  if (!/\] *[*_`[]*T\d/.test(file.text)) return undefined;
+  if (!/\]\s*[*_`[]*T\d/.test(file.text)) return undefined;
   const { title, lines } = outlineOf(file, (text) => TASK.test(text));
   const tasks = lines.filter(({ box, text }) => box !== undefined && TASK.test(text));
   if (tasks.length === 0) return undefined;

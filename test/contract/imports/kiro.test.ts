@@ -49,6 +49,12 @@ test('steps stay with one owner, and keep their details', async () => {
   expect(imported.summary).toContain('1 optional task');
 });
 
+test('a line from a word processor is read like any other', async () => {
+  const pasted = PLAN.replace(/.*Checkpoint.*/, (line) => line.replace(' - ', ' – ').replaceAll(' ', '\u00a0'));
+  const owners = async (text) => accepted(await read(text)).contract.tasks.map(({ id, owner }) => [id, owner]);
+  expect(await owners(pasted)).toEqual(await owners(PLAN));
+});
+
 test('waves replace the listed order', async () => {
   const waves =
     '```json\n{ "waves": [{ "tasks": ["1.2", 1.10] }, { "tasks": ["3.2"] }, { "tasks": ["3.1", "9"] }] }\n```';

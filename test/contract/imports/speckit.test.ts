@@ -80,6 +80,7 @@ test.each([
   ['an upper-case X', PLAN.replace('[x]', '[X]')],
   ['bold ids', PLAN.replace(/\] (T\d+)/g, '] **$1**')],
   ['boxes typed in haste', PLAN.replace('- [ ] T003', '-[] T003')],
+  ['no-break spaces', PLAN.replaceAll(' ', '\u00a0')],
   ['notes above', `Agreed on Monday.\n\n${PLAN}`],
   ['tasks in a fence or a comment', `${PLAN}\n\`\`\`\n- [ ] T050 No\n\`\`\`\n\n<!--\n- [ ] T051 No\n-->\n`],
 ])('%s change nothing', async (_, text) => {
