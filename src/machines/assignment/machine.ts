@@ -1,266 +1,15 @@
-import { type AnyStateMachine, assertEvent, assign, setup } from 'xstate';
-import { mail, perform } from '../../actors/effects.js';
-import { addressOf } from '../../bus/subjects.js';
-import type { Evidence } from '../../evidence/evidence.js';
-import type { Hold, TaskState } from '../events.js';
-import { type Plan, parts } from '../plan.js';
-import { type AssignmentMail, type RunMail, toAdmission, toAssignment, toQueue } from '../protocol.js';
-import { reviewerAgent } from '../staffing.js';
-import { type StepOrder, type StepReport, stepReport } from '../step.js';
-import {
-  type Assignment,
-  afresh,
-  afterFailure,
-  afterReturn,
-  afterRound,
-  newAssignment,
-  nextAgent,
-  nextStage,
-  rung,
-} from './context.js';
-import * as say from './effects.js';
+import type { AnyStateMachine } from 'xstate';
+import type { Plan } from '../plan.js';
+import { newAssignment } from './context.js';
+import { assignmentSetup } from './setup.js';
 
-const MOST_REOPENINGS = 3;
-const MOST_INQUIRIES = 20;
 const CUT_OFF = 'It was cut off, so its side effect may or may not have happened.';
 const AMENDED = 'The run was amended, and this side effect may have happened before that.';
 const REOPENED = 'To mend it would repeat its side effect.';
 
 /** An owner's handling of one task, from the mission to the receipt. It is a part of the owner, and speaks in its name. */
 export function assignmentMachine(plan: Plan): AnyStateMachine {
-  const taskOf = ({ index }: Assignment): Plan['tasks'][number] => plan.task(index);
-  const manualChecks = (context: Assignment): string[] =>
-    taskOf(context).checks.flatMap((check) => (check.kind === 'manual' ? check.text : []));
-  const verdicts = (context: Assignment, who: string, when: string, problem?: string): Evidence[] => {
-    const tree = context.evidence[0]?.tree ?? null;
-    return manualChecks(context).map((text) => ({ kind: 'manual', text, who, when, tree, passed: !problem, problem }));
-  };
-  const toLeaves = (context: Assignment, event: RunMail): ReturnType<typeof mail> =>
-    mail(parts.run(context.leaves ?? '', addressOf(taskOf(context).owner)), event);
-
-  return setup({
-    types: {} as { context: Assignment; input: { index: number }; events: AssignmentMail },
-    guards: {
-      isCarried: ({ context }) => plan.isCarried(context.index),
-      isBroken: ({ context }) => context.broken.length > 0,
-      isWhole: ({ context }) => context.broken.length === 0,
-      mustAsk: ({ context }) => context.mustAsk === true && context.hasMission && context.awaited.length === 0,
-      isReady: ({ context }) => context.hasMission && context.awaited.length === 0,
-      isSideEffect: ({ context }) => taskOf(context).sideEffect,
-      isDelegated: ({ context }) => taskOf(context).delegation !== undefined,
-      // The lock on paths that a plan declares may be long in coming, and its leaves must start from what landed meanwhile.
-      declaredPaths: ({ context }) =>
-        Boolean(context.report?.leaves && context.report.paths?.length) && !taskOf(context).delegation,
-      hasFinishedRounds: ({ context }) => context.stage === 'plan' && !context.leaves && !!taskOf(context).delegation,
-      hasMoreToGather: ({ context }) => context.awaited.length > 0 && taskOf(context).errand?.gathers === true,
-      // A grant or a result for an earlier launch may still be on its way.
-      isThisLaunch: ({ context, event }) =>
-        'launch' in event ? event.launch === context.launch : 'job' in event && event.job === say.stepName(context),
-      isCancelled: ({ context }) => context.cancelled !== undefined,
-      stageIs: ({ context }, stage: Assignment['stage']) => context.stage === stage,
-      outcomeIs: ({ context }, outcomes: StepReport['outcome'][]) =>
-        outcomes.some((outcome) => outcome === context.report?.outcome),
-      wasCutOff: ({ context: { index, stage, report } }) =>
-        report?.outcome === 'cut-off' ||
-        (plan.task(index).sideEffect &&
-          stage === 'work' &&
-          (report?.outcome === 'paused' || report?.outcome === 'stopped')),
-      hasRung: ({ context }) => rung(plan, context) !== undefined,
-      needsReview: ({ context }) =>
-        context.work?.changed === true &&
-        reviewerAgent(taskOf(context), plan.settings, context.agentWrote) !== undefined,
-      needsApproval: ({ context }) => manualChecks(context).length > 0,
-      hasChange: ({ context }) => context.work?.changed === true,
-      mayReopen: ({ context }) => context.reopenings <= MOST_REOPENINGS,
-      givesReason: ({ event }) => 'reason' in event && Boolean(event.reason),
-    },
-    actions: {
-      show: (args, { state, ...hold }: { state: TaskState; waitsFor?: Hold; reason?: string }) =>
-        perform(args, say.show(plan, args.context, state, hold)),
-      askBeforeRepeat: (args, reason: string) =>
-        perform(args, say.show(plan, args.context, 'waiting', { waitsFor: 'repeat', reason })),
-      noteMission: assign({ hasMission: true }),
-      noteDependency: assign(({ context, event }) => {
-        const { awaited, broken } = context;
-        assertEvent(event, ['receipt', 'dependency.failed', 'dependency.resumed']);
-        const others = (indexes: number[]): number[] => indexes.filter((index) => index !== event.index);
-        if (event.type === 'receipt') return { awaited: others(awaited), broken: others(broken) };
-        if (taskOf(context).errand?.gathers)
-          return { awaited: event.type === 'dependency.failed' ? others(awaited) : [...others(awaited), event.index] };
-        const isBroken = event.type === 'dependency.failed' && awaited.includes(event.index);
-        return { broken: isBroken ? [...others(broken), event.index] : others(broken) };
-      }),
-      inquire: (args) => {
-        const inquiry = { type: 'inquiry', ...say.named(plan, args.context) } as const;
-        perform(
-          args,
-          args.context.awaited.slice(0, MOST_INQUIRIES).map((index) => toAssignment(plan.assignment(index), inquiry)),
-        );
-      },
-      answerInquiry: (args) => {
-        const { context, event, self } = args;
-        assertEvent(event, 'inquiry');
-        const state = JSON.stringify(self.getSnapshot().value).replace(/[{}"]/g, '');
-        perform(
-          args,
-          toAssignment(plan.assignment(event.index), { type: 'inquiry.answer', ...say.named(plan, context), state }),
-        );
-      },
-      nextLaunch: assign(({ context }) => ({
-        launch: context.launch + 1,
-        report: undefined,
-        ...nextStage(plan, context),
-      })),
-      askForSlot: (args) => perform(args, say.askForSlot(plan, args.context)),
-      showHold: (args) => {
-        assertEvent(args.event, 'slot.withheld');
-        const { waitsFor, reason, needsPerson } = args.event;
-        perform(args, say.show(plan, args.context, needsPerson ? 'waiting' : 'pending', { waitsFor, reason }));
-      },
-      countAttempt: assign(({ context }) => ({
-        attempts: context.attempts + (context.resuming ? 0 : 1),
-        agentWrote: context.agentWrote || nextAgent(plan, context) !== undefined,
-        evidence: [],
-      })),
-      startStep: (args, stage: StepOrder['stage']) => perform(args, say.startStep(plan, args.context, stage)),
-      stopStep: (args) => perform(args, say.stopStep(plan, args.context)),
-      noteWork: assign(({ event }) => ('work' in event && event.work ? { work: event.work } : {})),
-      passOnSpending: (args) => {
-        assertEvent(args.event, 'leaf.spending');
-        const { usage } = args.event;
-        perform(
-          args,
-          say.showUsage(plan, args.context, usage),
-          toAdmission(plan, { type: 'slot.spending', ...say.ticket(plan, args.context), usage }),
-        );
-      },
-      freeSlot: (args) => {
-        const done = args.event.type === 'step.done' ? args.event : undefined;
-        const pause = done?.outcome === 'paused' ? { reason: done.reason ?? '', ms: done.retryAfterMs } : undefined;
-        const free = toAdmission(plan, {
-          type: 'slot.free',
-          ...say.ticket(plan, args.context),
-          usage: done?.usage,
-          pause,
-        });
-        perform(args, done ? say.showUsage(plan, args.context, done.usage) : [], free);
-      },
-      takeReport: assign(({ context, event }) => {
-        assertEvent(event, ['step.done', 'job.failed']);
-        const {
-          evidence,
-          work = context.work,
-          ...report
-        } = event.type === 'step.done' ? event : stepReport('hopeless', { reason: event.message });
-        const paths = [...new Set([...context.paths, ...(report.paths ?? [])])];
-        return {
-          report,
-          work,
-          paths,
-          leaves: report.leaves ?? context.leaves,
-          course: report.course ?? context.course,
-          evidence: [...context.evidence, ...evidence],
-        };
-      }),
-      recordClaim: (args) => {
-        const paths = args.context.report?.paths ?? [];
-        if (paths.length > 0) perform(args, say.recordClaim(plan, args.context, paths));
-      },
-      goOnLater: assign(({ context }) =>
-        context.stage === 'work'
-          ? { resuming: true, skipWork: context.skipWork || context.report?.finished === true }
-          : {},
-      ),
-      goOnWithPaths: assign(({ context }) => ({
-        resuming: true,
-        claims: context.claims + 1,
-        skipWork: context.report?.finished === true,
-      })),
-      goTo: assign((_, stage: Assignment['stage']) => ({ stage })),
-      failByReport: assign(({ context }) => {
-        const { reason = 'It failed.', remaining } = context.report ?? {};
-        const failure = { reason, remaining, evidence: context.evidence.filter(({ passed }) => !passed) };
-        return { ...afterFailure(context, failure), stage: context.stage === 'plan' ? 'plan' : 'work' };
-      }),
-      failByMail: assign(({ context, event }) => {
-        const failure = ('failure' in event && event.failure) || { reason: 'It failed.', evidence: [] };
-        return { ...afterReturn(plan, context, failure), evidence: [...context.evidence, ...failure.evidence] };
-      }),
-      failByPerson: assign(({ context, event }) => {
-        assertEvent(event, 'reject');
-        const reason = `${event.who} rejected it${event.reason ? `: ${event.reason}` : '.'}`;
-        const evidence = verdicts(context, event.who, event.when, reason);
-        return { ...afterFailure(context, { reason, evidence }), evidence: [...context.evidence, ...evidence] };
-      }),
-      showFailedAttempt: (args) => perform(args, say.showFailedAttempt(plan, args.context)),
-      startLeaves: (args) => perform(args, toLeaves(args.context, { type: 'run.start' })),
-      cancelLeaves: (args) =>
-        perform(args, toLeaves(args.context, { type: 'run.cancel', reason: args.context.cancelled ?? '' })),
-      noteRound: assign(({ context, event }) => afterRound(context, 'work' in event ? event.work : undefined)),
-      checkLeavesWork: assign({ stage: 'work', skipWork: true, resuming: true }),
-      noteApproval: assign(({ context, event }) => {
-        assertEvent(event, 'approve');
-        return { evidence: [...context.evidence, ...verdicts(context, event.who, event.when)] };
-      }),
-      noteAnswer: assign(({ context, event }) => {
-        assertEvent(event, 'answer');
-        return { answers: [...context.answers, { question: context.report?.reason ?? '', answer: event.text }] };
-      }),
-      repeatOrCheck: assign(({ event }) => {
-        const done = event.type === 'approve' && event.done === true;
-        return { skipWork: done, resuming: done };
-      }),
-      offerChange: (args) =>
-        perform(
-          args,
-          toQueue(plan, {
-            type: 'change.offered',
-            ...say.named(plan, args.context),
-            commit: args.context.work?.commit ?? '',
-          }),
-        ),
-      recallChange: (args) =>
-        perform(args, toQueue(plan, { type: 'change.recalled', ...say.named(plan, args.context) })),
-      noteLanding: assign(({ context, event }) => {
-        assertEvent(event, 'change.landed');
-        return { commit: event.commit ?? context.commit, evidence: [...context.evidence, ...event.evidence] };
-      }),
-      deliver: (args) => {
-        const { context } = args;
-        const free = toAdmission(plan, { type: 'lock.free', ...say.ticket(plan, context) });
-        perform(
-          args,
-          say.show(plan, context, 'accepted'),
-          free,
-          say.sendReceipts(plan, context),
-          say.report(plan, context, 'accepted'),
-        );
-      },
-      noteCancel: assign(({ event }) => (event.type === 'cancel' ? { cancelled: event.reason } : {})),
-      giveUp: (args, { state, reason }: { state: 'failed' | 'blocked' | 'cancelled'; reason: string }) =>
-        perform(args, say.giveUp(plan, args.context, state, reason)),
-      takeUpAgain: (args) => perform(args, say.takeUpAgain(plan, args.context)),
-      beginAfresh: assign(({ context }) => ({ ...afresh(context), failure: undefined })),
-      beginRetry: assign(({ context, event }) => {
-        assertEvent(event, 'retry');
-        if (!event.from) return afresh(context);
-        const work = { base: event.from, commit: event.from, ref: event.from, changed: true };
-        return { ...afresh(context), stage: 'work', work, skipWork: true, agentWrote: false, failure: undefined };
-      }),
-      beginRepair: assign(({ context, event }) => {
-        assertEvent(event, 'reopen');
-        const { failure, work, mends } = event;
-        return {
-          ...afresh(context),
-          failure,
-          work,
-          mends,
-          evidence: failure.evidence,
-          reopenings: context.reopenings + 1,
-        };
-      }),
-    },
-  }).createMachine({
+  return assignmentSetup(plan).createMachine({
     id: 'assignment',
     context: ({ input }) => newAssignment(plan, input.index),
     initial: 'unassigned',
@@ -283,7 +32,7 @@ export function assignmentMachine(plan: Plan): AnyStateMachine {
           {
             guard: 'mustAsk',
             target: 'cutOff',
-            actions: [assign({ mustAsk: false }), { type: 'askBeforeRepeat', params: AMENDED }],
+            actions: ['noteAsked', { type: 'askBeforeRepeat', params: AMENDED }],
           },
           { guard: 'isReady', target: 'admitting' },
         ],
@@ -351,7 +100,7 @@ export function assignmentMachine(plan: Plan): AnyStateMachine {
           {
             guard: { type: 'outcomeIs', params: ['paused', 'stopped'] },
             target: 'admitting',
-            actions: ['goOnLater', { type: 'show', params: { state: 'pending' } }],
+            actions: ['goOnLater', 'showPending'],
           },
           { guard: { type: 'outcomeIs', params: ['needs-paths'] }, target: 'admitting', actions: 'goOnWithPaths' },
           { guard: { type: 'outcomeIs', params: ['asks'] }, target: 'asking' },
@@ -376,11 +125,11 @@ export function assignmentMachine(plan: Plan): AnyStateMachine {
           cancel: { actions: ['noteCancel', 'cancelLeaves'] },
           'leaves.ended': [
             { guard: 'isDelegated', target: 'betweenRounds', actions: 'noteRound' },
-            { guard: ({ context }) => context.cancelled !== undefined, target: 'cancelled', actions: 'noteWork' },
+            { guard: 'isCancelled', target: 'cancelled', actions: 'noteWork' },
             {
-              guard: ({ event }) => event.accepted,
+              guard: 'wereAccepted',
               target: 'admitting',
-              actions: ['noteWork', assign({ agentWrote: true }), 'checkLeavesWork'],
+              actions: ['noteWork', 'noteAgentWrote', 'checkLeavesWork'],
             },
             // Each leaf has been up the ladder already.
             { target: 'failed', actions: ['noteWork', 'failByMail'] },
@@ -392,7 +141,7 @@ export function assignmentMachine(plan: Plan): AnyStateMachine {
         entry: 'showFailedAttempt',
         always: [
           { guard: 'isCancelled', target: 'cancelled' },
-          { guard: 'hasRung', target: 'admitting', actions: { type: 'show', params: { state: 'pending' } } },
+          { guard: 'hasRung', target: 'admitting', actions: 'showPending' },
           { target: 'failed' },
         ],
       },
@@ -404,28 +153,21 @@ export function assignmentMachine(plan: Plan): AnyStateMachine {
         on: {
           answer: {
             target: 'admitting',
-            actions: ['noteAnswer', 'goOnLater', { type: 'show', params: { state: 'pending' } }],
+            actions: ['noteAnswer', 'goOnLater', 'showPending'],
           },
           reject: { target: 'failed', actions: 'failByPerson' },
         },
       },
       cutOff: {
         on: {
-          approve: { target: 'admitting', actions: ['repeatOrCheck', { type: 'show', params: { state: 'pending' } }] },
-          retry: { target: 'admitting', actions: ['beginRetry', { type: 'show', params: { state: 'pending' } }] },
+          approve: { target: 'admitting', actions: ['repeatOrCheck', 'showPending'] },
+          retry: { target: 'admitting', actions: ['beginRetry', 'showPending'] },
           reject: { target: 'failed', actions: 'failByPerson' },
         },
       },
       reviewed: { always: [{ guard: 'needsApproval', target: 'approving' }, { target: 'approved' }] },
       approving: {
-        entry: {
-          type: 'show',
-          params: ({ context }) => ({
-            state: 'waiting',
-            waitsFor: 'approval',
-            reason: manualChecks(context).join(' '),
-          }),
-        },
+        entry: 'askForApproval',
         on: {
           approve: { target: 'approved', actions: 'noteApproval' },
           // With a reason, a rejection is something to repair. Without one it is final.
@@ -463,7 +205,7 @@ export function assignmentMachine(plan: Plan): AnyStateMachine {
             target: 'cutOff',
             actions: { type: 'askBeforeRepeat', params: ({ context }) => `${context.failure?.reason} ${REOPENED}` },
           },
-          { guard: 'mayReopen', target: 'admitting', actions: { type: 'show', params: { state: 'pending' } } },
+          { guard: 'mayReopen', target: 'admitting', actions: 'showPending' },
           { target: 'failed' },
         ],
       },
