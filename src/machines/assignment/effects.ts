@@ -110,7 +110,7 @@ export function startStep(plan: Plan, assignment: Assignment, stage: StepOrder['
     failure,
     mends,
     answers,
-    mayClaim: assignment.claims < MOST_CLAIMS && !plan.stored.mission && !plan.task(index).sideEffect,
+    mayClaim: assignment.claims < MOST_CLAIMS && !plan.task(index).errand && !plan.task(index).sideEffect,
     leaves: assignment.leaves,
     course: assignment.course,
     evidence: stage === 'review' ? assignment.evidence : undefined,
@@ -183,7 +183,9 @@ export function takeUpAgain(plan: Plan, assignment: Assignment): Effect[] {
   ];
 }
 
-export function recordClaim(plan: Plan, assignment: Assignment, paths: string[]): Effect {
+/** What a mission's leaf gains is recorded once the mission claims it, and only if that lacks it. */
+export function recordClaim(plan: Plan, assignment: Assignment, paths: string[]): Effect[] {
+  if (plan.stored.mission) return [];
   const { run, task, owner } = about(plan, assignment);
-  return mail({ address: 'leader' }, { type: 'claim', run, task, owner, paths });
+  return [mail({ address: 'leader' }, { type: 'claim', run, task, owner, paths })];
 }

@@ -8,6 +8,7 @@ import { logFile } from '../disk/logs.js';
 import type { Runtime } from '../runtime.js';
 import { Launch } from '../step/launch.js';
 import { runLeaf } from '../step/leaf.js';
+import { claimsOfLeaves } from '../step/leaves-claims.js';
 import { review } from '../step/review.js';
 import { Bench } from '../work/bench.js';
 
@@ -16,7 +17,7 @@ const stages: Record<StepOrder['stage'], (launch: Launch) => Promise<StepReport>
     launch.task.delegation
       ? (await import('../delegate/coordinate.js')).coordinate(launch, launch.task.delegation)
       : (await import('../step/mission.js')).planMission(launch),
-  work: runLeaf,
+  work: async (launch) => (await claimsOfLeaves(launch)) ?? runLeaf(launch),
   review,
 };
 

@@ -22,7 +22,11 @@ export async function negotiateAll(launch: Launch, paths: readonly string[], sum
 /** Gets a path for a task, from nobody or by agreement with its holder. Only the owner at work may ask a peer. */
 export async function negotiate(launch: Launch, typed: string, reason: string): Promise<Negotiation> {
   const { plan, order, task, runtime, speaker } = launch;
-  const claim = judgeClaim(plan, order.index, typed);
+  const { mission } = plan.stored;
+  const own = judgeClaim(plan, order.index, typed);
+  // A mission's leaves know only each other, and the mission the rest of the run.
+  const claim =
+    mission && 'path' in own ? judgeClaim(await runtime.plans.get(mission.plan), mission.index, typed) : own;
   if (!('held' in claim) || !claim.held) return claim;
   const { path, by } = claim.held;
   // The plan knows the boundaries as they were when the run began.

@@ -168,7 +168,7 @@ describe('a budget', () => {
 });
 
 describe('an owner', () => {
-  it('plans a mission into leaves that build on each other, mends its faulty plan, and lands one commit', async () => {
+  it('plans a mission into leaves that build on each other, mends its faulty plan, claims for a leaf, and lands one commit', async () => {
     const w = world();
     const agent = commandAgent(
       w,
@@ -177,7 +177,10 @@ describe('an owner', () => {
          const second = prompt.includes('outside your boundary') ? 'lib/two.txt' : 'elsewhere.txt';
          return { contract: { tasks: [leaf('one', 'lib/one.txt'), leaf('two', second, { depends_on: ['one'] })] } };
        }
-       write('lib/' + task + '.txt', task === 'two' ? fs.readFileSync('lib/one.txt', 'utf8') + ' and two' : 'one');`,
+       write('lib/' + task + '.txt', task === 'two' ? fs.readFileSync('lib/one.txt', 'utf8') + ' and two' : 'one');
+       if (task !== 'one') return;
+       write('index.txt', 'one');
+       return { status: 'DONE', needs: ['index.txt', 'lib/more.txt', 'after.txt'] };`,
     );
     const mission = {
       id: 'lib',
@@ -193,18 +196,21 @@ describe('an owner', () => {
     });
     expect(report).toMatchObject({
       status: 'accepted',
+      claims: [{ task: 'lib', paths: ['index.txt'] }],
       tasks: [
         {
           attempts: 1,
           leaves: [
-            { id: 'one', state: 'accepted' },
+            { id: 'one', state: 'accepted', attempts: 1 },
             { id: 'two', state: 'accepted' },
           ],
         },
         {},
       ],
     });
-    expect(git(w.dir, 'show', '--format=', '--name-only', report.tasks[0].commit)).toBe('lib/one.txt\nlib/two.txt');
+    expect(git(w.dir, 'show', '--format=', '--name-only', report.tasks[0].commit)).toBe(
+      'index.txt\nlib/one.txt\nlib/two.txt',
+    );
     expect(git(w.dir, 'rev-list', '--count', `main..${report.branch}`)).toBe('2');
   });
 
