@@ -13,6 +13,11 @@ export interface Tool<Input extends z.ZodObject = z.ZodObject> {
   call(input: z.infer<Input>): Promise<string>;
 }
 
+/** Lets TypeScript infer a tool's input from its schema. */
+export function tool<Input extends z.ZodObject>(definition: Tool<Input>): Tool {
+  return definition;
+}
+
 export interface AgentCall {
   role: Role;
   prompt: string;

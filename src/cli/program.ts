@@ -3,9 +3,10 @@ import { Command, CommanderError } from 'commander';
 import { TroupeError } from '../common/errors.js';
 import { packagePath } from '../common/package-path.js';
 import { type CommandDefinition, EXIT } from './command.js';
-import { commands, withoutCommand } from './commands/index.js';
+import { commands } from './commands/index.js';
 import { Invocation } from './invocation.js';
 import { printFailure } from './print/failure.js';
+import { withoutCommand } from './without-command.js';
 
 const GLOBAL_OPTIONS = {
   '-C <dir>': 'run as if started in this folder',

@@ -1,5 +1,8 @@
 // All of a task's evidence travels in one message, so whatever a worker can make long is cut here.
 
+/** Of the paths that a boundary refused. */
+export const MOST_PATHS = 50;
+
 export function clip(text: string, max = 300): string {
   return text.length > max ? `${text.slice(0, max)}…` : text;
 }

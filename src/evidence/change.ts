@@ -1,13 +1,11 @@
 import { isWithin, parentsOf, SUBMODULE_MODE } from '../workspace/trees.js';
 import type { PathChange } from '../workspace/workspace.js';
-import { nameSome } from './caps.js';
+import { MOST_PATHS, nameSome } from './caps.js';
 import { unresolvedConflicts } from './change/conflicts.js';
 import { escapingLinks } from './change/links.js';
 import { type PathRules, refusedPaths } from './change/paths.js';
 import { addedSecrets } from './change/secrets.js';
 import type { Evidence } from './evidence.js';
-
-const MAX_PATHS = 50;
 
 export interface ChangeOptions extends PathRules {
   /** Files that the worker was given with conflict markers. */
@@ -46,6 +44,6 @@ function editedSubmodules(changes: readonly PathChange[]): Set<string> {
 }
 
 function refusal(why: string, paths: readonly string[], tree: string): Evidence {
-  const shown = paths.slice(0, MAX_PATHS).map((path) => path.slice(0, 400));
+  const shown = paths.slice(0, MOST_PATHS).map((path) => path.slice(0, 400));
   return { kind: 'boundary', paths: shown, tree, passed: false, problem: `${why}: ${nameSome(paths)}.` };
 }

@@ -1,6 +1,7 @@
 import type { Readable, Writable } from 'node:stream';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { messageOf } from '../common/errors.js';
+import { timerMs } from '../common/timer.js';
 import { atExit } from './at-exit.js';
 import type { Child } from './child.js';
 import { Family } from './family.js';
@@ -12,7 +13,6 @@ import { redactor, secretsOf, streamRedactor } from './redact.js';
 
 /** How long the pipes may stay open once the family is gone, as when one was handed to a stranger. */
 const DRAIN_MS = 1000;
-const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
 /** Where a conversation's input comes from, and where its output goes. */
 export interface Pipes {
@@ -79,7 +79,7 @@ async function attend(
 function firstEnd(child: Child, timeoutMs: number | undefined, stop: AbortSignal): Promise<ProcessResult['ended']> {
   let timer: NodeJS.Timeout | undefined;
   return new Promise<ProcessResult['ended']>((resolve) => {
-    if (timeoutMs !== undefined) timer = setTimeout(resolve, Math.min(timeoutMs, LONGEST_TIMER_MS), 'timeout');
+    if (timeoutMs !== undefined) timer = setTimeout(resolve, timerMs(timeoutMs), 'timeout');
     stop.addEventListener('abort', () => resolve('aborted'));
     child.exited.then(() => resolve('exited'));
   }).finally(() => clearTimeout(timer));

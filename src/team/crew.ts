@@ -11,7 +11,7 @@ import { Watcher } from './reports/watcher.js';
 import { Runtime } from './runtime.js';
 import { openSession, type Session, type SessionOptions } from './session.js';
 import { serveOutsiders } from './wire/outsiders.js';
-import { insideTask } from './work/inside-task.js';
+import { refuseWorkers } from './work/inside-task.js';
 
 export interface TeamOptions extends SessionOptions {
   /** Machines that members may be, by name. */
@@ -102,16 +102,4 @@ export async function assembleCrew(options: TeamOptions): Promise<Crew> {
     await close();
     throw error;
   }
-}
-
-/** The runtime's side of the rule that a leaf starts nothing and writes to nobody but its dispatcher. */
-export function refuseWorkers({
-  TROUPE_ROLE: role,
-  TROUPE_TASK: task,
-}: Readonly<Record<string, string | undefined>>): void {
-  const inside = insideTask.getStore();
-  if (!role && inside === undefined) return;
-  const who = `This is the ${role || 'leaf'} of the task ${JSON.stringify(inside ?? task ?? '')}`;
-  const rule = 'A worker cannot start a leaf, a member or a run, and writes only to its dispatcher';
-  throw new TroupeError('worker-refused', `${who}. ${rule}. Do the task, and put what else is needed in the report.`);
 }

@@ -8,7 +8,7 @@ import { addressOf, memberAddress } from '../bus/subjects.js';
 import { TroupeError } from '../common/errors.js';
 import { didYouMean } from '../common/nearest.js';
 import { isReservedName } from '../contract/names.js';
-import { normaliseGlob } from '../contract/paths/normalise.js';
+import { requireGlob } from '../contract/paths/normalise.js';
 import { parseArgument } from './arguments.js';
 import type { Crew } from './crew.js';
 import { BUILT_IN_MEMBER, OUTSIDE_MEMBER, type RosterEntry } from './records/roster.js';
@@ -51,7 +51,7 @@ export class Members {
       const advice = didYouMean(machine, machines) || ' Pass it to createTeam under `machines`.';
       throw new TroupeError('unknown-machine', `There is no machine named ${JSON.stringify(machine)}.${advice}`);
     }
-    const entry = await enrol(this.crew, { ...member, paths: member.paths?.map(globOf) });
+    const entry = await enrol(this.crew, { ...member, paths: member.paths?.map(requireGlob) });
     // Its entry actions and timers begin now, not with its first mail.
     if (entry.machine !== BUILT_IN_MEMBER && entry.machine !== OUTSIDE_MEMBER)
       await session.bus.post([wakeMail({ address: memberAddress(name) })]);
@@ -75,6 +75,18 @@ export class Members {
     await this.posted;
     await this.crew.host.idle();
     await awakeAddresses(this.crew.session.bus, true);
+  }
+
+  async settled(): Promise<void> {
+    const { jobs } = this.crew.host;
+    const { bus } = this.crew.session;
+    for (;;) {
+      await jobs.finished();
+      const end = await bus.end('mail');
+      await this.idle();
+      // A short job may begin and end meanwhile, and leave only its mail.
+      if (!jobs.busy && end === (await bus.end('mail'))) return;
+    }
   }
 
   async snapshot(name: string): Promise<MemberSnapshot> {
@@ -138,10 +150,4 @@ export async function enrol(
       announcement({ type: 'member.joined', member: name, domain: entry.domain }),
     );
   return entry;
-}
-
-function globOf(typed: string): string {
-  const normal = normaliseGlob(typed);
-  if ('path' in normal) return normal.path;
-  throw new TroupeError('bad-path', `The path ${JSON.stringify(typed)} ${normal.problem}.`);
 }

@@ -6,7 +6,7 @@ import type { RunReport } from '../views/run-report.js';
 import type { RunView } from '../views/run-view.js';
 import type { TeamStore } from '../views/team-store.js';
 import { checkLimits } from './arguments.js';
-import { assembleCrew, type Crew, refuseWorkers, type TeamOptions } from './crew.js';
+import { assembleCrew, type Crew, type TeamOptions } from './crew.js';
 import type { DelegateOptions } from './delegate/start.js';
 import type { Cleaned } from './disk/clean.js';
 import type { MapOptions, MapPlan } from './map/start.js';
@@ -44,6 +44,7 @@ import {
 import type { Verification } from './runs/verify.js';
 import { type Answer, type AskOptions, ask, repliesOn } from './talk/ask.js';
 import { type Ruling, type Settlement, settle } from './talk/settle.js';
+import { refuseWorkers } from './work/inside-task.js';
 
 /** Opens the team of a folder, and hosts it in this process until `close`. It starts what it needs. */
 export async function createTeam(options: TeamOptions = {}): Promise<Team> {
@@ -93,19 +94,19 @@ export class Team {
 
   /** If a member of that name exists, it is that member. */
   async spawnMember(options: MemberOptions): Promise<void> {
-    refuseWorkers({});
+    refuseWorkers();
     await this.directory.spawn(options);
   }
 
   /** Resolves once the mail is stored. Text is sent as a person's message. */
   async send(name: string, event: AnyEventObject | string, options?: { id?: string; thread?: string }): Promise<void> {
-    refuseWorkers({});
+    refuseWorkers();
     await this.directory.send(name, event, options);
   }
 
   /** Resolves with the member's reply, or with its own question to a person. Throws if it has no agent. */
   async ask(name: string, text: string, options: AskOptions = {}): Promise<Answer> {
-    refuseWorkers({});
+    refuseWorkers();
     return ask(this.crew.session, this.directory, name, text, options);
   }
 
@@ -120,7 +121,7 @@ export class Team {
   }
 
   async settle(question: string, ruling: Ruling, options: WaitOptions = {}): Promise<Settlement> {
-    refuseWorkers({});
+    refuseWorkers();
     return settle(this.crew, question, ruling, options);
   }
 
@@ -139,16 +140,8 @@ export class Team {
   }
 
   /** As `idle`, but also waits for the work that members began on this host. */
-  async settled(): Promise<void> {
-    const { jobs } = this.crew.host;
-    const { bus } = this.crew.session;
-    for (;;) {
-      await jobs.finished();
-      const end = await bus.end('mail');
-      await this.idle();
-      // A short job may begin and end meanwhile, and leave only its mail.
-      if (!jobs.busy && end === (await bus.end('mail'))) return;
-    }
+  settled(): Promise<void> {
+    return this.directory.settled();
   }
 
   async snapshot<Context = Record<string, unknown>>(name: string): Promise<MemberSnapshot<Context>> {
@@ -174,14 +167,14 @@ export class Team {
 
   /** Plans a goal. Without `yes` the run then waits, for `approve`, `answer` or `reject`. */
   async goal(text: string, options: GoalOptions = {}): Promise<RunReport> {
-    refuseWorkers({});
+    refuseWorkers();
     checkLimits(options);
     return (await import('./runs/goal.js')).pursueGoal(this.crew, text, options);
   }
 
   /** Changes a run by a sentence, or by a contract's file or object. It is approved as a goal's plan is. */
   async amend(change: string | object, options: AmendOptions = {}): Promise<RunReport> {
-    refuseWorkers({});
+    refuseWorkers();
     checkLimits(options);
     return (await import('./runs/goal.js')).amend(this.crew, change, options);
   }
@@ -193,7 +186,7 @@ export class Team {
 
   /** Hands a contract to the leader and resolves with the run's id, leaving its work to a serving host or to `resume`. */
   async submit(contract: string | object, options: StartOptions = {}): Promise<string> {
-    refuseWorkers({});
+    refuseWorkers();
     checkLimits(options);
     const { readContract, startRun } = await import('./runs/start.js');
     const source = typeof contract === 'string' ? contract : undefined;
@@ -208,7 +201,7 @@ export class Team {
 
   /** @internal As `submit`, for a request. */
   async submitDelegation(request: string, options: DelegateOptions = {}): Promise<string> {
-    refuseWorkers({});
+    refuseWorkers();
     checkLimits(options);
     return (await import('./delegate/start.js')).startDelegation(this.crew, request, options);
   }
@@ -224,13 +217,13 @@ export class Team {
   }
 
   async planMap(instruction: string, items: readonly string[] = [], options: MapOptions = {}): Promise<MapPlan> {
-    refuseWorkers({});
+    refuseWorkers();
     checkLimits(options);
     return (await import('./map/start.js')).planMap(this.crew, instruction, items, options);
   }
 
   async spawnLeaf(options: LeafOptions): Promise<LeafResult> {
-    refuseWorkers({});
+    refuseWorkers();
     return (await import('./runs/leaf.js')).spawnLeaf(this.crew, options);
   }
 

@@ -1,10 +1,11 @@
 import { z } from 'zod';
+import { jsonOf } from '../../common/json.js';
 import { addUsage, noUsage, type Usage } from '../../common/usage.js';
 import type { AgentSettings } from '../../contract/model.js';
 import type { Agent, AgentCall, Tool } from '../agent.js';
 import { modelArgs } from '../programs/launch.js';
 import { type Ask, probeProgram } from '../programs/probe.js';
-import { jsonOf, type Program, runProgram } from '../programs/run-program.js';
+import { type Program, runProgram } from '../programs/run-program.js';
 import { faultOf } from '../provider-fault.js';
 import { permit } from '../tools/permission.js';
 import { SERVER_NAME, TOKEN_VARIABLE, TOOL_TIMEOUT_MS, withToolServer } from '../tools/tool-server.js';

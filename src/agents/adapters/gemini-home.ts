@@ -1,13 +1,14 @@
 // Gemini CLI takes MCP servers from settings files alone. The worktree's file would end up in the result, and a system
 // file must belong to root. So each call gets a home of its own, which links to all of the user's but the settings.
+
 import { mkdir, mkdtemp, readdir, readFile, rm, symlink, writeFile } from 'node:fs/promises';
 import { homedir, tmpdir } from 'node:os';
 import { join } from 'node:path';
 import stripJsonComments from 'strip-json-comments';
 import { z } from 'zod';
 import { codeOf, TroupeError } from '../../common/errors.js';
+import { jsonOf } from '../../common/json.js';
 import type { Environment } from '../../system/process.js';
-import { jsonOf } from '../programs/run-program.js';
 
 const SETTINGS = '.gemini/settings.json';
 /** The settings are written anew, and a call's session stays out of the user's history. */

@@ -1,9 +1,10 @@
 // Gemini CLI prints its tokens only at the end. Until then they are in the record that it keeps of the session.
+
 import { readFileSync } from 'node:fs';
 import { globSync } from 'tinyglobby';
 import { z } from 'zod';
+import { jsonOf } from '../../common/json.js';
 import { addUsage, noUsage, type Usage } from '../../common/usage.js';
-import { jsonOf } from '../programs/run-program.js';
 
 const messageSchema = z.object({
   id: z.string(),

@@ -1,9 +1,9 @@
 import { relative } from 'node:path';
 import { z } from 'zod';
 import { limits } from '../../common/limits.js';
-import type { AgentCall, Tool } from '../agent.js';
+import { type AgentCall, type Tool, tool } from '../agent.js';
 import { RESULT_LENGTH } from './conversation.js';
-import { inside, tool } from './file-tools.js';
+import { inside } from './file-tools.js';
 
 const QUERY_TIMEOUT_MS = 60_000;
 const path = z.string().default('.').describe('A folder or a file');

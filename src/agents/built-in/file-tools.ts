@@ -2,7 +2,7 @@ import { isUtf8 } from 'node:buffer';
 import { mkdir, readFile, stat, writeFile } from 'node:fs/promises';
 import { dirname } from 'node:path';
 import { z } from 'zod';
-import type { AgentCall, Tool } from '../agent.js';
+import { type AgentCall, type Tool, tool } from '../agent.js';
 import { confined } from '../tools/confine.js';
 import { RESULT_LENGTH } from './conversation.js';
 
@@ -11,11 +11,6 @@ const MOST_FILE_BYTES = 8 * 1024 * 1024;
 const PAGE_LENGTH = RESULT_LENGTH - 200;
 
 const path = z.string().describe('Relative to the working directory, or absolute');
-
-/** Lets TypeScript infer a tool's input from its schema. */
-export function tool<Input extends z.ZodObject>(definition: Tool<Input>): Tool<Input> {
-  return definition;
-}
 
 export function fileTools(call: AgentCall): Tool[] {
   return [

@@ -1,4 +1,5 @@
 import type { z } from 'zod';
+import { jsonOf } from '../../common/json.js';
 import { noUsage, type Usage } from '../../common/usage.js';
 import type { AgentSettings } from '../../contract/model.js';
 import type { Environment, ProcessResult } from '../../system/process.js';
@@ -69,14 +70,6 @@ export async function runProgram<Event>(
       progress.ending ??
       unexplained(settings, result));
   return { ending: withAdvice(settings, ending), text: progress.text, usage: progress.usage };
-}
-
-export function jsonOf(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return undefined;
-  }
 }
 
 function unexplained(settings: AgentSettings, { exitCode, output }: ProcessResult): Ending {

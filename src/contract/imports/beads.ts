@@ -1,5 +1,7 @@
 // beads' issues.jsonl: one issue on each line, in no order.
+
 import { z } from 'zod';
+import { jsonOf } from '../../common/json.js';
 import { diagnostic, type Place } from '../diagnostic.js';
 import { isRecord, pathText, quote } from '../source/source.js';
 import { placer } from '../source/text.js';
@@ -59,14 +61,6 @@ export function beads({ file, text }: PlanFile): Plan | undefined {
   for (const item of plan.items) item.group = ancestorsOf(item).at(-1)?.group ?? item.group;
   link(issues, byId, plan);
   return plan;
-}
-
-function jsonOf(line: string): unknown {
-  try {
-    return JSON.parse(line);
-  } catch {
-    return undefined;
-  }
 }
 
 function readIssue(line: string, place: Place, plan: Plan): Issue | undefined {

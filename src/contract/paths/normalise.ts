@@ -1,3 +1,5 @@
+import { TroupeError } from '../../common/errors.js';
+
 export type NormalisedPath = { path: string } | { problem: string };
 
 const LONGEST_PATH = 1024;
@@ -23,6 +25,13 @@ export function normaliseGlob(text: string): NormalisedPath {
   if (result.path === '') return { path: '**' };
   const namesFolders = /[\\/]\s*$/.test(text) && /[*?][^/]*$/.test(result.path) && !result.path.endsWith('**');
   return namesFolders ? { path: `${result.path}/**` } : result;
+}
+
+/** As `normaliseGlob`, for a glob that comes from no contract. */
+export function requireGlob(text: string): string {
+  const normal = normaliseGlob(text);
+  if ('path' in normal) return normal.path;
+  throw new TroupeError('bad-path', `The path ${JSON.stringify(text)} ${normal.problem}.`);
 }
 
 /** Equal for two normalised paths that some file system takes for one file. */

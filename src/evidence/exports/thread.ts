@@ -2,6 +2,7 @@ import { once } from 'node:events';
 import { Worker } from 'node:worker_threads';
 import { messageOf } from '../../common/errors.js';
 import { packagePath } from '../../common/package-path.js';
+import { timerMs } from '../../common/timer.js';
 import type { ExportAnswer, ExportQuestion } from './question.js';
 
 let warm: Worker | undefined;
@@ -27,7 +28,7 @@ async function ask(question: ExportQuestion, timeoutMs: number, signal: AbortSig
   const worker = warm;
   const stop = new AbortController();
   const end = (): void => stop.abort();
-  const timer = setTimeout(end, Math.min(timeoutMs, 2 ** 31 - 1));
+  const timer = setTimeout(end, timerMs(timeoutMs));
   signal.addEventListener('abort', end);
   try {
     worker.postMessage(question);

@@ -23,7 +23,7 @@ export type Serves = z.infer<typeof servesSchema>;
 export const moveSchema = z.object({ path: z.string(), from: z.string(), to: z.string() });
 export type Move = z.infer<typeof moveSchema>;
 
-export const answersSchema = z.array(z.object({ question: z.string(), answer: z.string() }));
+const answersSchema = z.array(z.object({ question: z.string(), answer: z.string() }));
 
 /** Only `text` is needed. The rest is what Troupe's own agents add. */
 const said = {

@@ -66,8 +66,16 @@ async function callPlanner(
     callAgent(
       runtime,
       {
-        ...{ name, agent, station, meter, signal, prompt: text(station.reportFile), answers: order.answers },
-        ...{ mayEdit: false, tools: () => [], timeoutMs: PROJECT_TIMEOUT_MS },
+        name,
+        agent,
+        station,
+        meter,
+        signal,
+        prompt: text(station.reportFile),
+        answers: order.answers,
+        mayEdit: false,
+        tools: () => [],
+        timeoutMs: PROJECT_TIMEOUT_MS,
       },
       plannerReportSchema,
     ),

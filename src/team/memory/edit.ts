@@ -1,13 +1,14 @@
 // A person's changes to a member's notes. They wake nobody.
+
 import { z } from 'zod';
 import { TroupeError } from '../../common/errors.js';
 import { limits } from '../../common/limits.js';
 import { didYouMean } from '../../common/nearest.js';
 import { parseArgument } from '../arguments.js';
-import { refuseWorkers } from '../crew.js';
 import { type Note, Notes } from '../records/notes.js';
 import type { Session } from '../session.js';
 import { requireMember } from '../talk/known-member.js';
+import { refuseWorkers } from '../work/inside-task.js';
 import { markerFor, type NoteReport } from './marks.js';
 import { Memory } from './memory.js';
 

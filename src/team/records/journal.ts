@@ -2,6 +2,7 @@ import type { Bus } from '../../bus/bus.js';
 import { type Envelope, envelopeSchema } from '../../bus/envelope.js';
 import type { Entry } from '../../bus/tail.js';
 import { TroupeError } from '../../common/errors.js';
+import { jsonOf } from '../../common/json.js';
 import { didYouMean } from '../../common/nearest.js';
 import { RUNS_JOURNAL, runJournal } from '../../machines/events.js';
 import { RunFold } from '../../views/run-fold.js';
@@ -9,11 +10,7 @@ import type { RunView } from '../../views/run-view.js';
 
 /** Anyone can publish on a team's subjects, so what is no envelope is passed over. */
 export function envelopeIn({ text }: Pick<Entry, 'text'>): Envelope | undefined {
-  try {
-    return envelopeSchema.parse(JSON.parse(text));
-  } catch {
-    return undefined;
-  }
+  return envelopeSchema.safeParse(jsonOf(text)).data;
 }
 
 /** A journal's events, each once. */

@@ -1,4 +1,5 @@
 import { isInside, matchesAny } from '../../contract/paths/boundary.js';
+import { MOST_PATHS } from '../../evidence/caps.js';
 import type { Work } from '../../machines/step.js';
 import { isWithin } from '../../workspace/trees.js';
 import { MANIFEST } from '../disk/manifest.js';
@@ -50,8 +51,7 @@ export async function savedByEarlierHost({ job, runtime, savedRef, order }: Laun
 /** What the last attempt was refused for is left behind, or no later attempt could pass. It stays under that attempt's ref. */
 function refusedPaths({ order, boundary }: Launch, changed: string[], conflicts: string[]): string[] {
   const named = new Set(order.failure?.evidence.flatMap((item) => (item.kind === 'boundary' ? item.paths : [])));
-  // Evidence names only so many paths.
-  const mayBeMore = named.size >= 50;
+  const mayBeMore = named.size >= MOST_PATHS;
   const isRefused = (path: string): boolean =>
     isWithin(path, named) ? !matchesAny(order.paths, path) : mayBeMore && !isInside(boundary, path);
   return changed.filter((path) => isRefused(path) && !conflicts.includes(path));

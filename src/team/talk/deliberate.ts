@@ -53,15 +53,23 @@ export async function deliberate(sitting: Sitting): Promise<Thought> {
   const notes = await memory.bearingOn(member, letter.text, ROOM.prompt);
   const { type, from, text, move, answers, serves } = letter;
   const posting = {
-    ...{ id: `${session.home.stateDir} ${session.name} ${member} ${job.name}`, role: 'member' as const, owner: member },
-    ...{ attempt: 1, run: serves?.run, task: serves?.task },
+    id: `${session.home.stateDir} ${session.name} ${member} ${job.name}`,
+    role: 'member' as const,
+    owner: member,
+    attempt: 1,
+    run: serves?.run,
+    task: serves?.task,
     pack: { stage: 'think', message: { type, from: nameOf(from), text, move }, notes, answers },
     log: logFile(session.home, 'members', member),
   };
   const origin = { source: `${type} from ${nameOf(from)}`, commit };
   const ended = new AbortController();
   const speaker = new Speaker(runtime, {
-    ...{ address: job.owner.address, member, id: posting.id, letter, serves },
+    address: job.owner.address,
+    member,
+    id: posting.id,
+    letter,
+    serves,
     signal: AbortSignal.any([signal, ended.signal]),
   });
   const answer = await amongFiles(sitting, commit, posting.log, (place) =>
@@ -76,7 +84,12 @@ export async function deliberate(sitting: Sitting): Promise<Thought> {
           dispatchLeaf(speaker, { ...mind.settings, defaultAgent: mind.agent }, sitting.dispatched),
           reportTool('thought', station.reportFile),
         ],
-        ...{ station, mayEdit: false, answers, meter: sitting.meter, timeoutMs: TIMEOUT_MS, signal },
+        station,
+        mayEdit: false,
+        answers,
+        meter: sitting.meter,
+        timeoutMs: TIMEOUT_MS,
+        signal,
       };
       return consult(runtime, call, reportSchema, async (report) => judge(letter, report));
     }),

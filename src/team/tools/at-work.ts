@@ -1,10 +1,10 @@
 import { z } from 'zod';
-import type { Tool } from '../../agents/agent.js';
+import { type Tool, tool } from '../../agents/agent.js';
 import type { Launch } from '../step/launch.js';
 import { negotiate } from '../talk/negotiate.js';
 import { memberTools } from './member.js';
 import { reportTool } from './report.js';
-import { type AskPerson, resultOf, tool, words } from './tool.js';
+import { type AskPerson, resultOf, words } from './tool.js';
 
 /** The tools of one step of a task. The step's role decides, whatever its prompt or its agent may say. */
 export function toolsAtWork(launch: Launch, reportFile: string, askPerson: AskPerson): Tool[] {

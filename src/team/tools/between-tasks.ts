@@ -1,14 +1,15 @@
 // What only a member that is thinking about a letter may do.
+
 import { z } from 'zod';
-import type { Tool } from '../../agents/agent.js';
+import { type Tool, tool } from '../../agents/agent.js';
 import { digest } from '../../common/slug.js';
 import type { Settings } from '../../contract/model.js';
 import { readPack } from '../../contract/pack.js';
 import { matchesAny } from '../../contract/paths/boundary.js';
 import { holderOf } from '../../contract/paths/holders.js';
-import { normaliseGlob } from '../../contract/paths/normalise.js';
+import { requireGlob } from '../../contract/paths/normalise.js';
 import type { Speaker } from '../talk/speaker.js';
-import { tool, words } from './tool.js';
+import { words } from './tool.js';
 
 export function proposeBoundary(speaker: Speaker, { protectedPaths }: Settings): Tool {
   const { member } = speaker.occasion;
@@ -22,7 +23,7 @@ export function proposeBoundary(speaker: Speaker, { protectedPaths }: Settings):
       to: z.string().optional().describe('Who should have it. Leave it out to mean yourself.'),
     }),
     async call({ path: typed, reason, to = member }) {
-      const path = globOf(typed);
+      const path = requireGlob(typed);
       if (matchesAny(protectedPaths, path)) throw new Error(`Refused: ${path} is protected.`);
       const from = holderOf(await speaker.runtime.roster.list(), path);
       if (!from) throw new Error(`Nobody owns all of ${path}. A task claims a free path by naming it in \`needs\`.`);
@@ -62,7 +63,7 @@ export function dispatchLeaf({ runtime, occasion }: Speaker, settings: Settings,
         throw new Error(`Refused: you are helping the run ${serves.run}, whose plan and budget decide its leaves.`);
       const members = await runtime.roster.list();
       const foreign = [...order.paths, ...order.outputs]
-        .map(globOf)
+        .map(requireGlob)
         .filter((path) => holderOf(members, path) !== member);
       if (foreign.length > 0)
         throw new Error(`Refused: your leaves work only in your own paths, and these are not: ${foreign.join(', ')}.`);
@@ -81,10 +82,4 @@ export function dispatchLeaf({ runtime, occasion }: Speaker, settings: Settings,
       return `It is the run ${run}, and has no result yet. \`troupe status ${run}\` shows it, and its branch is troupe/${run}.`;
     },
   });
-}
-
-function globOf(typed: string): string {
-  const normal = normaliseGlob(typed);
-  if ('problem' in normal) throw new Error(`The path ${JSON.stringify(typed)} ${normal.problem}.`);
-  return normal.path;
 }

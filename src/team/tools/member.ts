@@ -1,10 +1,10 @@
 import { z } from 'zod';
-import type { Tool } from '../../agents/agent.js';
+import { type Tool, tool } from '../../agents/agent.js';
 import { bullets } from '../../contract/manifest/markup.js';
 import type { Origin } from '../memory/memory.js';
 import type { RosterEntry } from '../records/roster.js';
 import type { Speaker } from '../talk/speaker.js';
-import { type AskPerson, resultOf, tool, words } from './tool.js';
+import { type AskPerson, resultOf, words } from './tool.js';
 
 const MOST_LISTED = 200;
 

@@ -1,7 +1,6 @@
 import { writeFile } from 'node:fs/promises';
 import { z } from 'zod';
-import type { Tool } from '../../agents/agent.js';
-import { tool } from './tool.js';
+import { type Tool, tool } from '../../agents/agent.js';
 
 const sentences = z.array(z.string()).optional();
 const finding = z.union([z.string(), z.number(), z.boolean(), z.looseObject({})]);

@@ -4,6 +4,7 @@ import type { z } from 'zod';
 import type { Ending, Tool } from '../../agents/agent.js';
 import { loadAgent } from '../../agents/registry.js';
 import { type Reading, readReport } from '../../agents/report.js';
+import { timerMs } from '../../common/timer.js';
 import { addUsage, noUsage, tokensOf, type Usage } from '../../common/usage.js';
 import type { AgentSettings } from '../../contract/model.js';
 import type { Stop } from '../../machines/leaf.js';
@@ -60,7 +61,7 @@ export async function callAgent<T>(runtime: Runtime, call: Call, schema: z.ZodTy
     end({ outcome: 'asks', reason: question.slice(0, 4000) });
     throw new Error('A person has been asked. You will be called again with the answer.');
   };
-  const timer = setTimeout(() => end(timedOut(call.timeoutMs)), Math.min(call.timeoutMs, 2 ** 31 - 1));
+  const timer = setTimeout(() => end(timedOut(call.timeoutMs)), timerMs(call.timeoutMs));
 
   const hide = redactor(withKeys({ ...station.env, ...agent.env }, [agent.apiKeyEnv]));
   // What a tool is given goes into mail and notes.

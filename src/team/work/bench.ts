@@ -8,7 +8,7 @@ import { withKeys } from '../../system/redact.js';
 import type { LeaseRequest, Worktree } from '../../workspace/workspace.js';
 import type { Runtime } from '../runtime.js';
 
-export const baselineSchema = z.object({ baseline: z.record(z.string(), z.array(z.string())) });
+const baselineSchema = z.object({ baseline: z.record(z.string(), z.array(z.string())) });
 
 /** For the project's checks, which have no task to take a time limit from. */
 export const PROJECT_TIMEOUT_MS = 30 * 60_000;

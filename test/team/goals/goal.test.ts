@@ -141,7 +141,10 @@ test("planning is under the budget, waits out a provider's limit, and its cost c
 
 test("at L3 a new member gets a mission, and a bug fix's reproduction is seen to fail first", async () => {
   const fix = task('api/fix', {
-    ...{ id: 'fix', kind: 'mission', owner: 'api', allowed_paths: ['test'] },
+    id: 'fix',
+    kind: 'mission',
+    owner: 'api',
+    allowed_paths: ['test'],
     verification: [{ reproduces: 'sh test/fix.sh' }],
   });
   const contract = { members: [{ name: 'api', domain: 'the API', paths: ['api'] }], tasks: [fix, task('b')] };

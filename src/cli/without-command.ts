@@ -1,0 +1,35 @@
+import { existsSync, statSync } from 'node:fs';
+import { TroupeError } from '../common/errors.js';
+import { didYouMean } from '../common/nearest.js';
+import { shellWord } from '../common/shell-word.js';
+import { namesFile } from '../team/goals/words.js';
+import type { CommandDefinition } from './command.js';
+import { commands } from './commands/index.js';
+import { pursue } from './flows/pursue-goal.js';
+
+export const withoutCommand: CommandDefinition = {
+  usage: '[goal...]',
+  summary:
+    'Runs a team of coding agents on one repository. Given a goal in quotes, it plans, asks and runs. Given nothing, it runs an example.',
+  example: 'troupe "add CSV export, with tests and docs"',
+  async run(invocation) {
+    const [typed, ...more] = invocation.args;
+    if (typed === undefined) return (await import('./flows/example.js')).runExample(invocation);
+    if (more.length === 0 && !namesFile(typed)) return pursue(invocation, typed);
+    if (more.length === 0 && existsSync(typed) && statSync(typed).isFile())
+      throw new TroupeError(
+        'usage',
+        `${JSON.stringify(typed)} is a file. To run it as a contract, type \`${invocation.program} run ${shellWord(typed)}\`.`,
+      );
+    const advice =
+      didYouMean(
+        typed,
+        commands.map(({ usage }) => usage.split(' ')[0] ?? ''),
+        1,
+      ) || ' `troupe --help` lists the commands.';
+    throw new TroupeError(
+      'usage',
+      `There is no command ${JSON.stringify(typed)}.${advice} A goal is one sentence, in quotes.`,
+    );
+  },
+};
