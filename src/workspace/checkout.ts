@@ -1,6 +1,6 @@
 import { chmodSync, mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { entryAt, namesIn, removeTree } from './files.js';
+import { areAlike, entryAt, namesIn, removeTree } from './files.js';
 import { Git, OWN_INDEX, operand } from './git.js';
 import { isWithin, listEntries, parentsOf, SUBMODULE_MODE, type TreeEntry } from './trees.js';
 
@@ -104,7 +104,7 @@ export class Checkout {
     const keptPaths = new Set(kept);
     const keptParents = new Set(kept.flatMap(parentsOf));
     const remove = async (name: string): Promise<void> => {
-      const path = Buffer.concat([Buffer.from(`${this.dir}/`), Buffer.from(name, 'latin1')]);
+      const path = pathIn(this.dir, name);
       if (keptPaths.has(decode(name))) return;
       if (!keptParents.has(decode(name)) || !entryAt(path)?.isDirectory()) return removeTree(path);
       for (const child of namesIn(path.toString())) await remove(`${name}/${Buffer.from(child).toString('latin1')}`);
@@ -117,10 +117,33 @@ export class Checkout {
     const tracked = new Set(listed.filter((line) => !line.startsWith('?')).map((line) => line.slice(2)));
     const replaced: string[] = [];
     for (const name of names) if (tracked.has(name) && (await this.isReplaced(decode(name)))) replaced.push(name);
-    const [options, chosen] =
-      replaced.length > 0 ? [['--force-remove'], replaced] : [['--add', '--remove', '--replace'], names];
-    await this.git.bytes(['update-index', ...options, '-z', '--stdin'], { input: nulTerminated(chosen) });
-    return replaced.length === 0;
+    if (replaced.length > 0) {
+      await this.git.bytes(['update-index', '--force-remove', '-z', '--stdin'], { input: nulTerminated(replaced) });
+      return false;
+    }
+    const untouched = await this.untouched(names.filter((name) => tracked.has(name)));
+    const input = nulTerminated(names.filter((name) => !untouched.has(name)));
+    await this.git.bytes(['update-index', '--add', '--remove', '--replace', '-z', '--stdin'], { input });
+    return true;
+  }
+
+  /**
+   * Those that are just as a checkout writes them. Git calls one modified if it was committed against its attributes,
+   * such as with CRLF under `text` or whole under LFS.
+   */
+  private async untouched(names: string[]): Promise<Set<string>> {
+    const files = names.filter((name) => entryAt(pathIn(this.dir, name))?.isFile());
+    const same = new Set<string>();
+    if (files.length === 0) return same;
+    const fresh = `${this.index}.fresh`;
+    await removeTree(fresh);
+    // A file that cannot be written again counts as changed.
+    await this.git.attempt(['checkout-index', `--prefix=${fresh}/`, '-z', '--stdin'], {
+      input: nulTerminated(files),
+    });
+    for (const name of files) if (await areAlike(pathIn(this.dir, name), pathIn(fresh, name))) same.add(name);
+    await removeTree(fresh);
+    return same;
   }
 
   /** Whether a tracked file has become a folder, or a folder above it has become a link. */
@@ -153,6 +176,10 @@ export class Checkout {
 export function ignoreRules(paths: readonly string[]): string {
   const exact = paths.map((path) => `/${path.replace(/[\\*?[ ]/g, '\\$&').replaceAll('\n', '?')}`);
   return `${[...NEVER_WORK, ...exact].join('\n')}\n`;
+}
+
+function pathIn(dir: string, name: string): Buffer {
+  return Buffer.concat([Buffer.from(`${dir}/`), Buffer.from(name, 'latin1')]);
 }
 
 function decode(name: string): string {

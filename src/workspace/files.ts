@@ -1,5 +1,14 @@
 import { createHash } from 'node:crypto';
-import { chmodSync, lstatSync, readdirSync, readFileSync, renameSync, type Stats, writeFileSync } from 'node:fs';
+import {
+  chmodSync,
+  createReadStream,
+  lstatSync,
+  readdirSync,
+  readFileSync,
+  renameSync,
+  type Stats,
+  writeFileSync,
+} from 'node:fs';
 import { rm } from 'node:fs/promises';
 import { setImmediate } from 'node:timers/promises';
 import { codeOf } from '../common/errors.js';
@@ -70,6 +79,19 @@ export function replaceFile(path: string, content: string): void {
 
 export function digest(value: unknown): string {
   return createHash('sha1').update(JSON.stringify(value)).digest('hex');
+}
+
+/** Whether both are plain files with the same bytes, and both or neither may be executed. */
+export async function areAlike(a: Buffer, b: Buffer): Promise<boolean> {
+  const [x, y] = [entryAt(a), entryAt(b)];
+  if (!x?.isFile() || !y?.isFile() || x.size !== y.size || (x.mode ^ y.mode) & 0o100) return false;
+  return (await hashOf(a)) === (await hashOf(b));
+}
+
+async function hashOf(path: Buffer): Promise<string> {
+  const hash = createHash('sha256');
+  for await (const chunk of createReadStream(path)) hash.update(chunk);
+  return hash.digest('hex');
 }
 
 function unlessAbsent<T>(read: () => T): T | undefined {

@@ -77,6 +77,17 @@ test("the user's ignore rules, line endings, filters and tags apply", async () =
   expect(`${await repository.readFile(tree, 'a.txt')}${await repository.readFile(tree, 'b.rot')}`).toBe('a\nb\nub');
 });
 
+test('a file that was committed before its attributes is no change until its bytes or mode change', async () => {
+  const names = ['same.bat', 'edited.bat', 'mode.bat', 'same.up'];
+  const root = makeRepository(Object.fromEntries(names.map((name) => [name, 'one\r\ntwo\n'])));
+  writeFiles(root, { '.git/info/attributes': '*.bat text eol=crlf\n*.up filter=up' });
+  git(root, 'config', 'filter.up.clean', 'tr a-z A-Z');
+  const { lease, run, changed } = await openPool(root);
+  const worktree = await lease();
+  run(worktree, `touch -t 200101010000 *; printf 'one\\r\\nTWO\\r\\n' > edited.bat; chmod +x mode.bat`);
+  expect(await changed(worktree)).toEqual(['edited.bat', 'mode.bat']);
+});
+
 test("submodules are there, nested ones too, from the user's copies", async () => {
   const library = makeRepository({ 'lib.txt': 'one' });
   git(library, ...LOCAL, 'submodule', 'add', makeRepository({ 'deep.txt': 'deep' }), 'inner');
