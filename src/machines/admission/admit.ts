@@ -4,7 +4,19 @@ import { overlaps } from '../../contract/paths/boundary.js';
 import { IMAGES_AT_ONCE } from '../map/mode.js';
 import type { Plan } from '../plan.js';
 import { type AssignmentMail, toAssignment } from '../protocol.js';
-import { type Ask, holderOf, idOf, isSame, type Ledger, lockOf, runsAlone, shortfall } from './ledger.js';
+import {
+  type Ask,
+  holderOf,
+  idOf,
+  isSame,
+  type Ledger,
+  lockOf,
+  runsAlone,
+  shortfall,
+  toAsk,
+  toWaiting,
+  type Waiting,
+} from './ledger.js';
 
 type Hold = Omit<Extract<AssignmentMail, { type: 'slot.withheld' }>, 'type' | 'launch'>;
 
@@ -12,9 +24,10 @@ type Hold = Omit<Extract<AssignmentMail, { type: 'slot.withheld' }>, 'type' | 'l
 export function admit(plan: Plan, before: Ledger): { ledger: Ledger; effects: Effect[] } {
   const ledger = { ...before, slots: [...before.slots], locks: [...before.locks] };
   const effects: Effect[] = [];
-  const passedOver: Ask[] = [];
+  const passedOver: Waiting[] = [];
   let next = 0;
-  for (const ask of before.waiting) {
+  for (const waiter of before.waiting) {
+    const ask = toAsk(waiter);
     const [first] = ledger.slots;
     if (ledger.slots.length >= ledger.concurrency || (first && runsAlone(plan, first))) break;
     const hold = holdOn(plan, ledger, ask);
@@ -26,7 +39,7 @@ export function admit(plan: Plan, before: Ledger): { ledger: Ledger; effects: Ef
       const told = `${hold.waitsFor}${hold.needsPerson ? '!' : ''}`;
       if (told !== ask.told)
         effects.push(toAssignment(holderOf(plan, ask), { type: 'slot.withheld', launch, ...hold }));
-      passedOver.push({ ...ask, told });
+      passedOver.push(told === ask.told ? waiter : toWaiting({ ...ask, told }));
     } else {
       const { files, allowed } = lockOf(plan, ask);
       if (files.length + allowed.length > 0 && !holdsLock(ledger, ask)) ledger.locks.push(ask);

@@ -14,6 +14,9 @@ export interface Ask extends Ticket {
   told?: string;
 }
 
+/** An ask in little room, since all of a run's 10,000 tasks may wait at once, in one state. */
+export type Waiting = [index: number, launch: number, agent: string, told: string, more?: Pick<Ask, 'leaf' | 'paths'>];
+
 export interface Slot extends Ask {
   usage: Usage;
 }
@@ -25,7 +28,7 @@ export interface Ledger {
   spent: Usage;
   /** The most that one launch has cost, which is what a money budget reserves for the next. */
   dearest: number;
-  waiting: Ask[];
+  waiting: Waiting[];
   slots: Slot[];
   locks: Ask[];
   /** Why each paused agent is, and how many times in a row each has been. */
@@ -45,6 +48,14 @@ export function newLedger({ settings: { concurrency, budget }, stored }: Plan): 
     paused: {},
     pauses: {},
   };
+}
+
+export function toWaiting({ index, launch, agent = '', told = '', leaf, paths }: Ask): Waiting {
+  return leaf || paths ? [index, launch, agent, told, { leaf, paths }] : [index, launch, agent, told];
+}
+
+export function toAsk([index, launch, agent, told, more]: Waiting): Ask {
+  return { index, launch, agent: agent || undefined, told: told || undefined, ...more };
 }
 
 export function isSame(a: Ticket, b: Ticket): boolean {

@@ -5,7 +5,7 @@ import { pauseMs } from '../pause.js';
 import type { Plan } from '../plan.js';
 import { type AdmissionMail, toAssignment } from '../protocol.js';
 import { admit } from './admit.js';
-import { holderOf, isExhausted, isSame, type Ledger, newLedger, without } from './ledger.js';
+import { holderOf, isExhausted, isSame, type Ledger, newLedger, toAsk, toWaiting, without } from './ledger.js';
 
 /** Hands out a run's slots, path locks and budget, and holds back work for a provider that is paused. */
 export function admissionMachine(plan: Plan): AnyStateMachine {
@@ -17,7 +17,7 @@ export function admissionMachine(plan: Plan): AnyStateMachine {
         const { type: _, ...ask } = event;
         // One that wants more paths lets go of those it has, so that two such tasks cannot wait for each other.
         const kept = locks.filter((lock) => !isSame(lock, ask) || lock.paths?.length === ask.paths?.length);
-        return { waiting: [...waiting, ask], locks: kept };
+        return { waiting: [...waiting, toWaiting(ask)], locks: kept };
       }),
       noteSpending: assign(({ context, event }) => {
         assertEvent(event, 'slot.spending');
@@ -72,11 +72,12 @@ export function admissionMachine(plan: Plan): AnyStateMachine {
       }),
       freeLock: assign(({ context: { waiting, locks }, event }) => {
         assertEvent(event, 'lock.free');
-        return { waiting: without(waiting, event), locks: without(locks, event) };
+        const others = waiting.filter((waiter) => waiter[0] !== event.index || !isSame(toAsk(waiter), event));
+        return { waiting: others, locks: without(locks, event) };
       }),
       setLimits: assign(({ context, event }) => {
         assertEvent(event, 'limits.set');
-        const waiting = context.waiting.map((ask) => ({ ...ask, told: undefined }));
+        const waiting = context.waiting.map((waiter) => toWaiting({ ...toAsk(waiter), told: undefined }));
         return {
           budget: { ...context.budget, ...event.budget },
           concurrency: event.concurrency ?? context.concurrency,
