@@ -1,3 +1,5 @@
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
 import { TroupeError } from '../common/errors.js';
 import { printable } from '../common/printable.js';
 import { Recent } from '../common/recent.js';
@@ -22,6 +24,7 @@ export async function openRepository(dir: string): Promise<Repository> {
     ...location,
     resolve: (revision) => resolve(git, revision),
     currentBranch: async () => (await git.text(['branch', '--show-current'])) || null,
+    underWay: () => underWay(git),
     uncommitted: () => uncommitted(git),
     treeOf: (commit) => (isObjectId(commit) ? trees.get(commit, () => treeOf(git, commit)) : treeOf(git, commit)),
     isAncestor: (ancestor, commit) => isAncestor(git, ancestor, commit),
@@ -63,6 +66,14 @@ async function resolve(git: Git, revision: string): Promise<string> {
 
 async function treeOf(git: Git, commit: string): Promise<string> {
   return git.text(['rev-parse', '--verify', `${operand(commit)}^{tree}`]);
+}
+
+async function underWay(git: Git): ReturnType<Repository['underWay']> {
+  const gitDir = await git.text(['rev-parse', '--absolute-git-dir']);
+  const has = (name: string): boolean => existsSync(join(gitDir, name));
+  if (has('rebase-apply/applying')) return 'am';
+  if (has('rebase-merge') || has('rebase-apply')) return 'rebase';
+  return has('BISECT_LOG') ? 'bisect' : undefined;
 }
 
 async function uncommitted(git: Git): Promise<string[]> {

@@ -28,6 +28,8 @@ export interface Repository {
   resolve(revision: string): Promise<string>;
   /** Null on a detached HEAD. */
   currentBranch(): Promise<string | null>;
+  /** What the user has begun and not ended, during which HEAD does not stand for their branch. */
+  underWay(): Promise<'rebase' | 'am' | 'bisect' | undefined>;
   /** Staged, unstaged and untracked paths, `.task-manifest/` aside. Does not refresh the user's index. */
   uncommitted(): Promise<string[]>;
 

@@ -63,6 +63,14 @@ test('`apply` changes nothing while the merged tree fails or a file is in the wa
   writeFiles(here.dir, { one: 'mine' });
   expect(await refused()).toMatchObject({ code: 'checkout-in-the-way' });
   git(here.dir, 'clean', '-qf', 'one');
+  for (const [begin, end] of [
+    ['bisect start', 'bisect reset'],
+    ['-c sequence.editor=echo\tbreak> rebase -i HEAD^', 'rebase --abort'],
+  ]) {
+    git(here.dir, ...begin.split(' '));
+    expect(await refused()).toMatchObject({ code: 'git-under-way' });
+    git(here.dir, ...end.split(' '));
+  }
   expect(await team.apply()).toMatchObject({ applied: true });
   expect(readFileSync(join(here.dir, 'one'), 'utf8')).toBe('one\n');
 });

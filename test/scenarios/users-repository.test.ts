@@ -50,6 +50,15 @@ test("uncommitted work, the stash, hooks and branches outlive a worker's git com
   expect(traces(here, 'hooks')).toEqual([]);
 });
 
+test("a branch of the user's named `troupe` is refused with the remedy, before a run starts", async () => {
+  const here = world();
+  git(here.dir, 'branch', 'troupe');
+  here.guardCheckout();
+  const team = await here.team();
+  await expect(team.run({ tasks: [writes('a'), writes('b')] })).rejects.toThrow('git branch -m troupe');
+  expect(await team.runs()).toEqual([]);
+});
+
 test('twelve workers at once each have a worktree and a port', async () => {
   const here = guarded();
   const all = await gate();

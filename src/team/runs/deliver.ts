@@ -21,6 +21,11 @@ export async function update(crew: Crew, options: DeliverOptions): Promise<RunRe
   const { runtime, session, host } = crew;
   const view = await deliverable(crew, options.run);
   const repository = await runtime.repository();
+  const underWay = await repository.underWay();
+  if (underWay) {
+    const message = `Your checkout is in the middle of \`git ${underWay}\`, so nothing was changed. End that, and try again.`;
+    throw new TroupeError('git-under-way', message);
+  }
   const commit = await repository.resolve('HEAD');
   if (view.state === 'accepted' && (await repository.isAncestor(commit, view.head))) return runReport(view, true);
   if (view.tasks.some(({ state }) => state === 'failed')) {

@@ -1,5 +1,6 @@
 import { randomBytes } from 'node:crypto';
 import { resolve } from 'node:path';
+import { TroupeError } from '../../common/errors.js';
 import { noUsage } from '../../common/usage.js';
 import { ContractError, renderDiagnostic } from '../../contract/diagnostic.js';
 import type { Budget, Contract } from '../../contract/model.js';
@@ -88,7 +89,16 @@ export function newRunId(): string {
 
 export async function gitOf({ runtime, session }: Crew, run: string, revision = 'HEAD'): Promise<StoredPlan['git']> {
   const repository = await runtime.repository();
-  const [base, uncommitted] = await Promise.all([repository.resolve(revision), repository.uncommitted()]);
+  const [base, uncommitted, namesake] = await Promise.all([
+    repository.resolve(revision),
+    repository.uncommitted(),
+    repository.readRef('refs/heads/troupe'),
+  ]);
+  if (namesake) {
+    const message =
+      'Results go to branches named troupe/<run>, which git cannot make beside your branch "troupe". Rename it: `git branch -m troupe try-troupe`.';
+    throw new TroupeError('branch-taken', message);
+  }
   if (uncommitted.length > 0)
     session.notify(
       `Workers will not see your uncommitted changes (${nameSome(uncommitted)}): they start from ${base.slice(0, 7)}.`,
