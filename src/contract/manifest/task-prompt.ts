@@ -96,7 +96,7 @@ function constraints(task: Task): string[] {
   return [
     allowed.length > 0 ? `Change only ${allowed.map(code).join(', ')}.` : noFiles,
     task.forbiddenPaths.length > 0 && `Never change ${task.forbiddenPaths.map(code).join(', ')}.`,
-    'If you need another path, ask for it in your report. A change outside the boundary is refused.',
+    'A change to any other path is refused, unless you ask for that path in your report and it is granted.',
     hasExports && 'Keep the declared signatures exactly: other work is built on them.',
     task.sideEffect && 'This task has an effect outside the repository. Cause it once.',
     task.allowEmpty && 'If nothing needs to change, change nothing, and say so.',

@@ -5,7 +5,7 @@ import { moveSchema } from '../../machines/delegate/move.js';
 import { withEmptyFolder } from '../errands/folder.js';
 import { resultsOf, writeResult } from '../errands/results.js';
 import type { Launch } from '../step/launch.js';
-import { describeAnswers, describeFailure } from '../step/work-prompt.js';
+import { commandsOf, describeAnswers, describeFailure } from '../step/work-prompt.js';
 import { consult, type Verdict } from '../work/agent-call.js';
 import { prompt } from '../work/prompts.js';
 
@@ -35,7 +35,7 @@ export function askCoordinator(
             [`${code(id)} ${status}.`, summary, files.get(id)].filter(Boolean).join(' '),
           ),
         ),
-        standing: bullets(describeStanding(course, facts)),
+        standing: bullets(describeStanding(course, facts, commandsOf([...task.checks, ...plan.settings.checks]))),
         gaps: bullets(
           gaps.map(({ name, why, tries }) => `${code(name)}, with ${tries} of its 2 further dispatches used: ${why}`),
         ),
@@ -50,7 +50,12 @@ export function askCoordinator(
   );
 }
 
-function describeStanding({ kind, reproduction, settled, scope, checks }: Course, facts: Facts): string[] {
+function describeStanding(
+  { kind, reproduction, settled, scope, checks }: Course,
+  facts: Facts,
+  required: string[],
+): string[] {
+  const commands = [...required, ...Object.values(checks)].slice(0, 20);
   const listed = (items: string[]): string => [...new Set(items)].map(code).join(', ');
   return [
     kind && `The request is of the kind ${code(kind)}.`,
@@ -61,7 +66,7 @@ function describeStanding({ kind, reproduction, settled, scope, checks }: Course
     ),
     scope.only && 'The person wants only the one instance changed.',
     scope.declined.length > 0 && `The person does not want ${listed(scope.declined)} changed.`,
-    Object.keys(checks).length > 0 && `The whole must pass ${listed(Object.values(checks).slice(0, 20))}.`,
+    commands.length > 0 && `The whole must pass ${listed(commands)}.`,
     facts.isReviewed && 'When you give `done`, another agent reviews the change, so it needs no `review` phase.',
   ].filter((line) => typeof line === 'string');
 }

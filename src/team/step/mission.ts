@@ -16,7 +16,7 @@ import { prompt } from '../work/prompts.js';
 import { queueState } from '../work/queue-state.js';
 import type { Launch } from './launch.js';
 import { sentences } from './leaf-work.js';
-import { describeAnswers } from './work-prompt.js';
+import { commandsOf, describeAnswers } from './work-prompt.js';
 
 // Not a union of the three forms, whose fault would name no field.
 const answerSchema = workReportSchema.pick({ summary: true, needs: true, learned: true }).extend({
@@ -42,6 +42,7 @@ export async function planMission(launch: Launch): Promise<StepReport> {
       owner: task.owner,
       mission: brief.slice(brief.indexOf('# Task'), brief.lastIndexOf('## Steps')).trim(),
       boundary: describeBoundary(launch),
+      projectChecks: bullets(commandsOf(plan.settings.checks).map(code)),
       notes: bullets(await launch.notes()),
       answers: describeAnswers(launch),
       reportFile: station.reportFile,

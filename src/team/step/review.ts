@@ -22,13 +22,15 @@ export async function review(launch: Launch): Promise<StepReport> {
   ]);
   const worktree = await bench.open({ base: commit });
 
-  const forReviewer = { diff, base, commit, evidence: order.evidence, notes: [], lastFailure: null };
+  // A `result` is the writer's own account.
+  const evidence = (order.evidence ?? []).filter(({ kind }) => kind !== 'result');
+  const forReviewer = { diff, base, commit, evidence, notes: [], lastFailure: null };
   const answer = await launch.atStation(worktree.dir, forReviewer, async (station) => {
     const text = prompt('review', {
       task: task.id,
       description: task.description,
       criteria: bullets([...task.acceptanceCriteria, ...task.testRequirements]),
-      evidence: bullets((order.evidence ?? []).map(describeEvidence)),
+      evidence: bullets(evidence.map(describeEvidence)),
       base,
       diff: fenced(diff, 'diff'),
       answers: describeAnswers(launch),

@@ -1,5 +1,6 @@
 import { bullets, code, fenced } from '../../contract/manifest/markup.js';
 import { taskPrompt } from '../../contract/manifest/task-prompt.js';
+import type { Check } from '../../contract/model.js';
 import { describeEvidence } from '../../evidence/describe.js';
 import type { Evidence } from '../../evidence/evidence.js';
 import type { Failure } from '../../machines/step.js';
@@ -24,7 +25,7 @@ export async function workPrompt(launch: Launch, station: Station, conflicts: re
     continued: isContinued
       ? 'Work on this attempt was interrupted. Its files are in your folder: look at them with `git status`, and go on from there.'
       : '',
-    projectChecks: bullets(plan.settings.checks.flatMap((check) => ('command' in check ? code(check.command) : []))),
+    projectChecks: bullets(commandsOf(plan.settings.checks).map(code)),
     notes: bullets(await launch.notes()),
     failure: order.failure ? describeFailure(order.failure) : '',
     conflicts: bullets(conflicts.map(code)),
@@ -34,13 +35,17 @@ export async function workPrompt(launch: Launch, station: Station, conflicts: re
   })}`;
 }
 
+export function commandsOf(checks: readonly Check[]): string[] {
+  return checks.flatMap((check) => ('command' in check ? check.command : []));
+}
+
 export function describeAnswers({ order }: Launch): string {
   return bullets(order.answers.map(({ question, answer }) => `Asked: ${question}\nAnswer: ${answer}`));
 }
 
 export function describeFailure({ reason, evidence, remaining = [] }: Failure): string {
   const unfinished = remaining.length > 0 ? `Left unfinished:\n${bullets(remaining)}` : '';
-  return [reason, ...evidence.map(detailOf), unfinished].filter(Boolean).join('\n\n');
+  return [...new Set([reason, ...evidence.map(detailOf), unfinished])].filter(Boolean).join('\n\n');
 }
 
 function detailOf(item: Evidence): string {

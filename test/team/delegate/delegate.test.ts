@@ -56,7 +56,8 @@ test('a bug fix is reproduced first, widened only with consent, reviewed once an
   );
   here.guardCheckout();
 
-  const asked = await here.troupe('delegate', 'Fix the rounding bug in total.txt', '--json');
+  const asked = await here.troupe('delegate', 'Fix the rounding bug in total.txt', '--check', 'ls src', '--json');
+  expect(agent.calls('member')[0].prompt).toContain('The whole must pass `ls src`');
   expect(asked.code).toBe(3);
   expect(asked.json.tasks[0].reason).toContain('beyond src/total.txt, to src/tax.txt, src/fee.txt');
   expect(agent.calls('member')[1].prompt).toContain('must see fail before anything is written');
@@ -79,6 +80,7 @@ test('a bug fix is reproduced first, widened only with consent, reviewed once an
   ]);
   expect(git(here.dir, 'show', `${report.branch}:src/tax.txt`)).toBe('round');
   expect(agent.calls('reviewer')).toHaveLength(1);
+  expect(JSON.stringify(agent.calls('reviewer'))).not.toContain('All three round now.');
   expect(agent.calls('leaf').filter(({ prompt }) => prompt.includes('A FINDING'))).toEqual([]);
   const seenByCoordinator = readFileSync(join(here.outside, 'moves'), 'utf8').trim().split('\n');
   expect(new Set(seenByCoordinator)).toEqual(new Set(['results']));
