@@ -152,5 +152,3 @@ export class Invocation {
     setTimeout(() => process.exit(EXIT[signal]), EXIT_WITHIN_MS).unref();
   }
 }
-
-export { shellWord };

@@ -9,7 +9,7 @@ import { cleanText, readText } from './source/text.js';
 import { yamlSource } from './source/yaml-source.js';
 import { validate } from './validation/validate.js';
 
-export type { Imported, Reading, ReadOptions } from './reading.js';
+export type { Reading } from './reading.js';
 
 const PLAN_FILE = /\.(md|markdown|jsonl)$/i;
 const YAML_FILE = /\.ya?ml$/i;

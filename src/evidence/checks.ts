@@ -6,8 +6,6 @@ import { recordBase, testPasses } from './checks/test-passes.js';
 import type { Evidence } from './evidence.js';
 import type { Baseline, Subject } from './subject.js';
 
-export type { Baseline, Subject };
-
 type Kind = Exclude<Check['kind'], 'manual'>;
 type CheckOf<K extends Kind> = Extract<Check, { kind: K }>;
 

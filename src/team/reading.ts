@@ -22,8 +22,6 @@ import { ThinkingCosts } from './records/thinking-costs.js';
 import type { Session } from './session.js';
 import { enrolDeclared } from './talk/known-member.js';
 
-export type { SetAside };
-
 export interface MemberReport {
   name: string;
   domain: string | null;

@@ -4,6 +4,7 @@ import type { OpenQuestion } from '../machines/talk/questions.js';
 import type { MapReport } from '../views/map-report.js';
 import type { RunReport } from '../views/run-report.js';
 import type { RunView } from '../views/run-view.js';
+import type { SetAside } from '../views/set-aside.js';
 import type { TeamStore } from '../views/team-store.js';
 import { checkLimits } from './arguments.js';
 import { assembleCrew, type Crew, type TeamOptions } from './crew.js';
@@ -13,15 +14,7 @@ import type { MapOptions, MapPlan } from './map/start.js';
 import { type MemberOptions, type MemberSnapshot, Members } from './members.js';
 import { forget, remember } from './memory/edit.js';
 import type { NoteReport } from './memory/marks.js';
-import {
-  isDriven,
-  listMembers,
-  listSetAside,
-  liveEvents,
-  type MemberReport,
-  runStatus,
-  type SetAside,
-} from './reading.js';
+import { isDriven, listMembers, listSetAside, liveEvents, type MemberReport, runStatus } from './reading.js';
 import { listRuns } from './records/journal.js';
 import { openQuestions } from './records/questions.js';
 import { type TaskLog, type TaskOptions, taskDiff, taskOutput } from './reports/task-work.js';

@@ -1,5 +1,5 @@
+import { shellWord } from '../../common/shell-word.js';
 import { type CommandDefinition, EXIT } from '../command.js';
-import { shellWord } from '../invocation.js';
 
 export const env: CommandDefinition = {
   usage: 'env',

@@ -1,7 +1,8 @@
 import { z } from 'zod';
 import type { Check, Output, Settings } from '../../contract/model.js';
-import { type Baseline, runChecks, type Subject } from '../../evidence/checks.js';
+import { runChecks } from '../../evidence/checks.js';
 import type { Evidence } from '../../evidence/evidence.js';
+import type { Baseline, Subject } from '../../evidence/subject.js';
 import type { Standards } from '../../machines/protocol.js';
 import type { Environment } from '../../system/process.js';
 import { withKeys } from '../../system/redact.js';

@@ -5,8 +5,9 @@ import { useLoaded } from '../requests.js';
 import { linkTo, type Route } from '../route.js';
 import { cancelChoices, taskChoices } from '../run/choices.js';
 import { Choices } from '../widgets/controls.js';
-import { Badge, Mark, Sentence, TaskTime } from '../widgets/parts.js';
-import { money, standing } from '../words.js';
+import { Badge, Sentence } from '../widgets/parts.js';
+import { standing } from '../words.js';
+import { TaskFacts } from './task-facts.js';
 import { AttemptsTab, DiffTab, EvidenceTab, OutputTab } from './task-tabs.js';
 
 const EVIDENCE = { tab: 'evidence', label: 'Evidence', Body: EvidenceTab };
@@ -16,19 +17,15 @@ const TABS = [
   { tab: 'attempts', label: 'Attempts', Body: AttemptsTab },
   { tab: 'output', label: 'Output', Body: OutputTab },
 ];
-const MOST_LINKED = 12;
 
-export function TaskPanel({
-  run,
-  task,
-  tasks,
-  route,
-}: {
+interface Props {
   run: RunHead;
   task: TaskRow;
   tasks: TaskRow[];
   route: Route;
-}): VNode {
+}
+
+export function TaskPanel({ run, task, tasks, route }: Props): VNode {
   const query = { run: run.run, id: task.id, mission: task.mission };
   const detail = useLoaded<TaskDetail>('task', query, task);
   const chosen = TABS.find(({ tab }) => tab === route.tab) ?? EVIDENCE;
@@ -42,22 +39,6 @@ export function TaskPanel({
       if (opener instanceof HTMLElement && document.activeElement === document.body) opener.focus();
     };
   }, []);
-  const related = (name: string, rows: TaskRow[]): VNode | false =>
-    rows.length > 0 && (
-      <>
-        <dt>{name}</dt>
-        <dd class="related">
-          {rows.slice(0, MOST_LINKED).map(({ key, id, state }) => (
-            <a key={key} href={linkTo({ ...base, task: key })}>
-              <Mark state={state} />
-              {id}
-            </a>
-          ))}
-          {rows.length > MOST_LINKED && <span class="muted">and {rows.length - MOST_LINKED} more</span>}
-        </dd>
-      </>
-    );
-  const dependencies = new Set(task.dependsOn);
 
   return (
     <aside class="panel" aria-label="Task">
@@ -81,56 +62,7 @@ export function TaskPanel({
           <Sentence text={task.reason} />
         </p>
       )}
-      <dl class="facts">
-        <dt>Owner</dt>
-        <dd>
-          {task.owner === 'leader' ? (
-            task.owner
-          ) : (
-            <a href={linkTo({ view: 'members', run: route.run, member: task.owner })}>{task.owner}</a>
-          )}
-        </dd>
-        {related(
-          'Mission',
-          tasks.filter(({ id, mission }) => mission === undefined && id === task.mission),
-        )}
-        {related(
-          'Depends on',
-          tasks.filter(({ id, mission }) => mission === task.mission && dependencies.has(id)),
-        )}
-        {related(
-          'Leaves',
-          tasks.filter(({ mission }) => task.mission === undefined && mission === task.id),
-        )}
-        {task.startedAt && (
-          <>
-            <dt>Time</dt>
-            <dd>
-              <TaskTime task={task} />
-            </dd>
-          </>
-        )}
-        {!!detail.value?.cost.launches && (
-          <>
-            <dt>Cost</dt>
-            <dd>{money(detail.value.cost)}</dd>
-          </>
-        )}
-        {task.commit && (
-          <>
-            <dt>Commit</dt>
-            <dd>
-              <code>{task.commit.slice(0, 12)}</code>
-            </dd>
-          </>
-        )}
-        {!!task.remaining?.length && (
-          <>
-            <dt>Unfinished</dt>
-            <dd class="prose">{task.remaining.join('\n')}</dd>
-          </>
-        )}
-      </dl>
+      <TaskFacts task={task} tasks={tasks} cost={detail.value?.cost} route={route} />
       {choices.length > 0 && <Choices choices={choices} />}
       <nav class="tabs" aria-label="About the task">
         {TABS.map(({ tab, label }) => (
