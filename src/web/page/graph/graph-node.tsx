@@ -13,13 +13,15 @@ interface Props {
   run?: string;
   dense: boolean;
   critical: boolean;
+  /** An edge joins it to the open task. */
+  near: boolean;
   /** The key of the task or leaf that is open, if it is here. */
   open?: string;
   /** The graph is one stop for the Tab key; the arrows move within it. */
   tabStop: boolean;
 }
 
-export const GraphNode = memo(({ task, leaves, box, run, dense, critical, open, tabStop }: Props): VNode => {
+export const GraphNode = memo(({ task, leaves, box, run, dense, critical, near, open, tabStop }: Props): VNode => {
   const link = (row: TaskRow, isStop: boolean) => ({
     href: linkTo({ view: 'graph', run, task: row.key }),
     tabIndex: isStop ? 0 : -1,
@@ -30,7 +32,7 @@ export const GraphNode = memo(({ task, leaves, box, run, dense, critical, open, 
   });
   return (
     <div
-      class={`node is-${task.state}${critical ? ' critical' : ''}${open === task.key ? ' open' : ''}`}
+      class={`node is-${task.state}${critical ? ' critical' : ''}${near ? ' near' : ''}${open === task.key ? ' open' : ''}`}
       style={{ left: `${box.x}px`, top: `${box.y}px`, width: `${box.width}px`, height: `${box.height}px` }}
     >
       <a class="node-head" {...link(task, tabStop)}>

@@ -27,6 +27,11 @@ export function Graph({ live: { keys, tasks }, route }: { live: Live; route: Rou
   const open = tasks.get(route.task ?? '');
   const openId = open?.mission ?? open?.id;
 
+  const near = useMemo(
+    () => new Set(layout.edges.flatMap(({ from, to }) => (from === openId ? to : to === openId ? from : []))),
+    [layout, openId],
+  );
+
   const [frame, room] = useSize();
   const [chosenZoom, setZoom] = useState<number>();
   const fit = Math.max(ZOOM.least, Math.min(1, room.width / layout.width, room.height / layout.height));
@@ -34,6 +39,11 @@ export function Graph({ live: { keys, tasks }, route }: { live: Live; route: Rou
   useEffect(() => {
     frame.current?.querySelector('[aria-current=true]')?.scrollIntoView({ block: 'nearest', inline: 'nearest' });
   }, [route.task, room.width]);
+  // A large graph opens where the work is, and not on the first batch, which may be long done.
+  useEffect(() => {
+    if (layout.dense && !open)
+      frame.current?.querySelector('.node:not(.is-accepted)')?.scrollIntoView({ block: 'nearest', inline: 'center' });
+  }, [layout.dense]);
 
   return (
     <section class="graph" aria-label="Task graph">
@@ -68,6 +78,7 @@ export function Graph({ live: { keys, tasks }, route }: { live: Live; route: Rou
               const look = {
                 dense: layout.dense,
                 critical: critical.has(task.id),
+                near: near.has(task.id),
                 open: isOpen ? route.task : undefined,
               };
               const tabStop = open ? isOpen : index === 0;

@@ -70,7 +70,7 @@ function Row({ run: { run, project, status, startedAt, since, accepted, total, c
       </td>
       <td>{day(startedAt)}</td>
       <td class="number">
-        {accepted} of {total}
+        {accepted.toLocaleString('en')} of {total.toLocaleString('en')}
       </td>
       <td class="number">
         <Elapsed from={startedAt} to={hasEnded(status) ? since : undefined} />
