@@ -1,34 +1,223 @@
-import { existsSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { existsSync, readFileSync, symlinkSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { expect, it } from 'vitest';
+import { execa } from 'execa';
+import stripJsonComments from 'strip-json-comments';
+import { describe, expect, it } from 'vitest';
+import { createMachine } from 'xstate';
+import { parseMail } from '../../src/bus/envelope.js';
+import { readContractText } from '../../src/contract/read.js';
+import { readSettings } from '../../src/contract/settings.js';
+import { findExport } from '../../src/evidence/exports/find-export.js';
+import { reply } from '../../src/index.js';
+import { accepted } from '../contract/support.js';
+import { commandAgent } from '../support/command-agent.js';
 import { git } from '../support/repository.js';
-import { scratch } from '../support/scratch.js';
-import { libraryUrl, world, worldIn } from '../support/world.js';
+import { scratch, writeFiles } from '../support/scratch.js';
+import { libraryUrl, troupeScript, type World, world, worldIn, writes } from '../support/world.js';
+import { blocks, PROJECT, pages, staff } from './manual.js';
 
-const pages = [
-  'README.md',
-  'CONTRIBUTING.md',
-  ...readdirSync('docs').flatMap((name) => (name.endsWith('.md') ? `docs/${name}` : [])),
-];
+const ELSEWHERE = {
+  'README js': 'test/package runs it, installed',
+  'README sh': 'test/cli runs the example, and the other line is this suite',
+  'README sh 2': 'test/package installs the package',
+  'dashboard sh': 'test/package serves the dashboard',
+  'protocol sh': 'test/team/wire gives these commands to the NATS CLI, for a team of its own',
+  'protocol sh 2': 'test/team/wire runs the Python member',
+  'mcp sh': "it changes the settings of the user's agent",
+};
+// These pages show how to run the project's own tools, and how to set up other machines.
+const NOT_EXAMPLES = /^(CONTRIBUTING|performance|cluster|architecture) /;
 
-function blockUnder(page: string, heading: string) {
-  const text = readFileSync(page, 'utf8');
-  return /```\w+\n([\s\S]*?)```/.exec(text.slice(text.indexOf(`\n## ${heading}\n`)))[1];
+const untried = new Set(blocks.keys());
+const members = [{ name: 'api' }, { name: 'db' }];
+
+/** A test of the blocks of these names, which gets their texts. */
+function example(names: string[], check: (...texts: string[]) => Promise<unknown>, test = it) {
+  for (const name of names) untried.delete(name);
+  test(names.join(', '), () => check(...names.map((name) => blocks.get(name))));
 }
 
-it("runs the README's contract", async () => {
-  const w = world();
-  writeFileSync(join(w.dir, 'plan.yaml'), blockUnder('README.md', 'A contract'));
-  const { json, stderr } = await w.troupe('run', 'plan.yaml', '--json');
-  expect(stderr).not.toContain('warning');
-  expect(git(w.dir, 'show', `${json.branch}:shout.txt`)).toBe('HELLO');
+/** Runs a fragment that has these names in scope. */
+function evaluate(code: string, scope: object) {
+  return new Function(...Object.keys(scope), `return (async () => { ${code} })()`)(...Object.values(scope));
+}
+
+/** Runs a block in a shell, where `--yes` stands in for the person at the terminal. */
+async function type({ dir, env }: World, script: string) {
+  const troupe = `troupe() { node '${troupeScript}' --yes "$@"; }`;
+  return (await execa('sh', ['-ec', `${troupe}\n${script}`], { cwd: dir, env, extendEnv: false, stdin: 'ignore' }))
+    .stdout;
+}
+
+function staffed(settings = {}) {
+  const here = world(PROJECT);
+  staff(here, settings);
+  return here;
+}
+
+/** The paths of a document's keys, as the first entry of each list has them. */
+function keysOf(value, path = '') {
+  if (Array.isArray(value)) return keysOf(value[0], path);
+  if (!(value instanceof Object)) return [];
+  return Object.entries(value).flatMap(([key, inner]) => [`${path}.${key}`, ...keysOf(inner, `${path}.${key}`)]);
+}
+
+const keysIn = (jsonc: string) => keysOf(JSON.parse(stripJsonComments(jsonc)));
+
+describe('files', () => {
+  example(['README yaml', 'commands jsonc'], async (contract, report) => {
+    const here = world({ 'plan.yaml': contract });
+    const { json, stderr } = await here.troupe('run', 'plan.yaml', '--json');
+    expect(stderr).not.toContain('warning');
+    expect(git(here.dir, 'show', `${json.branch}:shout.txt`)).toBe('HELLO');
+    json.tasks[0].evidence = json.tasks[0].evidence.filter(({ kind }) => kind === 'command');
+    expect(keysOf(json)).toEqual(expect.arrayContaining(keysIn(report)));
+  });
+
+  example(['contract yaml'], async (text) => {
+    expect(accepted(await readContractText(text, 'plan.yaml')).warnings).toEqual([]);
+  });
+
+  example(['imports markdown', 'imports yaml'], async (plan, contract) => {
+    expect(accepted(await readContractText(plan, 'tasks.md')).imported.yaml).toBe(contract);
+  });
+
+  for (const page of ['agents', 'members', 'evidence', 'worktrees'])
+    example([`${page} yaml`], async (text) => {
+      expect(await readSettings(scratch({ 'troupe.yaml': text }))).not.toEqual(await readSettings(scratch()));
+    });
+
+  example(['protocol json'], async (text) => expect(parseMail(text)).toEqual({ envelope: JSON.parse(text) }));
+
+  example(['evidence ts'], async (signatures) => {
+    const root = scratch({
+      'tsconfig.json': '{ "compilerOptions": { "lib": ["es5"] } }',
+      'money.ts': 'export type Money = number; export const add = (a: Money, b: Money) => a + b;',
+    });
+    const find = (signature) => findExport({ root, file: 'money.ts', name: 'add', signature, others: [] });
+    const same = await find('function add(a: number, b: number): number');
+    expect(await find('function add(a: number): number')).not.toEqual(same);
+    for (const signature of signatures.trim().split('\n')) expect(await find(signature)).toEqual(same);
+  });
 });
 
-it("runs the library's function tasks", async () => {
-  const w = worldIn(
-    scratch({ 'example.mjs': blockUnder('docs/library.md', 'Function tasks').replace("'troupe'", `'${libraryUrl}'`) }),
-  );
-  expect(await w.startNode(['example.mjs']).ended).toMatchObject({ code: 0, stdout: '42\n' });
+describe('programs', () => {
+  example(['library js'], async (code) => {
+    const here = worldIn(scratch({ 'example.mjs': code.replace("'troupe'", `'${libraryUrl}'`) }));
+    expect(await here.startNode(['example.mjs']).ended).toMatchObject({ code: 0, stdout: '42\n' });
+  });
+
+  example(['members ts', 'members ts 2'], async (talk, machine) => {
+    const echo = await evaluate(`return ${machine}`, { createMachine, reply });
+    const team = await staffed({ members }).team({ machines: { echo } });
+    expect(await evaluate(`${talk} return text;`, { team })).toBe('Noted.');
+    await team.spawnMember({ name: 'echo', machine: 'echo' });
+    expect((await team.ask('echo', 'Why?')).text).toBe('You asked: Why?');
+  });
+
+  example(['map ts', 'map jsonc'], async (code, report) => {
+    const team = await staffed().team();
+    expect(await evaluate(`${code} return results;`, { team })).toMatchObject([{ task_id: 'docs/guide.md' }]);
+    const real = keysOf(await team.map('Read {}', ['src/db.ts', 'src/old.ts']));
+    expect(real).toEqual(expect.arrayContaining(keysIn(report).filter((key) => !key.includes('.sides'))));
+  });
+});
+
+// These start the command many times, or need curl, so they are left to `.ci/run`.
+describe('sessions', () => {
+  const slow = it.runIf(process.env.TROUPE_TEST_REQUIRE_ALL === '1');
+  const session = (names: string[], check) => example(names, check, slow);
+
+  for (const [name, delivered] of [
+    ['README sh 3', 'Write export'],
+    ['goals sh', 'Use semicolons'],
+  ])
+    session([name], async (script) => {
+      const [init, ...rest] = script.split('\n');
+      const here = world(PROJECT);
+      expect(await type(here, init)).toContain('npm test');
+      staff(here);
+      await type(here, rest.join('\n'));
+      expect(readFileSync(join(here.dir, 'export.txt'), 'utf8')).toBe(delivered);
+    });
+
+  session(['members sh'], async (script) => {
+    expect(await type(staffed({ members }), script)).toMatch(/Noted\.[\s\S]*db has forgotten/);
+  });
+
+  session(['map sh'], async (script) => {
+    const here = staffed();
+    writeFiles(here.dir, { 'src/db.ts': 'Changed.\n' });
+    expect((await type(here, script)).match(/^Map \S+ is accepted/gm)).toHaveLength(3);
+  });
+
+  session(['delegate sh', 'delegate ts'], async (script, code) => {
+    const here = staffed();
+    expect((await type(here, script)).match(/^Run \S+ is accepted/gm)).toHaveLength(2);
+    const team = await here.team();
+    await evaluate(code, { team });
+    expect(await team.status()).toMatchObject({ status: 'accepted', answer: 'It rounds.' });
+  });
+
+  session(['imports sh', 'imports markdown'], async (script, plan) => {
+    const titles = ['Add loans', 'Add fines'];
+    const here = world({
+      'specs/001-loans/tasks.md': plan,
+      '.taskmaster/tasks/tasks.json': JSON.stringify({
+        tasks: titles.map((title, index) => ({ id: index + 1, title, status: 'pending', dependencies: [] })),
+      }),
+      '.beads/issues.jsonl': titles
+        .map((title, index) => JSON.stringify({ id: `bd-${index}`, title, status: 'open', issue_type: 'task' }))
+        .join('\n'),
+    });
+    const agent = commandAgent(
+      here,
+      `if (role === 'leaf') write(owner + '.txt', task);
+       return { status: 'DONE', summary: 'One leaf.', needs: role === 'member' ? [owner + '.txt'] : [] };`,
+    );
+    writeFiles(here.dir, { 'troupe.yaml': JSON.stringify(agent.settings) });
+    expect(await type(here, script)).toContain('2 of 2 tasks accepted');
+  });
+
+  session(['operations sh'], async (script) => {
+    const here = world();
+    const task = writes('a', 'a.txt', { verification: [{ test_passes: 'grep -q mended a.txt' }] });
+    const { json } = await here.troupe('run', here.contract({ tasks: [task] }), '--solo', '--json');
+    const [branch, ...rest] = script.replace('RUN', json.run).replaceAll('TASK', 'a').split('\n');
+    const edit = 'echo mended > a.txt; git config user.name Tester; git config user.email tester@localhost';
+    expect(await type(here, [branch, edit, ...rest].join('\n'))).toContain('1 of 1 task accepted');
+  });
+
+  session(['agents json', 'agents sh'], async (fault, call) => {
+    const here = world();
+    const agent = commandAgent(
+      here,
+      `write(process.env.OUTSIDE + '/tools', sh(${JSON.stringify(call)})); return ${fault}`,
+    );
+    const team = await here.team();
+    const contract = { ...agent.settings, tasks: [writes('a', undefined, { run: undefined })] };
+    const events = team.events();
+    await team.run(contract, { solo: true, wait: false });
+    for await (const { body } of events) if (body.waitsFor === 'provider') break;
+    expect((await team.status()).tasks[0].reason).toContain('Daily quota used up.');
+    expect(readFileSync(join(here.outside, 'tools'), 'utf8')).toContain('"name":"report"');
+  });
+
+  session(['mcp json'], async (settings) => {
+    const here = world({ 'plan.yaml': blocks.get('README yaml') });
+    symlinkSync(troupeScript, join(here.outside, 'bin/troupe'));
+    const { Client } = await import('@modelcontextprotocol/sdk/client/index.js');
+    const { StdioClientTransport } = await import('@modelcontextprotocol/sdk/client/stdio.js');
+    const server = JSON.parse(settings.replace('/path/to/repository', here.dir)).mcpServers.troupe;
+    const client = new Client({ name: 'editor', version: '1' });
+    await client.connect(new StdioClientTransport({ ...server, env: here.env, cwd: here.outside }));
+    const checked = client.callTool({ name: 'check_contract', arguments: { file: 'plan.yaml' } });
+    expect(await checked.finally(() => client.close())).toMatchObject({ structuredContent: { ok: true } });
+  });
+});
+
+it('leaves no example untried', () => {
+  expect([...untried].filter((name) => !NOT_EXAMPLES.test(name)).sort()).toEqual(Object.keys(ELSEWHERE).sort());
 });
 
 it('links only to files that exist', () => {
