@@ -18,12 +18,12 @@ const bundled = [
   'commander',
   'env-paths',
   'execa',
+  'fast-string-width',
   'get-port',
   'leven',
   'nats',
   'picomatch',
   'pretty-ms',
-  'string-width',
   'yaml',
   'zod',
 ];

@@ -57,7 +57,7 @@ function shown(text: string): string {
   return printableLine(text.replaceAll('\t', ' '));
 }
 
-// Not string-width, which is slow to load: every start loads this file.
+// Not the library that the board uses, which is slow to load: every start loads this file.
 const WIDE = /[\p{sc=Han}\p{sc=Hangul}\p{Emoji_Presentation}\u3000-\u30ff\uff01-\uff60]/gu;
 
 function widthOf(text: string): number {

@@ -1,5 +1,5 @@
 import { styleText } from 'node:util';
-import stringWidth from 'string-width';
+import stringWidth from 'fast-string-width';
 import { printableLine } from '../../common/printable.js';
 import type { Window } from './screen.js';
 

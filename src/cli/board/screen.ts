@@ -1,6 +1,6 @@
 import { clearScreenDown, moveCursor } from 'node:readline';
+import stringWidth from 'fast-string-width';
 import { createLogUpdate } from 'log-update';
-import stringWidth from 'string-width';
 
 export interface Window {
   columns: number;

@@ -1,4 +1,4 @@
-import stringWidth from 'string-width';
+import stringWidth from 'fast-string-width';
 import { printableLine } from '../../common/printable.js';
 
 /** Rows as aligned lines. A cell wider than `widest` sticks out, and does not widen its column. */
