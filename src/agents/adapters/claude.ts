@@ -11,6 +11,11 @@ import { permit } from '../tools/permission.js';
 import { SERVER_NAME, TOKEN_VARIABLE, TOOL_TIMEOUT_MS, withToolServer } from '../tools/tool-server.js';
 
 const PERMISSION_TOOL = 'permission_prompt';
+const WITHHELD_TOOLS = [
+  // These start other agents, now or later, or write to the user's other sessions.
+  ...['Agent', 'Task', 'Workflow', 'ScheduleWakeup', 'CronCreate', 'RemoteTrigger', 'ListAgents', 'SendMessage'],
+  ...['AskUserQuestion', 'EnterPlanMode', 'EnterWorktree'],
+];
 
 const tokensSchema = z
   .object({
@@ -79,7 +84,7 @@ function argumentsFor(settings: AgentSettings, call: AgentCall, url: string): st
     ...['--permission-mode', 'acceptEdits', '--add-dir', call.scratch],
     ...['--allowedTools', `Bash,Read,Glob,Grep,WebFetch,WebSearch,mcp__${SERVER_NAME}`],
     ...['--permission-prompt-tool', `mcp__${SERVER_NAME}__${PERMISSION_TOOL}`],
-    ...['--disallowedTools', 'Agent,Task,Workflow,AskUserQuestion,EnterPlanMode,EnterWorktree,ScheduleWakeup'],
+    ...['--disallowedTools', WITHHELD_TOOLS.join()],
     ...['--mcp-config', JSON.stringify({ mcpServers: { [SERVER_NAME]: server } }), '--strict-mcp-config'],
     ...modelArgs(settings),
     ...settings.args,

@@ -1,3 +1,4 @@
+import stripJsonComments from 'strip-json-comments';
 import { z } from 'zod';
 import { addUsage } from '../../common/usage.js';
 import type { Environment } from '../../system/process.js';
@@ -69,11 +70,16 @@ export const opencode: Agent = {
 };
 
 const section = z.record(z.string(), z.unknown()).optional();
-const inlineSchema = z.looseObject({ mcp: section, permission: section });
+const inlineSchema = z.looseObject({
+  mcp: section,
+  permission: z.preprocess((value) => (typeof value === 'string' ? { '*': value } : value), section),
+});
 
 /** opencode lays this over the user's files. The user's own inline configuration is kept. */
 function configuration(env: Environment, url: string): string {
-  const own = inlineSchema.parse(JSON.parse(env.OPENCODE_CONFIG_CONTENT || '{}'));
+  const own = inlineSchema.parse(
+    JSON.parse(stripJsonComments(env.OPENCODE_CONFIG_CONTENT || '{}', { trailingCommas: true })),
+  );
   const headers = { Authorization: `Bearer {env:${TOKEN_VARIABLE}}` };
   return JSON.stringify({
     ...own,

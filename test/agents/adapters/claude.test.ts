@@ -17,10 +17,13 @@ test('a person decides an edit outside the worktree, and is not asked about one 
   const model = await scriptedModel(inOrder(...paths.map((path) => write(path, '{}'))));
   const questions = [];
   const askPerson = async (question: string) => (questions.push(question) === 1 ? 'Yes' : 'No, leave it.');
-  await callAgent(settingsOf(scriptedAgent('claude', model)), { cwd, askPerson });
+  const { log } = await callAgent(settingsOf(scriptedAgent('claude', model)), { cwd, askPerson });
 
   expect(questions).toEqual([expect.stringContaining(paths[1]), expect.stringContaining(paths[2])]);
   expect(paths.map((path) => existsSync(path))).toEqual([true, true, false]);
   expect(model.turns.at(-1).results[2]).toContain('No, leave it.');
   expect(model.turns[0].tools.filter((name) => name.includes('permission'))).toEqual([]);
+  // Its first line lists the tools that it loads on demand, too.
+  const [offered] = /"tools":\[.*?\]/.exec(log);
+  expect(offered).not.toMatch(/SendMessage|ListAgents|CronCreate/);
 });
