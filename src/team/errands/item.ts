@@ -17,7 +17,10 @@ export async function copyItem(
 ): Promise<string | undefined> {
   const entry = await stat(source).catch((error: unknown) => {
     if (codeOf(error) !== 'ENOENT' && codeOf(error) !== 'ENOTDIR') throw error;
-    throw new TroupeError('bad-item', `${name} is missing. If it is meant as text and not as a file, pass --text.`);
+    const advice = /^".*\\.*"$/.test(name)
+      ? 'If git quoted this name, give git -z.'
+      : 'If it is meant as text and not as a file, pass --text.';
+    throw new TroupeError('bad-item', `${name} is missing. ${advice}`);
   });
   if (entry.isDirectory()) return copyFolder(source, dir, name).then(() => undefined);
   if (!entry.isFile()) throw new TroupeError('bad-item', `${name} is neither a file nor a folder.`);
