@@ -28,7 +28,6 @@ import {
   answer,
   approve,
   cancel,
-  type ResumeOptions,
   reject,
   resume,
   retry,
@@ -249,25 +248,29 @@ export class Team {
     return taskOutput(this.crew, task, options);
   }
 
-  async resume(options: ResumeOptions = {}): Promise<RunReport> {
+  async resume(options: SteerOptions = {}): Promise<RunReport> {
     checkLimits(options);
     return resume(this.crew, options);
   }
 
-  approve(task?: string, options: ApproveOptions = {}): Promise<RunReport> {
+  async approve(task?: string, options: ApproveOptions = {}): Promise<RunReport> {
+    checkLimits(options);
     return approve(this.crew, task, options);
   }
 
   /** With a reason the task goes back to its owner. Without one it fails. */
-  reject(task?: string, options: SteerOptions & { reason?: string } = {}): Promise<RunReport> {
+  async reject(task?: string, options: SteerOptions & { reason?: string } = {}): Promise<RunReport> {
+    checkLimits(options);
     return reject(this.crew, task, options);
   }
 
-  answer(text: string, options: SteerOptions & { task?: string } = {}): Promise<RunReport> {
+  async answer(text: string, options: SteerOptions & { task?: string } = {}): Promise<RunReport> {
+    checkLimits(options);
     return answer(this.crew, text, options);
   }
 
-  retry(task?: string, options: SteerOptions & { from?: string } = {}): Promise<RunReport> {
+  async retry(task?: string, options: SteerOptions & { from?: string } = {}): Promise<RunReport> {
+    checkLimits(options);
     return retry(this.crew, task, options);
   }
 

@@ -1,10 +1,11 @@
 import type { WaitOptions } from '../../team/runs/drive.js';
+import type { SteerOptions } from '../../team/runs/steer.js';
 import type { Team } from '../../team/team.js';
 import type { RunReport } from '../../views/run-report.js';
 import { EXIT } from '../command.js';
 import { Interrupted, type Invocation } from '../invocation.js';
 
-type Act = (team: Team, options: Required<Pick<WaitOptions, 'onEvent'>> & { run?: string }) => Promise<RunReport>;
+type Act = (team: Team, options: Required<Pick<WaitOptions, 'onEvent'>> & SteerOptions) => Promise<RunReport>;
 
 /** For every command that sets a run going: shows its progress, then its report. Resolves with the exit code. */
 export async function goOn(invocation: Invocation, act: Act): Promise<number> {
@@ -12,6 +13,7 @@ export async function goOn(invocation: Invocation, act: Act): Promise<number> {
     import('../print/progress.js'),
     import('../print/run.js'),
   ]);
+  const { budget, concurrency } = await invocation.limits();
   let run = invocation.text('run');
   const onEvent: NonNullable<WaitOptions['onEvent']> = (event) => {
     run = event.run;
@@ -22,7 +24,7 @@ export async function goOn(invocation: Invocation, act: Act): Promise<number> {
   const show = (report: RunReport): void => invocation.print(report, () => `\n${describe(report)}`);
   try {
     const report = await invocation.host(async (team) => {
-      const report = await withBoard(invocation, team, () => act(team, { run, onEvent }));
+      const report = await withBoard(invocation, team, () => act(team, { run, onEvent, budget, concurrency }));
       isLatest = (await team.runs()).at(-1) === report.run;
       return report;
     });

@@ -9,11 +9,10 @@ import type { Crew } from '../crew.js';
 import { checkedWords } from '../goals/words.js';
 import { reportOn } from '../reading.js';
 import { currentView, drive, type WaitOptions } from './drive.js';
-import type { ResumeOptions, SteerOptions } from './steer.js';
+import type { SteerOptions } from './steer.js';
 
 export type Act =
-  | { verb: 'approve' | 'retry' }
-  | { verb: 'resume'; budget: ResumeOptions['budget']; concurrency: ResumeOptions['concurrency'] }
+  | { verb: 'approve' | 'retry' | 'resume' }
   | { verb: 'answer'; text: string }
   | { verb: 'reject'; who: string; reason: string | undefined }
   | { verb: 'cancel'; who: string };
@@ -30,12 +29,16 @@ export async function steerGoal(
 ): Promise<RunReport | undefined> {
   const { goal, run } = view;
   if (!goal || goal.state === 'approved' || (goal.amends && !isOpen(goal))) return undefined;
-  const mail = task === undefined ? mailFor(goal, act, options.yes) : undefined;
+  const mail = task === undefined ? mailFor(goal, act, options) : undefined;
   if (goal.amends && (!mail || act.verb === 'retry')) return undefined;
   if (!mail) {
     const subject = task === undefined ? `nothing to ${act.verb}` : 'no task under way, since no plan is approved';
     throw new TroupeError('not-waiting', `The run ${run} has ${subject}. \`troupe status\` says where it stands.`);
   }
+  const { budget, concurrency } = options;
+  // A goal that waits for a person only notes these, and goes on waiting.
+  if ((budget || concurrency) && (mail.type === 'goal.approve' || mail.type === 'goal.answer'))
+    await tellGoal(crew, goal, { type: 'goal.resume', budget, concurrency });
   const isAtWork = goal.amends && (view.state === 'running' || view.state === 'waiting');
   if (act.verb !== 'cancel' || !isAtWork) return driveGoal(crew, { ...goal, run }, options, mail);
   await tellGoal(crew, goal, mail);
@@ -86,15 +89,15 @@ async function standing({ session }: Crew, view: RunView): Promise<RunReport> {
   return view.goal?.state === 'waiting' ? { ...report, status: 'waiting', waitsFor: view.goal.waitsFor } : report;
 }
 
-function mailFor(goal: GoalView, act: Act, yes: boolean | undefined): GoalMail | undefined {
+function mailFor(goal: GoalView, act: Act, { yes, budget, concurrency }: SteerOptions): GoalMail | undefined {
   const waitsFor = goal.state === 'waiting' ? goal.waitsFor : undefined;
   const hasAsked = waitsFor === 'approval' || waitsFor === 'answer';
   const answer = (text: string): GoalMail => ({ type: 'goal.answer', text: checkedWords('answer', text), yes });
   switch (act.verb) {
     case 'resume':
-      return { type: 'goal.resume', yes, budget: act.budget, concurrency: act.concurrency };
+      return { type: 'goal.resume', yes, budget, concurrency };
     case 'retry':
-      return goal.state === 'failed' ? { type: 'goal.resume', yes } : undefined;
+      return goal.state === 'failed' ? { type: 'goal.resume', yes, budget, concurrency } : undefined;
     case 'approve':
       return waitsFor === 'approval' ? { type: 'goal.approve' } : undefined;
     case 'answer':

@@ -23,9 +23,7 @@ export interface SteerOptions extends WaitOptions {
   yes?: boolean;
   /** The functions of the run's function tasks, by task id, for a run that another process started. */
   functions?: Readonly<Record<string, TaskFunction>>;
-}
-
-export interface ResumeOptions extends SteerOptions {
+  /** These hold for the run from now on. */
   budget?: Budget;
   concurrency?: number;
 }
@@ -40,13 +38,11 @@ export interface ApproveOptions extends SteerOptions {
 
 type Letter = [to: Identity, mail: AssignmentMail | RunMail | AdmissionMail];
 
-export async function resume(crew: Crew, options: ResumeOptions): Promise<RunReport> {
+export async function resume(crew: Crew, options: SteerOptions): Promise<RunReport> {
   const view = await currentView(crew, options.run);
-  const { budget, concurrency } = options;
-  const ofGoal = await steerGoal(crew, view, undefined, { verb: 'resume', budget, concurrency }, options);
+  const ofGoal = await steerGoal(crew, view, undefined, { verb: 'resume' }, options);
   if (ofGoal) return ofGoal;
   const letters: Letter[] = [];
-  if (budget || concurrency) letters.push([parts.admission(view.plan), { type: 'limits.set', budget, concurrency }]);
   // With every task accepted, what is left to try again is integration.
   const mayIntegrate = view.state !== 'accepted' && view.tasks.every(({ state }) => state === 'accepted');
   // Items that a map's time limit cut off are taken up again.
@@ -173,7 +169,10 @@ async function goOn(crew: Crew, view: RunView, options: SteerOptions, letters: L
     const message = `The tasks ${nameSome(lacking.map(({ id }) => id))} are functions, which cannot be stored. Go on from your program, with team.resume({ functions }).`;
     throw new TroupeError('no-function', message);
   }
-  return drive(crew, view.run, options, () => post(crew, view.run, letters));
+  const { budget, concurrency } = options;
+  const limits: Letter[] =
+    budget || concurrency ? [[parts.admission(view.plan), { type: 'limits.set', budget, concurrency }]] : [];
+  return drive(crew, view.run, options, () => post(crew, view.run, [...limits, ...letters]));
 }
 
 async function post({ session, host }: Crew, run: string, letters: Letter[]): Promise<void> {

@@ -132,7 +132,8 @@ test("planning is under the budget, waits out a provider's limit, and its cost c
   expect(place.prompts()).toHaveLength(2);
   expect(place.prompts()[1]).not.toContain('try 2');
 
-  const report = await team.resume({ budget: { tokens: 130_000 }, yes: true });
+  expect(await team.resume({ budget: { tokens: 500_000 } })).toMatchObject({ waitsFor: 'approval' });
+  const report = (await place.troupe('approve', '--budget', '130k', '--json')).json;
   expect(report.goal?.warning).toContain('120,000 tokens');
   expect(report.tasks).toMatchObject([
     { state: 'waiting', reason: expect.stringContaining("120000 of the budget's 130000") },
