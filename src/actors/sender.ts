@@ -1,7 +1,6 @@
 import { randomBytes } from 'node:crypto';
 import type { AnyEventObject } from 'xstate';
-import type { Bus } from '../bus/bus.js';
-import { type Envelope, encodeMail } from '../bus/envelope.js';
+import type { Bus, Encoded } from '../bus/bus.js';
 import type { Address } from '../bus/subjects.js';
 import type { Effect } from './effects.js';
 import { type Identity, keyOf } from './identity.js';
@@ -19,7 +18,7 @@ export interface SendOptions {
 export class Sender {
   private readonly name = `client-${randomBytes(8).toString('hex')}`;
   private sent = 0;
-  private waiting: { mail: Envelope[]; lastTo: Map<string, number>; stored: Promise<number> } | undefined;
+  private waiting: { mail: Encoded[]; lastTo: Map<string, number>; stored: Promise<number> } | undefined;
   private posting: Promise<unknown> = Promise.resolve();
   private readonly announcing = new Set<Promise<void>>();
 
@@ -28,15 +27,15 @@ export class Sender {
   /** Resolves, once the mail is stored, with a place in the log that is at or after it. */
   send(to: Identity, event: AnyEventObject, { id, from = 'user', thread }: SendOptions = {}): Promise<number> {
     const n = this.sent + 1;
-    const order = { sender: this.name, n, after: this.waiting?.lastTo.get(keyOf(to)) };
-    // Parsed again, so that a caller who changes the event afterwards does not change the mail.
-    const envelope: Envelope = JSON.parse(
-      encodeMail({ ...envelopeFor(from, to, event, id ?? numberedId(this.name, n)), thread, order }),
-    );
+    const receiver = keyOf(to);
+    const order = { sender: this.name, n, after: this.waiting?.lastTo.get(receiver) };
+    const envelope = envelopeFor(from, to, event, id ?? numberedId(this.name, n));
+    // At once, so that a caller who changes the event afterwards does not change the mail.
+    const encoded = this.bus.encode(Object.assign(envelope, { thread, order }));
     this.sent = n;
     const batch = this.waiting ?? this.openBatch();
-    batch.mail.push(envelope);
-    batch.lastTo.set(keyOf(to), n);
+    batch.mail.push(encoded);
+    batch.lastTo.set(receiver, n);
     return batch.stored;
   }
 
@@ -55,10 +54,10 @@ export class Sender {
 
   /** One batch is on its way at a time, so only mail within a batch can overtake other mail. */
   private openBatch(): NonNullable<Sender['waiting']> {
-    const mail: Envelope[] = [];
+    const mail: Encoded[] = [];
     const stored = this.posting.then(() => {
       this.waiting = undefined;
-      return this.bus.post(mail);
+      return this.bus.append(mail);
     });
     this.posting = stored.catch(() => {});
     this.waiting = { mail, lastTo: new Map(), stored };

@@ -17,6 +17,8 @@ export interface BusOptions extends LinkOptions {
 /** The three logs of a team: what was sent to inboxes, what was announced, and announcements that are kept for good. */
 export type Log = 'mail' | 'events' | 'journal';
 
+export type Encoded = [subject: string, text: string];
+
 export type Range = Omit<Source, 'stream'>;
 
 const IN_FLIGHT = 500;
@@ -55,7 +57,12 @@ export class Bus {
 
   /** Stores mail in the order given, and resolves with the place of the last. After a fault some is stored twice. */
   post(mail: readonly Envelope[]): Promise<number> {
-    return this.append(mail.map((envelope) => [this.subjects.inbox(envelope.to), encodeMail(envelope)]));
+    return this.append(mail.map((envelope) => this.encode(envelope)));
+  }
+
+  /** Mail as `append` takes it. Throws if it is too large. */
+  encode(envelope: Envelope): Encoded {
+    return [this.subjects.inbox(envelope.to), encodeMail(envelope)];
   }
 
   /** Publishes events for watchers, and keeps each in the journals that it names. */
@@ -64,7 +71,7 @@ export class Bus {
       events.flatMap(({ envelope, journals }) => {
         const text = JSON.stringify(envelope);
         const subjects = [this.subjects.event(envelope.type), ...journals.map((name) => this.subjects.journal(name))];
-        return subjects.map((subject): [string, string] => [subject, text]);
+        return subjects.map((subject): Encoded => [subject, text]);
       }),
     );
   }
@@ -115,7 +122,8 @@ export class Bus {
     return this.link.close();
   }
 
-  private async append(messages: readonly [subject: string, text: string][]): Promise<number> {
+  /** As `post`, for what is encoded already. */
+  async append(messages: readonly Encoded[]): Promise<number> {
     let stored = 0;
     let place = 0;
     while (stored < messages.length) {
