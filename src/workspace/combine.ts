@@ -21,6 +21,9 @@ export async function combine(git: Git, ours: string, theirs: string): Promise<C
     const entry = posix.basename(path) === 'package.json' ? await mergeManifest(git, stages) : undefined;
     if (entry) settled.push(entry);
     else conflicts.push(path);
+    // Where a file meets a folder, git moves the file to `PATH~SIDE`, and names only that.
+    const side = [ours, theirs].find((name) => path.endsWith(`~${name}`));
+    if (side) conflicts.push(path.slice(0, -side.length - 1));
   }
   return { tree: settled.length > 0 ? await editTree(git, tree, settled) : tree, conflicts };
 }

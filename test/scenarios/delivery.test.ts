@@ -88,6 +88,16 @@ test('a command that one update broke gets the conflict of the next, and does it
   expect(readFileSync(join(here.dir, 'list'), 'utf8')).toBe('start\nmine\ntheirs\n');
 });
 
+test("a user's file where the run made a folder is kept, and the conflict goes to the folder's owner", async () => {
+  const here = world();
+  const team = await here.team();
+  await team.run({ tasks: [writes('deep', 'x/y', { retries: 0 }), writes('last', 'z', { depends_on: ['deep'] })] });
+  userCommits(here, { x: 'mine' });
+  const report = await team.apply();
+  expect(report).toMatchObject({ applied: false, tasks: [{ state: 'failed' }, { state: 'accepted', attempts: 1 }] });
+  expect(readFileSync(join(here.dir, 'x'), 'utf8')).toBe('mine');
+});
+
 test("a run waits while the user has its branch checked out, and never moves the user's files", async () => {
   const here = world();
   const held = await gate();

@@ -4,6 +4,7 @@ import { nameSome } from '../../evidence/caps.js';
 import type { Plan } from '../../machines/plan.js';
 import type { Repair } from '../../machines/protocol.js';
 import type { QueueOrder } from '../../machines/queue/context.js';
+import { parentsOf } from '../../workspace/trees.js';
 import { logFile } from '../disk/logs.js';
 import type { Runtime } from '../runtime.js';
 import { Bench } from '../work/bench.js';
@@ -33,7 +34,7 @@ export async function update(
   await repository.writeRef(`refs/troupe/${plan.id}/@${name}`, head);
 
   const repairs: Repair[] = [];
-  for (const [index, paths] of await ownersOf(runtime, plan, order.head, conflicts)) {
+  for (const [index, paths] of await ownersOf(runtime, plan, order, conflicts)) {
     const commit = await repository.commit(
       await repository.replacePaths(settled, tree, paths),
       [head],
@@ -54,7 +55,7 @@ export async function update(
 async function ownersOf(
   runtime: Runtime,
   plan: Plan,
-  head: string,
+  { head, commit: theirs }: QueueOrder<'update'>,
   conflicts: readonly string[],
 ): Promise<Map<number, string[]>> {
   const owners = new Map<number, string[]>();
@@ -64,7 +65,8 @@ async function ownersOf(
   for (const { commit, index } of newestFirst) {
     if (index === undefined || open.size === 0) continue;
     const paths = (await repository.changes(`${commit}^`, commit))
-      .map(({ path }) => path)
+      .flatMap(({ path }) => [...parentsOf(path), path])
+      .flatMap((path) => [path, `${path}~${head}`, `${path}~${theirs}`])
       .filter((path) => open.delete(path));
     if (paths.length > 0) owners.set(index, [...(owners.get(index) ?? []), ...paths]);
   }
