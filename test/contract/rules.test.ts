@@ -86,6 +86,7 @@ describe('warnings', () => {
     [['possible-relay'], after({ description: 'Write the second half of the parser' })],
     [['possible-relay'], after({ outputs: ['docs/code-review.md'] })],
     [['unwritable-output'], after({ outputs: ['troupe.yaml'] })],
+    [['unwritable-output'], after({ outputs: ['.task-manifest/findings.md'] })],
   ])('%j: %#', async (expected, tasks) => {
     const root = scratch({ 'docs/here.md': '' });
     expect(codes(accepted(await read(tasks, {}, { root })).warnings)).toEqual(expected);

@@ -24,6 +24,10 @@ export function* overlapWarnings(entries: Entry[], waitsFor: WaitsFor, most: num
 export function* unwritableOutputs(entries: Entry[], protectedPaths: string[]): Generator<Fault> {
   for (const { task, label, at } of entries) {
     for (const [index, { file }] of task.outputs.entries()) {
+      if (file.startsWith('.task-manifest/')) {
+        const problem = `the output ${quote(file)} of ${label} is in .task-manifest/, which stays out of every result`;
+        yield fault('unwritable-output', at('outputs', index, 'file'), problem, 'Name a file outside it.');
+      }
       const why = matchesAny(protectedPaths, file) ? 'protected' : matchesAny(task.forbiddenPaths, file) && 'forbidden';
       if (!why) continue;
       const problem = `the output ${quote(file)} of ${label} is ${why}, so a change to it will not be accepted`;
