@@ -1,6 +1,6 @@
-import { execFileSync } from 'node:child_process';
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { execa } from 'execa';
 import { check } from '../checker.js';
 import { eventually } from '../eventually.js';
 import { readHistory } from '../history.js';
@@ -26,7 +26,10 @@ export async function runContract({ server, hosts, slots, tasks, wait }, meanwhi
     await meanwhile(stage);
     await untilEnded(stage);
     // This is what makes the branch appear in the user's clone.
-    execFileSync(process.execPath, [join(stage.build, 'troupe.js'), '--team', TEAM, 'status'], user.options);
+    await execa(process.execPath, [join(stage.build, 'troupe.js'), '--team', TEAM, 'status'], {
+      ...user.options,
+      extendEnv: false,
+    });
 
     const history = await readHistory(stage);
     const [{ commits }] = Object.values(history.branches);

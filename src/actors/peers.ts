@@ -28,7 +28,7 @@ export async function liveHosts(bus: Bus): Promise<Presence[]> {
   return listed.filter((_, index) => answers[index] !== 'nobody');
 }
 
-export async function ping(bus: Bus, host: string): Promise<'answered' | 'nobody' | 'timeout'> {
+async function ping(bus: Bus, host: string): Promise<'answered' | 'nobody' | 'timeout'> {
   const reply = await bus.services.ask(`${host}.ping`, {}, pongSchema, PING_TIMEOUT_MS);
   return 'answer' in reply ? 'answered' : reply.silence;
 }
@@ -129,10 +129,10 @@ export class Peers {
   private async check(id: string): Promise<void> {
     const answer = await ping(this.bus, id);
     if (answer === 'answered') return void this.strikes.delete(id);
-    // Silence counts only while this host itself reaches the servers that have the quorum.
+    // The silence may be this host's own or the servers', so the last strike must fall while it reaches a quorum.
     const asked = performance.now();
     await this.bus.store.get(`host.${id}`, presenceSchema);
-    if (performance.now() - asked > PING_TIMEOUT_MS) return void this.strikes.delete(id);
+    if (performance.now() - asked > PING_TIMEOUT_MS) return void this.strikes.set(id, STRIKES_TO_DIE - 1);
     const strikes = (this.strikes.get(id) ?? 0) + STRIKES_FOR[answer];
     this.strikes.set(id, strikes);
     if (strikes >= STRIKES_TO_DIE && this.others.has(id)) await this.bury(id);

@@ -8,7 +8,7 @@ export const ENVELOPE_VERSION = 1;
  * A message's place among its sender's. `n` only grows, so a receiver knows a repeat. `after` names an earlier message
  * to the same receiver that may still be on its way, so a receiver never takes this one first.
  */
-export const orderSchema = z.object({ sender: z.string(), n: z.number(), after: z.number().optional() });
+const orderSchema = z.object({ sender: z.string(), n: z.number(), after: z.number().optional() });
 
 const addressSchema = z
   .string()
