@@ -54,6 +54,8 @@ export class Activation {
     system.scheduler.schedule = (...scheduled) => this.schedule(...scheduled);
     system.scheduler.cancel = (source, id) => this.cancel(source, id);
     system.scheduler.cancelAll = (source) => this.cancel(source);
+    // XState names a child that has no id by a counter, which starts again in each process.
+    Object.assign(system, { _bookId: () => crypto.randomUUID() });
     surroundings.set(system, { collect: (effects) => this.collect(effects), keyOf: (actor) => this.keys.get(actor) });
     this.actor.subscribe({ error: (error) => this.fail(error) });
     this.react(memory ? 'restore' : 'start', () => this.actor.start());
@@ -84,6 +86,7 @@ export class Activation {
   /** Its state now, and the effects that it has asked for since the last call. Throws if the machine has failed. */
   collectTurn(): { memory: Memory; effects: Effect[] } {
     if (this.failure) throw this.failure.error;
+    refuseInlineChildren(this.actor);
     const invocations = this.underWay(this.actor).map((actor) => [JSON.stringify(pathOf(actor)), this.keys.get(actor)]);
     const snapshot = this.actor.getPersistedSnapshot() as unknown as Memory['snapshot'];
     const { effects } = this;
@@ -161,6 +164,18 @@ export class Activation {
     return Object.values<AnyActorRef | undefined>(snapshot.children).flatMap((child) =>
       child ? this.underWay(child) : [],
     );
+  }
+}
+
+/** Only XState's development build refuses to store one. The other stores something that never starts again. */
+function refuseInlineChildren(actor: AnyActorRef): void {
+  for (const child of Object.values<AnyActorRef | undefined>(actor.getSnapshot()?.children ?? {})) {
+    if (!child) continue;
+    if (typeof child.src !== 'string')
+      throw new Error(
+        `its child "${child.id}" cannot be stored: name its logic in setup({ actors }), and spawn that name`,
+      );
+    refuseInlineChildren(child);
   }
 }
 
