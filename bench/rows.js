@@ -7,6 +7,7 @@ import { median } from './table.js';
 const atMost = (bound) => ({ sign: '≤', bound });
 const atLeast = (bound) => ({ sign: '≥', bound });
 const below = (bound) => ({ sign: '<', bound });
+const byMedian = (a, b) => median(a) - median(b);
 
 export const rows = {
   *graph({ run, durabilities }) {
@@ -32,11 +33,16 @@ export const rows = {
 
   *messages({ run, durabilities, hasRestate }) {
     for (const flush of durabilities) {
-      const rate = (side, size) => run(`${side}.messages`, { flush, runs: 3, size }).map((ms) => (size * 1000) / ms);
+      const rate = (side, size, api) =>
+        run(`${side}.messages`, { flush, runs: 3, size, api }).map((ms) => (size * 1000) / ms);
       const size = flush ? 3000 : 20_000;
       const line = { what: 'Messages to 100 members', flush, unit: '/s', troupe: rate('members', size) };
-      if (hasRestate) yield { ...line, beside: 'Restate', peer: rate('restate', 2000), target: atLeast(5) };
+      if (hasRestate) {
+        const ways = ['call', 'send'].map((api) => rate('restate', 2000, api));
+        yield { ...line, beside: 'Restate', peer: ways.sort(byMedian).at(-1), target: atLeast(5) };
+      }
       yield { ...line, beside: 'raw JetStream', peer: rate('jetstream', size), target: atLeast(1 / 3) };
+      yield { ...line, beside: 'the same, by bare requests', peer: rate('jetstream', size, 'bare') };
     }
   },
 
@@ -60,23 +66,19 @@ export const rows = {
     yield { ...line, what: '100,000 sleepers: idle CPU', ...idle };
   },
 
-  *repository({ run, durabilities: [flush] }) {
-    const troupe = run('commands.repository', { flush, runs: 3, size: 5000 });
+  *repository({ run, durabilities }) {
     const peer = run('plain.repository', { runs: 2, size: 5000 });
-    yield { what: '12 tasks in 5,000 files', flush, troupe, beside: 'a git script', peer, target: atMost(1 / 3) };
+    for (const flush of durabilities) {
+      const troupe = run('commands.repository', { flush, runs: 3, size: 5000 });
+      yield { what: '12 tasks in 5,000 files', flush, troupe, beside: 'a git script', peer, target: atMost(1 / 3) };
+    }
   },
 
-  *'merge-queue'({ run, durabilities: [flush] }) {
-    const troupe = run('commands.mergeQueue', { flush, runs: 2, size: 240 });
+  *'merge-queue'({ run, durabilities }) {
+    const line = { what: '12 tasks in the merge queue', beside: 'a check for each', target: atMost(1 / 3) };
     const peer = run('plain.mergeQueue', { runs: 1, size: 240 });
-    yield {
-      what: '12 tasks in the merge queue',
-      flush,
-      troupe,
-      beside: 'a check for each',
-      peer,
-      target: atMost(1 / 3),
-    };
+    for (const flush of durabilities)
+      yield { ...line, flush, troupe: run('commands.mergeQueue', { flush, runs: 2, size: 240 }), peer };
   },
 
   *start({ run, durabilities: [flush] }) {
@@ -87,16 +89,22 @@ export const rows = {
   },
 
   *tasks({ run }) {
-    yield* besideTenth('10,000 tasks', ...[10_000, 1000].map((size) => run('runs.manyTasks', { flush: false, size })));
+    yield* besideTenth(
+      '10,000 tasks',
+      ...inTurn(3, [10_000, 1000], (size) => run('runs.manyTasks', { flush: false, size })),
+    );
   },
 
   *notes({ run }) {
-    yield* besideTenth('10,000 notes', ...[10_000, 1000].map((size) => run('members.notes', { flush: false, size })));
+    yield* besideTenth(
+      '10,000 notes',
+      ...inTurn(3, [10_000, 1000], (size) => run('members.notes', { flush: false, size })),
+    );
   },
 
   *'past-runs'({ run, scratch }) {
     const teams = [1000, 100].map((size) => ({ flush: false, size, dir: mkdtempSync(join(scratch, 'team-')) }));
-    yield* besideTenth('1,000 runs', ...teams.map((team) => run('runs.pastRuns', team)));
+    yield* besideTenth('1,000 runs', ...inTurn(1, teams, (team) => run('runs.pastRuns', team)));
     const [troupe, peer] = inTurn(5, teams, (team) => run('runs.newRun', team));
     yield { what: 'A new run after 1,000', flush: false, troupe, beside: 'after 100', peer, target: atMost(1) };
   },
@@ -113,13 +121,13 @@ function* besidePeers({ run, durabilities, hasRestate }, workload, size) {
 
 function langGraph(run, workload, options) {
   const ways = ['graph', 'functions'].map((api) => run(`langgraph.${workload}`, { ...options, api }));
-  return ways.sort((a, b) => median(a) - median(b))[0];
+  return ways.sort(byMedian)[0];
 }
 
 function* besideTenth(what, whole, tenth) {
   const line = { flush: false, beside: 'a tenth', target: atMost(12) };
-  yield { ...line, what: `${what}: time`, ...pick('ms', [whole], [tenth]) };
-  yield { ...line, what: `${what}: memory`, ...pick('mb', [whole], [tenth]) };
+  yield { ...line, what: `${what}: time`, ...pick('ms', whole, tenth) };
+  yield { ...line, what: `${what}: memory`, ...pick('mb', whole, tenth) };
 }
 
 /** Samples each item once in every turn, and returns the samples of each. */

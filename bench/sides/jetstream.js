@@ -3,7 +3,7 @@ import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
 import { EventEmitter, once } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { connect } from 'nats';
+import { connect, createInbox } from 'nats';
 import { createTeam } from '../../dist/index.js';
 import { fromEachSender, range, repeat, timed, troupeCommand } from '../measure.js';
 
@@ -13,11 +13,10 @@ export function version({ dir }) {
   return withStream(dir, ({ nc }) => nc.info.version);
 }
 
-export function messages({ dir, runs, size }) {
-  return withStream(dir, async ({ js, jsm }) => {
-    const samples = await repeat(runs, () =>
-      timed(() => fromEachSender(size, (member) => js.publish(`raw.m${member}`, MESSAGE))),
-    );
+export function messages({ dir, runs, size, api }) {
+  return withStream(dir, async ({ nc, js, jsm }) => {
+    const publish = api === 'bare' ? barePublisher(nc) : (subject) => js.publish(subject, MESSAGE);
+    const samples = await repeat(runs, () => timed(() => fromEachSender(size, (member) => publish(`raw.m${member}`))));
     assert.equal((await jsm.streams.info('raw')).state.messages, (runs + 1) * size);
     return samples;
   });
@@ -40,6 +39,15 @@ export function waking({ dir, runs, size }) {
     });
     return rounds.flat();
   });
+}
+
+/** Troupe publishes in this way, which spares it most of the cost of the client's own `publish`. */
+function barePublisher(nc) {
+  const inbox = createInbox();
+  const waiting = [];
+  nc.subscribe(`${inbox}.*`, { callback: (_, { subject }) => waiting[subject.slice(inbox.length + 1)]() });
+  return (subject) =>
+    new Promise((resolve) => nc.publish(subject, MESSAGE, { reply: `${inbox}.${waiting.push(resolve) - 1}` }));
 }
 
 async function withStream(dir, use) {

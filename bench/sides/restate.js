@@ -62,11 +62,18 @@ export function fanOut({ runs, size, ...options }) {
   );
 }
 
-export function messages({ runs, size, ...options }) {
-  return withRestate(options, async (call) => {
-    const samples = await repeat(runs, () => timed(() => fromEachSender(size, (key) => call(`tally/m${key}/add`, 1))));
-    for (const key of range(MEMBERS)) assert.equal(await call(`tally/m${key}/add`, 0), ((runs + 1) * size) / MEMBERS);
-    return samples;
+/** A call waits for the handler. A send, like Troupe's, waits only until it is stored, and a last call ends the queue. */
+export function messages({ runs, size, api, ...options }) {
+  return withRestate(options, (call) => {
+    const totals = () => Promise.all(range(MEMBERS).map((key) => call(`tally/m${key}/add`, 0)));
+    return repeat(runs, async (run) => {
+      const ms = await timed(async () => {
+        await fromEachSender(size, (key) => call(`tally/m${key}/add${api === 'send' ? '/send' : ''}`, 1));
+        if (api === 'send') await totals();
+      });
+      for (const total of await totals()) assert.equal(total, ((run + 1) * size) / MEMBERS);
+      return ms;
+    });
   });
 }
 
