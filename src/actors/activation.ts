@@ -26,7 +26,8 @@ type Scheduled = Parameters<AnyActor['system']['scheduler']['schedule']>;
 
 /**
  * A machine while it is awake. It does no I/O: timers and effects are only noted, for the host to store. XState itself
- * would neither keep timers in a snapshot nor say which invocation is a repeat.
+ * would neither keep timers in a snapshot nor say which invocation is a repeat. This reaches into its actor system,
+ * which is why package.json holds XState to one minor version.
  */
 export class Activation {
   private readonly actor: AnyActor;
@@ -65,8 +66,9 @@ export class Activation {
     return this.actor.getSnapshot().status === 'done';
   }
 
+  /** Unlike XState's `can`, this is true of an event that the machine ignores on purpose. */
   can(event: AnyEventObject): boolean {
-    return this.actor.getSnapshot().can(event);
+    return this.options.machine.getTransitionData(this.actor.getSnapshot(), event).length > 0;
   }
 
   /** Throws what the machine threw, after which the activation is of no more use. */

@@ -14,6 +14,8 @@ export function apply(activation: Activation, { accepts }: Definition, { seq, en
   if (type.startsWith('xstate.')) return `"${type}" is one of XState's own events`;
 
   const parsed = accepts?.safeParse({ ...body, type });
+  if (parsed?.error?.issues.some(({ path }) => path[0] === 'type'))
+    return `it takes no "${type}" message. Send plain text, or a type that docs/protocol.md describes`;
   if (parsed?.error) return `it is not a "${type}" message that the receiver understands (${faultsOf(parsed.error)})`;
   const event = parsed?.data ?? { ...body, type };
   envelopes.set(event, envelope);
@@ -24,7 +26,7 @@ export function apply(activation: Activation, { accepts }: Definition, { seq, en
 /** A machine's state as it will be read back, sharing nothing with the live one. Throws if it cannot be stored. */
 export function storable(memory: Memory, { accepts }: Definition): Memory {
   // Troupe's own machines, which alone have a schema, are spared the slower look at each value.
-  const text = JSON.stringify(memory, accepts ? undefined : refuseCollections);
+  const text = JSON.stringify(memory, accepts ? undefined : refuseObjects);
   const bytes = Buffer.byteLength(text);
   if (bytes <= limits.stateBytes) return JSON.parse(text);
   const limit = `the limit for a member's state is ${limits.stateBytes / 1024} KB`;
@@ -37,10 +39,10 @@ export function withoutChild(memory: Memory, child: string | undefined): Memory 
   return { ...memory, snapshot: { ...memory.snapshot, children: Object.fromEntries(children) } };
 }
 
-/** JSON writes these as `{}`, so a member would wake without what they held. */
-function refuseCollections(key: string, value: unknown): unknown {
-  if (!(value instanceof Map || value instanceof Set)) return value;
-  throw new Error(
-    `"${key}" in its state is a ${value.constructor.name}, which JSON cannot hold: use an object or array`,
-  );
+/** JSON writes these as `{}` or as text, so a member would wake with something else than it had. */
+function refuseObjects(this: Record<string, unknown>, key: string, value: unknown): unknown {
+  const held = this[key];
+  if (!(held instanceof Map || held instanceof Set || held instanceof Date)) return value;
+  const instead = held instanceof Date ? 'a number or a string' : 'an object or array';
+  throw new Error(`"${key}" in its state is a ${held.constructor.name}, which JSON cannot hold: use ${instead}`);
 }

@@ -22,6 +22,8 @@ const tally = createMachine({
     },
     grow: { actions: assign({ from: ({ context }) => context.from + 'x'.repeat(200_000) }) },
     message: { actions: assign({ from: ({ event }) => event.text }) },
+    ignore: {},
+    stamp: { actions: assign({ from: () => new Date() }) },
     explode: {
       actions: [
         assign({ total: -1 }),
@@ -90,6 +92,8 @@ describe('a member', () => {
       { type: 'add', amount: 1 },
       { type: 'explode' },
       { type: 'mystery' },
+      { type: 'ignore' },
+      { type: 'stamp' },
       ...Array(3).fill({ type: 'grow' }),
       { type: 'pass', to: 'ledgr' },
     ];
@@ -98,9 +102,19 @@ describe('a member', () => {
     expect((await team.setAside()).map(({ reason }) => reason)).toEqual([
       'Boom',
       expect.stringContaining('no transition for "mystery"'),
+      expect.stringContaining('"from" in its state is a Date'),
       expect.stringContaining("the limit for a member's state is 512 KB"),
       expect.stringContaining('Did you mean "ledger"'),
     ]);
+  });
+
+  it("of Troupe's own says what to send instead of an unknown type", async () => {
+    const team = await worldIn(scratch()).team();
+    await team.spawnMember({ name: 'keeper' });
+    await team.send('keeper', { type: 'mystery' });
+    await team.idle();
+    const [{ reason }] = await team.setAside();
+    expect(reason).toBe('it takes no "mystery" message. Send plain text, or a type that docs/protocol.md describes');
   });
 
   it('refuses a mistyped name, an unknown machine and a message that is too large', async () => {
