@@ -73,11 +73,9 @@ export async function flush(bus: Bus, jobs: Jobs, record: ActorRecord): Promise<
     await Promise.all(effects.map((effect) => effect.kind === 'job' && jobs.offer(identity, effect.job)));
     await Promise.all(effects.map((effect) => effect.kind === 'cancel' && jobs.cancel(identity, effect)));
   };
-  const moveAlarms = async (): Promise<void> => {
-    await Promise.all(alarms.set.map((key) => bus.store.put(key, { identity })));
-    await Promise.all(alarms.clear.map((key) => bus.store.remove(key)));
-  };
   // Events go first, so that a journal holds a cause before what it caused.
   await bus.announce(events);
-  await Promise.all([bus.post(mail), orderJobs(), moveAlarms()]);
+  await Promise.all([bus.post(mail), orderJobs(), ...alarms.set.map((key) => bus.store.put(key, { identity }))]);
+  // Last, since after a turn that took no mail only an alarm brings the next host back to this outbox.
+  await Promise.all(alarms.clear.map((key) => bus.store.remove(key)));
 }
