@@ -19,9 +19,14 @@ export interface LinkOptions {
 
 const REQUEST_TIMEOUT_MS = 4000;
 const PATIENCE_BEFORE_NOTICE_MS = 3000;
-const TRANSIENT_CODES = new Set(['TIMEOUT', '503', 'DISCONNECT', '408']);
+const TRANSIENT_CODES = new Set(['TIMEOUT', '503', 'DISCONNECT', '408', '429']);
+/** A cluster's refusal while another write to the key is being agreed. That write may yet be dropped. */
+export const WRITE_UNDER_WAY = 10164;
+// Current servers allow a stream 1,000 by default. Each scan is one for a moment.
+const TOO_MANY_CONSUMERS = 10026;
+const ACCOUNT_FULL = 10002;
 // The server could not write, or may not write more.
-const STORAGE_ERRORS = new Set([10023, 10028, 10047, 10077]);
+const STORAGE_ERRORS = new Set([ACCOUNT_FULL, 10023, 10028, 10047, 10077]);
 const NO_JETSTREAM_ERRORS = new Set([10039, 10076]);
 
 /** A connection that outlasts the server's restarts. What is tried through `persist` waits, visibly, until it works. */
@@ -105,10 +110,12 @@ export class Link {
     const code = apiErrorOf(error) ?? 0;
     if (NO_JETSTREAM_ERRORS.has(code)) throw withoutJetStream(this.options.url);
     if (STORAGE_ERRORS.has(code) && !/raft|leader|unavailable/i.test(describe(error))) {
-      const advice = 'Free some disk space, then run `troupe resume`; nothing that was stored is lost';
+      const remedy = code === ACCOUNT_FULL ? "Raise the account's JetStream limits" : 'Free some disk space';
+      const advice = `${remedy}, then run \`troupe resume\`; nothing that was stored is lost`;
       this.fail(new TroupeError('storage', `NATS cannot store the team's state (${describe(error)}). ${advice}.`));
       this.signal.throwIfAborted();
     }
+    if (code === WRITE_UNDER_WAY || code === TOO_MANY_CONSUMERS) return;
     if (!TRANSIENT_CODES.has(codeOf(error) ?? '')) throw error;
     try {
       this.options.diagnose?.();

@@ -5,6 +5,8 @@ import type { Subjects } from './subjects.js';
 
 const STREAM_NOT_FOUND = 10059;
 const TOO_FEW_SERVERS = new Set([10005, 10074]);
+// Too many streams, another stream on the same subjects, or a size required of each.
+const NOT_ALLOWED = new Set([10027, 10065, 10113]);
 // Longer than an election takes.
 const QUORUM_PATIENCE_MS = 20_000;
 const EVENT_RETENTION_MS = 30 * 24 * 3600 * 1000;
@@ -51,7 +53,12 @@ function withoutQuorum(): TroupeError {
 }
 
 function explain(error: unknown, replicas: number): unknown {
-  if (!TOO_FEW_SERVERS.has(apiErrorOf(error) ?? 0)) return error;
+  const code = apiErrorOf(error) ?? 0;
+  if (NOT_ALLOWED.has(code)) {
+    const message = `NATS refuses the team's streams (${describe(error)}). Use an account that allows five more, with no \`max_bytes\`, and has none on the team's subjects.`;
+    return new TroupeError('no-jetstream', message);
+  }
+  if (!TOO_FEW_SERVERS.has(code)) return error;
   const message = `NATS cannot keep ${replicas} replicas of the team (${describe(error)}). Start more servers, or set TROUPE_REPLICAS to fewer.`;
   return new TroupeError('too-few-servers', message);
 }

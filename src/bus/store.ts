@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { digest } from '../common/slug.js';
-import { apiErrorOf, type Link } from './link.js';
+import { apiErrorOf, type Link, WRITE_UNDER_WAY } from './link.js';
 import { decodeStored, encodeStored } from './stored.js';
 import { type Entry, scan, type Tail, tail } from './tail.js';
 
@@ -12,8 +12,7 @@ export interface Versioned<T> {
 /** The revision of a key that has never been written. A removed key has been. */
 export const NEVER_WRITTEN = 0;
 
-// The second is a cluster's answer while another write to the key is still being agreed.
-const WRONG_REVISION = new Set([10071, 10164]);
+const WRONG_REVISION = 10071;
 const EXPECTED_REVISION = 'Nats-Expected-Last-Subject-Sequence';
 
 // A removed record leaves a mark for good. A filter's floor is a revision below which it holds only marks.
@@ -44,15 +43,19 @@ export class Store {
   /** Writes only if the key is still at `revision`. Resolves with the new revision, or undefined if it was not. */
   async replace(key: string, value: object, revision: number): Promise<number | undefined> {
     const text = encodeStored(value);
-    let tries = 0;
+    let mayBeStored = false;
     try {
-      return await this.link.persist(() => {
-        tries++;
-        return this.link.requests.publish(this.subjectOf(key), text, [EXPECTED_REVISION, String(revision)]);
-      });
+      return await this.link.persist(() =>
+        this.link.requests
+          .publish(this.subjectOf(key), text, [EXPECTED_REVISION, String(revision)])
+          .catch((error: unknown) => {
+            mayBeStored ||= ![WRONG_REVISION, WRITE_UNDER_WAY].includes(apiErrorOf(error) ?? 0);
+            throw error;
+          }),
+      );
     } catch (error) {
-      if (!WRONG_REVISION.has(apiErrorOf(error) ?? 0)) throw error;
-      if (tries === 1) return undefined;
+      if (apiErrorOf(error) !== WRONG_REVISION) throw error;
+      if (!mayBeStored) return undefined;
       // An earlier try may have been stored although its answer was lost.
       const entry = await this.read(key);
       return entry?.text === text ? entry.seq : undefined;
