@@ -28,6 +28,7 @@ export const assignmentMailSchema = z.discriminatedUnion('type', [
     reason: z.string(),
     needsPerson: z.boolean(),
   }),
+  message('slot.refused', { launch: z.number(), failure: failureSchema }),
   message('budget.spent', { launch: z.number() }),
   message('leaf.produced', { job, work: workSchema }),
   message('leaf.spending', { job, usage: usageSchema }),

@@ -4,27 +4,53 @@ import { storable } from '../../src/actors/apply.js';
 import { limits } from '../../src/common/limits.js';
 import { noUsage } from '../../src/common/usage.js';
 import { admissionMachine } from '../../src/machines/admission/machine.js';
+import { assignmentMachine } from '../../src/machines/assignment/machine.js';
 import { Plan } from '../../src/machines/plan.js';
 import { contractOf, task } from '../contract/support.js';
 
-test('the largest run can wait for a paused provider within the limit of a state', async () => {
-  const contract = await contractOf([task('t')]);
-  const tasks = Array.from({ length: limits.tasks }, (_, n) => ({ ...contract.tasks[0], id: `t${n}`, outputs: [] }));
-  const plan = new Plan({
-    id: 'r',
-    run: 'r',
-    contract: { ...contract, tasks },
-    git: null,
-    carried: [],
-    spent: noUsage,
-  });
-  const machine = admissionMachine(plan);
-  const admission = new Activation({ machine, from: { input: {} }, name: '', now: () => 0, onChange() {} });
-  for (const index of tasks.keys()) admission.deliver({ type: 'slot.ask', index, launch: 1, agent: 'cheap-model' }, '');
-  admission.deliver({ type: 'slot.free', index: 0, pause: { reason: 'Usage limit reached.' } }, '');
+const agent = 'a-cheap-model-with-a-long-name-for-the-small-tasks';
 
-  const { memory, effects } = admission.collectTurn();
-  const held = effects.filter((effect) => effect.kind === 'mail' && effect.body.waitsFor === 'provider');
-  expect(held).toHaveLength(limits.tasks - contract.settings.concurrency);
-  expect(() => storable(memory, { machine })).not.toThrow();
+async function planOf(count: number, settings = {}) {
+  const contract = await contractOf([task('t')], { agents: { [agent]: { use: 'claude' } }, ...settings });
+  const tasks = Array.from({ length: count }, (_, n) => ({ ...contract.tasks[0], id: `t${n}`, outputs: [] }));
+  return new Plan({ id: 'r', run: 'r', contract: { ...contract, tasks }, git: null, carried: [], spent: noUsage });
+}
+
+/** The mail that a machine sends in answer to `events`. Throws if its state could not be stored afterwards. */
+function answersTo(machine, events) {
+  const actor = new Activation({ machine, from: { input: { index: 0 } }, name: '', now: () => 0, onChange() {} });
+  for (const event of events) actor.deliver(event, '');
+  const { memory, effects } = actor.collectTurn();
+  storable(memory, { machine });
+  return effects.flatMap((effect) => (effect.kind === 'mail' ? { type: effect.type, ...effect.body } : []));
+}
+
+const asks = (count: number, more = (_: number) => ({})) =>
+  Array.from({ length: count }, (_, index) => ({ type: 'slot.ask', index, launch: 1, agent, ...more(index) }));
+
+test('the largest run can wait for a paused provider within the limit of a state', async () => {
+  const plan = await planOf(limits.tasks);
+  const pause = { type: 'slot.free', index: 0, pause: { reason: 'Usage limit reached.' } };
+  const mail = answersTo(admissionMachine(plan), [...asks(limits.tasks), pause]);
+  expect(mail.filter(({ waitsFor }) => waitsFor === 'provider')).toHaveLength(limits.tasks - plan.settings.concurrency);
+});
+
+test('slots that the state has no room for are granted as others come free', async () => {
+  const plan = await planOf(limits.tasks, { concurrency: limits.tasks });
+  const freed = Array.from({ length: 600 }, (_, index) => ({ type: 'slot.free', index }));
+  expect(answersTo(admissionMachine(plan), asks(1500)).length).toBeLessThan(1500);
+  const types = answersTo(admissionMachine(plan), [...asks(1500), ...freed]).map(({ type }) => type);
+  expect(types).toEqual(Array(1500).fill('slot.granted'));
+});
+
+test('a leaf that the state has no room for fails with the cause', async () => {
+  const plan = await planOf(1);
+  const boundary = { files: [], allowed: [], forbidden: ['x'.repeat(1000)] };
+  const leaf = (n: number) => ({ leaf: { plan: 'm', id: `leaf${n}`, owner: 'core', boundary, alone: false } });
+  const refusal = answersTo(admissionMachine(plan), asks(600, leaf)).at(-1);
+  expect(answersTo(assignmentMachine(plan), [{ type: 'mission' }, refusal]).at(-1)).toMatchObject({
+    type: 'report',
+    state: 'failed',
+    reason: expect.stringContaining('512 KB'),
+  });
 });

@@ -17,6 +17,7 @@ import {
   toWaiting,
   type Waiting,
 } from './ledger.js';
+import { ROOM, sizeOf, sizeOfGrants, sizeOfWaiter, turnAway } from './room.js';
 
 type Hold = Omit<Extract<AssignmentMail, { type: 'slot.withheld' }>, 'type' | 'launch'>;
 
@@ -26,29 +27,46 @@ export function admit(plan: Plan, before: Ledger): { ledger: Ledger; effects: Ef
   const effects: Effect[] = [];
   const passedOver: Waiting[] = [];
   let next = 0;
+  let bytes: number | undefined;
   for (const waiter of before.waiting) {
-    const ask = toAsk(waiter);
+    const ask = toAsk(plan, waiter);
     const [first] = ledger.slots;
     if (ledger.slots.length >= ledger.concurrency || (first && runsAlone(plan, first))) break;
     const hold = holdOn(plan, ledger, ask);
     // Nothing overtakes a task that waits only to be alone, or it might wait for ever.
     if (!hold && runsAlone(plan, ask) && ledger.slots.length > 0) break;
-    next++;
     const { launch } = ask;
     if (hold) {
       const told = `${hold.waitsFor}${hold.needsPerson ? '!' : ''}`;
       if (told !== ask.told)
         effects.push(toAssignment(holderOf(plan, ask), { type: 'slot.withheld', launch, ...hold }));
-      passedOver.push(told === ask.told ? waiter : toWaiting({ ...ask, told }));
+      passedOver.push(told === ask.told ? waiter : toWaiting(plan, { ...ask, told }));
     } else {
-      const { files, allowed } = lockOf(plan, ask);
-      if (files.length + allowed.length > 0 && !holdsLock(ledger, ask)) ledger.locks.push(ask);
-      ledger.slots.push({ ...ask, told: undefined, usage: noUsage });
-      effects.push(toAssignment(holderOf(plan, ask), { type: 'slot.granted', launch }));
+      const { slots, locks } = grantOf(plan, ledger, ask);
+      bytes ??= sizeOf(plan, before);
+      const grown = bytes + sizeOfGrants({ slots, locks }) - sizeOfWaiter(waiter);
+      if (grown <= ROOM) {
+        bytes = grown;
+        ledger.locks.push(...locks);
+        ledger.slots.push(...slots);
+        effects.push(toAssignment(holderOf(plan, ask), { type: 'slot.granted', launch }));
+      } else if (ledger.slots.length > 0) break;
+      // With nobody at work, no room may ever come free.
+      else effects.push(turnAway(plan, ask));
     }
+    next++;
   }
   const waiting = next === 0 ? before.waiting : passedOver.concat(before.waiting.slice(next));
   return { ledger: { ...ledger, waiting }, effects };
+}
+
+function grantOf(plan: Plan, ledger: Ledger, ask: Ask): Pick<Ledger, 'slots' | 'locks'> {
+  const { files, allowed } = lockOf(plan, ask);
+  const takesLock = files.length + allowed.length > 0 && !holdsLock(ledger, ask);
+  return {
+    slots: [{ ...ask, told: undefined, usage: noUsage }],
+    locks: takesLock ? [{ ...ask, told: undefined, agent: undefined }] : [],
+  };
 }
 
 function holdOn(plan: Plan, ledger: Ledger, ask: Ask): Hold | undefined {

@@ -1,7 +1,7 @@
 import type { Identity } from '../../actors/identity.js';
 import { inDollars } from '../../common/money.js';
 import { addUsage, noUsage, tokensOf, type Usage } from '../../common/usage.js';
-import type { Boundary, Budget } from '../../contract/model.js';
+import { type Boundary, type Budget, namedAgents } from '../../contract/model.js';
 import { boundaryOf } from '../../contract/paths/boundary.js';
 import { type Plan, parts } from '../plan.js';
 import type { Ticket } from '../protocol.js';
@@ -15,7 +15,14 @@ export interface Ask extends Ticket {
 }
 
 /** An ask in little room, since all of a run's 10,000 tasks may wait at once, in one state. */
-export type Waiting = [index: number, launch: number, agent: string, told: string, more?: Pick<Ask, 'leaf' | 'paths'>];
+export type Waiting = [
+  index: number,
+  launch: number,
+  /** Its place among the plan's agents, or -1. */
+  agent: number,
+  told: string,
+  more?: Pick<Ask, 'leaf' | 'paths' | 'agent'>,
+];
 
 export interface Slot extends Ask {
   usage: Usage;
@@ -50,12 +57,20 @@ export function newLedger({ settings: { concurrency, budget }, stored }: Plan): 
   };
 }
 
-export function toWaiting({ index, launch, agent = '', told = '', leaf, paths }: Ask): Waiting {
-  return leaf || paths ? [index, launch, agent, told, { leaf, paths }] : [index, launch, agent, told];
+function agentsOf({ settings }: Plan): string[] {
+  return [...namedAgents, ...Object.keys(settings.agents)];
 }
 
-export function toAsk([index, launch, agent, told, more]: Waiting): Ask {
-  return { index, launch, agent: agent || undefined, told: told || undefined, ...more };
+export function toWaiting(plan: Plan, { index, launch, agent, told = '', leaf, paths }: Ask): Waiting {
+  const place = agent === undefined ? -1 : agentsOf(plan).indexOf(agent);
+  const unlisted = place < 0 && agent !== undefined && { agent };
+  return leaf || paths || unlisted
+    ? [index, launch, place, told, { leaf, paths, ...unlisted }]
+    : [index, launch, place, told];
+}
+
+export function toAsk(plan: Plan, [index, launch, place, told, more]: Waiting): Ask {
+  return { index, launch, agent: agentsOf(plan)[place], told: told || undefined, ...more };
 }
 
 export function isSame(a: Ticket, b: Ticket): boolean {

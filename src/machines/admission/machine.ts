@@ -6,18 +6,22 @@ import type { Plan } from '../plan.js';
 import { type AdmissionMail, toAssignment } from '../protocol.js';
 import { admit } from './admit.js';
 import { holderOf, isExhausted, isSame, type Ledger, newLedger, toAsk, toWaiting, without } from './ledger.js';
+import { mayWait, turnAway } from './room.js';
 
 /** Hands out a run's slots, path locks and budget, and holds back work for a provider that is paused. */
 export function admissionMachine(plan: Plan): AnyStateMachine {
   return setup({
     types: {} as { context: Ledger; events: AdmissionMail },
     actions: {
-      enqueue: assign(({ context: { waiting, locks }, event }) => {
+      enqueue: enqueueActions(({ context, event, enqueue }) => {
         assertEvent(event, 'slot.ask');
         const { type: _, ...ask } = event;
+        const { waiting, locks } = context;
+        const waiter = toWaiting(plan, ask);
+        if (!mayWait(plan, context, waiter)) return enqueue((args) => perform(args, turnAway(plan, ask)));
         // One that wants more paths lets go of those it has, so that two such tasks cannot wait for each other.
         const kept = locks.filter((lock) => !isSame(lock, ask) || lock.paths?.length === ask.paths?.length);
-        return { waiting: [...waiting, toWaiting(ask)], locks: kept };
+        enqueue.assign({ waiting: [...waiting, waiter], locks: kept });
       }),
       noteSpending: assign(({ context, event }) => {
         assertEvent(event, 'slot.spending');
@@ -72,12 +76,12 @@ export function admissionMachine(plan: Plan): AnyStateMachine {
       }),
       freeLock: assign(({ context: { waiting, locks }, event }) => {
         assertEvent(event, 'lock.free');
-        const others = waiting.filter((waiter) => waiter[0] !== event.index || !isSame(toAsk(waiter), event));
+        const others = waiting.filter((waiter) => waiter[0] !== event.index || !isSame(toAsk(plan, waiter), event));
         return { waiting: others, locks: without(locks, event) };
       }),
       setLimits: assign(({ context, event }) => {
         assertEvent(event, 'limits.set');
-        const waiting = context.waiting.map((waiter) => toWaiting({ ...toAsk(waiter), told: undefined }));
+        const waiting = context.waiting.map((waiter) => toWaiting(plan, { ...toAsk(plan, waiter), told: undefined }));
         return {
           budget: { ...context.budget, ...event.budget },
           concurrency: event.concurrency ?? context.concurrency,

@@ -43,6 +43,7 @@ export function assignmentMachine(plan: Plan): AnyStateMachine {
         on: {
           'slot.granted': { guard: 'isThisLaunch', target: 'admitted' },
           'slot.withheld': { guard: 'isThisLaunch', actions: 'showHold' },
+          'slot.refused': { guard: 'isThisLaunch', target: 'failed', actions: 'noteRefusal' },
         },
       },
       admitted: {

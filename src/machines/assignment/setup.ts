@@ -120,6 +120,7 @@ export function assignmentSetup(plan: Plan) {
         const { waitsFor, reason, needsPerson } = args.event;
         perform(args, say.show(plan, args.context, needsPerson ? 'waiting' : 'pending', { waitsFor, reason }));
       },
+      noteRefusal: assign(({ event }) => (event.type === 'slot.refused' ? { failure: event.failure } : {})),
       countAttempt: assign(({ context }) => ({
         attempts: context.attempts + (context.resuming ? 0 : 1),
         agentWrote: context.agentWrote || nextAgent(plan, context) !== undefined,
