@@ -23,6 +23,8 @@ describe('refusals', () => {
     ],
     ['duplicate-output', after({ outputs: ['.\\SRC//A.ts'] }), 'task "a"'],
     ['duplicate-output', [task('a', { outputs: ['caf\u00e9'] }), task('b', { outputs: ['cafe\u0301'] })], 'task "a"'],
+    ['duplicate-output', after({ outputs: ['x/y/z', 'x-y', 'x.y', 'X'] }), 'needs a folder "X"'],
+    ['duplicate-output', after({ outputs: ['src/a.ts/b'] }), 'which task "a" names as a file'],
     ['bad-path', after({ outputs: ['src/*.ts'] }), 'wildcard'],
     ['bad-path', after({ allowed_paths: ['../**'] }), 'leaves'],
     ['bad-path', after({ verification: [{ file_exists: '.git/HEAD' }] }), '.git'],

@@ -34,6 +34,27 @@ export function* duplicateOutputs(entries: Entry[], advice = ONE_OWNER): Generat
   }
 }
 
+/** An output that another needs as its folder. */
+export function* nestedOutputs(entries: Entry[]): Generator<Fault> {
+  const outputs = entries.flatMap((entry) =>
+    entry.task.outputs.map(({ file }, index) => ({ key: `${pathKey(file)}/`, file, entry, index })),
+  );
+  // In this order, all that lies under a path comes right after it.
+  outputs.sort((a, b) => (a.key < b.key ? -1 : Number(a.key > b.key)));
+  let above: (typeof outputs)[number] | undefined;
+  for (const output of outputs) {
+    const { key, file, entry, index } = output;
+    if (!above || !key.startsWith(above.key)) above = output;
+    else if (key !== above.key)
+      yield fault(
+        'duplicate-output',
+        entry.at('outputs', index, 'file'),
+        `the output ${quote(file)} of ${entry.label} needs a folder ${quote(above.file)}, which ${above.entry.label} names as a file`,
+        'Rename one of them, or list the folder under `allowed_paths`.',
+      );
+  }
+}
+
 export function* stageRelays(entries: Entry[]): Generator<Fault> {
   for (const { label, at } of entries.filter(isStage)) {
     const problem = `${label} only reviews or describes another task's work, so it is a stage and no deliverable`;

@@ -6,7 +6,7 @@ import type { Settings } from '../model.js';
 import { agentNameFaults } from '../names.js';
 import type { Reading, ReadOptions } from '../reading.js';
 import { overlapWarnings, unwritableOutputs } from '../rules/boundaries.js';
-import { duplicateOutputs, possibleRelays, stageRelays } from '../rules/deliverables.js';
+import { duplicateOutputs, nestedOutputs, possibleRelays, stageRelays } from '../rules/deliverables.js';
 import { dependencyFaults } from '../rules/dependencies.js';
 import { inputWarnings, unusedDependencies } from '../rules/inputs.js';
 import { tooFewFaults, tooManyFaults } from '../rules/size.js';
@@ -58,6 +58,7 @@ export function validate(source: Source, { base, ownPath, root, solo = false, ro
         settings.maxTasks,
       );
     yield* duplicateOutputs(entries);
+    yield* nestedOutputs(entries);
     yield* stageRelays(entries);
   }
 
@@ -89,7 +90,7 @@ function warningsOf(
     inputWarnings(entries, waitsFor, root),
     // An imported plan's order and wording are its own tool's.
     ...(isImport
-      ? [duplicateOutputs(entries, 'They will run one after the other.'), stageRelays(entries)]
+      ? [duplicateOutputs(entries, 'They will run one after the other.'), nestedOutputs(entries), stageRelays(entries)]
       : [unusedDependencies(entries), possibleRelays(entries)]),
   ];
 }
