@@ -80,6 +80,8 @@ export interface LeaseRequest {
   files?: string;
   /** Where unsaved changes go if this process dies before `release`. Without it they are of no value. */
   saveAs?: string;
+  /** For one who only reads: nothing is copied in, installed or set up. */
+  filesOnly?: boolean;
   settings: WorkspaceSettings;
   /** Gets the output of installs, `setup` and `build`. */
   log: string;

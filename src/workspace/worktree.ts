@@ -49,9 +49,9 @@ export class LeasedWorktree implements Worktree {
   }
 
   async prepareWork(): Promise<void> {
-    const { base, files = base, saveAs } = this.request;
+    const { base, files = base, saveAs, filesOnly } = this.request;
     this.slot.occupy({});
-    const failure = await this.prepare(base, files);
+    const failure = await (filesOnly ? this.prepareFiles(base, files) : this.prepare(base, files));
     // The files of a failed attempt or a conflict may be what breaks the install, and a worker is here to mend them.
     if (failure && (files === base || this.request.signal.aborted)) throw failure;
     if (saveAs) this.slot.occupy({ unsaved: { ref: saveAs, base, unrecorded: this.unrecorded } });
@@ -97,6 +97,13 @@ export class LeasedWorktree implements Worktree {
     } finally {
       this.slot.unlock();
     }
+  }
+
+  /** An earlier lease's dependencies stay where they are, for a later one. */
+  private async prepareFiles(head: string, treeish: string): Promise<undefined> {
+    const kept = readSeal(this.slot.sealFile)?.paths ?? [];
+    await this.moveTo(treeish, kept);
+    await this.handOver(head, treeish, kept);
   }
 
   /** Resolves with the failure of an install, after which the files are in place all the same. */

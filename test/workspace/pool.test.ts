@@ -129,3 +129,17 @@ test('a failed lease frees its worktree', async () => {
   await (await lease({ base: commitAll(root) })).release();
   expect((await worktrees.clean()).removed).toBe(1);
 });
+
+test('a lease of the files alone copies and runs nothing, and spares what was set up before', async () => {
+  const root = makeRepository(FILES);
+  const outside = scratch();
+  writeFiles(root, { '.env': 'secret' });
+  const { lease, changed } = await openPool(root);
+  const settings = { copy: ['.env'], setup: `mkdir dist; touch dist/made; printf x >> '${outside}/set-up'` };
+  for (const filesOnly of [true, false, true, false]) {
+    const worktree = await lease({ settings, filesOnly });
+    expect([existsSync(join(worktree.dir, '.env')), await changed(worktree)]).toEqual([!filesOnly, []]);
+    await worktree.release();
+  }
+  expect(read(outside, 'set-up')).toBe('x');
+});

@@ -39,7 +39,8 @@ export async function draft(runtime: Runtime, job: Job<DraftOrder>): Promise<Dra
   );
   const log = logFile(runtime.session.home, plan.run, `${plan.id}-${job.name}`);
   const outcome = await Bench.lend(runtime, plan.settings, log, signal, async (bench) => {
-    const { dir } = await bench.openUnapproved(plan.stored.git?.start ?? '');
+    // Nothing is approved yet, so no command of the project's may run.
+    const { dir } = await bench.open({ base: plan.stored.git?.start ?? '', filesOnly: true });
     return outcomeOf(runtime, plan, order, dir, await callPlanner(runtime, plan, job, { bench, dir, meter }));
   }).catch((error: unknown): Outcome => ({ outcome: 'hopeless', reason: messageOf(error).slice(0, 4000) }));
   await reporting;

@@ -79,7 +79,7 @@ export async function cutRequest(
           );
         },
       );
-    return commit ? ask((await bench.openUnapproved(commit)).dir) : withEmptyFolder(run, ask);
+    return commit ? ask((await bench.open({ base: commit, filesOnly: true })).dir) : withEmptyFolder(run, ask);
   });
   // With no run to count it in, this is the only word of what was spent.
   const stop = (code: string, why: string): TroupeError => {

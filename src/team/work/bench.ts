@@ -58,21 +58,14 @@ export class Bench {
     return withKeys({ ...this.runtime.env, ...this.worktree?.env }, keys);
   }
 
-  async open(
-    files: Pick<LeaseRequest, 'base' | 'files' | 'saveAs'>,
-    settings = this.settings.workspace,
-  ): Promise<Worktree> {
+  async open(files: Pick<LeaseRequest, 'base' | 'files' | 'saveAs' | 'filesOnly'>): Promise<Worktree> {
     await this.worktree?.release();
     this.worktree = undefined;
     this.ready = undefined;
     const { log, signal } = this;
+    const settings = this.settings.workspace;
     this.worktree = await (await this.runtime.worktrees()).lease({ ...files, settings, log, signal });
     return this.worktree;
-  }
-
-  /** For a planner. Nothing is approved yet, so a command that does nothing stands in for `setup` and for any install. */
-  openUnapproved(base: string): Promise<Worktree> {
-    return this.open({ base }, { ...this.settings.workspace, setup: 'true' });
   }
 
   /** A command that has passed here on the very same tree is not run again. */
