@@ -4,6 +4,7 @@ import { envelopeOf, perform, startJob } from '../actors/effects.js';
 import { setAside } from '../actors/mail.js';
 import { memberAddress } from '../bus/subjects.js';
 import { digest } from '../common/slug.js';
+import { pauseMs } from './pause.js';
 import { jobFailedSchema, message } from './step.js';
 import {
   AWAITED,
@@ -47,7 +48,6 @@ interface Member {
 
 const THREADS_KEPT = 50;
 const MOST_PAUSES = 8;
-const FIRST_PAUSE_MS = 5000;
 
 const thinking = ({ dealt, pauses }: Member): string => `think-${dealt + 1}-${pauses}`;
 const shelving = (n: number): string => `shelve-${n}`;
@@ -100,9 +100,9 @@ export const memberMachine = setup({
     },
     putOff: enqueueActions(({ context: { name, pauses }, event, enqueue }) => {
       assertEvent(event, 'think.done');
-      const pauseMs = Math.max(event.retryAfterMs ?? FIRST_PAUSE_MS * 2 ** pauses, 100 * 2 ** pauses);
-      enqueue.assign({ pauses: pauses + 1, pauseMs });
-      enqueue((args) => perform(args, charge(name, event.job, event), showPause(name, event, pauseMs)));
+      const ms = pauseMs(pauses, event.retryAfterMs);
+      enqueue.assign({ pauses: pauses + 1, pauseMs: ms });
+      enqueue((args) => perform(args, charge(name, event.job, event), showPause(name, event, ms)));
     }),
     setAside: (args) => {
       assertEvent(args.event, 'job.failed');

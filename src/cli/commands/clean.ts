@@ -1,3 +1,4 @@
+import { counted } from '../../common/counted.js';
 import type { Freed } from '../../team/disk/clean.js';
 import { type CommandDefinition, EXIT } from '../command.js';
 
@@ -6,7 +7,6 @@ export const clean: CommandDefinition = {
   summary: 'free disk space, and lose no work',
   example: 'troupe clean',
   async run(invocation) {
-    const { counted } = await import('../print/table.js');
     const cleaned = await invocation.host((team) => team.clean());
     const line = (verb: string, noun: string, { count, bytes }: Freed): string[] =>
       count > 0 ? [`${verb} ${counted(count, noun)}, which freed ${size(bytes)}.`] : [];

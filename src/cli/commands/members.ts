@@ -1,3 +1,4 @@
+import { counted } from '../../common/counted.js';
 import type { MemberReport } from '../../team/reading.js';
 import { type CommandDefinition, EXIT } from '../command.js';
 
@@ -6,14 +7,13 @@ export const members: CommandDefinition = {
   summary: 'list the roster, or show one member with its notes',
   example: 'troupe members api',
   async run(invocation) {
-    const [{ listMembers }, { openQuestions }, { describeNote }, { counted, table }, { describeQuestions }] =
-      await Promise.all([
-        import('../../team/reading.js'),
-        import('../../team/records/questions.js'),
-        import('../../team/memory/marks.js'),
-        import('../print/table.js'),
-        import('../print/talk.js'),
-      ]);
+    const [{ listMembers }, { openQuestions }, { describeNote }, { table }, { describeQuestions }] = await Promise.all([
+      import('../../team/reading.js'),
+      import('../../team/records/questions.js'),
+      import('../../team/memory/marks.js'),
+      import('../print/table.js'),
+      import('../print/talk.js'),
+    ]);
     const { tokensOf } = await import('../../common/usage.js');
     const [name] = invocation.args;
     const [found, open] = await invocation.read((session) =>

@@ -1,8 +1,9 @@
+import { counted } from '../../common/counted.js';
 import { printableLine } from '../../common/printable.js';
 import type { Proposal, TaskChange } from '../../machines/goal/protocol.js';
 import type { GoalView } from '../../views/goal-view.js';
 import type { RunReport } from '../../views/run-report.js';
-import { counted, standing, table } from './table.js';
+import { standing, table } from './table.js';
 
 const LEVELS = { L1: 'one agent', L2: 'leaves only', L3: 'a team of owners' };
 

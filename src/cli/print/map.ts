@@ -1,10 +1,11 @@
 import prettyMs from 'pretty-ms';
+import { counted } from '../../common/counted.js';
 import { printableLine } from '../../common/printable.js';
 import { resultText } from '../../contract/errand.js';
 import { capList, clip, nameSome } from '../../evidence/caps.js';
 import type { Decomposition } from '../../machines/map/decompose.js';
 import type { MapReport } from '../../views/map-report.js';
-import { counted, standing, table } from './table.js';
+import { standing, table } from './table.js';
 
 const LISTED = 20;
 

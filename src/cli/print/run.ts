@@ -1,3 +1,4 @@
+import { counted } from '../../common/counted.js';
 import { inDollars } from '../../common/money.js';
 import { printableLine } from '../../common/printable.js';
 import { shellWord } from '../../common/shell-word.js';
@@ -7,7 +8,7 @@ import type { RunReport, TaskReport } from '../../views/run-report.js';
 import { EXIT } from '../command.js';
 import { describeGoal, goalAtHand, goalSteps } from './goal.js';
 import { describeMap } from './map.js';
-import { counted, standing, table } from './table.js';
+import { standing, table } from './table.js';
 
 export function exitCodeOf({ status }: RunReport): number {
   if (status === 'waiting') return EXIT.waiting;

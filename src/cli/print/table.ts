@@ -17,8 +17,3 @@ export function table(rows: readonly (readonly string[])[], indent = '', widest 
 export function standing(status: string): string {
   return status === 'failed' ? 'has failed' : `is ${status}`;
 }
-
-export function counted(count: number, noun: string): string {
-  // The first use of a locale costs more than the rest of printing.
-  return `${count < 1000 ? count : count.toLocaleString('en-US')} ${noun}${count === 1 ? '' : 's'}`;
-}

@@ -1,21 +1,12 @@
 // beads' issues.jsonl: one issue on each line, in no order.
 
 import { z } from 'zod';
+import { counted } from '../../common/counted.js';
 import { jsonOf } from '../../common/json.js';
 import { diagnostic, type Place } from '../diagnostic.js';
 import { isRecord, pathText, quote } from '../source/source.js';
 import { placer } from '../source/text.js';
-import {
-  ancestorsOf,
-  counted,
-  type Item,
-  isOpen,
-  newItem,
-  newPlan,
-  type Plan,
-  type PlanFile,
-  stepsOf,
-} from './plan.js';
+import { ancestorsOf, type Item, isOpen, newItem, newPlan, type Plan, type PlanFile, stepsOf } from './plan.js';
 
 const prose = z.string().nullish();
 const issueSchema = z.object({

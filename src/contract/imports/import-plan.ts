@@ -1,11 +1,12 @@
 import { basename } from 'node:path';
 import { stringify } from 'yaml';
+import { counted } from '../../common/counted.js';
 import { type Diagnostic, diagnostic } from '../diagnostic.js';
 import type { Task } from '../model.js';
 import type { Reading } from '../reading.js';
 import { quote, refusal, type Source, startOf } from '../source/source.js';
 import { inOrder, type Surroundings, validate } from '../validation/validate.js';
-import { counted, type Item, isOpen, type Plan, type PlanFile, refuseIfTooMany } from './plan.js';
+import { type Item, isOpen, type Plan, type PlanFile, refuseIfTooMany } from './plan.js';
 import { importers } from './registry.js';
 import { namesNoFiles, toContract } from './to-contract.js';
 

@@ -1,5 +1,7 @@
 // Kiro's tasks.md: `- [ ] 2. text` and its steps `- [ ]* 2.1 text`, perhaps with a JSON block of waves at the end.
+
 import { z } from 'zod';
+import { counted } from '../../common/counted.js';
 import { diagnostic } from '../diagnostic.js';
 import { quote } from '../source/source.js';
 import { yamlSource } from '../source/yaml-source.js';
@@ -7,7 +9,6 @@ import { claimPaths } from './named-paths.js';
 import { inTurn, stagesOf } from './order.js';
 import { type Line, type Outline, outlineOf, stateOf, strayBoxes, unreadable } from './outline.js';
 import {
-  counted,
   type Group,
   groupFrom,
   type Item,

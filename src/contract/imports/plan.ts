@@ -100,7 +100,3 @@ export function groupFrom(title: string): Group {
 export function refuseIfTooMany(open: number, place: Place): void {
   if (open > limits.tasks) throw tooManyTasks(place);
 }
-
-export function counted(count: number, one: string, many = `${one}s`): string {
-  return `${count} ${count === 1 ? one : many}`;
-}

@@ -1,141 +1,14 @@
-import { type AnyStateMachine, assertEvent, assign, enqueueActions, setup } from 'xstate';
-import { cancelJob, type Effect, perform, startJob } from '../../actors/effects.js';
+import { type AnyStateMachine, assign } from 'xstate';
 import type { Plan } from '../plan.js';
-import { type QueueMail, toAssignment, toDispatcher } from '../protocol.js';
-import { LARGEST_BATCH, newQueue, type Queue, type QueueOrder, type queueOrders } from './context.js';
+import { newQueue } from './context.js';
+import { queueSetup } from './setup.js';
 
 /**
  * The one writer of a plan's ref. It applies the leader's standing rules, so work lands while the leader sleeps: all
  * that is ready is merged and checked at once, and a batch that fails is halved until the change at fault stands alone.
  */
 export function queueMachine(plan: Plan): AnyStateMachine {
-  const jobName = ({ jobs }: Queue): string => `queue-${jobs}`;
-  const order = <Type extends keyof typeof queueOrders>(
-    queue: Queue,
-    type: Type,
-    input: Omit<QueueOrder<Type>, 'plan'>,
-  ): Effect => startJob({ name: jobName(queue), type, scope: plan.run, input: { plan: plan.id, ...input } });
-  const isUnchecked = ({ head, published }: Queue): boolean => head !== published;
-
-  return setup({
-    types: {} as { context: Queue; events: QueueMail },
-    guards: {
-      hasOffers: ({ context }) => context.ready.length > 0,
-      wantsUpdate: ({ context }) => context.wantsUpdate !== undefined,
-      wantsIntegration: ({ context }) => context.wantsIntegration,
-      batchWasRecalled: ({ context: { batch, ready } }) =>
-        batch.some((tried) => !ready.some(({ index, commit }) => index === tried.index && commit === tried.commit)),
-      isInBatch: ({ context, event }) => 'index' in event && context.batch.some(({ index }) => index === event.index),
-      passed: ({ event }) => event.type !== 'job.failed' && !('failure' in event && event.failure),
-      triedSeveral: ({ context, event }) => (event.type === 'merge.done' ? event.tried : context.batch.length) > 1,
-      isUnchecked: ({ context }) => isUnchecked(context),
-      moved: ({ event }) => event.type === 'publish.done' && event.refusal === undefined,
-    },
-    actions: {
-      open: assign(({ event }) => (event.type === 'queue.open' ? { standards: event.standards } : {})),
-      takeOffer: assign(({ context, event }) => {
-        assertEvent(event, 'change.offered');
-        return { ready: [...context.ready, { index: event.index, commit: event.commit }] };
-      }),
-      withdraw: enqueueActions(({ context: { ready, landing }, event, enqueue }) => {
-        assertEvent(event, 'change.recalled');
-        const isIt = ({ index }: { index: number }): boolean => index === event.index;
-        if (!ready.some(isIt) || landing?.landed.some(isIt)) return;
-        enqueue.assign({ ready: ready.filter((offer) => !isIt(offer)) });
-        enqueue((args) => perform(args, toAssignment(plan.assignment(event.index), { type: 'change.withdrawn' })));
-      }),
-      nextJob: assign({ jobs: ({ context }) => context.jobs + 1 }),
-      stopJob: (args) => perform(args, cancelJob(plan.run, jobName(args.context))),
-      takeBatch: assign({ batch: ({ context }) => context.ready.slice(0, context.batchSize) }),
-      merge: (args) => {
-        const { context } = args;
-        // Until every conflict with the user's branch is mended the project's checks cannot pass; integration runs them.
-        const standards = isUnchecked(context) ? { checks: [], deferred: [] } : context.standards;
-        perform(
-          args,
-          order(context, 'merge', { head: context.head, offers: context.batch, accepted: context.accepted, standards }),
-        );
-      },
-      halveBatch: assign(({ context, event }) => ({
-        batchSize: Math.ceil((event.type === 'merge.done' ? event.tried : context.batch.length) / 2),
-      })),
-      returnFirst: enqueueActions(({ context: { batch, ready }, event, enqueue }) => {
-        assertEvent(event, ['merge.done', 'job.failed']);
-        const failure = event.type === 'job.failed' ? { reason: event.message, evidence: [] } : event.failure;
-        const [first] = batch;
-        if (!first || !failure) return;
-        enqueue.assign({ ready: ready.filter(({ index }) => index !== first.index), batchSize: LARGEST_BATCH });
-        enqueue((args) =>
-          perform(args, toAssignment(plan.assignment(first.index), { type: 'change.returned', failure })),
-        );
-      }),
-      decideLanding: assign(({ event }) => (event.type === 'merge.done' ? { landing: event } : {})),
-      land: enqueueActions(({ context: { landing, ready, accepted }, enqueue }) => {
-        if (!landing) return;
-        const { head, landed, shared } = landing;
-        const indexes = landed.map(({ index }) => index);
-        const seen = [...shared, ...landed.flatMap(({ evidence }) => evidence)];
-        enqueue.assign({
-          head,
-          landing: undefined,
-          batchSize: LARGEST_BATCH,
-          ready: ready.filter(({ index }) => !indexes.includes(index)),
-          accepted: [...new Set([...accepted, ...indexes])],
-          passed: seen.flatMap((item) => (item.kind === 'command' && !item.on ? item.command : [])),
-        });
-        const tell = landed.map(({ index, commit, evidence }) =>
-          toAssignment(plan.assignment(index), { type: 'change.landed', commit, evidence: [...evidence, ...shared] }),
-        );
-        enqueue((args) => perform(args, tell));
-      }),
-      publish: (args) => {
-        const { landing, head, published } = args.context;
-        perform(args, order(args.context, 'publish', { head: landing?.head ?? head, from: published }));
-      },
-      notePublished: enqueueActions(({ context, enqueue }) => {
-        const head = context.landing?.head ?? context.head;
-        enqueue.assign({ published: head });
-        enqueue((args) => perform(args, toDispatcher(plan, { type: 'queue.moved', head })));
-      }),
-      reportStuck: (args) => {
-        assertEvent(args.event, ['publish.done', 'job.failed']);
-        const reason = args.event.type === 'job.failed' ? args.event.message : (args.event.refusal ?? '');
-        perform(args, toDispatcher(plan, { type: 'queue.stuck', reason }));
-      },
-      undecide: assign(({ context }) => ({
-        landing: undefined,
-        integration: undefined,
-        wantsIntegration: context.wantsIntegration || context.integration !== undefined,
-      })),
-      integrate: (args) => {
-        const { head, standards, passed, upstream } = args.context;
-        perform(args, order(args.context, 'integrate', { head, standards, passed, upstream }));
-      },
-      noteIntegration: assign(({ event }) => {
-        assertEvent(event, ['integrate.done', 'job.failed']);
-        if (event.type === 'job.failed')
-          return { integration: { evidence: [], failure: { reason: event.message, evidence: [] } } };
-        const { evidence, blob, failure, repair } = event;
-        return { integration: { evidence, blob, failure, repair } };
-      }),
-      reportIntegration: enqueueActions(({ context: { integration }, enqueue }) => {
-        if (!integration) return;
-        enqueue.assign({ integration: undefined });
-        enqueue((args) => perform(args, toDispatcher(plan, { type: 'queue.integrated', ...integration })));
-      }),
-      update: (args) =>
-        perform(
-          args,
-          order(args.context, 'update', { head: args.context.head, commit: args.context.wantsUpdate ?? '' }),
-        ),
-      dropUpdate: (args) => perform(args, toDispatcher(plan, { type: 'queue.updated', repairs: [] })),
-      takeUpdate: enqueueActions(({ context, event, enqueue }) => {
-        assertEvent(event, 'update.done');
-        enqueue.assign({ head: event.head, upstream: context.wantsUpdate, passed: [] });
-        enqueue((args) => perform(args, toDispatcher(plan, { type: 'queue.updated', repairs: event.repairs })));
-      }),
-    },
-  }).createMachine({
+  return queueSetup(plan).createMachine({
     id: 'queue',
     context: newQueue(plan),
     initial: 'closed',

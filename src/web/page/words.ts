@@ -27,10 +27,6 @@ export function hasEnded(state: TaskRow['state'] | RunHead['status']): boolean {
   return state === 'accepted' || state === 'failed' || state === 'cancelled';
 }
 
-export function counted(count: number, noun: string): string {
-  return `${count.toLocaleString('en')} ${noun}${count === 1 ? '' : 's'}`;
-}
-
 export function duration(ms: number): string {
   const seconds = Math.round(Math.max(ms, 0) / 1000);
   if (ms < 9950) return `${Number((Math.max(ms, 0) / 1000).toFixed(1))}s`;

@@ -1,12 +1,12 @@
 import type { VNode } from 'preact';
 import { useEffect, useMemo, useState } from 'preact/hooks';
+import { counted } from '../../../common/counted.js';
 import type { TaskRow } from '../../protocol.js';
 import type { Live } from '../live.js';
 import type { Route } from '../route.js';
 import { moveByArrow } from '../widgets/arrow-keys.js';
 import { useSize } from '../widgets/size.js';
 import { Zoom } from '../widgets/zoom.js';
-import { counted } from '../words.js';
 import { GraphNode } from './graph-node.js';
 import { type Edge, type Layout, layOut } from './layout.js';
 

@@ -1,8 +1,9 @@
 import type { VNode } from 'preact';
+import { counted } from '../../../common/counted.js';
 import type { CostReport, CostTable, RunHead } from '../../protocol.js';
 import { useLoaded } from '../requests.js';
 import { Await, Empty } from '../widgets/parts.js';
-import { counted, money, tokens } from '../words.js';
+import { money, tokens } from '../words.js';
 
 export function CostView({ run: { run, cost } }: { run: RunHead }): VNode {
   const loaded = useLoaded<CostReport>('cost', { run }, JSON.stringify(cost));

@@ -1,12 +1,13 @@
 import type { VNode } from 'preact';
 import { useMemo, useState } from 'preact/hooks';
+import { counted } from '../../../common/counted.js';
 import type { RunHead } from '../../protocol.js';
 import type { Live } from '../live.js';
 import type { Route } from '../route.js';
 import { MailList, useNow } from '../widgets/parts.js';
 import { useSize } from '../widgets/size.js';
 import { Zoom } from '../widgets/zoom.js';
-import { counted, duration } from '../words.js';
+import { duration } from '../words.js';
 import { type Lane, lanesOf, type Span } from './lanes.js';
 import { AWAKE_Y, heightOf, MailLines, TimelineLane } from './timeline-lane.js';
 
