@@ -5,7 +5,7 @@ import type { Budget } from '../contract/model.js';
 import type { TeamOptions } from '../team/crew.js';
 import type { Session, SessionOptions } from '../team/session.js';
 import type { Team } from '../team/team.js';
-import { type CommandDefinition, EXIT } from './command.js';
+import { type CommandDefinition, EXIT, WORK_FLAGS, type WorkFlag } from './command.js';
 
 /** Ctrl-C or SIGTERM. */
 export class Interrupted extends Error {
@@ -64,6 +64,11 @@ export class Invocation {
     const typed = this.text('budget');
     const budget = typed === undefined ? undefined : (await import('../contract/settings.js')).parseBudget(typed);
     return { agent: this.text('agent'), concurrency: this.count('concurrency'), budget };
+  }
+
+  /** Of those of the flags that were given. */
+  warnOfIgnored(flags: readonly WorkFlag[], why: string): void {
+    for (const flag of flags) if (this.text(flag) !== undefined) this.say(`warning: --${flag} is ignored: ${why}.`);
   }
 
   /** The command's result: `document` with `--json`, and otherwise the text. */
@@ -126,6 +131,8 @@ export class Invocation {
     }
     process.on('SIGHUP', () => this.interrupt('SIGTERM'));
     for (const signal of ['SIGINT', 'SIGTERM'] as const) process.on(signal, () => this.interrupt(signal));
+    const ignored = WORK_FLAGS.filter((flag) => !definition.honours?.includes(flag));
+    this.warnOfIgnored(ignored, `it does not apply to \`${definition.usage.split(' ')[0]}\``);
     return definition.run(this);
   }
 

@@ -3,7 +3,7 @@ import { TroupeError } from '../common/errors.js';
 import { didYouMean } from '../common/nearest.js';
 import { shellWord } from '../common/shell-word.js';
 import { namesFile } from '../team/goals/words.js';
-import type { CommandDefinition } from './command.js';
+import { type CommandDefinition, WORK_FLAGS } from './command.js';
 import { commands } from './commands/index.js';
 import { pursue } from './flows/pursue-goal.js';
 
@@ -11,6 +11,7 @@ export const withoutCommand: CommandDefinition = {
   usage: '[goal...]',
   summary:
     'Runs a team of coding agents on one repository. Given a goal in quotes, it plans, asks and runs. Given nothing, it runs an example.',
+  honours: WORK_FLAGS,
   example: 'troupe "add CSV export, with tests and docs"',
   async run(invocation) {
     const [typed, ...more] = invocation.args;

@@ -35,7 +35,7 @@ import {
 } from './runs/steer.js';
 import type { Verification } from './runs/verify.js';
 import { type Answer, type AskOptions, ask, repliesOn } from './talk/ask.js';
-import { type Ruling, type Settlement, settle } from './talk/settle.js';
+import { type Ruling, type Settlement, type SettleOptions, settle } from './talk/settle.js';
 import { refuseWorkers } from './work/inside-task.js';
 
 /** Opens the team of a folder, and hosts it in this process until `close`. It starts what it needs. */
@@ -112,8 +112,9 @@ export class Team {
     return openQuestions(this.crew.session.bus);
   }
 
-  async settle(question: string, ruling: Ruling, options: WaitOptions = {}): Promise<Settlement> {
+  async settle(question: string, ruling: Ruling, options: SettleOptions = {}): Promise<Settlement> {
     refuseWorkers();
+    checkLimits(options);
     return settle(this.crew, question, ruling, options);
   }
 
@@ -278,11 +279,13 @@ export class Team {
     return cancel(this.crew, task, options);
   }
 
-  update(options: DeliverOptions = {}): Promise<RunReport> {
+  async update(options: DeliverOptions = {}): Promise<RunReport> {
+    checkLimits(options);
     return update(this.crew, options);
   }
 
-  apply(options: DeliverOptions = {}): Promise<Applied> {
+  async apply(options: DeliverOptions = {}): Promise<Applied> {
+    checkLimits(options);
     return apply(this.crew, options);
   }
 

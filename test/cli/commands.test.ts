@@ -44,10 +44,12 @@ describe('before anything runs', () => {
       criticalPath: ['a', 'b'],
     });
     expect(await w.troupe('run', file)).toMatchObject({ code: 2, stderr: expect.stringContaining('git init') });
+    const ignores = (code, flag) => ({ code, stderr: expect.stringContaining(`--${flag} is ignored`) });
+    expect(await w.troupe('status', '--budget', '5usd')).toMatchObject(ignores(2, 'budget'));
     for (const command of ['status', 'approve'])
       expect(await w.troupe(command)).toMatchObject({ code: 2, stderr: expect.stringContaining('has no team') });
     expect(readdirSync(w.dir)).toEqual([]);
-    expect((await w.troupe('plan', file)).code).toBe(0);
+    expect(await w.troupe('plan', file, '--agent', 'codex')).toMatchObject(ignores(0, 'agent'));
     expect(readdirSync(join(w.dir, '.task-manifest'), { recursive: true }).sort()).toEqual([
       'prompts',
       'prompts/task-a.md',

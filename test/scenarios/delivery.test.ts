@@ -26,7 +26,9 @@ test('what `apply` delivers was checked with the work merged meanwhile, and conf
   const mine = userCommits(here, { name: 'new\n', list: 'start\nmine\n' });
 
   const before = fingerprint(here.dir);
-  const updated = await here.troupe('update', '--json');
+  const short = await here.troupe('update', '--json', '--budget', '1k');
+  expect([short.code, byId(short.json).list.waitsFor]).toEqual([3, 'budget']);
+  const updated = await here.troupe('resume', '--json', '--budget', '1m');
   expect([updated.code, fingerprint(here.dir)]).toEqual([0, before]);
   expect(fileAt(here, updated.json.head, 'call')).toBe('new');
   expect(fileAt(here, updated.json.head, 'list').split('\n').sort()).toEqual(['mine', 'start', 'theirs']);

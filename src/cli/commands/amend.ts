@@ -1,4 +1,4 @@
-import type { CommandDefinition } from '../command.js';
+import { type CommandDefinition, WORK_FLAGS } from '../command.js';
 import { converse } from '../flows/conversation.js';
 import { runOption } from '../flows/go-on.js';
 
@@ -6,6 +6,7 @@ export const amend: CommandDefinition = {
   usage: 'amend <change...>',
   summary: "change a run's goal with a sentence, or its contract with a file; work that still holds is kept",
   options: runOption,
+  honours: WORK_FLAGS,
   example: 'troupe amend "Separate the fields with semicolons."',
   async run(invocation) {
     const limits = await invocation.limits();

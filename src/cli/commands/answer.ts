@@ -1,4 +1,4 @@
-import type { CommandDefinition } from '../command.js';
+import { type CommandDefinition, LIMIT_FLAGS } from '../command.js';
 import { converse } from '../flows/conversation.js';
 import { runOption } from '../flows/go-on.js';
 import { settleQuestion } from '../flows/settle-question.js';
@@ -11,6 +11,7 @@ export const answer: CommandDefinition = {
     '--task <id>': 'whose question, where several wait',
     '--question <id>': "which of the members' and the leader's questions",
   },
+  honours: LIMIT_FLAGS,
   example: 'troupe answer "Leave archived invoices out."',
   run: async (invocation) =>
     (await settleQuestion(invocation, invocation.text('question'), { text: invocation.args.join(' ') })) ??

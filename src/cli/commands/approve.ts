@@ -1,4 +1,4 @@
-import type { CommandDefinition } from '../command.js';
+import { type CommandDefinition, LIMIT_FLAGS } from '../command.js';
 import { goOn, runOption } from '../flows/go-on.js';
 import { settleQuestion } from '../flows/settle-question.js';
 
@@ -11,6 +11,7 @@ export const approve: CommandDefinition = {
     '--narrow <command>': 'for a project check that is already red: use this one instead',
     '--junit <file>': 'for the same: count only newly failing tests, from this report',
   },
+  honours: LIMIT_FLAGS,
   example: 'troupe approve migrate-db',
   run: async (invocation) =>
     (await settleQuestion(invocation, invocation.args[0], { approve: true })) ??

@@ -3,6 +3,7 @@ import type { CommandDefinition } from '../command.js';
 export const ask: CommandDefinition = {
   usage: 'ask <name> <text...>',
   summary: 'ask a member, and wait for its reply',
+  honours: ['agent', 'budget'],
   example: 'troupe ask api "Which routes need no login?"',
   async run(invocation) {
     const { describeAnswer, exitCodeOfAnswer } = await import('../print/talk.js');

@@ -1,4 +1,4 @@
-import type { CommandDefinition } from '../command.js';
+import { type CommandDefinition, WORK_FLAGS } from '../command.js';
 import { goOn } from '../flows/go-on.js';
 
 export const delegate: CommandDefinition = {
@@ -11,6 +11,7 @@ export const delegate: CommandDefinition = {
     '--base <ref>': 'the commit to start from (default: HEAD)',
     '--detach': 'go on in the background',
   },
+  honours: WORK_FLAGS,
   example: 'troupe delegate "Fix the rounding bug in src/total.js"',
   async run(invocation) {
     const request = invocation.args.join(' ');

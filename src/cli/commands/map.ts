@@ -1,4 +1,4 @@
-import type { CommandDefinition } from '../command.js';
+import { type CommandDefinition, WORK_FLAGS } from '../command.js';
 
 export const map: CommandDefinition = {
   usage: 'map <instruction> [items...]',
@@ -13,6 +13,7 @@ export const map: CommandDefinition = {
     '--wave-timeout <time>': 'for each full wave of items (default: 300s)',
     '--detach': 'go on in the background; `status` shows what is new',
   },
+  honours: WORK_FLAGS,
   example: `troupe map "List the environment variables that {} reads" 'src/**/*.ts' --synthesis merge`,
   run: async (invocation) => (await import('../flows/run-map.js')).runMap(invocation),
 };

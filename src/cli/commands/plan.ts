@@ -1,6 +1,6 @@
 import { checkReport } from '../../contract/report.js';
 import { namesFile } from '../../team/goals/words.js';
-import { type CommandDefinition, EXIT } from '../command.js';
+import { type CommandDefinition, EXIT, WORK_FLAGS } from '../command.js';
 import { projectRoot, readNamedContract, soloOption } from '../contract-file.js';
 import { pursue } from '../flows/pursue-goal.js';
 import { describeContract } from '../print/contract.js';
@@ -9,10 +9,12 @@ export const plan: CommandDefinition = {
   usage: 'plan [file-or-goal]',
   summary: 'plan a goal, or read a contract; write .task-manifest/, and stop',
   options: soloOption,
+  honours: WORK_FLAGS,
   example: 'troupe plan plan.yaml',
   async run(invocation) {
     const [typed] = invocation.args;
     if (typed !== undefined && !namesFile(typed)) return pursue(invocation, typed, true);
+    invocation.warnOfIgnored(WORK_FLAGS, 'a contract is only read here, so give it to `run`');
     const reading = await readNamedContract(invocation);
     const { writePlanFiles } = await import('../../team/disk/plan-files.js');
     const files = writePlanFiles(projectRoot(), reading);

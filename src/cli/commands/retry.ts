@@ -1,10 +1,11 @@
-import type { CommandDefinition } from '../command.js';
+import { type CommandDefinition, LIMIT_FLAGS } from '../command.js';
 import { goOn, runOption } from '../flows/go-on.js';
 
 export const retry: CommandDefinition = {
   usage: 'retry [task]',
   summary: 'try a failed or cancelled task again, or all of them',
   options: { ...runOption, '--from <ref>': 'take your own fix through the same checks' },
+  honours: LIMIT_FLAGS,
   example: 'troupe retry money --from my-fix',
   run: (invocation) =>
     goOn(invocation, (team, options) => team.retry(invocation.args[0], { ...options, from: invocation.text('from') })),

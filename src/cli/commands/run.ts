@@ -1,4 +1,4 @@
-import type { CommandDefinition } from '../command.js';
+import { type CommandDefinition, WORK_FLAGS } from '../command.js';
 import { contractFile, readNamedContract, soloOption } from '../contract-file.js';
 import { goOn } from '../flows/go-on.js';
 
@@ -10,6 +10,7 @@ export const run: CommandDefinition = {
     '--base <ref>': 'the commit to start from (default: HEAD)',
     '--detach': 'go on in the background',
   },
+  honours: WORK_FLAGS,
   example: 'troupe run plan.yaml --concurrency 4',
   async run(invocation) {
     const file = contractFile(invocation.args[0]);

@@ -5,6 +5,7 @@ import { type CommandDefinition, EXIT } from '../command.js';
 export const send: CommandDefinition = {
   usage: 'send <name> <text...>',
   summary: 'write to a member',
+  honours: ['budget'],
   example: 'troupe send api "We drop version 1 of the API in March."',
   async run(invocation) {
     const { describeAnswer } = await import('../print/talk.js');

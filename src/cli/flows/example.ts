@@ -53,7 +53,9 @@ async function scratchRepository(): Promise<string> {
   return dir;
 }
 
-async function runWithReceipts({ say }: Invocation, team: Team, contract: string): Promise<RunReport> {
+async function runWithReceipts(invocation: Invocation, team: Team, contract: string): Promise<RunReport> {
+  const { say } = invocation;
+  const limits = await invocation.limits();
   let last: unknown;
   const receipts = (await team.watch()).subscribe(({ context: { messages } }) => {
     const mail = messages.at(-1);
@@ -65,7 +67,7 @@ async function runWithReceipts({ say }: Invocation, team: Team, contract: string
     const line = progressLine(event);
     if (line) say(line);
   };
-  return team.run(contract, { onEvent }).finally(() => receipts.unsubscribe());
+  return team.run(contract, { ...limits, onEvent }).finally(() => receipts.unsubscribe());
 }
 
 function waysIn(program: string, team: string): string {

@@ -2,7 +2,7 @@ import { codeOf, TroupeError } from '../../common/errors.js';
 import type { OpenQuestion } from '../../machines/talk/questions.js';
 import type { Session } from '../../team/session.js';
 import type { Ruling } from '../../team/talk/settle.js';
-import { EXIT } from '../command.js';
+import { EXIT, LIMIT_FLAGS } from '../command.js';
 import type { Invocation } from '../invocation.js';
 import { withBoard } from './go-on.js';
 
@@ -22,13 +22,15 @@ export async function settleQuestion(
     import('../print/run.js'),
     import('../print/talk.js'),
   ]);
+  const { budget, concurrency } = await invocation.limits();
   const { question, reply, run, latest } = await invocation.host(async (team) => {
     const settlement = await withBoard(invocation, team, () =>
-      team.settle(meant, ruling, { onEvent: (event) => sayProgress(invocation, event) }),
+      team.settle(meant, ruling, { budget, concurrency, onEvent: (event) => sayProgress(invocation, event) }),
     );
     await team.settled();
     return { ...settlement, latest: (await team.runs()).at(-1) };
   });
+  if (!run) invocation.warnOfIgnored(LIMIT_FLAGS, 'no run waited for this question');
   if (run) invocation.print(run, () => `\n${describeRun(run, invocation.program, run.run === latest)}`);
   else if (reply) invocation.print(reply, () => describeAnswer(reply, invocation.program));
   else invocation.print({ ok: true, question }, () => describeOutcome(question, ruling));

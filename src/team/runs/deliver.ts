@@ -5,9 +5,9 @@ import type { RunView } from '../../views/run-view.js';
 import type { Crew } from '../crew.js';
 import { queueState } from '../work/queue-state.js';
 import { currentView, drive, type WaitOptions } from './drive.js';
-import { retry } from './steer.js';
+import { limitsFor, post, type RunLimits, retry } from './steer.js';
 
-export interface DeliverOptions extends Pick<WaitOptions, 'onEvent'> {
+export interface DeliverOptions extends Pick<WaitOptions, 'onEvent'>, RunLimits {
   run?: string;
 }
 
@@ -18,7 +18,7 @@ export interface Applied extends RunReport {
 
 /** Merges the current branch into the run's, and checks it all again. */
 export async function update(crew: Crew, options: DeliverOptions): Promise<RunReport> {
-  const { runtime, session, host } = crew;
+  const { runtime } = crew;
   const view = await deliverable(crew, options.run);
   const repository = await runtime.repository();
   const underWay = await repository.underWay();
@@ -35,10 +35,9 @@ export async function update(crew: Crew, options: DeliverOptions): Promise<RunRe
   }
   // It throws where the two share no history.
   await repository.mergeBase(commit, view.head);
-  let report = await drive(crew, view.run, { onEvent: options.onEvent }, async () => {
-    await session.sender.send(parts.run(view.plan), { type: 'run.update', commit });
-    await host.idleAbout(() => view.run);
-  });
+  let report = await drive(crew, view.run, { onEvent: options.onEvent }, () =>
+    post(crew, view.run, [...limitsFor(view, options), [parts.run(view.plan), { type: 'run.update', commit }]]),
+  );
   // The new commits may be what mends a task that an earlier update broke.
   const isUntried = ({ id, state, attempts }: TaskReport): boolean =>
     state === 'failed' && view.tasks.some((was) => was.id === id && was.attempts === attempts);

@@ -16,16 +16,19 @@ import type { TaskFunction } from '../step/function-worker.js';
 import { currentView, drive, type WaitOptions } from './drive.js';
 import { steerGoal } from './steer-goal.js';
 
-export interface SteerOptions extends WaitOptions {
+/** These hold for the run from now on. */
+export interface RunLimits {
+  budget?: Budget;
+  concurrency?: number;
+}
+
+export interface SteerOptions extends WaitOptions, RunLimits {
   /** The default is the latest run. */
   run?: string;
   /** Approves, unseen, the plan of a goal or an amendment that is being planned. */
   yes?: boolean;
   /** The functions of the run's function tasks, by task id, for a run that another process started. */
   functions?: Readonly<Record<string, TaskFunction>>;
-  /** These hold for the run from now on. */
-  budget?: Budget;
-  concurrency?: number;
 }
 
 export interface ApproveOptions extends SteerOptions {
@@ -169,13 +172,14 @@ async function goOn(crew: Crew, view: RunView, options: SteerOptions, letters: L
     const message = `The tasks ${nameSome(lacking.map(({ id }) => id))} are functions, which cannot be stored. Go on from your program, with team.resume({ functions }).`;
     throw new TroupeError('no-function', message);
   }
-  const { budget, concurrency } = options;
-  const limits: Letter[] =
-    budget || concurrency ? [[parts.admission(view.plan), { type: 'limits.set', budget, concurrency }]] : [];
-  return drive(crew, view.run, options, () => post(crew, view.run, [...limits, ...letters]));
+  return drive(crew, view.run, options, () => post(crew, view.run, [...limitsFor(view, options), ...letters]));
 }
 
-async function post({ session, host }: Crew, run: string, letters: Letter[]): Promise<void> {
+export function limitsFor({ plan }: RunView, { budget, concurrency }: RunLimits): Letter[] {
+  return budget || concurrency ? [[parts.admission(plan), { type: 'limits.set', budget, concurrency }]] : [];
+}
+
+export async function post({ session, host }: Crew, run: string, letters: Letter[]): Promise<void> {
   await Promise.all(letters.map(([to, mail]) => session.sender.send(to, mail)));
   await host.idleAbout(() => run);
 }

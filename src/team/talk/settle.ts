@@ -10,12 +10,15 @@ import { everyTask } from '../../views/run-view.js';
 import type { Crew } from '../crew.js';
 import { openQuestions } from '../records/questions.js';
 import { currentView, type WaitOptions } from '../runs/drive.js';
-import { answer } from '../runs/steer.js';
+import { answer, type RunLimits } from '../runs/steer.js';
 import { type Answer, replyAfter } from './ask.js';
 import { firstIn } from './listen.js';
 
 /** `approve` is for a disputed boundary. Without it the boundary stays. */
 export type Ruling = { text: string; approve?: false } | { approve: boolean; text?: string };
+
+/** The limits are for the run that waited, if one did. */
+export type SettleOptions = WaitOptions & RunLimits;
 
 export interface Settlement {
   question: OpenQuestion;
@@ -25,7 +28,7 @@ export interface Settlement {
   run?: RunReport;
 }
 
-export async function settle(crew: Crew, id: string, ruling: Ruling, options: WaitOptions): Promise<Settlement> {
+export async function settle(crew: Crew, id: string, ruling: Ruling, options: SettleOptions): Promise<Settlement> {
   const { session } = crew;
   const question = await find(crew, id, ruling);
   const { asker, thread } = question;
@@ -65,7 +68,7 @@ async function releaseTask(
   crew: Crew,
   { move, serves }: OpenQuestion,
   { approve, text = '' }: Ruling,
-  options: WaitOptions,
+  options: SettleOptions,
 ): Promise<RunReport | undefined> {
   if (!move || !serves) return undefined;
   const task = everyTask(await currentView(crew, serves.run)).find(
