@@ -70,12 +70,10 @@ export class Host {
     if (await askRouterOnce(this.bus, { until: 'idle' })) return;
     for (let place = await this.bus.end('mail'); ; ) {
       await this.handled(place);
-      const [text, end] = await Promise.all([matter(), this.bus.end('mail')]);
+      const text = await matter();
       const later = await this.bus.scan('mail', { from: place + 1 });
-      const last = later.at(-1)?.seq ?? place;
-      // A scan may be served by a replica that lags.
-      if (last >= end && !later.some((entry) => entry.text.includes(text))) return;
-      place = last;
+      if (!later.some((entry) => entry.text.includes(text))) return;
+      place = later.at(-1)?.seq ?? place;
     }
   }
 

@@ -32,6 +32,7 @@ const STALLED_CATCH_UP_MS = 2000;
  */
 export function tail(link: Link, source: Source, onEntry: (entry: Entry) => void): Tail {
   let next = 1;
+  let leadersNewest = 0;
   let stopped = false;
   let current: ConsumerMessages | undefined;
   let stalled: NodeJS.Timeout | undefined;
@@ -39,12 +40,16 @@ export function tail(link: Link, source: Source, onEntry: (entry: Entry) => void
 
   const restart = (): void => current?.stop();
   const markCaughtUp = (): void => {
+    if (next <= leadersNewest) return;
     clearTimeout(stalled);
     reachedEnd?.();
     reachedEnd = undefined;
   };
 
   async function readUntilTrouble(): Promise<void> {
+    // Any replica may serve a consumer, and one that lags takes its own end for the stream's.
+    if (reachedEnd && link.clustered)
+      leadersNewest = (await link.requests.newest(source.stream, source.filter ?? '>'))?.seq ?? 0;
     const name = nuid.next();
     const info = await link.jsm.consumers.add(source.stream, {
       name,
@@ -77,7 +82,7 @@ export function tail(link: Link, source: Source, onEntry: (entry: Entry) => void
       next = streamSequence + 1;
       onEntry({ seq: streamSequence, subject: message.subject, text: message.string(), time: timestampNanos / 1e6 });
       if (pending === 0) markCaughtUp();
-      else if (reachedEnd) stalled?.refresh();
+      if (reachedEnd) stalled?.refresh();
     };
     const consumer = await link.js.consumers.get(source.stream, name);
     const messages = await consumer.consume({
