@@ -80,7 +80,7 @@ function* movesOnEvidence({ branches, journal, trace }) {
     for (const head of new Set([...positions, ...eventsOf(journal, run, 'branch.moved').map(({ head }) => head)])) {
       const tree = commits.find(({ commit }) => commit === head)?.tree;
       if (head !== base && !checked.has(tree))
-        yield `${run} moved to ${head}, which was never checked or is off its line`;
+        yield `${run} moved to ${head}, which passed no check or is off its line`;
     }
     if (positions.some((head, index) => line.indexOf(head) < line.indexOf(positions[index - 1])))
       yield `${run} moved back`;
@@ -110,7 +110,13 @@ function* withinBudget({ trace }) {
   }
 }
 
-function* runsEnd({ branches, journal, crashes }) {
+/** What was begun is taken from the trace, so a run or a task that Troupe has lost all record of is missed too. */
+function* runsEnd({ branches, journal, trace, crashes }) {
+  const begun = ['started', 'called'].flatMap((kind) => linesOf(trace, kind)).map(([run, task]) => `${task} of ${run}`);
+  const landed = Object.entries(branches).flatMap(([run, { commits }]) =>
+    commits.map(({ task }) => `${task} of ${run}`),
+  );
+  for (const task of new Set(begun)) if (!landed.includes(task)) yield `${task} was begun, and never landed`;
   for (const run of Object.keys(branches)) {
     const reasons = ['attempt.failed', 'task.failed'].flatMap((type) => eventsOf(journal, run, type));
     if (eventsOf(journal, run, 'run.accepted').length === 0)

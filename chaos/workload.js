@@ -13,8 +13,10 @@ export function task(id, seconds, more = {}) {
   return { id, description: `Write ${id}.txt`, outputs: [{ file: `${id}.txt` }], run, retries: 5, ...more };
 }
 
-/** The project's check. It leaves word of each tree that it really ran on. */
-export const verification = [{ test_passes: 'echo "checked $(git rev-parse HEAD^{tree})" >> "$TRACE"' }];
+/** The project's check. It refuses the first attempt at `second`, and leaves word of each tree that it really passed. */
+export const verification = [
+  { test_passes: '! grep -qs " second 1 " second.txt && echo "checked $(git rev-parse HEAD^{tree})" >> "$TRACE"' },
+];
 
 /** One of each thing that the rules speak of: commands, a dependency, paid calls of an agent, and a side effect. */
 export function contract() {

@@ -32,6 +32,7 @@ test('a short seed breaks no rule, and each rule can be broken', slow, async () 
     forge(forged);
     expect(check(forged).join('\n')).toContain(`${rule}: `);
   }
+  expect(check({ ...history, branches: {} }).join('\n')).toContain('was begun, and never landed');
 });
 
 test('the checker fails a build with no deduplication', slow, async () => {
