@@ -6,6 +6,10 @@ if [ $# -ne 4 ]; then
   echo 'A server is a name or an IPv4 address, or NAME:CLIENT-PORT:PEER-PORT. The ports default to 4222 and 6222.' >&2
   exit 2
 fi
+if [ "$2" = "$3" ] || [ "$2" = "$4" ] || [ "$3" = "$4" ]; then
+  echo 'Servers on one machine need ports of their own, as in localhost:4222:6222 localhost:4223:6223.' >&2
+  exit 2
+fi
 example=$(cd "$(dirname "$0")" && pwd)
 umask 077
 mkdir "$1"

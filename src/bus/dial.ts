@@ -13,6 +13,10 @@ import type { Environment } from '../system/process.js';
 
 const ADVICE: [cause: RegExp, advice: string][] = [
   [
+    /^Invalid URL/,
+    'Check the URL: it is nats://HOST:PORT, with commas between several and any password percent-encoded',
+  ],
+  [
     /authoriz|authentic/i,
     'Give its credentials in the URL, or in NATS_USER and NATS_PASSWORD, NATS_TOKEN, NATS_CREDS or NATS_NKEY',
   ],
@@ -49,7 +53,7 @@ export async function dial(url: string, env: Environment): Promise<NatsConnectio
 }
 
 export function withoutSecrets(url: string): string {
-  return url.replace(/(^|,|\/\/)[^/@,]*@/g, '$1');
+  return url.replace(/((?:^|,)\s*(?:\w+:\/\/)?)[^,]*@/g, '$1');
 }
 
 /** The library reports only its last try, so a server that is down would hide why the others said no. */

@@ -20,6 +20,7 @@ test('a host that cannot serve says why in one line, and exits with 2', async ({
 
   const refusals = [
     [{ nats: 'nats://127.0.0.1:port' }, /^Cannot connect to NATS at .*Check the URL/],
+    [{ nats: guarded.url.replace('//', '//ada:se/cret@') }, /^Cannot connect to NATS at nats:..127.*percent/],
     [{ nats: `127.0.0.1:${deaf.port}` }, /^Cannot connect to NATS at .*Check the URL/],
     [{ nats: guarded.url.replace('//', '//ada:wrong@') }, /^Cannot connect to NATS at nats:..127.*its credentials/],
     [{ nats: guarded.url }, /Give its credentials/],
