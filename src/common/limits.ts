@@ -4,6 +4,8 @@ export const limits = {
   contractBytes: 8 * KB * KB,
   tasks: 10_000,
   aliasesPerTask: 100,
+  /** And in the settings. A task may well depend on all the others, and read their files. */
+  valuesPerTask: 50_000,
   /** A task's outputs and checks together. Its evidence for them all travels in one message. */
   clausesPerTask: 200,
   messageBytes: 256 * KB,

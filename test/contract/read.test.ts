@@ -235,9 +235,22 @@ describe('limits', () => {
     ['100 YAML aliases', `x-a: &a 1\nx-b: &b\n${'- *a\n'.repeat(50)}tasks:\n- x-c: *b\n  x-d: [*b`],
     ['100 YAML aliases', 'tasks: &all [*all]'],
     ['8 MB', `x-a: &a ${'x'.repeat(100_000)}\ntasks:\n${'- *a\n'.repeat(100)}`],
+    [
+      '50,000 values',
+      `tasks:\n- { id: b, goal: b, outputs: b }\n- { id: a, goal: a, x-a: &a [${'[],'.repeat(600)}], inputs: [${'*a,'.repeat(90)}] }`,
+    ],
+    ['400 MB of memory', `x-a: |\n a${'\n'.repeat(3e6)} a`],
+    ['many YAML documents', '---\n'.repeat(2000)],
     ['64 deep', '['.repeat(100_000)],
   ])('a contract past %s is refused by name', async (limit, text) => {
     expect(errorsOf(await readYaml(text)).map(({ message }) => message)).toEqual([expect.stringContaining(limit)]);
+  });
+
+  test.each([
+    ['escapes', `a: "${'\\q'.repeat(3000)}"\nb: [`],
+    ['brackets', `${']'.repeat(3000)}\n]`],
+  ])('reading stops keeping errors after a thousand bad %s', async (_, text) => {
+    expect(errorsOf(await readYaml(text))).toMatchObject([{ code: 'syntax', line: 1 }]);
   });
 
   test('every task may use aliases', async () => {

@@ -14,7 +14,8 @@ test.each([
   ['10,000 tasks', 'yaml', () => `tasks:\n${'  - id: a\n    outputs:\n      - a\n'.repeat(10_001)}`],
   ['10,000 tasks', 'json', () => JSON.stringify({ project: 'tasks', tasks: tasks(10_002) })],
   ['100 YAML aliases', 'yaml', () => `x-a: &a 1\ntasks:\n- x-b: [${'*a,'.repeat(101)}]`],
-  ['2,500,000 YAML tokens', 'yaml', () => `x-a: [${'1,'.repeat(3e6)}]`],
+  ['2,500,000 YAML tokens', 'yaml', () => '\n'.repeat(3e6)],
+  ['400 MB of memory', 'yaml', () => `x-a: [${'1,'.repeat(800_000)}]`],
   ['200 outputs and checks', 'json', () => JSON.stringify({ tasks: [{ id: 'a', goal: 'a', outputs: outputs(3000) }] })],
 ])('`run` refuses a contract past %s, as %s, by name and in a small heap', async (limit, kind, text) => {
   const here = guarded();

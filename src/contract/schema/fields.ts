@@ -1,5 +1,6 @@
 import type { z } from 'zod';
-import { type Fault, isRecord, type KeyPath, pathText } from '../source/source.js';
+import { limits } from '../../common/limits.js';
+import { type Fault, fault, isRecord, type KeyPath, pathText } from '../source/source.js';
 
 export interface Salvage<T> {
   fields: Partial<T>;
@@ -17,6 +18,12 @@ export function salvage<T extends object>(
   base: KeyPath,
   whole: string,
 ): Salvage<T> {
+  if (isHuge(value, base.length === 0)) {
+    const problem = `${whole} is over the limit of ${limits.valuesPerTask.toLocaleString('en')} values${base.length === 0 ? ' outside its tasks' : ''}`;
+    const faults = [fault('too-large', base, problem, 'Name folders or globs in place of long lists.')];
+    const broken = new Set([...Object.keys(value ?? {}), 'tasks']);
+    return { fields: {}, broken, faults, at: (path) => [...base, ...path] };
+  }
   const result = schema.safeParse(value);
   if (result.success) return { fields: result.data, broken: new Set(), faults: [], at: (path) => [...base, ...path] };
   const { issues } = result.error;
@@ -39,6 +46,19 @@ export function salvage<T extends object>(
       ...path.map((step, depth) => (depth === 1 && kept.get(path[0] ?? '')?.[Number(step)]) || step),
     ],
   };
+}
+
+/** Asked first, since the schema spends a kilobyte on each faulty value. What it does not look into is not counted. */
+function isHuge(value: unknown, isTop: boolean): boolean {
+  const found = [value];
+  for (const each of found) {
+    if (typeof each !== 'object' || each === null) continue;
+    for (const [key, inner] of Object.entries(each)) {
+      const isUnread = key.startsWith('x-') || (isTop && each === value && key === 'tasks');
+      if (!isUnread && found.push(inner) > limits.valuesPerTask) return true;
+    }
+  }
+  return false;
 }
 
 function faultOf(issue: z.core.$ZodIssue, base: KeyPath, whole: string): Fault {

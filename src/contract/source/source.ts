@@ -1,5 +1,8 @@
 import { ContractError, type Diagnostic, diagnostic, type Place } from '../diagnostic.js';
 
+/** That one reading lists. */
+export const MOST_ERRORS = 1000;
+
 /** The way to a value, such as `['tasks', 2, 'depends_on', 0]`. */
 export type KeyPath = readonly PropertyKey[];
 

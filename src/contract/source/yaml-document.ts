@@ -6,6 +6,9 @@ import { refuseHugeYaml } from './yaml-size.js';
 
 const DEEPEST = 64;
 const MOST_SYNTAX_ERRORS = 20;
+/** Errors and documents cost a kilobyte each, and a file can hold millions. */
+const MOST_KEPT = 1000;
+const ONE_DOCUMENT = 'Remove the `---` line, or keep one document in each file.';
 const TEXT_IN_QUOTES =
   'Check the indentation, and put quotes around text that holds ": " or starts with [ { * & ! @ or `.';
 /** The parser trips some way after these, and blames something else. */
@@ -21,23 +24,37 @@ const LIKELY_CAUSES: [sign: RegExp, advice: string][] = [
 export function parseYaml(text: string, place: Placer): Document.Parsed {
   refuseHugeYaml(text, place);
   // The library's own test for repeated keys is quadratic.
-  const composer = new Composer({ uniqueKeys: false });
+  const composer = withFewErrors(new Composer({ uniqueKeys: false }));
   const documents = [...composer.compose(tokensOf(text, place), true, text.length)];
   const errors = documents.flatMap((document) => document.errors);
   if (errors.length > 0) throw new ContractError(syntaxErrors(errors, text, place));
   const [first, second] = documents.filter(({ contents }) => contents && !(isScalar(contents) && !contents.source));
-  if (second) {
-    const advice = 'Remove the `---` line, or keep one document in each file.';
-    throw refusal('syntax', 'the file holds a second YAML document', advice, place(second.range[0]));
-  }
+  if (second) throw refusal('syntax', 'the file holds a second YAML document', ONE_DOCUMENT, place(second.range[0]));
   return first ?? (documents[0] as Document.Parsed);
+}
+
+/** The library has no option for this. Its warnings are not used. */
+function withFewErrors(composer: Composer): Composer {
+  type OnError = (source: unknown, code: string, message: string, isWarning?: boolean) => void;
+  const keep: OnError = Reflect.get(composer, 'onError');
+  let errors = 0;
+  const onError: OnError = (source, code, message, isWarning) => {
+    if (!isWarning && ++errors <= MOST_KEPT) keep(source, code, message);
+  };
+  return Object.assign(composer, { onError });
 }
 
 /** Watches the parser as it goes, so that deep nesting is refused before it fills the stack. */
 function* tokensOf(text: string, place: Placer): Generator<CST.Token> {
   const parser = new Parser();
+  let [errors, documents] = [0, 0];
   for (const lexeme of new Lexer().lex(text)) {
-    yield* parser.next(lexeme);
+    for (const token of parser.next(lexeme)) {
+      if (token.type === 'error' && ++errors > MOST_KEPT) return;
+      if ((token.type === 'document' || token.type === 'doc-end') && ++documents > MOST_KEPT)
+        throw refusal('syntax', 'the file holds many YAML documents', ONE_DOCUMENT, place(token.offset));
+      yield token;
+    }
     if (parser.stack.length > DEEPEST) {
       const problem = `values are nested more than ${DEEPEST} deep`;
       throw refusal('too-large', problem, 'Look for brackets that are not closed.', place(parser.offset));

@@ -13,7 +13,7 @@ import {
 } from 'yaml';
 import { limits } from '../../common/limits.js';
 import { type Diagnostic, diagnostic, type Place } from '../diagnostic.js';
-import { isRecord, type KeyPath, quote, refusal, type Source } from './source.js';
+import { isRecord, type KeyPath, MOST_ERRORS, quote, refusal, type Source } from './source.js';
 import { type Placer, placer } from './text.js';
 import { parseYaml } from './yaml-document.js';
 import { tooManyAliases } from './yaml-size.js';
@@ -132,7 +132,8 @@ class YamlSource implements Source {
   }
 
   private report(node: unknown, problem: string, advice: string): void {
-    if (this.openAliases === 0) this.errors.push(diagnostic('syntax', problem, advice, this.placeOf(node)));
+    if (this.openAliases > 0 || this.errors.length === MOST_ERRORS) return;
+    this.errors.push(diagnostic('syntax', problem, advice, this.placeOf(node)));
   }
 
   private placeOf(node: unknown): Place {

@@ -14,12 +14,11 @@ import { taskFaults } from '../rules/task.js';
 import { writtenContract } from '../schema/contract.js';
 import { salvage } from '../schema/fields.js';
 import { overlay, type SettingsReading } from '../settings.js';
-import { type Fault, isRecord, placed, type Source } from '../source/source.js';
+import { type Fault, isRecord, MOST_ERRORS, placed, type Source } from '../source/source.js';
 import { tooManyTasks } from '../source/yaml-size.js';
 import { type Entry, readEntry } from './entry.js';
-import { defaultOwners } from './owners.js';
+import { type DefaultOwner, defaultOwners } from './owners.js';
 
-const MOST_ERRORS = 1000;
 const MOST_WARNINGS_OF_A_KIND = 20;
 
 export interface Surroundings extends ReadOptions {
@@ -40,11 +39,11 @@ export function validate(source: Source, { base, ownPath, root, solo = false, ro
     protectedPaths: [...new Set([...laidOver.protectedPaths, ...(ownPath ? [ownPath] : [])])],
   };
   const defaultOwner = defaultOwners(settings.members, roster);
-  const entries = written.map((value, index) => readEntry(value, index, defaultOwner));
+  const entries = readEntries(written, defaultOwner);
   const hasTaskList = !top.broken.has('tasks') && isRecord(source.value ?? {});
 
   function* faults(): Generator<Fault> {
-    if (hasTaskList) yield* tooFewFaults(entries.length, solo);
+    if (hasTaskList) yield* tooFewFaults(written.length, solo);
     for (const entry of entries) {
       yield* entry.faults;
       yield* taskFaults(entry);
@@ -75,6 +74,19 @@ export function validate(source: Source, { base, ownPath, root, solo = false, ro
   const functions = new Map(entries.flatMap(({ task, run }) => (run ? [[task.id, run] as const] : [])));
   const contract = { project: project ?? (root ? basename(resolve(root)) : 'project'), tasks, settings };
   return { ok: true, contract, functions, warnings };
+}
+
+/** Stops where no further fault would be listed. */
+function readEntries(written: unknown[], defaultOwner: DefaultOwner): Entry[] {
+  const entries: Entry[] = [];
+  let faults = 0;
+  for (const [index, value] of written.entries()) {
+    const entry = readEntry(value, index, defaultOwner);
+    entries.push(entry);
+    faults += entry.faults.length;
+    if (faults > MOST_ERRORS) break;
+  }
+  return entries;
 }
 
 function warningsOf(
