@@ -3,7 +3,7 @@ import type { Bus } from '../bus/bus.js';
 import type { Tail } from '../bus/tail.js';
 import { type Identity, identitySchema, keyOf } from './identity.js';
 import { wakeMail } from './mail.js';
-import type { Memory } from './record.js';
+import { type Memory, recordKey, recordSchema } from './record.js';
 
 const BUSY = 'busy';
 // Timers stand still while a laptop sleeps, so a long wait is broken up to look at the clock again.
@@ -19,6 +19,14 @@ export function alarmsOf(identity: Identity, memory: Memory | undefined): string
 
 export function isBusy(memory: Memory): boolean {
   return Object.keys(memory.invocations).length > 0;
+}
+
+/** A host that comes back late may remove the mark of a later turn, since all use one key. So it looks afterwards. */
+export async function clearAlarm({ store }: Bus, identity: Identity, key: string): Promise<void> {
+  await store.remove(key);
+  if (!key.startsWith(`alarm.${BUSY}.`)) return;
+  const latest = await store.get(recordKey(identity), recordSchema);
+  if (latest && isBusy(latest.value.memory)) await store.put(key, { identity });
 }
 
 /** Wakes sleepers when their stored timers are due, with one timer for all of them. */

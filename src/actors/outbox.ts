@@ -1,5 +1,6 @@
 import type { Bus } from '../bus/bus.js';
 import { ENVELOPE_VERSION, type Envelope, encodeMail } from '../bus/envelope.js';
+import { clearAlarm } from './alarms.js';
 import type { Effect } from './effects.js';
 import { type Identity, keyOf } from './identity.js';
 import type { Jobs } from './jobs.js';
@@ -77,5 +78,5 @@ export async function flush(bus: Bus, jobs: Jobs, record: ActorRecord): Promise<
   await bus.announce(events);
   await Promise.all([bus.post(mail), orderJobs(), ...alarms.set.map((key) => bus.store.put(key, { identity }))]);
   // Last, since after a turn that took no mail only an alarm brings the next host back to this outbox.
-  await Promise.all(alarms.clear.map((key) => bus.store.remove(key)));
+  await Promise.all(alarms.clear.map((key) => clearAlarm(bus, identity, key)));
 }
