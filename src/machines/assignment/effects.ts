@@ -84,6 +84,13 @@ export function askForSlot(plan: Plan, assignment: Assignment): Effect {
   });
 }
 
+/** A task with no paths has no lock. */
+export function freeLock(plan: Plan, assignment: Assignment): Effect[] {
+  const { files, allowed } = boundaryOf(plan.task(assignment.index));
+  const hasLock = files.length + allowed.length + assignment.paths.length > 0;
+  return hasLock ? [toAdmission(plan, { type: 'lock.free', ...ticket(plan, assignment) })] : [];
+}
+
 export function stepName({ launch }: Assignment): string {
   return `step-${launch}`;
 }

@@ -232,11 +232,10 @@ export function assignmentSetup(plan: Plan) {
       }),
       deliver: (args) => {
         const { context } = args;
-        const free = toAdmission(plan, { type: 'lock.free', ...say.ticket(plan, context) });
         perform(
           args,
           say.show(plan, context, 'accepted'),
-          free,
+          say.freeLock(plan, context),
           say.sendReceipts(plan, context),
           say.report(plan, context, 'accepted'),
         );
