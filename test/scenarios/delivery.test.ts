@@ -3,18 +3,25 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { commandAgent } from '../support/command-agent.js';
 import { gate } from '../support/gate.js';
-import { commitAll, fingerprint, git } from '../support/repository.js';
+import { commitAll, git } from '../support/repository.js';
 import { writeFiles } from '../support/scratch.js';
-import { type World, world, writes } from '../support/world.js';
-import { byId, checks, fileAt, task, traces } from './support.js';
+import { writes } from '../support/world.js';
+import { byId, checks, fileAt, guarded, task, traces } from './support.js';
 
-function userCommits({ dir }: World, files: Record<string, string>) {
-  writeFiles(dir, files);
-  return commitAll(dir);
+type Guarded = ReturnType<typeof guarded>;
+
+function userCommits({ dir, allow }: Guarded, files: Record<string, string>) {
+  return allow(() => {
+    writeFiles(dir, files);
+    return commitAll(dir);
+  });
 }
 
+const userWrites = ({ dir, allow }: Guarded, files: Record<string, string>) => allow(() => writeFiles(dir, files));
+const userTypes = ({ dir, allow }: Guarded, ...args: string[]) => allow(() => git(dir, ...args));
+
 test('what `apply` delivers was checked with the work merged meanwhile, and conflicts go to their owner', async () => {
-  const here = world({ name: 'old\n', list: 'start\n', notes: '' });
+  const here = guarded({ name: 'old\n', list: 'start\n', notes: '' });
   const agent = commandAgent(
     here,
     `if (task === 'call') sh('cp name call');
@@ -23,19 +30,18 @@ test('what `apply` delivers was checked with the work merged meanwhile, and conf
   );
   const team = await here.team();
   await team.run({ ...agent.settings, tasks: [task('call', 'call', checks('cmp name call')), task('list', 'list')] });
-  const mine = userCommits(here, { name: 'new\n', list: 'start\nmine\n' });
+  const mine = await userCommits(here, { name: 'new\n', list: 'start\nmine\n' });
 
-  const before = fingerprint(here.dir);
   const short = await here.troupe('update', '--json', '--budget', '1k');
   expect([short.code, byId(short.json).list.waitsFor]).toEqual([3, 'budget']);
   const updated = await here.troupe('resume', '--json', '--budget', '1m');
-  expect([updated.code, fingerprint(here.dir)]).toEqual([0, before]);
+  expect(updated.code).toBe(0);
   expect(fileAt(here, updated.json.head, 'call')).toBe('new');
   expect(fileAt(here, updated.json.head, 'list').split('\n').sort()).toEqual(['mine', 'start', 'theirs']);
 
-  userCommits(here, { later: 'later' });
-  writeFiles(here.dir, { notes: 'uncommitted' });
-  const { code, json } = await here.troupe('apply', '--json');
+  await userCommits(here, { later: 'later' });
+  await userWrites(here, { notes: 'uncommitted' });
+  const { code, json } = await here.allow(() => here.troupe('apply', '--json'));
   expect([code, json.applied, git(here.dir, 'rev-parse', 'main')]).toEqual([0, true, json.head]);
   expect(git(here.dir, 'merge-base', mine, 'main')).toBe(mine);
   const trees = json.checks.head.evidence.map(({ tree }) => tree);
@@ -44,86 +50,79 @@ test('what `apply` delivers was checked with the work merged meanwhile, and conf
 });
 
 test('`apply` changes nothing while the merged tree fails or a file is in the way, and works once that is mended', async () => {
-  const here = world({ health: 'good\n', limit: '1\n' });
+  const here = guarded({ health: 'good\n', limit: '1\n' });
   const team = await here.team();
   const one = writes('one', 'one', { retries: 0, ...checks('grep 1 limit') });
   await team.run({ ...checks('grep good health'), tasks: [one] }, { solo: true });
-  const refused = async () => {
-    const before = fingerprint(here.dir);
-    const outcome = await team.apply().catch((error) => error);
-    expect(fingerprint(here.dir)).toEqual(before);
-    return outcome;
-  };
+  const refused = () => team.apply().catch((error) => error);
 
-  userCommits(here, { health: 'bad\n' });
+  await userCommits(here, { health: 'bad\n' });
   expect(await refused()).toMatchObject({ applied: false, reason: expect.stringContaining('grep good health') });
-  userCommits(here, { health: 'good\n', limit: '2\n' });
+  await userCommits(here, { health: 'good\n', limit: '2\n' });
   expect(byId(await refused()).one).toMatchObject({ state: 'failed', reason: expect.stringContaining('grep 1') });
 
-  git(here.dir, 'checkout', '-qb', 'mended');
-  userCommits(here, { limit: '1\n' });
-  writeFiles(here.dir, { one: 'mine' });
+  await userTypes(here, 'checkout', '-qb', 'mended');
+  await userCommits(here, { limit: '1\n' });
+  await userWrites(here, { one: 'mine' });
   expect(await refused()).toMatchObject({ code: 'checkout-in-the-way' });
-  git(here.dir, 'clean', '-qf', 'one');
+  await userTypes(here, 'clean', '-qf', 'one');
   for (const [begin, end] of [
     ['bisect start', 'bisect reset'],
     ['-c sequence.editor=echo\tbreak> rebase -i HEAD^', 'rebase --abort'],
   ]) {
-    git(here.dir, ...begin.split(' '));
+    await userTypes(here, ...begin.split(' '));
     expect(await refused()).toMatchObject({ code: 'git-under-way' });
-    git(here.dir, ...end.split(' '));
+    await userTypes(here, ...end.split(' '));
   }
-  expect(await team.apply()).toMatchObject({ applied: true });
+  expect(await here.allow(() => team.apply())).toMatchObject({ applied: true });
   expect(readFileSync(join(here.dir, 'one'), 'utf8')).toBe('one\n');
 });
 
 test('a command that one update broke gets the conflict of the next, and does its task again on top', async () => {
-  const here = world({ list: 'start\n', limit: '1\n' });
+  const here = guarded({ list: 'start\n', limit: '1\n' });
   const team = await here.team();
   const list = task('list', 'list', { run: 'echo theirs >> list', retries: 0, ...checks('grep 1 limit') });
   await team.run({ tasks: [list] }, { solo: true });
-  userCommits(here, { limit: '2\n' });
+  await userCommits(here, { limit: '2\n' });
   expect((await team.update()).status).toBe('failed');
   await expect(team.apply()).rejects.toThrow('is not accepted');
-  userCommits(here, { limit: '1\n', list: 'start\nmine\n' });
-  expect(await team.apply()).toMatchObject({ applied: true });
+  await userCommits(here, { limit: '1\n', list: 'start\nmine\n' });
+  expect(await here.allow(() => team.apply())).toMatchObject({ applied: true });
   expect(readFileSync(join(here.dir, 'list'), 'utf8')).toBe('start\nmine\ntheirs\n');
 });
 
 test("a user's file where the run made a folder is kept, and the conflict goes to the folder's owner", async () => {
-  const here = world();
+  const here = guarded();
   const team = await here.team();
   await team.run({ tasks: [writes('deep', 'x/y', { retries: 0 }), writes('last', 'z', { depends_on: ['deep'] })] });
-  userCommits(here, { x: 'mine' });
+  await userCommits(here, { x: 'mine' });
   const report = await team.apply();
   expect(report).toMatchObject({ applied: false, tasks: [{ state: 'failed' }, { state: 'accepted', attempts: 1 }] });
   expect(readFileSync(join(here.dir, 'x'), 'utf8')).toBe('mine');
 });
 
 test("a run waits while the user has its branch checked out, and never moves the user's files", async () => {
-  const here = world();
+  const here = guarded();
   const held = await gate();
   const team = await here.team();
   const running = team.run({ tasks: [task('one', 'one', { run: `${held.wait}; touch one` })] }, { solo: true });
   await held.reached();
-  git(here.dir, 'checkout', '-q', (await team.status()).branch);
-  const before = fingerprint(here.dir);
+  await userTypes(here, 'checkout', '-q', (await team.status()).branch);
   held.open();
   expect(await running).toMatchObject({ status: 'waiting', reason: expect.stringContaining('is checked out') });
-  expect(fingerprint(here.dir)).toEqual(before);
-  git(here.dir, 'checkout', '-q', 'main');
+  await userTypes(here, 'checkout', '-q', 'main');
   expect((await team.resume()).status).toBe('accepted');
 });
 
 test('a side effect whose file is in conflict waits for a person, and is repeated only when told to', async () => {
-  const here = world({ changes: 'start\n' });
+  const here = guarded({ changes: 'start\n' });
   const team = await here.team();
   const run = 'echo published >> "$OUTSIDE/effects"; echo release >> changes';
   await team.run(
     { tasks: [task('release', 'changes', { description: '[side-effect] Publish', run })] },
     { solo: true },
   );
-  userCommits(here, { changes: 'start\nmine\n' });
+  await userCommits(here, { changes: 'start\nmine\n' });
 
   expect(await team.apply()).toMatchObject({
     status: 'waiting',

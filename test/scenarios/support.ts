@@ -6,8 +6,7 @@ import { type World, world } from '../support/world.js';
 /** A world whose checkout must stay as it is. */
 export function guarded(files?: Record<string, string>) {
   const here = world(files);
-  here.guardCheckout();
-  return here;
+  return { ...here, allow: here.guardCheckout() };
 }
 
 /** A task that a command does, or with no `run` the default agent. */

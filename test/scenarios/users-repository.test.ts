@@ -138,6 +138,7 @@ test('workers and checks see the content of LFS files, and `apply` delivers new 
   mkdirSync(join(here.dir, 'data'));
   writeFiles(here.dir, { 'data/old.bin': 'payload' });
   commitAll(here.dir);
+  const allow = here.guardCheckout();
   const team = await here.team();
   const run = 'cat data/old.bin data/old.bin > data/new.bin';
   const { head } = await team.run(
@@ -145,6 +146,6 @@ test('workers and checks see the content of LFS files, and `apply` delivers new 
     { solo: true },
   );
   expect(fileAt(here, head, 'data/new.bin')).toContain('oid sha256:');
-  await team.apply();
+  await allow(() => team.apply());
   expect(readFileSync(join(here.dir, 'data/new.bin'), 'utf8')).toBe('payloadpayload');
 });

@@ -2,6 +2,7 @@ import { execFileSync } from 'node:child_process';
 import { createHash } from 'node:crypto';
 import { existsSync, lstatSync, readdirSync, readFileSync, readlinkSync } from 'node:fs';
 import { join } from 'node:path';
+import { expect } from 'vitest';
 import { scratch } from './scratch.js';
 
 /** A scratch repository on the branch `main`, with one commit that holds `files` (the ignored ones aside). */
@@ -49,6 +50,23 @@ export function fingerprint(dir: string) {
     branches: git(dir, 'for-each-ref', '--format=%(refname) %(objectname)', 'refs/heads', 'refs/tags')
       .split('\n')
       .filter((line) => !line.startsWith('refs/heads/troupe/')),
+  };
+}
+
+/** Holds a checkout to its present fingerprint. */
+export function checkoutGuard(dir: string) {
+  const look = () => existsSync(dir) && fingerprint(dir);
+  let before = look();
+  const assert = () => expect(look()).toEqual(before);
+  return {
+    assert,
+    /** For a change that the test means to make: all before it and all after it is still guarded. */
+    async allow<T>(change: () => T | Promise<T>) {
+      assert();
+      const result = await change();
+      before = look();
+      return result;
+    },
   };
 }
 

@@ -9,7 +9,7 @@ import { expect, onTestFinished } from 'vitest';
 import { stringify } from 'yaml';
 import { createTeam, type TeamOptions } from '../../src/index.js';
 import { processesMarked } from './processes.js';
-import { fingerprint, makeRepository } from './repository.js';
+import { checkoutGuard, makeRepository } from './repository.js';
 import { scratch } from './scratch.js';
 
 export const troupeScript = fileURLToPath(new URL('../../dist/troupe.js', import.meta.url));
@@ -101,10 +101,11 @@ export function worldIn(dir: string) {
       writeFileSync(file, stringify(contract, { aliasDuplicateObjects: false }));
       return file;
     },
-    /** From now on the user's files, index, stash, hooks, config and branches must stay as they are. */
+    /** From now on the user's files, index, stash, hooks, config and branches must stay as they are, but for what it allows. */
     guardCheckout() {
-      const before = fingerprint(dir);
-      closers.unshift(async () => expect(fingerprint(dir)).toEqual(before));
+      const { assert, allow } = checkoutGuard(dir);
+      closers.unshift(async () => assert());
+      return allow;
     },
   };
 }

@@ -2,7 +2,7 @@ import { chmodSync, existsSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { needs, succeeds } from '../support/needs.js';
-import { commitAll, fingerprint, git, makeRepository } from '../support/repository.js';
+import { commitAll, git, makeRepository } from '../support/repository.js';
 import { scratch, writeFiles } from '../support/scratch.js';
 import { openPool, read } from './support.js';
 
@@ -48,14 +48,12 @@ const SHAPES = {
 
 test.for(Object.keys(SHAPES))('a worktree works from %s', async (shape) => {
   const { repository, lease, run, changed, commit } = await openPool(SHAPES[shape](makeRepository(FILES)));
-  const before = fingerprint(repository.root);
   const worktree = await lease();
   run(worktree, 'echo more >> lib/c.txt && git commit -qam Work && git log && git fsck');
   expect(await changed(worktree)).toEqual(['lib/c.txt']);
   await worktree.prepareChecks(await commit(worktree));
   expect(read(worktree.dir, 'lib/c.txt')).toBe('c\nmore\n');
   expect(await repository.uncommitted()).toEqual([]);
-  expect(fingerprint(repository.root)).toEqual(before);
 });
 
 test("the user's ignore rules, line endings, filters and tags apply", async () => {
@@ -101,7 +99,6 @@ test("submodules are there, nested ones too, from the user's copies", async () =
   commitAll(root);
   const linked = join(scratch(), 'linked');
   git(root, 'worktree', 'add', '-q', linked);
-  const before = fingerprint(root);
 
   for (const start of [root, linked]) {
     const { lease, run, changed } = await openPool(start);
@@ -114,17 +111,16 @@ test("submodules are there, nested ones too, from the user's copies", async () =
     await worktree.prepareChecks(git(root, 'rev-list', '--max-parents=0', 'HEAD'));
     expect(existsSync(join(worktree.dir, 'third party'))).toBe(false);
   }
-  expect(fingerprint(root)).toEqual(before);
 });
 
 test('a submodule that the user has not fetched stays empty, and one that is behind is named', async () => {
   const root = makeRepository(FILES);
   git(root, 'update-index', '--add', '--cacheinfo', `160000,${'1'.repeat(40)},sub`);
   git(root, 'commit', '-qm', 'Add a submodule');
-  const { lease, changed } = await openPool(root);
+  const { lease, changed, allow } = await openPool(root);
   const worktree = await lease();
   expect([readdirSync(join(worktree.dir, 'sub')), await changed(worktree)]).toEqual([[], []]);
-  git(root, 'init', '-q', 'sub');
+  await allow(() => git(root, 'init', '-q', 'sub'));
   await expect(lease()).rejects.toThrow('submodule sub lacks commit');
 });
 
@@ -134,14 +130,12 @@ test("LFS files have their content, and new ones land in the user's store", asyn
   git(root, 'lfs', 'install', '--local', '--skip-repo');
   writeFiles(root, { '.gitattributes': '*.bin filter=lfs -text\n', 'old.bin': 'old content' });
   commitAll(root);
-  const before = fingerprint(root);
-  const { repository, lease, run, commit } = await openPool(root);
+  const { repository, lease, run, commit, allow } = await openPool(root);
   const worktree = await lease();
   expect(run(worktree, 'rm old.bin; git checkout -q old.bin; cat old.bin')).toBe('old content');
   writeFiles(worktree.dir, { 'new.bin': 'new content' });
   const result = await commit(worktree);
   expect(String(await repository.readFile(result, 'new.bin'))).toContain('oid sha256:');
-  expect(fingerprint(root)).toEqual(before);
-  await repository.fastForward(result);
+  await allow(() => repository.fastForward(result));
   expect(read(root, 'new.bin')).toBe('new content');
 });

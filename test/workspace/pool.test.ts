@@ -4,7 +4,7 @@ import { cpSync, existsSync, readdirSync, renameSync, rmSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { buildSync } from 'esbuild';
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { commitAll, fingerprint, git, makeRepository } from '../support/repository.js';
+import { commitAll, git, makeRepository } from '../support/repository.js';
 import { scratch, writeFiles } from '../support/scratch.js';
 import { isolate, openPool, read } from './support.js';
 
@@ -72,10 +72,11 @@ test.for(['salvage', 'lease', 'clean'])(
     const before = makeRepository(FILES);
     const { dirs, kill } = await holder(before, 1);
     writeFiles(dirs[0], { 'a.txt': 'edited\n', 'new.txt': 'new\n' });
-    expect(await (await openPool(before, env)).worktrees.clean()).toMatchObject({ removed: 0, saved: [] });
+    const unmoved = await openPool(before, env);
+    expect(await unmoved.worktrees.clean()).toMatchObject({ removed: 0, saved: [] });
     await kill();
     const root = join(scratch(), 'moved');
-    renameSync(before, root);
+    await unmoved.allow(() => renameSync(before, root));
 
     const { worktrees, lease } = await openPool(root, env);
     if (way === 'salvage') expect(await worktrees.salvage()).toEqual(['refs/troupe/saved']);
@@ -97,7 +98,8 @@ test('a copy of a repository gets its own pool, which clean removes once the cop
   await first.release();
   const copy = scratch();
   cpSync(root, copy, { recursive: true });
-  const second = await (await openPool(copy, env)).lease();
+  const copied = await openPool(copy, env);
+  const second = await copied.lease();
   await second.release();
   expect(second.dir).not.toBe(first.dir);
 
@@ -105,7 +107,7 @@ test('a copy of a repository gets its own pool, which clean removes once the cop
   expect(cleaned.removed).toBe(1);
   expect(cleaned.freedBytes).toBeGreaterThan(0);
   expect([first.dir, second.dir, join(outside, 'keep.txt')].map(existsSync)).toEqual([false, true, true]);
-  rmSync(copy, { recursive: true });
+  await copied.allow(() => rmSync(copy, { recursive: true }));
   expect((await original.worktrees.clean()).removed).toBe(1);
   expect(existsSync(second.dir)).toBe(false);
 });
@@ -115,18 +117,16 @@ test('a worktree that cannot be made fails with the cause', async () => {
   const { lease } = await openPool(root);
   vi.stubEnv('TROUPE_CACHE_DIR', join(scratch({ file: '' }), 'file'));
   await expect(lease()).rejects.toMatchObject({ code: 'no-worktree', message: expect.stringContaining('ENOTDIR') });
-  const before = fingerprint(root);
   vi.stubEnv('TROUPE_CACHE_DIR', join(root, 'cache'));
   await expect(lease()).rejects.toThrow('inside your checkout');
-  expect(fingerprint(root)).toEqual(before);
 });
 
 test('a failed lease frees its worktree', async () => {
   const root = makeRepository(FILES);
-  const { lease, worktrees } = await openPool(root);
+  const { lease, worktrees, allow } = await openPool(root);
   await expect(lease({ settings: { setup: 'echo no luck; exit 3' } })).rejects.toThrow(/exit code 3.*\nno luck/);
   await expect(lease({ base: 'f'.repeat(40) })).rejects.toMatchObject({ name: 'TroupeError' });
-  await (await lease({ base: commitAll(root) })).release();
+  await (await lease({ base: await allow(() => commitAll(root)) })).release();
   expect((await worktrees.clean()).removed).toBe(1);
 });
 

@@ -5,6 +5,7 @@ import { onTestFinished, vi } from 'vitest';
 import { createSupervisor } from '../../src/system/supervisor.js';
 import { createWorktrees } from '../../src/workspace/pool.js';
 import { openRepository } from '../../src/workspace/repository.js';
+import { checkoutGuard } from '../support/repository.js';
 import { scratch } from '../support/scratch.js';
 
 /** Keeps the machine's git settings and caches out of a test. Returns an environment in which nothing is fetched. */
@@ -26,8 +27,11 @@ export function isolate() {
   };
 }
 
+/** The checkout must stay as it is until the test ends, but for what it passes to `allow`. */
 export async function openPool(dir: string, env: Record<string, string | undefined> = isolate()) {
   const repository = await openRepository(dir);
+  const { assert, allow } = checkoutGuard(repository.root);
+  onTestFinished(assert);
   const stateDir = join(repository.commonDir, 'troupe');
   const supervisor = createSupervisor(join(stateDir, 'processes'));
   onTestFinished(() => supervisor.close());
@@ -46,7 +50,7 @@ export async function openPool(dir: string, env: Record<string, string | undefin
     (await repository.changes('HEAD', await worktree.record())).map(({ path }) => path);
   const commit = async (worktree) => repository.commit(await worktree.record(), ['HEAD'], 'Work');
   const run = (worktree, command: string) => shell(worktree.dir, command, { ...env, ...worktree.env });
-  return { repository, worktrees, lease, changed, commit, run, log };
+  return { repository, worktrees, lease, changed, commit, run, log, allow };
 }
 
 /** The output of a command that must succeed. */

@@ -1,7 +1,7 @@
 import { existsSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { commitAll, fingerprint, git, makeRepository } from '../support/repository.js';
+import { commitAll, git, makeRepository } from '../support/repository.js';
 import { scratch, writeFiles } from '../support/scratch.js';
 import { isolate, openPool, read } from './support.js';
 
@@ -31,7 +31,6 @@ test.for([
   writeFiles(root, { 'a.txt': 'stashed\n' });
   git(root, 'stash');
   writeFiles(root, { 'a.txt': 'mine\n', untracked: '' });
-  const before = fingerprint(root);
   const { lease, run, changed } = await openPool(root);
   const worktree = await lease();
   run(worktree, `set -e; ${command}`);
@@ -41,7 +40,6 @@ test.for([
   const next = await lease();
   expect(await changed(next)).toEqual([]);
   expect(run(next, 'git status --porcelain --ignored; git stash list; cat a.txt')).toBe('a');
-  expect(fingerprint(root)).toEqual(before);
 });
 
 test("a retry has the earlier attempt's files, as changes to its base", async () => {
@@ -85,7 +83,7 @@ test('setup runs when the worktree is made, when a lockfile changes, and when it
   const settings = {
     setup: `mkdir vendor lib; cp Gemfile.lock vendor/gem; touch made lib/x.o; cat Gemfile.lock >> '${runs}'`,
   };
-  const { lease, run, changed } = await openPool(root, isolate());
+  const { lease, run, changed, allow } = await openPool(root, isolate());
   await (await lease({ settings })).release();
   const worktree = await lease({ settings });
   expect(read(runs)).toBe('one\n');
@@ -93,7 +91,7 @@ test('setup runs when the worktree is made, when a lockfile changes, and when it
   expect(await changed(worktree)).toEqual(['lib/x.c']);
   await worktree.prepareChecks(git(root, 'rev-parse', 'HEAD'));
   expect(read(worktree.dir, 'vendor/gem')).toBe('one\n');
-  writeFiles(root, { 'Gemfile.lock': 'two\n' });
-  await worktree.prepareChecks(commitAll(root));
+  await allow(() => writeFiles(root, { 'Gemfile.lock': 'two\n' }));
+  await worktree.prepareChecks(await allow(() => commitAll(root)));
   expect(read(runs)).toBe('one\none\ntwo\n');
 });

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { create } from 'tar';
 import { expect, test } from 'vitest';
 import { needs } from '../../support/needs.js';
-import { commitAll, fingerprint, makeRepository } from '../../support/repository.js';
+import { commitAll, makeRepository } from '../../support/repository.js';
 import { scratch, writeFiles } from '../../support/scratch.js';
 import { isolate, openPool, read, shell } from '../support.js';
 
@@ -31,8 +31,7 @@ test("a project in a subfolder gets a copy of the user's install, mended after a
   const env = isolate();
   const root = makeRepository(app(published('tool'), 'web/'));
   shell(join(root, 'web'), 'npm install --no-package-lock', env);
-  const before = fingerprint(root);
-  const { lease, run, changed, commit, log } = await openPool(root, env);
+  const { lease, run, changed, commit, log, allow } = await openPool(root, env);
   const worktree = await lease();
   const file = join(worktree.dir, 'web/node_modules/tool/index.js');
   expect(run(worktree, 'cd web && npm test --silent')).toBe('tool');
@@ -49,10 +48,9 @@ test("a project in a subfolder gets a copy of the user's install, mended after a
   expect(await changed(worktree)).toEqual([]);
   await worktree.prepareChecks(await commit(worktree));
   expect(read(file)).toContain('tool');
-  expect(fingerprint(root)).toEqual(before);
   await worktree.release();
 
-  writeFiles(root, { 'web/node_modules/extra/index.js': 'extra' });
+  await allow(() => writeFiles(root, { 'web/node_modules/extra/index.js': 'extra' }));
   expect(read((await lease()).dir, 'web/node_modules/extra/index.js')).toBe('extra');
   expect(existsSync(log)).toBe(false);
 });
@@ -106,7 +104,6 @@ test.for(['npm', 'pnpm'])(
     });
     shell(root, `${manager} install`, env);
     const base = commitAll(root);
-    const before = fingerprint(root);
     const { repository, lease, run, changed, commit } = await openPool(root, env);
 
     const worktree = await lease();
@@ -130,6 +127,5 @@ test.for(['npm', 'pnpm'])(
     await merged.settleLockfiles();
     expect((await changed(merged)).filter((path) => path.includes('lock'))).toHaveLength(1);
     run(merged, strict);
-    expect(fingerprint(root)).toEqual(before);
   },
 );

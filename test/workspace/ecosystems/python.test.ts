@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { strToU8, zipSync } from 'fflate';
 import { expect, test } from 'vitest';
 import { needs, succeeds } from '../../support/needs.js';
-import { fingerprint, makeRepository } from '../../support/repository.js';
+import { makeRepository } from '../../support/repository.js';
 import { scratch, writeFiles } from '../../support/scratch.js';
 import { isolate, openPool, shell } from '../support.js';
 
@@ -69,13 +69,11 @@ test("with a finder, in a subfolder, scripts run the worktree's code, also in a 
   cpSync(original, copy, { recursive: true, verbatimSymlinks: true });
 
   for (const root of [original, copy]) {
-    const before = fingerprint(root);
     const { lease, run, changed } = await openPool(root, env);
     const worktree = await lease();
     writeFiles(worktree.dir, { 'py/code/calc.py': code('"new"') });
     expect(run(worktree, 'calc; py/venv/bin/calc; python -c "import calc; calc.main()"')).toBe('new\nnew\nnew');
     expect(await changed(worktree)).toEqual(['py/code/calc.py']);
-    expect(fingerprint(root)).toEqual(before);
   }
 });
 
@@ -93,7 +91,6 @@ test('with a .pth file in an activated environment, a new dependency is installe
     'code/calc.py': code('"old"'),
   });
   install(root, venv, env);
-  const before = fingerprint(root);
   const { lease, run, commit } = await openPool(root, env);
 
   const worktree = await lease();
@@ -106,5 +103,4 @@ test('with a .pth file in an activated environment, a new dependency is installe
   await worktree.prepareChecks(await commit(worktree));
   expect(run(worktree, 'calc')).toBe('extra');
   expect(shell(root, `'${venv}/bin/calc' && ! '${venv}/bin/python' -c 'import extra'`, env)).toBe('old');
-  expect(fingerprint(root)).toEqual(before);
 });
