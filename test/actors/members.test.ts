@@ -148,6 +148,7 @@ describe('a member', () => {
     const { nc, heard, hears, prefix } = await subscriber(world);
     for (const [index, name] of names.entries()) await team.send(name, { type: 'add', amount: index + 1 });
     for (const [index, name] of names.entries()) expect(await total(name)).toBe(index + 1);
+    await hears(({ type, to }) => type === 'add' && to === 'member.a');
     const mail = heard.filter(({ type }) => type === 'add');
     expect(mail.map(({ subject }) => subject.split('.').length)).toEqual(names.map(() => 5));
     expect(mail[5]).toMatchObject({

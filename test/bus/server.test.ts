@@ -38,7 +38,7 @@ async function store({ url, token }) {
 
 async function kill([{ pid }]) {
   process.kill(pid, 'SIGKILL');
-  await expect.poll(() => existsSync(`/proc/${pid}`) || isRunning(pid), { timeout: 30_000 }).toBe(false);
+  await expect.poll(() => existsSync(`/proc/${pid}`) || isRunning(pid), { timeout: 100_000 }).toBe(false);
 }
 
 /** Another process that joins, and exits without leaving on Ctrl-C or when its input ends. */

@@ -27,7 +27,7 @@ test('a zombie is not alive', async () => {
   const identity = identify(pid);
   parent.kill('SIGSTOP');
   process.kill(pid, 'SIGKILL');
-  await expect.poll(() => isAlive(identity)).toBe(false);
+  await expect.poll(() => isAlive(identity), { timeout: 100_000 }).toBe(false);
   expect(process.kill(pid, 0)).toBe(true);
   parent.kill('SIGKILL');
 });

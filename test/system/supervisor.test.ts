@@ -12,6 +12,8 @@ import { isRunning, processesMarked } from '../support/processes.js';
 import { scratch } from '../support/scratch.js';
 import { program, start } from './program.js';
 
+/** A process shows no environment while it changes its program, so a count of the living may take several looks. */
+const PATIENTLY = { timeout: 100_000 };
 const OWN_SESSION = `"$NODE" -e "child_process.spawn('sleep', ['600'], { detached: true, stdio: 'inherit' }).unref()"`;
 
 function setUp() {
@@ -136,17 +138,16 @@ describe('descendants', () => {
   test('all end with the process, and a stranger of the same name does not', async () => {
     const { run, left, cwd } = setUp();
     let stranger;
-    let during;
     const onLine = () => {
       stranger = spawn('sleep', ['600']);
-      during = left().length;
-      writeFileSync(join(cwd, 'seen'), '');
     };
-    onTestFinished(() => void stranger.kill());
+    onTestFinished(() => void stranger?.kill());
     const unmarked = 'env -i TAG=$TAG sleep 600 &';
     const command = `trap '' TERM; sleep 600 & ${unmarked} ${OWN_SESSION}; echo up; until [ -e seen ]; do :; done`;
-    expect(await run(command, { onLine })).toMatchObject({ ended: 'exited', exitCode: 0 });
-    expect(during).toBe(4);
+    const running = run(command, { onLine });
+    await expect.poll(() => stranger && left().length, PATIENTLY).toBe(4);
+    writeFileSync(join(cwd, 'seen'), '');
+    expect(await running).toMatchObject({ ended: 'exited', exitCode: 0 });
     expect(left()).toEqual([]);
     expect(isRunning(stranger.pid)).toBe(true);
   });
@@ -195,7 +196,7 @@ describe('orphans', () => {
     await other.line();
     expect(await supervisor.reapOrphans()).toBe(0);
     await other.kill();
-    expect(left()).toHaveLength(2);
+    await expect.poll(left, PATIENTLY).toHaveLength(2);
     expect(await supervisor.reapOrphans()).toBe(2);
     expect(left()).toEqual([]);
     expect(readdirSync(ledger)).toEqual([]);

@@ -1,4 +1,4 @@
-import { readFileSync } from 'node:fs';
+import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
 import { runningLocalServer } from '../../../src/bus/server/local.js';
@@ -12,24 +12,39 @@ const noted = (id, more = {}, before = '') =>
   writes(id, undefined, { run: `echo ${id} >> $OUTSIDE/ran; ${before} echo ${id} > ${id}.txt`, ...more });
 const ran = (w) => readFileSync(join(w.outside, 'ran'), 'utf8').trim().split('\n').sort();
 
+/** Puts a git first on the PATH which, once, kills its caller as soon as the run's branch has come to hold `file`. */
+function killOnceBranchHolds({ outside }, file: string) {
+  const script = `#!/bin/sh
+PATH=/usr/bin:/bin
+case "$*" in *update-ref*refs/heads/troupe/*) ;; *) exec git "$@" ;; esac
+git "$@" || exit
+if [ -n "$(git log --branches=troupe -- ${file})" ] && mkdir "$OUTSIDE/killed" 2>/dev/null; then kill -9 $PPID; fi
+`;
+  writeFileSync(join(outside, 'bin/git'), script, { mode: 0o755 });
+  return () => existsSync(join(outside, 'killed'));
+}
+
 describe('after kill -9', () => {
   it('a run that is killed at every step still ends accepted, with no task done twice', async () => {
     const w = world();
     w.guardCheckout();
-    const working = await gate();
+    const [listening, working] = await Promise.all([gate(), gate()]);
+    const wasKilledUnrecorded = killOnceBranchHolds(w, 'a.txt');
     const check = { verification: [{ test_passes: 'test -s a.txt' }] };
     const file = w.contract({
-      verification: [{ test_passes: 'true' }],
+      verification: [{ test_passes: listening.wait }],
       tasks: [
         noted('a', check),
         noted('b', { depends_on: ['a'], ...check }, `echo half >> half.txt; ${working.wait};`),
       ].map((task) => ({ ...task, allowed_paths: [`half.txt`] })),
     });
     const first = w.start('run', file);
-    await first.printed('Run ');
+    // Held in the check of the base, so that no step ends unheard.
+    await listening.reached();
     const { heard, hears } = await subscriber(w);
     first.child.kill('SIGKILL');
     await first.ended;
+    listening.open();
 
     // Each is the message that ends a step. A host is killed as soon as one that it has sent is seen.
     const steps = [
@@ -49,6 +64,7 @@ describe('after kill -9', () => {
     };
     for (const step of steps)
       if (!heard.some(({ type }) => type === step)) await killAt(hears(({ type }) => type === step));
+    expect(wasKilledUnrecorded()).toBe(true);
     await killAt(working.reached());
     const workers = processesMarked(w.marker).filter(({ program }) => !program.includes('nats-server'));
     expect(workers).not.toEqual([]);
@@ -81,6 +97,7 @@ describe('after kill -9', () => {
 
   it('a side effect that was cut off waits for a person, and two resumes at once do each other task once', async () => {
     const w = world();
+    w.guardCheckout();
     const [sending, other] = await Promise.all([gate(), gate()]);
     const mail = {
       id: 'mail',
@@ -94,7 +111,7 @@ describe('after kill -9', () => {
       tasks: [noted('a'), mail, writes('b', undefined, { run: `${other.wait}; echo > b.txt` }), ...later],
     });
     const host = w.start('run', file);
-    await sending.reached();
+    await Promise.all([sending.reached(), other.reached()]);
     host.child.kill('SIGKILL');
     await host.ended;
 
@@ -114,6 +131,7 @@ describe('after kill -9', () => {
 
   it('of the server, the run goes on', async () => {
     const w = world();
+    w.guardCheckout();
     const working = await gate();
     const host = w.start(
       'run',

@@ -49,6 +49,7 @@ describe('a task starts on its receipts', () => {
         .filter((message) => message.type === type)
         .map(({ from }) => from)
         .sort();
+    await hears(() => leaves('leaf.terminated').length >= 3);
     expect(leaves('leaf.spawned')).toHaveLength(3);
     expect(leaves('leaf.terminated')).toEqual(leaves('leaf.spawned'));
     for (const { from, to } of heard)

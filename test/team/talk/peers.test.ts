@@ -117,7 +117,9 @@ test("a worker's need for a peer's path leads to an agreement at the owner's ste
   };
   const second = await team.run({ tasks: [route('two'), { ...moved, standalone: true }] });
   expect(second).toMatchObject({ status: 'waiting', tasks: [{ waitsFor: 'answer' }, { owner: 'api' }] });
-  const { run } = await team.settle((await team.questions())[0].id, { approve: true });
+  const short = await here.troupe('approve', '--json', '--budget', '1k');
+  expect(short.json).toMatchObject({ status: 'waiting', tasks: [{ waitsFor: 'budget' }, {}] });
+  const run = await team.resume({ budget: { tokens: 1_000_000 } });
   expect(run).toMatchObject({ status: 'accepted', claims: [{ task: 'two', paths: ['db/core'] }] });
   expect(git(here.dir, 'show', `${run.branch}:db/core`)).toBe('x');
 });
@@ -142,7 +144,7 @@ test('a member dispatches a leaf in its own paths; the leaf may ask it, and noth
     { 'README.md': '' },
   );
   const team = await here.team();
-  const { heard, prefix } = await subscriber(here);
+  const { heard, hears, prefix } = await subscriber(here);
   const { text } = await team.ask('api', 'Write the word');
   await team.settled();
 
@@ -155,7 +157,7 @@ test('a member dispatches a leaf in its own paths; the leaf may ask it, and noth
     expect.stringContaining('a leaf writes only to its dispatcher, api'),
   ]);
   expect(heard.filter(({ to }) => to === 'member.db')).toEqual([]);
-  expect(heard.find(({ body }) => body?.text === 'swordfish' && !body.job).subject).toMatch(
+  expect((await hears(({ body }) => body?.text === 'swordfish' && !body.job)).subject).toMatch(
     new RegExp(`^${prefix}\\.leaf\\..*\\.inbox$`),
   );
 });
