@@ -10,15 +10,18 @@ import { contractOf, task } from '../contract/support.js';
 
 const agent = 'a-cheap-model-with-a-long-name-for-the-small-tasks';
 
-async function planOf(count: number, settings = {}) {
+async function planOf(count: number, settings = {}, outputsOf = (_: number) => []) {
   const contract = await contractOf([task('t')], { agents: { [agent]: { use: 'claude' } }, ...settings });
-  const tasks = Array.from({ length: count }, (_, n) => ({ ...contract.tasks[0], id: `t${n}`, outputs: [] }));
+  const tasks = Array.from({ length: count }, (_, n) => ({ ...contract.tasks[0], id: `t${n}`, outputs: outputsOf(n) }));
   return new Plan({ id: 'r', run: 'r', contract: { ...contract, tasks }, git: null, carried: [], spent: noUsage });
 }
 
 /** The mail that a machine sends in answer to `events`. Throws if its state could not be stored afterwards. */
-function answersTo(machine, events) {
-  const actor = new Activation({ machine, from: { input: { index: 0 } }, name: '', now: () => 0, onChange() {} });
+function answersTo(machine, events, context = {}) {
+  const start = (from) => new Activation({ machine, from, name: '', now: () => 0, onChange() {} });
+  const first = structuredClone(start({ input: { index: 0 } }).collectTurn().memory);
+  Object.assign(first.snapshot.context, context);
+  const actor = start({ memory: first });
   for (const event of events) actor.deliver(event, '');
   const { memory, effects } = actor.collectTurn();
   storable(memory, { machine });
@@ -53,4 +56,17 @@ test('a leaf that the state has no room for fails with the cause', async () => {
     state: 'failed',
     reason: expect.stringContaining('512 KB'),
   });
+});
+
+test('tasks wait while so many have yet to land that the queue could not store their offers', async () => {
+  const plan = await planOf(3010, {}, (n) => [{ file: `f${n}`, exports: [] }]);
+  const locks = Array.from({ length: 3000 }, (_, index) => ({ index, launch: 1 }));
+  const machine = admissionMachine(plan);
+  const ask = { type: 'slot.ask', index: 3000, launch: 1 };
+  expect(answersTo(machine, [ask], { locks })).toEqual([]);
+  const again = { type: 'slot.ask', index: 0, launch: 2 };
+  expect(answersTo(machine, [ask, again], { locks })).toEqual([{ type: 'slot.granted', launch: 2 }]);
+  expect(answersTo(machine, [ask, { type: 'lock.free', index: 0 }], { locks })).toMatchObject([
+    { type: 'slot.granted' },
+  ]);
 });

@@ -17,7 +17,7 @@ import {
   toWaiting,
   type Waiting,
 } from './ledger.js';
-import { ROOM, sizeOf, sizeOfGrants, sizeOfWaiter, turnAway } from './room.js';
+import { fits, sizeOf, sizeOfGrants, sizeOfWaiter, turnAway, willFreeRoom } from './room.js';
 
 type Hold = Omit<Extract<AssignmentMail, { type: 'slot.withheld' }>, 'type' | 'launch'>;
 
@@ -28,13 +28,23 @@ export function admit(plan: Plan, before: Ledger): { ledger: Ledger; effects: Ef
   const passedOver: Waiting[] = [];
   let next = 0;
   let bytes: number | undefined;
+  const cramped = new Set<Waiting>();
+  /** Once room runs out: the tasks that hold a lock. They and leaves go first, since their ending is what frees room. */
+  let begun: Set<number> | undefined;
   for (const waiter of before.waiting) {
-    const ask = toAsk(plan, waiter);
     const [first] = ledger.slots;
     if (ledger.slots.length >= ledger.concurrency || (first && runsAlone(plan, first))) break;
+    if (begun && !begun.has(waiter[0]) && !waiter[4]?.leaf) {
+      cramped.add(waiter);
+      passedOver.push(waiter);
+      next++;
+      continue;
+    }
+    const ask = toAsk(plan, waiter);
     const hold = holdOn(plan, ledger, ask);
     // Nothing overtakes a task that waits only to be alone, or it might wait for ever.
     if (!hold && runsAlone(plan, ask) && ledger.slots.length > 0) break;
+    next++;
     const { launch } = ask;
     if (hold) {
       const told = `${hold.waitsFor}${hold.needsPerson ? '!' : ''}`;
@@ -45,19 +55,24 @@ export function admit(plan: Plan, before: Ledger): { ledger: Ledger; effects: Ef
       const { slots, locks } = grantOf(plan, ledger, ask);
       bytes ??= sizeOf(plan, before);
       const grown = bytes + sizeOfGrants({ slots, locks }) - sizeOfWaiter(waiter);
-      if (grown <= ROOM) {
+      if (fits(grown, ledger, { locks })) {
         bytes = grown;
         ledger.locks.push(...locks);
         ledger.slots.push(...slots);
         effects.push(toAssignment(holderOf(plan, ask), { type: 'slot.granted', launch }));
-      } else if (ledger.slots.length > 0) break;
-      // With nobody at work, no room may ever come free.
-      else effects.push(turnAway(plan, ask));
+      } else {
+        cramped.add(waiter);
+        passedOver.push(waiter);
+        begun ??= new Set(ledger.locks.flatMap(({ index, leaf }) => (leaf ? [] : index)));
+      }
     }
-    next++;
   }
   const waiting = next === 0 ? before.waiting : passedOver.concat(before.waiting.slice(next));
-  return { ledger: { ...ledger, waiting }, effects };
+  if (cramped.size === 0 || willFreeRoom(plan, ledger, cramped)) return { ledger: { ...ledger, waiting }, effects };
+  return {
+    ledger: { ...ledger, waiting: waiting.filter((waiter) => !cramped.has(waiter)) },
+    effects: [...effects, ...[...cramped].map((waiter) => turnAway(plan, toAsk(plan, waiter)))],
+  };
 }
 
 function grantOf(plan: Plan, ledger: Ledger, ask: Ask): Pick<Ledger, 'slots' | 'locks'> {
