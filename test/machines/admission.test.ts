@@ -8,7 +8,7 @@ import { assignmentMachine } from '../../src/machines/assignment/machine.js';
 import { Plan } from '../../src/machines/plan.js';
 import { contractOf, task } from '../contract/support.js';
 
-const agent = 'a-cheap-model-with-a-long-name-for-the-small-tasks';
+const agent = 'a-long-name-'.repeat(50);
 
 async function planOf(count: number, settings = {}, outputsOf = (_: number) => []) {
   const contract = await contractOf([task('t')], { agents: { [agent]: { use: 'claude' } }, ...settings });
@@ -40,10 +40,10 @@ test('the largest run can wait for a paused provider within the limit of a state
 
 test('slots that the state has no room for are granted as others come free', async () => {
   const plan = await planOf(limits.tasks, { concurrency: limits.tasks });
-  const freed = Array.from({ length: 600 }, (_, index) => ({ type: 'slot.free', index }));
-  expect(answersTo(admissionMachine(plan), asks(1500)).length).toBeLessThan(1500);
-  const types = answersTo(admissionMachine(plan), [...asks(1500), ...freed]).map(({ type }) => type);
-  expect(types).toEqual(Array(1500).fill('slot.granted'));
+  const freed = Array.from({ length: 200 }, (_, index) => ({ type: 'slot.free', index }));
+  expect(answersTo(admissionMachine(plan), asks(400)).length).toBeLessThan(400);
+  const types = answersTo(admissionMachine(plan), [...asks(400), ...freed]).map(({ type }) => type);
+  expect(types).toEqual(Array(400).fill('slot.granted'));
 });
 
 test('a leaf that the state has no room for fails with the cause', async () => {
