@@ -2,7 +2,7 @@
 import { randomBytes } from 'node:crypto';
 import { setTimeout as delay } from 'node:timers/promises';
 import { join, trace } from './join.js';
-import { contract, RELAYS, TOKENS_PER_CALL } from './workload.js';
+import { contract, RELAYS, SLOW_RELAY, TOKENS_PER_CALL } from './workload.js';
 
 const NOTE_EVERY_MS = 200;
 const MOST_UNANSWERED = 20;
@@ -17,11 +17,15 @@ process.stdin.once('data', () => {
 await team.idle();
 await Promise.all([writeNotes(), runContracts()]);
 await team.idle();
+while ((await team.snapshot(SLOW_RELAY)).value !== 'idle') await delay(NOTE_EVERY_MS);
+// Its last turn took no mail, so only more mail shows when that turn's note has gone out.
+await team.send(SLOW_RELAY, { type: 'nothing' });
+await team.idle();
 console.log('finished');
 
 async function writeNotes() {
   await team.spawnMember({ name: 'ledger', machine: 'ledger' });
-  for (const name of RELAYS) await team.spawnMember({ name, machine: 'relay' });
+  for (const name of RELAYS) await team.spawnMember({ name, machine: name === SLOW_RELAY ? 'slowRelay' : 'relay' });
   const life = randomBytes(3).toString('hex');
   const unanswered = [];
   for (let n = 0; !isStopping || n < RELAYS.length; n++) {

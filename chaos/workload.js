@@ -1,4 +1,5 @@
-export const RELAYS = ['relay-a', 'relay-b', 'relay-c'];
+export const SLOW_RELAY = 'relay-c';
+export const RELAYS = ['relay-a', 'relay-b', SLOW_RELAY];
 export const TOKENS_PER_CALL = 50_000;
 /** What a run may spend until its user says more: one of its two calls of an agent. */
 export const FIRST_BUDGET = TOKENS_PER_CALL;
