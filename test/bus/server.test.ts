@@ -1,4 +1,3 @@
-import { spawnSync } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
 import { cpSync, existsSync, readdirSync, readFileSync, renameSync, rmSync, statSync } from 'node:fs';
@@ -6,6 +5,7 @@ import { createServer } from 'node:net';
 import { join } from 'node:path';
 import { connect } from 'nats';
 import { afterEach, expect, onTestFinished, test, vi } from 'vitest';
+import { commandOf } from '../../chaos/processes.js';
 import { configFor } from '../../src/bus/server/config.js';
 import { joinLocalServer, runningLocalServer } from '../../src/bus/server/local.js';
 import { isRunning, processesMarked } from '../support/processes.js';
@@ -75,7 +75,7 @@ test('it listens on loopback, behind a secret that only the user can read', asyn
   const files = readdirSync(dir, { recursive: true }).map((name) => join(dir, name));
   const holders = files.filter((file) => statSync(file).isFile() && readFileSync(file, 'utf8').includes(token));
   expect(holders.map((file) => statSync(file).mode & 0o777)).toEqual([0o600, 0o600]);
-  const command = String(spawnSync('ps', ['-ww', '-o', 'command=', '-p', String(servers()[0].pid)]).stdout);
+  const command = commandOf(servers()[0].pid);
   expect(command).toContain('nats-server');
   expect(command).not.toContain(token);
 });
