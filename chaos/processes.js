@@ -8,13 +8,19 @@ export function livingProcesses() {
   return process.platform === 'linux' ? readdirSync('/proc').flatMap(fromProc) : fromPs();
 }
 
+/** A zombie counts as dead. */
+export function isRunning(pid) {
+  if (process.platform !== 'linux') return fromPs().some((each) => each.pid === Number(pid));
+  return /\) [^ZX][^)]*$/.test(procFile(pid, 'stat'));
+}
+
 /** The command of a living process. */
 export function commandOf(pid) {
   return process.platform === 'linux' ? procFile(pid, 'cmdline') : ps('-o', 'command=', '-p', String(pid));
 }
 
 function fromProc(pid) {
-  if (!/^\d+$/.test(pid) || !/\) [^ZX][^)]*$/.test(procFile(pid, 'stat'))) return [];
+  if (!/^\d+$/.test(pid) || !isRunning(pid)) return [];
   return { pid: Number(pid), text: procFile(pid, 'cmdline') + procFile(pid, 'environ') };
 }
 

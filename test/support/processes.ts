@@ -1,9 +1,6 @@
 import { livingProcesses } from '../../chaos/processes.js';
 
-/** A zombie counts as dead. */
-export function isRunning(pid: number) {
-  return livingProcesses().some((each) => each.pid === Number(pid));
-}
+export { isRunning } from '../../chaos/processes.js';
 
 /** The living processes whose environment holds `marker`, such as a unique value that the test put there. */
 export function processesMarked(marker: string) {
