@@ -1,5 +1,7 @@
 import type { AnyStateMachine } from 'xstate';
 import type { z } from 'zod';
+import type { Envelope } from '../bus/envelope.js';
+import type { Effect } from './effects.js';
 import type { Identity } from './identity.js';
 
 export interface Definition {
@@ -9,6 +11,8 @@ export interface Definition {
    * Without this, an event is set aside when no transition takes it.
    */
   accepts?: z.ZodType<{ type: string }>;
+  /** Mail and events for those who would wait in vain, when it fails on a message and that is set aside. */
+  onFailure?(envelope: Envelope, cause: string): Effect[];
 }
 
 /** Who exists, and which machine each is: all that the host needs to know about a team. */

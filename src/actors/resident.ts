@@ -129,6 +129,15 @@ export class Resident {
     return { busy: false };
   }
 
+  /** For a machine that has no turn to say it in. */
+  private async speak(effects: readonly Effect[]): Promise<void> {
+    const { sender } = this.premises;
+    await sender.perform(this.identity, ...effects.filter(({ kind }) => kind === 'event'));
+    for (const each of effects)
+      if (each.kind === 'mail')
+        await sender.send(each.to, { ...each.body, type: each.type }, { from: this.identity.address });
+  }
+
   /** Mail that piled up shares one write. If the machine fails on it, each message gets a turn of its own. */
   private async handle(loaded: Loaded, mail: readonly Mail[]): Promise<void> {
     const seen = new Seen(this.premises.bus.store, keyOf(this.identity), loaded.record ?? { seen: [], spilled: false });
@@ -153,13 +162,15 @@ export class Resident {
       const memory = loaded.record?.memory;
       // A timer whose action fails would fail again at every start.
       const spent = only.envelope.type === WAKE ? Date.parse(only.envelope.at) : 0;
+      const warnings = loaded.definition.onFailure?.(only.envelope, messageOf(error)) ?? [];
       try {
         this.activate(loaded, memory && { ...memory, timers: memory.timers.filter(({ due }) => due > spent) });
-        turn = this.collect(loaded, [this.setAside(only, messageOf(error))]);
+        turn = this.collect(loaded, [this.setAside(only, messageOf(error)), ...warnings]);
       } catch {
         this.discard();
         // No message can be taken until the machine's code is put right.
         await this.refuse(mail, `its machine "${loaded.machine}" cannot start: ${messageOf(error)}`);
+        await this.speak(warnings);
         return;
       }
     }

@@ -39,6 +39,7 @@ export const holdSchema = z.enum([
   'repeat',
   'baseline',
   'branch',
+  'amendment',
 ]);
 export type Hold = z.infer<typeof holdSchema>;
 

@@ -6,6 +6,7 @@ import { nameOf } from '../bus/subjects.js';
 import { codeOf } from '../common/errors.js';
 import { admissionMachine } from '../machines/admission/machine.js';
 import { assignmentMachine } from '../machines/assignment/machine.js';
+import { breakdown } from '../machines/breakdown.js';
 import { goalMachine } from '../machines/goal/machine.js';
 import { goalMailSchema } from '../machines/goal/protocol.js';
 import { leaderMachine, leaderMailSchema } from '../machines/leader.js';
@@ -71,7 +72,10 @@ export function createCast({ roster, plans }: Runtime, machines: Readonly<Record
       if (!part) throw new Error(`There is no machine "${machine}".`);
       const plan = await plans.get(part.plan);
       const known = defined.get(plan) ?? {};
-      const made = known[part.machine] ?? ofPlan[part.machine](plan);
+      const made: Definition = known[part.machine] ?? {
+        ...ofPlan[part.machine](plan),
+        onFailure: (envelope, cause) => breakdown(plan, envelope, cause),
+      };
       defined.set(plan, { ...known, [part.machine]: made });
       return made;
     },

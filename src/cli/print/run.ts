@@ -93,6 +93,10 @@ function naming(run: string, command: string): string {
 function nextSteps(report: RunReport): Step[] {
   const { status, waitsFor, branch, run } = report;
   if ('applied' in report && report.applied) return [];
+  if (waitsFor === 'amendment') {
+    const amend: Step[] = report.answer === undefined ? [['amend FILE', 'go on with an edit of the contract']] : [];
+    return [['logs', 'see the message that was set aside'], ...amend];
+  }
   if (isMap(report) && status !== 'interrupted' && !report.tasks.some(({ state }) => state === 'waiting'))
     return stepsForMap(report);
   if (status === 'accepted')

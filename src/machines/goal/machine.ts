@@ -9,7 +9,11 @@ export function goalMachine(plan: Plan): AnyStateMachine {
     id: 'goal',
     context: newGoal(),
     initial: 'new',
-    on: { 'goal.resume': { actions: 'noteWishes' }, 'goal.cancel': { target: '.cancelled', actions: 'noteCancel' } },
+    on: {
+      'goal.resume': { actions: 'noteWishes' },
+      'goal.cancel': { target: '.cancelled', actions: 'noteCancel' },
+      'goal.broken': { target: '.failed', actions: ['stopDraft', 'noteBreakdown'] },
+    },
     states: {
       new: {
         exit: ['introduce', 'noteWishes'],

@@ -73,6 +73,9 @@ export function goalSetup(plan: Plan) {
       }),
       beginAfresh: assign({ faults: 0, fault: undefined, cancelled: undefined }),
       noteCancel: assign(({ event }) => (event.type === 'goal.cancel' ? { cancelled: event.reason } : {})),
+      noteBreakdown: assign(({ event }) =>
+        event.type === 'goal.broken' ? { report: { outcome: 'hopeless', reason: event.reason } } : {},
+      ),
       launch: (args) => perform(args, say.launch(plan, args.context)),
       cancelLaunched: (args) => perform(args, say.cancelLaunched(plan, args.context)),
     },

@@ -51,6 +51,11 @@ export function end(plan: Plan, run: Run, state: 'accepted' | 'failed' | 'cancel
   return [toAssignment(parts.assignment(mission.plan, mission.index, mission.owner), ended)];
 }
 
+export function showBroken(plan: Plan, cause: string): Effect[] {
+  const reason = `${cause} No work is lost, but the run cannot be retried as it is.`;
+  return show(plan, 'failed', { waitsFor: 'amendment', reason });
+}
+
 /** A task that has ended already gets its mission too, since it may be retried. */
 export function issueMissions(plan: Plan, run: Run): Effect[] {
   return tasksThatAre(run, 'open', 'failed', 'blocked', 'cancelled').map((index) => {

@@ -12,7 +12,14 @@ export function runMachine(plan: Plan): AnyStateMachine {
     id: 'run',
     context: newRun(plan),
     initial: 'new',
-    on: { report: { actions: 'noteReport' }, 'queue.moved': { actions: 'noteHead' } },
+    on: {
+      report: { actions: 'noteReport' },
+      'queue.moved': { actions: 'noteHead' },
+      'run.broken': {
+        target: '.broken',
+        actions: ['stopPreparing', 'beginEnding', 'cancelTasks', { type: 'tellQueue', params: 'queue.halt' }],
+      },
+    },
     states: {
       new: {
         exit: 'introduce',
@@ -121,7 +128,10 @@ export function runMachine(plan: Plan): AnyStateMachine {
           },
         },
       },
-      accepted: { entry: { type: 'end', params: 'accepted' }, on: { 'run.update': 'active.updating' } },
+      accepted: {
+        entry: { type: 'end', params: 'accepted' },
+        on: { 'run.update': 'active.updating', 'run.broken': {} },
+      },
       failed: {
         entry: { type: 'end', params: 'failed' },
         on: {
@@ -135,6 +145,15 @@ export function runMachine(plan: Plan): AnyStateMachine {
         on: {
           report: { guard: 'reopens', target: 'active', actions: ['noteReport', 'takeUpAgain'] },
           'run.resume': { target: 'active', actions: 'takeUpAgain' },
+        },
+      },
+      // A machine that has missed a message may wait for it for ever, so a task may never report, and none is retried.
+      broken: {
+        initial: 'stopping',
+        on: { 'run.broken': {}, report: { guard: 'reopens', actions: ['noteReport', 'cancelTasks'] } },
+        states: {
+          stopping: { always: { guard: 'isSettled', target: 'stopped' }, after: { patience: 'stopped' } },
+          stopped: { entry: 'showBroken' },
         },
       },
     },
