@@ -1,9 +1,9 @@
 import { TroupeError } from '../common/errors.js';
 import { didYouMean } from '../common/nearest.js';
+import { isProgramName, programNames, programs } from '../contract/agent-kinds.js';
 import type { AgentSettings, Settings } from '../contract/model.js';
 import type { Environment } from '../system/process.js';
 import { isInstalled } from './programs/find-program.js';
-import { isProgramName, programNames, programs } from './programs/programs.js';
 
 export function resolveAgent(name: string, settings: Settings): AgentSettings {
   const configured = Object.hasOwn(settings.agents, name) ? settings.agents[name] : undefined;

@@ -1,18 +1,15 @@
 // A contract after reading: aliases resolved, defaults filled in, paths normalised. A run stores this form.
 
 import { z } from 'zod';
+import { agentKinds } from './agent-kinds.js';
+import { storedChecks } from './check-kinds.js';
 import { delegationSchema, errandSchema } from './errand.js';
 
 const strings = z.array(z.string());
 
-export const checkSchema = z.discriminatedUnion('kind', [
-  z.object({ kind: z.literal('file_exists'), path: z.string() }),
-  z.object({ kind: z.literal('export_matches'), name: z.string() }),
-  z.object({ kind: z.literal('test_passes'), command: z.string(), junit: z.string().optional() }),
-  z.object({ kind: z.literal('reproduces'), command: z.string() }),
-  z.object({ kind: z.literal('manual'), text: z.string() }),
-]);
+export const checkSchema = z.discriminatedUnion('kind', storedChecks);
 export type Check = z.infer<typeof checkSchema>;
+export type CheckOf<Kind extends Check['kind']> = Extract<Check, { kind: Kind }>;
 
 export const inputSchema = z.object({
   file: z.string(),
@@ -74,10 +71,6 @@ export const memberSchema = z.object({
   agent: z.string().optional(),
 });
 export type MemberSettings = z.infer<typeof memberSchema>;
-
-/** These work by name, with no entry under `agents`. */
-export const namedAgents = ['claude', 'codex', 'gemini', 'opencode'] as const;
-export const agentKinds = [...namedAgents, 'acp', 'openai-compatible', 'command'] as const;
 
 export const agentSettingsSchema = z.object({
   use: z.enum(agentKinds),

@@ -1,5 +1,5 @@
 import { didYouMean } from '../common/nearest.js';
-import { namedAgents } from './model.js';
+import { programNames } from './agent-kinds.js';
 import { type Fault, fault, type KeyPath, quote } from './source/source.js';
 
 const RESERVED_MEMBERS = new Set(['leader', 'user', 'troupe-admission', 'troupe-queue']);
@@ -16,7 +16,7 @@ export function memberNameFaults(name: string, path: KeyPath): Fault[] {
 }
 
 export function agentNameFaults(name: string | undefined, defined: object, path: KeyPath): Fault[] {
-  const known = [...Object.keys(defined), ...namedAgents];
+  const known = [...Object.keys(defined), ...programNames];
   if (name === undefined || known.includes(name)) return [];
   const advice = `${didYouMean(name, known, 1)} Define it under \`agents\`, or use one of: ${known.slice(0, 20).join(', ')}.`;
   return [fault('schema', path, `no agent is named ${quote(name)}`, advice.trim())];

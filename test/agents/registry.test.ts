@@ -1,8 +1,8 @@
-import { chmodSync } from 'node:fs';
+import { chmodSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { programNames, programs } from '../../src/agents/programs/programs.js';
 import { loadAgent } from '../../src/agents/registry.js';
+import { agentKinds, programNames, programs } from '../../src/contract/agent-kinds.js';
 import manifest from '../programs/package.json' with { type: 'json' };
 import { scratch } from '../support/scratch.js';
 import { callAgent } from './call.js';
@@ -12,6 +12,15 @@ function standIn(script: string) {
   chmodSync(file, 0o755);
   return [file];
 }
+
+test('the adapters are the kinds that a contract may name, one file to each', async () => {
+  const files = readdirSync(new URL('../../src/agents/adapters', import.meta.url));
+  expect(files.sort()).toEqual(agentKinds.map((kind) => `${kind}.ts`).sort());
+  for (const file of files) {
+    const { agent } = await import(`../../src/agents/adapters/${file}`);
+    expect(agent, file).toEqual({ probe: expect.any(Function), call: expect.any(Function) });
+  }
+});
 
 describe.for([...programNames, 'acp', 'command'] as const)('%s', (use) => {
   test('a program that is not there is missing', async () => {

@@ -1,8 +1,9 @@
 import { createHash } from 'node:crypto';
 import { describe, expect, test } from 'vitest';
 import { TroupeError } from '../../src/common/errors.js';
-import { testFilesOf } from '../../src/evidence/checks/test-files.js';
-import { runChecks, takeBaseline } from '../../src/evidence/checks.js';
+import { checkNames } from '../../src/contract/check-kinds.js';
+import { loadCheck, runChecks, takeBaseline } from '../../src/evidence/checks.js';
+import { testFilesOf } from '../../src/evidence/test-files.js';
 import { makeSubject } from './fixture.js';
 
 const passes = (command) => ({ kind: 'test_passes', command });
@@ -164,4 +165,8 @@ describe('reproduces', () => {
     expect(testFilesOf(edits([...tests, 'src/latest.ts', 'contest/a.py']), 'node "./my repro.js"')).toEqual(tests);
     expect(testFilesOf(edits(['src/cli.js']), 'node src/cli.js --help')).toEqual([]);
   });
+});
+
+test.for(checkNames.filter((kind) => kind !== 'manual'))('%s has a file that runs it', async (kind) => {
+  expect((await loadCheck(kind)).run).toBeTypeOf('function');
 });

@@ -2,20 +2,20 @@ import { Readable, Writable } from 'node:stream';
 import { ndJsonStream, RequestError } from '@agentclientprotocol/sdk';
 import { messageOf, TroupeError } from '../../common/errors.js';
 import { noUsage } from '../../common/usage.js';
+import { converse } from '../acp/session.js';
 import type { Agent, Ending } from '../agent.js';
 import { commandOf, cutShort } from '../programs/launch.js';
 import { probeCommand } from '../programs/probe.js';
 import type { Progress } from '../programs/run-program.js';
 import { faultOf } from '../provider-fault.js';
 import { withToolServer } from '../tools/tool-server.js';
-import { converse } from './acp-session.js';
 
 const AUTH_REQUIRED = -32000;
 /** How long an agent may take to leave once its input has ended. */
 const EXIT_GRACE_MS = 1000;
 
 /** Any agent that speaks the Agent Client Protocol on its standard input and output. */
-export const acp: Agent = {
+export const agent: Agent = {
   probe: probeCommand,
   call: (settings, offered) =>
     withToolServer(offered, async (call, server) => {

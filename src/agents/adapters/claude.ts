@@ -57,7 +57,7 @@ const events = z.discriminatedUnion('type', [
   }),
 ]);
 
-export const claude: Agent = {
+export const agent: Agent = {
   probe: (settings, env) => probeProgram('claude', settings, env, isLoggedOut),
   call: (settings, offered) =>
     withToolServer({ ...offered, tools: [...offered.tools, permissionTool(offered)] }, (call, { url }) =>

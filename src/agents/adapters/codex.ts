@@ -24,7 +24,7 @@ const events = z.discriminatedUnion('type', [
   z.object({ type: z.literal('turn.failed'), error: z.object({ message: z.string() }) }),
 ]);
 
-export const codex: Agent = {
+export const agent: Agent = {
   probe: (settings, env) => probeProgram('codex', settings, env, (ask) => isLoggedOut(ask, settings, env)),
   call: (settings, offered) =>
     withToolServer(offered, (call, { url }) =>

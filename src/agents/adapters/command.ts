@@ -22,7 +22,7 @@ const signalsSchema = z.object({
 });
 
 /** Any program: the prompt goes to its standard input, and its report says the rest. */
-export const command: Agent = {
+export const agent: Agent = {
   probe: probeCommand,
   call: (settings, offered) =>
     withToolServer(offered, async (call) => {

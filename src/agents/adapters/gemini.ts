@@ -5,13 +5,13 @@ import { tokensOf } from '../../common/usage.js';
 import type { AgentSettings } from '../../contract/model.js';
 import type { Environment, ProcessResult } from '../../system/process.js';
 import type { Agent, AgentCall, AgentOutcome, Ending } from '../agent.js';
+import { type GeminiSettings, userHome, userSettings, withGeminiHome } from '../gemini/home.js';
+import { recordedUsage } from '../gemini/usage.js';
 import { modelArgs } from '../programs/launch.js';
 import { probeProgram } from '../programs/probe.js';
 import { type Progress, runProgram } from '../programs/run-program.js';
 import { faultOf, passingFault } from '../provider-fault.js';
 import { SERVER_NAME, TOKEN_VARIABLE, TOOL_TIMEOUT_MS, withToolServer } from '../tools/tool-server.js';
-import { type GeminiSettings, userHome, userSettings, withGeminiHome } from './gemini-home.js';
-import { recordedUsage } from './gemini-usage.js';
 
 const NO_LOGIN_EXIT_CODE = 41;
 const LOGIN_VARIABLE =
@@ -33,7 +33,7 @@ const events = z.discriminatedUnion('type', [
   }),
 ]);
 
-export const gemini: Agent = {
+export const agent: Agent = {
   probe: (settings, env) => probeProgram('gemini', settings, env, () => isLoggedOut(env)),
   call: (settings, offered) =>
     withToolServer(offered, async (call, { url }) =>

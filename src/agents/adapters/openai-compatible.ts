@@ -8,7 +8,7 @@ import type { Progress } from '../programs/run-program.js';
 import { faultOf } from '../provider-fault.js';
 
 /** The built-in agent: a tool loop on any server that speaks OpenAI's Chat Completions. */
-export const openaiCompatible: Agent = {
+export const agent: Agent = {
   async probe(settings, env) {
     const problem = problemWith(settings, env);
     return problem ? { ready: false, problem } : { ready: true };

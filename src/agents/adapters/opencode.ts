@@ -37,7 +37,7 @@ const events = z.discriminatedUnion('type', [
   }),
 ]);
 
-export const opencode: Agent = {
+export const agent: Agent = {
   probe: (settings, env) => probeProgram('opencode', settings, env),
   call: (settings, offered) =>
     withToolServer(offered, (call, { url }) =>

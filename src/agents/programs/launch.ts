@@ -1,7 +1,7 @@
+import { isProgramName, programs } from '../../contract/agent-kinds.js';
 import type { AgentSettings } from '../../contract/model.js';
 import type { ProcessResult } from '../../system/process.js';
 import type { Ending } from '../agent.js';
-import { isProgramName, programs } from './programs.js';
 
 /** The program and its first arguments. Empty where the settings should name one and do not. */
 export function commandOf(settings: AgentSettings): string[] {

@@ -1,12 +1,12 @@
 import { tmpdir } from 'node:os';
 import { isAbsolute } from 'node:path';
 import { execa } from 'execa';
+import { type ProgramName, programs } from '../../contract/agent-kinds.js';
 import type { AgentSettings } from '../../contract/model.js';
 import type { Environment } from '../../system/process.js';
 import type { Readiness } from '../agent.js';
 import { isInstalled } from './find-program.js';
 import { commandOf, installAdvice } from './launch.js';
-import { type ProgramName, programs } from './programs.js';
 
 const PROBE_TIMEOUT_MS = 30_000;
 

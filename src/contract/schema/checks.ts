@@ -1,14 +1,11 @@
 import type { z } from 'zod';
-import { checkKinds } from '../check-kinds.js';
+import { checkKinds, checkNames, fieldOf } from '../check-kinds.js';
 import type { Check } from '../model.js';
 import { mapping, text } from './values.js';
 
-const kinds = Object.keys(checkKinds) as Check['kind'][];
-
-const keys = Object.fromEntries(kinds.map((kind) => [kind, text.optional().describe(checkKinds[kind].help)])) as Record<
-  Check['kind'],
-  z.ZodOptional<typeof text>
->;
+const keys = Object.fromEntries(
+  checkNames.map((kind) => [kind, text.optional().describe(checkKinds[kind].help)]),
+) as Record<Check['kind'], z.ZodOptional<typeof text>>;
 
 const junit = text
   .optional()
@@ -22,9 +19,9 @@ export const projectCheck = mapping({ file_exists: keys.file_exists, test_passes
 
 function toCheck(written: { [Key in Check['kind'] | 'junit']?: string }, context: z.RefinementCtx): Check {
   const { junit } = written;
-  const checks = kinds
+  const checks = checkNames
     .filter((kind) => written[kind])
-    .map((kind) => ({ kind, [checkKinds[kind].field]: written[kind], ...(junit && { junit }) }));
+    .map((kind) => ({ kind, [fieldOf(kind)]: written[kind], ...(junit && { junit }) }));
   if (checks.length === 0) context.addIssue('names no check\0Write one, such as `test_passes: npm test`.');
   else if (checks.length > 1)
     context.addIssue('holds several checks\0Start each with "- ", as a list item of its own.');

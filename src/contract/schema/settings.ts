@@ -1,6 +1,8 @@
 import { z } from 'zod';
 import { limits } from '../../common/limits.js';
-import { type AgentSettings, agentKinds } from '../model.js';
+import { listed } from '../../common/listed.js';
+import { agentKinds, keysNeededBy, programNames } from '../agent-kinds.js';
+import type { AgentSettings } from '../model.js';
 import { projectCheck } from './checks.js';
 import { duration, expected, flag, list, mapping, name, oneOf, text, tokens, usd, verbatim, whole } from './values.js';
 
@@ -28,11 +30,8 @@ const writtenAgent = mapping({
   description: text.optional().describe('What it is a specialist in.'),
 });
 
-const NEEDED = { acp: ['command'], command: ['command'], 'openai-compatible': ['base_url', 'model'] } as const;
-
 const agent = writtenAgent.transform((written, context): AgentSettings => {
-  const needed = written.use in NEEDED ? NEEDED[written.use as keyof typeof NEEDED] : [];
-  for (const key of needed.filter((key) => written[key] === undefined)) {
+  for (const key of keysNeededBy(written.use).filter((key) => written[key] === undefined)) {
     context.addIssue(`has no \`${key}\`\0Add it: \`use: ${written.use}\` needs one.`);
   }
   const { base_url: baseUrl, api_key_env: apiKeyEnv, ...rest } = written;
@@ -55,7 +54,7 @@ export const settingsShape = {
       expected('a mapping', 'Write each agent under its name, such as `coder: { use: codex }`.'),
     )
     .optional()
-    .describe('Agents by name. `claude`, `codex`, `gemini` and `opencode` need no entry.'),
+    .describe(`Agents by name. ${listed(programNames.map((each) => `\`${each}\``))} need no entry.`),
   default_agent: text.optional().describe('The agent for tasks and members that name none.'),
   verification: list(projectCheck).optional().describe("The project's checks, which every merged change must pass."),
   shared_paths: list(text)

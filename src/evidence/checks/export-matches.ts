@@ -1,11 +1,11 @@
-import type { Output } from '../../contract/model.js';
+import type { CheckOf, Output } from '../../contract/model.js';
 import { clip } from '../caps.js';
 import type { Evidence } from '../evidence.js';
 import { askThread } from '../exports/thread.js';
 import type { Subject } from '../subject.js';
 
 /** Every output that declares the name must match. If none declares it, one of them must export it. */
-export async function exportMatches({ name }: { name: string }, subject: Subject): Promise<Evidence[]> {
+export async function run({ name }: CheckOf<'export_matches'>, subject: Subject): Promise<Evidence[]> {
   const { outputs, tree } = subject;
   if (outputs.length === 0) {
     const problem = `There is no output that could export ${name}.`;

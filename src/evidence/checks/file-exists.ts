@@ -1,7 +1,8 @@
+import type { CheckOf } from '../../contract/model.js';
 import type { Evidence } from '../evidence.js';
 import type { Subject } from '../subject.js';
 
-export async function fileExists({ path }: { path: string }, subject: Subject): Promise<Evidence[]> {
+export async function run({ path }: CheckOf<'file_exists'>, subject: Subject): Promise<Evidence[]> {
   const { repository, commit, tree } = subject;
   const sha256 = await repository.hashFile(commit, path);
   if (sha256) return [{ kind: 'file', path, sha256, tree, passed: true }];

@@ -1,11 +1,12 @@
 import { TroupeError } from '../../common/errors.js';
+import type { CheckOf } from '../../contract/model.js';
 import { clip } from '../caps.js';
+import { type CommandEvidence, commandEvidence, expectSuccess, interruption, runCommand } from '../command.js';
 import type { Evidence } from '../evidence.js';
 import type { Subject } from '../subject.js';
-import { type CommandEvidence, commandEvidence, expectSuccess, interruption, runCommand } from './command.js';
-import { testFilesOf } from './test-files.js';
+import { testFilesOf } from '../test-files.js';
 
-export async function reproduces({ command }: { command: string }, subject: Subject): Promise<Evidence[]> {
+export async function run({ command }: CheckOf<'reproduces'>, subject: Subject): Promise<Evidence[]> {
   if (subject.base === undefined) return [await expectSuccess(command, subject)];
   const before = await expectFailure(command, subject.base, subject);
   return [{ ...before, on: 'base' }, await expectSuccess(command, subject)];

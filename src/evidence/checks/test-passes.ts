@@ -1,15 +1,16 @@
 import { messageOf } from '../../common/errors.js';
+import type { CheckOf } from '../../contract/model.js';
 import type { ProcessResult } from '../../system/process.js';
 import { capList, nameSome } from '../caps.js';
+import { type CommandEvidence, commandEvidence, expectSuccess, interruption, runCommand } from '../command.js';
 import type { Evidence } from '../evidence.js';
 import { baselineOf, shrunkenSuites, splitFailures } from '../junit/baseline.js';
 import { type Report, readReport, removeReport } from '../junit/report.js';
 import type { Baseline, Subject } from '../subject.js';
-import { type CommandEvidence, commandEvidence, expectSuccess, interruption, runCommand } from './command.js';
 
 type ReportedRun = { result: ProcessResult } & ({ report: Report } | { problem: string });
 
-export async function testPasses(check: { command: string; junit?: string }, subject: Subject): Promise<Evidence[]> {
+export async function run(check: CheckOf<'test_passes'>, subject: Subject): Promise<Evidence[]> {
   const { command, junit } = check;
   const attempt = async (): Promise<CommandEvidence> =>
     junit ? judge(command, await runReported(command, junit, subject), subject) : expectSuccess(command, subject);

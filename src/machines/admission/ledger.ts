@@ -1,7 +1,8 @@
 import type { Identity } from '../../actors/identity.js';
 import { inDollars } from '../../common/money.js';
 import { addUsage, noUsage, tokensOf, type Usage } from '../../common/usage.js';
-import { type Boundary, type Budget, namedAgents } from '../../contract/model.js';
+import { programNames } from '../../contract/agent-kinds.js';
+import type { Boundary, Budget } from '../../contract/model.js';
 import { boundaryOf } from '../../contract/paths/boundary.js';
 import { type Plan, parts } from '../plan.js';
 import type { Ticket } from '../protocol.js';
@@ -57,8 +58,9 @@ export function newLedger({ settings: { concurrency, budget }, stored }: Plan): 
   };
 }
 
+/** Stored asks hold places in this list, so a program that joins the first four must move nobody. */
 function agentsOf({ settings }: Plan): string[] {
-  return [...namedAgents, ...Object.keys(settings.agents)];
+  return [...programNames.slice(0, 4), ...Object.keys(settings.agents), ...programNames.slice(4)];
 }
 
 export function toWaiting(plan: Plan, { index, launch, agent, told = '', leaf, paths }: Ask): Waiting {

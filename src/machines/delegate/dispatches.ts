@@ -1,7 +1,7 @@
 import { bullets } from '../../contract/manifest/markup.js';
 import { matchesAny } from '../../contract/paths/boundary.js';
 import { normalisePath } from '../../contract/paths/normalise.js';
-import { isTestFile } from '../../evidence/checks/test-files.js';
+import { isTestFile } from '../../evidence/test-files.js';
 import type { Course } from './course.js';
 import { type Dispatch, fannedOut, mayEdit, type Phase } from './move.js';
 

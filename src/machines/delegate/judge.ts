@@ -1,6 +1,6 @@
 // Whether a coordinator's move may be made. A problem goes back to the coordinator.
 import { nameSome } from '../../evidence/caps.js';
-import { isTestFile } from '../../evidence/checks/test-files.js';
+import { isTestFile } from '../../evidence/test-files.js';
 import { blocked, type Course, charged, type Decision, hasWritten, REPRODUCTION, standing } from './course.js';
 import { checked, type Rights } from './dispatches.js';
 import { comesBefore, type Dispatch, type Move, mayEdit, type Phase, type Settlement } from './move.js';

@@ -5,7 +5,7 @@ import { agentTask } from '../../contract/errand.js';
 import type { Check, MemberSettings } from '../../contract/model.js';
 import { matchesAny } from '../../contract/paths/boundary.js';
 import { readSettings } from '../../contract/settings.js';
-import { isTestFile } from '../../evidence/checks/test-files.js';
+import { isTestFile } from '../../evidence/test-files.js';
 import type { Crew } from '../crew.js';
 import { staff } from '../runs/staff.js';
 import { gitOf, launchPlan, newRunId, type StartOptions, withLimits } from '../runs/start.js';

@@ -1,10 +1,10 @@
 import { resolve } from 'node:path';
 import { installedAgents, noAgentError, resolveAgent } from '../../agents/choose.js';
-import { programNames } from '../../agents/programs/programs.js';
 import { loadAgent } from '../../agents/registry.js';
 import { Link } from '../../bus/link.js';
 import { installedServer } from '../../bus/server/binary.js';
 import { messageOf } from '../../common/errors.js';
+import { programNames } from '../../contract/agent-kinds.js';
 import type { Settings } from '../../contract/model.js';
 import { defaultSettings, readSettings } from '../../contract/settings.js';
 import type { Environment } from '../../system/process.js';

@@ -3,6 +3,8 @@ import { join, resolve } from 'node:path';
 import { stringify } from 'yaml';
 import { installedAgents } from '../../agents/choose.js';
 import { codeOf, TroupeError } from '../../common/errors.js';
+import { listed } from '../../common/listed.js';
+import { programNames } from '../../contract/agent-kinds.js';
 import type { MemberSettings } from '../../contract/model.js';
 import { SETTINGS_FILE } from '../../contract/settings.js';
 import type { Environment } from '../../system/process.js';
@@ -47,7 +49,7 @@ function settingsText({ commands, members, agents }: Initialised): string {
     members.length > 0
       ? stringify({ members })
       : '# members:\n#   - { name: api, domain: the HTTP API, paths: [src/api] }\n',
-    '# The default is the first of claude, codex, gemini and opencode that is installed.',
+    `# The default is the first of ${listed(programNames)} that is installed.`,
     `# default_agent: ${agents[0] ?? 'claude'}\n`,
     '# What one run may spend.',
     '# budget: { tokens: 2m, usd: 10 }\n',

@@ -3,8 +3,8 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { STATUS_CODES } from 'node:http';
 import { join } from 'node:path';
 import { beforeEach, expect, test } from 'vitest';
-import { type ProgramName, programs } from '../../../src/agents/programs/programs.js';
 import { loadAgent } from '../../../src/agents/registry.js';
+import { type ProgramName, programs } from '../../../src/contract/agent-kinds.js';
 import { madeUpKey, needsAgent, type ScriptedKind, scriptedAgent } from '../../support/agents.js';
 import {
   callTool,

@@ -1,5 +1,5 @@
 import { posix } from 'node:path';
-import type { PathChange } from '../../workspace/workspace.js';
+import type { PathChange } from '../workspace/workspace.js';
 
 const CONVENTIONS = [
   /(^|\/)(tests?|specs?|e2e|testdata|fixtures|__(tests|mocks|snapshots|fixtures)__)\//i,

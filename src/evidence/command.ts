@@ -1,6 +1,6 @@
-import type { ProcessResult } from '../../system/process.js';
-import type { Evidence } from '../evidence.js';
-import type { Subject } from '../subject.js';
+import type { ProcessResult } from '../system/process.js';
+import type { Evidence } from './evidence.js';
+import type { Subject } from './subject.js';
 
 export type CommandEvidence = Extract<Evidence, { kind: 'command' }>;
 type Checkout = Awaited<ReturnType<Subject['checkout']>>;
