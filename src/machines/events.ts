@@ -28,6 +28,7 @@ export type RunState = (typeof runStates)[number];
 export const holdSchema = z.enum([
   'dependencies',
   'slot',
+  'host',
   'lock',
   'provider',
   'budget',

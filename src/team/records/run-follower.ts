@@ -31,7 +31,7 @@ export class RunFollower extends EventEmitter<{ view: [RunView]; event: [RunEven
       const event = envelope && this.fold.add(envelope);
       this.read = entry.seq;
       if (event && this.isLive) this.emit('event', event);
-      this.burst ??= setTimeout(() => this.publish(), BURST_MS);
+      this.refresh();
       // Whoever waits for the run to end should not wait for the burst too.
       if (this.isLive && event && ENDINGS.has(event.type)) this.publish();
     });
@@ -58,6 +58,11 @@ export class RunFollower extends EventEmitter<{ view: [RunView]; event: [RunEven
       if (view && test(view)) return view;
       await this.changed(signal);
     }
+  }
+
+  /** Emits `view` shortly. */
+  refresh(): void {
+    this.burst ??= setTimeout(() => this.publish(), BURST_MS);
   }
 
   stop(): void {

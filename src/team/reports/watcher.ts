@@ -6,6 +6,7 @@ import type { Tail } from '../../bus/tail.js';
 import { RUNS_JOURNAL } from '../../machines/events.js';
 import type { RunView } from '../../views/run-view.js';
 import { createTeamStore, type TeamStore } from '../../views/team-store.js';
+import { UnclaimedJobs } from '../hosts/unclaimed.js';
 import { followQuestions, followReplies, followSetAside } from '../records/for-people.js';
 import { followHistory } from '../records/history.js';
 import { envelopeIn, findRun, latestRun, readRun, runIn } from '../records/journal.js';
@@ -26,6 +27,7 @@ export class Watcher {
   private readonly followers = new Map<string, RunFollower>();
   private readonly histories = new Map<string, Promise<void>>();
   private readonly tails: Tail[] = [];
+  private readonly unclaimed = new UnclaimedJobs();
   private watching: Promise<void> | undefined;
 
   constructor(private readonly session: Session) {}
@@ -35,7 +37,7 @@ export class Watcher {
     if (known) return known;
     const follower = new RunFollower(this.session.bus, run);
     follower.on('view', (view) => {
-      this.store.trigger.runChanged({ run: view });
+      this.store.trigger.runChanged({ run: this.unclaimed.shownIn(view) });
       void this.session.courier?.showBranch(view);
     });
     this.followers.set(run, follower);
@@ -53,6 +55,7 @@ export class Watcher {
   /** Resolves once the store holds the members, the recent mail and the latest run. Later runs are followed as they start. */
   watchAll(): Promise<void> {
     this.watching ??= Promise.all([
+      this.keep(this.unclaimed.follow(this.session.bus, (run) => this.followers.get(run)?.refresh())),
       this.watchRuns(),
       this.watchMembers(),
       this.watchMail(),

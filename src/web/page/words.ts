@@ -8,6 +8,7 @@ const HOLDS: Partial<Record<Hold, string>> = {
   repeat: 'was cut off',
   budget: 'needs budget',
   slot: 'waits for a slot',
+  host: 'waits for a host',
   lock: 'waits for a path',
   provider: 'provider paused',
   leaves: 'leaves at work',

@@ -111,7 +111,7 @@ test('a leaf goes to a host that has its agent, and says so while there is none'
   expect(git(user.dir, 'show', `${report.branch}:rare.txt`)).toBe(far.marker);
 });
 
-test('the command that starts a run takes no more at once than a serving host', async () => {
+test('the command that starts a run takes no more at once than a serving host, and a task with no slot says so', async () => {
   const { url } = await sharedServer();
   const options = { nats: url, name: 'shop' };
   const user = world();
@@ -127,6 +127,14 @@ test('the command that starts a run takes no more at once than a serving host', 
   for await (const entry of await jobs.history({ key: 'job.>' })) if (entry.length > 0) holders.push(entry.json().host);
   expect(new Set(holders).size).toBe(3);
   expect(holders).toContain(null);
+  const waiting = { state: 'pending', waitsFor: 'host', reason: expect.stringContaining('free slot on a host') };
+  const notRunning = ({ tasks }) => tasks.filter(({ state }) => state !== 'running');
+  const report = await team.status();
+  expect([report.status, notRunning(report)]).toMatchObject(['running', [waiting]]);
+  await team.watch();
+  const shown = () => team.store.getSnapshot().context.runs[0];
+  await soon(() => expect(notRunning(shown())).toMatchObject([waiting]));
   held.open();
   expect((await finished).status).toBe('accepted');
+  expect(states(shown())).toEqual({ a: 'accepted', b: 'accepted', c: 'accepted' });
 });
