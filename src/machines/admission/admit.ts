@@ -11,6 +11,7 @@ import {
   isSame,
   type Ledger,
   lockOf,
+  needsLock,
   runsAlone,
   shortfall,
   toAsk,
@@ -76,8 +77,7 @@ export function admit(plan: Plan, before: Ledger): { ledger: Ledger; effects: Ef
 }
 
 function grantOf(plan: Plan, ledger: Ledger, ask: Ask): Pick<Ledger, 'slots' | 'locks'> {
-  const { files, allowed } = lockOf(plan, ask);
-  const takesLock = files.length + allowed.length > 0 && !holdsLock(ledger, ask);
+  const takesLock = needsLock(plan, ask) && !holdsLock(ledger, ask);
   return {
     slots: [{ ...ask, told: undefined, usage: noUsage }],
     locks: takesLock ? [{ ...ask, told: undefined, agent: undefined }] : [],

@@ -96,9 +96,15 @@ export function runsAlone(plan: Plan, { index, leaf }: Ticket): boolean {
 }
 
 /** What a task locks: its boundary, less the shared paths. */
-export function lockOf(plan: Plan, { index, leaf, paths = [] }: Ask): Boundary {
+export function lockOf(plan: Plan, { index, leaf, paths = [] }: Ticket & Pick<Ask, 'paths'>): Boundary {
   const { files, allowed, forbidden } = leaf?.boundary ?? boundaryOf(plan.task(index));
   return { files, allowed: [...allowed, ...paths], forbidden: [...forbidden, ...(plan.settings.sharedPaths ?? [])] };
+}
+
+/** A task with no paths has no lock. */
+export function needsLock(plan: Plan, ask: Ticket & Pick<Ask, 'paths'>): boolean {
+  const { files, allowed } = lockOf(plan, ask);
+  return files.length + allowed.length > 0;
 }
 
 function spentSoFar({ spent, slots }: Pick<Ledger, 'spent' | 'slots'>): Usage {

@@ -4,6 +4,7 @@ import { digest, slug } from '../../common/slug.js';
 import type { Usage } from '../../common/usage.js';
 import { interfaceVersion } from '../../contract/pack.js';
 import { boundaryOf } from '../../contract/paths/boundary.js';
+import { needsLock, runsAlone } from '../admission/ledger.js';
 import { announce, type Hold, type TaskState } from '../events.js';
 import type { Plan } from '../plan.js';
 import {
@@ -68,7 +69,7 @@ export function showUsage(plan: Plan, assignment: Assignment, usage: Usage): Eff
 export function ticket(plan: Plan, { index }: Assignment): Ticket {
   if (!plan.stored.mission) return { index };
   const task = plan.task(index);
-  const alone = task.risk === 'high' || task.risk === 'critical';
+  const alone = runsAlone(plan, { index });
   return { index, leaf: { plan: plan.id, id: task.id, owner: task.owner, boundary: boundaryOf(task), alone } };
 }
 
@@ -84,11 +85,10 @@ export function askForSlot(plan: Plan, assignment: Assignment): Effect {
   });
 }
 
-/** A task with no paths has no lock. */
 export function freeLock(plan: Plan, assignment: Assignment): Effect[] {
-  const { files, allowed } = boundaryOf(plan.task(assignment.index));
-  const hasLock = files.length + allowed.length + assignment.paths.length > 0;
-  return hasLock ? [toAdmission(plan, { type: 'lock.free', ...ticket(plan, assignment) })] : [];
+  const held = ticket(plan, assignment);
+  const hasLock = needsLock(plan, { ...held, paths: assignment.paths });
+  return hasLock ? [toAdmission(plan, { type: 'lock.free', ...held })] : [];
 }
 
 export function stepName({ launch }: Assignment): string {
