@@ -1,11 +1,24 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { commandAgent } from '../support/command-agent.js';
 import { gate } from '../support/gate.js';
 import { commitAll, git } from '../support/repository.js';
 import { states, world } from '../support/world.js';
 import { byId, changedIn, checks, fileAt, guarded, task, traces } from './support.js';
+
+/** The first timer that is set for `ms` runs out at `moment` instead. */
+function endFirstTimer(ms: number, moment: Promise<void>): void {
+  const real = setTimeout;
+  const spy = vi.spyOn(globalThis, 'setTimeout').mockImplementation((ring, delay, ...args) => {
+    if (delay === ms) {
+      spy.mockRestore();
+      moment.then(() => ring(...args));
+    }
+    return real(ring, delay, ...args);
+  });
+  onTestFinished(() => spy.mockRestore());
+}
 
 test("a crashed worker's edits outlive the reuse of its worktree and `clean`, under the ref in the report", async () => {
   const here = guarded({ 'src/a': 'old\n', 'src/b': 'old\n' });
@@ -29,16 +42,18 @@ test("a crashed worker's edits outlive the reuse of its worktree and `clean`, un
 
 test('a worker that is still writing when its time ends is continued, and its late result never lands', async () => {
   const here = guarded();
-  const late = `trap 'echo late > half' TERM; echo half > half; while :; do sleep 1 & wait; done`;
+  const writing = await gate();
+  endFirstTimer(77 * 60_000, writing.reached());
+  const late = `trap 'echo late > half' TERM; echo half > half; ${writing.wait} & while :; do sleep 1 & wait; done`;
   const run = `if [ -e half ]; then echo second > whole; rm half; else ${late}; fi`;
   const report = await (await here.team()).run(
-    { tasks: [task('slow', 'whole', { allowed_paths: ['half'], timeout: '3s', retries: 5, run })] },
+    { tasks: [task('slow', 'whole', { allowed_paths: ['half'], timeout: '77m', retries: 1, run })] },
     { solo: true },
   );
   const { slow } = byId(report);
   expect(slow.state).toBe('accepted');
-  expect(slow.failures[0].reason).toMatch(/time/);
-  expect(changedIn(here, slow.failures.at(-1).saved)).toEqual(['half']);
+  expect(slow.failures).toMatchObject([{ reason: expect.stringMatching(/time/) }]);
+  expect(changedIn(here, slow.failures[0].saved)).toEqual(['half']);
   expect(changedIn(here, report.head)).toEqual(['whole']);
   expect(git(here.dir, 'log', '--format=%H', report.head, '--', 'half')).toBe('');
 });

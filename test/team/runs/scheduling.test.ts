@@ -1,3 +1,4 @@
+import { EventEmitter, once } from 'node:events';
 import { describe, expect, it } from 'vitest';
 import { gate } from '../../support/gate.js';
 import { scratch } from '../../support/scratch.js';
@@ -77,43 +78,56 @@ describe('a task starts on its receipts', () => {
 });
 
 describe('admission', () => {
-  /** Function tasks that note who else was at work while they were. */
-  function company() {
-    const atWork = new Set();
-    const met = {};
-    const task = (id, more = {}) => ({
+  /** Function tasks that note who was at work as each began, and that stay until `mayEnd` holds. */
+  async function company() {
+    const team = await worldIn(scratch()).team();
+    const changes = new EventEmitter();
+    const atWork = new Set<string>();
+    const accepted = new Set<string>();
+    const met = new Map<string, string[]>();
+    const task = (id: string, mayEnd = () => true, more = {}) => ({
       id,
       description: id,
       ...more,
-      async run({ cwd }) {
+      async run() {
+        met.set(id, [...atWork]);
         atWork.add(id);
-        for (const each of atWork)
-          met[each] = [...new Set([...(met[each] ?? []), ...atWork])].filter((other) => other !== each);
-        await more['x-until']?.();
+        changes.emit('change');
+        while (!mayEnd()) await once(changes, 'change');
+        // Whoever may ask for a slot has now asked.
+        await team.idle();
         atWork.delete(id);
-        return cwd;
+        return id;
       },
     });
-    return { met, task, atWork };
+    const onEvent = (event) => {
+      if (event.type === 'task.accepted') accepted.add(event.task);
+      changes.emit('change');
+    };
+    return { met, accepted, task, run: (contract: object) => team.run(contract, { onEvent }) };
   }
 
-  it('keeps to the slots, and runs a high-risk task alone without starving it', async () => {
-    const { met, task, atWork } = company();
-    const order = [];
-    let most = 0;
-    const team = await worldIn(scratch()).team();
-    const until = (id) => async () => {
-      order.push(id);
-      most = Math.max(most, atWork.size);
-      await team.idle();
-    };
-    const ids = ['a', 'b', 'c', 'risky', 'd', 'e', 'f', 'g', 'h', 'i'];
-    const tasks = ids.map((id) => task(id, { 'x-until': until(id), risk_level: id === 'risky' ? 'high' : 'low' }));
-    const report = await team.run({ concurrency: 2, tasks });
-    expect(report).toMatchObject({ status: 'accepted', branch: null });
-    expect(most).toBe(2);
-    expect(met.risky).toEqual([]);
-    expect(order.at(-1)).not.toBe('risky');
+  it('fills the slots, and no more', async () => {
+    const { met, task, run } = await company();
+    const tasks = [...'abcdef'].map((id) => task(id, () => met.size >= 2));
+    expect(await run({ concurrency: 2, tasks })).toMatchObject({ status: 'accepted', branch: null });
+    expect(Math.max(...[...met.values()].map((others) => others.length))).toBe(1);
+  });
+
+  it('runs a high-risk task alone, and lets none that asks later overtake it', async () => {
+    const { met, accepted, task, run } = await company();
+    const tasks = [
+      task('a', () => met.size >= 3),
+      task('b', () => accepted.has('a')),
+      task('c', () => accepted.has('b')),
+      task('risky', undefined, { depends_on: ['a'], risk_level: 'high' }),
+      task('later', undefined, { depends_on: ['b'] }),
+    ];
+    expect((await run({ concurrency: 3, tasks })).status).toBe('accepted');
+    expect([...met].slice(3)).toEqual([
+      ['risky', []],
+      ['later', []],
+    ]);
   });
 
   it('holds a path lock until its task is accepted, and says who holds it', async () => {
