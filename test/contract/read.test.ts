@@ -219,6 +219,7 @@ Did you mean "cart"? Correct the id, then run \`troupe check\`.`);
 
 describe('limits', () => {
   const laughs = Array.from({ length: 9 }, (_, i) => `x-${i + 1}: &a${i + 1} [${`*a${i}, `.repeat(9)}]`).join('\n');
+  const long = `# ${'x'.repeat(300_000)}\n`;
 
   test.each([
     ['8 MB', `# ${'x'.repeat(8 * 2 ** 20)}`],
@@ -233,6 +234,10 @@ describe('limits', () => {
     ['100 YAML aliases', `x-0: &a0 ha\n${laughs}\nx: [`],
     ['100 YAML aliases', `x-a: &a 1\ntasks:\n- x-b: [${'*a,'.repeat(101)}`],
     ['100 YAML aliases', `x-a: &a 1\nx-b: &b\n${'- *a\n'.repeat(50)}tasks:\n- x-c: *b\n  x-d: [*b`],
+    ['200 outputs and checks', `${long}tasks:\n- id: a\n- outputs:\n${'  - a\n'.repeat(200)}  verification: [a, `],
+    ['200 outputs and checks', `${long}{"tasks": [{"x-a": {"b": 1}, "outputs": [${'{"file": "a"},'.repeat(201)}`],
+    ['50,000 values', `${long}tasks:\n- id: a\n  inputs:\n${'    - a\n'.repeat(50_001)}x: [`],
+    ['50,000 values', `${long}tasks: [{ outputs: [{ exports: [${'a,'.repeat(50_001)}`],
     ['100 YAML aliases', 'tasks: &all [*all]'],
     ['8 MB', `x-a: &a ${'x'.repeat(100_000)}\ntasks:\n${'- *a\n'.repeat(100)}`],
     [
@@ -251,6 +256,29 @@ describe('limits', () => {
     ['brackets', `${']'.repeat(3000)}\n]`],
   ])('reading stops keeping errors after a thousand bad %s', async (_, text) => {
     expect(errorsOf(await readYaml(text))).toMatchObject([{ code: 'syntax', line: 1 }]);
+  });
+
+  test.each([
+    ['block', (value) => stringify(value)],
+    ['unindented', (value) => stringify(value, { indentSeq: false })],
+    ['JSON', (value) => JSON.stringify(value, null, 1)],
+  ])('a long contract in %s style may have tasks at the limits, and any number of `x-` values', async (_, write) => {
+    const full = (id: string) => ({
+      'x-notes': { outputs: Array(201).fill(1) },
+      ...task(id, { acceptance_criteria: Array(300).fill('It works.') }),
+      outputs: Array.from({ length: 199 }, (_, n) => ({
+        file: `${id}${n}.js`,
+        exports: [{ name: 'a' }, { name: 'b' }],
+      })),
+      verification: [{ test_passes: 'true' }],
+    });
+    const tasks = [full('a'), full('b'), task('c', { 'x-data': Array(50_001).fill(1) })];
+    accepted(await readYaml(long + write({ tasks, 'x-last': { outputs: Array(201).fill(1) } })));
+  });
+
+  test('a short contract past a limit of one task has its other faults listed too', async () => {
+    const tasks = [task('a', { outputs: Array.from({ length: 201 }, (_, n) => `a${n}`) }), task('b', { timeout: 'x' })];
+    expect(codes(errorsOf(await readYaml(stringify({ tasks }))))).toEqual(['too-large', 'schema']);
   });
 
   test('every task may use aliases', async () => {

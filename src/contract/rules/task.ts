@@ -1,6 +1,7 @@
 import { limits } from '../../common/limits.js';
 import { didYouMean } from '../../common/nearest.js';
 import { memberNameFaults } from '../names.js';
+import { TOO_MANY_CLAUSES } from '../source/excess.js';
 import { type Fault, fault, quote } from '../source/source.js';
 import type { Entry } from '../validation/entry.js';
 
@@ -17,14 +18,9 @@ export function* taskFaults(entry: Entry): Generator<Fault> {
     yield fault('schema', at('owner'), `${label} is a mission, and the leader takes only packs`, advice);
   }
   if (task.outputs.length + task.checks.length > limits.clausesPerTask) {
-    const problem = `${label} is over the limit of ${limits.clausesPerTask} outputs and checks for one task`;
-    const advice = 'Name the folders under `allowed_paths`, and check their files with one command.';
-    yield fault(
-      'too-large',
-      at(task.outputs.length > task.checks.length ? 'outputs' : 'verification'),
-      problem,
-      advice,
-    );
+    const problem = `${label} ${TOO_MANY_CLAUSES.problem}`;
+    const path = at(task.outputs.length > task.checks.length ? 'outputs' : 'verification');
+    yield fault('too-large', path, problem, TOO_MANY_CLAUSES.advice);
   }
   if (!entry.isBroken('outputs')) yield* exportFaults(entry);
   if (!['outputs', 'allowed_paths', 'description', 'kind', 'run'].some(entry.isBroken)) yield* sideEffectFaults(entry);

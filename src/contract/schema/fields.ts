@@ -1,5 +1,6 @@
 import type { z } from 'zod';
 import { limits } from '../../common/limits.js';
+import { TOO_MANY_VALUES } from '../source/excess.js';
 import { type Fault, fault, isRecord, type KeyPath, pathText } from '../source/source.js';
 
 export interface Salvage<T> {
@@ -19,8 +20,8 @@ export function salvage<T extends object>(
   whole: string,
 ): Salvage<T> {
   if (isHuge(value, base.length === 0)) {
-    const problem = `${whole} is over the limit of ${limits.valuesPerTask.toLocaleString('en')} values${base.length === 0 ? ' outside its tasks' : ''}`;
-    const faults = [fault('too-large', base, problem, 'Name folders or globs in place of long lists.')];
+    const problem = `${whole} ${TOO_MANY_VALUES.problem}${base.length === 0 ? ' outside its tasks' : ''}`;
+    const faults = [fault('too-large', base, problem, TOO_MANY_VALUES.advice)];
     const broken = new Set([...Object.keys(value ?? {}), 'tasks']);
     return { fields: {}, broken, faults, at: (path) => [...base, ...path] };
   }

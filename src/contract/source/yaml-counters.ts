@@ -9,20 +9,42 @@ export interface Word {
   startsLine: boolean;
 }
 
-const TASKS_KEYS = new Set(['tasks', '"tasks"', "'tasks'"]);
+const TASKS_KEY = /^(["']?)tasks\1$/;
+const CLAUSES_KEY = /^(["']?)(outputs|verification)\1$/;
+const UNREAD_KEY = /^["']?x-/;
+
+/** Follows the list that is a key's value. It takes the words after the key, until another key stands beside that. */
+class List {
+  private words = 0;
+  /** Its first dash, or its bracket. */
+  private start: Word | undefined;
+  private awaitsItem = false;
+
+  get isOpen(): boolean {
+    return this.start !== undefined;
+  }
+
+  beginsItem(word: Word): boolean {
+    const { text, column, brackets, startsLine } = word;
+    if (!text.startsWith('&') && ++this.words === 2 && (text === '-' || text === '[')) this.start = word;
+    if (!this.start) return false;
+    if (this.start.text === '-') return text === '-' && startsLine && column === this.start.column;
+    const isInList = brackets === this.start.brackets + 1;
+    const begins = this.awaitsItem && isInList;
+    this.awaitsItem = word === this.start || (isInList && text === ',');
+    return begins;
+  }
+}
 
 /** Counts the items of the top `tasks` list. */
 export class TaskCounter {
   count = 0;
   private first: Word | undefined;
-  private sinceKey = Number.POSITIVE_INFINITY;
-  /** The list's first dash, or its bracket. */
-  private list: Word | undefined;
-  private awaitsItem = false;
+  private list: List | undefined;
 
   /** The number of the task that is being read, if one is. */
   get current(): number | undefined {
-    return this.list && this.count;
+    return this.list?.isOpen ? this.count : undefined;
   }
 
   take(word: Word): void {
@@ -32,16 +54,38 @@ export class TaskCounter {
       this.first.text === '{'
         ? brackets === 1
         : startsLine && column === this.first.column && brackets === 0 && text !== '-';
-    if (isAtTop) this.list = undefined;
-    if (isAtTop && TASKS_KEYS.has(text)) this.sinceKey = 0;
-    else if (!text.startsWith('&')) this.sinceKey++;
-    if (this.sinceKey === 2 && (text === '-' || text === '[')) this.list = word;
-    if (this.list?.text === '-') this.count += Number(text === '-' && startsLine && column === this.list.column);
-    else if (this.list) {
-      const isInList = brackets === this.list.brackets + 1;
-      this.count += Number(this.awaitsItem && isInList);
-      this.awaitsItem = word === this.list || (isInList && text === ',');
+    if (isAtTop && TASKS_KEY.test(text)) this.list = new List();
+    else if (isAtTop && this.list?.isOpen) this.list = undefined;
+    else if (this.list?.beginsItem(word)) this.count++;
+  }
+}
+
+/** Counts the outputs and checks of one task, and those of its values that a dash or a comma marks. */
+export class TaskSize {
+  clauses = 0;
+  values = 0;
+  private firstKey: Word | undefined;
+  private previous: Word | undefined;
+  private list: List | undefined;
+  /** From an `x-` key at any depth to the task's next key. */
+  private isUnread = false;
+
+  take(word: Word): void {
+    const { text } = word;
+    if (text === ':' && this.previous) this.takeKey(this.previous);
+    if (this.list?.beginsItem(word)) this.clauses++;
+    if (this.firstKey && !this.isUnread && (text === '-' || text === ',')) this.values++;
+    this.previous = word;
+  }
+
+  private takeKey(key: Word): void {
+    this.firstKey ??= key;
+    const { brackets, column } = this.firstKey;
+    if (key.brackets === brackets && (brackets > 0 || key.column === column)) {
+      this.list = CLAUSES_KEY.test(key.text) ? new List() : undefined;
+      this.isUnread = false;
     }
+    this.isUnread ||= UNREAD_KEY.test(key.text);
   }
 }
 

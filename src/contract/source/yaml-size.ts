@@ -2,9 +2,10 @@
 import { CST, Lexer } from 'yaml';
 import { limits } from '../../common/limits.js';
 import type { ContractError } from '../diagnostic.js';
+import { type Excess, TOO_MANY_CLAUSES, TOO_MANY_VALUES } from './excess.js';
 import { refusal } from './source.js';
 import type { Placer } from './text.js';
-import { AliasCounter, TaskCounter } from './yaml-counters.js';
+import { AliasCounter, TaskCounter, TaskSize } from './yaml-counters.js';
 
 const MOST_LEXEMES = 2_500_000;
 /** What the parser may hold at once, so that a heap of 512 MB serves. 10,000 tasks of 15 lines need about 260 MB. */
@@ -15,13 +16,16 @@ const ITEM_BYTES = 700;
 const COLLECTION_BYTES = 1100;
 /** It builds text of several lines a line at a time, and text in double quotes, past its start, a letter at a time. */
 const [LINE_BYTES, LETTER_BYTES, FREE_LETTERS] = [150, 32, 14];
+/** In a shorter text a task that is too large is left to the full reading, which lists the other faults with it. */
+const QUICKLY_PARSED_LETTERS = 250_000;
 const MARKERS = new Set([CST.DOCUMENT, CST.FLOW_END, CST.SCALAR]);
 
-/** Throws a ContractError past the limit of tokens, memory, tasks or aliases. */
+/** Throws a ContractError past the limit of tokens, memory, tasks or aliases, or of one task's size. */
 export function refuseHugeYaml(text: string, place: Placer): void {
   const [tasks, aliases] = [new TaskCounter(), new AliasCounter()];
   let [lexemes, offset, lineStart, brackets, startsLine] = [0, 0, 0, 0, true];
   let bytes = 0;
+  let task = { number: 0, offset, size: new TaskSize() };
   for (const lexeme of new Lexer().lex(text)) {
     if (++lexemes > MOST_LEXEMES) throw tooMuchData(`${MOST_LEXEMES.toLocaleString('en')} YAML tokens`, place(offset));
     bytes += LEXEME_BYTES + bytesBegunBy(lexeme) + bytesOfText(lexeme);
@@ -37,10 +41,22 @@ export function refuseHugeYaml(text: string, place: Placer): void {
       if (tasks.count > limits.tasks) throw tooManyTasks(place(offset));
       aliases.take(word, tasks.current);
       if (aliases.count > limits.aliasesPerTask) throw tooManyAliases(place(offset, offset + lexeme.length));
+      if (tasks.current && text.length > QUICKLY_PARSED_LETTERS) {
+        if (tasks.current !== task.number) task = { number: tasks.current, offset, size: new TaskSize() };
+        task.size.take(word);
+        const excess = excessOf(task.size);
+        if (excess)
+          throw refusal('too-large', `task number ${task.number} ${excess.problem}`, excess.advice, place(task.offset));
+      }
     }
     offset += lexeme.length;
     if (lexeme.endsWith('\n')) [lineStart, startsLine] = [offset, true];
   }
+}
+
+function excessOf({ clauses, values }: TaskSize): Excess | undefined {
+  if (clauses > limits.clausesPerTask) return TOO_MANY_CLAUSES;
+  return values > limits.valuesPerTask ? TOO_MANY_VALUES : undefined;
 }
 
 function bytesBegunBy(lexeme: string): number {
