@@ -7,7 +7,7 @@ import type { Budget, Settings } from './model.js';
 import { agentNameFaults, memberNameFaults } from './names.js';
 import { type Salvage, salvage } from './schema/fields.js';
 import { type WrittenSettings, writtenSettings } from './schema/settings.js';
-import { type Fault, fault, placed, quote, type Source } from './source/source.js';
+import { type Fault, fault, placed, quote, refusal, type Source, startOf } from './source/source.js';
 import { cleanText, readText } from './source/text.js';
 import { yamlSource } from './source/yaml-source.js';
 import { WrittenPaths } from './validation/written-paths.js';
@@ -56,15 +56,26 @@ export function parseBudget(text: string): Budget {
 
 export async function readSettingsFile(root: string | undefined): Promise<SettingsReading> {
   const defaults: SettingsReading = { settings: defaultSettings(), errors: [], agentsKnown: true };
-  const file = root === undefined ? undefined : join(root, SETTINGS_FILE);
-  if (file === undefined || !existsSync(file)) return defaults;
+  if (root === undefined) return defaults;
+  const file = join(root, SETTINGS_FILE);
   try {
+    if (!existsSync(file)) {
+      refuseMisnamed(root);
+      return defaults;
+    }
     const source = yamlSource(cleanText(await readText(file), file), file);
     return overlay(defaults, source, salvage(writtenSettings, source.value ?? {}, [], 'the settings'));
   } catch (error) {
     if (error instanceof ContractError) return { ...defaults, errors: error.errors, agentsKnown: false };
     throw error;
   }
+}
+
+/** Passed over, it would leave a run without the project's checks, protected paths and budget. */
+function refuseMisnamed(root: string): void {
+  const file = join(root, 'troupe.yml');
+  const advice = `Rename it to ${SETTINGS_FILE}, or to another name if it is a contract.`;
+  if (existsSync(file)) throw refusal('schema', 'settings are not read from troupe.yml', advice, startOf(file));
 }
 
 /** The written settings win: members and agents by name, `workspace` and `budget` by key, the rest whole. */

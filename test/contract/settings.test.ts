@@ -23,6 +23,10 @@ test('no file and an empty file give the defaults', async () => {
   expect(await readSettings(scratch({ 'troupe.yaml': '# nothing yet\n' }))).toEqual(defaults);
 });
 
+test('settings saved as troupe.yml are not passed over in silence', async () => {
+  await expect(readSettings(scratch({ 'troupe.yml': FILE }))).rejects.toThrow('Rename it to troupe.yaml');
+});
+
 test('troupe.yaml is read', async () => {
   expect(await readSettings(scratch({ 'troupe.yaml': FILE }))).toMatchObject({
     agents: {
