@@ -37,8 +37,11 @@ const machineSchema = z.custom<AnyStateMachine>(
   (machine) => machine instanceof Object && 'getInitialSnapshot' in machine,
   'expected a machine, as createMachine returns it',
 );
-const optionsSchema = z.object({
+const optionsSchema = z.strictObject({
   dir: z.string().optional(),
+  env: z.custom((env) => env instanceof Object, 'expected an object, such as process.env').optional(),
+  notify: z.function().optional(),
+  serve: z.boolean().optional(),
   name: z.string().optional(),
   nats: z.string().optional(),
   slots: z.number().int().min(1).optional(),

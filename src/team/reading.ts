@@ -12,6 +12,7 @@ import { type RunReport, runReport } from '../views/run-report.js';
 import type { RunView } from '../views/run-view.js';
 import { type SetAside, setAsideSchema } from '../views/set-aside.js';
 import { statusOf } from '../views/status.js';
+import { parseArgument } from './arguments.js';
 import { withUnclaimed } from './hosts/unclaimed.js';
 import { markerFor, type NoteReport } from './memory/marks.js';
 import { envelopeIn, readJournal, readRun } from './records/journal.js';
@@ -61,6 +62,7 @@ export async function runEvidence(session: Session, run?: string): Promise<RunRe
 }
 
 export async function listMembers(session: Session, name?: string): Promise<MemberReport[]> {
+  parseArgument('The name of a member', z.string().optional(), name);
   const { bus, home } = session;
   await enrolDeclared(session);
   const roster = new Roster(bus.store);

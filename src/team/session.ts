@@ -3,6 +3,7 @@ import { Sender } from '../actors/sender.js';
 import { Bus } from '../bus/bus.js';
 import { joinLocalServer, type LocalServer } from '../bus/server/local.js';
 import { TroupeError } from '../common/errors.js';
+import { printable } from '../common/printable.js';
 import { requireSpace } from '../system/disk.js';
 import type { Environment } from '../system/process.js';
 import { defaultTeamName, findHome, type Home } from './disk/home.js';
@@ -17,7 +18,7 @@ export interface SessionOptions {
   nats?: string;
   /** Where settings and keys are read, and what workers inherit. The default is the process's. */
   env?: Environment;
-  /** Gets sentences for a person, such as warnings. */
+  /** Gets sentences for a person, such as warnings. The default prints them on standard error. */
   notify?: (text: string) => void;
 }
 
@@ -35,7 +36,7 @@ export interface Session {
 }
 
 export async function openSession(options: SessionOptions): Promise<Session> {
-  const { env = process.env, notify = () => {} } = options;
+  const { env = process.env, notify = (text) => console.warn(printable(text)) } = options;
   const home = await findHome(options.dir ?? '.');
   const name = options.name ?? defaultTeamName(home);
   if (name === '') throw new TroupeError('bad-name', "A team's name cannot be empty.");

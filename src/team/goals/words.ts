@@ -14,6 +14,7 @@ export function namesFile(typed: string): boolean {
 }
 
 export function checkedWords(what: string, typed: string): string {
+  if (typeof typed !== 'string') throw new TroupeError('bad-argument', `Give the ${what} as a string.`);
   const text = typed.trim();
   if (text === '') throw new TroupeError('usage', `The ${what} is empty. Say in a sentence what you want.`);
   if (text.length <= LONGEST) return text;

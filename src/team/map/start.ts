@@ -1,3 +1,4 @@
+import { z } from 'zod';
 import { TroupeError } from '../../common/errors.js';
 import { noUsage } from '../../common/usage.js';
 import { agentTask } from '../../contract/errand.js';
@@ -7,6 +8,7 @@ import { announce } from '../../machines/events.js';
 import { refusalOf } from '../../machines/map/conditions.js';
 import { type Decomposition, decompose, type Item } from '../../machines/map/decompose.js';
 import { type MapMode, type Synthesis, syntheses } from '../../machines/map/mode.js';
+import { parseArgument } from '../arguments.js';
 import type { Crew } from '../crew.js';
 import { writeManifest } from '../disk/manifest.js';
 import { staff } from '../runs/staff.js';
@@ -47,6 +49,10 @@ export async function planMap(
   typed: readonly string[],
   options: MapOptions,
 ): Promise<MapPlan> {
+  parseArgument('map', z.object({ instruction: z.string(), items: z.array(z.string()) }), {
+    instruction,
+    items: typed,
+  });
   requireFit(instruction, options);
   const { runtime, session } = crew;
   const { root } = session.home;

@@ -1,3 +1,4 @@
+import { z } from 'zod';
 import type { Bus } from '../../bus/bus.js';
 import { type Envelope, envelopeSchema } from '../../bus/envelope.js';
 import type { Entry } from '../../bus/tail.js';
@@ -7,6 +8,7 @@ import { didYouMean } from '../../common/nearest.js';
 import { RUNS_JOURNAL, runJournal } from '../../machines/events.js';
 import { RunFold } from '../../views/run-fold.js';
 import type { RunView } from '../../views/run-view.js';
+import { parseArgument } from '../arguments.js';
 
 /** Anyone can publish on a team's subjects, so what is no envelope is passed over. */
 export function envelopeIn({ text }: Pick<Entry, 'text'>): Envelope | undefined {
@@ -41,9 +43,12 @@ export async function findRun(bus: Bus, typed?: string): Promise<string> {
   if (typed === undefined) {
     const run = await latestRun(bus);
     if (run !== undefined) return run;
-    throw new TroupeError('no-run', 'This team has no run yet. Start one with `troupe run FILE`.');
+    throw new TroupeError(
+      'no-run',
+      'This team has no run yet. Start one with `troupe "your goal"` or `troupe run FILE`.',
+    );
   }
-  const run = typed.replace(/^troupe\//, '');
+  const run = parseArgument('The id of a run', z.string(), typed).replace(/^troupe\//, '');
   if (await bus.newest('journal', bus.subjects.journal(runJournal(run)))) return run;
   const advice = didYouMean(run, await listRuns(bus)) || ' Leave it out to mean the latest.';
   throw new TroupeError('unknown-run', `There is no run ${JSON.stringify(typed)}.${advice}`);
