@@ -42,7 +42,11 @@ export async function runProgram(argv: string[]): Promise<number> {
   } catch (error) {
     if (!(error instanceof CommanderError)) return printFailure(error, argv.includes('--json'));
     if (error.exitCode === 0) return EXIT.done;
-    const message = `${error.message.replace(/^error: /, '')}\n\`troupe --help\` lists the commands and their options.`;
+    const named = program.commands.find((command) => command.name() === program.args[0]);
+    const help = named
+      ? `\`troupe ${named.name()} --help\` shows its use.`
+      : '`troupe --help` lists the commands and flags.';
+    const message = `${error.message.replace(/^error: /, '')}\n${help}`;
     return printFailure(new TroupeError('usage', message), argv.includes('--json'));
   }
 }

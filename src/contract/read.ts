@@ -69,7 +69,7 @@ async function orRefusal(read: () => Promise<Reading>): Promise<Reading> {
   }
 }
 
-function pathInside(root: string | undefined, file: string): string | undefined {
+export function pathInside(root: string | undefined, file: string): string | undefined {
   if (root === undefined) return undefined;
   const real = existsSync(file) && existsSync(root) ? realpathSync : resolve;
   const result = normalisePath(relative(real(root), real(file)));

@@ -82,6 +82,16 @@ describe('before anything runs', () => {
     expect(results[6].stderr).toContain('`troupe run README.md`');
     expect(results[1].stderr).not.toContain('hunter2');
   });
+
+  it("points a wrong option to the command's own help", async () => {
+    expect((await world().troupe('--team', 'run', 'resume', '--solo')).stderr).toContain('`troupe resume --help`');
+  });
+
+  it('refuses piped items that are not UTF-8', async () => {
+    const { child, ended } = world().start('map', 'Read {}', '--plan-only');
+    child.stdin.end(Buffer.from('\ufeffREADME.md\r\n', 'utf16le'));
+    expect(await ended).toMatchObject({ code: 2, stderr: expect.stringContaining('not UTF-8') });
+  });
 });
 
 it('takes a run through approval, evidence and verification to the branch of a user with no git identity', async () => {
@@ -188,4 +198,16 @@ it('names a run in its advice once that is no longer the latest', async () => {
   await team.run({ tasks: [{ id: 'later', description: 'Answer', run: () => 42 }] }, { solo: true });
   const [status, approved] = [await w.troupe('status', run), await w.troupe('approve', '--run', run, 'a')];
   for (const { stdout } of [status, approved]) expect(stdout).toContain(`troupe approve --run ${run} b`);
+});
+
+it('warns a new run of one that was interrupted, and not of its own uncommitted contract', async () => {
+  const w = world();
+  const team = await w.team();
+  const earlier = await team.submit(two);
+  await team.idle();
+  writeFiles(w.dir, { 'plan.yaml': JSON.stringify(two), 'troupe.yaml': 'concurrency: 2\n', 'draft.txt': '' });
+  const { code, stderr } = await w.troupe('run', 'plan.yaml');
+  expect(code).toBe(0);
+  expect(stderr).toContain(`\`troupe resume ${earlier}\``);
+  expect(stderr).toContain('uncommitted changes (draft.txt)');
 });

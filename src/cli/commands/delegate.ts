@@ -1,5 +1,5 @@
 import { type CommandDefinition, WORK_FLAGS } from '../command.js';
-import { goOn } from '../flows/go-on.js';
+import { goOn, warnOfInterrupted } from '../flows/go-on.js';
 
 export const delegate: CommandDefinition = {
   usage: 'delegate <request...>',
@@ -25,6 +25,7 @@ export const delegate: CommandDefinition = {
     const { requireRepository } = await import('../../team/disk/home.js');
     await requireRepository('.');
     return goOn(invocation, async (team, { onEvent }) => {
+      await warnOfInterrupted(invocation, team);
       if (!invocation.flag('detach')) return team.delegate(request, { ...options, onEvent });
       const { detach } = await import('../flows/detach.js');
       return detach(invocation, team, await team.submitDelegation(request, options));

@@ -3,6 +3,7 @@ import { type CommandDefinition, EXIT } from '../command.js';
 export const doctor: CommandDefinition = {
   usage: 'doctor',
   summary: 'check the set-up, and say how to mend what is missing; changes nothing',
+  honours: ['agent'],
   example: 'troupe doctor --json',
   async run(invocation) {
     const [{ examine }, { table }] = await Promise.all([

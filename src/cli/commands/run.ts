@@ -1,6 +1,6 @@
 import { type CommandDefinition, WORK_FLAGS } from '../command.js';
 import { contractFile, readNamedContract, soloOption } from '../contract-file.js';
-import { goOn } from '../flows/go-on.js';
+import { goOn, warnOfInterrupted } from '../flows/go-on.js';
 
 export const run: CommandDefinition = {
   usage: 'run [file]',
@@ -20,6 +20,7 @@ export const run: CommandDefinition = {
     const { requireRepository } = await import('../../team/disk/home.js');
     await requireRepository('.');
     return goOn(invocation, async (team, { onEvent }) => {
+      await warnOfInterrupted(invocation, team);
       if (!invocation.flag('detach')) return team.run(file, { ...options, onEvent });
       const { detach } = await import('../flows/detach.js');
       return detach(invocation, team, await team.submit(file, options));

@@ -19,7 +19,7 @@ export const send: CommandDefinition = {
       await team.settled();
       return (await team.replies(thread)).at(-1);
     });
-    invocation.print({ ok: true, to: name, reply }, () =>
+    invocation.print({ ok: true, member: name, reply }, () =>
       [`Sent to ${name}.`, ...(reply ? [describeAnswer(reply, invocation.program)] : [])].join('\n'),
     );
     return EXIT.done;

@@ -39,6 +39,14 @@ export async function goOn(invocation: Invocation, act: Act): Promise<number> {
   }
 }
 
+/** After a crash it is natural to type the same command again, which would pay for the same work twice. */
+export async function warnOfInterrupted({ say, program }: Invocation, team: Team): Promise<void> {
+  // Whatever is wrong with the last run, or there being none, must not stop the next.
+  const last = await team.status().catch(() => undefined);
+  if (last?.status === 'interrupted')
+    say(`This starts a new run. The last one was interrupted, and \`${program} resume ${last.run}\` goes on with it.`);
+}
+
 /** On a terminal, shows the live board whenever `work` waits for a run. */
 export async function withBoard<T>(invocation: Invocation, team: Team, work: () => Promise<T>): Promise<T> {
   if (!invocation.isLive) return work();

@@ -1,4 +1,5 @@
-import { text as textOf } from 'node:stream/consumers';
+import { isUtf8 } from 'node:buffer';
+import { buffer } from 'node:stream/consumers';
 import { TroupeError } from '../../common/errors.js';
 import { printableLine } from '../../common/printable.js';
 import { durationMs } from '../../contract/amounts.js';
@@ -82,7 +83,9 @@ async function optionsOf(invocation: Invocation): Promise<MapOptions> {
 async function pipedLines({ say }: Invocation): Promise<string[]> {
   if (process.stdin.isTTY) return [];
   const notice = setTimeout(() => say('Waiting for items on standard input, one a line.'), 2000).unref();
-  const lines = (await textOf(process.stdin).finally(() => clearTimeout(notice))).split(/[\r\n\0]/);
+  const bytes = await buffer(process.stdin).finally(() => clearTimeout(notice));
+  if (!isUtf8(bytes)) throw new TroupeError('usage', 'The items on standard input are not UTF-8. Save them as UTF-8.');
+  const lines = bytes.toString().split(/[\r\n\0]/);
   return lines.map((line) => line.trim()).filter(Boolean);
 }
 

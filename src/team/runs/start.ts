@@ -4,7 +4,8 @@ import { TroupeError } from '../../common/errors.js';
 import { noUsage } from '../../common/usage.js';
 import { ContractError, renderDiagnostic } from '../../contract/diagnostic.js';
 import type { Budget, Contract } from '../../contract/model.js';
-import { type Reading, readContractFile, readContractObject } from '../../contract/read.js';
+import { pathInside, type Reading, readContractFile, readContractObject } from '../../contract/read.js';
+import { SETTINGS_FILE } from '../../contract/settings.js';
 import { nameSome } from '../../evidence/caps.js';
 import type { Plan, StoredPlan } from '../../machines/plan.js';
 import { needsWorktree } from '../../machines/staffing.js';
@@ -56,7 +57,7 @@ export async function startRun(
 ): Promise<Plan> {
   const { runtime, session } = crew;
   const run = newRunId();
-  const git = reading.contract.tasks.some(needsWorktree) ? await gitOf(crew, run, options.base) : null;
+  const git = reading.contract.tasks.some(needsWorktree) ? await gitOf(crew, run, options.base, options.source) : null;
   const contract = await staff(runtime, withLimits(reading.contract, options), options.agent);
   if (git) writePlanFiles(session.home.root, reading);
   if (reading.functions.size > 0) runtime.functions.set(run, reading.functions as Map<string, TaskFunction>);
@@ -87,7 +88,13 @@ export function newRunId(): string {
   return `${date.replaceAll('-', '')}-${time.slice(0, 8).replaceAll(':', '')}-${randomBytes(2).toString('hex')}`;
 }
 
-export async function gitOf({ runtime, session }: Crew, run: string, revision = 'HEAD'): Promise<StoredPlan['git']> {
+/** `source` is the contract's file. */
+export async function gitOf(
+  { runtime, session }: Crew,
+  run: string,
+  revision = 'HEAD',
+  source?: string,
+): Promise<StoredPlan['git']> {
   const repository = await runtime.repository();
   const [base, uncommitted, namesake] = await Promise.all([
     repository.resolve(revision),
@@ -99,9 +106,12 @@ export async function gitOf({ runtime, session }: Crew, run: string, revision = 
       'Results go to branches named troupe/<run>, which git cannot make beside your branch "troupe". Rename it: `git branch -m troupe try-troupe`.';
     throw new TroupeError('branch-taken', message);
   }
-  if (uncommitted.length > 0)
+  // Troupe reads these two from the checkout, so they hold whether committed or not.
+  const own = [SETTINGS_FILE, source && pathInside(session.home.root, source)];
+  const unseen = uncommitted.filter((path) => !own.includes(path));
+  if (unseen.length > 0)
     session.notify(
-      `Workers will not see your uncommitted changes (${nameSome(uncommitted)}): they start from ${base.slice(0, 7)}.`,
+      `Workers will not see your uncommitted changes (${nameSome(unseen)}): they start from ${base.slice(0, 7)}.`,
     );
   return { base, start: base, ref: `refs/heads/troupe/${run}` };
 }

@@ -74,5 +74,6 @@ test('doctor names what is missing with the fix, and changes nothing', async () 
   });
   const lacking = await place.troupe('doctor', '--agent', 'gone');
   expect(lacking).toMatchObject({ code: 2, stdout: expect.stringMatching(/problem +agent gone .*was not found/) });
+  expect(lacking.stderr).toBe('');
   expect(existsSync(join(place.dir, '.git/troupe'))).toBe(false);
 });
