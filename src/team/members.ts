@@ -77,7 +77,7 @@ export class Members {
     await awakeAddresses(this.crew.session.bus, true);
   }
 
-  async settled(): Promise<void> {
+  async drained(): Promise<void> {
     const { jobs } = this.crew.host;
     const { bus } = this.crew.session;
     for (;;) {

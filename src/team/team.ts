@@ -133,8 +133,8 @@ export class Team {
   }
 
   /** As `idle`, but also waits for the work that members began on this host. */
-  settled(): Promise<void> {
-    return this.directory.settled();
+  drained(): Promise<void> {
+    return this.directory.drained();
   }
 
   async snapshot<Context = Record<string, unknown>>(name: string): Promise<MemberSnapshot<Context>> {

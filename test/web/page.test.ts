@@ -214,7 +214,7 @@ test('leaves an interrupted run alone until it is resumed, and works by keyboard
   await page.getByLabel('Find a task').fill('slow');
   await page.locator('[data-task=next]').waitFor({ state: 'detached' });
 
-  await team.settled();
+  await team.drained();
   expect([held.arrived, (await team.status()).status]).toEqual([1, 'interrupted']);
   await page.getByRole('button', { name: 'Resume' }).press('Enter');
   await held.reached(2);

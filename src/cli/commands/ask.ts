@@ -13,7 +13,7 @@ export const ask: CommandDefinition = {
       const answer = await team.ask(name, words.join(' '), { agent, budget });
       invocation.print(answer, () => describeAnswer(answer, invocation.program));
       // It may have dispatched a leaf, or written to a peer.
-      await team.settled();
+      await team.drained();
       return exitCodeOfAnswer(answer);
     });
   },

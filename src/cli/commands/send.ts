@@ -16,7 +16,7 @@ export const send: CommandDefinition = {
     const thread = randomUUID();
     const reply = await invocation.host(async (team) => {
       await team.send(name, { type: 'message', text, budget }, { thread });
-      await team.settled();
+      await team.drained();
       return (await team.replies(thread)).at(-1);
     });
     invocation.print({ ok: true, member: name, reply }, () =>

@@ -27,7 +27,7 @@ export async function settleQuestion(
     const settlement = await withBoard(invocation, team, () =>
       team.settle(meant, ruling, { budget, concurrency, onEvent: (event) => sayProgress(invocation, event) }),
     );
-    await team.settled();
+    await team.drained();
     return { ...settlement, latest: (await team.runs()).at(-1) };
   });
   if (!run) invocation.warnOfIgnored(LIMIT_FLAGS, 'no run waited for this question');

@@ -56,7 +56,7 @@ test('with no agent a message is kept as a note, and ask says how to get one', a
     { text: 'Refunds are negative.', source: 'message from user' },
   ]);
   await team.send('leader', 'Hello there', { thread: 'greeting' });
-  await team.settled();
+  await team.drained();
   expect(await team.replies('greeting')).toMatchObject([
     { from: 'leader', text: expect.stringContaining('troupe members') },
   ]);
@@ -92,7 +92,7 @@ test("a reply reaches a plain NATS client as an event, and a user's machine in i
   });
 
   await team.send('curious', { type: 'go' });
-  await team.settled();
+  await team.drained();
   expect((await team.snapshot('curious')).context.heard).toEqual(['member.api', 'Re: From a machine']);
   expect(await team.ask('echo', 'Hello?')).toMatchObject({ from: 'echo', text: 'Hello?' });
   await expect(team.ask('curious', 'And you?')).rejects.toThrow('curious cannot take a question');
@@ -175,7 +175,7 @@ test('an idle team calls no model, and the 500th wake has at most twice the prom
   const team = await here.team();
   for (let n = 1; n < 500; n++) await team.send('api', `Invoice ${n} is special.`);
   await team.ask('api', 'What of invoice rule 17?');
-  await team.settled();
+  await team.drained();
 
   expect(model.prompts).toHaveLength(500);
   expect(model.prompts[499].length).toBeLessThanOrEqual(2 * model.prompts[4].length);
@@ -186,7 +186,7 @@ test('an idle team calls no model, and the 500th wake has at most twice the prom
 
   await team.close();
   const next = await here.team({ serve: true });
-  await next.settled();
+  await next.drained();
   expect((await next.members()).map(({ status }) => status)).toEqual(['asleep', 'asleep']);
   expect(model.turns).toHaveLength(500);
 }, 600_000);

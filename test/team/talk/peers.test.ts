@@ -19,13 +19,13 @@ test('two members that thank each other are capped, and the leader asks a person
   );
   const team = await here.team();
   await team.send('api', 'Greet db');
-  await team.settled();
+  await team.drained();
 
   expect(model.prompts.map(whose)).toEqual(['api', 'db', 'api', 'db', 'api']);
   const [question, ...others] = await team.questions();
   expect([question.asker, question.text, others]).toEqual(['leader', expect.stringContaining('cap of 4'), []]);
   await team.settle(question.id, { text: 'Stop it.' });
-  await team.settled();
+  await team.drained();
   expect(await team.questions()).toEqual([]);
   for (const { notes } of await team.members()) expect(notes.at(-1).text).toContain("The person's answer: Stop it.");
 });
@@ -146,7 +146,7 @@ test('a member dispatches a leaf in its own paths; the leaf may ask it, and noth
   const team = await here.team();
   const { heard, hears, prefix } = await subscriber(here);
   const { text } = await team.ask('api', 'Write the word');
-  await team.settled();
+  await team.drained();
 
   const report = await team.status();
   expect(text).toMatch(new RegExp(`only in your own paths.*db/word.*${report.run}`, 's'));
