@@ -12,7 +12,7 @@ import type { Sender } from './sender.js';
 const KEY = 'router';
 const leaseSchema = progressSchema.extend({ host: z.string() });
 const SAVE_AFTER_MS = 250;
-const MAIL_RETENTION_MS = 30 * 24 * 3600 * 1000;
+export const MAIL_RETENTION_MS = 30 * 24 * 3600 * 1000;
 const TRIM_EVERY_MS = 24 * 3600 * 1000;
 const PATIENCE_MS = 1000;
 

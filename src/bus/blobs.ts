@@ -4,12 +4,20 @@ import { pipeline } from 'node:stream/promises';
 import { headers, type MsgRequest, type StoredMsg } from 'nats';
 import { z } from 'zod';
 import { TroupeError } from '../common/errors.js';
+import { jsonOf } from '../common/json.js';
 import { apiErrorOf, type Link } from './link.js';
 import { decodeStored, encodeStored } from './stored.js';
+import { scan } from './tail.js';
 
 const CHUNK_BYTES = 256 * 1024;
 const NO_MESSAGE = 10037;
-const metaSchema = z.object({ nuid: z.string(), chunks: z.number(), digest: z.string() });
+const metaSchema = z.object({
+  name: z.string(),
+  size: z.number(),
+  nuid: z.string(),
+  chunks: z.number(),
+  digest: z.string(),
+});
 
 /**
  * What is too large for a message or a record, and so travels by name, in a NATS object store. The library's own
@@ -59,6 +67,23 @@ export class Blobs {
     const rollup = headers();
     rollup.set('Nats-Rollup', 'sub');
     await link.persist(() => link.js.publish(this.metaSubject(name), JSON.stringify(meta), { headers: rollup }));
+  }
+
+  /** The size of each blob whose name has this start, and that was stored before a time. */
+  async list(start: string, before: number): Promise<Map<string, number>> {
+    const entries = await scan(this.link, { stream: `OBJ_${this.bucket}`, filter: `$O.${this.bucket}.M.>` });
+    const old = entries.flatMap(({ text, time }) => (time < before && metaSchema.safeParse(jsonOf(text)).data) || []);
+    return new Map(old.filter(({ name }) => name.startsWith(start)).map(({ name, size }) => [name, size]));
+  }
+
+  /** The name goes last, so that what a crash leaves is still listed. */
+  async remove(name: string): Promise<void> {
+    const { link, bucket } = this;
+    const subject = this.metaSubject(name);
+    const stored = await link.persist(() => link.requests.newest(`OBJ_${bucket}`, subject));
+    if (!stored) return;
+    for (const filter of [`$O.${bucket}.C.${metaSchema.parse(JSON.parse(stored.text)).nuid}`, subject])
+      await link.persist(() => link.jsm.streams.purge(`OBJ_${bucket}`, { filter }));
   }
 
   private async *read(name: string): AsyncGenerator<Uint8Array> {

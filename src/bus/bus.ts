@@ -94,6 +94,12 @@ export class Bus {
     return (await this.link.persist(() => this.link.jsm.streams.info(this.subjects.storage(log)))).state.last_seq;
   }
 
+  /** When a log's oldest message was stored, if it has one. */
+  async oldestTime(log: Log): Promise<number | undefined> {
+    const { state } = await this.link.persist(() => this.link.jsm.streams.info(this.subjects.storage(log)));
+    return state.messages > 0 ? Date.parse(state.first_ts) : undefined;
+  }
+
   /** The place of a log's first message from a time on. */
   placeAt(log: Log, time: Date): Promise<number> {
     return placeAt(this.link, this.subjects.storage(log), time);

@@ -15,9 +15,11 @@ export const NEVER_WRITTEN = 0;
 const WRONG_REVISION = 10071;
 const EXPECTED_REVISION = 'Nats-Expected-Last-Subject-Sequence';
 
-// A removed record leaves a mark for good. A filter's floor is a revision below which it holds only marks.
+// A removed record leaves a mark. A filter's floor is a revision below which it holds only marks.
 const floorSchema = z.object({ revision: z.number() });
 const MARKS_WORTH_A_FLOOR = 50;
+/** What the server stores for a mark, beside its subject. */
+const MARK_BYTES = 65;
 
 /** A team's records, by key. A key is tokens with dots between them, and a filter may hold NATS wildcards. */
 export class Store {
@@ -79,6 +81,17 @@ export class Store {
 
   async remove(key: string): Promise<void> {
     await this.link.persist(() => this.link.requests.publish(this.subjectOf(key), '', ['KV-Operation', 'DEL']));
+  }
+
+  /** Makes the keys that were removed before a time as if never written. Resolves with the size of each mark. */
+  async dropMarks(filter: string, before: number): Promise<number[]> {
+    const { link } = this;
+    const source = this.source(filter);
+    const marks = (await scan(link, source)).filter(({ text, time }) => text === '' && time < before);
+    // Only up to the mark, as the key may have been written again since.
+    for (const { subject, seq } of marks)
+      await link.persist(() => link.jsm.streams.purge(source.stream, { filter: subject, seq: seq + 1 }));
+    return marks.map(({ subject }) => subject.length + MARK_BYTES);
   }
 
   /** The records under a filter, oldest write first. */

@@ -32,6 +32,14 @@ export async function prerequisites(git: Git, commit: string, known: readonly st
   return lines.length === 0 ? undefined : lines.flatMap((line) => (line.startsWith('-') ? line.slice(1) : [])).sort();
 }
 
+/** Those of the commits that are on a branch of a remote, as far as this clone knows. */
+export async function pushedAmong(git: Git, commits: readonly string[]): Promise<Set<string>> {
+  const here = await present(git, commits);
+  const input = here.map((commit) => `${commit}\n`).join('');
+  const unpushed = new Set((await git.text(['rev-list', '--stdin', '--not', '--remotes'], { input })).split('\n'));
+  return new Set(here.filter((commit) => !unpushed.has(commit)));
+}
+
 async function present(git: Git, commits: readonly string[]): Promise<string[]> {
   const input = commits.map((commit) => `${operand(commit)}\n`).join('');
   const found = await git.text(['cat-file', '--batch-check=%(objectname)'], { input });

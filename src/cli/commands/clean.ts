@@ -15,6 +15,8 @@ export const clean: CommandDefinition = {
       ...line('Removed', 'worktree', cleaned.worktrees),
       ...line('Shortened', 'old log', cleaned.logs),
       ...line('Removed', 'scratch folder', cleaned.scratch),
+      ...line('Removed', 'spent record', cleaned.records),
+      ...line('Removed', 'git bundle', cleaned.bundles),
     ];
     invocation.print(cleaned, () => lines.join('\n') || 'There is nothing to free.');
     return EXIT.done;

@@ -6,6 +6,7 @@ import { listRuns, readRun } from '../records/journal.js';
 import type { Runtime } from '../runtime.js';
 import { scratchDir } from '../work/station.js';
 import { logFolder } from './logs.js';
+import { removeOldRecords, settledBefore } from './old-records.js';
 
 export interface Freed {
   count: number;
@@ -18,6 +19,10 @@ export interface Cleaned {
   logs: Freed;
   /** Workers' temporary folders. */
   scratch: Freed;
+  /** What the server kept only in case a message was repeated. */
+  records: Freed;
+  /** Copies, on a shared server, of commits that have been pushed. */
+  bundles: Freed;
   /** The refs under which the files of interrupted workers were saved first. */
   saved: string[];
 }
@@ -29,13 +34,21 @@ const SCRATCH_ABANDONED_MS = 30 * 24 * 3600 * 1000;
 
 /** Frees what can be made again or is no longer read. It is safe beside a run. */
 export async function clean(runtime: Runtime): Promise<Cleaned> {
-  const pool = runtime.session.home.repository && (await (await runtime.worktrees()).clean());
+  const { bus, home, courier } = runtime.session;
+  const before = await settledBefore(bus);
+  const pool = home.repository && (await (await runtime.worktrees()).clean());
   return {
     worktrees: { count: pool?.removed ?? 0, bytes: pool?.freedBytes ?? 0 },
     logs: await cutOldLogs(runtime),
     scratch: await removeAbandonedScratch(),
+    records: totalOf(await removeOldRecords(bus, before)),
+    bundles: totalOf((await courier?.removeOldBundles(before)) ?? []),
     saved: pool?.saved ?? [],
   };
+}
+
+function totalOf(sizes: readonly number[]): Freed {
+  return { count: sizes.length, bytes: sizes.reduce((sum, size) => sum + size, 0) };
 }
 
 /** The logs of the latest run, and of any that is not accepted, may yet be needed to find a cause. */

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { z } from 'zod';
 import type { Bus } from '../../bus/bus.js';
 import { TroupeError } from '../../common/errors.js';
-import { landmarks, prerequisites, RECEIVED } from '../../workspace/ancestry.js';
+import { landmarks, prerequisites, pushedAmong, RECEIVED } from '../../workspace/ancestry.js';
 import { Git } from '../../workspace/git.js';
 import type { Repository } from '../../workspace/workspace.js';
 
@@ -80,6 +80,24 @@ export class Commits {
       'missing-commit',
       `The clone ${this.repository.root} lacks the commit ${id.slice(0, 12)}, and no host that has it is running. Fetch it there, or run \`troupe resume\` where it was made.`,
     );
+  }
+
+  /** Removes the old bundles of commits that any clone can fetch. Any other may be the only copy. Resolves with their sizes. */
+  async removePushed(before: number): Promise<number[]> {
+    const { store, blobs } = this.bus;
+    const commitIn = (blob: string): string => blob.split('-')[1] ?? '';
+    const old = await blobs.list('bundle-', before);
+    const pushed = await pushedAmong(this.git, [...old.keys()].map(commitIn));
+    const removed = [...old].filter(([blob]) => pushed.has(commitIn(blob)));
+    for (const [blob] of removed) {
+      await store.update(
+        keyOf(commitIn(blob)),
+        shippedSchema,
+        (shipped) => shipped && { ...shipped, bundles: shipped.bundles.filter((each) => each.blob !== blob) },
+      );
+      await blobs.remove(blob);
+    }
+    return removed.map(([, size]) => size);
   }
 
   /** Resolves with whether the commit is here, or could be put together from the stored bundles. */

@@ -63,6 +63,11 @@ export class Courier {
     await (await this.openFiles()).branch.adopt(run);
   }
 
+  /** Resolves with the size of each bundle that it removed. */
+  async removeOldBundles(before: number): Promise<number[]> {
+    return this.home.repository ? (await this.openFiles()).commits.removePushed(before) : [];
+  }
+
   /** Brings the run's branch up to this view, if this is its clone. What stands in the way is said, never thrown. */
   showBranch(view: RunView): Promise<void> {
     if (!view.branch || !this.home.repository) return Promise.resolve();
