@@ -200,6 +200,12 @@ it('names a run in its advice once that is no longer the latest', async () => {
   for (const { stdout } of [status, approved]) expect(stdout).toContain(`troupe approve --run ${run} b`);
 });
 
+it('says where a boundary is set when a task has failed on it', async () => {
+  const w = world();
+  const task = writes('a', undefined, { run: 'touch a.txt stray.txt', retries: 0 });
+  expect((await w.troupe('run', '--solo', w.contract({ tasks: [task] }))).stdout).toContain('`allowed_paths`');
+});
+
 it('warns a new run of one that was interrupted, and not of its own uncommitted contract', async () => {
   const w = world();
   const team = await w.team();

@@ -66,7 +66,9 @@ function row(task: TaskReport, mark: string, status: RunReport['status']): strin
   return [mark + id, owner, shown, remark.slice(0, 700)];
 }
 
-function remarks({ tasks, claims, suspects, overdue, status }: RunReport): string[] {
+function remarks({ tasks, claims, suspects, overdue, status, answer }: RunReport): string[] {
+  const hasStrayed = ({ state, evidence }: TaskReport): boolean =>
+    state === 'failed' && evidence.some(({ kind, passed }) => kind === 'boundary' && !passed);
   return [
     ...tasks.flatMap(({ id, remaining = [] }) => remaining.map((item) => `Unfinished in ${id}: ${item}`)),
     ...tasks.flatMap(({ id, saved, state }) =>
@@ -74,6 +76,9 @@ function remarks({ tasks, claims, suspects, overdue, status }: RunReport): strin
         ? `The files of ${id} are kept at ${saved}.`
         : [],
     ),
+    ...(answer === undefined && tasks.some(hasStrayed)
+      ? ['A task may change its `outputs` and `allowed_paths`, less what is forbidden or protected.']
+      : []),
     ...claims.map(({ owner, paths, task }) => `${owner} claimed ${paths.join(', ')} for ${task}.`),
     ...suspects.map(
       ({ clause, tasks }) => `${tasks.join(', ')} all failed on ${clause}, so the contract is the suspect.`,
