@@ -13,6 +13,7 @@ import { accepted } from '../contract/support.js';
 import { commandAgent } from '../support/command-agent.js';
 import { git } from '../support/repository.js';
 import { scratch, writeFiles } from '../support/scratch.js';
+import { cloneOf, sharedServer } from '../support/shared-server.js';
 import { libraryUrl, troupeScript, type World, world, worldIn, writes } from '../support/world.js';
 import { blocks, PROJECT, pages, staff } from './manual.js';
 
@@ -20,13 +21,15 @@ const ELSEWHERE = {
   'README js': 'test/package runs it, installed',
   'README sh': 'test/cli runs the example, and the other line is this suite',
   'README sh 2': 'test/package installs the package',
+  'cluster sh 2': 'test/team/hosts sets up a cluster with it',
+  'cluster sh 3': 'test/chaos runs a seed',
   'dashboard sh': 'test/package serves the dashboard',
   'protocol sh': 'test/team/wire gives these commands to the NATS CLI, for a team of its own',
   'protocol sh 2': 'test/team/wire runs the Python member',
   'mcp sh': "it changes the settings of the user's agent",
 };
-// These pages show how to run the project's own tools, and how to set up other machines.
-const NOT_EXAMPLES = /^(CONTRIBUTING|performance|cluster|architecture) /;
+// These pages show a diagram, and how to run the project's own tools.
+const NOT_EXAMPLES = /^(CONTRIBUTING|performance|architecture) /;
 
 const untried = new Set(blocks.keys());
 const members = [{ name: 'api' }, { name: 'db' }];
@@ -201,6 +204,19 @@ describe('sessions', () => {
     for await (const { body } of events) if (body.waitsFor === 'provider') break;
     expect((await team.status()).tasks[0].reason).toContain('Daily quota used up.');
     expect(readFileSync(join(here.outside, 'tools'), 'utf8')).toContain('"name":"report"');
+  });
+
+  session(['cluster sh'], async (script) => {
+    const { url } = await sharedServer();
+    const [reach, host, run] = script.replace(/tls:\S+/, url).split('\n');
+    const user = world({ 'plan.yaml': blocks.get('README yaml') });
+    const hostWords = host.replace(/ *#.*/, '').split(' ').slice(1);
+    await cloneOf(user.dir)
+      .startNode([troupeScript, ...hostWords], { env: { TROUPE_NATS_URL: url } })
+      .printed('Serving');
+    expect(await type(user, [reach, run, 'troupe status --team shop --watch'].join('\n'))).toContain(
+      '2 of 2 tasks accepted',
+    );
   });
 
   session(['mcp json'], async (settings) => {
