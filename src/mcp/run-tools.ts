@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { TroupeError } from '../common/errors.js';
+import { taskNamed } from '../common/task-named.js';
 import { ContractError } from '../contract/diagnostic.js';
 import { readContractFile, readContractObject } from '../contract/read.js';
 import { checkReport } from '../contract/report.js';
@@ -9,7 +10,6 @@ import { openQuestions } from '../team/records/questions.js';
 import { RunFollower } from '../team/records/run-follower.js';
 import { observe } from '../team/runs/observe.js';
 import type { RunReport } from '../views/run-report.js';
-import { taskNamed } from '../views/task-named.js';
 import { someOf, summaryOf } from './summary.js';
 import { type Call, type Tool, tool } from './tool.js';
 

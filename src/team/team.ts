@@ -23,16 +23,7 @@ import { drive, type WaitOptions } from './runs/drive.js';
 import type { AmendOptions, GoalOptions } from './runs/goal.js';
 import type { LeafOptions, LeafResult } from './runs/leaf.js';
 import type { StartOptions } from './runs/start.js';
-import {
-  type ApproveOptions,
-  answer,
-  approve,
-  cancel,
-  reject,
-  resume,
-  retry,
-  type SteerOptions,
-} from './runs/steer.js';
+import { type ApproveOptions, type SteerOptions, steer } from './runs/steer.js';
 import type { Verification } from './runs/verify.js';
 import { type Answer, type AskOptions, ask, repliesOn } from './talk/ask.js';
 import { type Ruling, type Settlement, type SettleOptions, settle } from './talk/settle.js';
@@ -113,8 +104,7 @@ export class Team {
   }
 
   async settle(question: string, ruling: Ruling, options: SettleOptions = {}): Promise<Settlement> {
-    refuseWorkers();
-    checkLimits(options);
+    checkStart(options);
     return settle(this.crew, question, ruling, options);
   }
 
@@ -160,15 +150,13 @@ export class Team {
 
   /** Plans a goal. Without `yes` the run then waits, for `approve`, `answer` or `reject`. */
   async goal(text: string, options: GoalOptions = {}): Promise<RunReport> {
-    refuseWorkers();
-    checkLimits(options);
+    checkStart(options);
     return (await import('./runs/goal.js')).pursueGoal(this.crew, text, options);
   }
 
   /** Changes a run by a sentence, or by a contract's file or object. It is approved as a goal's plan is. */
   async amend(change: string | object, options: AmendOptions = {}): Promise<RunReport> {
-    refuseWorkers();
-    checkLimits(options);
+    checkStart(options);
     return (await import('./runs/goal.js')).amend(this.crew, change, options);
   }
 
@@ -179,8 +167,7 @@ export class Team {
 
   /** Hands a contract to the leader and resolves with the run's id, leaving its work to a serving host or to `resume`. */
   async submit(contract: string | object, options: StartOptions = {}): Promise<string> {
-    refuseWorkers();
-    checkLimits(options);
+    checkStart(options);
     const { readContract, startRun } = await import('./runs/start.js');
     const source = typeof contract === 'string' ? contract : undefined;
     return (await startRun(this.crew, await readContract(this.crew, contract, options.solo), { ...options, source }))
@@ -194,8 +181,7 @@ export class Team {
 
   /** @internal As `submit`, for a request. */
   async submitDelegation(request: string, options: DelegateOptions = {}): Promise<string> {
-    refuseWorkers();
-    checkLimits(options);
+    checkStart(options);
     return (await import('./delegate/start.js')).startDelegation(this.crew, request, options);
   }
 
@@ -210,8 +196,7 @@ export class Team {
   }
 
   async planMap(instruction: string, items: readonly string[] = [], options: MapOptions = {}): Promise<MapPlan> {
-    refuseWorkers();
-    checkLimits(options);
+    checkStart(options);
     return (await import('./map/start.js')).planMap(this.crew, instruction, items, options);
   }
 
@@ -249,43 +234,36 @@ export class Team {
     return taskOutput(this.crew, task, options);
   }
 
-  async resume(options: SteerOptions = {}): Promise<RunReport> {
-    checkLimits(options);
-    return resume(this.crew, options);
+  resume(options: SteerOptions = {}): Promise<RunReport> {
+    return steer(this.crew, { verb: 'resume', task: undefined }, options);
   }
 
-  async approve(task?: string, options: ApproveOptions = {}): Promise<RunReport> {
-    checkLimits(options);
-    return approve(this.crew, task, options);
+  approve(task?: string, options: ApproveOptions = {}): Promise<RunReport> {
+    return steer(this.crew, { verb: 'approve', task }, options);
   }
 
   /** With a reason the task goes back to its owner. Without one it fails. */
-  async reject(task?: string, options: SteerOptions & { reason?: string } = {}): Promise<RunReport> {
-    checkLimits(options);
-    return reject(this.crew, task, options);
+  reject(task?: string, options: SteerOptions & { reason?: string } = {}): Promise<RunReport> {
+    return steer(this.crew, { verb: 'reject', task }, options);
   }
 
-  async answer(text: string, options: SteerOptions & { task?: string } = {}): Promise<RunReport> {
-    checkLimits(options);
-    return answer(this.crew, text, options);
+  answer(text: string, options: SteerOptions & { task?: string } = {}): Promise<RunReport> {
+    return steer(this.crew, { verb: 'answer', text }, options);
   }
 
-  async retry(task?: string, options: SteerOptions & { from?: string } = {}): Promise<RunReport> {
-    checkLimits(options);
-    return retry(this.crew, task, options);
+  retry(task?: string, options: SteerOptions & { from?: string } = {}): Promise<RunReport> {
+    return steer(this.crew, { verb: 'retry', task }, options);
   }
 
   cancel(task?: string, options: SteerOptions = {}): Promise<RunReport> {
-    return cancel(this.crew, task, options);
+    return steer(this.crew, { verb: 'cancel', task }, options);
   }
 
-  async update(options: DeliverOptions = {}): Promise<RunReport> {
-    checkLimits(options);
+  update(options: DeliverOptions = {}): Promise<RunReport> {
     return update(this.crew, options);
   }
 
-  async apply(options: DeliverOptions = {}): Promise<Applied> {
-    checkLimits(options);
+  apply(options: DeliverOptions = {}): Promise<Applied> {
     return apply(this.crew, options);
   }
 
@@ -302,4 +280,10 @@ export class Team {
   close(): Promise<void> {
     return this.crew.close();
   }
+}
+
+/** What is asked of every call that may start workers. */
+function checkStart(options: object): void {
+  refuseWorkers();
+  checkLimits(options);
 }

@@ -23,10 +23,6 @@ export function goalViewOf({ type, run: _, ...goal }: GoalEvent): GoalView {
   return { ...goal, state: type.slice('goal.'.length) as GoalState };
 }
 
-export function isOpen({ state }: GoalView): boolean {
-  return state === 'planning' || state === 'waiting' || state === 'launching';
-}
-
 export function proposedTasks({ plan, proposal }: GoalView, since: string): TaskView[] {
   return (proposal?.tasks ?? []).map(({ id, owner, description, dependsOn }, index) => ({
     plan,

@@ -69,7 +69,3 @@ export interface RunView {
   overdue?: string[];
   goal?: GoalView;
 }
-
-export function everyTask({ tasks, leaves }: RunView): TaskView[] {
-  return [...tasks, ...Object.values(leaves).flat()];
-}

@@ -1,6 +1,6 @@
 import type { RunState } from '../machines/events.js';
-import { isOpen } from './goal-view.js';
-import { everyTask, type RunView, type TaskView } from './run-view.js';
+import { everyTask, isOpen } from '../machines/steering/standing.js';
+import type { RunView, TaskView } from './run-view.js';
 
 export type RunStatus = RunState | 'interrupted';
 

@@ -1,4 +1,4 @@
-import { taskNamed } from '../../views/task-named.js';
+import { taskNamed } from '../../common/task-named.js';
 import { type CommandDefinition, EXIT } from '../command.js';
 import { runOption } from '../flows/go-on.js';
 

@@ -5,12 +5,12 @@ import type { Envelope } from '../../bus/envelope.js';
 import { nameOf } from '../../bus/subjects.js';
 import { codeOf } from '../../common/errors.js';
 import { printable, printableLine } from '../../common/printable.js';
+import { taskNamed } from '../../common/task-named.js';
 import { logFolder } from '../../team/disk/logs.js';
 import { listSetAside, runStatus } from '../../team/reading.js';
 import { conversation } from '../../team/records/conversation.js';
 import { readRun } from '../../team/records/journal.js';
 import type { Session } from '../../team/session.js';
-import { taskNamed } from '../../views/task-named.js';
 import type { Invocation } from '../invocation.js';
 import { describeMail } from './mail.js';
 

@@ -1,8 +1,6 @@
 // Tells what a person typed: words for the planner, or the name of something.
 import { existsSync } from 'node:fs';
-import { TroupeError } from '../../common/errors.js';
 
-const LONGEST = 20_000;
 /** A space, or a script that is written without them. */
 const SENTENCE = /\S\s+\S|[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Thai}\p{sc=Lao}\p{sc=Khmer}\p{sc=Myanmar}]/u;
 /** One word with a contract's ending, or any text that starts as a path does and ends so. */
@@ -11,16 +9,4 @@ const CONTRACT_PATH = /^(\S*|(\.{0,2}|~|[\w.-]+)\/.*)\.(ya?ml|jsonl?|md|markdown
 /** One word is never a goal: it is far more often a slip, and a goal costs tokens. */
 export function namesFile(typed: string): boolean {
   return typed.trim() !== '' && (!SENTENCE.test(typed) || CONTRACT_PATH.test(typed) || existsSync(typed));
-}
-
-export function checkedWords(what: string, typed: string): string {
-  if (typeof typed !== 'string') throw new TroupeError('bad-argument', `Give the ${what} as a string.`);
-  const text = typed.trim();
-  if (text === '') throw new TroupeError('usage', `The ${what} is empty. Say in a sentence what you want.`);
-  if (text.length <= LONGEST) return text;
-  const advice = 'Commit the long text as a file, and name that file instead.';
-  throw new TroupeError(
-    'too-large',
-    `The ${what} has ${text.length} characters, and the limit is ${LONGEST}. ${advice}`,
-  );
 }

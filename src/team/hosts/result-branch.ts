@@ -1,7 +1,8 @@
 import { z } from 'zod';
 import type { Store } from '../../bus/store.js';
 import { token } from '../../bus/subjects.js';
-import { everyTask, type RunView } from '../../views/run-view.js';
+import { everyTask } from '../../machines/steering/standing.js';
+import type { RunView } from '../../views/run-view.js';
 import type { Repository } from '../../workspace/workspace.js';
 
 const originSchema = z.object({ clone: z.string() });

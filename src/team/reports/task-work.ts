@@ -3,8 +3,8 @@ import { createReadStream, existsSync } from 'node:fs';
 import { readdir, stat } from 'node:fs/promises';
 import { basename, join } from 'node:path';
 import { TroupeError } from '../../common/errors.js';
+import { taskNamed } from '../../common/task-named.js';
 import type { RunView, TaskView } from '../../views/run-view.js';
-import { taskNamed } from '../../views/task-named.js';
 import type { Crew } from '../crew.js';
 import { logFolder } from '../disk/logs.js';
 

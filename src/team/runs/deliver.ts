@@ -1,11 +1,13 @@
 import { TroupeError } from '../../common/errors.js';
 import { parts } from '../../machines/plan.js';
+import { limitsFor } from '../../machines/steering/plan.js';
 import { type RunReport, runReport, type TaskReport } from '../../views/run-report.js';
 import type { RunView } from '../../views/run-view.js';
+import { checkLimits } from '../arguments.js';
 import type { Crew } from '../crew.js';
 import { queueState } from '../work/queue-state.js';
 import { currentView, drive, type WaitOptions } from './drive.js';
-import { limitsFor, post, type RunLimits, retry } from './steer.js';
+import { post, type RunLimits, steer } from './steer.js';
 
 export interface DeliverOptions extends Pick<WaitOptions, 'onEvent'>, RunLimits {
   run?: string;
@@ -19,7 +21,7 @@ export interface Applied extends RunReport {
 /** Merges the current branch into the run's, and checks it all again. */
 export async function update(crew: Crew, options: DeliverOptions): Promise<RunReport> {
   const { runtime } = crew;
-  const view = await deliverable(crew, options.run);
+  const view = await deliverable(crew, options);
   const repository = await runtime.repository();
   const underWay = await repository.underWay();
   if (underWay) {
@@ -41,7 +43,8 @@ export async function update(crew: Crew, options: DeliverOptions): Promise<RunRe
   // The new commits may be what mends a task that an earlier update broke.
   const isUntried = ({ id, state, attempts }: TaskReport): boolean =>
     state === 'failed' && view.tasks.some((was) => was.id === id && was.attempts === attempts);
-  if (report.tasks.some(isUntried)) report = await retry(crew, undefined, { ...options, run: view.run });
+  if (report.tasks.some(isUntried))
+    report = await steer(crew, { verb: 'retry', task: undefined }, { ...options, run: view.run });
   if (report.status !== 'accepted' || (await repository.isAncestor(commit, report.head ?? ''))) return report;
   throw new TroupeError(
     'update-failed',
@@ -51,7 +54,7 @@ export async function update(crew: Crew, options: DeliverOptions): Promise<RunRe
 
 /** Brings a run's result to the current branch. Only a tree that was checked is ever delivered. */
 export async function apply(crew: Crew, options: DeliverOptions): Promise<Applied> {
-  const view = await deliverable(crew, options.run);
+  const view = await deliverable(crew, options);
   const repository = await crew.runtime.repository();
   const isThere =
     view.state === 'accepted' && (await repository.isAncestor(view.head, await repository.resolve('HEAD')));
@@ -62,8 +65,9 @@ export async function apply(crew: Crew, options: DeliverOptions): Promise<Applie
   return { ...report, applied: true };
 }
 
-async function deliverable(crew: Crew, run: string | undefined): Promise<RunView & { head: string }> {
-  const view = await currentView(crew, run);
+async function deliverable(crew: Crew, options: DeliverOptions): Promise<RunView & { head: string }> {
+  checkLimits(options);
+  const view = await currentView(crew, options.run);
   const { head, branch, state, tasks } = view;
   if (!head || !branch)
     throw new TroupeError('no-branch', `The run ${view.run} changed no files, so it has no branch.`);

@@ -6,20 +6,21 @@ import { addUsage, noUsage } from '../../common/usage.js';
 import type { Contract } from '../../contract/model.js';
 import { readSettings } from '../../contract/settings.js';
 import type { Proposal } from '../../machines/goal/protocol.js';
+import { checkedWords } from '../../machines/goal/words.js';
 import type { Plan, StoredPlan } from '../../machines/plan.js';
 import { needsWorktree } from '../../machines/staffing.js';
-import { isOpen } from '../../views/goal-view.js';
+import { isOpen } from '../../machines/steering/standing.js';
 import type { RunReport } from '../../views/run-report.js';
 import type { RunView } from '../../views/run-view.js';
 import type { Crew } from '../crew.js';
 import { amendmentOf, limitsOf } from '../goals/amendment.js';
 import { propose } from '../goals/proposal.js';
-import { checkedWords, namesFile } from '../goals/words.js';
+import { namesFile } from '../goals/words.js';
 import type { TaskFunction } from '../step/function-worker.js';
 import { currentView, type WaitOptions } from './drive.js';
+import { driveGoal, tellGoal } from './drive-goal.js';
 import { defaultAgent, requireReady, staff } from './staff.js';
 import { gitOf, newRunId, readContract, type StartOptions, withLimits } from './start.js';
-import { driveGoal, tellGoal } from './steer-goal.js';
 
 export interface GoalOptions extends Omit<StartOptions, 'solo'>, WaitOptions {
   /** Approves the plan unseen. */

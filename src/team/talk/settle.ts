@@ -3,14 +3,14 @@ import type { AnyEventObject } from 'xstate';
 import { addressOf } from '../../bus/subjects.js';
 import { TroupeError } from '../../common/errors.js';
 import { didYouMean } from '../../common/nearest.js';
+import { everyTask } from '../../machines/steering/standing.js';
 import { describeMove } from '../../machines/talk/letter.js';
 import type { OpenQuestion } from '../../machines/talk/questions.js';
 import type { RunReport } from '../../views/run-report.js';
-import { everyTask } from '../../views/run-view.js';
 import type { Crew } from '../crew.js';
 import { openQuestions } from '../records/questions.js';
 import { currentView, type WaitOptions } from '../runs/drive.js';
-import { answer, type RunLimits } from '../runs/steer.js';
+import { type RunLimits, steer } from '../runs/steer.js';
 import { type Answer, replyAfter } from './ask.js';
 import { firstIn } from './listen.js';
 
@@ -79,5 +79,5 @@ async function releaseTask(
   const word = approve
     ? `Approved: ${move.path} is ${move.to}'s now. Name it in \`needs\`, and change it.`
     : `Rejected: ${move.path} stays with ${move.from}. ${text}`.trim();
-  return answer(crew, word, { ...options, run: serves.run, task: task.id });
+  return steer(crew, { verb: 'answer', text: word }, { ...options, run: serves.run, task: task.id });
 }

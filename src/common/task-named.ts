@@ -1,5 +1,5 @@
-import { TroupeError } from '../common/errors.js';
-import { didYouMean } from '../common/nearest.js';
+import { TroupeError } from './errors.js';
+import { didYouMean } from './nearest.js';
 
 /** The task that a person named. */
 export function taskNamed<Task extends { id: string }>(tasks: readonly Task[], id: string): Task {

@@ -1,0 +1,21 @@
+import type { Budget } from '../../contract/model.js';
+
+/** What a person asks of a run, or of one of its tasks. */
+export type Request =
+  | { verb: 'resume' | 'approve' | 'reject' | 'retry' | 'cancel'; task: string | undefined }
+  | { verb: 'answer'; text: string };
+
+/** Each verb reads only those that are its own. */
+export interface ActOptions {
+  task?: string;
+  budget?: Budget;
+  concurrency?: number;
+  yes?: boolean;
+  done?: boolean;
+  narrow?: string;
+  junit?: string;
+  reason?: string;
+  from?: string;
+}
+
+export type Act = Request & ActOptions & { who: string; when: string };

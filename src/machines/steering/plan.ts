@@ -1,0 +1,121 @@
+// What a person's acts mean to the plan in force: which machine is told what. An act that does not fit is refused.
+import type { Identity } from '../../actors/identity.js';
+import { TroupeError } from '../../common/errors.js';
+import { taskNamed } from '../../common/task-named.js';
+import { nameSome } from '../../evidence/caps.js';
+import type { Hold } from '../events.js';
+import { type Plan, parts } from '../plan.js';
+import type { AdmissionMail, AssignmentMail, RunMail } from '../protocol.js';
+import type { Act } from './act.js';
+import { everyTask, type Standing, type TaskStanding } from './standing.js';
+
+export type Letter = [to: Identity, mail: AssignmentMail | RunMail | AdmissionMail];
+
+export function lettersFor(view: Standing, plan: Plan, act: Act): Letter[] {
+  const { task, who, when } = act;
+  const run = parts.run(view.plan);
+  switch (act.verb) {
+    case 'resume':
+      return mustBeResumed(view) ? [[run, { type: 'run.resume' }]] : [];
+    case 'approve':
+      if (isAboutBaseline(view, act))
+        return [[run, { type: 'baseline.decided', command: act.narrow, junit: act.junit }]];
+      if (isUnapprovedMap(view)) return [[run, { type: 'run.approve' }]];
+      return [[theOneWaiting(view, act, ['approval', 'repeat']), { type: 'approve', who, when, done: act.done }]];
+    case 'reject':
+      return [
+        [theOneWaiting(view, act, ['approval', 'repeat', 'answer']), { type: 'reject', who, when, reason: act.reason }],
+      ];
+    case 'answer':
+      return [[theOneWaiting(view, act, ['answer']), { type: 'answer', text: act.text }]];
+    case 'retry':
+      return toRetry(view, plan, act).map((each) => [addressee(each), { type: 'retry', from: act.from }]);
+    case 'cancel':
+      return [cancellation(view, task, `${who} cancelled it.`)];
+  }
+}
+
+/** To reject what the whole run waits for is to cancel it. */
+export function rejectsRun(view: Standing, act: Act): boolean {
+  return act.verb === 'reject' && (isAboutBaseline(view, act) || isUnapprovedMap(view));
+}
+
+export function limitsFor({ plan }: Standing, { budget, concurrency }: Pick<Act, 'budget' | 'concurrency'>): Letter[] {
+  return budget || concurrency ? [[parts.admission(plan), { type: 'limits.set', budget, concurrency }]] : [];
+}
+
+export function isOver({ state }: Standing | TaskStanding): boolean {
+  return state === 'accepted' || state === 'failed' || state === 'cancelled';
+}
+
+function mustBeResumed({ state, waitsFor, mode, tasks }: Standing): boolean {
+  // With every task accepted, what is left to try again is integration.
+  const mayIntegrate = state !== 'accepted' && tasks.every((task) => task.state === 'accepted');
+  // Items that a map's time limit cut off are taken up again.
+  const isCutMap = mode?.name === 'map' && state === 'failed';
+  return waitsFor === 'branch' || mayIntegrate || isCutMap;
+}
+
+function isAboutBaseline({ waitsFor }: Standing, { task }: Act): boolean {
+  return waitsFor === 'baseline' && task === undefined;
+}
+
+function isUnapprovedMap({ mode, waitsFor }: Standing): boolean {
+  return mode?.name === 'map' && waitsFor === 'approval';
+}
+
+function theOneWaiting(view: Standing, { task: id, verb }: Act, holds: Hold[]): Identity {
+  const all = everyTask(view);
+  const waiting = all.filter(({ state, waitsFor }) => state === 'waiting' && holds.some((hold) => hold === waitsFor));
+  const [first, second] = id === undefined ? waiting : waiting.filter((task) => task.id === id || task.mission === id);
+  if (first && (id !== undefined || !second)) return addressee(first);
+  if (second)
+    throw new TroupeError('ambiguous', `Several tasks wait: ${nameSome(waiting.map((task) => task.id))}. Name one.`);
+  const subject =
+    id === undefined ? `The run ${view.run} has` : `The task ${id} is ${taskNamed(all, id).state}, and has`;
+  throw new TroupeError('not-waiting', `${subject} nothing to ${verb}. \`troupe status\` says what it waits for.`);
+}
+
+/** With no task, all that failed or were cancelled, but no side effect that may have happened. */
+function toRetry(view: Standing, plan: Plan, { task, from }: Act): TaskStanding[] {
+  const hasEnded = ({ state }: TaskStanding): boolean =>
+    state === 'failed' || state === 'cancelled' || (state === 'blocked' && view.mode?.name === 'delegate');
+  const mayHaveHappened = ({ index, attempts }: TaskStanding): boolean =>
+    plan.task(index).sideEffect && (attempts > 0 || plan.legacyOf(index) !== undefined);
+  const chosen =
+    task === undefined
+      ? view.tasks.filter((each) => hasEnded(each) && !mayHaveHappened(each))
+      : [taskNamed(view.tasks, task)];
+  const [first] = chosen;
+  if (!first)
+    throw new TroupeError(
+      'nothing-to-retry',
+      `No task of the run ${view.run} has failed or was cancelled, side effects aside. Name one to repeat it.`,
+    );
+  if (!hasEnded(first) && first.waitsFor !== 'repeat') {
+    const advice =
+      first.state === 'blocked'
+        ? 'Retry the task that it depends on.'
+        : 'Only a task that failed or was cancelled can be retried.';
+    throw new TroupeError('cannot-retry', `The task ${first.id} is ${first.state}. ${advice}`);
+  }
+  if (from !== undefined && chosen.length > 1)
+    throw new TroupeError('ambiguous', 'Name the task that your fix is for.');
+  return chosen;
+}
+
+function cancellation(view: Standing, task: string | undefined, reason: string): Letter {
+  const named = task === undefined ? undefined : taskNamed(view.tasks, task);
+  const target = named ?? view;
+  if (isOver(target)) {
+    const subject = named ? `The task ${named.id}` : `The run ${view.run}`;
+    throw new TroupeError('cannot-cancel', `${subject} is already ${target.state}, so there is nothing to cancel.`);
+  }
+  return named
+    ? [addressee(named), { type: 'cancel', reason }]
+    : [parts.run(view.plan), { type: 'run.cancel', reason }];
+}
+
+function addressee({ plan, index, owner }: TaskStanding): Identity {
+  return parts.assignment(plan, index, owner);
+}

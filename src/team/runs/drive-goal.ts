@@ -1,0 +1,56 @@
+// Takes a goal, or an amendment, as far as it goes without a person.
+import { TroupeError } from '../../common/errors.js';
+import type { GoalMail } from '../../machines/goal/protocol.js';
+import { parts } from '../../machines/plan.js';
+import type { GoalView } from '../../views/goal-view.js';
+import { type RunReport, runReport } from '../../views/run-report.js';
+import type { RunView } from '../../views/run-view.js';
+import type { Crew } from '../crew.js';
+import { reportOn } from '../reading.js';
+import { currentView, drive, type WaitOptions } from './drive.js';
+
+type Target = Pick<GoalView, 'plan' | 'yields'>;
+
+export async function tellGoal({ session, host }: Crew, { plan }: Target, mail: GoalMail): Promise<void> {
+  await session.sender.send(parts.goal(plan), mail);
+  await host.idleAbout(() => plan);
+}
+
+/** Does a goal's planning on this host until it needs a person, and then the work of its plan if that is approved. */
+export async function driveGoal(
+  crew: Crew,
+  target: Target & { run: string },
+  { wait = true, onEvent }: WaitOptions,
+  mail: GoalMail,
+): Promise<RunReport> {
+  const follower = crew.watcher.follow(target.run);
+  await follower.current();
+  if (onEvent) follower.on('event', onEvent);
+  const told = tellGoal(crew, target, mail).then(() => crew.host.jobs.drive(target.yields));
+  const rested = told.then(() => untilRest(crew, target)).finally(() => onEvent && follower.off('event', onEvent));
+  if (wait) return rested;
+  rested.catch(() => {});
+  await told;
+  return runReport(await currentView(crew, target.run), true);
+}
+
+async function untilRest(crew: Crew, { run, plan, yields }: Target & { run: string }): Promise<RunReport> {
+  const { host, watcher, session } = crew;
+  const isPlanned = ({ goal }: RunView): boolean => goal?.plan !== plan || goal.state !== 'planning';
+  await currentView(crew, run);
+  await watcher.follow(run).until(isPlanned, session.bus.signal);
+  const view = await currentView(crew, run);
+  const { goal } = view;
+  if (goal?.amends) await host.jobs.stopDriving(yields);
+  const isApproved = goal?.state === 'launching' || goal?.state === 'approved';
+  const report = isApproved || !goal?.amends ? await drive(crew, run, {}) : await standing(crew, view);
+  if (report.goal?.amends && report.goal.state === 'failed')
+    throw new TroupeError('amend-failed', `The run ${run} was not amended. ${report.goal.reason}`);
+  return report;
+}
+
+/** The run's work is not this command's, so it does not wait for it. */
+async function standing({ session }: Crew, view: RunView): Promise<RunReport> {
+  const report = await reportOn(session, view);
+  return view.goal?.state === 'waiting' ? { ...report, status: 'waiting', waitsFor: view.goal.waitsFor } : report;
+}
