@@ -92,6 +92,9 @@ export class Git {
   }
 
   failure(command: string | undefined, result: GitResult): TroupeError {
+    const [, file, id] = /Smudge error: Error downloading (.+?) \(([0-9a-f]{64})\)/.exec(result.stderr) ?? [];
+    if (id)
+      return new TroupeError('missing-lfs', printable(`${withoutLfsContent(file, id)}\nGit says: ${result.stderr}`));
     return new TroupeError('git-failed', printable(`git ${command} failed in ${this.cwd}: ${result.stderr}`));
   }
 }
@@ -130,6 +133,11 @@ function execute(args: string[], env: Environment, { input, onData }: GitOptions
       resolve({ ok, exitCode, stdout: Buffer.concat(stdout), stderr: Buffer.concat(stderr).toString().trim() });
     });
   });
+}
+
+function withoutLfsContent(file: string | undefined, id: string): string {
+  const advice = `If another clone made it, run \`git lfs push --object-id origin ${id}\` there, and try again`;
+  return `The content of ${file} is in Git LFS, which does not travel between hosts, and could not be fetched. ${advice}.`;
 }
 
 function gitMissing(): TroupeError {

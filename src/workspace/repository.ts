@@ -5,6 +5,7 @@ import { printable } from '../common/printable.js';
 import { Recent } from '../common/recent.js';
 import { hasCommit, readBundle, writeBundle } from './bundles.js';
 import { combine } from './combine.js';
+import { tryFilters } from './filters.js';
 import { Git, operand } from './git.js';
 import { locateRepository, requireRecentGit } from './locate.js';
 import { moveRef, readRef, writeRef } from './refs.js';
@@ -130,6 +131,7 @@ async function fastForward(git: Git, commit: string): Promise<void> {
       'Your branch has commits that the result lacks. Nothing was changed; try again.',
     );
   }
+  await tryFilters(git, commit);
   const careful = ['--ff-only', '--no-autostash', '--no-overwrite-ignore', '--no-squash', '--no-verify-signatures'];
   const result = await git.attempt(['merge', '--quiet', ...careful, commit]);
   if (!result.ok) {
