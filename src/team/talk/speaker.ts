@@ -3,8 +3,9 @@ import prettyMs from 'pretty-ms';
 import { announcement } from '../../actors/effects.js';
 import { type Address, memberAddress } from '../../bus/subjects.js';
 import { digest } from '../../common/slug.js';
-import { circleThrough, describeCircle } from '../../machines/talk/circle.js';
+import { circleThrough, describeCircle, questionOn } from '../../machines/talk/circle.js';
 import { AWAITED, type Move, type Reply, type Serves } from '../../machines/talk/letter.js';
+import { putToPerson } from '../../machines/talk/questions.js';
 import { Waits } from '../records/waits.js';
 import type { Runtime } from '../runtime.js';
 import { requireMember } from './known-member.js';
@@ -70,7 +71,11 @@ export class Speaker {
       const everyone = await waits.begin(member, peer);
       const circle = circleThrough(member, everyone.set(member, [peer]));
       if (!circle) return await wait();
-      await sender.perform({ address }, announcement({ type: 'circle.found', members: circle }));
+      await sender.perform(
+        { address },
+        announcement({ type: 'circle.found', members: circle }),
+        putToPerson(questionOn(circle)),
+      );
       notify(`Members would wait in a circle: ${describeCircle(circle)}. ${member} goes on without an answer.`);
       throw new Error(
         `That would close a circle: ${describeCircle(circle)}. Nothing was sent. Answer with what you know, or ask a person.`,

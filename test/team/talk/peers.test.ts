@@ -30,7 +30,7 @@ test('two members that thank each other are capped, and the leader asks a person
   for (const { notes } of await team.members()) expect(notes.at(-1).text).toContain("The person's answer: Stop it.");
 });
 
-test('members that ask each other at the same moment are named, and both answer', async () => {
+test('members that ask each other at the same moment both answer, and their circle is put to a person', async () => {
   let arrive;
   let arrived = 0;
   const both = new Promise((resolve) => {
@@ -39,6 +39,7 @@ test('members that ask each other at the same moment are named, and both answer'
   const { here } = await thinkers(async (turn) => {
     if (mailIn(turn.prompt) === 'You first') return say({ reply: 'Very well.' });
     if (turn.results.length > 0) return passOn(turn);
+    if (mailIn(turn.prompt) !== 'Begin') return say({});
     arrive();
     await both;
     return callTool('ask', { to: whose(turn.prompt) === 'api' ? 'db' : 'api', text: 'You first' });
@@ -50,6 +51,13 @@ test('members that ask each other at the same moment are named, and both answer'
     /circle: (api waits for db, who waits for api|db waits for api, who waits for db)/,
   );
   expect(here.notices.join()).toMatch(/circle: \w+ waits for \w+, who waits for/);
+
+  const [question, ...others] = await team.questions();
+  expect([question?.text, others]).toEqual([expect.stringMatching(/circle: \w+ waits for \w+, who waits for/), []]);
+  await team.settle(question.id, { text: 'The API decides.' });
+  await team.drained();
+  expect(await team.questions()).toEqual([]);
+  for (const { notes } of await team.members()) expect(notes.at(-1).text).toContain('answer: The API decides.');
 
   const waits = new Map(Object.entries({ a: ['x', 'b'], b: ['c'], c: ['a', 'b'], d: ['b'] }));
   expect([circleThrough('a', waits), circleThrough('d', waits)]).toEqual([['a', 'b', 'c'], undefined]);
