@@ -23,11 +23,11 @@ export async function installedAgents(env: Environment): Promise<string[]> {
   return programNames.filter((_, index) => installed[index]);
 }
 
-export function noAgentError(): TroupeError {
+export function noAgentError(work = 'This work'): TroupeError {
   return new TroupeError(
     'no-agent',
     [
-      'This work needs a coding agent, and none is on the PATH. Install one and log in to it:',
+      `${work} needs a coding agent, and none is on the PATH. Install one and log in to it:`,
       ...programNames.map((name) => `  npm install -g ${programs[name].package}`),
       'Or describe another agent under `agents` in troupe.yaml, and name it as `default_agent`.',
     ].join('\n'),

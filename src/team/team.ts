@@ -6,7 +6,6 @@ import type { RunReport } from '../views/run-report.js';
 import type { RunView } from '../views/run-view.js';
 import type { SetAside } from '../views/set-aside.js';
 import type { TeamStore } from '../views/team-store.js';
-import { checkLimits } from './arguments.js';
 import { assembleCrew, type Crew, type TeamOptions } from './crew.js';
 import type { DelegateOptions } from './delegate/start.js';
 import type { Cleaned } from './disk/clean.js';
@@ -14,6 +13,7 @@ import type { MapOptions, MapPlan } from './map/start.js';
 import { type MemberOptions, type MemberSnapshot, Members } from './members.js';
 import { forget, remember } from './memory/edit.js';
 import type { NoteReport } from './memory/marks.js';
+import { checkOptions } from './options.js';
 import { isDriven, listMembers, listSetAside, liveEvents, type MemberReport, runStatus } from './reading.js';
 import { listRuns } from './records/journal.js';
 import { openQuestions } from './records/questions.js';
@@ -82,14 +82,18 @@ export class Team {
   }
 
   /** Resolves once the mail is stored. Text is sent as a person's message. */
-  async send(name: string, event: AnyEventObject | string, options?: { id?: string; thread?: string }): Promise<void> {
-    refuseWorkers();
+  async send(
+    name: string,
+    event: AnyEventObject | string,
+    options: { id?: string; thread?: string } = {},
+  ): Promise<void> {
+    checkStart(options);
     await this.directory.send(name, event, options);
   }
 
   /** Resolves with the member's reply, or with its own question to a person. Throws if it has no agent. */
   async ask(name: string, text: string, options: AskOptions = {}): Promise<Answer> {
-    refuseWorkers();
+    checkStart(options);
     return ask(this.crew.session, this.directory, name, text, options);
   }
 
@@ -285,5 +289,5 @@ export class Team {
 /** What is asked of every call that may start workers. */
 function checkStart(options: object): void {
   refuseWorkers();
-  checkLimits(options);
+  checkOptions(options);
 }

@@ -28,6 +28,39 @@ test('a slip in a call is refused with what was expected, and starts nothing', a
   expect(await team.runs()).toEqual([run]);
 });
 
+test('a misspelt option is refused, so that no budget is lost and no other run is meant', async () => {
+  const team = await world().team();
+  const contract = { tasks: [{ id: 'a', description: 'Answer', run: () => 42 }] };
+  const { run } = await team.run(contract, { solo: true });
+  const slips = [
+    ['budget', () => team.run(contract, { solo: true, budjet: { usd: 1 } })],
+    ['budget', () => team.ask('a', 'Why?', { Budget: { usd: 1 } })],
+    ['run', () => team.cancel(undefined, { runId: run })],
+    ['run', () => team.apply({ runId: run })],
+    ['run', () => team.diff('a', { runId: run })],
+    ['run', () => team.output('a', { runId: run })],
+    ['id', () => team.send('a', 'Hello', { ID: 'once' })],
+  ];
+  for (const [meant, call] of slips)
+    await expect(call()).rejects.toMatchObject({
+      code: 'bad-argument',
+      message: expect.stringContaining(`Did you mean "${meant}"?`),
+    });
+  expect(await team.runs()).toEqual([run]);
+});
+
+test('with no agent, the refusal names the task that would need one', async () => {
+  const team = await world().team({ env: { PATH: '' } });
+  const tasks = [
+    { id: 'a', description: 'Answer', run: () => 42 },
+    { id: 'forgotten', description: 'Write it', outputs: [{ file: 'b.txt' }] },
+  ];
+  await expect(team.run({ tasks })).rejects.toMatchObject({
+    code: 'no-agent',
+    message: expect.stringContaining('The task forgotten needs a coding agent'),
+  });
+});
+
 test('with no `notify`, a program still hears that its machine threw', async () => {
   const warn = vi.spyOn(console, 'warn').mockReturnValue();
   onTestFinished(() => warn.mockRestore());

@@ -7,6 +7,7 @@ import { taskNamed } from '../../common/task-named.js';
 import type { RunView, TaskView } from '../../views/run-view.js';
 import type { Crew } from '../crew.js';
 import { logFolder } from '../disk/logs.js';
+import { checkOptions } from '../options.js';
 
 export interface TaskOptions {
   /** The default is the latest run. */
@@ -26,6 +27,7 @@ const DIFF_BYTES = 512 * 1024;
 const LOG_BYTES = 64 * 1024;
 
 export async function taskDiff(crew: Crew, id: string, options: TaskOptions & { attempt?: number }): Promise<string> {
+  checkOptions(options);
   const task = taskIn(await crew.watcher.view(options.run), id, options.mission);
   const failed = task.failures.findLast(({ attempt }) => attempt === options.attempt);
   if (options.attempt !== undefined && !failed)
@@ -40,9 +42,10 @@ export async function taskDiff(crew: Crew, id: string, options: TaskOptions & { 
 }
 
 /** A mission and its leaves share their logs. */
-export async function taskOutput(crew: Crew, id: string, { run, mission }: TaskOptions): Promise<TaskLog[]> {
-  const view = await crew.watcher.view(run);
-  const task = taskIn(view, id, mission);
+export async function taskOutput(crew: Crew, id: string, options: TaskOptions): Promise<TaskLog[]> {
+  checkOptions(options);
+  const view = await crew.watcher.view(options.run);
+  const task = taskIn(view, id, options.mission);
   const folder = logFolder(crew.session.home, view.run, task.mission ?? task.id);
   const names = existsSync(folder) ? (await readdir(folder)).filter((name) => name.endsWith('.log')) : [];
   return Promise.all(names.sort().map((name) => endOf(join(folder, name))));

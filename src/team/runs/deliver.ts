@@ -3,8 +3,8 @@ import { parts } from '../../machines/plan.js';
 import { limitsFor } from '../../machines/steering/plan.js';
 import { type RunReport, runReport, type TaskReport } from '../../views/run-report.js';
 import type { RunView } from '../../views/run-view.js';
-import { checkLimits } from '../arguments.js';
 import type { Crew } from '../crew.js';
+import { checkOptions } from '../options.js';
 import { queueState } from '../work/queue-state.js';
 import { currentView, drive, type WaitOptions } from './drive.js';
 import { post, type RunLimits, steer } from './steer.js';
@@ -66,7 +66,7 @@ export async function apply(crew: Crew, options: DeliverOptions): Promise<Applie
 }
 
 async function deliverable(crew: Crew, options: DeliverOptions): Promise<RunView & { head: string }> {
-  checkLimits(options);
+  checkOptions(options);
   const view = await currentView(crew, options.run);
   const { head, branch, state, tasks } = view;
   if (!head || !branch)

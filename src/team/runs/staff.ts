@@ -12,12 +12,8 @@ export async function staff(runtime: Runtime, contract: Contract, agent?: string
   const members = withRoster(contract.settings.members, await runtime.roster.list());
   let settings: Settings = { ...contract.settings, members, defaultAgent: agent ?? contract.settings.defaultAgent };
   if (agent !== undefined) resolveAgent(agent, settings);
-  const lacksAgent = contract.tasks.some(
-    (task) =>
-      (task.worker.type === 'agent' && !workerAgent(task, settings)) ||
-      (settings.review === true && !reviewerAgent(task, settings, true)),
-  );
-  if (lacksAgent) settings = { ...settings, defaultAgent: await defaultAgent(runtime, settings) };
+  const work = unstaffed(contract, settings);
+  if (work) settings = { ...settings, defaultAgent: await defaultAgent(runtime, settings, work) };
 
   const names = contract.tasks.flatMap((task) => {
     const writers = [workerAgent(task, settings), ownerAgent(task, settings)];
@@ -27,12 +23,19 @@ export async function staff(runtime: Runtime, contract: Contract, agent?: string
   return { ...contract, settings };
 }
 
+/** The first work that needs an agent and is given none, in words. */
+function unstaffed({ tasks }: Contract, settings: Settings): string | undefined {
+  const task = tasks.find((each) => each.worker.type === 'agent' && !workerAgent(each, settings));
+  if (task) return `The task ${task.id}`;
+  return settings.review === true && tasks.some((each) => !reviewerAgent(each, settings, true)) ? 'Review' : undefined;
+}
+
 /** The one that the settings name, or else the first that is installed. */
-export async function defaultAgent(runtime: Runtime, settings: Settings): Promise<string> {
+export async function defaultAgent(runtime: Runtime, settings: Settings, work?: string): Promise<string> {
   const { env, session } = runtime;
   if (settings.defaultAgent) return settings.defaultAgent;
   const installed = (await installedAgents(env))[0] ?? (await agentElsewhere(runtime, settings));
-  if (!installed) throw noAgentError();
+  if (!installed) throw noAgentError(work);
   session.notify(
     `Using ${installed}, the first agent that is installed. To choose another, set default_agent or pass --agent.`,
   );

@@ -10,8 +10,8 @@ import { forGoal } from '../../machines/steering/goal.js';
 import { isOver, type Letter, lettersFor, limitsFor, rejectsRun } from '../../machines/steering/plan.js';
 import { type RunReport, runReport } from '../../views/run-report.js';
 import type { RunView } from '../../views/run-view.js';
-import { checkLimits } from '../arguments.js';
 import type { Crew } from '../crew.js';
+import { checkOptions } from '../options.js';
 import { isDriven } from '../reading.js';
 import type { TaskFunction } from '../step/function-worker.js';
 import { currentView, drive, type WaitOptions } from './drive.js';
@@ -41,7 +41,7 @@ export interface ApproveOptions extends SteerOptions {
 }
 
 export async function steer(crew: Crew, request: Request, options: SteerOptions & ActOptions): Promise<RunReport> {
-  if (request.verb !== 'cancel') checkLimits(options);
+  checkOptions(options);
   const view = await currentView(crew, options.run);
   const { run, goal } = view;
   const act: Act = { ...options, ...request, ...signature() };
