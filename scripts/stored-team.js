@@ -21,7 +21,7 @@ await team.spawnMember({ name: 'ledger', machine: 'tally' });
 await team.spawnMember({ name: 'keeper', domain: 'what must last' });
 await team.send('keeper', 'Formats only grow.');
 await team.send('ledger', { type: 'add', amount: 2 }, { id: 'first' });
-await team.settled();
+await team.drained();
 await team.pause('ledger');
 await team.send('ledger', { type: 'add', amount: 3 });
 

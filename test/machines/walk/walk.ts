@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { randomFrom } from '../../../chaos/faults.js';
 import { type Plan, parts } from '../../../src/machines/plan.js';
-import { everyTask } from '../../../src/views/run-view.js';
+import { everyTask } from '../../../src/machines/steering/standing.js';
 import { statusOf } from '../../../src/views/status.js';
 import { Office } from './office.js';
 import { anyPlan, RESERVE } from './plans.js';
