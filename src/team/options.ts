@@ -53,6 +53,6 @@ export function checkOptions(options: object): void {
   parseArgument('The options', optionsSchema, options);
   const unknown = Object.keys(options).find((name) => !names.includes(name));
   if (unknown === undefined) return;
-  const advice = didYouMean(unknown, names, 1) || ' docs/library.md lists the options.';
+  const advice = didYouMean(unknown, names) || ' docs/library.md lists the options.';
   throw new TroupeError('bad-argument', `There is no option ${JSON.stringify(unknown)}.${advice}`);
 }

@@ -44,7 +44,7 @@ test('a misspelt option is refused, so that no budget is lost and no other run i
   for (const [meant, call] of slips)
     await expect(call()).rejects.toMatchObject({
       code: 'bad-argument',
-      message: expect.stringContaining(`Did you mean "${meant}"?`),
+      message: expect.stringMatching(`Did you mean.* "${meant}"`),
     });
   expect(await team.runs()).toEqual([run]);
 });
