@@ -2,7 +2,8 @@ import { writeFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
-import { expect, it } from 'vitest';
+import { expect } from 'vitest';
+import { slowTest } from '../support/needs.js';
 import { scratch } from '../support/scratch.js';
 import { libraryUrl, worldIn } from '../support/world.js';
 
@@ -35,7 +36,7 @@ console.log('hosting');
 process.stdin.on('end', () => team.idle().then(() => team.close())).resume();
 `;
 
-it('counts each of 2,000 messages once and in order while the host is killed again and again', async () => {
+slowTest('counts each of 2,000 messages once and in order while the host is killed again and again', async () => {
   const world = worldIn(scratch());
   const program = join(world.outside, 'host.mjs');
   writeFileSync(program, hostProgram);

@@ -1,16 +1,17 @@
 import { readFileSync } from 'node:fs';
-import { expect, test } from 'vitest';
+import { expect } from 'vitest';
 import { check } from '../../chaos/checker.js';
 import { eventually } from '../../chaos/eventually.js';
 import { readHistory } from '../../chaos/history.js';
 import { sabotagedBuild } from '../../chaos/sabotage.js';
 import { trial } from '../../chaos/trial.js';
+import { slowTest } from '../support/needs.js';
 import { scratch } from '../support/scratch.js';
 
-const slow = { timeout: 900_000 };
+const patient = { timeout: 900_000 };
 const small = { servers: 1, hosts: 1, server: process.env.TROUPE_TEST_SERVER, keep: false };
 
-test('a short seed breaks no rule, and each rule can be broken', slow, async () => {
+slowTest('a short seed breaks no rule, and each rule can be broken', patient, async () => {
   const { broken, history } = await trial({ ...small, seed: 1, faults: 8 });
   expect(broken).toEqual([]);
 
@@ -35,13 +36,13 @@ test('a short seed breaks no rule, and each rule can be broken', slow, async () 
   expect(check({ ...history, branches: {} }).join('\n')).toContain('was begun, and never landed');
 });
 
-test('the checker fails a build with no deduplication', slow, async () => {
+slowTest('the checker fails a build with no deduplication', patient, async () => {
   const build = sabotagedBuild('deduplication', scratch());
   const { broken } = await trial({ ...small, build, disturb: () => ({}) });
   expect(broken.join('\n')).toMatch(/^exactly once: relay-a took \S+ more than once/m);
 });
 
-test('the checker fails a build with no fencing', slow, async () => {
+slowTest('the checker fails a build with no fencing', patient, async () => {
   const build = sabotagedBuild('fencing', scratch());
   const twoWriters = /^(one writer|no stale attempt): /m;
   const isCaught = async (stage) => twoWriters.test(check(await readHistory(stage)).join('\n'));

@@ -11,6 +11,7 @@ import { findExport } from '../../src/evidence/exports/find-export.js';
 import { reply } from '../../src/index.js';
 import { accepted } from '../contract/support.js';
 import { commandAgent } from '../support/command-agent.js';
+import { slowTest } from '../support/needs.js';
 import { git } from '../support/repository.js';
 import { scratch, writeFiles } from '../support/scratch.js';
 import { cloneOf, sharedServer } from '../support/shared-server.js';
@@ -128,8 +129,7 @@ describe('programs', () => {
 
 // These start the command many times, or need curl, so they are left to `.ci/run`.
 describe('sessions', () => {
-  const slow = it.runIf(process.env.TROUPE_TEST_REQUIRE_ALL === '1');
-  const session = (names: string[], check) => example(names, check, slow);
+  const session = (names: string[], check) => example(names, check, slowTest);
 
   for (const [name, delivered] of [
     ['README sh 3', 'Write export'],

@@ -2,7 +2,8 @@ import { cpSync, existsSync, readdirSync, readFileSync, statSync, symlinkSync } 
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { execa } from 'execa';
-import { describe, expect, test } from 'vitest';
+import { describe, expect } from 'vitest';
+import { slowTest } from '../support/needs.js';
 import { commitAll, git } from '../support/repository.js';
 import { scratch, writeFiles } from '../support/scratch.js';
 import { states, world, writes } from '../support/world.js';
@@ -36,8 +37,7 @@ const sources = {
 };
 
 describe.for(Object.entries(sources))('installed from %s', ([way, source]) => {
-  test('the package holds what users need, and all of it works', { timeout: 900_000 }, async ({ skip }) => {
-    skip(process.env.TROUPE_TEST_REQUIRE_ALL !== '1', 'installing is slow; set TROUPE_TEST_REQUIRE_ALL=1');
+  slowTest('the package holds what users need, and all of it works', { timeout: 900_000 }, async () => {
     const app = scratch({ 'package.json': '{ "type": "module" }', 'consumer.ts': CONSUMER });
     await npm(app, 'install', await source(), 'xstate');
 

@@ -5,13 +5,14 @@ import { assign, createMachine } from 'xstate';
 import { openSession } from '../../src/team/session.js';
 import { sizeOf } from '../../src/workspace/files.js';
 import { gate } from '../support/gate.js';
+import { slowTest } from '../support/needs.js';
 import { writeFiles } from '../support/scratch.js';
 import { writes } from '../support/world.js';
 import { checks, guarded, task, worktreesOf } from './support.js';
 
 const DAY_MS = 24 * 3600 * 1000;
 
-test('fifty runs in a row use the disk of one', { timeout: 600_000 }, async () => {
+slowTest('fifty runs in a row use the disk of one', { timeout: 600_000 }, async () => {
   const here = guarded({ '.gitignore': 'junk*\n' });
   const team = await here.team();
   const sizes = new Set();

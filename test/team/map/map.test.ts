@@ -5,6 +5,7 @@ import { scriptedAgent } from '../../support/agents.js';
 import { commandAgent } from '../../support/command-agent.js';
 import { callTool, inOrder, say, scriptedModel } from '../../support/model.js';
 import { configure, filesOf, itemOf, latch, numbered, withModel } from '../../support/modes.js';
+import { slowTest } from '../../support/needs.js';
 import { processesMarked } from '../../support/processes.js';
 import { scratch } from '../../support/scratch.js';
 import { troupeScript, world, worldIn } from '../../support/world.js';
@@ -12,46 +13,50 @@ import { troupeScript, world, worldIn } from '../../support/world.js';
 const done = (result: unknown, more = {}) => say({ status: 'DONE', result, confidence: 0.8, ...more });
 const ids = (list: { task_id: string }[]) => list.map(({ task_id }) => task_id);
 
-test('200 files with 3 that fail, killed half-way and resumed, give 197 results in order and repeat none', async () => {
-  const names = numbered(200);
-  const failing = [names[6], names[99], names[198]];
-  const here = world(filesOf(names));
-  const secondHalf = latch();
-  const model = await withModel(here, async (turn) => {
-    const item = itemOf(turn);
-    if (names.indexOf(item) >= 100) await secondHalf.hold();
-    return failing.includes(item) ? say('No report from me.') : done(`about ${item}`);
-  });
-  here.guardCheckout();
+slowTest(
+  '200 files with 3 that fail, killed half-way and resumed, give 197 results in order and repeat none',
+  async () => {
+    const names = numbered(200);
+    const failing = [names[6], names[99], names[198]];
+    const here = world(filesOf(names));
+    const secondHalf = latch();
+    const model = await withModel(here, async (turn) => {
+      const item = itemOf(turn);
+      if (names.indexOf(item) >= 100) await secondHalf.hold();
+      return failing.includes(item) ? say('No report from me.') : done(`about ${item}`);
+    });
+    here.guardCheckout();
 
-  const first = here.start('map', 'Summarise <{}>', 'notes/*.txt', '--yes');
-  await secondHalf.holding(8);
-  first.child.kill('SIGKILL');
-  await first.ended;
-  expect(secondHalf.most).toBe(8);
-  const finished = ids((await here.troupe('status', '--json')).json.results);
-  expect(finished.length).toBeGreaterThan(20);
-  const calledBefore = model.prompts.length;
-  secondHalf.open();
+    const first = here.start('map', 'Summarise <{}>', 'notes/*.txt', '--yes');
+    await secondHalf.holding(8);
+    first.child.kill('SIGKILL');
+    await first.ended;
+    expect(secondHalf.most).toBe(8);
+    const finished = ids((await here.troupe('status', '--json')).json.results);
+    expect(finished.length).toBeGreaterThan(20);
+    const calledBefore = model.prompts.length;
+    secondHalf.open();
 
-  const { code, json } = await here.troupe('resume', '--json');
-  const good = names.filter((name) => !failing.includes(name));
-  expect(code).toBe(1);
-  expect(json.results).toEqual(
-    good.map((name) => ({
-      task_id: name,
-      task_desc: `Summarise <${name}>`,
-      result: `about ${name}`,
-      confidence: 0.8,
-      assumptions: [],
-      warnings: [],
-    })),
-  );
-  expect(ids(json.failed)).toEqual(failing);
-  expect(json.answer).toMatch(/^## notes\/1.txt\n\nabout notes\/1.txt\n\n## notes\/2.txt/);
-  const calledAfter = model.prompts.slice(calledBefore).map((prompt) => itemOf({ prompt }));
-  expect(calledAfter.filter((item) => finished.includes(item))).toEqual([]);
-}, 240_000);
+    const { code, json } = await here.troupe('resume', '--json');
+    const good = names.filter((name) => !failing.includes(name));
+    expect(code).toBe(1);
+    expect(json.results).toEqual(
+      good.map((name) => ({
+        task_id: name,
+        task_desc: `Summarise <${name}>`,
+        result: `about ${name}`,
+        confidence: 0.8,
+        assumptions: [],
+        warnings: [],
+      })),
+    );
+    expect(ids(json.failed)).toEqual(failing);
+    expect(json.answer).toMatch(/^## notes\/1.txt\n\nabout notes\/1.txt\n\n## notes\/2.txt/);
+    const calledAfter = model.prompts.slice(calledBefore).map((prompt) => itemOf({ prompt }));
+    expect(calledAfter.filter((item) => finished.includes(item))).toEqual([]);
+  },
+  240_000,
+);
 
 test('outside a repository, bad items fail alone, edits reach no file, and a retry renews the summary', async () => {
   const here = worldIn(scratch());

@@ -8,6 +8,7 @@ import { commandAgent } from '../../support/command-agent.js';
 import { gate } from '../../support/gate.js';
 import { configure, mailIn, members, thinkers } from '../../support/members.js';
 import { callTool, inOrder, run, say } from '../../support/model.js';
+import { slowTest } from '../../support/needs.js';
 import { subscriber } from '../../support/subscriber.js';
 import { world } from '../../support/world.js';
 
@@ -167,26 +168,30 @@ test("a member's question waits for a person, who sees it and answers it", async
   await expect(team.settle(id, { text: 'Again' })).rejects.toThrow('is open');
 });
 
-test('an idle team calls no model, and the 500th wake has at most twice the prompt of the 5th', async () => {
-  let wakes = 0;
-  const { here, model } = await thinkers(() =>
-    say({ reply: 'Yes.', learned: [`Invoice rule ${++wakes} rounds half up.`] }),
-  );
-  const team = await here.team();
-  for (let n = 1; n < 500; n++) await team.send('api', `Invoice ${n} is special.`);
-  await team.ask('api', 'What of invoice rule 17?');
-  await team.drained();
+slowTest(
+  'an idle team calls no model, and the 500th wake has at most twice the prompt of the 5th',
+  async () => {
+    let wakes = 0;
+    const { here, model } = await thinkers(() =>
+      say({ reply: 'Yes.', learned: [`Invoice rule ${++wakes} rounds half up.`] }),
+    );
+    const team = await here.team();
+    for (let n = 1; n < 500; n++) await team.send('api', `Invoice ${n} is special.`);
+    await team.ask('api', 'What of invoice rule 17?');
+    await team.drained();
 
-  expect(model.prompts).toHaveLength(500);
-  expect(model.prompts[499].length).toBeLessThanOrEqual(2 * model.prompts[4].length);
-  expect(model.prompts[499]).toContain('Invoice rule 17 rounds');
-  const { status, value, context } = await team.snapshot('api');
-  expect([status, value]).toEqual(['asleep', 'idle']);
-  expect(JSON.stringify(context).length).toBeLessThan(200);
+    expect(model.prompts).toHaveLength(500);
+    expect(model.prompts[499].length).toBeLessThanOrEqual(2 * model.prompts[4].length);
+    expect(model.prompts[499]).toContain('Invoice rule 17 rounds');
+    const { status, value, context } = await team.snapshot('api');
+    expect([status, value]).toEqual(['asleep', 'idle']);
+    expect(JSON.stringify(context).length).toBeLessThan(200);
 
-  await team.close();
-  const next = await here.team({ serve: true });
-  await next.drained();
-  expect((await next.members()).map(({ status }) => status)).toEqual(['asleep', 'asleep']);
-  expect(model.turns).toHaveLength(500);
-}, 600_000);
+    await team.close();
+    const next = await here.team({ serve: true });
+    await next.drained();
+    expect((await next.members()).map(({ status }) => status)).toEqual(['asleep', 'asleep']);
+    expect(model.turns).toHaveLength(500);
+  },
+  600_000,
+);
