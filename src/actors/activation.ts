@@ -8,7 +8,7 @@ import {
   type Snapshot,
 } from 'xstate';
 import { digest } from '../common/slug.js';
-import { type Effect, surroundings } from './effects.js';
+import { type Effect, hostHooks } from './effects.js';
 import type { Memory, Timer } from './record.js';
 
 export interface ActivationOptions {
@@ -57,7 +57,7 @@ export class Activation {
     system.scheduler.cancelAll = (source) => this.cancel(source);
     // XState names a child that has no id by a counter, which starts again in each process.
     Object.assign(system, { _bookId: () => crypto.randomUUID() });
-    surroundings.set(system, { collect: (effects) => this.collect(effects), keyOf: (actor) => this.keys.get(actor) });
+    hostHooks.set(system, { collect: (effects) => this.collect(effects), keyOf: (actor) => this.keys.get(actor) });
     this.actor.subscribe({ error: (error) => this.fail(error) });
     this.react(memory ? 'restore' : 'start', () => this.actor.start());
   }

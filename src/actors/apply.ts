@@ -1,10 +1,10 @@
-import { faultsOf } from '../bus/envelope.js';
+import { faultsOf } from '../common/errors.js';
 import { limits } from '../common/limits.js';
 import type { Activation } from './activation.js';
-import type { Definition } from './cast.js';
 import { envelopes } from './effects.js';
 import { type Mail, WAKE } from './mail.js';
 import type { Memory } from './record.js';
+import type { Definition } from './registry.js';
 
 /** Hands one message to a machine. Returns why it could not be handed over; throws what the machine throws. */
 export function apply(activation: Activation, { accepts }: Definition, { seq, envelope }: Mail): string | undefined {

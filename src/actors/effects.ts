@@ -58,17 +58,17 @@ export function cancelJob(scope: string, name: string): Effect {
 }
 
 /** What the host lends to the machine that it runs, found through the machine's actor system. */
-export interface Surroundings {
+export interface HostHooks {
   collect(effects: readonly Effect[]): void;
   keyOf(actor: object): string | undefined;
 }
 
-export const surroundings = new WeakMap<object, Surroundings>();
+export const hostHooks = new WeakMap<object, HostHooks>();
 export const envelopes = new WeakMap<object, Envelope>();
 
 /** Asks for effects from inside an action. They happen once the machine's new state is stored. */
 export function perform({ system }: { system: object }, ...effects: (Effect | readonly Effect[])[]): void {
-  surroundingsOf(system).collect(effects.flat());
+  hooksOf(system).collect(effects.flat());
 }
 
 type Given<Value, Context extends MachineContext, Cause extends EventObject, Event extends EventObject> =
@@ -88,7 +88,7 @@ export function tell<Context extends MachineContext, Cause extends EventObject, 
 
 /** For an invoked actor's `self`: a key that is the same when a crash makes the invocation run again, and only then. */
 export function effectKey(self: { system: object }): string {
-  const key = surroundingsOf(self.system).keyOf(self);
+  const key = hooksOf(self.system).keyOf(self);
   if (key === undefined) throw new TypeError('effectKey() takes the `self` of an invoked or spawned actor');
   return key;
 }
@@ -98,8 +98,8 @@ export function envelopeOf(event: object): Envelope | undefined {
   return envelopes.get(event);
 }
 
-function surroundingsOf(system: object): Surroundings {
-  const found = surroundings.get(system);
+function hooksOf(system: object): HostHooks {
+  const found = hostHooks.get(system);
   if (!found) throw new Error('This machine is not running as a member of a team. Start it with team.spawnMember.');
   return found;
 }

@@ -2,10 +2,10 @@ import { randomBytes } from 'node:crypto';
 import type { Bus } from '../bus/bus.js';
 import type { Address } from '../bus/subjects.js';
 import { awakeRequestSchema } from './awake.js';
-import type { Cast } from './cast.js';
-import { Jobs, type Workshop } from './jobs.js';
+import { type JobHandlers, Jobs } from './jobs.js';
 import { Peers } from './peers.js';
 import { Placement, serveTurns } from './placement.js';
+import type { Registry } from './registry.js';
 import { Residents } from './residents.js';
 import { askRouter, askRouterOnce, Routing } from './routing.js';
 import type { Sender } from './sender.js';
@@ -13,8 +13,8 @@ import type { Sender } from './sender.js';
 export interface HostOptions {
   bus: Bus;
   sender: Sender;
-  cast: Cast;
-  workshop: Workshop;
+  registry: Registry;
+  work: JobHandlers;
   /** It stays until stopped, so it is given members and takes every job. */
   serving: boolean;
 }
@@ -29,14 +29,14 @@ export class Host {
   private readonly routing: Routing;
   private readonly services: (() => void)[];
 
-  private constructor({ bus, sender, cast, workshop, serving }: HostOptions) {
+  private constructor({ bus, sender, registry, work, serving }: HostOptions) {
     const id = randomBytes(8).toString('hex');
     this.bus = bus;
     this.sender = sender;
-    const slots = Number.isFinite(workshop.slots) ? workshop.slots : undefined;
-    this.peers = new Peers(bus, { id, machines: [...cast.machines], serving, scopes: [], slots });
-    this.jobs = new Jobs(bus, this.peers, sender, workshop, (address) => this.residents.hold(address));
-    this.residents = new Residents({ bus, cast, jobs: this.jobs, sender });
+    const slots = Number.isFinite(work.slots) ? work.slots : undefined;
+    this.peers = new Peers(bus, { id, machines: [...registry.machines], serving, scopes: [], slots });
+    this.jobs = new Jobs(bus, this.peers, sender, work, (address) => this.residents.hold(address));
+    this.residents = new Residents({ bus, registry, jobs: this.jobs, sender });
     this.routing = new Routing(bus, this.peers, new Placement(bus, this.peers, this.residents), sender);
     this.services = [
       serveTurns(bus, id, this.residents),

@@ -12,7 +12,7 @@ import type { Sender } from './sender.js';
 
 export type Demand = Pick<JobOrder, 'scope' | 'needs'>;
 
-export interface Workshop {
+export interface JobHandlers {
   handlers: Readonly<Record<string, JobHandler>>;
   /** Whether this host has what a job needs, and word of when that may have changed. */
   offers(demand: Demand, hasRival: boolean): boolean;
@@ -37,11 +37,11 @@ export class Jobs {
     private readonly bus: Bus,
     private readonly peers: Peers,
     private readonly sender: Sender,
-    private readonly workshop: Workshop,
+    private readonly work: JobHandlers,
     private readonly keepAwake: (address: Address) => () => void,
   ) {
     peers.onChange(() => this.considerAll());
-    workshop.onChange?.(() => this.considerAll());
+    work.onChange?.(() => this.considerAll());
   }
 
   /** Starts to take the jobs of a scope. A serving host takes them all. */
@@ -138,8 +138,7 @@ export class Jobs {
     const release = this.keepAwake(job.value.owner.address);
     const ended = claim
       .run(
-        this.workshop.handlers[job.value.type] ??
-          (() => Promise.reject(new Error(`There is no "${job.value.type}" job.`))),
+        this.work.handlers[job.value.type] ?? (() => Promise.reject(new Error(`There is no "${job.value.type}" job.`))),
       )
       .catch((error: unknown) => this.bus.fail(error))
       .finally(() => {
@@ -163,7 +162,7 @@ export class Jobs {
   /** A command that only drives a run takes no more at once than a host that was started to serve. */
   private get slots(): number {
     const serving = this.peers.self.serving ? [] : this.peers.all.filter((host) => host.serving);
-    return Math.min(this.workshop.slots, ...serving.map(({ slots = Number.POSITIVE_INFINITY }) => slots));
+    return Math.min(this.work.slots, ...serving.map(({ slots = Number.POSITIVE_INFINITY }) => slots));
   }
 
   private canTake(job: JobRecord): boolean {
@@ -171,7 +170,7 @@ export class Jobs {
     const { serving, scopes } = this.peers.self;
     if (this.closed || this.bus.signal.aborted || !(serving || scopes.includes(scope))) return false;
     if (cancelled || outcome) return true;
-    return (!heavy || this.load < this.slots) && this.workshop.offers(job, this.hasRival(job));
+    return (!heavy || this.load < this.slots) && this.work.offers(job, this.hasRival(job));
   }
 
   private hasRival({ scope }: JobRecord): boolean {

@@ -15,15 +15,15 @@ export interface Sealed {
 }
 
 /** Who is speaking, and the number of its last effect. */
-export interface Voice {
+export interface Author {
   identity: Identity;
   sender: string;
   sent: number;
   at: string;
 }
 
-/** Puts effects in envelopes. The same voice and effects always give the same envelopes, ids included. */
-export function seal({ identity, sender, sent, at }: Voice, effects: readonly Effect[]): Sealed {
+/** Puts effects in envelopes. The same author and effects always give the same envelopes, ids included. */
+export function seal({ identity, sender, sent, at }: Author, effects: readonly Effect[]): Sealed {
   const sealed: Sealed = { mail: [], events: [] };
   const lastTo = new Map<string, number>();
   effects.forEach((effect, index) => {
@@ -56,9 +56,9 @@ export function seal({ identity, sender, sent, at }: Voice, effects: readonly Ef
 }
 
 /** Whether effects are too large to stand in a record. Throws if one of them is too large to be sent at all. */
-export function needsBlob(voice: Voice, effects: readonly Effect[]): boolean {
+export function needsBlob(author: Author, effects: readonly Effect[]): boolean {
   if (Buffer.byteLength(JSON.stringify(effects)) <= LARGEST_INLINE_BYTES) return false;
-  const { mail, events } = seal(voice, effects);
+  const { mail, events } = seal(author, effects);
   for (const envelope of [...mail, ...events.map((event) => event.envelope)]) encodeMail(envelope);
   return true;
 }

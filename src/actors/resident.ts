@@ -5,19 +5,19 @@ import { messageOf } from '../common/errors.js';
 import { Activation } from './activation.js';
 import { alarmsOf, isBusy } from './alarms.js';
 import { apply, storable, withoutChild } from './apply.js';
-import type { Cast, Definition } from './cast.js';
 import type { Effect } from './effects.js';
 import { type Identity, keyOf } from './identity.js';
 import type { Jobs } from './jobs.js';
 import { type Mail, setAside, WAKE } from './mail.js';
 import { flush, needsBlob } from './outbox.js';
 import { type ActorRecord, type Memory, recordKey, recordSchema } from './record.js';
+import type { Definition, Registry } from './registry.js';
 import { Seen } from './seen.js';
 import type { Sender } from './sender.js';
 
-export interface Premises {
+export interface HostServices {
   bus: Bus;
-  cast: Cast;
+  registry: Registry;
   jobs: Jobs;
   sender: Sender;
 }
@@ -41,7 +41,7 @@ interface Turn {
   blob: boolean;
 }
 
-class Outvoted extends Error {}
+class WriteConflict extends Error {}
 
 /**
  * One machine on this host. A turn applies mail, stores the result on condition that nobody else has stored one, and
@@ -55,7 +55,7 @@ export class Resident {
 
   constructor(
     private readonly identity: Identity,
-    private readonly premises: Premises,
+    private readonly services: HostServices,
     /** Wraps each turn, so that the host knows when this machine is at rest. */
     private readonly during: <T>(turn: Promise<T>) => Promise<T>,
   ) {}
@@ -72,7 +72,7 @@ export class Resident {
           return await this.takeOnce(mail);
         } catch (error) {
           this.sleep();
-          if (!(error instanceof Outvoted)) throw error;
+          if (!(error instanceof WriteConflict)) throw error;
         }
       }
     });
@@ -99,7 +99,7 @@ export class Resident {
     const cursor = loaded.record?.cursor ?? 0;
     const fresh = mail.filter(({ seq }) => seq > cursor);
     if (loaded.record && !loaded.flushed && (fresh.length < mail.length || loaded.record.unprompted)) {
-      await flush(this.premises.bus, this.premises.jobs, loaded.record);
+      await flush(this.services.bus, this.services.jobs, loaded.record);
       loaded.flushed = true;
     }
     if (fresh.length > 0) await this.handle(loaded, fresh);
@@ -107,13 +107,13 @@ export class Resident {
   }
 
   private async load(): Promise<Loaded | { lacks: string } | { unknown: string } | { outside: true }> {
-    const { bus, cast } = this.premises;
+    const { bus, registry } = this.services;
     const stored = await bus.store.get(recordKey(this.identity), recordSchema);
-    const origin = stored ? { machine: stored.value.machine, input: undefined } : await cast.birth(this.identity);
+    const origin = stored ? { machine: stored.value.machine, input: undefined } : await registry.birth(this.identity);
     if (!('machine' in origin)) return origin;
     const { machine, input } = origin;
-    if (!cast.machines.includes(machine)) return { lacks: machine };
-    const definition = await cast.define(machine, this.identity);
+    if (!registry.machines.includes(machine)) return { lacks: machine };
+    const definition = await registry.define(machine, this.identity);
     return {
       machine,
       definition,
@@ -125,13 +125,13 @@ export class Resident {
   }
 
   private async refuse(mail: readonly Mail[], reason: string): Promise<TurnResult> {
-    await Promise.all(mail.map((each) => this.premises.sender.perform(this.identity, this.setAside(each, reason))));
+    await Promise.all(mail.map((each) => this.services.sender.perform(this.identity, this.setAside(each, reason))));
     return { busy: false };
   }
 
   /** For a machine that has no turn to say it in. */
   private async speak(effects: readonly Effect[]): Promise<void> {
-    const { sender } = this.premises;
+    const { sender } = this.services;
     await sender.perform(this.identity, ...effects.filter(({ kind }) => kind === 'event'));
     for (const each of effects)
       if (each.kind === 'mail')
@@ -140,7 +140,7 @@ export class Resident {
 
   /** Mail that piled up shares one write. If the machine fails on it, each message gets a turn of its own. */
   private async handle(loaded: Loaded, mail: readonly Mail[]): Promise<void> {
-    const seen = new Seen(this.premises.bus.store, keyOf(this.identity), loaded.record ?? { seen: [], spilled: false });
+    const seen = new Seen(this.services.bus.store, keyOf(this.identity), loaded.record ?? { seen: [], spilled: false });
     await seen.recall(mail);
     // Nothing is awaited from here to `collect`, so that what goes wrong there is the mail's doing.
     while (this.changed) await this.storeChange(loaded);
@@ -198,7 +198,7 @@ export class Resident {
     this.changed = true;
     this.inTurn(async () => this.loaded && this.storeChange(this.loaded)).catch((error: unknown) => {
       this.sleep();
-      if (!(error instanceof Outvoted)) this.premises.bus.fail(error);
+      if (!(error instanceof WriteConflict)) this.services.bus.fail(error);
     });
   }
 
@@ -206,7 +206,7 @@ export class Resident {
     this.activation ??= new Activation({
       machine: definition.machine,
       from: memory ? { memory } : { input },
-      name: `${this.premises.bus.subjects.team} ${keyOf(this.identity)}`,
+      name: `${this.services.bus.subjects.team} ${keyOf(this.identity)}`,
       now: Date.now,
       onChange: () => this.noteChange(),
     });
@@ -223,12 +223,12 @@ export class Resident {
     const { memory, effects: asked } = this.activate(loaded).collectTurn();
     this.changed = false;
     const effects = [...asked, ...more];
-    const voice = { identity: this.identity, sender: keyOf(this.identity), sent: effects.length, at: '' };
-    return { memory: storable(memory, loaded.definition), effects, blob: needsBlob(voice, effects) };
+    const author = { identity: this.identity, sender: keyOf(this.identity), sent: effects.length, at: '' };
+    return { memory: storable(memory, loaded.definition), effects, blob: needsBlob(author, effects) };
   }
 
   private async commit(loaded: Loaded, turn: Turn, taken?: { mail: readonly Mail[]; seen: Seen }): Promise<void> {
-    const { bus, jobs } = this.premises;
+    const { bus, jobs } = this.services;
     const { identity } = this;
     const { memory, effects } = turn;
     const before = loaded.record;
@@ -247,7 +247,7 @@ export class Resident {
       alarms: alarmChanges(alarmsOf(identity, before?.memory), alarmsOf(identity, memory), taken?.mail ?? []),
     };
     const revision = await bus.store.replace(recordKey(identity), record, loaded.revision);
-    if (revision === undefined) throw new Outvoted();
+    if (revision === undefined) throw new WriteConflict();
     Object.assign(loaded, { record, revision, flushed: false });
     await flush(bus, jobs, record);
     loaded.flushed = true;

@@ -3,7 +3,7 @@ import { nameOf } from '../bus/subjects.js';
 import { announcement } from './effects.js';
 import { type Identity, keyOf } from './identity.js';
 import type { Mail } from './mail.js';
-import { type Premises, Resident, type TurnResult } from './resident.js';
+import { type HostServices, Resident, type TurnResult } from './resident.js';
 import { Wakefulness } from './wakefulness.js';
 
 /** The machines that are awake on this host. One that sleeps has nothing here. */
@@ -13,10 +13,10 @@ export class Residents {
   private readonly members: Wakefulness;
   private readonly turns = new Set<Promise<unknown>>();
 
-  constructor(private readonly premises: Premises) {
+  constructor(private readonly services: HostServices) {
     const announce = (type: string) => (address: Address) => {
       const event = announcement({ type, member: nameOf(address) });
-      premises.sender.perform({ address }, event).catch(() => {});
+      services.sender.perform({ address }, event).catch(() => {});
     };
     this.members = new Wakefulness({ onWake: announce('member.woke'), onSleep: announce('member.slept') });
   }
@@ -51,7 +51,7 @@ export class Residents {
 
   private admit(identity: Identity): Resident {
     let releaseLast: (() => void) | undefined;
-    const resident: Resident = new Resident(identity, this.premises, (turn) => {
+    const resident: Resident = new Resident(identity, this.services, (turn) => {
       const holds = [this.machines.hold(keyOf(identity)), this.members.hold(identity.address)];
       const release = (): void => holds.forEach((each) => void each());
       const ended = (): void => {

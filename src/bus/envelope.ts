@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { TroupeError } from '../common/errors.js';
+import { faultsOf, TroupeError } from '../common/errors.js';
 import { limits } from '../common/limits.js';
 
 export const ENVELOPE_VERSION = 1;
@@ -61,13 +61,6 @@ export function encodeMail(envelope: Envelope): string {
     'message-too-large',
     `The "${envelope.type}" message to ${envelope.to} was not sent: ${tooLarge(bytes)}. Put the content in a file and send its path.`,
   );
-}
-
-export function faultsOf(error: z.ZodError): string {
-  return error.issues
-    .slice(0, 3)
-    .map(({ path, message }) => (path.length > 0 ? `${path.join('.')}: ${message}` : message))
-    .join('; ');
 }
 
 function nestsWithin(json: unknown, depth: number): boolean {

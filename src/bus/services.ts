@@ -1,6 +1,5 @@
 import type { z } from 'zod';
-import { codeOf, messageOf } from '../common/errors.js';
-import { faultsOf } from './envelope.js';
+import { codeOf, faultsOf, messageOf } from '../common/errors.js';
 import type { Link } from './link.js';
 import type { Subjects } from './subjects.js';
 

@@ -1,6 +1,5 @@
 import type { z } from 'zod';
-import { TroupeError } from '../common/errors.js';
-import { faultsOf } from './envelope.js';
+import { faultsOf, TroupeError } from '../common/errors.js';
 
 /** The version of everything that Troupe stores. Raise it only together with a migration from the one before. */
 export const FORMAT = 1;

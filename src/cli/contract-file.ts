@@ -3,7 +3,7 @@ import { dirname, join, relative, resolve } from 'node:path';
 import { TroupeError } from '../common/errors.js';
 import { ContractError } from '../contract/diagnostic.js';
 import type { Reading } from '../contract/reading.js';
-import { DEFAULT_CONTRACT } from '../team/disk/manifest.js';
+import { DEFAULT_CONTRACT } from '../store/manifest.js';
 import type { Invocation } from './invocation.js';
 
 /** The top of the checkout, found without git, which `check` must not need. */

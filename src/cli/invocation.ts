@@ -2,8 +2,8 @@ import { messageOf, TroupeError } from '../common/errors.js';
 import { printable } from '../common/printable.js';
 import { shellWord } from '../common/shell-word.js';
 import type { Budget } from '../contract/model.js';
-import type { TeamOptions } from '../team/crew.js';
-import type { Session, SessionOptions } from '../team/session.js';
+import type { Session, SessionOptions } from '../session/session.js';
+import type { TeamOptions } from '../team/hosting.js';
 import type { Team } from '../team/team.js';
 import { type CommandDefinition, EXIT, WORK_FLAGS, type WorkFlag } from './command.js';
 
@@ -85,13 +85,13 @@ export class Invocation {
 
   /** Reads the team without waking anyone. */
   async read<T>(use: (session: Session) => Promise<T>): Promise<T> {
-    const { openSession } = await import('../team/session.js');
+    const { openSession } = await import('../session/session.js');
     return this.using(await openSession(this.sessionOptions), use);
   }
 
   /** As `read`, for a last look after Ctrl-C. */
   async afterwards<T>(use: (session: Session) => Promise<T>): Promise<T> {
-    const session = await (await import('../team/session.js')).openSession(this.sessionOptions);
+    const session = await (await import('../session/session.js')).openSession(this.sessionOptions);
     return use(session).finally(() => session.close());
   }
 

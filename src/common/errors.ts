@@ -1,3 +1,5 @@
+import type { z } from 'zod';
+
 /** A failure that the user can act on. The message says what is wrong, where, and what to do; no stack is shown. */
 export class TroupeError extends Error {
   override readonly name: string = 'TroupeError';
@@ -18,4 +20,11 @@ export function messageOf(error: unknown): string {
 /** The `code` of a system or library error, such as `ENOENT`. */
 export function codeOf(error: unknown): string | undefined {
   return error instanceof Error && 'code' in error && typeof error.code === 'string' ? error.code : undefined;
+}
+
+export function faultsOf(error: z.ZodError): string {
+  return error.issues
+    .slice(0, 3)
+    .map(({ path, message }) => (path.length > 0 ? `${path.join('.')}: ${message}` : message))
+    .join('; ');
 }

@@ -1,6 +1,6 @@
 import { z } from 'zod';
+import { openQuestions } from '../store/questions.js';
 import { listMembers } from '../team/reading.js';
-import { openQuestions } from '../team/records/questions.js';
 import { summaryOf } from './summary.js';
 import { type Tool, tool } from './tool.js';
 

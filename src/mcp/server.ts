@@ -6,7 +6,7 @@ import { codeOf, messageOf } from '../common/errors.js';
 import { packagePath } from '../common/package-path.js';
 import { ContractError } from '../contract/diagnostic.js';
 import { checkReport } from '../contract/report.js';
-import { openSession, type SessionOptions } from '../team/session.js';
+import { openSession, type SessionOptions } from '../session/session.js';
 import { createTeam } from '../team/team.js';
 import { memberTools } from './member-tools.js';
 import { runTools } from './run-tools.js';

@@ -1,5 +1,5 @@
 import type { z } from 'zod';
-import type { Session } from '../team/session.js';
+import type { Session } from '../session/session.js';
 import type { Team } from '../team/team.js';
 
 /** What a tool may use. The team is opened only by a tool that asks for it. */

@@ -5,14 +5,14 @@ import { announcement } from '../actors/effects.js';
 import { WAKE, wakeMail } from '../actors/mail.js';
 import { recordKey, recordSchema } from '../actors/record.js';
 import { addressOf, memberAddress } from '../bus/subjects.js';
+import { parseArgument } from '../common/arguments.js';
 import { TroupeError } from '../common/errors.js';
 import { didYouMean } from '../common/nearest.js';
 import { isReservedName } from '../contract/names.js';
 import { requireGlob } from '../contract/paths/normalise.js';
-import { parseArgument } from './arguments.js';
-import type { Crew } from './crew.js';
-import { BUILT_IN_MEMBER, OUTSIDE_MEMBER, type RosterEntry } from './records/roster.js';
-import { requireMember } from './talk/known-member.js';
+import { requireMember } from '../session/known-member.js';
+import { BUILT_IN_MEMBER, OUTSIDE_MEMBER, type RosterEntry } from '../store/roster.js';
+import type { Hosting } from './hosting.js';
 
 const memberOptionsSchema = z.strictObject({
   name: z.string().min(1),
@@ -41,17 +41,17 @@ export class Members {
   private readonly found = new Map<string, Promise<unknown>>();
   private posted: Promise<unknown> = Promise.resolve();
 
-  constructor(private readonly crew: Crew) {}
+  constructor(private readonly hosting: Hosting) {}
 
   async spawn(options: MemberOptions): Promise<void> {
     const member = parseArgument('spawnMember', memberOptionsSchema, options);
     const { name, machine } = member;
-    const { runtime, session, machines } = this.crew;
+    const { runtime, session, machines } = this.hosting;
     if (machine !== undefined && !machines.has(machine) && !(await runtime.roster.get(name))) {
       const advice = didYouMean(machine, machines) || ' Pass it to createTeam under `machines`.';
       throw new TroupeError('unknown-machine', `There is no machine named ${JSON.stringify(machine)}.${advice}`);
     }
-    const entry = await enrol(this.crew, { ...member, paths: member.paths?.map(requireGlob) });
+    const entry = await enrol(this.hosting, { ...member, paths: member.paths?.map(requireGlob) });
     // Its entry actions and timers begin now, not with its first mail.
     if (entry.machine !== BUILT_IN_MEMBER && entry.machine !== OUTSIDE_MEMBER)
       await session.bus.post([wakeMail({ address: memberAddress(name) })]);
@@ -65,7 +65,7 @@ export class Members {
       if (type === WAKE)
         throw new TroupeError('bad-argument', `The type "${WAKE}" is the runtime's own. Choose another.`);
       const { id, thread } = parseArgument('send', sendOptionsSchema, options);
-      return { stored: this.crew.session.sender.send({ address: addressOf(name) }, message, { id, thread }) };
+      return { stored: this.hosting.session.sender.send({ address: addressOf(name) }, message, { id, thread }) };
     });
     this.posted = Promise.allSettled([this.posted, checked]).then(() => {});
     return checked.then(({ stored }) => stored);
@@ -73,13 +73,13 @@ export class Members {
 
   async idle(): Promise<void> {
     await this.posted;
-    await this.crew.host.idle();
-    await awakeAddresses(this.crew.session.bus, true);
+    await this.hosting.host.idle();
+    await awakeAddresses(this.hosting.session.bus, true);
   }
 
   async drained(): Promise<void> {
-    const { jobs } = this.crew.host;
-    const { bus } = this.crew.session;
+    const { jobs } = this.hosting.host;
+    const { bus } = this.hosting.session;
     for (;;) {
       await jobs.finished();
       const end = await bus.end('mail');
@@ -91,7 +91,7 @@ export class Members {
 
   async snapshot(name: string): Promise<MemberSnapshot> {
     await this.find(name);
-    const { session, host } = this.crew;
+    const { session, host } = this.hosting;
     const identity = { address: addressOf(name) };
     let record = await session.bus.store.get(recordKey(identity), recordSchema);
     if (!record) {
@@ -111,13 +111,13 @@ export class Members {
 
   async setStopped(name: string, stopped: boolean): Promise<void> {
     await this.find(name);
-    await this.crew.host.setStopped(addressOf(name), stopped);
+    await this.hosting.host.setStopped(addressOf(name), stopped);
   }
 
   private async find(name: string): Promise<void> {
     if (parseArgument('The name of a member', nameSchema, name) === 'leader') return;
     const found =
-      this.found.get(name) ?? requireMember(this.crew.session, name).then((entry) => this.warnIfUnhosted(entry));
+      this.found.get(name) ?? requireMember(this.hosting.session, name).then((entry) => this.warnIfUnhosted(entry));
     this.found.set(name, found);
     await found.catch((error: unknown) => {
       this.found.delete(name);
@@ -126,7 +126,7 @@ export class Members {
   }
 
   private warnIfUnhosted({ name, machine }: RosterEntry): void {
-    const { host, session } = this.crew;
+    const { host, session } = this.hosting;
     if (machine === BUILT_IN_MEMBER || machine === OUTSIDE_MEMBER) return;
     if (host.peers.all.some(({ machines }) => machines.includes(machine))) return;
     session.notify(
@@ -137,7 +137,7 @@ export class Members {
 
 /** Puts a member on the roster, or brings its entry up to date. */
 export async function enrol(
-  { runtime, session }: Pick<Crew, 'runtime' | 'session'>,
+  { runtime, session }: Pick<Hosting, 'runtime' | 'session'>,
   member: Pick<RosterEntry, 'name'> & Partial<RosterEntry>,
 ): Promise<RosterEntry> {
   const { name } = member;

@@ -1,7 +1,7 @@
 import { z } from 'zod';
+import { parseArgument } from '../common/arguments.js';
 import { TroupeError } from '../common/errors.js';
 import { didYouMean } from '../common/nearest.js';
-import { parseArgument } from './arguments.js';
 
 const text = z.string();
 const flag = z.boolean();

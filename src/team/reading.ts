@@ -6,22 +6,22 @@ import { SET_ASIDE_JOURNAL } from '../actors/mail.js';
 import { liveHosts } from '../actors/peers.js';
 import type { Envelope } from '../bus/envelope.js';
 import { memberAddress } from '../bus/subjects.js';
+import { withUnclaimed } from '../cluster/unclaimed.js';
+import { parseArgument } from '../common/arguments.js';
 import { noUsage, type Usage } from '../common/usage.js';
 import { evidenceSchema } from '../evidence/evidence.js';
+import { enrolDeclared } from '../session/known-member.js';
+import type { Session } from '../session/session.js';
+import { envelopeIn, readJournal, readRun } from '../store/journal.js';
+import { markerFor, type NoteReport } from '../store/memory/marks.js';
+import { Notes } from '../store/memory/notes.js';
+import { Roster } from '../store/roster.js';
+import { listStrays } from '../store/strays.js';
+import { ThinkingCosts } from '../store/thinking-costs.js';
 import { type RunReport, runReport } from '../views/run-report.js';
 import type { RunView } from '../views/run-view.js';
 import { type SetAside, setAsideSchema } from '../views/set-aside.js';
 import { statusOf } from '../views/status.js';
-import { parseArgument } from './arguments.js';
-import { withUnclaimed } from './hosts/unclaimed.js';
-import { markerFor, type NoteReport } from './memory/marks.js';
-import { envelopeIn, readJournal, readRun } from './records/journal.js';
-import { Notes } from './records/notes.js';
-import { Roster } from './records/roster.js';
-import { listStrays } from './records/strays.js';
-import { ThinkingCosts } from './records/thinking-costs.js';
-import type { Session } from './session.js';
-import { enrolDeclared } from './talk/known-member.js';
 
 export interface MemberReport {
   name: string;
@@ -40,7 +40,7 @@ export async function isDriven({ bus }: Session, run: string): Promise<boolean> 
 }
 
 export async function reportOn(session: Session, view: RunView): Promise<RunReport> {
-  await session.courier?.showBranch(view);
+  await session.sharedFiles?.showBranch(view);
   const scope = view.goal?.state === 'planning' ? view.goal.yields : view.run;
   const driven = statusOf(view, true) === 'running' && (await isDriven(session, scope));
   const report = runReport(view, driven);

@@ -1,37 +1,37 @@
 import type { AnyEventObject } from 'xstate';
 import type { Envelope } from '../bus/envelope.js';
+import { refuseWorkers } from '../jobs/shared/inside-task.js';
 import type { OpenQuestion } from '../machines/talk/questions.js';
+import { listRuns } from '../store/journal.js';
+import type { NoteReport } from '../store/memory/marks.js';
+import { openQuestions } from '../store/questions.js';
 import type { MapReport } from '../views/map-report.js';
 import type { RunReport } from '../views/run-report.js';
 import type { RunView } from '../views/run-view.js';
 import type { SetAside } from '../views/set-aside.js';
 import type { TeamStore } from '../views/team-store.js';
-import { assembleCrew, type Crew, type TeamOptions } from './crew.js';
-import type { DelegateOptions } from './delegate/start.js';
-import type { Cleaned } from './disk/clean.js';
-import type { MapOptions, MapPlan } from './map/start.js';
+import type { Cleaned } from './clean.js';
+import { type Hosting, hostTeam, type TeamOptions } from './hosting.js';
 import { type MemberOptions, type MemberSnapshot, Members } from './members.js';
-import { forget, remember } from './memory/edit.js';
-import type { NoteReport } from './memory/marks.js';
 import { checkOptions } from './options.js';
 import { isDriven, listMembers, listSetAside, liveEvents, type MemberReport, runStatus } from './reading.js';
-import { listRuns } from './records/journal.js';
-import { openQuestions } from './records/questions.js';
-import { type TaskLog, type TaskOptions, taskDiff, taskOutput } from './reports/task-work.js';
+import type { DelegateOptions } from './runs/delegate.js';
 import { type Applied, apply, type DeliverOptions, update } from './runs/deliver.js';
 import { drive, type WaitOptions } from './runs/drive.js';
 import type { AmendOptions, GoalOptions } from './runs/goal.js';
 import type { LeafOptions, LeafResult } from './runs/leaf.js';
+import type { MapOptions, MapPlan } from './runs/map.js';
 import type { StartOptions } from './runs/start.js';
 import { type ApproveOptions, type SteerOptions, steer } from './runs/steer.js';
 import type { Verification } from './runs/verify.js';
 import { type Answer, type AskOptions, ask, repliesOn } from './talk/ask.js';
+import { forget, remember } from './talk/notes.js';
 import { type Ruling, type Settlement, type SettleOptions, settle } from './talk/settle.js';
-import { refuseWorkers } from './work/inside-task.js';
+import { type TaskLog, type TaskOptions, taskDiff, taskOutput } from './watching/task-work.js';
 
 /** Opens the team of a folder, and hosts it in this process until `close`. It starts what it needs. */
 export async function createTeam(options: TeamOptions = {}): Promise<Team> {
-  return new Team(await assembleCrew(options));
+  return new Team(await hostTeam(options));
 }
 
 /** A call that goes on with a run resolves with its report once it has ended or waits for a person. */
@@ -39,40 +39,40 @@ export class Team {
   private readonly directory: Members;
 
   /** @internal */
-  constructor(private readonly crew: Crew) {
-    this.directory = new Members(crew);
+  constructor(private readonly hosting: Hosting) {
+    this.directory = new Members(hosting);
   }
 
   get name(): string {
-    return this.crew.session.name;
+    return this.hosting.session.name;
   }
 
   /** Aborts when the team is closed, or has lost its server or its disk for good. */
   get signal(): AbortSignal {
-    return this.crew.session.bus.signal;
+    return this.hosting.session.bus.signal;
   }
 
   /** The team as an `@xstate/store`. It holds the runs driven here at once, and the rest shortly after its first use. */
   get store(): TeamStore {
     this.watch().catch(() => {});
-    return this.crew.watcher.store;
+    return this.hosting.watcher.store;
   }
 
   /** Resolves with `store` once that is filled. With a run, the store holds that one too. */
   async watch(run?: string): Promise<TeamStore> {
-    const { watcher } = this.crew;
+    const { watcher } = this.hosting;
     await Promise.all([watcher.watchAll(), run && watcher.follow(run).current()]);
     return watcher.store;
   }
 
   /** @internal Resolves once `store` holds a run's sleep, leaves and mail, under `history`. */
   watchHistory(run: string): Promise<void> {
-    return this.crew.watcher.watchHistory(run);
+    return this.hosting.watcher.watchHistory(run);
   }
 
   /** What happens from now on. */
   events(): AsyncIterableIterator<Envelope> {
-    return liveEvents(this.crew.session);
+    return liveEvents(this.hosting.session);
   }
 
   /** If a member of that name exists, it is that member. */
@@ -94,31 +94,31 @@ export class Team {
   /** Resolves with the member's reply, or with its own question to a person. Throws if it has no agent. */
   async ask(name: string, text: string, options: AskOptions = {}): Promise<Answer> {
     checkStart(options);
-    return ask(this.crew.session, this.directory, name, text, options);
+    return ask(this.hosting.session, this.directory, name, text, options);
   }
 
   /** What members have replied to a person on a thread. */
   replies(thread: string): Promise<Answer[]> {
-    return repliesOn(this.crew.session, thread);
+    return repliesOn(this.hosting.session, thread);
   }
 
   /** What members and the leader have asked a person outside any task. */
   questions(): Promise<OpenQuestion[]> {
-    return openQuestions(this.crew.session.bus);
+    return openQuestions(this.hosting.session.bus);
   }
 
   async settle(question: string, ruling: Ruling, options: SettleOptions = {}): Promise<Settlement> {
     checkStart(options);
-    return settle(this.crew, question, ruling, options);
+    return settle(this.hosting, question, ruling, options);
   }
 
   remember(name: string, text: string): Promise<NoteReport> {
-    return remember(this.crew.session, name, text);
+    return remember(this.hosting.session, name, text);
   }
 
   /** `note` is its id or its text. */
   forget(name: string, note: string): Promise<NoteReport> {
-    return forget(this.crew.session, name, note);
+    return forget(this.hosting.session, name, note);
   }
 
   /** Resolves when all mail is handled, and those with nothing left to do are asleep. */
@@ -145,28 +145,28 @@ export class Team {
   }
 
   members(name?: string): Promise<MemberReport[]> {
-    return listMembers(this.crew.session, name);
+    return listMembers(this.hosting.session, name);
   }
 
   setAside(): Promise<SetAside[]> {
-    return listSetAside(this.crew.session);
+    return listSetAside(this.hosting.session);
   }
 
   /** Plans a goal. Without `yes` the run then waits, for `approve`, `answer` or `reject`. */
   async goal(text: string, options: GoalOptions = {}): Promise<RunReport> {
     checkStart(options);
-    return (await import('./runs/goal.js')).pursueGoal(this.crew, text, options);
+    return (await import('./runs/goal.js')).pursueGoal(this.hosting, text, options);
   }
 
   /** Changes a run by a sentence, or by a contract's file or object. It is approved as a goal's plan is. */
   async amend(change: string | object, options: AmendOptions = {}): Promise<RunReport> {
     checkStart(options);
-    return (await import('./runs/goal.js')).amend(this.crew, change, options);
+    return (await import('./runs/goal.js')).amend(this.hosting, change, options);
   }
 
   /** Runs a contract, from a file or an object. Throws a ContractError, with nothing started, if it has faults. */
   async run(contract: string | object, options: StartOptions & WaitOptions = {}): Promise<RunReport> {
-    return drive(this.crew, await this.submit(contract, options), options);
+    return drive(this.hosting, await this.submit(contract, options), options);
   }
 
   /** Hands a contract to the leader and resolves with the run's id, leaving its work to a serving host or to `resume`. */
@@ -174,19 +174,20 @@ export class Team {
     checkStart(options);
     const { readContract, startRun } = await import('./runs/start.js');
     const source = typeof contract === 'string' ? contract : undefined;
-    return (await startRun(this.crew, await readContract(this.crew, contract, options.solo), { ...options, source }))
-      .run;
+    return (
+      await startRun(this.hosting, await readContract(this.hosting, contract, options.solo), { ...options, source })
+    ).run;
   }
 
   /** Has one owner coordinate one deliverable, in rounds of leaves. */
   async delegate(request: string, options: DelegateOptions & WaitOptions = {}): Promise<RunReport> {
-    return drive(this.crew, await this.submitDelegation(request, options), options);
+    return drive(this.hosting, await this.submitDelegation(request, options), options);
   }
 
   /** @internal As `submit`, for a request. */
   async submitDelegation(request: string, options: DelegateOptions = {}): Promise<string> {
     checkStart(options);
-    return (await import('./delegate/start.js')).startDelegation(this.crew, request, options);
+    return (await import('./runs/delegate.js')).startDelegation(this.hosting, request, options);
   }
 
   /** Asks one question of each item; with no items, the planner cuts it. Without `yes`, a large map waits for `approve`. */
@@ -196,93 +197,93 @@ export class Team {
     options: MapOptions & WaitOptions & { yes?: boolean } = {},
   ): Promise<MapReport> {
     const { submit } = await this.planMap(instruction, items, options);
-    return (await drive(this.crew, await submit(options.yes === true), options)) as MapReport;
+    return (await drive(this.hosting, await submit(options.yes === true), options)) as MapReport;
   }
 
   async planMap(instruction: string, items: readonly string[] = [], options: MapOptions = {}): Promise<MapPlan> {
     checkStart(options);
-    return (await import('./map/start.js')).planMap(this.crew, instruction, items, options);
+    return (await import('./runs/map.js')).planMap(this.hosting, instruction, items, options);
   }
 
   async spawnLeaf(options: LeafOptions): Promise<LeafResult> {
     refuseWorkers();
-    return (await import('./runs/leaf.js')).spawnLeaf(this.crew, options);
+    return (await import('./runs/leaf.js')).spawnLeaf(this.hosting, options);
   }
 
   /** The ids of the team's runs, oldest first. */
   runs(): Promise<string[]> {
-    return listRuns(this.crew.session.bus);
+    return listRuns(this.hosting.session.bus);
   }
 
   status(run?: string): Promise<RunReport> {
-    return runStatus(this.crew.session, run);
+    return runStatus(this.hosting.session, run);
   }
 
   /** @internal A run in the form that `store` has. */
   view(run?: string): Promise<RunView> {
-    return this.crew.watcher.view(run);
+    return this.hosting.watcher.view(run);
   }
 
   /** @internal Whether a live host takes a run's work. An unfinished run with none is interrupted. */
   isDriven({ run, goal }: RunView): Promise<boolean> {
-    return isDriven(this.crew.session, goal?.state === 'planning' ? goal.yields : run);
+    return isDriven(this.hosting.session, goal?.state === 'planning' ? goal.yields : run);
   }
 
   /** A task's latest change, or that of a failed attempt, as a unified diff. Empty if none is recorded. */
   diff(task: string, options: TaskOptions & { attempt?: number } = {}): Promise<string> {
-    return taskDiff(this.crew, task, options);
+    return taskDiff(this.hosting, task, options);
   }
 
   /** What a task's workers and checks printed. */
   output(task: string, options: TaskOptions = {}): Promise<TaskLog[]> {
-    return taskOutput(this.crew, task, options);
+    return taskOutput(this.hosting, task, options);
   }
 
   resume(options: SteerOptions = {}): Promise<RunReport> {
-    return steer(this.crew, { verb: 'resume', task: undefined }, options);
+    return steer(this.hosting, { verb: 'resume', task: undefined }, options);
   }
 
   approve(task?: string, options: ApproveOptions = {}): Promise<RunReport> {
-    return steer(this.crew, { verb: 'approve', task }, options);
+    return steer(this.hosting, { verb: 'approve', task }, options);
   }
 
   /** With a reason the task goes back to its owner. Without one it fails. */
   reject(task?: string, options: SteerOptions & { reason?: string } = {}): Promise<RunReport> {
-    return steer(this.crew, { verb: 'reject', task }, options);
+    return steer(this.hosting, { verb: 'reject', task }, options);
   }
 
   answer(text: string, options: SteerOptions & { task?: string } = {}): Promise<RunReport> {
-    return steer(this.crew, { verb: 'answer', text }, options);
+    return steer(this.hosting, { verb: 'answer', text }, options);
   }
 
   retry(task?: string, options: SteerOptions & { from?: string } = {}): Promise<RunReport> {
-    return steer(this.crew, { verb: 'retry', task }, options);
+    return steer(this.hosting, { verb: 'retry', task }, options);
   }
 
   cancel(task?: string, options: SteerOptions = {}): Promise<RunReport> {
-    return steer(this.crew, { verb: 'cancel', task }, options);
+    return steer(this.hosting, { verb: 'cancel', task }, options);
   }
 
   update(options: DeliverOptions = {}): Promise<RunReport> {
-    return update(this.crew, options);
+    return update(this.hosting, options);
   }
 
   apply(options: DeliverOptions = {}): Promise<Applied> {
-    return apply(this.crew, options);
+    return apply(this.hosting, options);
   }
 
   async verify(run?: string): Promise<Verification> {
-    return (await import('./runs/verify.js')).verify(this.crew.runtime, run);
+    return (await import('./runs/verify.js')).verify(this.hosting.runtime, run);
   }
 
   /** Frees disk space, and loses no work. */
   async clean(): Promise<Cleaned> {
-    return (await import('./disk/clean.js')).clean(this.crew.runtime);
+    return (await import('./clean.js')).clean(this.hosting.runtime);
   }
 
   /** Stops this host. Work under way is saved, and goes on when its run is resumed. */
   close(): Promise<void> {
-    return this.crew.close();
+    return this.hosting.close();
   }
 }
 

@@ -3,7 +3,7 @@ import { z } from 'zod';
 import { mail } from '../../src/actors/effects.js';
 import { flush } from '../../src/actors/outbox.js';
 import { recordKey } from '../../src/actors/record.js';
-import { openSession } from '../../src/team/session.js';
+import { openSession } from '../../src/session/session.js';
 import { scratch } from '../support/scratch.js';
 
 const identity = { address: 'member.ledger' };

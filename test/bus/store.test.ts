@@ -1,7 +1,7 @@
 import { expect, onTestFinished, test } from 'vitest';
 import { z } from 'zod';
 import { NEVER_WRITTEN } from '../../src/bus/store.js';
-import { openSession } from '../../src/team/session.js';
+import { openSession } from '../../src/session/session.js';
 import { world } from '../support/world.js';
 
 const schema = z.object({ n: z.number() });

@@ -2,7 +2,7 @@ import { existsSync, readFileSync, statSync, utimesSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { assign, createMachine } from 'xstate';
-import { openSession } from '../../src/team/session.js';
+import { openSession } from '../../src/session/session.js';
 import { sizeOf } from '../../src/workspace/files.js';
 import { gate } from '../support/gate.js';
 import { slowTest } from '../support/needs.js';

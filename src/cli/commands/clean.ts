@@ -1,5 +1,5 @@
 import { counted } from '../../common/counted.js';
-import type { Freed } from '../../team/disk/clean.js';
+import type { Freed } from '../../team/clean.js';
 import { type CommandDefinition, EXIT } from '../command.js';
 
 export const clean: CommandDefinition = {

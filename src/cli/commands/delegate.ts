@@ -22,7 +22,7 @@ export const delegate: CommandDefinition = {
       only: invocation.flag('only'),
       base: invocation.text('base'),
     };
-    const { requireRepository } = await import('../../team/disk/home.js');
+    const { requireRepository } = await import('../../store/home.js');
     await requireRepository('.');
     return goOn(invocation, async (team, { onEvent }) => {
       await warnOfInterrupted(invocation, team);

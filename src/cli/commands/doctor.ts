@@ -6,10 +6,7 @@ export const doctor: CommandDefinition = {
   honours: ['agent'],
   example: 'troupe doctor --json',
   async run(invocation) {
-    const [{ examine }, { table }] = await Promise.all([
-      import('../../team/setup/doctor.js'),
-      import('../print/table.js'),
-    ]);
+    const [{ examine }, { table }] = await Promise.all([import('../../setup/doctor.js'), import('../print/table.js')]);
     const checks = await examine('.', process.env, { nats: invocation.text('nats'), agent: invocation.text('agent') });
     const ok = checks.every(({ status }) => status !== 'problem');
     const rows = checks.flatMap(({ status, name, message }) =>

@@ -72,7 +72,7 @@ function ofExistingTeam(command: CommandDefinition): CommandDefinition {
     async run(invocation) {
       // On a server of the user's, the team may have begun on another machine.
       const isLocal = !invocation.text('nats') && !process.env.TROUPE_NATS_URL;
-      if (isLocal) await (await import('../../team/disk/home.js')).requireTeam('.');
+      if (isLocal) await (await import('../../store/home.js')).requireTeam('.');
       return command.run(invocation);
     },
   };

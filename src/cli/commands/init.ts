@@ -5,7 +5,7 @@ export const init: CommandDefinition = {
   summary: "write a troupe.yaml with the project's checks, and members that fit its layout",
   example: 'troupe init',
   async run(invocation) {
-    const [setup, { table }] = await Promise.all([import('../../team/setup/init.js'), import('../print/table.js')]);
+    const [setup, { table }] = await Promise.all([import('../../setup/init.js'), import('../print/table.js')]);
     const found = await setup.init('.', process.env);
     const listed = (title: string, rows: string[][], none: string): string =>
       rows.length > 0 ? `${title}:\n${table(rows, '  ')}` : none;

@@ -9,8 +9,8 @@ export const members: CommandDefinition = {
   async run(invocation) {
     const [{ listMembers }, { openQuestions }, { describeNote }, { table }, { describeQuestions }] = await Promise.all([
       import('../../team/reading.js'),
-      import('../../team/records/questions.js'),
-      import('../../team/memory/marks.js'),
+      import('../../store/questions.js'),
+      import('../../store/memory/marks.js'),
       import('../print/table.js'),
       import('../print/talk.js'),
     ]);

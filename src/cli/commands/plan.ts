@@ -1,5 +1,5 @@
 import { checkReport } from '../../contract/report.js';
-import { namesFile } from '../../team/goals/words.js';
+import { namesFile } from '../../team/runs/names-file.js';
 import { type CommandDefinition, EXIT, WORK_FLAGS } from '../command.js';
 import { projectRoot, readNamedContract, soloOption } from '../contract-file.js';
 import { pursue } from '../flows/pursue-goal.js';
@@ -16,7 +16,7 @@ export const plan: CommandDefinition = {
     if (typed !== undefined && !namesFile(typed)) return pursue(invocation, typed, true);
     invocation.warnOfIgnored(WORK_FLAGS, 'a contract is only read here, so give it to `run`');
     const reading = await readNamedContract(invocation);
-    const { writePlanFiles } = await import('../../team/disk/plan-files.js');
+    const { writePlanFiles } = await import('../../store/plan-files.js');
     const files = writePlanFiles(projectRoot(), reading);
     const report = checkReport(reading);
     const written = `Wrote ${files.filter((file) => !file.startsWith('prompts/')).join(', ')} and prompts/ in .task-manifest/.`;

@@ -5,7 +5,7 @@ export const remember: CommandDefinition = {
   summary: "add to a member's notes",
   example: 'troupe remember api "Amounts are whole cents."',
   async run(invocation) {
-    const notes = await import('../../team/memory/edit.js');
+    const notes = await import('../../team/talk/notes.js');
     const [name = '', ...words] = invocation.args;
     const note = await invocation.read((session) => notes.remember(session, name, words.join(' ')));
     invocation.print({ ok: true, member: name, note }, () => `${name} keeps it as the note ${note.id}.`);

@@ -17,7 +17,7 @@ export const run: CommandDefinition = {
     const options = { ...(await invocation.limits()), solo: invocation.flag('solo'), base: invocation.text('base') };
     // The team reads it again, with its roster. This reading refuses a faulty contract before anything is started.
     await readNamedContract(invocation);
-    const { requireRepository } = await import('../../team/disk/home.js');
+    const { requireRepository } = await import('../../store/home.js');
     await requireRepository('.');
     return goOn(invocation, async (team, { onEvent }) => {
       await warnOfInterrupted(invocation, team);

@@ -10,11 +10,11 @@ export const status: CommandDefinition = {
     const [{ runStatus }, { openQuestions }, { describeRun }, { describeQuestions }, { withNews }, { latestRun }] =
       await Promise.all([
         import('../../team/reading.js'),
-        import('../../team/records/questions.js'),
+        import('../../store/questions.js'),
         import('../print/run.js'),
         import('../print/talk.js'),
-        import('../../team/map/news.js'),
-        import('../../team/records/journal.js'),
+        import('../../team/runs/map-news.js'),
+        import('../../store/journal.js'),
       ]);
     const [run] = invocation.args;
     const { report, questions, latest } = await invocation.read(async (session) => {

@@ -5,7 +5,7 @@ import { warnOfInterrupted } from './go-on.js';
 /** `troupe "goal"`, and with `planOnly` `troupe plan "goal"`. */
 export async function pursue(invocation: Invocation, goal: string, planOnly = false): Promise<number> {
   const limits = await invocation.limits();
-  await (await import('../../team/disk/home.js')).requireRepository('.');
+  await (await import('../../store/home.js')).requireRepository('.');
   return converse(
     invocation,
     async (team, { onEvent, yes }) => {

@@ -7,7 +7,7 @@ import { clip } from '../../evidence/caps.js';
 import type { RunEvent } from '../../machines/events.js';
 import type { Decomposition } from '../../machines/map/decompose.js';
 import type { Synthesis } from '../../machines/map/mode.js';
-import type { MapOptions } from '../../team/map/start.js';
+import type { MapOptions } from '../../team/runs/map.js';
 import { EXIT } from '../command.js';
 import type { Invocation } from '../invocation.js';
 import { describeDecomposition } from '../print/map.js';

@@ -1,6 +1,6 @@
 import { codeOf, TroupeError } from '../../common/errors.js';
 import type { OpenQuestion } from '../../machines/talk/questions.js';
-import type { Session } from '../../team/session.js';
+import type { Session } from '../../session/session.js';
 import type { Ruling } from '../../team/talk/settle.js';
 import { EXIT, LIMIT_FLAGS } from '../command.js';
 import type { Invocation } from '../invocation.js';
@@ -46,7 +46,7 @@ async function questionMeant(
 ): Promise<string | undefined> {
   const isAnswer = approve === undefined;
   if (isAnswer && id !== undefined) return id;
-  const { openQuestions } = await import('../../team/records/questions.js');
+  const { openQuestions } = await import('../../store/questions.js');
   const open = await openQuestions(session.bus);
   const [run, task = id] = [invocation.text('run'), invocation.text('task')];
   if (open.some((question) => question.id === id)) return id;

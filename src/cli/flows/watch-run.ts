@@ -1,7 +1,7 @@
+import type { Session } from '../../session/session.js';
 import { runStatus } from '../../team/reading.js';
-import { Watcher } from '../../team/reports/watcher.js';
-import { observe } from '../../team/runs/observe.js';
-import type { Session } from '../../team/session.js';
+import { observe } from '../../team/watching/observe.js';
+import { Watcher } from '../../team/watching/watcher.js';
 import type { RunReport } from '../../views/run-report.js';
 import type { Invocation } from '../invocation.js';
 import { sayProgress } from '../print/progress.js';

@@ -6,11 +6,11 @@ import { nameOf } from '../../bus/subjects.js';
 import { codeOf } from '../../common/errors.js';
 import { printable, printableLine } from '../../common/printable.js';
 import { taskNamed } from '../../common/task-named.js';
-import { logFolder } from '../../team/disk/logs.js';
+import type { Session } from '../../session/session.js';
+import { readRun } from '../../store/journal.js';
+import { logFolder } from '../../store/logs.js';
 import { listSetAside, runStatus } from '../../team/reading.js';
-import { conversation } from '../../team/records/conversation.js';
-import { readRun } from '../../team/records/journal.js';
-import type { Session } from '../../team/session.js';
+import { conversation } from '../../team/watching/conversation.js';
 import type { Invocation } from '../invocation.js';
 import { describeMail } from './mail.js';
 
@@ -36,7 +36,7 @@ export async function printLogs(invocation: Invocation, session: Session): Promi
   await reading.caughtUp;
 
   const shown = new Map<string, number>();
-  const fetchLogs = async (): Promise<void> => view && session.courier?.logs.fetch(view.run);
+  const fetchLogs = async (): Promise<void> => view && session.sharedFiles?.logs.fetch(view.run);
   const isGoingOn = async (): Promise<boolean> =>
     invocation.flag('follow') && (!view || (await runStatus(session, view.run)).status === 'running');
   while (await isGoingOn()) {

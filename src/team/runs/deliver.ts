@@ -1,11 +1,11 @@
 import { TroupeError } from '../../common/errors.js';
 import { parts } from '../../machines/plan.js';
 import { limitsFor } from '../../machines/steering/plan.js';
+import { queueState } from '../../store/queue-state.js';
 import { type RunReport, runReport, type TaskReport } from '../../views/run-report.js';
 import type { RunView } from '../../views/run-view.js';
-import type { Crew } from '../crew.js';
+import type { Hosting } from '../hosting.js';
 import { checkOptions } from '../options.js';
-import { queueState } from '../work/queue-state.js';
 import { currentView, drive, type WaitOptions } from './drive.js';
 import { post, type RunLimits, steer } from './steer.js';
 
@@ -19,9 +19,9 @@ export interface Applied extends RunReport {
 }
 
 /** Merges the current branch into the run's, and checks it all again. */
-export async function update(crew: Crew, options: DeliverOptions): Promise<RunReport> {
-  const { runtime } = crew;
-  const view = await deliverable(crew, options);
+export async function update(hosting: Hosting, options: DeliverOptions): Promise<RunReport> {
+  const { runtime } = hosting;
+  const view = await deliverable(hosting, options);
   const repository = await runtime.repository();
   const underWay = await repository.underWay();
   if (underWay) {
@@ -37,14 +37,14 @@ export async function update(crew: Crew, options: DeliverOptions): Promise<RunRe
   }
   // It throws where the two share no history.
   await repository.mergeBase(commit, view.head);
-  let report = await drive(crew, view.run, { onEvent: options.onEvent }, () =>
-    post(crew, view.run, [...limitsFor(view, options), [parts.run(view.plan), { type: 'run.update', commit }]]),
+  let report = await drive(hosting, view.run, { onEvent: options.onEvent }, () =>
+    post(hosting, view.run, [...limitsFor(view, options), [parts.run(view.plan), { type: 'run.update', commit }]]),
   );
   // The new commits may be what mends a task that an earlier update broke.
   const isUntried = ({ id, state, attempts }: TaskReport): boolean =>
     state === 'failed' && view.tasks.some((was) => was.id === id && was.attempts === attempts);
   if (report.tasks.some(isUntried))
-    report = await steer(crew, { verb: 'retry', task: undefined }, { ...options, run: view.run });
+    report = await steer(hosting, { verb: 'retry', task: undefined }, { ...options, run: view.run });
   if (report.status !== 'accepted' || (await repository.isAncestor(commit, report.head ?? ''))) return report;
   throw new TroupeError(
     'update-failed',
@@ -53,27 +53,27 @@ export async function update(crew: Crew, options: DeliverOptions): Promise<RunRe
 }
 
 /** Brings a run's result to the current branch. Only a tree that was checked is ever delivered. */
-export async function apply(crew: Crew, options: DeliverOptions): Promise<Applied> {
-  const view = await deliverable(crew, options);
-  const repository = await crew.runtime.repository();
+export async function apply(hosting: Hosting, options: DeliverOptions): Promise<Applied> {
+  const view = await deliverable(hosting, options);
+  const repository = await hosting.runtime.repository();
   const isThere =
     view.state === 'accepted' && (await repository.isAncestor(view.head, await repository.resolve('HEAD')));
   if (isThere) return { ...runReport(view, true), applied: true };
-  const report = await update(crew, { ...options, run: view.run });
+  const report = await update(hosting, { ...options, run: view.run });
   if (report.status !== 'accepted' || !report.head) return { ...report, applied: false };
   await repository.fastForward(report.head);
   return { ...report, applied: true };
 }
 
-async function deliverable(crew: Crew, options: DeliverOptions): Promise<RunView & { head: string }> {
+async function deliverable(hosting: Hosting, options: DeliverOptions): Promise<RunView & { head: string }> {
   checkOptions(options);
-  const view = await currentView(crew, options.run);
+  const view = await currentView(hosting, options.run);
   const { head, branch, state, tasks } = view;
   if (!head || !branch)
     throw new TroupeError('no-branch', `The run ${view.run} changed no files, so it has no branch.`);
   const haveLanded = tasks.every((task) => task.state === 'accepted' || (task.state === 'failed' && task.commit));
   if ((state !== 'accepted' && state !== 'failed') || !haveLanded) throw notAccepted(view);
-  const actual = await (await crew.runtime.repository()).readRef(`refs/heads/${branch}`);
+  const actual = await (await hosting.runtime.repository()).readRef(`refs/heads/${branch}`);
   if (actual === undefined || actual === head) return { ...view, head };
   const advice = `Put it back with \`git branch -f ${branch} ${head.slice(0, 12)}\`, after keeping those commits on a branch of your own`;
   throw new TroupeError('branch-moved', `${branch} has been moved to a commit that was not checked. ${advice}.`);

@@ -5,52 +5,52 @@ import { parts } from '../../machines/plan.js';
 import type { GoalView } from '../../views/goal-view.js';
 import { type RunReport, runReport } from '../../views/run-report.js';
 import type { RunView } from '../../views/run-view.js';
-import type { Crew } from '../crew.js';
+import type { Hosting } from '../hosting.js';
 import { reportOn } from '../reading.js';
 import { currentView, drive, type WaitOptions } from './drive.js';
 
 type Target = Pick<GoalView, 'plan' | 'yields'>;
 
-export async function tellGoal({ session, host }: Crew, { plan }: Target, mail: GoalMail): Promise<void> {
+export async function tellGoal({ session, host }: Hosting, { plan }: Target, mail: GoalMail): Promise<void> {
   await session.sender.send(parts.goal(plan), mail);
   await host.idleAbout(() => plan);
 }
 
 /** Does a goal's planning on this host until it needs a person, and then the work of its plan if that is approved. */
 export async function driveGoal(
-  crew: Crew,
+  hosting: Hosting,
   target: Target & { run: string },
   { wait = true, onEvent }: WaitOptions,
   mail: GoalMail,
 ): Promise<RunReport> {
-  const follower = crew.watcher.follow(target.run);
+  const follower = hosting.watcher.follow(target.run);
   await follower.current();
   if (onEvent) follower.on('event', onEvent);
-  const told = tellGoal(crew, target, mail).then(() => crew.host.jobs.drive(target.yields));
-  const rested = told.then(() => untilRest(crew, target)).finally(() => onEvent && follower.off('event', onEvent));
+  const told = tellGoal(hosting, target, mail).then(() => hosting.host.jobs.drive(target.yields));
+  const rested = told.then(() => untilRest(hosting, target)).finally(() => onEvent && follower.off('event', onEvent));
   if (wait) return rested;
   rested.catch(() => {});
   await told;
-  return runReport(await currentView(crew, target.run), true);
+  return runReport(await currentView(hosting, target.run), true);
 }
 
-async function untilRest(crew: Crew, { run, plan, yields }: Target & { run: string }): Promise<RunReport> {
-  const { host, watcher, session } = crew;
+async function untilRest(hosting: Hosting, { run, plan, yields }: Target & { run: string }): Promise<RunReport> {
+  const { host, watcher, session } = hosting;
   const isPlanned = ({ goal }: RunView): boolean => goal?.plan !== plan || goal.state !== 'planning';
-  await currentView(crew, run);
+  await currentView(hosting, run);
   await watcher.follow(run).until(isPlanned, session.bus.signal);
-  const view = await currentView(crew, run);
+  const view = await currentView(hosting, run);
   const { goal } = view;
   if (goal?.amends) await host.jobs.stopDriving(yields);
   const isApproved = goal?.state === 'launching' || goal?.state === 'approved';
-  const report = isApproved || !goal?.amends ? await drive(crew, run, {}) : await standing(crew, view);
+  const report = isApproved || !goal?.amends ? await drive(hosting, run, {}) : await standing(hosting, view);
   if (report.goal?.amends && report.goal.state === 'failed')
     throw new TroupeError('amend-failed', `The run ${run} was not amended. ${report.goal.reason}`);
   return report;
 }
 
 /** The run's work is not this command's, so it does not wait for it. */
-async function standing({ session }: Crew, view: RunView): Promise<RunReport> {
+async function standing({ session }: Hosting, view: RunView): Promise<RunReport> {
   const report = await reportOn(session, view);
   return view.goal?.state === 'waiting' ? { ...report, status: 'waiting', waitsFor: view.goal.waitsFor } : report;
 }

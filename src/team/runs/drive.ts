@@ -1,10 +1,10 @@
 import { TroupeError } from '../../common/errors.js';
 import type { RunEvent } from '../../machines/events.js';
+import { findRun } from '../../store/journal.js';
 import { type RunReport, runReport } from '../../views/run-report.js';
 import type { RunView } from '../../views/run-view.js';
 import { statusOf } from '../../views/status.js';
-import type { Crew } from '../crew.js';
-import { findRun } from '../records/journal.js';
+import type { Hosting } from '../hosting.js';
 
 export interface WaitOptions {
   /** False resolves as soon as the request is taken in. The work goes on for as long as the team is open. */
@@ -14,46 +14,46 @@ export interface WaitOptions {
 }
 
 /** A run's view, once all mail that could change it has been handled. */
-export async function currentView({ host, session, watcher }: Crew, typed?: string): Promise<RunView> {
+export async function currentView({ host, session, watcher }: Hosting, typed?: string): Promise<RunView> {
   await host.idleAbout(() => findRun(session.bus, typed));
   const run = await findRun(session.bus, typed);
   const view = await watcher.follow(run).current();
   if (!view) throw new TroupeError('unknown-run', `The run ${run} has not started.`);
-  await session.courier?.showBranch(view);
+  await session.sharedFiles?.showBranch(view);
   return view;
 }
 
 /** Does a run's work on this host, after `act` has had its say, until the run has ended or waits for a person. */
 export async function drive(
-  crew: Crew,
+  hosting: Hosting,
   run: string,
   { wait = true, onEvent }: WaitOptions,
   act?: () => Promise<unknown>,
 ): Promise<RunReport> {
-  const follower = crew.watcher.follow(run);
+  const follower = hosting.watcher.follow(run);
   if (onEvent) follower.on('event', onEvent);
   const resting = (async () => {
-    await crew.host.jobs.drive(run);
+    await hosting.host.jobs.drive(run);
     await act?.();
   })();
-  const rested = resting.then(() => untilRest(crew, run)).finally(() => onEvent && follower.off('event', onEvent));
+  const rested = resting.then(() => untilRest(hosting, run)).finally(() => onEvent && follower.off('event', onEvent));
   if (wait) {
-    const { trigger } = crew.watcher.store;
+    const { trigger } = hosting.watcher.store;
     trigger.waitBegan({ run });
     return rested.finally(() => trigger.waitEnded({ run }));
   }
   rested.catch(() => {});
   await resting;
-  return runReport(await currentView(crew, run), true);
+  return runReport(await currentView(hosting, run), true);
 }
 
-async function untilRest(crew: Crew, run: string): Promise<RunReport> {
-  const { host, watcher, session } = crew;
+async function untilRest(hosting: Hosting, run: string): Promise<RunReport> {
+  const { host, watcher, session } = hosting;
   const isAtRest = (view: RunView): boolean => statusOf(view, true) !== 'running';
   for (;;) {
     await watcher.follow(run).until(isAtRest, session.bus.signal);
     // Mail still under way, such as a receipt, may set it going again.
-    const view = await currentView(crew, run);
+    const view = await currentView(hosting, run);
     if (!isAtRest(view)) continue;
     if (statusOf(view, true) !== 'waiting') {
       await host.jobs.stopDriving(run);

@@ -5,6 +5,10 @@ import { TroupeError } from '../../common/errors.js';
 import { addUsage, noUsage } from '../../common/usage.js';
 import type { Contract } from '../../contract/model.js';
 import { readSettings } from '../../contract/settings.js';
+import { amendmentOf, limitsOf } from '../../jobs/planning/amendment.js';
+import { propose } from '../../jobs/planning/proposal.js';
+import { defaultAgent, requireReady, staff } from '../../jobs/planning/staff.js';
+import type { TaskFunction } from '../../jobs/task/function-worker.js';
 import type { Proposal } from '../../machines/goal/protocol.js';
 import { checkedWords } from '../../machines/goal/words.js';
 import type { Plan, StoredPlan } from '../../machines/plan.js';
@@ -12,14 +16,10 @@ import { needsWorktree } from '../../machines/staffing.js';
 import { isOpen } from '../../machines/steering/standing.js';
 import type { RunReport } from '../../views/run-report.js';
 import type { RunView } from '../../views/run-view.js';
-import type { Crew } from '../crew.js';
-import { amendmentOf, limitsOf } from '../goals/amendment.js';
-import { propose } from '../goals/proposal.js';
-import { namesFile } from '../goals/words.js';
-import type { TaskFunction } from '../step/function-worker.js';
+import type { Hosting } from '../hosting.js';
 import { currentView, type WaitOptions } from './drive.js';
 import { driveGoal, tellGoal } from './drive-goal.js';
-import { defaultAgent, requireReady, staff } from './staff.js';
+import { namesFile } from './names-file.js';
 import { gitOf, newRunId, readContract, type StartOptions, withLimits } from './start.js';
 
 export interface GoalOptions extends Omit<StartOptions, 'solo'>, WaitOptions {
@@ -32,21 +32,21 @@ export interface AmendOptions extends Omit<GoalOptions, 'base'> {
   run?: string;
 }
 
-export async function pursueGoal(crew: Crew, words: string, options: GoalOptions): Promise<RunReport> {
-  const { root } = crew.session.home;
+export async function pursueGoal(hosting: Hosting, words: string, options: GoalOptions): Promise<RunReport> {
+  const { root } = hosting.session.home;
   const text = checkedWords('goal', words);
   const run = newRunId();
-  const git = await gitOf(crew, run, options.base);
+  const git = await gitOf(hosting, run, options.base);
   const empty = { project: basename(root), tasks: [], settings: await readSettings(root) };
-  const contract = await withPlanner(crew, withLimits(empty, options), options.agent);
-  await crew.session.courier?.adopt(run);
-  const plan = await storeGoal(crew, { run, contract, git, spent: noUsage }, { text, yields: run });
-  return driveGoal(crew, { run, plan: plan.id, yields: run }, options, { type: 'goal.start', yes: options.yes });
+  const contract = await withPlanner(hosting, withLimits(empty, options), options.agent);
+  await hosting.session.sharedFiles?.adopt(run);
+  const plan = await storeGoal(hosting, { run, contract, git, spent: noUsage }, { text, yields: run });
+  return driveGoal(hosting, { run, plan: plan.id, yields: run }, options, { type: 'goal.start', yes: options.yes });
 }
 
 /** `change` is a sentence, the path of a contract, or a contract. */
-export async function amend(crew: Crew, change: string | object, options: AmendOptions): Promise<RunReport> {
-  const view = await currentView(crew, options.run);
+export async function amend(hosting: Hosting, change: string | object, options: AmendOptions): Promise<RunReport> {
+  const view = await currentView(hosting, options.run);
   const words = typeof change === 'string' && !namesFile(change) ? checkedWords('change', change) : undefined;
   const { run, goal, mode } = view;
   if (mode)
@@ -56,46 +56,52 @@ export async function amend(crew: Crew, change: string | object, options: AmendO
     );
   if (goal && !goal.amends && goal.state !== 'approved') {
     if (words && goal.state === 'waiting' && goal.waitsFor === 'approval')
-      return driveGoal(crew, { ...goal, run }, options, { type: 'goal.answer', text: words, yes: options.yes });
+      return driveGoal(hosting, { ...goal, run }, options, { type: 'goal.answer', text: words, yes: options.yes });
     const advice = 'To run a contract of your own instead, use `troupe run FILE`.';
     throw new TroupeError('not-started', `The run ${run} has no approved plan to amend. ${advice}`);
   }
   if (goal?.state === 'launching')
     throw new TroupeError('busy', `Another amendment of ${run} is being started. Let it, with \`troupe resume\`.`);
 
-  const old = await crew.runtime.plans.get(view.plan);
+  const old = await hosting.runtime.plans.get(view.plan);
   const { plan, proposal } = await (words
-    ? fromWords(crew, old, view, words, options)
-    : fromContract(crew, old, view, change, options));
+    ? fromWords(hosting, old, view, words, options)
+    : fromContract(hosting, old, view, change, options));
   if (goal && isOpen(goal))
-    await tellGoal(crew, goal, { type: 'goal.cancel', reason: 'A later amendment took its place.' });
+    await tellGoal(hosting, goal, { type: 'goal.cancel', reason: 'A later amendment took its place.' });
   const target = { run, plan: plan.id, yields: plan.stored.goal?.yields ?? '' };
-  return driveGoal(crew, target, options, { type: 'goal.start', yes: options.yes, proposal });
+  return driveGoal(hosting, target, options, { type: 'goal.start', yes: options.yes, proposal });
 }
 
 type Begun = { plan: Plan; proposal?: Proposal };
 
-async function fromWords(crew: Crew, old: Plan, view: RunView, text: string, options: AmendOptions): Promise<Begun> {
+async function fromWords(
+  hosting: Hosting,
+  old: Plan,
+  view: RunView,
+  text: string,
+  options: AmendOptions,
+): Promise<Begun> {
   if (!old.stored.git || old.tasks.some(({ worker }) => worker.type === 'function'))
     throw new TroupeError('no-planner', `The run ${view.run} has functions as tasks. Amend it with a contract object.`);
-  const settings = { ...old.settings, ...(await limitsOf(crew.runtime, old)) };
+  const settings = { ...old.settings, ...(await limitsOf(hosting.runtime, old)) };
   const limited = withLimits({ ...old.stored.contract, tasks: [], settings }, options);
-  const contract = await withPlanner(crew, limited, options.agent);
-  return { plan: await storeAmendment(crew, old, view, { text, contract, source: old.stored.source }) };
+  const contract = await withPlanner(hosting, limited, options.agent);
+  return { plan: await storeAmendment(hosting, old, view, { text, contract, source: old.stored.source }) };
 }
 
 async function fromContract(
-  crew: Crew,
+  hosting: Hosting,
   old: Plan,
   view: RunView,
   given: string | object,
   options: AmendOptions,
 ): Promise<Begun> {
-  const { runtime } = crew;
-  const reading = await readContract(crew, given, true);
+  const { runtime } = hosting;
+  const reading = await readContract(hosting, given, true);
   const contract = await staff(
     runtime,
-    withLimits(await withChoices(crew, reading.contract, old), options),
+    withLimits(await withChoices(hosting, reading.contract, old), options),
     options.agent,
   );
   if (!old.stored.git && contract.tasks.some(needsWorktree))
@@ -113,7 +119,7 @@ async function fromContract(
     );
   const source = typeof given === 'string' ? resolve(given) : undefined;
   const text = `The contract was edited${typeof given === 'string' ? ` in ${given}` : ''}.`;
-  const plan = await storeAmendment(crew, old, view, { text, contract: { ...stored, tasks: [] }, source });
+  const plan = await storeAmendment(hosting, old, view, { text, contract: { ...stored, tasks: [] }, source });
   return {
     plan,
     proposal: await propose(runtime, plan, 0, { contract: stored, amendment, byPerson: true, warnings: [] }),
@@ -121,32 +127,32 @@ async function fromContract(
 }
 
 /** What a person chose for the run with flags holds on, where the edited contract is silent. */
-async function withChoices({ runtime }: Crew, contract: Contract, old: Plan): Promise<Contract> {
+async function withChoices({ runtime }: Hosting, contract: Contract, old: Plan): Promise<Contract> {
   const { budget, defaultAgent = old.settings.defaultAgent } = contract.settings;
   const kept = (await limitsOf(runtime, old)).budget;
   return { ...contract, settings: { ...contract.settings, defaultAgent, budget: { ...kept, ...budget } } };
 }
 
 /** The default agent plans. */
-async function withPlanner({ runtime }: Crew, contract: Contract, chosen: string | undefined): Promise<Contract> {
+async function withPlanner({ runtime }: Hosting, contract: Contract, chosen: string | undefined): Promise<Contract> {
   const agent = chosen ?? (await defaultAgent(runtime, contract.settings));
   await requireReady(runtime, agent, contract.settings);
   return staff(runtime, contract, agent);
 }
 
 async function storeAmendment(
-  crew: Crew,
+  hosting: Hosting,
   { id: amends, stored: { git } }: Plan,
   { run, head, spending }: RunView,
   { text, contract, source }: { text: string; contract: Contract; source?: string },
 ): Promise<Plan> {
   const spent = spending.map(({ usage }) => usage).reduce(addUsage, noUsage);
   const plan = { run, contract, source, spent, git: git && { ...git, start: head ?? git.start } };
-  return storeGoal(crew, plan, { text, yields: await nextPlanId(crew, run), amends });
+  return storeGoal(hosting, plan, { text, yields: await nextPlanId(hosting, run), amends });
 }
 
 function storeGoal(
-  { runtime }: Crew,
+  { runtime }: Hosting,
   plan: Omit<StoredPlan, 'id' | 'carried'>,
   goal: NonNullable<StoredPlan['goal']>,
 ): Promise<Plan> {
@@ -155,7 +161,7 @@ function storeGoal(
 }
 
 /** Two amendments at the same moment get different numbers. */
-async function nextPlanId({ session }: Crew, run: string): Promise<string> {
+async function nextPlanId({ session }: Hosting, run: string): Promise<string> {
   const counted = await session.bus.store.update(`plans.${run}`, z.object({ count: z.number() }), (old) => ({
     count: (old?.count ?? 1) + 1,
   }));

@@ -1,7 +1,7 @@
 import { readPack } from '../../contract/pack.js';
 import { readSettings } from '../../contract/settings.js';
 import type { TaskReport } from '../../views/run-report.js';
-import type { Crew } from '../crew.js';
+import type { Hosting } from '../hosting.js';
 import { drive } from './drive.js';
 import { accept, startRun } from './start.js';
 
@@ -15,12 +15,12 @@ export interface LeafOptions {
 export type LeafResult = TaskReport & { run: string; branch: string | null };
 
 /** One pack is a run of one task, so it gets the same checks, ladder and branch as any other. */
-export async function spawnLeaf(crew: Crew, { owner, pack }: LeafOptions): Promise<LeafResult> {
-  const { runtime, session } = crew;
+export async function spawnLeaf(hosting: Hosting, { owner, pack }: LeafOptions): Promise<LeafResult> {
+  const { runtime, session } = hosting;
   if (owner !== 'leader') await runtime.roster.require(owner);
   const reading = accept(session, await readPack(pack, owner, await readSettings(session.home.root)));
-  const plan = await startRun(crew, reading, {});
-  const { run, branch, tasks } = await drive(crew, plan.run, {});
+  const plan = await startRun(hosting, reading, {});
+  const { run, branch, tasks } = await drive(hosting, plan.run, {});
   const [task] = tasks;
   if (!task) throw new Error(`The run ${run} lost its task.`);
   return { ...task, run, branch };

@@ -7,13 +7,13 @@ import type { Budget, Contract } from '../../contract/model.js';
 import { pathInside, type Reading, readContractFile, readContractObject } from '../../contract/read.js';
 import { SETTINGS_FILE } from '../../contract/settings.js';
 import { nameSome } from '../../evidence/caps.js';
+import { staff } from '../../jobs/planning/staff.js';
+import type { TaskFunction } from '../../jobs/task/function-worker.js';
 import type { Plan, StoredPlan } from '../../machines/plan.js';
 import { needsWorktree } from '../../machines/staffing.js';
-import type { Crew } from '../crew.js';
-import { writePlanFiles } from '../disk/plan-files.js';
+import { writePlanFiles } from '../../store/plan-files.js';
+import type { Hosting } from '../hosting.js';
 import { enrol } from '../members.js';
-import type { TaskFunction } from '../step/function-worker.js';
-import { staff } from './staff.js';
 
 export interface StartOptions {
   /** Lets a contract have one task. */
@@ -30,7 +30,7 @@ export type Accepted = Extract<Reading, { ok: true }>;
 
 /** Reads a contract from a file or an object. Throws a ContractError with all its faults. */
 export async function readContract(
-  { runtime, session }: Crew,
+  { runtime, session }: Hosting,
   contract: string | object,
   solo?: boolean,
 ): Promise<Accepted> {
@@ -42,7 +42,7 @@ export async function readContract(
   );
 }
 
-export function accept({ notify }: Crew['session'], reading: Reading): Accepted {
+export function accept({ notify }: Hosting['session'], reading: Reading): Accepted {
   if (!reading.ok) throw new ContractError(reading.errors, reading.warnings);
   if (reading.imported) notify(reading.imported.summary);
   for (const warning of reading.warnings) notify(renderDiagnostic(warning, 'warning'));
@@ -51,17 +51,19 @@ export function accept({ notify }: Crew['session'], reading: Reading): Accepted 
 
 /** Stores a run's plan and hands it to the leader. No work starts until a host drives the run. */
 export async function startRun(
-  crew: Crew,
+  hosting: Hosting,
   reading: Accepted,
   options: StartOptions & { source?: string },
 ): Promise<Plan> {
-  const { runtime, session } = crew;
+  const { runtime, session } = hosting;
   const run = newRunId();
-  const git = reading.contract.tasks.some(needsWorktree) ? await gitOf(crew, run, options.base, options.source) : null;
+  const git = reading.contract.tasks.some(needsWorktree)
+    ? await gitOf(hosting, run, options.base, options.source)
+    : null;
   const contract = await staff(runtime, withLimits(reading.contract, options), options.agent);
   if (git) writePlanFiles(session.home.root, reading);
   if (reading.functions.size > 0) runtime.functions.set(run, reading.functions as Map<string, TaskFunction>);
-  return launchPlan(crew, {
+  return launchPlan(hosting, {
     id: run,
     run,
     contract,
@@ -72,12 +74,12 @@ export async function startRun(
   });
 }
 
-export async function launchPlan(crew: Pick<Crew, 'runtime' | 'session'>, stored: StoredPlan): Promise<Plan> {
-  const { runtime, session } = crew;
-  await enrolOwners(crew, stored.contract);
+export async function launchPlan(hosting: Pick<Hosting, 'runtime' | 'session'>, stored: StoredPlan): Promise<Plan> {
+  const { runtime, session } = hosting;
+  await enrolOwners(hosting, stored.contract);
   const settings = runtime.keys.withhold(stored.run, stored.contract.settings);
   const plan = await runtime.plans.put({ ...stored, contract: { ...stored.contract, settings } });
-  if (stored.git) await session.courier?.adopt(stored.run);
+  if (stored.git) await session.sharedFiles?.adopt(stored.run);
   await session.sender.send(plan.dispatcher, { type: 'run.start' });
   return plan;
 }
@@ -90,7 +92,7 @@ export function newRunId(): string {
 
 /** `source` is the contract's file. */
 export async function gitOf(
-  { runtime, session }: Crew,
+  { runtime, session }: Hosting,
   run: string,
   revision = 'HEAD',
   source?: string,
@@ -126,10 +128,13 @@ export function withLimits(
   };
 }
 
-async function enrolOwners(crew: Pick<Crew, 'runtime' | 'session'>, { tasks, settings }: Contract): Promise<void> {
+async function enrolOwners(
+  hosting: Pick<Hosting, 'runtime' | 'session'>,
+  { tasks, settings }: Contract,
+): Promise<void> {
   const members = new Map(tasks.map(({ owner: name }) => [name, { name }]));
   for (const member of settings.members) members.set(member.name, member);
   members.delete('leader');
   const waiting = [...members.values()];
-  while (waiting.length > 0) await Promise.all(waiting.splice(0, 200).map((member) => enrol(crew, member)));
+  while (waiting.length > 0) await Promise.all(waiting.splice(0, 200).map((member) => enrol(hosting, member)));
 }

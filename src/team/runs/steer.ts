@@ -4,16 +4,16 @@ import { TroupeError } from '../../common/errors.js';
 import { taskNamed } from '../../common/task-named.js';
 import type { Budget } from '../../contract/model.js';
 import { nameSome } from '../../evidence/caps.js';
+import type { TaskFunction } from '../../jobs/task/function-worker.js';
 import type { Plan } from '../../machines/plan.js';
 import type { Act, ActOptions, Request } from '../../machines/steering/act.js';
 import { forGoal } from '../../machines/steering/goal.js';
 import { isOver, type Letter, lettersFor, limitsFor, rejectsRun } from '../../machines/steering/plan.js';
 import { type RunReport, runReport } from '../../views/run-report.js';
 import type { RunView } from '../../views/run-view.js';
-import type { Crew } from '../crew.js';
+import type { Hosting } from '../hosting.js';
 import { checkOptions } from '../options.js';
 import { isDriven } from '../reading.js';
-import type { TaskFunction } from '../step/function-worker.js';
 import { currentView, drive, type WaitOptions } from './drive.js';
 import { driveGoal, tellGoal } from './drive-goal.js';
 
@@ -40,61 +40,65 @@ export interface ApproveOptions extends SteerOptions {
   junit?: string;
 }
 
-export async function steer(crew: Crew, request: Request, options: SteerOptions & ActOptions): Promise<RunReport> {
+export async function steer(
+  hosting: Hosting,
+  request: Request,
+  options: SteerOptions & ActOptions,
+): Promise<RunReport> {
   checkOptions(options);
-  const view = await currentView(crew, options.run);
+  const view = await currentView(hosting, options.run);
   const { run, goal } = view;
   const act: Act = { ...options, ...request, ...signature() };
   if (goal) {
     const { notices, mail } = forGoal(goal, view, act);
-    for (const notice of notices) await tellGoal(crew, goal, notice);
-    if (mail) return driveGoal(crew, { ...goal, run }, options, mail);
+    for (const notice of notices) await tellGoal(hosting, goal, notice);
+    if (mail) return driveGoal(hosting, { ...goal, run }, options, mail);
   }
-  if (rejectsRun(view, act)) return steer(crew, { verb: 'cancel', task: undefined }, { ...options, run });
+  if (rejectsRun(view, act)) return steer(hosting, { verb: 'cancel', task: undefined }, { ...options, run });
 
-  const plan = await crew.runtime.plans.get(view.plan);
-  const letters = await Promise.all(lettersFor(view, plan, act).map((letter) => withCommit(crew, letter)));
-  if (act.verb === 'cancel') return stop(crew, run, act.task, letters, options);
-  await takeFunctions(crew, view, plan, options);
-  return drive(crew, run, options, () => post(crew, run, [...limitsFor(view, options), ...letters]));
+  const plan = await hosting.runtime.plans.get(view.plan);
+  const letters = await Promise.all(lettersFor(view, plan, act).map((letter) => withCommit(hosting, letter)));
+  if (act.verb === 'cancel') return stop(hosting, run, act.task, letters, options);
+  await takeFunctions(hosting, view, plan, options);
+  return drive(hosting, run, options, () => post(hosting, run, [...limitsFor(view, options), ...letters]));
 }
 
-export async function post({ session, host }: Crew, run: string, letters: Letter[]): Promise<void> {
+export async function post({ session, host }: Hosting, run: string, letters: Letter[]): Promise<void> {
   await Promise.all(letters.map(([to, mail]) => session.sender.send(to, mail)));
   await host.idleAbout(() => run);
 }
 
 /** A person names a fix by any ref, and a task takes a commit. */
-async function withCommit({ runtime }: Crew, [to, mail]: Letter): Promise<Letter> {
+async function withCommit({ runtime }: Hosting, [to, mail]: Letter): Promise<Letter> {
   if (mail.type !== 'retry' || mail.from === undefined) return [to, mail];
   return [to, { ...mail, from: await (await runtime.repository()).resolve(mail.from) }];
 }
 
 async function stop(
-  crew: Crew,
+  hosting: Hosting,
   run: string,
   task: string | undefined,
   letters: Letter[],
   options: WaitOptions,
 ): Promise<RunReport> {
   // Said before this host takes the run's jobs, so that none of them starts only to be stopped.
-  await post(crew, run, letters);
-  if (task === undefined || !(await isDriven(crew.session, run))) return drive(crew, run, options);
+  await post(hosting, run, letters);
+  if (task === undefined || !(await isDriven(hosting.session, run))) return drive(hosting, run, options);
   // The rest of the run is in good hands, and may take hours.
   const hasStopped = ({ tasks }: RunView): boolean => isOver(taskNamed(tasks, task));
-  if (options.wait !== false) await crew.watcher.follow(run).until(hasStopped, crew.session.bus.signal);
-  return runReport(await currentView(crew, run), true);
+  if (options.wait !== false) await hosting.watcher.follow(run).until(hasStopped, hosting.session.bus.signal);
+  return runReport(await currentView(hosting, run), true);
 }
 
 /** Throws if the run has function tasks that neither this process nor another could do. */
-async function takeFunctions(crew: Crew, view: RunView, plan: Plan, options: SteerOptions): Promise<void> {
-  const { functions } = crew.runtime;
+async function takeFunctions(hosting: Hosting, view: RunView, plan: Plan, options: SteerOptions): Promise<void> {
+  const { functions } = hosting.runtime;
   if (options.functions) functions.set(view.run, new Map(Object.entries(options.functions)));
   const lacking = view.tasks.filter(
     ({ id, index, state }) =>
       state !== 'accepted' && plan.task(index).worker.type === 'function' && !functions.get(view.run)?.has(id),
   );
-  if (lacking.length > 0 && !(await isDriven(crew.session, view.run))) {
+  if (lacking.length > 0 && !(await isDriven(hosting.session, view.run))) {
     const message = `The tasks ${nameSome(lacking.map(({ id }) => id))} are functions, which cannot be stored. Go on from your program, with team.resume({ functions }).`;
     throw new TroupeError('no-function', message);
   }

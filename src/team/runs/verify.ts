@@ -1,11 +1,11 @@
 import { TroupeError } from '../../common/errors.js';
 import type { Evidence } from '../../evidence/evidence.js';
-import { logFile } from '../disk/logs.js';
-import { readRun } from '../records/journal.js';
-import type { Runtime } from '../runtime.js';
-import { Bench } from '../work/bench.js';
-import { queueState } from '../work/queue-state.js';
-import { brief, checkAgain } from '../work/task-checks.js';
+import { JobWorktree } from '../../jobs/shared/job-worktree.js';
+import type { Runtime } from '../../jobs/shared/runtime.js';
+import { brief, checkAgain } from '../../jobs/shared/task-checks.js';
+import { readRun } from '../../store/journal.js';
+import { logFile } from '../../store/logs.js';
+import { queueState } from '../../store/queue-state.js';
 
 export interface Verification {
   run: string;
@@ -26,7 +26,7 @@ export interface Verification {
 export async function verify(runtime: Runtime, typed?: string): Promise<Verification> {
   const { bus, home } = runtime.session;
   const view = await readRun(bus, typed);
-  await runtime.session.courier?.showBranch(view);
+  await runtime.session.sharedFiles?.showBranch(view);
   const { run, plan: planId, state, branch, head: recordedHead, tasks: views } = view;
   if (state === 'running' || state === 'waiting')
     throw new TroupeError('not-finished', `The run ${run} has not finished. Run \`troupe resume\` first.`);
@@ -40,7 +40,7 @@ export async function verify(runtime: Runtime, typed?: string): Promise<Verifica
       `The branch ${branch} is gone. Bring it back with \`git branch ${branch} ${recordedHead.slice(0, 12)}\`.`,
     );
 
-  return Bench.lend(runtime, plan.settings, logFile(home, run, 'verify'), bus.signal, async (bench) => {
+  return JobWorktree.lend(runtime, plan.settings, logFile(home, run, 'verify'), bus.signal, async (jobTree) => {
     const result: Omit<Verification, 'ok'> = {
       run,
       branch,
@@ -52,7 +52,7 @@ export async function verify(runtime: Runtime, typed?: string): Promise<Verifica
       mismatches: [],
     };
     for (const { id, index } of views.filter((task) => task.state === 'accepted')) {
-      const evidence = brief(await checkAgain(bench, head, plan.task(index)));
+      const evidence = brief(await checkAgain(jobTree, head, plan.task(index)));
       result.tasks.push({ id, passed: evidence.every(({ passed }) => passed), evidence });
       for (const item of evidence) {
         if (item.kind !== 'file') continue;
@@ -62,7 +62,7 @@ export async function verify(runtime: Runtime, typed?: string): Promise<Verifica
       }
     }
     const { standards } = await queueState(runtime, plan);
-    result.project = brief(await bench.checkProject(head, [...standards.checks, ...standards.deferred], standards));
+    result.project = brief(await jobTree.checkProject(head, [...standards.checks, ...standards.deferred], standards));
     const passed = [...result.tasks, ...result.project].every((each) => each.passed);
     const faults = result.missing.length + result.mismatches.length;
     return { ...result, ok: passed && faults === 0 && head === recordedHead };

@@ -4,13 +4,13 @@ import prettyMs from 'pretty-ms';
 import { z } from 'zod';
 import type { Envelope } from '../../bus/envelope.js';
 import { nameOf } from '../../bus/subjects.js';
+import { parseArgument } from '../../common/arguments.js';
 import { TroupeError } from '../../common/errors.js';
 import type { Budget } from '../../contract/model.js';
-import { parseArgument } from '../arguments.js';
+import type { Session } from '../../session/session.js';
+import { envelopeIn } from '../../store/journal.js';
+import { firstIn, replyIn } from '../../store/listen.js';
 import type { Members } from '../members.js';
-import { envelopeIn } from '../records/journal.js';
-import type { Session } from '../session.js';
-import { firstIn, replyIn } from './listen.js';
 
 export interface AskOptions {
   /** The agent that thinks, for a member that names none. */

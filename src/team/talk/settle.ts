@@ -6,13 +6,13 @@ import { didYouMean } from '../../common/nearest.js';
 import { everyTask } from '../../machines/steering/standing.js';
 import { describeMove } from '../../machines/talk/letter.js';
 import type { OpenQuestion } from '../../machines/talk/questions.js';
+import { firstIn } from '../../store/listen.js';
+import { openQuestions } from '../../store/questions.js';
 import type { RunReport } from '../../views/run-report.js';
-import type { Crew } from '../crew.js';
-import { openQuestions } from '../records/questions.js';
+import type { Hosting } from '../hosting.js';
 import { currentView, type WaitOptions } from '../runs/drive.js';
 import { type RunLimits, steer } from '../runs/steer.js';
 import { type Answer, replyAfter } from './ask.js';
-import { firstIn } from './listen.js';
 
 /** `approve` is for a disputed boundary. Without it the boundary stays. */
 export type Ruling = { text: string; approve?: false } | { approve: boolean; text?: string };
@@ -28,9 +28,14 @@ export interface Settlement {
   run?: RunReport;
 }
 
-export async function settle(crew: Crew, id: string, ruling: Ruling, options: SettleOptions): Promise<Settlement> {
-  const { session } = crew;
-  const question = await find(crew, id, ruling);
+export async function settle(
+  hosting: Hosting,
+  id: string,
+  ruling: Ruling,
+  options: SettleOptions,
+): Promise<Settlement> {
+  const { session } = hosting;
+  const question = await find(hosting, id, ruling);
   const { asker, thread } = question;
   const send = (): Promise<number> => session.sender.send({ address: addressOf(asker) }, mailFor(question, ruling));
   if (thread) return { question, reply: await replyAfter(session, thread, send) };
@@ -39,10 +44,10 @@ export async function settle(crew: Crew, id: string, ruling: Ruling, options: Se
   const range = { filter: bus.subjects.event('question.settled'), from: (await bus.end('events')) + 1 };
   await send();
   await firstIn(bus, 'events', range, bus.signal, ({ body }) => body.id === id || undefined);
-  return { question, run: await releaseTask(crew, question, ruling, options) };
+  return { question, run: await releaseTask(hosting, question, ruling, options) };
 }
 
-async function find({ session, host }: Crew, id: string, { text, approve }: Ruling): Promise<OpenQuestion> {
+async function find({ session, host }: Hosting, id: string, { text, approve }: Ruling): Promise<OpenQuestion> {
   await host.idleAbout(() => id);
   const open = await openQuestions(session.bus);
   const question = open.find((each) => each.id === id);
@@ -65,13 +70,13 @@ function mailFor(
 }
 
 async function releaseTask(
-  crew: Crew,
+  hosting: Hosting,
   { move, serves }: OpenQuestion,
   { approve, text = '' }: Ruling,
   options: SettleOptions,
 ): Promise<RunReport | undefined> {
   if (!move || !serves) return undefined;
-  const task = everyTask(await currentView(crew, serves.run)).find(
+  const task = everyTask(await currentView(hosting, serves.run)).find(
     ({ state, waitsFor, reason }) =>
       state === 'waiting' && waitsFor === 'answer' && reason?.includes(describeMove(move)),
   );
@@ -79,5 +84,5 @@ async function releaseTask(
   const word = approve
     ? `Approved: ${move.path} is ${move.to}'s now. Name it in \`needs\`, and change it.`
     : `Rejected: ${move.path} stays with ${move.from}. ${text}`.trim();
-  return steer(crew, { verb: 'answer', text: word }, { ...options, run: serves.run, task: task.id });
+  return steer(hosting, { verb: 'answer', text: word }, { ...options, run: serves.run, task: task.id });
 }

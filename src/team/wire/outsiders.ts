@@ -5,9 +5,9 @@ import { JOIN_SERVICE, type JoinAnswer, type JoinRequest, joinRequestSchema } fr
 import { memberAddress, nameOf } from '../../bus/subjects.js';
 import { printableLine } from '../../common/printable.js';
 import { isReservedName } from '../../contract/names.js';
-import { envelopeIn } from '../records/journal.js';
-import { OUTSIDE_MEMBER, Roster } from '../records/roster.js';
-import type { Session } from '../session.js';
+import type { Session } from '../../session/session.js';
+import { envelopeIn } from '../../store/journal.js';
+import { OUTSIDE_MEMBER, Roster } from '../../store/roster.js';
 
 /** Lets outside members join, and tells the person of each message that is set aside, until the session closes. */
 export function serveOutsiders(session: Session): void {

@@ -1,8 +1,8 @@
 import { runningLocalServer } from '../../bus/server/local.js';
 import { token } from '../../bus/subjects.js';
 import { TroupeError } from '../../common/errors.js';
-import { defaultTeamName, findHome } from '../disk/home.js';
-import type { SessionOptions } from '../session.js';
+import type { SessionOptions } from '../../session/session.js';
+import { defaultTeamName, findHome } from '../../store/home.js';
 
 /** The variables with which another NATS client reaches a team. `TROUPE_SUBJECT` is the start of the team's subjects. */
 export async function reachTeam({

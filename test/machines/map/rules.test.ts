@@ -4,7 +4,7 @@ import { contradictions } from '../../../src/machines/contradictions.js';
 import { refusalOf } from '../../../src/machines/map/conditions.js';
 import { decompose } from '../../../src/machines/map/decompose.js';
 import { synthesise } from '../../../src/machines/map/synthesis.js';
-import { readItems } from '../../../src/team/map/items.js';
+import { readItems } from '../../../src/team/runs/map-items.js';
 import { makeRepository } from '../../support/repository.js';
 
 test.each([

@@ -8,7 +8,7 @@ import { seal } from '../../../src/actors/outbox.js';
 import { Seen } from '../../../src/actors/seen.js';
 import type { Envelope } from '../../../src/bus/envelope.js';
 import type { Plan } from '../../../src/machines/plan.js';
-import { createCast } from '../../../src/team/cast.js';
+import { createRegistry } from '../../../src/team/machines.js';
 import { RunFold } from '../../../src/views/run-fold.js';
 
 export type OpenJob = JobOrder & { owner: Identity; input; cancelled?: boolean; progress?: object };
@@ -22,14 +22,14 @@ export class Office {
   /** What happened, to print when a rule breaks. */
   readonly story: string[] = [];
   now = 0;
-  private readonly cast;
+  private readonly registry;
   private posted = 0;
 
   constructor(
     plans: Map<string, Plan>,
     private readonly watch: (effect: Effect, from: Identity) => void,
   ) {
-    this.cast = createCast({ plans: { get: async (id) => plans.get(id) } } as never, {});
+    this.registry = createRegistry({ plans: { get: async (id) => plans.get(id) } } as never, {});
   }
 
   post(from: string, to: Identity, event) {
@@ -74,8 +74,8 @@ export class Office {
   private async resident(identity: Identity) {
     const key = keyOf(identity);
     if (!this.residents.has(key)) {
-      const { machine, input } = await this.cast.birth(identity);
-      const definition = await this.cast.define(machine, identity);
+      const { machine, input } = await this.registry.birth(identity);
+      const definition = await this.registry.define(machine, identity);
       const seen = new Seen(undefined, key, { seen: [], spilled: false });
       this.residents.set(key, {
         identity,

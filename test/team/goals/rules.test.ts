@@ -5,9 +5,9 @@ import { readContractObject } from '../../../src/contract/read.js';
 import { writtenTask } from '../../../src/contract/schema/task.js';
 import { defaultSettings } from '../../../src/contract/settings.js';
 import { writeTask } from '../../../src/contract/write.js';
-import { judge } from '../../../src/team/goals/judge.js';
-import { namesFile } from '../../../src/team/goals/words.js';
-import { prompt } from '../../../src/team/work/prompts.js';
+import { judge } from '../../../src/jobs/planning/judge.js';
+import { prompt } from '../../../src/jobs/shared/prompts.js';
+import { namesFile } from '../../../src/team/runs/names-file.js';
 import { plan, task } from './planner.js';
 
 const settings = {

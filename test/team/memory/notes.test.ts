@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
-import { Memory, ROOM } from '../../../src/team/memory/memory.js';
-import { Notes } from '../../../src/team/records/notes.js';
-import { openSession } from '../../../src/team/session.js';
+import { openSession } from '../../../src/session/session.js';
+import { Memory, ROOM } from '../../../src/store/memory/memory.js';
+import { Notes } from '../../../src/store/memory/notes.js';
 import { commandAgent } from '../../support/command-agent.js';
 import { configure, members } from '../../support/members.js';
 import { commitAll, git } from '../../support/repository.js';

@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { callTool } from '../../../src/agents/tools/call-tool.js';
-import { reportTool } from '../../../src/team/tools/report.js';
+import { reportTool } from '../../../src/jobs/shared/tools/report.js';
 import { scratch } from '../../support/scratch.js';
 
 test.each([

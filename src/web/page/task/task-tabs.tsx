@@ -1,5 +1,5 @@
 import type { VNode } from 'preact';
-import type { TaskLog } from '../../../team/reports/task-work.js';
+import type { TaskLog } from '../../../team/watching/task-work.js';
 import type { TaskDetail, TaskRow } from '../../protocol.js';
 import { type Loaded, type Query, useLoaded } from '../requests.js';
 import { linkTo, type Route } from '../route.js';

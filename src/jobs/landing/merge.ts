@@ -1,0 +1,126 @@
+import type { Job } from '../../actors/job.js';
+import { printableLine } from '../../common/printable.js';
+import { boundaryOf, isInside } from '../../contract/paths/boundary.js';
+import { nameSome } from '../../evidence/caps.js';
+import type { Evidence } from '../../evidence/evidence.js';
+import type { Plan } from '../../machines/plan.js';
+import type { MergeOutcome, Offer } from '../../machines/protocol.js';
+import type { QueueOrder } from '../../machines/queue/context.js';
+import type { Failure } from '../../machines/step.js';
+import { logFile } from '../../store/logs.js';
+import type { Repository } from '../../workspace/workspace.js';
+import { combine } from '../shared/combine.js';
+import { JobWorktree } from '../shared/job-worktree.js';
+import type { Runtime } from '../shared/runtime.js';
+import { brief, checkAgain, failureIn } from '../shared/task-checks.js';
+
+// A batch's evidence comes back in one message.
+const CHECKS_PER_BATCH = 120;
+
+interface Candidate {
+  head: string;
+  merged: (Offer & { landsAs: string | null })[];
+  conflicts: string[];
+}
+
+/** Puts offered changes on the head, one commit each, and checks the result. It moves no ref. */
+export async function merge(
+  runtime: Runtime,
+  { input: order, name, signal }: Job<QueueOrder<'merge'>>,
+): Promise<MergeOutcome> {
+  const plan = await runtime.plans.get(order.plan);
+  const repository = await runtime.repository();
+  return JobWorktree.lend(
+    runtime,
+    plan.settings,
+    logFile(runtime.session.home, plan.run, `${plan.id}-${name}`),
+    signal,
+    async (jobTree) => {
+      const { head, merged, conflicts } = await buildCandidate(plan, repository, jobTree, order);
+      const refuse = (failure: Failure): MergeOutcome => ({
+        tried: Math.max(merged.length, 1),
+        failure,
+        head: order.head,
+        landed: [],
+        shared: [],
+      });
+      if (merged.length === 0)
+        return refuse({
+          reason: `It conflicts with work that was accepted meanwhile, in ${nameSome(conflicts)}.`,
+          evidence: [],
+          overtaken: true,
+        });
+
+      const tree = await repository.treeOf(head);
+      const landed: MergeOutcome['landed'] = [];
+      for (const { index, commit, landsAs } of merged) {
+        const evidence =
+          (await repository.treeOf(commit)) === tree ? [] : await checkAgain(jobTree, head, plan.task(index));
+        const failure = failureIn(evidence, 'Merged with the accepted work, it fails its own check');
+        if (failure) return refuse(failure);
+        landed.push({ index, commit: landsAs, evidence: brief(evidence) });
+      }
+
+      const shared: Evidence[] = await jobTree.checkProject(head, order.standards.checks, order.standards);
+      const failure = failureIn(shared, "Merged with the accepted work, it fails the project's check");
+      if (failure) return refuse(failure);
+      for (const index of await touchedTasks(plan, repository, order, head)) {
+        const evidence = await checkAgain(jobTree, head, plan.task(index));
+        const broken = failureIn(evidence, `It breaks the accepted task ${plan.task(index).id}`);
+        if (broken) return refuse(broken);
+        shared.push(...evidence.filter((item) => !shared.includes(item)));
+      }
+      return { tried: merged.length, head, landed, shared: brief(shared.slice(0, CHECKS_PER_BATCH / 2)) };
+    },
+  );
+}
+
+/** Stops before a change that conflicts: it gets a turn of its own once those before it are settled. */
+async function buildCandidate(
+  plan: Plan,
+  repository: Repository,
+  jobTree: JobWorktree,
+  order: QueueOrder<'merge'>,
+): Promise<Candidate> {
+  const candidate: Candidate = { head: order.head, merged: [], conflicts: [] };
+  let tree = await repository.treeOf(order.head);
+  let checks = 0;
+  for (const offer of order.offers) {
+    const task = plan.task(offer.index);
+    checks += task.checks.length + task.outputs.length;
+    if (candidate.merged.length > 0 && checks > CHECKS_PER_BATCH) break;
+    const combined = await combine(repository, jobTree, candidate.head, offer.commit);
+    if (combined.conflicts.length > 0) return { ...candidate, conflicts: combined.conflicts };
+    const landsAs =
+      combined.tree === tree
+        ? null
+        : await repository.commit(combined.tree, [candidate.head], commitMessage(plan, offer.index));
+    candidate.merged.push({ ...offer, landsAs });
+    candidate.head = landsAs ?? candidate.head;
+    tree = combined.tree;
+  }
+  return candidate;
+}
+
+async function touchedTasks(
+  plan: Plan,
+  repository: Repository,
+  { head: before, accepted, offers }: QueueOrder<'merge'>,
+  head: string,
+): Promise<number[]> {
+  const others = accepted.filter((index) => !offers.some((offer) => offer.index === index));
+  if (others.length === 0) return [];
+  const changes = await repository.changes(before, head);
+  return others.filter((index) => {
+    const boundary = boundaryOf(plan.task(index));
+    return changes.some(({ path }) => isInside(boundary, path));
+  });
+}
+
+function commitMessage(plan: Plan, index: number): string {
+  const { id, owner, description } = plan.task(index);
+  const headline = [...printableLine(description.trim().split('\n')[0] ?? '')];
+  const subject = headline.length > 72 ? `${headline.slice(0, 71).join('')}…` : headline.join('');
+  const trailers = [`Troupe-Task: ${id}`, `Troupe-Owner: ${owner}`, `Troupe-Run: ${plan.run}`].map(printableLine);
+  return `${subject || printableLine(id)}\n\n${trailers.join('\n')}\n`;
+}

@@ -1,0 +1,76 @@
+import type { Job } from '../../actors/job.js';
+import { slug } from '../../common/slug.js';
+import { nameSome } from '../../evidence/caps.js';
+import type { Plan } from '../../machines/plan.js';
+import type { Repair } from '../../machines/protocol.js';
+import type { QueueOrder } from '../../machines/queue/context.js';
+import { logFile } from '../../store/logs.js';
+import { parentsOf } from '../../workspace/trees.js';
+import { combine } from '../shared/combine.js';
+import { JobWorktree } from '../shared/job-worktree.js';
+import { landings } from '../shared/landings.js';
+import type { Runtime } from '../shared/runtime.js';
+
+/**
+ * Merges a commit of the user's into the run's head. A file in conflict takes the user's side, and goes back to the
+ * task that changed it with both sides marked.
+ */
+export async function update(
+  runtime: Runtime,
+  { input: order, name, signal }: Job<QueueOrder<'update'>>,
+): Promise<{ head: string; repairs: Repair[] }> {
+  const plan = await runtime.plans.get(order.plan);
+  const repository = await runtime.repository();
+  const log = logFile(runtime.session.home, plan.run, `${plan.id}-${name}`);
+  const { tree, conflicts } = await JobWorktree.lend(runtime, plan.settings, log, signal, (jobTree) =>
+    combine(repository, jobTree, order.head, order.commit),
+  );
+  const settled = await repository.replacePaths(tree, order.commit, conflicts);
+  const head = await repository.commit(
+    settled,
+    [order.head, order.commit],
+    `Merge ${order.commit.slice(0, 12)} into the run\n\nTroupe-Run: ${plan.run}\n`,
+  );
+  await repository.writeRef(`refs/troupe/${plan.id}/@${name}`, head);
+
+  const repairs: Repair[] = [];
+  for (const [index, paths] of await ownersOf(runtime, plan, order, conflicts)) {
+    const commit = await repository.commit(
+      await repository.replacePaths(settled, tree, paths),
+      [head],
+      'Both sides of a conflict',
+    );
+    const ref = `refs/troupe/${plan.id}/${slug(plan.task(index).id)}/${name}`;
+    await repository.writeRef(ref, commit);
+    const failure = {
+      reason: `It conflicts with commits made meanwhile on your branch, in ${nameSome(paths)}.`,
+      evidence: [],
+    };
+    repairs.push({ index, failure, work: { base: head, commit, ref, changed: true, conflicts: paths } });
+  }
+  return { head, repairs };
+}
+
+/** Each path goes to the task that changed it last. One that none did, as after a rename, goes to the last task to land. */
+async function ownersOf(
+  runtime: Runtime,
+  plan: Plan,
+  { head, commit: theirs }: QueueOrder<'update'>,
+  conflicts: readonly string[],
+): Promise<Map<number, string[]>> {
+  const owners = new Map<number, string[]>();
+  const open = new Set(conflicts);
+  const repository = await runtime.repository();
+  const newestFirst = conflicts.length > 0 ? (await landings(runtime, plan, head)).reverse() : [];
+  for (const { commit, index } of newestFirst) {
+    if (index === undefined || open.size === 0) continue;
+    const paths = (await repository.changes(`${commit}^`, commit))
+      .flatMap(({ path }) => [...parentsOf(path), path])
+      .flatMap((path) => [path, `${path}~${head}`, `${path}~${theirs}`])
+      .filter((path) => open.delete(path));
+    if (paths.length > 0) owners.set(index, [...(owners.get(index) ?? []), ...paths]);
+  }
+  const last = newestFirst.find(({ index }) => index !== undefined)?.index ?? 0;
+  if (open.size > 0) owners.set(last, [...(owners.get(last) ?? []), ...open]);
+  return owners;
+}

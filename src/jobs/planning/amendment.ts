@@ -1,0 +1,99 @@
+import { z } from 'zod';
+import { budgetSchema, type Contract, type Settings } from '../../contract/model.js';
+import type { TaskChange } from '../../machines/goal/protocol.js';
+import { type Legacy, legacySchema, type Plan, type StoredPlan } from '../../machines/plan.js';
+import { standardsSchema } from '../../machines/protocol.js';
+import { contextOf } from '../../store/machine-state.js';
+import type { RunView } from '../../views/run-view.js';
+import type { Runtime } from '../shared/runtime.js';
+import { type Changes, changesOf, withoutReproduction } from './changes.js';
+import { undoing, unfinishedUndoing, withoutUndoing } from './undo.js';
+
+export interface Amendment extends Changes {
+  /** With the tasks that take removed work back. */
+  contract: Contract;
+  warnings: string[];
+}
+
+/** What putting `wished` in the place of the plan `old` would do to the run as it stands. */
+export async function amendmentOf(runtime: Runtime, old: Plan, view: RunView, wished: Contract): Promise<Amendment> {
+  const before = withoutUndoing(old.stored.contract);
+  const limits = await limitsOf(runtime, old);
+  const changes = changesOf({ ...before, settings: { ...before.settings, ...limits } }, wished, view.tasks);
+  const accepted = new Set(view.tasks.flatMap(({ id, state }) => (state === 'accepted' ? id : [])));
+  const landed = new Map(view.tasks.flatMap(({ id, index, commit }) => (commit ? [[id, old.task(index)]] : [])));
+  const undone = await undoing(runtime, old, view.head, wished);
+  const added = [...unfinishedUndoing(old, accepted, wished), ...undone.tasks];
+  const tasks = wished.tasks.map((task) =>
+    landed.has(task.id) ? withoutReproduction(task, landed.get(task.id)) : task,
+  );
+  return {
+    ...changes,
+    tasks: [...changes.tasks, ...added.map(({ id }): TaskChange => ({ task: id, action: 'add', details: [] }))],
+    contract: { ...wished, tasks: [...tasks, ...added] },
+    warnings: undone.warnings,
+  };
+}
+
+/** What the amended plan takes over from `old`, whose work must have stopped. `why` is the change as a person put it. */
+export async function inheritance(
+  runtime: Runtime,
+  old: Plan,
+  view: RunView,
+  { contract, tasks: changes, breaking }: Amendment,
+  why: string,
+): Promise<Pick<StoredPlan, 'carried' | 'amended'>> {
+  const changed = new Map(changes.map((change) => [change.task, change]));
+  const legacies: Record<string, Legacy> = {};
+  for (const [index, { id }] of contract.tasks.entries()) {
+    const change = changed.get(id);
+    const legacy = change && (await legacyOf(runtime, old, view, change, why));
+    if (legacy) legacies[index] = legacy;
+  }
+  const hasSameChecks = JSON.stringify(old.settings.checks) === JSON.stringify(contract.settings.checks);
+  const run = await contextOf(runtime, old.dispatcher, z.object({ standards: standardsSchema }));
+  const indexes = (test: (id: string) => boolean): number[] =>
+    contract.tasks.flatMap(({ id }, index) => (test(id) ? index : []));
+  return {
+    carried: indexes((id) => !changed.has(id)),
+    amended: {
+      legacies,
+      standards: hasSameChecks ? run?.standards : undefined,
+      breaking: indexes((id) => breaking.includes(id)),
+    },
+  };
+}
+
+/** The budget and concurrency in force, which `resume` may have changed since the plan was stored. */
+export async function limitsOf(runtime: Runtime, plan: Plan): Promise<Pick<Settings, 'budget' | 'concurrency'>> {
+  const schema = z.object({ budget: budgetSchema, concurrency: z.number() });
+  const { budget, concurrency } = (await contextOf(runtime, plan.admission, schema)) ?? plan.settings;
+  return { budget, concurrency };
+}
+
+async function legacyOf(
+  runtime: Runtime,
+  old: Plan,
+  view: RunView,
+  { task, action, details }: TaskChange,
+  why: string,
+): Promise<Legacy | undefined> {
+  const index = old.indexOf(task);
+  const first = action === 'verify' || action === 'ask' ? action : undefined;
+  if (index === undefined) return first && { first, commit: null, paths: [], answers: [] };
+  const { paths = [], answers = [], work } = (await contextOf(runtime, old.assignment(index), legacySchema)) ?? {};
+  const { state, commit = null } = view.tasks[index] ?? {};
+  const pending = old.legacyOf(index)?.first;
+  const news = {
+    question: 'The files of this task were written for an earlier contract. What has changed since?',
+    answer: [why, ...details, 'Keep what still holds, and change the rest.'].join('\n'),
+  };
+  return {
+    // It may be amended again before it has had its turn.
+    first: first ?? (state !== 'accepted' && (pending === 'ask' || details.length === 0) ? pending : undefined),
+    commit,
+    work: state !== 'accepted' && work?.changed ? work : undefined,
+    paths,
+    answers: details.length > 0 && (commit || work) ? [...answers, news] : answers,
+  };
+}

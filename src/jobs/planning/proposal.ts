@@ -1,0 +1,94 @@
+import { TroupeError } from '../../common/errors.js';
+import { limits } from '../../common/limits.js';
+import { batches, criticalPath, reachability } from '../../contract/graph/graph.js';
+import { risksOf } from '../../contract/manifest/topology.js';
+import { english } from '../../contract/manifest/topology-words.js';
+import type { Check, Contract, Task } from '../../contract/model.js';
+import { findConflicts } from '../../contract/paths/conflicts.js';
+import type { Proposal } from '../../machines/goal/protocol.js';
+import type { Plan } from '../../machines/plan.js';
+import type { Runtime } from '../shared/runtime.js';
+import { repeatableChecks } from '../shared/task-checks.js';
+import type { Amendment } from './amendment.js';
+
+const MOST_CONFLICTS = 50;
+const MOST_RECHECKS = 50;
+const DESCRIPTION_LENGTH = 600;
+const LARGEST_BYTES = limits.messageBytes * 0.75;
+
+export interface Offer extends Pick<Proposal, 'byPerson' | 'level' | 'reason' | 'intent' | 'warnings'> {
+  contract: Contract;
+  amendment?: Amendment;
+}
+
+/** Stores a contract beside its goal, where no edit of a file reaches it, and sums it up for a person. */
+export async function propose(runtime: Runtime, goal: Plan, number: number, offer: Offer): Promise<Proposal> {
+  const { contract, amendment, warnings, ...reasoning } = offer;
+  const draft = `${goal.id}-draft${number}`;
+  const changed = new Set(amendment?.tasks.map(({ task }) => task));
+  const whole = amendment?.contract ?? contract;
+  const tasks = amendment ? whole.tasks.filter(({ id }) => changed.has(id)) : whole.tasks;
+  const proposal: Proposal = {
+    draft,
+    ...reasoning,
+    tasks: tasks.map(({ id, owner, kind, description, dependsOn, outputs, allowedPaths }) => ({
+      id,
+      owner,
+      kind,
+      description: description.slice(0, DESCRIPTION_LENGTH),
+      dependsOn,
+      paths: [...outputs.map(({ file }) => file), ...allowedPaths],
+    })),
+    batches: batches(tasks),
+    criticalPath: criticalPath(tasks),
+    conflicts: conflictsOf(tasks),
+    risks: risksOf(tasks, english),
+    commands: [
+      ...commandsOf({ ...whole, tasks }),
+      ...(amendment ? rechecks(whole.tasks.filter(({ id }) => !changed.has(id))) : []),
+    ],
+    warnings: [...warnings, ...(amendment?.warnings ?? [])],
+    changes: amendment && {
+      tasks: amendment.tasks,
+      settings: amendment.settings,
+      kept: whole.tasks.length - tasks.length,
+    },
+  };
+  if (Buffer.byteLength(JSON.stringify(proposal)) > LARGEST_BYTES) {
+    const message = `The summary of these ${tasks.length} tasks is over ${LARGEST_BYTES / 1024} KB, too long to approve. Make it a smaller change, or a run of its own.`;
+    throw new TroupeError('too-large', message);
+  }
+  await runtime.plans.put({ ...goal.stored, id: draft, contract, goal: undefined });
+  return proposal;
+}
+
+function conflictsOf(tasks: Task[]): string[] {
+  const waitsFor = reachability(tasks);
+  return findConflicts(tasks, MOST_CONFLICTS).conflicts.map(({ first: { id: a }, second: { id: b }, path }) => {
+    const earlier = waitsFor(b, a) ? a : waitsFor(a, b) && b;
+    return `${a} and ${b} meet at ${path}. ${earlier ? english.ordered(earlier) : english.locked}.`;
+  });
+}
+
+/** Integration runs the checks of the tasks that are kept. They were approved before, so a long list is cut. */
+function rechecks(kept: Task[]): Proposal['commands'] {
+  const all = new Set(kept.flatMap(repeatableChecks).flatMap((check) => ('command' in check ? check.command : [])));
+  const more = all.size > MOST_RECHECKS ? [`# and ${all.size - MOST_RECHECKS} more, as approved before`] : [];
+  return [...[...all].slice(0, MOST_RECHECKS), ...more].map((command) => ({ command, purpose: 'checks kept work' }));
+}
+
+function commandsOf({ tasks, settings: { checks, workspace } }: Contract): Proposal['commands'] {
+  const ofChecks = (all: Check[], purpose: string): Proposal['commands'] =>
+    all.flatMap((check) => ('command' in check ? { command: check.command, purpose } : []));
+  return [
+    ...(['setup', 'build'] as const).flatMap((step) => {
+      const command = workspace[step];
+      return command ? { command, purpose: `the workspace's ${step}` } : [];
+    }),
+    ...tasks.flatMap(({ id, worker, checks }) => [
+      ...(worker.type === 'command' ? [{ command: worker.command, purpose: `does ${id}` }] : []),
+      ...ofChecks(checks, `checks ${id}`),
+    ]),
+    ...ofChecks(checks, 'checks every change'),
+  ];
+}

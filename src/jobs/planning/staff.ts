@@ -1,0 +1,72 @@
+import { installedAgents, noAgentError, resolveAgent } from '../../agents/choose.js';
+import { loadAgent } from '../../agents/registry.js';
+import { TroupeError } from '../../common/errors.js';
+import type { Contract, MemberSettings, Settings } from '../../contract/model.js';
+import { afterMoves, type Moves } from '../../contract/paths/holders.js';
+import { ownerAgent, reviewerAgent, workerAgent } from '../../machines/staffing.js';
+import { agentElsewhere } from '../abilities.js';
+import type { Runtime } from '../shared/runtime.js';
+
+/** Fills in the team's members and the default agent, and makes sure before any work that each agent can be used. */
+export async function staff(runtime: Runtime, contract: Contract, agent?: string): Promise<Contract> {
+  const members = withRoster(contract.settings.members, await runtime.roster.list());
+  let settings: Settings = { ...contract.settings, members, defaultAgent: agent ?? contract.settings.defaultAgent };
+  if (agent !== undefined) resolveAgent(agent, settings);
+  const work = unstaffed(contract, settings);
+  if (work) settings = { ...settings, defaultAgent: await defaultAgent(runtime, settings, work) };
+
+  const names = contract.tasks.flatMap((task) => {
+    const writers = [workerAgent(task, settings), ownerAgent(task, settings)];
+    return [...writers, reviewerAgent(task, settings, writers.some(Boolean))];
+  });
+  await Promise.all([...new Set(names)].map((name) => name && requireReady(runtime, name, settings)));
+  return { ...contract, settings };
+}
+
+/** The first work that needs an agent and is given none, in words. */
+function unstaffed({ tasks }: Contract, settings: Settings): string | undefined {
+  const task = tasks.find((each) => each.worker.type === 'agent' && !workerAgent(each, settings));
+  if (task) return `The task ${task.id}`;
+  return settings.review === true && tasks.some((each) => !reviewerAgent(each, settings, true)) ? 'Review' : undefined;
+}
+
+/** The one that the settings name, or else the first that is installed. */
+export async function defaultAgent(runtime: Runtime, settings: Settings, work?: string): Promise<string> {
+  const { env, session } = runtime;
+  if (settings.defaultAgent) return settings.defaultAgent;
+  const installed = (await installedAgents(env))[0] ?? (await agentElsewhere(runtime, settings));
+  if (!installed) throw noAgentError(work);
+  session.notify(
+    `Using ${installed}, the first agent that is installed. To choose another, set default_agent or pass --agent.`,
+  );
+  return installed;
+}
+
+export async function requireReady(runtime: Runtime, name: string, settings: Settings): Promise<void> {
+  const { env, session } = runtime;
+  const agent = resolveAgent(name, settings);
+  const readiness = await (await loadAgent(agent.use)).probe(agent, env);
+  if (!readiness.ready && (await agentElsewhere(runtime, settings, name))) return;
+  if (!readiness.ready)
+    throw new TroupeError('agent-not-ready', `The agent ${name} cannot be used. ${readiness.problem}`);
+  if (readiness.warning) session.notify(readiness.warning);
+}
+
+/** What the settings say of a member wins; what they leave out, the roster fills in. */
+function withRoster(named: MemberSettings[], roster: (MemberSettings & Moves)[]): MemberSettings[] {
+  const moves = new Map(roster.map((entry) => [entry.name, entry]));
+  const members = new Map<string, MemberSettings>();
+  for (const { name, domain, paths, agent } of [...roster, ...named]) {
+    const known = members.get(name);
+    members.set(name, {
+      name,
+      domain: domain ?? known?.domain,
+      paths: afterMoves(paths.length > 0 ? paths : (known?.paths ?? []), moves.get(name)),
+      agent: agent ?? known?.agent,
+    });
+  }
+  const isNamed = new Set(named.map(({ name }) => name));
+  return [...members.values()].filter(
+    ({ name, paths, agent }) => isNamed.has(name) || paths.length > 0 || agent !== undefined,
+  );
+}

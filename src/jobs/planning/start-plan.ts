@@ -1,0 +1,66 @@
+import type { Job } from '../../actors/job.js';
+import { addUsage, noUsage } from '../../common/usage.js';
+import type { Contract } from '../../contract/model.js';
+import { goalOf } from '../../machines/goal/context.js';
+import type { LaunchOrder } from '../../machines/goal/protocol.js';
+import type { Plan, StoredPlan } from '../../machines/plan.js';
+import { readRun } from '../../store/journal.js';
+import { writePlanFiles } from '../../store/plan-files.js';
+import { RunFollower } from '../../store/run-follower.js';
+import { launchPlan } from '../../team/runs/start.js';
+import type { RunView } from '../../views/run-view.js';
+import type { Runtime } from '../shared/runtime.js';
+import { amendmentOf, inheritance } from './amendment.js';
+import { writeDraftFiles } from './contract-file.js';
+import { withoutUndoing } from './undo.js';
+
+/** Starts the contract that was approved, as it was stored. Doing it twice is doing it once. */
+export async function launch(runtime: Runtime, { input: order, signal }: Job<LaunchOrder>): Promise<object> {
+  const goal = await runtime.plans.get(order.plan);
+  const { stored } = await runtime.plans.get(order.draft);
+  const { yields: id, amends } = goalOf(goal);
+  const { budget, concurrency } = stored.contract.settings;
+  const limits = { budget: { ...budget, ...order.budget }, concurrency: order.concurrency ?? concurrency };
+  const contract = { ...stored.contract, settings: { ...stored.contract.settings, ...limits } };
+  const { session } = runtime;
+  if (amends) await untilStopped(runtime, goal.run, amends, signal);
+  const view = await readRun(session.bus, goal.run);
+  if (view.plan === id) return {};
+  if (view.plan !== (amends ?? goal.id)) throw new Error('Another amendment was approved first. Amend it again.');
+  const spent = view.spending.map(({ usage }) => usage).reduce(addUsage, noUsage);
+  const plan = { ...stored, id, contract, spent };
+  await launchPlan({ runtime, session }, amends ? await amended(runtime, goal, plan, view) : plan);
+  return {};
+}
+
+async function untilStopped({ session }: Runtime, run: string, plan: string, signal: AbortSignal): Promise<void> {
+  const follower = new RunFollower(session.bus, run);
+  const hasStopped = (view: RunView): boolean =>
+    view.plan !== plan || (view.state !== 'running' && view.state !== 'waiting');
+  try {
+    await follower.current();
+    await follower.until(hasStopped, signal);
+  } finally {
+    follower.stop();
+  }
+}
+
+/** Work may have landed since the amendment was shown, so what it keeps is worked out again. */
+async function amended(runtime: Runtime, goal: Plan, plan: StoredPlan, view: RunView): Promise<StoredPlan> {
+  const old = await runtime.plans.get(view.plan);
+  const amendment = await amendmentOf(runtime, old, view, plan.contract);
+  const { contract } = amendment;
+  if (plan.git) writeFiles(runtime, goal, contract);
+  return {
+    ...plan,
+    ...(await inheritance(runtime, old, view, amendment, goalOf(goal).text)),
+    contract,
+    git: plan.git && { ...plan.git, start: view.head ?? plan.git.start },
+  };
+}
+
+/** A contract that a person keeps in a file is theirs to edit. */
+function writeFiles({ session: { home } }: Runtime, goal: Plan, contract: Contract): void {
+  if (goal.stored.source === undefined) writeDraftFiles(home.root, withoutUndoing(contract));
+  else writePlanFiles(home.root, { contract });
+}

@@ -1,0 +1,73 @@
+import { join } from 'node:path';
+import type { Reading } from '../../contract/reading.js';
+import type { Session } from '../../session/session.js';
+import { Memory } from '../../store/memory/memory.js';
+import { Notes } from '../../store/memory/notes.js';
+import { Plans } from '../../store/plans.js';
+import { Roster } from '../../store/roster.js';
+import type { Environment, Supervisor } from '../../system/process.js';
+import { createSupervisor } from '../../system/supervisor.js';
+import type { Repository, Worktrees } from '../../workspace/workspace.js';
+import type { TaskFunction } from '../task/function-worker.js';
+import { AgentKeys } from './agent-keys.js';
+
+// With these a worker could write to anyone, or would take another's task for its own.
+const WITHHELD =
+  /^(NATS_(URL|USER|PASSWORD|TOKEN|CREDS|NKEY|CERT|KEY)|TROUPE_(NATS_URL|ROLE|RUN|TASK|OWNER|ATTEMPT|PACK|REPORT|PORT|MCP_\w+))$/;
+
+/** What a host's jobs work with. The parts for files are made when first needed, as a team may never need them. */
+export class Runtime {
+  readonly plans: Plans;
+  readonly roster: Roster;
+  readonly notes: Notes;
+  readonly memory: Memory;
+  readonly supervisor: Supervisor;
+  readonly keys: AgentKeys;
+  /** What every process that works for the team inherits. */
+  readonly env: Environment;
+  /** By run and task. They cannot be stored, so only the process that was given them can do those tasks. */
+  readonly functions = new Map<string, ReadonlyMap<string, TaskFunction>>();
+  private files: Promise<{ repository: Repository; worktrees: Worktrees }> | undefined;
+
+  constructor(
+    readonly session: Session,
+    /** Starts a run of one pack on this host, and resolves with its id. */
+    readonly dispatch: (pack: Reading) => Promise<string>,
+  ) {
+    const { bus, home, env } = session;
+    this.plans = new Plans(bus.blobs);
+    this.roster = new Roster(bus.store);
+    this.notes = new Notes(bus.store);
+    this.memory = new Memory(this.notes, home);
+    this.supervisor = createSupervisor(join(home.stateDir, 'processes'));
+    this.keys = new AgentKeys(session);
+    this.env = Object.fromEntries(Object.entries(env).filter(([name]) => !WITHHELD.test(name)));
+  }
+
+  async repository(): Promise<Repository> {
+    return (await this.openFiles()).repository;
+  }
+
+  async worktrees(): Promise<Worktrees> {
+    return (await this.openFiles()).worktrees;
+  }
+
+  private openFiles(): NonNullable<Runtime['files']> {
+    this.files ??= (async () => {
+      const [{ openRepository }, { createWorktrees }] = await Promise.all([
+        import('../../workspace/repository.js'),
+        import('../../workspace/pool.js'),
+      ]);
+      const { root, stateDir } = this.session.home;
+      const { sharedFiles } = this.session;
+      const repository = await (sharedFiles?.repository() ?? openRepository(root));
+      const worktrees = createWorktrees({ repository, supervisor: this.supervisor, stateDir, env: this.env });
+      return { repository, worktrees: (await sharedFiles?.share(worktrees)) ?? worktrees };
+    })();
+    // The folder may yet become a repository.
+    this.files.catch(() => {
+      this.files = undefined;
+    });
+    return this.files;
+  }
+}

@@ -1,0 +1,102 @@
+import { randomUUID } from 'node:crypto';
+import prettyMs from 'pretty-ms';
+import { announcement } from '../../actors/effects.js';
+import { type Address, memberAddress } from '../../bus/subjects.js';
+import { digest } from '../../common/slug.js';
+import { circleThrough, describeCircle, questionOn } from '../../machines/talk/circle.js';
+import { AWAITED, type Move, type Reply, type Serves } from '../../machines/talk/letter.js';
+import { putToPerson } from '../../machines/talk/questions.js';
+import { requireMember } from '../../session/known-member.js';
+import { firstIn, replyIn } from '../../store/listen.js';
+import { Waits } from '../../store/waits.js';
+import type { Runtime } from './runtime.js';
+
+export interface Occasion {
+  address: Address;
+  /** The member that speaks, or whose leaf does. */
+  member: string;
+  /** The same when a crash makes the call run again. */
+  id: string;
+  /** The letter that it is thinking about. Its other letters wait meanwhile. */
+  letter?: { thread: string; hops: number };
+  serves?: Serves;
+  signal: AbortSignal;
+}
+
+const PATIENCE_MS = 10 * 60_000;
+
+/** One agent's voice during one call. All that it says goes straight to the other's inbox. */
+export class Speaker {
+  private readonly said = new Map<string, number>();
+
+  constructor(
+    readonly runtime: Runtime,
+    readonly occasion: Occasion,
+  ) {}
+
+  async message(peer: string, text: string): Promise<void> {
+    const { address: from, id, letter, serves } = this.occasion;
+    const to = await this.inboxOf(peer);
+    const thread = letter && !letter.thread.startsWith(AWAITED) ? letter.thread : `talk-${digest(`${id} ${peer}`)}`;
+    const event = { type: 'message', text, hops: this.nextHop(peer), serves };
+    await this.runtime.session.sender.send(to, event, { from, thread, id: digest(`${id} ${peer} ${text}`, 32) });
+  }
+
+  /** With a move it is a proposal. Throws if no reply can come, or none comes in time. */
+  async ask(peer: string, text: string, move?: Move): Promise<Reply> {
+    const to = await this.inboxOf(peer);
+    const { address: from, serves, signal } = this.occasion;
+    const { bus, sender } = this.runtime.session;
+    return this.waitingFor(peer, async () => {
+      const thread = `${AWAITED}${randomUUID()}`;
+      const range = { filter: bus.subjects.inbox(from), from: (await bus.end('mail')) + 1 };
+      const event = { type: move ? 'proposal' : 'question', text, move, hops: this.nextHop(peer), serves };
+      await sender.send(to, event, { from, thread });
+      const impatience = new AbortController();
+      const silence = new Error(`${peer} has not answered in ${prettyMs(PATIENCE_MS)}. Go on without its answer.`);
+      const timer = setTimeout(() => impatience.abort(silence), PATIENCE_MS);
+      const until = AbortSignal.any([signal, impatience.signal]);
+      return firstIn(bus, 'mail', range, until, (envelope) => replyIn(envelope, thread)).finally(() =>
+        clearTimeout(timer),
+      );
+    });
+  }
+
+  private async waitingFor<T>(peer: string, wait: () => Promise<T>): Promise<T> {
+    const { member, address, letter } = this.occasion;
+    if (!letter) return wait();
+    const { bus, sender, notify } = this.runtime.session;
+    const waits = new Waits(bus.store);
+    try {
+      const everyone = await waits.begin(member, peer);
+      const circle = circleThrough(member, everyone.set(member, [peer]));
+      if (!circle) return await wait();
+      await sender.perform(
+        { address },
+        announcement({ type: 'circle.found', members: circle }),
+        putToPerson(questionOn(circle)),
+      );
+      notify(`Members would wait in a circle: ${describeCircle(circle)}. ${member} goes on without an answer.`);
+      throw new Error(
+        `That would close a circle: ${describeCircle(circle)}. Nothing was sent. Answer with what you know, or ask a person.`,
+      );
+    } finally {
+      await waits.end(member, peer);
+    }
+  }
+
+  /** Each further word to the same peer lengthens the thread, so that one call cannot go on for ever either. */
+  private nextHop(peer: string): number {
+    const before = this.said.get(peer) ?? 0;
+    this.said.set(peer, before + 1);
+    return (this.occasion.letter?.hops ?? -1) + 1 + before;
+  }
+
+  private async inboxOf(peer: string): Promise<{ address: Address }> {
+    if (peer === 'leader' || peer === 'user')
+      throw new Error(`${peer} is no peer. Use ask_person for a person's word, and propose_boundary for a boundary.`);
+    await requireMember(this.runtime.session, peer);
+    if (memberAddress(peer) === this.occasion.address) throw new Error(`You are ${peer}. Use recall or remember.`);
+    return { address: memberAddress(peer) };
+  }
+}

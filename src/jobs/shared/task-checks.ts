@@ -1,0 +1,38 @@
+import type { Check, Task } from '../../contract/model.js';
+import { summariseFailure } from '../../evidence/describe.js';
+import type { Evidence } from '../../evidence/evidence.js';
+import type { Failure } from '../../machines/step.js';
+import type { JobWorktree } from './job-worktree.js';
+
+const PASSED_OUTPUT = 1000;
+const ALL_PASSED_OUTPUT = 10_000;
+const FAILURES_KEPT = 20;
+
+/** A side effect's checks may be the effect itself. */
+export function repeatableChecks({ sideEffect, checks }: Task): Check[] {
+  return sideEffect ? [] : checks.filter(({ kind }) => kind !== 'manual');
+}
+
+export async function checkAgain(jobTree: JobWorktree, commit: string, task: Task): Promise<Evidence[]> {
+  const checks = repeatableChecks(task);
+  const { outputs, timeoutMs } = task;
+  return checks.length + outputs.length === 0 ? [] : jobTree.check(commit, checks, { outputs, timeoutMs });
+}
+
+export function failureIn(evidence: readonly Evidence[], context: string): Failure | undefined {
+  const reason = summariseFailure(evidence);
+  if (reason === null) return undefined;
+  return {
+    reason: `${context}: ${reason}`,
+    evidence: evidence.filter(({ passed }) => !passed).slice(0, FAILURES_KEPT),
+  };
+}
+
+/** Evidence travels in messages, so a command that passed keeps only the end of its output. The log has all of it. */
+export function brief(evidence: readonly Evidence[]): Evidence[] {
+  const commands = evidence.filter(({ kind }) => kind === 'command').length;
+  const kept = Math.min(PASSED_OUTPUT, Math.ceil(ALL_PASSED_OUTPUT / commands));
+  return evidence.map((item) =>
+    item.kind === 'command' && item.passed ? { ...item, output: item.output.slice(-kept) } : item,
+  );
+}

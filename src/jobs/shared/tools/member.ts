@@ -1,0 +1,65 @@
+import { z } from 'zod';
+import { type Tool, tool } from '../../../agents/agent.js';
+import { bullets } from '../../../contract/manifest/markup.js';
+import type { Origin } from '../../../store/memory/memory.js';
+import type { RosterEntry } from '../../../store/roster.js';
+import type { Speaker } from '../speaker.js';
+import { type AskPerson, resultOf, words } from './tool.js';
+
+const MOST_LISTED = 200;
+
+/** What a member may do wherever it is at work: on a letter, a plan or a task. */
+export function memberTools(speaker: Speaker, askPerson: AskPerson, origin: Origin): Tool[] {
+  const { roster, memory } = speaker.runtime;
+  const { member } = speaker.occasion;
+  const to = words("A member's name, from the roster.", 1000);
+  return [
+    tool({
+      name: 'ask',
+      description: 'Ask another member about its domain, and wait for the answer.',
+      input: z.object({ to, text: words('The whole question. The other sees nothing of your conversation.') }),
+      call: async ({ to, text }) => resultOf(to, await speaker.ask(to, text), askPerson),
+    }),
+    tool({
+      name: 'message',
+      description: 'Tell another member something that it must know. It does not wait. Never send thanks.',
+      input: z.object({ to, text: words('The message.') }),
+      call: ({ to, text }) => speaker.message(to, text).then(() => `Sent to ${to}.`),
+    }),
+    tool({
+      name: 'roster',
+      description: 'List the members, with their domains and paths.',
+      input: z.object({ containing: z.string().optional().describe('Only those with this in their entry.') }),
+      async call({ containing = '' }) {
+        const all = (await roster.list()).map(describeMember);
+        const lines = all.filter((line) => line.toLowerCase().includes(containing.toLowerCase()));
+        const more =
+          lines.length > MOST_LISTED ? [`${lines.length - MOST_LISTED} more. Narrow it with \`containing\`.`] : [];
+        return bullets([...lines.slice(0, MOST_LISTED), ...more]) || 'No member fits.';
+      },
+    }),
+    tool({
+      name: 'remember',
+      description: 'Keep one fact in your notes, for later work. Name the file that it is about.',
+      input: z.object({ text: words('One or two sentences that stand alone.', 2000) }),
+      call: ({ text }) => memory.keep(member, [text], origin).then(() => 'Kept.'),
+    }),
+    tool({
+      name: 'recall',
+      description: 'Search all your notes. Your prompt shows only some.',
+      input: z.object({ query: words('Words that the notes would hold.', 2000) }),
+      call: async ({ query }) => bullets(await memory.search(member, query)) || 'No note fits. Try other words.',
+    }),
+    tool({
+      name: 'ask_person',
+      description:
+        'Ask a person what no file, note or peer can tell. This ends your turn; you are called again with the answer.',
+      input: z.object({ question: words('One question, with the choices as you see them.', 2000) }),
+      call: ({ question }) => askPerson(question),
+    }),
+  ];
+}
+
+export function describeMember({ name, domain, paths }: Pick<RosterEntry, 'name' | 'domain' | 'paths'>): string {
+  return `${name}${domain ? `: ${domain}` : ''}${paths.length > 0 ? ` (${paths.join(', ')})` : ''}`;
+}

@@ -1,0 +1,14 @@
+import { z } from 'zod';
+import type { Reply } from '../../../machines/talk/letter.js';
+
+/** Ends the call, which is made again once a person has answered; or resolves at once with an answer already given. */
+export type AskPerson = (question: string) => Promise<string>;
+
+export const words = (what: string, most = 20_000): z.ZodString => z.string().trim().min(1).max(most).describe(what);
+
+/** A peer's reply as a tool's result. What only a person can say is asked in the name of whoever waits. */
+export async function resultOf(peer: string, { status, text }: Reply, askPerson: AskPerson): Promise<string> {
+  if (status === 'needs-person') return `A person answered: ${await askPerson(`${peer} asks: ${text}`)}`;
+  if (status === 'failed' || status === 'no-agent') throw new Error(`${peer} could not answer. ${text}`);
+  return text;
+}

@@ -1,0 +1,72 @@
+import { bullets, code } from '../../../contract/manifest/markup.js';
+import { type Course, type Decision, standing } from '../../../machines/delegate/course.js';
+import { type Facts, judgeMove } from '../../../machines/delegate/judge.js';
+import { moveSchema } from '../../../machines/delegate/move.js';
+import { consult, type Verdict } from '../../shared/agent-call.js';
+import { withEmptyFolder } from '../../shared/empty-folder.js';
+import { prompt } from '../../shared/prompts.js';
+import { resultsOf, writeResult } from '../result-leaf/results.js';
+import type { TaskStep } from '../task-step.js';
+import { commandsOf, describeAnswers, describeFailure } from '../work-prompt.js';
+
+/** Asks the owner for its next move. Its folder holds the leaves' results, and no source. */
+export function askCoordinator(
+  launch: TaskStep,
+  course: Course,
+  facts: Facts,
+): Promise<{ result: Decision } | { verdict: Verdict }> {
+  const { runtime, task, order, plan } = launch;
+  const { kind, reports, gaps, reproduction, scope } = course;
+  const pack = { stage: 'coordinate', requestKind: kind, reports, gaps, reproduction, scope };
+  return withEmptyFolder(launch.id, (dir) =>
+    launch.withSetup(dir, pack, async (setup) => {
+      const files = new Map<string, string>();
+      for (const result of await resultsOf(runtime, standing(course)))
+        files.set(result.task_id, await writeResult(dir, result.task_id, result));
+      const text = prompt('delegate', {
+        owner: task.owner,
+        request: task.description,
+        notes: bullets(await launch.notes()),
+        specialists: bullets(
+          facts.specialists.map((name) => `${code(name)}: ${plan.settings.agents[name]?.description}`),
+        ),
+        reports: bullets(
+          reports.map(({ id, status, summary }) =>
+            [`${code(id)} ${status}.`, summary, files.get(id)].filter(Boolean).join(' '),
+          ),
+        ),
+        standing: bullets(describeStanding(course, facts, commandsOf([...task.checks, ...plan.settings.checks]))),
+        gaps: bullets(
+          gaps.map(({ name, why, tries }) => `${code(name)}, with ${tries} of its 2 further dispatches used: ${why}`),
+        ),
+        failure: order.failure ? describeFailure(order.failure) : '',
+        answers: describeAnswers(launch),
+        move: String(course.moves + 1),
+        reportFile: setup.reportFile,
+      });
+      const call = await launch.call(setup, text, false);
+      return consult(runtime, call, moveSchema, async (move) => judgeMove(course, move, facts));
+    }),
+  );
+}
+
+function describeStanding(
+  { kind, reproduction, settled, scope, checks }: Course,
+  facts: Facts,
+  required: string[],
+): string[] {
+  const commands = [...required, ...Object.values(checks)].slice(0, 20);
+  const listed = (items: string[]): string => [...new Set(items)].map(code).join(', ');
+  return [
+    kind && `The request is of the kind ${code(kind)}.`,
+    reproduction?.state === 'failed' && `The runtime saw ${code(reproduction.command)} fail before any change.`,
+    ...settled.map(
+      ({ check, exitCode, upheld, refuted }) =>
+        `${code(check)} exited with ${exitCode}, so ${code(upheld)} stands and ${listed(refuted)} is wrong.`,
+    ),
+    scope.only && 'The person wants only the one instance changed.',
+    scope.declined.length > 0 && `The person does not want ${listed(scope.declined)} changed.`,
+    commands.length > 0 && `The whole must pass ${listed(commands)}.`,
+    facts.isReviewed && 'When you give `done`, another agent reviews the change, so it needs no `review` phase.',
+  ].filter((line) => typeof line === 'string');
+}

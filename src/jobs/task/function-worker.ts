@@ -1,0 +1,94 @@
+import { z } from 'zod';
+import { recordKey, recordSchema } from '../../actors/record.js';
+import { messageOf, TroupeError } from '../../common/errors.js';
+import { timerMs } from '../../common/timer.js';
+import type { Pack } from '../../contract/pack.js';
+import { evidenceSchema } from '../../evidence/evidence.js';
+import type { Stop } from '../../machines/leaf.js';
+import type { Failure } from '../../machines/step.js';
+import { timedOut } from '../shared/agent-call.js';
+import { insideTask } from '../shared/inside-task.js';
+import type { TaskStep } from './task-step.js';
+
+export interface TaskContext {
+  run: string;
+  task: string;
+  owner: string;
+  attempt: number;
+  /** The same when a crash makes this attempt run again. */
+  key: string;
+  pack: Pack;
+  lastFailure: Failure | undefined;
+  /** Its worktree, if it declares files. */
+  cwd: string | undefined;
+  /** Aborts when it times out, is cancelled, or its host stops. */
+  signal: AbortSignal;
+  /** What a function task that this one depends on returned. */
+  resultOf(task: string): Promise<unknown>;
+}
+
+export type TaskFunction = (context: TaskContext) => unknown;
+
+const LARGEST_RESULT_BYTES = 128 * 1024;
+const assignmentSchema = z.object({ evidence: z.array(evidenceSchema) });
+
+export async function runFunction(launch: TaskStep, cwd: string | undefined): Promise<Stop> {
+  const { plan, task, order, job } = launch;
+  const run = launch.runtime.functions.get(plan.run)?.get(task.id);
+  if (!run) throw new TroupeError('no-function', `The function for the task ${task.id} was not given to this process.`);
+  const timeout = new AbortController();
+  const signal = AbortSignal.any([job.signal, timeout.signal]);
+  const timer = setTimeout(() => timeout.abort(), timerMs(task.timeoutMs));
+  let stop: (event: unknown) => void = () => {};
+  // A function cannot be ended, only left behind.
+  const stopped = new Promise((resolve) => {
+    stop = resolve;
+  });
+  signal.addEventListener('abort', stop);
+  const context: TaskContext = {
+    run: plan.run,
+    task: task.id,
+    owner: task.owner,
+    attempt: order.attempt,
+    key: launch.id,
+    pack: launch.pack,
+    lastFailure: order.failure,
+    cwd,
+    signal,
+    resultOf: (id) => resultOf(launch, id),
+  };
+  try {
+    signal.throwIfAborted();
+    const value = await Promise.race([insideTask.run(task.id, async () => run(context)), stopped]);
+    signal.throwIfAborted();
+    return { evidence: [{ kind: 'result', value: asJson(value), tree: null, passed: true }] };
+  } catch (error) {
+    if (signal.aborted)
+      return { evidence: [], verdict: job.signal.aborted ? { outcome: 'stopped' } : timedOut(task.timeoutMs) };
+    const problem = `Its function failed: ${messageOf(error).slice(0, 4000)}`;
+    return {
+      evidence: [{ kind: 'result', value: null, tree: null, passed: false, problem }],
+      verdict: { outcome: 'failed', reason: problem },
+    };
+  } finally {
+    clearTimeout(timer);
+    signal.removeEventListener('abort', stop);
+  }
+}
+
+function asJson(value: unknown): unknown {
+  const text = JSON.stringify(value) ?? 'null';
+  if (Buffer.byteLength(text) <= LARGEST_RESULT_BYTES) return JSON.parse(text);
+  throw new Error(
+    `its result is over the limit of ${LARGEST_RESULT_BYTES / 1024} KB. Write it to a file, and return the path.`,
+  );
+}
+
+async function resultOf({ plan, task, runtime }: TaskStep, id: string): Promise<unknown> {
+  const index = task.dependsOn.includes(id) ? plan.indexOf(id) : undefined;
+  if (index === undefined)
+    throw new TroupeError('not-a-dependency', `The task ${task.id} does not depend on ${JSON.stringify(id)}.`);
+  const record = await runtime.session.bus.store.get(recordKey(plan.assignment(index)), recordSchema);
+  const { evidence } = assignmentSchema.parse(record?.value.memory.snapshot.context ?? { evidence: [] });
+  return evidence.find((item) => item.kind === 'result')?.value;
+}

@@ -1,0 +1,143 @@
+import { isInside } from '../../contract/paths/boundary.js';
+import { judgeChange } from '../../evidence/change.js';
+import type { Evidence } from '../../evidence/evidence.js';
+import type { Stop } from '../../machines/leaf.js';
+import { needsWorktree } from '../../machines/staffing.js';
+import type { Work } from '../../machines/step.js';
+import { queueState } from '../../store/queue-state.js';
+import type { Worktree } from '../../workspace/workspace.js';
+import { brief, checkAgain } from '../shared/task-checks.js';
+import { checkDelegated } from './delegate/check.js';
+import { runFunction } from './function-worker.js';
+import { readPapers } from './leaf-papers.js';
+import { learn } from './learn.js';
+import { type Negotiation, negotiateAll } from './negotiate.js';
+import { runAgent, runCommand, type Worked } from './process-workers.js';
+import { runErrand } from './result-leaf/run.js';
+import { type Start, startingFiles } from './starting-files.js';
+import type { TaskStep } from './task-step.js';
+
+const LONGEST_SENTENCE = 2000;
+const MOST_SENTENCES = 20;
+
+/** The four things that a leaf's machine has done for it. */
+export class LeafWork {
+  papers = new Map<string, string>();
+  private place: { start: Start; worktree: Worktree } | undefined;
+  private said: Worked['report'];
+
+  constructor(private readonly launch: TaskStep) {}
+
+  async prepare(): Promise<void> {
+    const { launch } = this;
+    if (!needsWorktree(launch.task)) return;
+    const start = await startingFiles(launch);
+    const worktree = await launch.jobTree.open({ base: start.base, files: start.files, saveAs: launch.savedRef });
+    this.place = { start, worktree };
+  }
+
+  async work(): Promise<Stop> {
+    const { launch, place } = this;
+    const { task, order, progress } = launch;
+    // Stored first: it is what stops a side effect from being repeated, by this host or another.
+    if (place || task.sideEffect) await launch.remember({ starts: progress.starts + 1 });
+    const { report, ...stop } = await this.runWorker();
+    this.said = report;
+    if (place) this.papers = await readPapers(launch, place.worktree.dir);
+    const summary = (report?.summary || stop.summary)?.slice(0, LONGEST_SENTENCE);
+    const needs = order.mayClaim && report ? report.needs.slice(0, MOST_SENTENCES) : [];
+    const judged = await negotiateAll(launch, needs, summary);
+    const claims = judged.length > 0 ? await this.claimsOf(judged, stop) : undefined;
+    const [dispute] = judged.flatMap((each) => ('question' in each ? each.question : []));
+    const verdict: Stop['verdict'] = stop.verdict ?? (dispute ? { outcome: 'asks', reason: dispute } : undefined);
+    const tree = place && stop.evidence.length > 0 ? await place.worktree.record() : null;
+    const evidence = stop.evidence.map((item) => ({ ...item, tree }));
+    return { ...stop, verdict, evidence, summary, claims, remaining: report && sentences(report.remaining) };
+  }
+
+  async record(stop: Stop): Promise<Work | undefined> {
+    const { launch, place } = this;
+    const work = place && (await this.commit(place.start, place.worktree));
+    if (stop.verdict?.outcome !== 'stopped' && (work || launch.task.sideEffect)) {
+      await learn(launch, sentences(this.said?.learned ?? []), work);
+      await launch.remember({ stop, work, usage: launch.meter.total });
+      if (work) await launch.job.tell({ type: 'leaf.produced', work });
+    }
+    return work;
+  }
+
+  async check(work: Work | undefined): Promise<Evidence[]> {
+    if (!work) return [];
+    const { runtime, plan, task, jobTree, boundary } = this.launch;
+    const { base, commit, conflicts: conflicted } = work;
+    const { protectedPaths, sharedPaths } = plan.settings;
+    const { evidence } = await judgeChange({
+      repository: await runtime.repository(),
+      base,
+      commit,
+      boundary,
+      protectedPaths,
+      sharedPaths,
+      conflicted,
+    });
+    // A refused change is not run: it may have rewritten what judges it, or print the secret that it holds.
+    if (evidence.some(({ passed }) => !passed)) return evidence;
+    if (task.sideEffect) await this.launch.remember({ checking: true });
+    evidence.push(
+      ...(await jobTree.check(commit, task.checks, { outputs: task.outputs, timeoutMs: task.timeoutMs, base })),
+    );
+    if (evidence.every(({ passed }) => passed)) evidence.push(...(await this.checkMended(work)));
+    const { course } = this.launch.order;
+    if (course && evidence.every(({ passed }) => passed))
+      evidence.push(...(await checkDelegated(this.launch, course, work)));
+    return brief(evidence);
+  }
+
+  private runWorker(): Promise<Worked> {
+    const { launch, place } = this;
+    const { worker, errand } = launch.task;
+    if (errand) return runErrand(launch, errand, place?.worktree.dir);
+    if (place && launch.order.agent) return runAgent(launch, place.worktree.dir, place.start.conflicts);
+    return place && worker.type === 'command'
+      ? runCommand(launch, place.worktree.dir, worker.command)
+      : runFunction(launch, place?.worktree.dir);
+  }
+
+  private async commit({ base, conflicts }: Start, worktree: Worktree): Promise<Work> {
+    const { runtime, savedRef: ref, task, order } = this.launch;
+    const repository = await runtime.repository();
+    const [tree, baseTree] = await Promise.all([worktree.record(), repository.treeOf(base)]);
+    if (tree === baseTree) return { base, commit: base, ref, changed: false };
+    const commit = await repository.commit(tree, [base], `Attempt ${order.attempt} at ${JSON.stringify(task.id)}`);
+    await repository.writeRef(ref, commit);
+    return { base, commit, ref, changed: true, conflicts: conflicts.length > 0 ? conflicts : undefined };
+  }
+
+  private async claimsOf(judged: Negotiation[], { verdict }: Stop): Promise<Stop['claims']> {
+    const { boundary, runtime } = this.launch;
+    const paths = judged.flatMap((each) => ('path' in each && !isInside(boundary, each.path) ? each.path : []));
+    const refusals = judged.flatMap((each) => ('refusal' in each ? each.refusal : []));
+    if (!this.place || verdict || this.said?.status !== 'DONE') return { paths, refusals, finished: false };
+    const changes = await (await runtime.repository()).changes(
+      this.place.start.base,
+      await this.place.worktree.record(),
+    );
+    const finished = paths.every((path) =>
+      changes.some((change) => change.path === path || change.path.startsWith(`${path}/`)),
+    );
+    return { paths, refusals, finished };
+  }
+
+  /** A repair must pass the check that it was sent to mend. If it changes nothing, no merge would run that check. */
+  private async checkMended({ commit }: Work): Promise<Evidence[]> {
+    const { runtime, plan, order, jobTree } = this.launch;
+    if (order.mends === undefined) return [];
+    if (order.mends !== null) return checkAgain(jobTree, commit, plan.task(order.mends));
+    const { standards } = await queueState(runtime, plan);
+    return jobTree.checkProject(commit, [...standards.checks, ...standards.deferred], standards);
+  }
+}
+
+export function sentences(texts: readonly string[]): string[] {
+  return texts.slice(0, MOST_SENTENCES).map((text) => text.slice(0, LONGEST_SENTENCE));
+}

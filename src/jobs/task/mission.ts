@@ -1,0 +1,173 @@
+import { randomBytes } from 'node:crypto';
+import { z } from 'zod';
+import { workReportSchema } from '../../agents/report.js';
+import { noUsage } from '../../common/usage.js';
+import { bullets, code } from '../../contract/manifest/markup.js';
+import { taskPrompt } from '../../contract/manifest/task-prompt.js';
+import type { Contract, Settings, Task } from '../../contract/model.js';
+import { isInside, matchesAny } from '../../contract/paths/boundary.js';
+import { isRecord, objectSource } from '../../contract/source/source.js';
+import { validate } from '../../contract/validation/validate.js';
+import { type StepReport, stepReport } from '../../machines/step.js';
+import { queueState } from '../../store/queue-state.js';
+import { consult } from '../shared/agent-call.js';
+import { prompt } from '../shared/prompts.js';
+import { sentences } from './leaf-work.js';
+import { learn } from './learn.js';
+import { negotiateAll } from './negotiate.js';
+import type { TaskStep } from './task-step.js';
+import { commandsOf, describeAnswers } from './work-prompt.js';
+
+// Not a union of the three forms, whose fault would name no field.
+const answerSchema = workReportSchema.pick({ summary: true, needs: true, learned: true }).extend({
+  contract: z.looseObject({ tasks: z.array(z.unknown()) }).nullish(),
+  question: z.string().nullish(),
+  status: workReportSchema.shape.status.nullish(),
+});
+type Answer = z.infer<typeof answerSchema>;
+
+/** The owner cuts its mission into leaves. They pass the same checks as any contract, inside the mission's boundary. */
+export async function planMission(launch: TaskStep): Promise<StepReport> {
+  const { runtime, plan, task, order, jobTree } = launch;
+  const { head } = await queueState(runtime, plan);
+  if (order.leaves) {
+    const { contract } = (await runtime.plans.get(order.leaves)).stored;
+    return stepReport('passed', { leaves: await storeLeaves(launch, head, contract) });
+  }
+  const worktree = await jobTree.open({ base: head });
+  const answer = await launch.withSetup(worktree.dir, {}, async (setup) => {
+    const dependants = plan.dependantsOf(order.index).map((index) => plan.task(index));
+    const brief = taskPrompt(task, { dependencies: launch.dependencies, dependants });
+    const text = prompt('mission', {
+      owner: task.owner,
+      mission: brief.slice(brief.indexOf('# Task'), brief.lastIndexOf('## Steps')).trim(),
+      boundary: describeBoundary(launch),
+      projectChecks: bullets(commandsOf(plan.settings.checks).map(code)),
+      notes: bullets(await launch.notes()),
+      answers: describeAnswers(launch),
+      reportFile: setup.reportFile,
+    });
+    return consult(runtime, await launch.call(setup, text, false), answerSchema, (report) =>
+      judge(launch, head, report),
+    );
+  });
+  const report = 'verdict' in answer ? stepReport(answer.verdict.outcome, answer.verdict) : answer.result;
+  return { ...report, paths: [...(report.paths ?? []), ...launch.gained] };
+}
+
+async function judge(
+  launch: TaskStep,
+  head: string,
+  answer: Answer,
+): Promise<{ result: StepReport } | { problem: string }> {
+  await learn(launch, sentences(answer.learned));
+  if (answer.question) return { result: stepReport('asks', { reason: answer.question.slice(0, 4000) }) };
+  if (!answer.contract) {
+    if (!answer.status) return { problem: 'Give a `contract` with `tasks`, a `status` for one leaf, or a `question`.' };
+    if (answer.status === 'BLOCKED')
+      return {
+        result: stepReport('hopeless', { reason: `Its owner cannot plan it: ${answer.summary.slice(0, 2000)}` }),
+      };
+    // One leaf does the mission as it stands.
+    const claims = await negotiateAll(launch, answer.needs, answer.summary);
+    const [question] = claims.flatMap((claim) => ('question' in claim ? claim.question : []));
+    if (question) return { result: stepReport('asks', { reason: question }) };
+    const refusals = claims.flatMap((claim) => ('refusal' in claim ? claim.refusal : []));
+    if (refusals.length > 0) return { problem: bullets(refusals) };
+    return { result: stepReport('passed', { paths: claims.flatMap((claim) => ('path' in claim ? claim.path : [])) }) };
+  }
+
+  const reading = readLeaves(launch, answer.contract.tasks);
+  if (!reading.ok)
+    return {
+      problem: bullets(reading.errors.slice(0, 30).map(({ code, file, message }) => `${code} at ${file}: ${message}`)),
+    };
+  const faults = reading.contract.tasks.flatMap((leaf) => faultsOf(launch, leaf));
+  if (faults.length > 0) return { problem: bullets(faults.slice(0, 30)) };
+  const paths = hasNoPaths(launch) ? reading.contract.tasks.flatMap(pathsOf) : [];
+  return { result: stepReport('passed', { leaves: await storeLeaves(launch, head, reading.contract), paths }) };
+}
+
+function readLeaves({ plan, task, order }: TaskStep, written: unknown[]): ReturnType<typeof validate> {
+  const defaults = {
+    agent: task.agent ?? order.agent,
+    risk_level: task.risk,
+    timeout: `${task.timeoutMs}ms`,
+    retries: task.retries,
+    allow_empty: task.allowEmpty,
+  };
+  const tasks = written.map((leaf) =>
+    isRecord(leaf) ? { ...defaults, ...leaf, owner: task.owner, kind: 'pack' } : leaf,
+  );
+  // The mission is reviewed, and meets the project's checks, once and as a whole.
+  const settings: Settings = { ...plan.settings, checks: [], review: false };
+  const reading = validate(objectSource({ tasks }, 'contract'), {
+    solo: true,
+    base: { settings, errors: [], agentsKnown: true },
+  });
+  if (!reading.ok) return reading;
+  const bounded = reading.contract.tasks.map((leaf) => ({
+    ...leaf,
+    forbiddenPaths: [...leaf.forbiddenPaths, ...task.forbiddenPaths],
+  }));
+  return { ...reading, contract: { ...reading.contract, tasks: bounded } };
+}
+
+function faultsOf(launch: TaskStep, leaf: Task): string[] {
+  const { boundary, plan, task } = launch;
+  const others = plan.settings.members.filter(({ name }) => name !== task.owner).flatMap(({ paths }) => paths);
+  const isAllowed = (path: string): boolean =>
+    hasNoPaths(launch)
+      ? !matchesAny([...plan.settings.protectedPaths, ...others], path)
+      : isInside(boundary, path) || boundary.allowed.includes(path);
+  return [
+    ...pathsOf(leaf).flatMap((path) =>
+      isAllowed(path) ? [] : `The leaf ${leaf.id} would change ${path}, which is outside your boundary.`,
+    ),
+    ...(leaf.sideEffect
+      ? [`The leaf ${leaf.id} is a side effect, which only a person may approve. Give it outputs, or leave it out.`]
+      : []),
+    ...(leaf.checks.some(({ kind }) => kind === 'manual')
+      ? [`The leaf ${leaf.id} has a manual check. Use checks that a command can make.`]
+      : []),
+  ];
+}
+
+async function storeLeaves(
+  { runtime, plan, task, order }: TaskStep,
+  head: string,
+  contract: Contract,
+): Promise<string> {
+  const id = `${plan.id}-m${order.index}-${randomBytes(3).toString('hex')}`;
+  const mission = { plan: plan.id, index: order.index, id: task.id, owner: task.owner };
+  const git = { base: head, start: head, ref: `refs/troupe/${id}/@head` };
+  await runtime.plans.put({
+    id,
+    run: plan.run,
+    contract,
+    git,
+    mission,
+    source: plan.stored.source,
+    carried: [],
+    spent: noUsage,
+  });
+  return id;
+}
+
+function describeBoundary(launch: TaskStep): string {
+  const { files, allowed, forbidden } = launch.boundary;
+  if (hasNoPaths(launch) && launch.task.allowEmpty)
+    return 'The mission names no paths, and may rightly change nothing. Name paths only for what you find missing: they become its boundary.';
+  if (hasNoPaths(launch))
+    return 'The mission names no paths. The paths that you name become its boundary, so name all that the work needs, and no more.';
+  const never = forbidden.length > 0 ? `\n\nNever: ${forbidden.map(code).join(', ')}.` : '';
+  return `Every path of every leaf must lie within: ${[...files, ...allowed].map(code).join(', ')}.${never}`;
+}
+
+function hasNoPaths({ task }: TaskStep): boolean {
+  return pathsOf(task).length === 0;
+}
+
+function pathsOf({ outputs, allowedPaths }: Task): string[] {
+  return [...outputs.map(({ file }) => file), ...allowedPaths];
+}

@@ -1,0 +1,47 @@
+import { matchesAny } from '../../contract/paths/boundary.js';
+import { judgeClaim } from '../../machines/claims.js';
+import { describeMove } from '../../machines/talk/letter.js';
+import type { TaskStep } from './task-step.js';
+
+/** `question` is for a person: the leader has put the dispute to one, and the task must wait. */
+export type Negotiation = { path: string } | { refusal: string } | { question: string };
+
+/** For a report's `needs`. After a dispute no more peers are asked, as the task waits anyway. */
+export async function negotiateAll(launch: TaskStep, paths: readonly string[], summary = ''): Promise<Negotiation[]> {
+  const reason =
+    `The task ${launch.task.id} must change it. ${launch.task.description.slice(0, 500)}\n${summary}`.trim();
+  const results: Negotiation[] = [];
+  for (const path of paths) {
+    const result = await negotiate(launch, path, reason);
+    results.push(result);
+    if ('question' in result) break;
+  }
+  return results;
+}
+
+/** Gets a path for a task, from nobody or by agreement with its holder. Only the owner at work may ask a peer. */
+export async function negotiate(launch: TaskStep, typed: string, reason: string): Promise<Negotiation> {
+  const { plan, order, task, runtime, speaker } = launch;
+  const { mission } = plan.stored;
+  const own = judgeClaim(plan, order.index, typed);
+  // A mission's leaves know only each other, and the mission the rest of the run.
+  const claim =
+    mission && 'path' in own ? judgeClaim(await runtime.plans.get(mission.plan), mission.index, typed) : own;
+  if (!('held' in claim) || !claim.held) return claim;
+  const { path, by } = claim.held;
+  // The plan knows the boundaries as they were when the run began.
+  if (matchesAny((await runtime.roster.get(task.owner))?.gained ?? [], path)) return { path };
+  if (order.role !== 'member' || by === 'leader') return claim;
+
+  const move = { path, from: by, to: task.owner };
+  const question = `${by} does not agree to move ${describeMove(move)}. Approve or reject the move.`;
+  const ruling = order.answers.findLast((each) => each.question === question);
+  if (ruling) return { refusal: `${claim.refusal}, and a person has left it so: ${ruling.answer}` };
+  const reply = await speaker
+    .ask(by, reason, move)
+    .catch((error: Error) => ({ status: 'failed', text: error.message }));
+  if (reply.status === 'agreed') return { path };
+  return reply.status === 'disputed'
+    ? { question }
+    : { refusal: `${claim.refusal}, who did not decide: ${reply.text}` };
+}

@@ -1,0 +1,48 @@
+import { type Reading, readReport, type WorkReport, workReportSchema } from '../../agents/report.js';
+import type { Stop } from '../../machines/leaf.js';
+import { redactor } from '../../system/redact.js';
+import { callAgent, hidden, timedOut } from '../shared/agent-call.js';
+import type { TaskStep } from './task-step.js';
+import { workPrompt } from './work-prompt.js';
+
+/** How a worker stopped, and what it said, if it said anything that can be read. */
+export type Worked = Stop & { report?: WorkReport };
+
+export function runCommand(launch: TaskStep, cwd: string, command: string): Promise<Worked> {
+  const { runtime, task, job } = launch;
+  return launch.withSetup(cwd, {}, async ({ env, log, reportFile }) => {
+    const { timeoutMs } = task;
+    const { ended, exitCode, durationMs, output } = await runtime.supervisor.run({
+      command,
+      cwd,
+      env,
+      log,
+      timeoutMs,
+      signal: job.signal,
+    });
+    const report = reportIn(hidden(await readReport(workReportSchema, { file: reportFile, text: '' }), redactor(env)));
+    if (ended === 'aborted') return { evidence: [], verdict: { outcome: 'stopped' } };
+    if (ended === 'exited' && exitCode === 0) return { evidence: [], report };
+    const how = exitCode === null ? 'did not finish' : `exited with ${exitCode}`;
+    const problem = ended === 'timeout' ? timedOut(timeoutMs).reason : `Its command ${how}.`;
+    const lastWords = output.trim().split('\n').slice(-3).join('\n').slice(-500);
+    return {
+      evidence: [{ kind: 'command', command, exitCode, durationMs, output, tree: null, passed: false, problem }],
+      report,
+      verdict: { outcome: 'failed', reason: `${problem} ${lastWords}`.trim() },
+    };
+  });
+}
+
+export function runAgent(launch: TaskStep, cwd: string, conflicts: readonly string[]): Promise<Worked> {
+  return launch.withSetup(cwd, { conflicts }, async (setup) => {
+    const call = await launch.call(setup, await workPrompt(launch, setup, conflicts), true);
+    const { verdict, trouble, reading } = await callAgent(launch.runtime, call, workReportSchema);
+    const report = reportIn(reading);
+    return { evidence: [], verdict, report, summary: report ? undefined : trouble };
+  });
+}
+
+function reportIn(reading: Reading<WorkReport>): WorkReport | undefined {
+  return 'report' in reading ? reading.report : undefined;
+}

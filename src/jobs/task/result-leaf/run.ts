@@ -1,0 +1,103 @@
+import { resolve } from 'node:path';
+import { z } from 'zod';
+import { type WorkReport, workReportSchema } from '../../../agents/report.js';
+import { TroupeError } from '../../../common/errors.js';
+import { slug } from '../../../common/slug.js';
+import type { Errand, ErrandResult } from '../../../contract/errand.js';
+import { bullets, code, fenced } from '../../../contract/manifest/markup.js';
+import { clip } from '../../../evidence/caps.js';
+import { writeManifest } from '../../../store/manifest.js';
+import { type Called, callAgent } from '../../shared/agent-call.js';
+import { withEmptyFolder } from '../../shared/empty-folder.js';
+import { prompt } from '../../shared/prompts.js';
+import type { Worked } from '../process-workers.js';
+import type { TaskStep } from '../task-step.js';
+import { describeAnswers } from '../work-prompt.js';
+import { copyItem } from './item.js';
+import { resultsOf, writeResult } from './results.js';
+
+/** A file this short goes into the prompt, which saves the agent a turn. */
+const QUOTED_LENGTH = 24_000;
+const LARGEST_RESULT_BYTES = 100 * 1024;
+
+const reportSchema = z.object({ ...workReportSchema.shape, status: workReportSchema.shape.status.default('DONE') });
+
+/** `worktree` is that of an errand that may edit. One that only reads stands where nothing is ever recorded. */
+export async function runErrand(launch: TaskStep, errand: Errand, worktree?: string): Promise<Worked> {
+  if (worktree) return call(launch, errand, worktree);
+  const commit = errand.reads?.commit;
+  if (commit) return call(launch, errand, (await launch.jobTree.open({ base: commit })).dir);
+  return withEmptyFolder(launch.id, (dir) => call(launch, errand, dir));
+}
+
+async function call(launch: TaskStep, errand: Errand, cwd: string): Promise<Worked> {
+  const { runtime, task, order } = launch;
+  const text = await bringItem(launch, errand, cwd);
+  return launch.withSetup(cwd, { ...errand.values, item: errand.reads?.item?.name }, async (setup) => {
+    const values = {
+      ...errand.values,
+      description: task.description,
+      text: text !== undefined && text.length <= QUOTED_LENGTH ? fenced(text) : '',
+      results: bullets((await handOver(launch, errand, setup.scratch)).map(code)),
+      failure: order.failure?.reason ?? '',
+      answers: describeAnswers(launch),
+      launch: `${order.launch}.${launch.progress.starts}`,
+      reportFile: setup.reportFile,
+    };
+    const words = errand.prompts.map((name) => prompt(name, values)).join('\n');
+    const called = await callAgent(runtime, await launch.call(setup, words, !errand.reads), reportSchema);
+    return conclude(launch, errand, called);
+  });
+}
+
+async function bringItem({ runtime, task }: TaskStep, { reads }: Errand, cwd: string): Promise<string | undefined> {
+  if (!reads?.item) return undefined;
+  const { item, isImage = false } = reads;
+  const text = await copyItem(resolve(runtime.session.home.root, item.path), cwd, item.name, isImage);
+  if (!isImage || task.agent) return text;
+  throw new TroupeError('bad-item', `${item.name} is a binary image, and no agent has \`channel: multimodal\`.`);
+}
+
+/** Resolves with the paths of the earlier results. A summary's may be thousands, so they share one file. */
+async function handOver({ runtime, plan, order }: TaskStep, errand: Errand, folder: string): Promise<string[]> {
+  if (!errand.gathers) {
+    const results = await resultsOf(runtime, errand.results);
+    return Promise.all(results.map((result) => writeResult(folder, result.task_id, result)));
+  }
+  const results = await resultsOf(
+    runtime,
+    plan.dependenciesOf(order.index).map((index) => ({ plan: plan.id, index })),
+  );
+  if (results.length === 0) throw new TroupeError('no-results', 'No item has a result, so there is nothing to sum up.');
+  return [await writeResult(folder, 'all', results)];
+}
+
+function conclude(launch: TaskStep, { reads }: Errand, { verdict, trouble, reading }: Called<WorkReport>): Worked {
+  const fail = (reason: string): Worked => ({
+    evidence: [],
+    verdict: { outcome: 'failed', reason: clip(reason, 2000) },
+  });
+  // The only failure that a call reports is its timeout, and the time was the task's, not one attempt's.
+  if (verdict)
+    return { evidence: [], verdict: verdict.outcome === 'failed' ? { ...verdict, outcome: 'hopeless' } : verdict };
+  if ('problem' in reading && reads) return fail(trouble ?? reading.problem);
+  // An edit is judged by its checks, whether or not it comes with a report.
+  const report = 'report' in reading ? reading.report : reportSchema.parse({ summary: 'It gave no report.' });
+  const value = resultOf(launch, report);
+  if (Buffer.byteLength(JSON.stringify(value)) > LARGEST_RESULT_BYTES)
+    return fail(`Its result is over the limit of ${LARGEST_RESULT_BYTES / 1024} KB.`);
+  // A coordinator deals with what its leaves could not do. An item has nobody to do that.
+  if (!launch.plan.stored.mission) {
+    if (report.status === 'BLOCKED') return fail(`It is blocked: ${report.summary}`);
+    if (report.result === undefined && report.summary === '') return fail('Its report has no `result`.');
+  }
+  const file = `outputs/${slug(value.task_id)}/result.json`;
+  writeManifest(launch.runtime.session.home.root, new Map([[file, `${JSON.stringify(value, null, 2)}\n`]]));
+  return { evidence: [{ kind: 'result', value, tree: null, passed: true }], report };
+}
+
+function resultOf({ task }: TaskStep, report: WorkReport): ErrandResult {
+  const { status, summary, remaining, assumptions, warnings, result = summary, confidence = null } = report;
+  const about = { task_id: task.id, task_desc: clip(task.description, 8000) };
+  return { ...about, result, confidence, assumptions, warnings, status, summary, remaining };
+}

@@ -1,0 +1,51 @@
+import { z } from 'zod';
+import { type Tool, tool } from '../../agents/agent.js';
+import { memberTools } from '../shared/tools/member.js';
+import { reportTool } from '../shared/tools/report.js';
+import { type AskPerson, resultOf, words } from '../shared/tools/tool.js';
+import { negotiate } from './negotiate.js';
+import type { TaskStep } from './task-step.js';
+
+/** The tools of one step of a task. The step's role decides, whatever its prompt or its agent may say. */
+export function toolsAtWork(launch: TaskStep, reportFile: string, askPerson: AskPerson): Tool[] {
+  const { role, stage, mayClaim } = launch.order;
+  if (role === 'reviewer') return [reportTool('review', reportFile)];
+  if (role === 'leaf')
+    return [askDispatcher(launch, askPerson), reportTool(launch.task.errand ? 'errand' : 'work', reportFile)];
+  return [
+    ...memberTools(launch.speaker, askPerson, { source: launch.source }),
+    ...(mayClaim ? [proposeForTask(launch, askPerson)] : []),
+    // A mission's leaves are dispatched by its plan, which is its report.
+    ...(stage === 'work' ? [reportTool('work', reportFile)] : []),
+  ];
+}
+
+function askDispatcher({ task: { owner }, speaker }: TaskStep, askPerson: AskPerson): Tool {
+  return tool({
+    name: 'ask',
+    description: `Ask ${owner}, who dispatched you, what your pack and the files leave open, and wait for the answer.`,
+    input: z.object({ text: words('The whole question.'), to: z.string().optional().describe(`Only ${owner}.`) }),
+    async call({ text, to = owner }) {
+      if (to !== owner)
+        throw new Error(`Refused: a leaf writes only to its dispatcher, ${owner}. Ask ${owner}, who can ask others.`);
+      // The leader knows no more than the pack, and calls no model.
+      return owner === 'leader' ? askPerson(text) : resultOf(owner, await speaker.ask(owner, text), askPerson);
+    },
+  });
+}
+
+function proposeForTask(launch: TaskStep, askPerson: AskPerson): Tool {
+  return tool({
+    name: 'propose_boundary',
+    description:
+      "Get a path that this task must change and that lies outside its boundary. If it is a peer's, the peer is asked to give it to you for good; if the peer will not, a person decides.",
+    input: z.object({ path: words('One file or folder.', 1000), reason: words('Why you need it.', 2000) }),
+    async call({ path, reason }) {
+      const result = await negotiate(launch, path, reason);
+      if ('question' in result) return askPerson(result.question);
+      if ('refusal' in result) throw new Error(`Refused: ${result.refusal}.`);
+      await launch.gain(result.path);
+      return `${result.path} is inside this task's boundary now.`;
+    },
+  });
+}

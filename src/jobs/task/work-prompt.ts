@@ -1,0 +1,57 @@
+import { bullets, code, fenced } from '../../contract/manifest/markup.js';
+import { taskPrompt } from '../../contract/manifest/task-prompt.js';
+import type { Check } from '../../contract/model.js';
+import { describeEvidence } from '../../evidence/describe.js';
+import type { Evidence } from '../../evidence/evidence.js';
+import type { Failure } from '../../machines/step.js';
+import { prompt } from '../shared/prompts.js';
+import type { WorkerSetup } from '../shared/worker-setup.js';
+import type { TaskStep } from './task-step.js';
+
+/** A leaf's prompt, or the owner's when it does the task itself. No two launches get the same one. */
+export async function workPrompt(launch: TaskStep, setup: WorkerSetup, conflicts: readonly string[]): Promise<string> {
+  const { plan, order, task, progress } = launch;
+  const widened = { ...task, allowedPaths: launch.boundary.allowed };
+  const dependants = plan.dependantsOf(order.index).map((index) => plan.task(index));
+  const brief = taskPrompt(widened, { dependencies: launch.dependencies, dependants });
+  const isOwner = order.role === 'member';
+  const opening = isOwner
+    ? `${prompt('repair', { owner: task.owner })}\n${brief.slice(brief.indexOf('# Task'))}`
+    : brief;
+  const isContinued = progress.starts > 1 || (order.from !== undefined && !order.failure);
+  return `${opening}\n${prompt('work', {
+    attempt: String(order.attempt),
+    launch: `${order.launch}.${progress.starts}`,
+    continued: isContinued
+      ? 'Work on this attempt was interrupted. Its files are in your folder: look at them with `git status`, and go on from there.'
+      : '',
+    projectChecks: bullets(commandsOf(plan.settings.checks).map(code)),
+    notes: bullets(await launch.notes()),
+    failure: order.failure ? describeFailure(order.failure) : '',
+    conflicts: bullets(conflicts.map(code)),
+    claimant: order.mayClaim ? task.owner : '',
+    answers: describeAnswers(launch),
+    reportFile: setup.reportFile,
+  })}`;
+}
+
+export function commandsOf(checks: readonly Check[]): string[] {
+  return checks.flatMap((check) => ('command' in check ? check.command : []));
+}
+
+export function describeAnswers({ order }: TaskStep): string {
+  return bullets(order.answers.map(({ question, answer }) => `Asked: ${question}\nAnswer: ${answer}`));
+}
+
+export function describeFailure({ reason, evidence, remaining = [] }: Failure): string {
+  const unfinished = remaining.length > 0 ? `Left unfinished:\n${bullets(remaining)}` : '';
+  return [...new Set([reason, ...evidence.map(detailOf), unfinished])].filter(Boolean).join('\n\n');
+}
+
+function detailOf(item: Evidence): string {
+  if (item.kind === 'command') return `${describeEvidence(item)}\n${fenced(item.output)}`;
+  if (item.kind !== 'review') return describeEvidence(item);
+  return bullets(
+    item.findings.map(({ file, line, text }) => `${file ? `${code(line ? `${file}:${line}` : file)}: ` : ''}${text}`),
+  );
+}

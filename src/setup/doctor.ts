@@ -1,0 +1,106 @@
+import { resolve } from 'node:path';
+import { installedAgents, noAgentError, resolveAgent } from '../agents/choose.js';
+import { loadAgent } from '../agents/registry.js';
+import { Link } from '../bus/link.js';
+import { installedServer } from '../bus/server/binary.js';
+import { messageOf } from '../common/errors.js';
+import { programNames } from '../contract/agent-kinds.js';
+import type { Settings } from '../contract/model.js';
+import { defaultSettings, readSettings } from '../contract/settings.js';
+import { findHome } from '../store/home.js';
+import type { Environment } from '../system/process.js';
+import { requireRecentGit } from '../workspace/locate.js';
+import { openRepository } from '../workspace/repository.js';
+
+/** A `problem` stops work. A `note` need not be acted on. The message of either says what to do. */
+export interface Finding {
+  name: string;
+  status: 'ok' | 'note' | 'problem';
+  message: string;
+}
+
+type Result = Omit<Finding, 'name'>;
+
+/** Looks at the set-up. It starts no server, fetches nothing, writes nothing and spends no token. */
+export async function examine(
+  dir: string,
+  env: Environment,
+  chosen: { nats?: string; agent?: string },
+): Promise<Finding[]> {
+  const root = await findHome(dir).then(
+    (home) => home.root,
+    () => resolve(dir),
+  );
+  const settings = await readSettings(root).catch(defaultSettings);
+  const [agents, ...others] = await Promise.all([
+    examineAgents({ ...settings, defaultAgent: chosen.agent ?? settings.defaultAgent }, env),
+    finding('node', examineNode),
+    finding('git', async () => ok(`Version ${await requireRecentGit()}.`)),
+    finding('repository', () => examineRepository(root)),
+    finding('server', () => examineServer(chosen.nats || env.TROUPE_NATS_URL, env)),
+    finding('settings', () => examineSettings(root)),
+  ]);
+  return [...others, ...agents];
+}
+
+async function examineNode(): Promise<Result> {
+  const { node } = process.versions;
+  if (node.localeCompare('20.12', 'en', { numeric: true }) >= 0) return ok(`Version ${node}.`);
+  return { status: 'problem', message: `Node ${node} is too old. Install 20.12 or later.` };
+}
+
+async function examineRepository(root: string): Promise<Result> {
+  const repository = await openRepository(root);
+  const head = await repository.resolve('HEAD');
+  const where = `${repository.root} at ${head.slice(0, 7)}.`;
+  if ((await repository.uncommitted()).length === 0) return ok(where);
+  return { status: 'note', message: `${where} Workers will not see uncommitted changes. Commit what they need.` };
+}
+
+async function examineServer(url: string | undefined, env: Environment): Promise<Result> {
+  if (url) {
+    await (await Link.open({ url, env, notify: () => {} })).close();
+    return ok('The server that was named answers, and has JetStream.');
+  }
+  const server = await installedServer();
+  if (server) return ok(`${server.path}, version ${server.version}.`);
+  const message = 'No nats-server is installed. The first run fetches one; offline, name one in TROUPE_NATS_SERVER.';
+  return { status: 'note', message };
+}
+
+async function examineSettings(root: string): Promise<Result> {
+  const { checks, members } = await readSettings(root);
+  if (checks.length > 0) return ok(`troupe.yaml is sound. Checks: ${checks.length}. Members: ${members.length}.`);
+  const advice = '`troupe init` writes a troupe.yaml with them; in one that exists, list them under `verification`.';
+  return { status: 'note', message: `The project's checks are not set, so no change is held to them. ${advice}` };
+}
+
+/** An agent that cannot be used is a problem only if work would go to it. */
+async function examineAgents(settings: Settings, env: Environment): Promise<Finding[]> {
+  const { agents, members, review } = settings;
+  const defaultAgent = settings.defaultAgent ?? (await installedAgents(env))[0];
+  const used = [defaultAgent, review, ...members.map(({ agent }) => agent)].filter((name) => typeof name === 'string');
+  const probes = [...new Set([...Object.keys(agents), ...programNames, ...used])].map((name) =>
+    finding(`agent ${name}`, async () => {
+      const agent = resolveAgent(name, settings);
+      const readiness = await (await loadAgent(agent.use)).probe(agent, env);
+      if (!readiness.ready) return { status: used.includes(name) ? 'problem' : 'note', message: readiness.problem };
+      const role = name === defaultAgent ? ' It is the default.' : '';
+      if (readiness.warning) return { status: 'note', message: readiness.warning + role };
+      return ok(`${readiness.version ? `Version ${readiness.version}` : 'Ready'}.${role}`);
+    }),
+  );
+  const lack: Finding = { name: 'default agent', status: 'problem', message: noAgentError().message };
+  return [...(await Promise.all(probes)), ...(defaultAgent ? [] : [lack])];
+}
+
+async function finding(name: string, look: () => Promise<Result>): Promise<Finding> {
+  return {
+    name,
+    ...(await look().catch((error: unknown) => ({ status: 'problem' as const, message: messageOf(error) }))),
+  };
+}
+
+function ok(message: string): Result {
+  return { status: 'ok', message };
+}

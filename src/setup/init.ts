@@ -1,0 +1,57 @@
+import { writeFile } from 'node:fs/promises';
+import { join, resolve } from 'node:path';
+import { stringify } from 'yaml';
+import { installedAgents } from '../agents/choose.js';
+import { codeOf, TroupeError } from '../common/errors.js';
+import { listed } from '../common/listed.js';
+import { programNames } from '../contract/agent-kinds.js';
+import type { MemberSettings } from '../contract/model.js';
+import { SETTINGS_FILE } from '../contract/settings.js';
+import type { Environment } from '../system/process.js';
+import { openRepository } from '../workspace/repository.js';
+import { proposeMembers } from './layout.js';
+import { type ProjectCommand, projectCommands } from './project-commands.js';
+
+export interface Initialised {
+  file: string;
+  commands: ProjectCommand[];
+  members: MemberSettings[];
+  agents: string[];
+}
+
+/** Writes a `troupe.yaml` that fits the repository, and never over one that is there. */
+export async function init(dir: string, env: Environment): Promise<Initialised> {
+  const repository = await openRepository(resolve(dir));
+  const { root } = repository;
+  const tracked = await repository.resolve('HEAD').then(
+    (head) => repository.listFiles(head),
+    // There is no commit yet.
+    () => repository.uncommitted(),
+  );
+  const [commands, agents] = await Promise.all([projectCommands(root), installedAgents(env)]);
+  const found = { file: join(root, SETTINGS_FILE), commands, members: proposeMembers(tracked), agents };
+  await writeFile(found.file, settingsText(found), { flag: 'wx' }).catch((error: unknown) => {
+    if (codeOf(error) !== 'EEXIST') throw error;
+    throw new TroupeError(
+      'settings-exist',
+      `${found.file} is there already. Edit it, or move it away to start afresh.`,
+    );
+  });
+  return found;
+}
+
+function settingsText({ commands, members, agents }: Initialised): string {
+  const verification = commands.map(({ command }) => ({ test_passes: command }));
+  return [
+    '# Every change must pass these checks before it is accepted.',
+    verification.length > 0 ? stringify({ verification }) : '# verification:\n#   - test_passes: make test\n',
+    '# Lasting owners. Each gets the work in its paths, and keeps what it learns there.',
+    members.length > 0
+      ? stringify({ members })
+      : '# members:\n#   - { name: api, domain: the HTTP API, paths: [src/api] }\n',
+    `# The default is the first of ${listed(programNames)} that is installed.`,
+    `# default_agent: ${agents[0] ?? 'claude'}\n`,
+    '# What one run may spend.',
+    '# budget: { tokens: 2m, usd: 10 }\n',
+  ].join('\n');
+}

@@ -1,0 +1,70 @@
+import { existsSync, linkSync, mkdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { basename, join, resolve } from 'node:path';
+import { z } from 'zod';
+import { decodeStored, encodeStored } from '../bus/stored.js';
+import { TroupeError } from '../common/errors.js';
+import { type Location, locateRepository } from '../workspace/locate.js';
+
+/** Where a team lives on this machine. */
+export interface Home {
+  /** The top of the checkout, or the folder given where there is no repository. */
+  root: string;
+  repository: Location | undefined;
+  stateDir: string;
+}
+
+const LOOSE_STATE = '.troupe';
+
+export async function findHome(dir: string): Promise<Home> {
+  const start = resolve(dir);
+  if (!statSync(start, { throwIfNoEntry: false })?.isDirectory()) {
+    throw new TroupeError('no-folder', `${start} is not a folder. Give the folder of the repository to work in.`);
+  }
+  const repository = await locateRepository(start);
+  const root = repository?.root ?? start;
+  // A team that began before its folder was a repository stays where it is.
+  const loose = join(root, LOOSE_STATE);
+  return {
+    root,
+    repository,
+    stateDir: repository && !existsSync(loose) ? join(repository.commonDir, 'troupe') : loose,
+  };
+}
+
+/** For work on files, before anything is started or written. */
+export async function requireRepository(dir: string): Promise<void> {
+  const { openRepository } = await import('../workspace/repository.js');
+  await openRepository(resolve(dir));
+}
+
+/** For a command that only reads or steers, so that in the wrong folder it does not begin a team. */
+export async function requireTeam(dir: string): Promise<void> {
+  const { root, repository, stateDir } = await findHome(dir);
+  if (repository || existsSync(stateDir)) return;
+  const { SETTINGS_FILE } = await import('../contract/settings.js');
+  if (existsSync(join(root, SETTINGS_FILE))) return;
+  throw new TroupeError(
+    'no-team',
+    `${root} is in no git repository, and has no team. Go to your project's folder, or name it with -C.`,
+  );
+}
+
+/** The name of the folder when it was first asked for, so that moving the folder changes nothing. */
+export function defaultTeamName({ root, stateDir }: Home): string {
+  const file = join(stateDir, 'team.json');
+  if (!existsSync(file)) {
+    mkdirSync(stateDir, { recursive: true });
+    writeFileSync(join(stateDir, '.gitignore'), '*\n');
+    const draft = `${file}.${process.pid}`;
+    try {
+      writeFileSync(draft, encodeStored({ name: basename(root) || 'team' }));
+      linkSync(draft, file);
+    } catch (error) {
+      // Another process may have been first.
+      if (!existsSync(file)) throw error;
+    } finally {
+      rmSync(draft, { force: true });
+    }
+  }
+  return decodeStored(file, readFileSync(file, 'utf8'), z.object({ name: z.string() })).name;
+}

@@ -1,0 +1,90 @@
+import { z } from 'zod';
+import type { Store } from '../bus/store.js';
+import { token } from '../bus/subjects.js';
+import { TroupeError } from '../common/errors.js';
+import { didYouMean } from '../common/nearest.js';
+import { memberSchema } from '../contract/model.js';
+import { afterMoves, type Moves } from '../contract/paths/holders.js';
+
+export const BUILT_IN_MEMBER = 'member';
+/** The "machine" of a member that is a program of its own, and reads its inbox itself. */
+export const OUTSIDE_MEMBER = 'troupe.outside';
+
+export const rosterEntrySchema = memberSchema.extend({
+  machine: z.string(),
+  /** What its machine starts with. */
+  input: z.unknown().optional(),
+  gained: z.array(z.string()).optional(),
+  ceded: z.array(z.string()).optional(),
+});
+export type RosterEntry = z.infer<typeof rosterEntrySchema>;
+
+const ROSTER = 'roster.*';
+
+/** The team's members. One is never removed, so its name always means the same member. */
+export class Roster {
+  /** What `list` has read, up to a revision. Every run lists the team, and a team can be large. */
+  private readonly listed = new Map<string, RosterEntry>();
+  private revision = 0;
+
+  constructor(private readonly store: Store) {}
+
+  async get(name: string): Promise<RosterEntry | undefined> {
+    return (await this.store.get(keyOf(name), rosterEntrySchema))?.value;
+  }
+
+  async require(name: string): Promise<RosterEntry> {
+    const entry = await this.get(name);
+    if (entry) return entry;
+    throw new TroupeError('unknown-member', await this.explainMissing(name));
+  }
+
+  async list(): Promise<RosterEntry[]> {
+    for (const { value, revision } of await this.store.changes(ROSTER, rosterEntrySchema, this.revision)) {
+      if (!value || revision <= this.revision) continue;
+      this.listed.set(value.name, value);
+      this.revision = revision;
+    }
+    return [...this.listed.values()].sort((a, b) => (a.name < b.name ? -1 : 1));
+  }
+
+  /** Adds a member, or gives one that exists the domain, paths and agent that are named. Its machine stays. */
+  async enrol(
+    member: Pick<RosterEntry, 'name'> & Partial<RosterEntry>,
+  ): Promise<{ entry: RosterEntry; changed: boolean }> {
+    const known = this.listed.get(member.name);
+    if (known && Object.keys(member).length === 1) return { entry: known, changed: false };
+    let changed = false;
+    const { name, machine = BUILT_IN_MEMBER, input } = member;
+    const fresh: RosterEntry = { name, machine, input, paths: [] };
+    const entry = await this.store.update(keyOf(name), rosterEntrySchema, (old) => {
+      const base = old ?? fresh;
+      const { domain = base.domain, agent = base.agent } = member;
+      const paths = afterMoves(member.paths ?? base.paths, base);
+      const same = old && domain === old.domain && agent === old.agent && paths.join('\0') === old.paths.join('\0');
+      changed = !same;
+      return same ? undefined : { ...base, domain, paths, agent };
+    });
+    return { entry: entry ?? fresh, changed };
+  }
+
+  async recordMove(name: string, path: string, way: keyof Moves): Promise<void> {
+    await this.store.update(keyOf(name), rosterEntrySchema, (entry) => {
+      if (!entry) return undefined;
+      const others = (paths: string[] = []): string[] => paths.filter((other) => other !== path);
+      const moves = { gained: others(entry.gained), ceded: others(entry.ceded) };
+      moves[way].push(path);
+      return { ...entry, ...moves, paths: afterMoves(entry.paths, moves) };
+    });
+  }
+
+  async explainMissing(name: string): Promise<string> {
+    const names = (await this.list()).map((entry) => entry.name);
+    const advice = didYouMean(name, [...names, 'leader']) || ' `troupe members` lists the team.';
+    return `There is no member named ${JSON.stringify(name)}.${advice}`;
+  }
+}
+
+function keyOf(name: string): string {
+  return `roster.${token(name)}`;
+}

@@ -1,0 +1,92 @@
+import { createReadStream } from 'node:fs';
+import { join } from 'node:path';
+import { text } from 'node:stream/consumers';
+import type { Runtime } from '../jobs/shared/runtime.js';
+import { scratchDir } from '../jobs/shared/worker-setup.js';
+import { listRuns, readRun } from '../store/journal.js';
+import { logFolder } from '../store/logs.js';
+import { removeOldRecords, settledBefore } from '../store/old-records.js';
+import { entryAt, namesIn, removeTree, replaceFile, sizeOf, walk } from '../workspace/files.js';
+
+export interface Freed {
+  count: number;
+  bytes: number;
+}
+
+export interface Cleaned {
+  worktrees: Freed;
+  /** Those that were cut to their ends. */
+  logs: Freed;
+  /** Workers' temporary folders. */
+  scratch: Freed;
+  /** What the server kept only in case a message was repeated. */
+  records: Freed;
+  /** Copies, on a shared server, of commits that have been pushed. */
+  bundles: Freed;
+  /** The refs under which the files of interrupted workers were saved first. */
+  saved: string[];
+}
+
+const LOG_END_BYTES = 64 * 1024;
+const LOG_NOTICE = '[`troupe clean` removed the start of this log.]\n';
+// Every team on the machine has its scratch folders in one place, and no task may last this long.
+const SCRATCH_ABANDONED_MS = 30 * 24 * 3600 * 1000;
+
+/** Frees what can be made again or is no longer read. It is safe beside a run. */
+export async function clean(runtime: Runtime): Promise<Cleaned> {
+  const { bus, home, sharedFiles } = runtime.session;
+  const before = await settledBefore(bus);
+  const pool = home.repository && (await (await runtime.worktrees()).clean());
+  return {
+    worktrees: { count: pool?.removed ?? 0, bytes: pool?.freedBytes ?? 0 },
+    logs: await cutOldLogs(runtime),
+    scratch: await removeAbandonedScratch(),
+    records: totalOf(await removeOldRecords(bus, before)),
+    bundles: totalOf((await sharedFiles?.removeOldBundles(before)) ?? []),
+    saved: pool?.saved ?? [],
+  };
+}
+
+function totalOf(sizes: readonly number[]): Freed {
+  return { count: sizes.length, bytes: sizes.reduce((sum, size) => sum + size, 0) };
+}
+
+/** The logs of the latest run, and of any that is not accepted, may yet be needed to find a cause. */
+async function cutOldLogs({ session: { bus, home } }: Runtime): Promise<Freed> {
+  const freed = { count: 0, bytes: 0 };
+  for (const run of (await listRuns(bus)).slice(0, -1)) {
+    const long = await longLogsIn(logFolder(home, run));
+    if (long.size === 0 || (await readRun(bus, run)).state !== 'accepted') continue;
+    for (const [file, size] of long) {
+      const end = LOG_NOTICE + (await text(createReadStream(file, { start: size - LOG_END_BYTES })));
+      replaceFile(file, end);
+      freed.count += 1;
+      freed.bytes += size - Buffer.byteLength(end);
+    }
+  }
+  return freed;
+}
+
+/** Sizes by path. */
+async function longLogsIn(folder: string): Promise<Map<string, number>> {
+  const sizes = new Map<string, number>();
+  await walk(folder, (path, stats) => {
+    if (stats.isFile() && path.endsWith('.log') && stats.size > 4 * LOG_END_BYTES)
+      sizes.set(join(folder, path), stats.size);
+    return true;
+  });
+  return sizes;
+}
+
+async function removeAbandonedScratch(): Promise<Freed> {
+  const freed = { count: 0, bytes: 0 };
+  for (const name of namesIn(scratchDir())) {
+    const folder = join(scratchDir(), name);
+    const entry = entryAt(folder);
+    if (!entry || Date.now() - entry.mtimeMs < SCRATCH_ABANDONED_MS) continue;
+    freed.count += 1;
+    freed.bytes += await sizeOf(folder);
+    await removeTree(folder);
+  }
+  return freed;
+}

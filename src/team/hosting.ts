@@ -1,0 +1,110 @@
+import type { AnyStateMachine } from 'xstate';
+import { z } from 'zod';
+import { Host } from '../actors/host.js';
+import { parseArgument } from '../common/arguments.js';
+import { TroupeError } from '../common/errors.js';
+import { Abilities } from '../jobs/abilities.js';
+import { createJobHandlers } from '../jobs/handlers.js';
+import { refuseWorkers } from '../jobs/shared/inside-task.js';
+import { Runtime } from '../jobs/shared/runtime.js';
+import { MEMBERS_SCOPE } from '../machines/talk/letter.js';
+import { openSession, type Session, type SessionOptions } from '../session/session.js';
+import { createRegistry } from './machines.js';
+import { Watcher } from './watching/watcher.js';
+import { serveOutsiders } from './wire/outsiders.js';
+
+export interface TeamOptions extends SessionOptions {
+  /** Machines that members may be, by name. */
+  machines?: Readonly<Record<string, AnyStateMachine>>;
+  /** Takes the work of every run, interrupted ones too, as `troupe host` does. Otherwise only that of runs started here. */
+  serve?: boolean;
+  /** Workers at once on this host, over all runs. The default leaves that to each run's `concurrency`. */
+  slots?: number;
+}
+
+/** A team's parts in one process, wired together. */
+export interface Hosting {
+  session: Session;
+  runtime: Runtime;
+  host: Host;
+  watcher: Watcher;
+  machines: ReadonlySet<string>;
+  close(): Promise<void>;
+}
+
+// Not `instanceof`, as the caller may have a copy of XState of their own.
+const machineSchema = z.custom<AnyStateMachine>(
+  (machine) => machine instanceof Object && 'getInitialSnapshot' in machine,
+  'expected a machine, as createMachine returns it',
+);
+const optionsSchema = z.strictObject({
+  dir: z.string().optional(),
+  env: z.custom((env) => env instanceof Object, 'expected an object, such as process.env').optional(),
+  notify: z.function().optional(),
+  serve: z.boolean().optional(),
+  name: z.string().optional(),
+  nats: z.string().optional(),
+  slots: z.number().int().min(1).optional(),
+  machines: z.record(z.string(), machineSchema).optional(),
+});
+
+// A server that does not answer must not keep a program from ending. What was not saved is redone at the next start.
+const CLOSING_PATIENCE_MS = 7000;
+
+export async function hostTeam(options: TeamOptions): Promise<Hosting> {
+  parseArgument('createTeam', optionsSchema, options);
+  const { machines = {}, serve: serving = false, slots = Number.POSITIVE_INFINITY } = options;
+  refuseWorkers(options.env ?? process.env);
+  const session = await openSession(options);
+  const { bus, sender } = session;
+  // A job that was left over may begin before this function has returned.
+  let assembled: (hosting: Hosting) => void = () => {};
+  const hosting = new Promise<Hosting>((resolve) => {
+    assembled = resolve;
+  });
+  const runtime = new Runtime(session, async (pack) =>
+    (await import('./runs/dispatch.js')).dispatch(await hosting, pack),
+  );
+  const watcher = new Watcher(session);
+  let host: Host | undefined;
+
+  let closing: Promise<void> | undefined;
+  const closeOnce = async (): Promise<void> => {
+    const impatience = setTimeout(
+      () => bus.fail(new TroupeError('closed', 'The team was closed.')),
+      CLOSING_PATIENCE_MS,
+    );
+    await host?.close().catch(() => {});
+    clearTimeout(impatience);
+    watcher.stop();
+    await runtime.supervisor.close();
+    await session.close();
+  };
+  const close = (): Promise<void> => {
+    closing ??= closeOnce();
+    return closing;
+  };
+
+  try {
+    await runtime.supervisor.reapOrphans();
+    await session.sharedFiles?.join();
+    const abilities = new Abilities(runtime);
+    serveOutsiders(session);
+    host = await Host.start({
+      bus,
+      sender,
+      serving,
+      registry: createRegistry(runtime, machines),
+      work: createJobHandlers(runtime, abilities, slots),
+    });
+    abilities.serve(host.peers.self.id);
+    await host.jobs.drive(MEMBERS_SCOPE);
+    // With no bus, no result could be stored.
+    bus.signal.addEventListener('abort', () => void host?.jobs.close());
+    assembled({ session, runtime, host, watcher, machines: new Set(Object.keys(machines)), close });
+    return hosting;
+  } catch (error) {
+    await close();
+    throw error;
+  }
+}
