@@ -33,18 +33,19 @@ export const memberMailSchema = z.discriminatedUnion('type', [
 ]);
 
 /** Letters are numbered as they come and kept outside the state, which is therefore small however many wait. */
-interface Member {
-  name: string;
-  received: number;
-  dealt: number;
+export const memberStateSchema = z.object({
+  name: z.string(),
+  received: z.number(),
+  dealt: z.number(),
   /** Those that are not stored yet. */
-  unshelved: number[];
+  unshelved: z.array(z.number()),
   /** How often the provider has put off the letter in hand, and for how long last. */
-  pauses: number;
-  pauseMs: number;
-  /** How far each of the latest threads with agents has come, for senders that do not count. */
-  threads: [thread: string, hops: number][];
-}
+  pauses: z.number(),
+  pauseMs: z.number(),
+  /** The hops of each of the latest threads with agents, for senders that do not count. */
+  threads: z.array(z.tuple([z.string(), z.number()])),
+});
+type Member = z.infer<typeof memberStateSchema>;
 
 const THREADS_KEPT = 50;
 const MOST_PAUSES = 8;

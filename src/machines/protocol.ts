@@ -81,6 +81,7 @@ export const admissionMailSchema = z.discriminatedUnion('type', [
   message('lock.free', ticketSchema.shape),
   message('limits.set', { budget: budgetSchema.optional(), concurrency: z.number().optional() }),
   message('provider.resumed', { agent: z.string() }),
+  message('plan.ended', {}),
 ]);
 export type AdmissionMail = z.infer<typeof admissionMailSchema>;
 
@@ -133,6 +134,7 @@ export const queueMailSchema = z.discriminatedUnion('type', [
   message('queue.update', { commit: z.string() }),
   message('queue.resume', {}),
   message('queue.halt', {}),
+  message('plan.ended', {}),
   message('merge.done', { job, ...mergeOutcomeSchema.shape }),
   message('publish.done', { job, refusal: z.string().optional() }),
   message('integrate.done', { job, ...integrationSchema.shape }),

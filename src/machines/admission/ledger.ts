@@ -1,48 +1,50 @@
+import { z } from 'zod';
 import type { Identity } from '../../actors/identity.js';
 import { inDollars } from '../../common/money.js';
-import { addUsage, noUsage, tokensOf, type Usage } from '../../common/usage.js';
+import { addUsage, noUsage, tokensOf, type Usage, usageSchema } from '../../common/usage.js';
 import { programNames } from '../../contract/agent-kinds.js';
-import type { Boundary, Budget } from '../../contract/model.js';
+import { type Boundary, budgetSchema } from '../../contract/model.js';
 import { boundaryOf } from '../../contract/paths/boundary.js';
 import { type Plan, parts } from '../plan.js';
-import type { Ticket } from '../protocol.js';
+import { type Ticket, ticketSchema } from '../protocol.js';
 
-export interface Ask extends Ticket {
-  launch: number;
-  agent?: string;
-  paths?: string[];
+const askSchema = ticketSchema.extend({
+  launch: z.number(),
+  agent: z.string().optional(),
+  paths: z.array(z.string()).optional(),
   /** What the asker was last told, so that it is not told again. */
-  told?: string;
-}
+  told: z.string().optional(),
+});
+export type Ask = z.infer<typeof askSchema>;
 
-/** An ask in little room, since all of a run's 10,000 tasks may wait at once, in one state. */
+/** An ask in little room, since all of a run's 10,000 tasks may wait at once. Its agent is a place in a list, or -1. */
 export type Waiting = [
   index: number,
   launch: number,
-  /** Its place among the plan's agents, or -1. */
   agent: number,
   told: string,
   more?: Pick<Ask, 'leaf' | 'paths' | 'agent'>,
 ];
 
-export interface Slot extends Ask {
-  usage: Usage;
-}
+const moreSchema = askSchema.pick({ leaf: true, paths: true, agent: true });
 
-export interface Ledger {
-  concurrency: number;
-  budget: Budget;
+export const ledgerSchema = z.object({
+  concurrency: z.number(),
+  budget: budgetSchema,
   /** By launches that have ended. */
-  spent: Usage;
+  spent: usageSchema,
   /** The most that one launch has cost, which is what a money budget reserves for the next. */
-  dearest: number;
-  waiting: Waiting[];
-  slots: Slot[];
-  locks: Ask[];
+  dearest: z.number(),
+  waiting: z.array(z.tuple([z.number(), z.number(), z.number(), z.string(), moreSchema.optional()])),
+  slots: z.array(askSchema.extend({ usage: usageSchema })),
+  locks: z.array(askSchema),
   /** Why each paused agent is, and how many times in a row each has been. */
-  paused: Record<string, string>;
-  pauses: Record<string, number>;
-}
+  paused: z.record(z.string(), z.string()),
+  pauses: z.record(z.string(), z.number()),
+  /** Nobody has asked for a slot since the run ended. */
+  ended: z.boolean().optional(),
+});
+export type Ledger = z.infer<typeof ledgerSchema>;
 
 export function newLedger({ settings: { concurrency, budget }, stored }: Plan): Ledger {
   return {

@@ -21,7 +21,7 @@ export function admissionMachine(plan: Plan): AnyStateMachine {
         if (!mayWait(plan, context, waiter)) return enqueue((args) => perform(args, turnAway(plan, ask)));
         // One that wants more paths lets go of those it has, so that two such tasks cannot wait for each other.
         const kept = locks.filter((lock) => !isSame(lock, ask) || lock.paths?.length === ask.paths?.length);
-        enqueue.assign({ waiting: [...waiting, waiter], locks: kept });
+        enqueue.assign({ waiting: [...waiting, waiter], locks: kept, ended: undefined });
       }),
       noteSpending: assign(({ context, event }) => {
         assertEvent(event, 'slot.spending');
@@ -104,6 +104,7 @@ export function admissionMachine(plan: Plan): AnyStateMachine {
       'slot.free': { actions: ['pauseProvider', 'freeSlot', 'stopIfExhausted', 'admit'] },
       'lock.free': { actions: ['freeSlot', 'freeLock', 'admit'] },
       'limits.set': { actions: ['setLimits', 'admit'] },
+      'plan.ended': { actions: assign({ ended: true }) },
       'provider.resumed': { actions: ['resumeProvider', 'admit'] },
     },
   });

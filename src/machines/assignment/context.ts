@@ -1,46 +1,56 @@
-import type { Evidence } from '../../evidence/evidence.js';
+import { z } from 'zod';
+import { evidenceSchema } from '../../evidence/evidence.js';
 import type { Legacy, Plan } from '../plan.js';
 import { ownerAgent, plannerAgent, reviewerAgent, workerAgent } from '../staffing.js';
-import type { Failure, StepOrder, StepReport, Work } from '../step.js';
+import {
+  type Failure,
+  failureSchema,
+  type StepOrder,
+  stepOrderSchema,
+  stepReportSchema,
+  type Work,
+  workSchema,
+} from '../step.js';
 
-export interface Assignment {
-  index: number;
+export const assignmentSchema = z.object({
+  index: z.number(),
   /** Its mission comes only once the base is checked, which a task that was cancelled and retried may still wait for. */
-  hasMission: boolean;
+  hasMission: z.boolean(),
   /** Dependencies with no receipt yet, and those of them that have failed. */
-  awaited: number[];
-  broken: number[];
+  awaited: z.array(z.number()),
+  broken: z.array(z.number()),
   /** What it does with its next slot. `leaves` needs only the path lock. */
-  stage: StepOrder['stage'] | 'leaves';
-  launch: number;
-  attempts: number;
+  stage: z.enum([...stepOrderSchema.shape.stage.options, 'leaves']),
+  launch: z.number(),
+  attempts: z.number(),
   /** Failures since the ladder was last begun. */
-  failures: number;
-  reopenings: number;
-  claims: number;
+  failures: z.number(),
+  reopenings: z.number(),
+  claims: z.number(),
   /** The next leaf goes on with the same attempt. */
-  resuming: boolean;
-  skipWork: boolean;
+  resuming: z.boolean(),
+  skipWork: z.boolean(),
   /** A side effect that may have happened under an earlier plan. */
-  mustAsk?: boolean;
-  agentWrote: boolean;
-  paths: string[];
-  answers: StepOrder['answers'];
-  evidence: Evidence[];
-  work?: Work;
-  failure?: Failure;
-  mends?: number | null;
+  mustAsk: z.boolean().optional(),
+  agentWrote: z.boolean(),
+  paths: z.array(z.string()),
+  answers: stepOrderSchema.shape.answers,
+  evidence: z.array(evidenceSchema),
+  work: workSchema.optional(),
+  failure: failureSchema.optional(),
+  mends: z.number().nullable().optional(),
   /** The last step's report, while it is being acted on. */
-  report?: Omit<StepReport, 'evidence' | 'work'>;
+  report: stepReportSchema.omit({ evidence: true, work: true }).optional(),
   /** The plan of a mission's leaves. */
-  leaves?: string;
+  leaves: z.string().optional(),
   /** For a delegated task: the blob that says how far it has come. */
-  course?: string;
+  course: z.string().optional(),
   /** Why it was asked to stop, once it has been. */
-  cancelled?: string;
+  cancelled: z.string().optional(),
   /** Its latest commit on the run's branch. */
-  commit: string | null;
-}
+  commit: z.string().nullable(),
+});
+export type Assignment = z.infer<typeof assignmentSchema>;
 
 export function newAssignment(plan: Plan, index: number): Assignment {
   return {

@@ -1,26 +1,28 @@
-import { addUsage, noUsage, type Usage } from '../../common/usage.js';
-import type { Budget } from '../../contract/model.js';
+import { z } from 'zod';
+import { addUsage, noUsage, type Usage, usageSchema } from '../../common/usage.js';
+import { budgetSchema } from '../../contract/model.js';
 import { type Ledger, newLedger } from '../admission/ledger.js';
 import type { Plan, StoredPlan } from '../plan.js';
-import type { DraftOrder, DraftReport, Proposal } from './protocol.js';
+import { draftOrderSchema, draftReportSchema, proposalSchema } from './protocol.js';
 
-export interface Goal extends Pick<DraftOrder, 'answers' | 'requests' | 'fault'> {
-  yes: boolean;
-  budget: Budget;
-  concurrency?: number;
-  calls: number;
+export const goalSchema = draftOrderSchema.pick({ answers: true, requests: true, fault: true }).extend({
+  yes: z.boolean(),
+  budget: budgetSchema,
+  concurrency: z.number().optional(),
+  calls: z.number(),
   /** Unusable reports since a person last spoke. */
-  faults: number;
+  faults: z.number(),
   /** Provider's faults in a row. */
-  pauses: number;
+  pauses: z.number(),
   /** By the planner's calls that have ended, and the most that one has cost. */
-  spent: Usage;
-  dearest: number;
-  report?: Pick<DraftReport, 'outcome' | 'reason' | 'retryAfterMs'>;
-  proposal?: Proposal;
+  spent: usageSchema,
+  dearest: z.number(),
+  report: draftReportSchema.pick({ outcome: true, reason: true, retryAfterMs: true }).optional(),
+  proposal: proposalSchema.optional(),
   /** Why it was asked to stop, once it has been. */
-  cancelled?: string;
-}
+  cancelled: z.string().optional(),
+});
+export type Goal = z.infer<typeof goalSchema>;
 
 export function newGoal(): Goal {
   return {

@@ -1,38 +1,34 @@
 import { z } from 'zod';
 import type { Plan } from '../plan.js';
-import {
-  type Integration,
-  type MergeOutcome,
-  type Offer,
-  offerSchema,
-  type Standards,
-  standardsSchema,
-} from '../protocol.js';
+import { integrationSchema, mergeOutcomeSchema, offerSchema, standardsSchema } from '../protocol.js';
 
 export const LARGEST_BATCH = 16;
 
-export interface Queue {
+export const queueSchema = z.object({
   /** What new work starts from. The ref follows this record, never the other way round. */
-  head: string;
+  head: z.string(),
   /** Where the ref stands. It lags while the head holds a merge from the user's branch that is not checked yet. */
-  published: string;
-  standards: Standards;
-  accepted: number[];
-  ready: Offer[];
+  published: z.string(),
+  standards: standardsSchema,
+  accepted: z.array(z.number()),
+  ready: z.array(offerSchema),
   /** The offers that are being tried, and how many the next try may take. */
-  batch: Offer[];
-  batchSize: number;
-  jobs: number;
+  batch: z.array(offerSchema),
+  batchSize: z.number(),
+  jobs: z.number(),
   /** Decided, and waiting for the ref to move. */
-  landing?: MergeOutcome;
-  integration?: Integration;
+  landing: mergeOutcomeSchema.optional(),
+  integration: integrationSchema.optional(),
   /** The commands that have passed on the head's very tree. */
-  passed: string[];
-  wantsIntegration: boolean;
-  wantsUpdate?: string;
+  passed: z.array(z.string()),
+  wantsIntegration: z.boolean(),
+  wantsUpdate: z.string().optional(),
   /** The commit of the user's that was last merged in. */
-  upstream?: string;
-}
+  upstream: z.string().optional(),
+  /** It has begun no job since its plan ended. */
+  ended: z.boolean().optional(),
+});
+export type Queue = z.infer<typeof queueSchema>;
 
 export function newQueue({ stored }: Plan): Queue {
   const head = stored.git?.start ?? '';

@@ -18,6 +18,7 @@ export function queueMachine(plan: Plan): AnyStateMachine {
       'queue.integrate': { actions: assign({ wantsIntegration: true }) },
       'queue.update': { actions: assign({ wantsUpdate: ({ event }) => event.commit }) },
       'queue.halt': { actions: assign({ wantsIntegration: false }) },
+      'plan.ended': { actions: assign({ ended: true }) },
     },
     states: {
       closed: { on: { 'queue.open': { target: 'idle', actions: 'open' } } },

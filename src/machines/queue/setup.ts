@@ -41,7 +41,7 @@ export function queueSetup(plan: Plan) {
         enqueue.assign({ ready: ready.filter((offer) => !isIt(offer)) });
         enqueue((args) => perform(args, toAssignment(plan.assignment(event.index), { type: 'change.withdrawn' })));
       }),
-      nextJob: assign({ jobs: ({ context }) => context.jobs + 1 }),
+      nextJob: assign({ jobs: ({ context }) => context.jobs + 1, ended: undefined }),
       stopJob: (args) => perform(args, cancelJob(plan.run, jobName(args.context))),
       takeBatch: assign({ batch: ({ context }) => context.ready.slice(0, context.batchSize) }),
       merge: (args) => {

@@ -1,28 +1,29 @@
 import { z } from 'zod';
 import { type Check, checkSchema } from '../../contract/model.js';
 import type { Plan } from '../plan.js';
-import type { RunMail, Standards } from '../protocol.js';
-import type { Failure } from '../step.js';
+import { type RunMail, type Standards, standardsSchema } from '../protocol.js';
+import { failureSchema } from '../step.js';
 
 type Standing = Extract<RunMail, { type: 'report' }>['state'];
 
 const MARKS: Record<Standing, string> = { open: '.', accepted: 'a', failed: 'f', blocked: 'b', cancelled: 'c' };
 
-export interface Run {
+export const runSchema = z.object({
   /** One letter for each task, which keeps this small for the largest plan. */
-  standings: string;
-  head: string | undefined;
-  standards: Standards;
+  standings: z.string(),
+  head: z.string().optional(),
+  standards: standardsSchema,
   /** The project's checks that fail on the base. */
-  red: Check[];
-  preparations: number;
-  issued: boolean;
+  red: z.array(checkSchema),
+  preparations: z.number(),
+  issued: z.boolean(),
   /** How often a map's time limit was begun. */
-  clocks?: number;
+  clocks: z.number().optional(),
   /** Set once the run is being brought to an end. */
-  ending?: { as: 'failed' | 'cancelled'; reason: string };
-  failure?: Failure;
-}
+  ending: z.object({ as: z.enum(['failed', 'cancelled']), reason: z.string() }).optional(),
+  failure: failureSchema.optional(),
+});
+export type Run = z.infer<typeof runSchema>;
 
 export function newRun(plan: Plan): Run {
   return {
