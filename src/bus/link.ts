@@ -1,6 +1,7 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import { Events, type JetStreamClient, type JetStreamManager, type NatsConnection, NatsError } from 'nats';
 import { codeOf, messageOf, TroupeError } from '../common/errors.js';
+import { onWaking } from '../common/timer.js';
 import type { Environment } from '../system/process.js';
 import { dial, withoutSecrets } from './dial.js';
 import { Requests } from './requests.js';
@@ -36,7 +37,7 @@ export class Link {
   /** Aborts when the link is closed, or lost for good; the reason is then a TroupeError. */
   readonly signal: AbortSignal;
   private readonly ending = new AbortController();
-  private readonly reconnectListeners = new Set<() => void>();
+  private readonly gapListeners = new Set<() => void>();
   private waiting = false;
 
   private constructor(
@@ -48,6 +49,8 @@ export class Link {
     this.requests = new Requests(nc, REQUEST_TIMEOUT_MS);
     this.signal = this.ending.signal;
     void this.watchStatus();
+    // The server drops a reader that has not asked for a minute, and says nothing when it asks again.
+    onWaking(() => this.noteGap(), this.signal);
     void nc.closed().then((error) => {
       this.fail(
         new TroupeError('nats-closed', `The connection to NATS is closed${error ? `: ${error.message}` : ''}.`),
@@ -90,9 +93,10 @@ export class Link {
     }
   }
 
-  onReconnect(listener: () => void): () => void {
-    this.reconnectListeners.add(listener);
-    return () => this.reconnectListeners.delete(listener);
+  /** Listens for the end of a time out of touch with the server: a broken connection, or a stop of this process. */
+  afterGap(listener: () => void): () => void {
+    this.gapListeners.add(listener);
+    return () => this.gapListeners.delete(listener);
   }
 
   /** Gives the link up, so that everything that waits on it ends with this error. */
@@ -103,6 +107,10 @@ export class Link {
   async close(): Promise<void> {
     this.fail(new TroupeError('closed', 'The team was closed. Open it again with createTeam.'));
     await this.nc.close();
+  }
+
+  private noteGap(): void {
+    for (const listener of this.gapListeners) listener();
   }
 
   private throwUnlessTransient(error: unknown): void {
@@ -128,7 +136,7 @@ export class Link {
   private async watchStatus(): Promise<void> {
     for await (const { type, permissionContext: denied } of this.nc.status()) {
       if (denied) this.requests.failAll(new NatsError(`Permissions violation for ${denied.subject}`, 'DENIED'));
-      if (type === Events.Reconnect) for (const listener of this.reconnectListeners) listener();
+      if (type === Events.Reconnect) this.noteGap();
       if (type === Events.Disconnect && !this.signal.aborted)
         this.options.revive?.().catch((error) => this.fail(error));
     }

@@ -102,7 +102,7 @@ export function tail(link: Link, source: Source, onEntry: (entry: Entry) => void
     if (error && error.name !== 'NatsError') throw error;
   }
 
-  const forget = link.onReconnect(restart);
+  const forget = link.afterGap(restart);
   const stop = (): void => {
     stopped = true;
     forget();

@@ -1,7 +1,7 @@
 import type { Readable, Writable } from 'node:stream';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { messageOf } from '../common/errors.js';
-import { timerMs } from '../common/timer.js';
+import { timeLimit } from '../common/timer.js';
 import { atExit } from './at-exit.js';
 import type { Child } from './child.js';
 import { Family } from './family.js';
@@ -77,12 +77,12 @@ async function attend(
 }
 
 function firstEnd(child: Child, timeoutMs: number | undefined, stop: AbortSignal): Promise<ProcessResult['ended']> {
-  let timer: NodeJS.Timeout | undefined;
+  let callOff: (() => void) | undefined;
   return new Promise<ProcessResult['ended']>((resolve) => {
-    if (timeoutMs !== undefined) timer = setTimeout(resolve, timerMs(timeoutMs), 'timeout');
+    if (timeoutMs !== undefined) callOff = timeLimit(timeoutMs, () => resolve('timeout'));
     stop.addEventListener('abort', () => resolve('aborted'));
     child.exited.then(() => resolve('exited'));
-  }).finally(() => clearTimeout(timer));
+  }).finally(() => callOff?.());
 }
 
 /** A child that cannot be killed, such as one that became another user, must not hold up the result. */

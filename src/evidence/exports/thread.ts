@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import { Worker } from 'node:worker_threads';
 import { messageOf } from '../../common/errors.js';
 import { packagePath } from '../../common/package-path.js';
-import { timerMs } from '../../common/timer.js';
+import { timeLimit } from '../../common/timer.js';
 import type { ExportAnswer, ExportQuestion } from './question.js';
 
 let warm: Worker | undefined;
@@ -28,7 +28,7 @@ async function ask(question: ExportQuestion, timeoutMs: number, signal: AbortSig
   const worker = warm;
   const stop = new AbortController();
   const end = (): void => stop.abort();
-  const timer = setTimeout(end, timerMs(timeoutMs));
+  const callOff = timeLimit(timeoutMs, end);
   signal.addEventListener('abort', end);
   try {
     worker.postMessage(question);
@@ -40,7 +40,7 @@ async function ask(question: ExportQuestion, timeoutMs: number, signal: AbortSig
     const cause = stop.signal.aborted ? 'it ran out of time' : messageOf(error);
     return { line: null, problem: `${question.name} in ${question.file} could not be checked: ${cause}.` };
   } finally {
-    clearTimeout(timer);
+    callOff();
     signal.removeEventListener('abort', end);
     worker.unref();
   }

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { recordKey, recordSchema } from '../../actors/record.js';
 import { messageOf, TroupeError } from '../../common/errors.js';
-import { timerMs } from '../../common/timer.js';
+import { timeLimit } from '../../common/timer.js';
 import type { Pack } from '../../contract/pack.js';
 import { evidenceSchema } from '../../evidence/evidence.js';
 import type { Stop } from '../../machines/leaf.js';
@@ -38,7 +38,7 @@ export async function runFunction(launch: TaskStep, cwd: string | undefined): Pr
   if (!run) throw new TroupeError('no-function', `The function for the task ${task.id} was not given to this process.`);
   const timeout = new AbortController();
   const signal = AbortSignal.any([job.signal, timeout.signal]);
-  const timer = setTimeout(() => timeout.abort(), timerMs(task.timeoutMs));
+  const callOff = timeLimit(task.timeoutMs, () => timeout.abort());
   let stop: (event: unknown) => void = () => {};
   // A function cannot be ended, only left behind.
   const stopped = new Promise((resolve) => {
@@ -71,7 +71,7 @@ export async function runFunction(launch: TaskStep, cwd: string | undefined): Pr
       verdict: { outcome: 'failed', reason: problem },
     };
   } finally {
-    clearTimeout(timer);
+    callOff();
     signal.removeEventListener('abort', stop);
   }
 }
