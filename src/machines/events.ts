@@ -44,6 +44,8 @@ export const holdSchema = z.enum([
 ]);
 export type Hold = z.infer<typeof holdSchema>;
 
+/** `waitId` tells what a person is asked to judge from whatever takes its place. */
+const wait = { reason: z.string().optional(), waitsFor: holdSchema.optional(), waitId: z.string().optional() };
 const ofPlan = { run: z.string(), plan: z.string() };
 const ofTask = { ...ofPlan, index: z.number(), task: z.string(), owner: z.string() };
 const evidence = z.array(evidenceSchema);
@@ -77,8 +79,7 @@ export const runEventSchema = z.discriminatedUnion('type', [
   z.object({
     type: z.enum(runStates.map((state) => `run.${state}` as const)),
     ...ofPlan,
-    reason: z.string().optional(),
-    waitsFor: holdSchema.optional(),
+    ...wait,
   }),
   /** How far a goal, or an amendment of the plan `amends`, has come towards the plan `yields`. */
   z.object({
@@ -87,8 +88,7 @@ export const runEventSchema = z.discriminatedUnion('type', [
     yields: z.string(),
     amends: z.string().optional(),
     text: z.string(),
-    reason: z.string().optional(),
-    waitsFor: holdSchema.optional(),
+    ...wait,
     proposal: proposalSchema.optional(),
     warning: z.string().optional(),
   }),
@@ -107,8 +107,7 @@ export const runEventSchema = z.discriminatedUnion('type', [
     ...ofTask,
     attempts: z.number(),
     commit: z.string().nullable(),
-    reason: z.string().optional(),
-    waitsFor: holdSchema.optional(),
+    ...wait,
     /** The ref under which its latest files are kept. */
     saved: z.string().optional(),
     remaining: z.array(z.string()).optional(),

@@ -12,6 +12,8 @@ const evidence = z.array(evidenceSchema);
 /** The id is for people who read the mail; machines go by the index. */
 const task = { index: z.number(), task: z.string() };
 const job = z.string();
+/** The wait that a person's word is for. */
+const waitId = z.string().optional();
 
 export const assignmentMailSchema = z.discriminatedUnion('type', [
   message('mission', { run: z.string(), task: z.string(), goal: z.string() }),
@@ -45,10 +47,10 @@ export const assignmentMailSchema = z.discriminatedUnion('type', [
   message('change.withdrawn', {}),
   message('reopen', { failure: failureSchema, work: workSchema.optional(), mends: z.number().nullable().optional() }),
   /** `done` says of a side effect that was cut off that it did happen. */
-  message('approve', { who: z.string(), when: z.string(), done: z.boolean().optional() }),
-  message('reject', { who: z.string(), when: z.string(), reason: z.string().optional() }),
-  message('answer', { text: z.string() }),
-  message('retry', { from: z.string().optional() }),
+  message('approve', { who: z.string(), when: z.string(), done: z.boolean().optional(), waitId }),
+  message('reject', { who: z.string(), when: z.string(), reason: z.string().optional(), waitId }),
+  message('answer', { text: z.string(), waitId }),
+  message('retry', { from: z.string().optional(), waitId }),
   message('cancel', { reason: z.string() }),
 ]);
 export type AssignmentMail = z.infer<typeof assignmentMailSchema>;
@@ -145,12 +147,13 @@ export type QueueMail = z.infer<typeof queueMailSchema>;
 
 export const runMailSchema = z.discriminatedUnion('type', [
   message('run.start', {}),
-  message('run.approve', {}),
+  message('run.approve', { waitId }),
+  message('run.reject', { reason: z.string(), waitId }),
   message('clock.done', { job }),
   message('prepare.done', { job, evidence, red: z.array(checkSchema), baseline: z.string().optional() }),
   jobFailedSchema,
   /** With `command` or `junit` the first red check is changed and tried again; with neither, only integration requires it. */
-  message('baseline.decided', { command: z.string().optional(), junit: z.string().optional() }),
+  message('baseline.decided', { command: z.string().optional(), junit: z.string().optional(), waitId }),
   message('report', {
     ...task,
     state: z.enum(['open', 'accepted', 'failed', 'blocked', 'cancelled']),

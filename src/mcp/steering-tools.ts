@@ -7,6 +7,7 @@ import { summaryOf } from './summary.js';
 import { type Tool, tool } from './tool.js';
 
 const waitingTask = z.string().optional().describe('Needed only when several tasks wait.');
+const waitId = z.string().optional().describe('Give the waitId of what the user saw, so that nothing newer is meant.');
 
 export const steeringTools: Record<string, Tool> = {
   approve: steering(
@@ -14,6 +15,7 @@ export const steeringTools: Record<string, Tool> = {
     z.strictObject({
       run,
       task: waitingTask,
+      waitId,
       done: z
         .boolean()
         .optional()
@@ -25,17 +27,21 @@ export const steeringTools: Record<string, Tool> = {
   ),
   reject: steering(
     'Refuses that approval. With a reason the task is repaired; without one it fails.',
-    z.strictObject({ run, task: waitingTask, reason: z.string().optional() }),
+    z.strictObject({ run, task: waitingTask, waitId, reason: z.string().optional() }),
     (team, { task, ...options }) => team.reject(task, options),
   ),
   answer: steering(
     'Answers the question that a task waits on.',
-    z.strictObject({ run, task: waitingTask, text: z.string().min(1) }),
+    z.strictObject({ run, task: waitingTask, waitId, text: z.string().min(1) }),
     (team, { text, ...options }) => team.answer(text, options),
   ),
   retry: steering(
     'Tries a failed or cancelled task again.',
-    z.strictObject({ run, task: z.string().optional().describe('The default is all of them, side effects aside.') }),
+    z.strictObject({
+      run,
+      waitId,
+      task: z.string().optional().describe('The default is all of them, side effects aside.'),
+    }),
     (team, { task, ...options }) => team.retry(task, options),
   ),
   cancel: steering(

@@ -41,6 +41,7 @@ const optionsSchema = z
     text: flag,
     thread: text,
     wait: flag,
+    waitId: text,
     waveTimeoutMs: amount,
     yes: flag,
   })

@@ -11,6 +11,7 @@ export interface GoalView {
   text: string;
   state: GoalState | 'approved';
   waitsFor?: Hold;
+  waitId?: string;
   /** The question, the answer, or why it stands still. */
   reason?: string;
   proposal?: Proposal;

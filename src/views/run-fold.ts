@@ -70,8 +70,8 @@ export class RunFold {
         [event.on]: { passed: event.passed, evidence: event.evidence, blob: event.blob },
       };
     } else if (this.isLatest('state', envelope)) {
-      const { reason, waitsFor } = event as EventOf<`run.${RunState}`>;
-      Object.assign(head, { state: event.type.slice('run.'.length), since: envelope.at, reason, waitsFor });
+      const { reason, waitsFor, waitId } = event as EventOf<`run.${RunState}`>;
+      Object.assign(head, { state: event.type.slice('run.'.length), since: envelope.at, reason, waitsFor, waitId });
     }
   }
 
@@ -114,7 +114,7 @@ export class RunFold {
 
   private move(event: TaskEvent, envelope: Envelope): void {
     if (!this.isLatest('task', envelope)) return;
-    const { attempts, commit, reason, waitsFor, saved, remaining } = event;
+    const { attempts, commit, reason, waitsFor, waitId, saved, remaining } = event;
     const state = event.type.slice('task.'.length) as TaskState;
     this.change(event, (task) => ({
       state,
@@ -122,6 +122,7 @@ export class RunFold {
       commit,
       reason,
       waitsFor,
+      waitId,
       saved,
       remaining,
       since: state === task.state ? task.since : envelope.at,

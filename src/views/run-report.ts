@@ -15,6 +15,8 @@ export interface TaskReport {
   reason: string | null;
   evidence: Evidence[];
   waitsFor?: Hold;
+  /** Names what waits for a person. Given back with their word, it keeps that from applying to anything newer. */
+  waitId?: string;
   /** It was accepted, and no command checked it. */
   untested?: boolean;
   /** The ref that keeps its unaccepted files. */
@@ -32,6 +34,7 @@ export interface RunReport extends Partial<MapOutcome> {
   status: RunStatus;
   reason: string | null;
   waitsFor?: Hold;
+  waitId?: string;
   branch: string | null;
   base: string | null;
   head: string | null;
@@ -65,6 +68,7 @@ export function runReport(view: RunView, driven: boolean): RunReport {
     ...answerOf(view),
     reason,
     waitsFor,
+    waitId: view.waitId,
     branch,
     base,
     head,
@@ -95,6 +99,7 @@ function reportTasks(tasks: readonly TaskView[], run: RunState): TaskReport[] {
       reason,
       evidence,
       waitsFor,
+      waitId: task.waitId,
       untested,
       saved,
       remaining,

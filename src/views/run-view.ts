@@ -28,6 +28,7 @@ export interface TaskView {
   commit: string | null;
   reason?: string;
   waitsFor?: Hold;
+  waitId?: string;
   saved?: string;
   remaining?: string[];
   evidence: Evidence[];
@@ -56,6 +57,7 @@ export interface RunView {
   state: RunState;
   reason?: string;
   waitsFor?: Hold;
+  waitId?: string;
   startedAt: string;
   since: string;
   tasks: TaskView[];

@@ -3,7 +3,7 @@ import { parseBudget } from '../contract/settings.js';
 import type { Team } from '../team/team.js';
 
 const words = z.string().trim().min(1);
-const about = { run: z.string(), task: z.string().optional() };
+const about = { run: z.string(), task: z.string().optional(), waitId: z.string().optional() };
 
 /** What a person can do from the page. */
 export const actSchema = z.discriminatedUnion('act', [
@@ -21,7 +21,7 @@ export type Act = z.infer<typeof actSchema>;
 export async function perform(team: Team, act: Act): Promise<unknown> {
   if (act.act === 'send') return team.send(act.member, act.text);
   if (act.act === 'settle') return team.settle(act.question, { approve: act.approve, text: act.text }, { wait: false });
-  const options = { run: act.run, wait: false };
+  const options = { run: act.run, wait: false, waitId: 'waitId' in act ? act.waitId : undefined };
   switch (act.act) {
     case 'approve':
       return team.approve(act.task, { ...options, done: act.done, narrow: act.narrow });

@@ -1,13 +1,13 @@
 import { type CommandDefinition, LIMIT_FLAGS } from '../command.js';
 import { converse } from '../flows/conversation.js';
-import { runOption } from '../flows/go-on.js';
+import { waitOptions } from '../flows/go-on.js';
 import { settleQuestion } from '../flows/settle-question.js';
 
 export const answer: CommandDefinition = {
   usage: 'answer <text...>',
   summary: 'answer the question that is waiting, or say what to change in a plan, and go on',
   options: {
-    ...runOption,
+    ...waitOptions,
     '--task <id>': 'whose question, where several wait',
     '--question <id>': "which of the members' and the leader's questions",
   },

@@ -1,12 +1,12 @@
 import { type CommandDefinition, LIMIT_FLAGS } from '../command.js';
-import { goOn, runOption } from '../flows/go-on.js';
+import { goOn, waitOptions } from '../flows/go-on.js';
 import { settleQuestion } from '../flows/settle-question.js';
 
 export const approve: CommandDefinition = {
   usage: 'approve [task]',
   summary: 'give the approval that is waited for, and go on',
   options: {
-    ...runOption,
+    ...waitOptions,
     '--done': 'for a side effect that was cut off: it did happen, so only check it',
     '--narrow <command>': 'for a project check that is already red: use this one instead',
     '--junit <file>': 'for the same: count only newly failing tests, from this report',

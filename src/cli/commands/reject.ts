@@ -1,12 +1,12 @@
 import { type CommandDefinition, LIMIT_FLAGS } from '../command.js';
 import { converse } from '../flows/conversation.js';
-import { runOption } from '../flows/go-on.js';
+import { waitOptions } from '../flows/go-on.js';
 import { settleQuestion } from '../flows/settle-question.js';
 
 export const reject: CommandDefinition = {
   usage: 'reject [task]',
   summary: 'refuse what waits for approval, and go on',
-  options: { ...runOption, '--reason <text>': 'what must change; the task then goes back to its owner' },
+  options: { ...waitOptions, '--reason <text>': 'what must change; the task then goes back to its owner' },
   honours: LIMIT_FLAGS,
   example: 'troupe reject logo --reason "Use the dark variant."',
   run: async (invocation) =>

@@ -1,10 +1,10 @@
 import { type CommandDefinition, LIMIT_FLAGS } from '../command.js';
-import { goOn, runOption } from '../flows/go-on.js';
+import { goOn, waitOptions } from '../flows/go-on.js';
 
 export const retry: CommandDefinition = {
   usage: 'retry [task]',
   summary: 'try a failed or cancelled task again, or all of them',
-  options: { ...runOption, '--from <ref>': 'take your own fix through the same checks' },
+  options: { ...waitOptions, '--from <ref>': 'take your own fix through the same checks' },
   honours: LIMIT_FLAGS,
   example: 'troupe retry money --from my-fix',
   run: (invocation) =>

@@ -17,7 +17,8 @@ export async function converse(invocation: Invocation, first: Act, planOnly = fa
   let last: RunReport | undefined;
   for (let act = first; ; ) {
     const code = await goOn(invocation, async (team, options) => {
-      last = await act(team, { ...options, run: last?.run ?? options.run, yes: !planOnly && invocation.flag('yes') });
+      const shown = last && { run: last.run, waitId: last.goal?.waitId };
+      last = await act(team, { ...options, ...shown, yes: !planOnly && invocation.flag('yes') });
       return last;
     });
     const goal = code === EXIT.waiting && last?.goal?.state === 'waiting' ? last.goal : undefined;

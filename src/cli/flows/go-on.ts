@@ -14,6 +14,7 @@ export async function goOn(invocation: Invocation, act: Act): Promise<number> {
     import('../print/run.js'),
   ]);
   const { budget, concurrency } = await invocation.limits();
+  const waitId = invocation.text('waitId');
   let run = invocation.text('run');
   const onEvent: NonNullable<WaitOptions['onEvent']> = (event) => {
     run = event.run;
@@ -24,7 +25,7 @@ export async function goOn(invocation: Invocation, act: Act): Promise<number> {
   const show = (report: RunReport): void => invocation.print(report, () => `\n${describe(report)}`);
   try {
     const report = await invocation.host(async (team) => {
-      const report = await withBoard(invocation, team, () => act(team, { run, onEvent, budget, concurrency }));
+      const report = await withBoard(invocation, team, () => act(team, { run, waitId, onEvent, budget, concurrency }));
       isLatest = (await team.runs()).at(-1) === report.run;
       return report;
     });
@@ -55,3 +56,4 @@ export async function withBoard<T>(invocation: Invocation, team: Team, work: () 
 }
 
 export const runOption = { '--run <id>': 'the run (default: the latest)' };
+export const waitOptions = { ...runOption, '--wait-id <id>': 'only if what you read under this id still waits' };

@@ -54,6 +54,8 @@ async function questionMeant(
     ({ move, serves }) =>
       (isAnswer || move) && (run === undefined || serves?.run === run) && (task === undefined || serves?.task === task),
   );
+  const waitId = invocation.text('waitId');
+  if (waitId !== undefined) return disputeBehind(session, fitting, waitId);
   const [first, second] = fitting;
   if (!first || (!fitting.some(({ serves }) => serves) && (await runWaits(session, isAnswer)))) return undefined;
   if (!second) return first.id;
@@ -62,6 +64,18 @@ async function questionMeant(
     'ambiguous',
     `Several questions wait. Name one.\n\n${describeQuestions(fitting, invocation.program)}`,
   );
+}
+
+/** The question that holds up the task which waits under this id, if one does. */
+async function disputeBehind({ bus }: Session, questions: OpenQuestion[], waitId: string): Promise<string | undefined> {
+  const [{ readRun }, { heldUpBy }] = await Promise.all([
+    import('../../store/journal.js'),
+    import('../../machines/steering/question.js'),
+  ]);
+  for (const { id, move, serves } of questions)
+    if (move && serves && heldUpBy(move, await readRun(bus, serves.run)).some((task) => task.waitId === waitId))
+      return id;
+  return undefined;
 }
 
 async function runWaits(session: Session, forAnswer: boolean): Promise<boolean> {

@@ -1,6 +1,7 @@
 import { counted } from '../../common/counted.js';
 import { printableLine } from '../../common/printable.js';
 import type { Proposal, TaskChange } from '../../machines/goal/protocol.js';
+import { commandsFor, type Step } from '../../machines/steering/waits.js';
 import type { GoalView } from '../../views/goal-view.js';
 import type { RunReport } from '../../views/run-report.js';
 import { standing, table } from './table.js';
@@ -44,14 +45,10 @@ export function describeGoal({ run, status }: RunReport, goal: GoalView): string
     .join('\n\n');
 }
 
-export function goalSteps({ run, status }: RunReport, { state, waitsFor, proposal }: GoalView): [string, string][] {
+export function goalSteps({ run, status }: RunReport, { state, proposal, ...wait }: GoalView): Step[] {
   if (status === 'interrupted') return [[`resume ${run}`, 'go on']];
   if (state === 'failed') return [[`resume ${run}`, 'plan again']];
-  if (state !== 'waiting') return [];
-  if (waitsFor === 'budget') return [[`resume ${run} --budget AMOUNT`, 'go on with a larger budget']];
-  if (waitsFor === 'answer') return [[`answer --run ${run} TEXT`, 'answer it']];
-  const change: [string, string][] = proposal?.byPerson ? [] : [[`answer --run ${run} TEXT`, 'say what to change']];
-  return [[`approve --run ${run}`, 'run it'], ...change, [`reject --run ${run}`, 'drop it']];
+  return commandsFor('goal', wait, run).filter(([command]) => !(proposal?.byPerson && command.startsWith('answer')));
 }
 
 export function describeProposal(proposal: Proposal): string {

@@ -3,6 +3,7 @@ import { inDollars } from '../../common/money.js';
 import { printableLine } from '../../common/printable.js';
 import { shellWord } from '../../common/shell-word.js';
 import { tokensOf, type Usage } from '../../common/usage.js';
+import { commandsFor, type Step } from '../../machines/steering/waits.js';
 import { isMap } from '../../views/map-report.js';
 import type { RunReport, TaskReport } from '../../views/run-report.js';
 import { EXIT } from '../command.js';
@@ -87,8 +88,6 @@ function remarks({ tasks, claims, suspects, overdue, status, answer }: RunReport
   ];
 }
 
-type Step = [command: string, purpose: string];
-
 /** A command that names no run would act on the latest. */
 function naming(run: string, command: string): string {
   if (command.includes(run)) return command;
@@ -110,15 +109,7 @@ function nextSteps(report: RunReport): Step[] {
       ...(branch ? [['apply', 'bring the result to your branch'] satisfies Step] : []),
     ];
   if (status === 'interrupted' || waitsFor === 'branch') return [[`resume ${run}`, 'go on']];
-  if (waitsFor === 'baseline') {
-    return [
-      ['evidence', 'see why they fail'],
-      ['approve --narrow COMMAND', 'use a narrower check for this run'],
-      ['approve --narrow COMMAND --junit FILE', 'count only newly failing tests, from the report that it writes'],
-      ['approve', 'require it only at integration'],
-      ['reject', 'drop the run, to mend them first'],
-    ];
-  }
+  if (waitsFor === 'baseline') return [['evidence', 'see why they fail'], ...commandsFor('run', report, run)];
   if (report.answer !== undefined && report.tasks[0]?.state === 'blocked')
     return [['retry', 'give its gap two more tries']];
   const steps = report.tasks.flatMap((task) =>
@@ -130,19 +121,16 @@ function nextSteps(report: RunReport): Step[] {
   return [...[...new Map(steps)].slice(0, 12), ...amend];
 }
 
-function stepsForMap({ status, run, tasks }: RunReport): Step[] {
-  if (status === 'waiting')
-    return [
-      [`approve --run ${run}`, 'run it'],
-      [`reject --run ${run}`, 'drop it'],
-    ];
+function stepsForMap(report: RunReport): Step[] {
+  const { status, run, tasks } = report;
+  if (status === 'waiting') return commandsFor('run', report, run);
   if (status === 'running') return [[`status ${run}`, 'see what is new']];
   return tasks.every(({ state }) => state === 'accepted')
     ? []
     : [[`retry --run ${run}`, 'do the items that are missing']];
 }
 
-function stepsFor({ id, state, waitsFor }: TaskReport, mayRetry: boolean): Step[] {
+function stepsFor({ id, state, ...wait }: TaskReport, mayRetry: boolean): Step[] {
   const task = id.startsWith('-') ? `-- ${shellWord(id)}` : shellWord(id);
   if (state === 'failed' && mayRetry)
     return [
@@ -150,17 +138,5 @@ function stepsFor({ id, state, waitsFor }: TaskReport, mayRetry: boolean): Step[
       [`retry ${task}`, 'try again; add --from REF for a fix of your own'],
     ];
   if (state === 'cancelled' && mayRetry) return [['retry', 'take up what was cancelled']];
-  if (state !== 'waiting') return [];
-  if (waitsFor === 'budget') return [['resume --budget AMOUNT', 'go on with a larger budget']];
-  if (waitsFor === 'answer') return [[`answer --task ${shellWord(id)} TEXT`, 'answer its question']];
-  if (waitsFor === 'repeat')
-    return [
-      [`retry ${task}`, 'repeat the side effect'],
-      [`approve --done ${task}`, 'it did happen: only check it'],
-      [`reject ${task}`, 'fail it'],
-    ];
-  return [
-    [`approve ${task}`, 'accept it'],
-    [`reject ${task}`, 'fail it; add --reason TEXT to have it repaired'],
-  ];
+  return state === 'waiting' ? commandsFor('task', wait, id) : [];
 }

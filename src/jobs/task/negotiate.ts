@@ -1,6 +1,6 @@
 import { matchesAny } from '../../contract/paths/boundary.js';
 import { judgeClaim } from '../../machines/claims.js';
-import { describeMove } from '../../machines/talk/letter.js';
+import { disputeOver } from '../../machines/steering/question.js';
 import type { TaskStep } from './task-step.js';
 
 /** `question` is for a person: the leader has put the dispute to one, and the task must wait. */
@@ -34,7 +34,7 @@ export async function negotiate(launch: TaskStep, typed: string, reason: string)
   if (order.role !== 'member' || by === 'leader') return claim;
 
   const move = { path, from: by, to: task.owner };
-  const question = `${by} does not agree to move ${describeMove(move)}. Approve or reject the move.`;
+  const question = disputeOver(move);
   const ruling = order.answers.findLast((each) => each.question === question);
   if (ruling) return { refusal: `${claim.refusal}, and a person has left it so: ${ruling.answer}` };
   const reply = await speaker

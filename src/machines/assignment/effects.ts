@@ -1,4 +1,5 @@
 // What an assignment says and asks for, as data.
+
 import { cancelJob, type Effect, mail, startJob } from '../../actors/effects.js';
 import { digest, slug } from '../../common/slug.js';
 import type { Usage } from '../../common/usage.js';
@@ -15,6 +16,7 @@ import {
   toAssignment,
   toDispatcher,
 } from '../protocol.js';
+import { waitIdOf } from '../steering/waits.js';
 import type { StepOrder } from '../step.js';
 import { type Assignment, nextAgent, roleOf } from './context.js';
 
@@ -31,6 +33,10 @@ function about(
   return { run: plan.run, plan: plan.id, ...named(plan, assignment), owner: plan.task(assignment.index).owner };
 }
 
+export function waitId(plan: Plan, { index, launch, reopenings }: Assignment): string {
+  return waitIdOf(plan.id, 'task', index, launch, reopenings);
+}
+
 export function show(
   plan: Plan,
   assignment: Assignment,
@@ -45,6 +51,7 @@ export function show(
     attempts,
     commit,
     ...hold,
+    waitId: state === 'waiting' && hold.waitsFor !== 'budget' ? waitId(plan, assignment) : undefined,
     saved: state !== 'accepted' && work?.changed ? work.ref : undefined,
     remaining: state === 'failed' ? failure?.remaining : undefined,
     evidence: isUnfinished || state === 'verified' || state === 'accepted' ? evidence : undefined,

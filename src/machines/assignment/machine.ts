@@ -20,6 +20,10 @@ export function assignmentMachine(plan: Plan): AnyStateMachine {
       'dependency.resumed': { actions: 'noteDependency' },
       inquiry: { actions: 'answerInquiry' },
       cancel: { target: '.cancelled', actions: 'noteCancel' },
+      approve: { actions: 'refuse' },
+      reject: { actions: 'refuse' },
+      answer: { actions: 'refuse' },
+      retry: { actions: 'refuse' },
     },
     states: {
       unassigned: {
@@ -152,29 +156,26 @@ export function assignmentMachine(plan: Plan): AnyStateMachine {
           params: ({ context }) => ({ state: 'waiting', waitsFor: 'answer', reason: context.report?.reason }),
         },
         on: {
-          answer: {
-            target: 'admitting',
-            actions: ['noteAnswer', 'goOnLater', 'showPending'],
-          },
-          reject: { target: 'failed', actions: 'failByPerson' },
+          answer: { guard: 'isThisWait', target: 'admitting', actions: ['noteAnswer', 'goOnLater', 'showPending'] },
+          reject: { guard: 'isThisWait', target: 'failed', actions: 'failByPerson' },
         },
       },
       cutOff: {
         on: {
-          approve: { target: 'admitting', actions: ['repeatOrCheck', 'showPending'] },
-          retry: { target: 'admitting', actions: ['beginRetry', 'showPending'] },
-          reject: { target: 'failed', actions: 'failByPerson' },
+          approve: { guard: 'isThisWait', target: 'admitting', actions: ['repeatOrCheck', 'showPending'] },
+          retry: { guard: 'isThisWait', target: 'admitting', actions: ['beginRetry', 'showPending'] },
+          reject: { guard: 'isThisWait', target: 'failed', actions: 'failByPerson' },
         },
       },
       reviewed: { always: [{ guard: 'needsApproval', target: 'approving' }, { target: 'approved' }] },
       approving: {
         entry: 'askForApproval',
         on: {
-          approve: { target: 'approved', actions: 'noteApproval' },
+          approve: { guard: 'isThisWait', target: 'approved', actions: 'noteApproval' },
           // With a reason, a rejection is something to repair. Without one it is final.
           reject: [
             { guard: 'givesReason', target: 'climbing', actions: 'failByPerson' },
-            { target: 'failed', actions: 'failByPerson' },
+            { guard: 'isThisWait', target: 'failed', actions: 'failByPerson' },
           ],
         },
       },
@@ -225,7 +226,7 @@ export function assignmentMachine(plan: Plan): AnyStateMachine {
           type: 'giveUp',
           params: ({ context }) => ({ state: 'blocked', reason: context.report?.reason ?? '' }),
         },
-        on: { cancel: {}, retry: { target: 'awaiting', actions: ['beginRetry', 'takeUpAgain'] } },
+        on: { cancel: {}, retry: { guard: 'namesNoWait', target: 'awaiting', actions: ['beginRetry', 'takeUpAgain'] } },
       },
       failed: {
         always: { guard: 'hasMoreToGather', target: 'awaiting', actions: ['beginAfresh', 'takeUpAgain'] },
@@ -235,13 +236,13 @@ export function assignmentMachine(plan: Plan): AnyStateMachine {
         },
         on: {
           cancel: {},
-          retry: { target: 'awaiting', actions: ['beginRetry', 'takeUpAgain'] },
+          retry: { guard: 'namesNoWait', target: 'awaiting', actions: ['beginRetry', 'takeUpAgain'] },
           reopen: { target: 'reopened', actions: 'beginRepair' },
         },
       },
       cancelled: {
         entry: { type: 'giveUp', params: ({ context }) => ({ state: 'cancelled', reason: context.cancelled ?? '' }) },
-        on: { cancel: {}, retry: { target: 'awaiting', actions: ['beginRetry', 'takeUpAgain'] } },
+        on: { cancel: {}, retry: { guard: 'namesNoWait', target: 'awaiting', actions: ['beginRetry', 'takeUpAgain'] } },
       },
     },
   });

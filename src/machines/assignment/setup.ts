@@ -6,6 +6,7 @@ import type { Hold, TaskState } from '../events.js';
 import { type Plan, parts } from '../plan.js';
 import { type AssignmentMail, type RunMail, toAdmission, toAssignment, toQueue } from '../protocol.js';
 import { reviewerAgent } from '../staffing.js';
+import { isFor, refuse } from '../steering/waits.js';
 import { type StepOrder, type StepReport, stepReport } from '../step.js';
 import {
   type Assignment,
@@ -69,7 +70,10 @@ export function assignmentSetup(plan: Plan) {
       hasChange: ({ context }) => context.work?.changed === true,
       mayReopen: ({ context }) => context.reopenings <= MOST_REOPENINGS,
       wereAccepted: ({ event }) => event.type === 'leaves.ended' && event.accepted,
-      givesReason: ({ event }) => 'reason' in event && Boolean(event.reason),
+      isThisWait: ({ context, event }) => isFor(event, say.waitId(plan, context)),
+      namesNoWait: ({ event }) => isFor(event, undefined),
+      givesReason: ({ context, event }) =>
+        isFor(event, say.waitId(plan, context)) && 'reason' in event && Boolean(event.reason),
     },
     actions: {
       show: (args, { state, ...hold }: { state: TaskState; waitsFor?: Hold; reason?: string }) =>
@@ -81,6 +85,7 @@ export function assignmentSetup(plan: Plan) {
       },
       askBeforeRepeat: (args, reason: string) =>
         perform(args, say.show(plan, args.context, 'waiting', { waitsFor: 'repeat', reason })),
+      refuse: (args) => perform(args, refuse(args.event)),
       noteAsked: assign({ mustAsk: false }),
       noteMission: assign({ hasMission: true }),
       noteDependency: assign(({ context, event }) => {

@@ -1,9 +1,11 @@
 // What a goal says and asks for, as data.
+
 import { cancelJob, type Effect, mail, startJob } from '../../actors/effects.js';
 import { tokensOf, type Usage } from '../../common/usage.js';
 import { announce, type Hold, type RunState } from '../events.js';
 import { type Plan, parts } from '../plan.js';
 import type { RunMail } from '../protocol.js';
+import { waitIdOf } from '../steering/waits.js';
 import { type Goal, goalOf } from './context.js';
 import type { DraftOrder, GoalState, LaunchOrder } from './protocol.js';
 
@@ -31,10 +33,15 @@ export function introduce(plan: Plan): Effect[] {
   return [announce({ type: 'run.started', run, plan: id, project, branch: null, base: git?.base ?? null, head: null })];
 }
 
+export function waitId(plan: Plan, { calls }: Goal): string {
+  return waitIdOf(plan.id, 'goal', calls);
+}
+
 /** Until its plan is launched, a run stands as its goal does. An amendment leaves the run's standing alone. */
 export function show(plan: Plan, goal: Goal, { state, ...hold }: Standing): Effect[] {
   const { yields, text, amends } = goalOf(plan);
-  const ofPlan = { run: plan.run, plan: plan.id, ...hold };
+  const isJudged = state === 'waiting' && hold.waitsFor !== 'budget';
+  const ofPlan = { run: plan.run, plan: plan.id, ...hold, waitId: isJudged ? waitId(plan, goal) : undefined };
   const proposal = state === 'launching' || hold.waitsFor === 'approval' ? goal.proposal : undefined;
   const tokens = tokensOf(goal.spent);
   const warning =

@@ -11,6 +11,9 @@ export function goalMachine(plan: Plan): AnyStateMachine {
     initial: 'new',
     on: {
       'goal.resume': { actions: 'noteWishes' },
+      'goal.approve': { actions: 'refuse' },
+      'goal.answer': { actions: 'refuse' },
+      'goal.reject': { actions: 'refuse' },
       'goal.cancel': { target: '.cancelled', actions: 'noteCancel' },
       'goal.broken': { target: '.failed', actions: ['stopDraft', 'noteBreakdown'] },
     },
@@ -72,15 +75,27 @@ export function goalMachine(plan: Plan): AnyStateMachine {
           type: 'show',
           params: ({ context }) => ({ state: 'waiting', waitsFor: 'answer', reason: context.report?.reason }),
         },
-        on: { 'goal.answer': { target: 'admitting', actions: ['noteAnswer', 'noteWishes', 'beginAfresh'] } },
+        on: {
+          'goal.answer': {
+            guard: 'isThisWait',
+            target: 'admitting',
+            actions: ['noteAnswer', 'noteWishes', 'beginAfresh'],
+          },
+          'goal.reject': { guard: 'isThisWait', target: 'cancelled', actions: 'noteCancel' },
+        },
       },
       proposed: { always: [{ guard: 'hasYes', target: 'launching' }, { target: 'approving' }] },
       approving: {
         entry: { type: 'show', params: { state: 'waiting', waitsFor: 'approval' } },
         always: { guard: 'hasYes', target: 'launching' },
         on: {
-          'goal.approve': 'launching',
-          'goal.answer': { target: 'admitting', actions: ['noteRequest', 'noteWishes', 'beginAfresh'] },
+          'goal.approve': { guard: 'isThisWait', target: 'launching' },
+          'goal.reject': { guard: 'isThisWait', target: 'cancelled', actions: 'noteCancel' },
+          'goal.answer': {
+            guard: 'isThisWait',
+            target: 'admitting',
+            actions: ['noteRequest', 'noteWishes', 'beginAfresh'],
+          },
         },
       },
       launching: {

@@ -94,13 +94,15 @@ export type LaunchOrder = z.infer<typeof launchOrderSchema>;
 
 /** `yes` approves whatever plan comes of it. */
 const yes = z.boolean().optional();
+const waitId = z.string().optional();
 
 export const goalMailSchema = z.discriminatedUnion('type', [
   /** With a proposal, a person wrote the contract and no planner is needed. */
   message('goal.start', { yes, proposal: proposalSchema.optional() }),
   message('goal.resume', { yes, budget: budgetSchema.optional(), concurrency: z.number().optional() }),
-  message('goal.approve', {}),
-  message('goal.answer', { yes, text: z.string() }),
+  message('goal.approve', { waitId }),
+  message('goal.answer', { yes, text: z.string(), waitId }),
+  message('goal.reject', { reason: z.string(), waitId }),
   message('goal.cancel', { reason: z.string() }),
   /** Its machine failed on a message. */
   message('goal.broken', { reason: z.string() }),

@@ -4,6 +4,7 @@ import { addUsage, noUsage } from '../../common/usage.js';
 import { isExhausted, shortfall } from '../admission/ledger.js';
 import { pauseMs } from '../pause.js';
 import type { Plan } from '../plan.js';
+import { isFor, refuse } from '../steering/waits.js';
 import { type Goal, ledgerOf } from './context.js';
 import * as say from './effects.js';
 import { type DraftReport, type GoalMail, MOST_TRIES } from './protocol.js';
@@ -19,6 +20,7 @@ export function goalSetup(plan: Plan) {
       hasProposal: ({ event }) => event.type === 'goal.start' && event.proposal !== undefined,
       isCovered: ({ context }) => lack(context) === undefined,
       isThisCall: ({ context, event }) => 'job' in event && event.job === say.draftName(context),
+      isThisWait: ({ context, event }) => isFor(event, say.waitId(plan, context)),
       isCancelled: ({ context }) => context.cancelled !== undefined,
       outcomeIs: ({ context }, outcome: DraftReport['outcome']) => context.report?.outcome === outcome,
       mayTryAgain: ({ context }) => context.report?.outcome === 'faulty' && context.faults < MOST_TRIES,
@@ -27,6 +29,7 @@ export function goalSetup(plan: Plan) {
     actions: {
       introduce: (args) => perform(args, say.introduce(plan)),
       show: (args, standing: say.Standing) => perform(args, say.show(plan, args.context, standing)),
+      refuse: (args) => perform(args, refuse(args.event)),
       askForBudget: (args) =>
         perform(
           args,
@@ -72,7 +75,7 @@ export function goalSetup(plan: Plan) {
         return { requests: [...context.requests, event.text] };
       }),
       beginAfresh: assign({ faults: 0, fault: undefined, cancelled: undefined }),
-      noteCancel: assign(({ event }) => (event.type === 'goal.cancel' ? { cancelled: event.reason } : {})),
+      noteCancel: assign(({ event }) => ('reason' in event ? { cancelled: event.reason } : {})),
       noteBreakdown: assign(({ event }) =>
         event.type === 'goal.broken' ? { report: { outcome: 'hopeless', reason: event.reason } } : {},
       ),

@@ -1,8 +1,10 @@
 // What the dispatcher of a plan says, as data.
+
 import { cancelJob, type Effect, startJob } from '../../actors/effects.js';
-import { announce, type Hold, type ListedTask, type RunState } from '../events.js';
+import { announce, type ListedTask, type RunState } from '../events.js';
 import { type Plan, parts } from '../plan.js';
 import { type AssignmentMail, type Repair, toAssignment } from '../protocol.js';
+import type { Wait } from '../steering/waits.js';
 import { type Run, tasksThatAre } from './context.js';
 
 const LISTING_SIZE = 50_000;
@@ -32,7 +34,7 @@ export function introduce(plan: Plan): Effect[] {
 }
 
 /** A mission's plan has no standing of its own: its task shows it. */
-export function show(plan: Plan, state: RunState, hold: { waitsFor?: Hold; reason?: string } = {}): Effect[] {
+export function show(plan: Plan, state: RunState, hold: Wait & { reason?: string } = {}): Effect[] {
   return plan.stored.mission ? [] : [announce({ type: `run.${state}`, run: plan.run, plan: plan.id, ...hold })];
 }
 

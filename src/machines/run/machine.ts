@@ -14,6 +14,9 @@ export function runMachine(plan: Plan): AnyStateMachine {
     initial: 'new',
     on: {
       report: { actions: 'noteReport' },
+      'run.approve': { actions: 'refuse' },
+      'run.reject': { actions: 'refuse' },
+      'baseline.decided': { actions: 'refuse' },
       'queue.moved': { actions: 'noteHead' },
       'run.broken': {
         target: '.broken',
@@ -26,10 +29,11 @@ export function runMachine(plan: Plan): AnyStateMachine {
         on: { 'run.start': [{ guard: 'isUnapproved', target: 'proposed' }, { target: 'active' }] },
       },
       proposed: {
-        entry: { type: 'show', params: { state: 'waiting', waitsFor: 'approval', reason: 'Its plan needs approval.' } },
+        entry: { type: 'ask', params: { waitsFor: 'approval', reason: 'Its plan needs approval.' } },
         exit: { type: 'show', params: { state: 'running' } },
         on: {
-          'run.approve': 'active',
+          'run.approve': { guard: 'isThisWait', target: 'active' },
+          'run.reject': { guard: 'isThisWait', target: 'active.working', actions: ['beginEnding', 'cancelTasks'] },
           'run.cancel': { target: 'active.working', actions: ['beginEnding', 'cancelTasks'] },
         },
       },
@@ -76,16 +80,14 @@ export function runMachine(plan: Plan): AnyStateMachine {
             ],
           },
           red: {
-            entry: {
-              type: 'show',
-              params: ({ context }) => ({ state: 'waiting', waitsFor: 'baseline', reason: redReason(context) }),
-            },
+            entry: { type: 'ask', params: ({ context }) => ({ waitsFor: 'baseline', reason: redReason(context) }) },
             exit: { type: 'show', params: { state: 'running' } },
             on: {
               'baseline.decided': [
                 { guard: 'changesCheck', target: 'preparing', actions: 'decideBaseline' },
-                { target: 'working', actions: ['decideBaseline', 'issue'] },
+                { guard: 'isThisWait', target: 'working', actions: ['decideBaseline', 'issue'] },
               ],
+              'run.reject': { guard: 'isThisWait', target: 'working', actions: ['beginEnding', 'cancelTasks'] },
               'run.resume': {},
             },
           },

@@ -3,6 +3,7 @@ import { cancelJob, perform, startJob } from '../../actors/effects.js';
 import { announce, type Hold, type RunState } from '../events.js';
 import type { Plan } from '../plan.js';
 import { type RunMail, toQueue } from '../protocol.js';
+import { isFor, refuse, waitIdOf } from '../steering/waits.js';
 import {
   afterDecision,
   doomed,
@@ -22,6 +23,7 @@ const STOPPING_MS = 15_000;
 export function runSetup(plan: Plan) {
   const ofPlan = { run: plan.run, plan: plan.id };
   const jobName = ({ preparations }: Run): string => `prepare-${preparations}`;
+  const waitId = ({ preparations }: Run): string => waitIdOf(plan.id, 'run', preparations);
 
   return setup({
     types: {} as { context: Run; events: RunMail },
@@ -30,8 +32,11 @@ export function runSetup(plan: Plan) {
       hasNoRepository: () => plan.stored.git === null,
       isThisJob: ({ context, event }) => 'job' in event && event.job === jobName(context),
       isRed: ({ context }) => context.red.length > 0,
-      changesCheck: ({ event }) =>
-        event.type === 'baseline.decided' && (event.command !== undefined || event.junit !== undefined),
+      isThisWait: ({ context, event }) => isFor(event, waitId(context)),
+      changesCheck: ({ context, event }) =>
+        event.type === 'baseline.decided' &&
+        isFor(event, waitId(context)) &&
+        (event.command ?? event.junit) !== undefined,
       isSettled: ({ context }) => !someTaskIs(context, 'open'),
       isComplete: ({ context }) => !context.ending && !someTaskIs(context, 'failed', 'blocked', 'cancelled'),
       wasCancelled: ({ context }) =>
@@ -55,6 +60,9 @@ export function runSetup(plan: Plan) {
       introduce: (args) => perform(args, say.introduce(plan)),
       show: (args, { state, ...hold }: { state: RunState; waitsFor?: Hold; reason?: string }) =>
         perform(args, say.show(plan, state, hold)),
+      ask: (args, hold: { waitsFor: Hold; reason: string }) =>
+        perform(args, say.show(plan, 'waiting', { ...hold, waitId: waitId(args.context) })),
+      refuse: (args) => perform(args, refuse(args.event)),
       end: (args, state: 'accepted' | 'failed' | 'cancelled') => perform(args, say.end(plan, args.context, state)),
       showBroken: (args) => perform(args, say.showBroken(plan, args.context.ending?.reason ?? '')),
       prepare: enqueueActions(({ context, enqueue }) => {
@@ -99,12 +107,12 @@ export function runSetup(plan: Plan) {
       stopItems: (args) => perform(args, say.stopItems(plan, args.context)),
       recordOverdue: (args) => perform(args, say.recordOverdue(plan, args.context)),
       beginEnding: assign(({ event }) => {
-        assertEvent(event, ['report', 'run.cancel', 'run.broken', 'job.failed']);
+        assertEvent(event, ['report', 'run.cancel', 'run.reject', 'run.broken', 'job.failed']);
         if (event.type === 'report')
           return { ending: { as: 'failed', reason: `${event.task} failed, and its on_failure is abort.` } };
         return {
           ending:
-            event.type === 'run.cancel'
+            event.type === 'run.cancel' || event.type === 'run.reject'
               ? { as: 'cancelled', reason: event.reason }
               : { as: 'failed', reason: event.type === 'run.broken' ? event.reason : event.message },
         };

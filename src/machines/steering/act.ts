@@ -8,6 +8,7 @@ export type Request =
 /** Each verb reads only those that are its own. */
 export interface ActOptions {
   task?: string;
+  waitId?: string;
   budget?: Budget;
   concurrency?: number;
   yes?: boolean;

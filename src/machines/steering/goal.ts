@@ -1,9 +1,11 @@
 // What a person's acts mean while a goal, or an amendment, has no approved plan.
+
 import { TroupeError } from '../../common/errors.js';
 import type { GoalMail } from '../goal/protocol.js';
 import { checkedWords } from '../goal/words.js';
 import type { Act } from './act.js';
 import { type GoalStanding, isOpen, type Standing } from './standing.js';
+import { frees, outdated } from './waits.js';
 
 export interface ForGoal {
   /** Said first. */
@@ -18,6 +20,7 @@ export function forGoal(goal: GoalStanding, { run, state }: Standing, act: Act):
   const mail = task === undefined ? mailFor(goal, act) : undefined;
   if (goal.amends && (!mail || verb === 'retry')) return { notices: [] };
   if (!mail) {
+    if (act.waitId !== undefined) throw outdated();
     const subject = task === undefined ? `nothing to ${verb}` : 'no task under way, since no plan is approved';
     throw new TroupeError('not-waiting', `The run ${run} has ${subject}. \`troupe status\` says where it stands.`);
   }
@@ -30,24 +33,19 @@ export function forGoal(goal: GoalStanding, { run, state }: Standing, act: Act):
 
 function mailFor(goal: GoalStanding, act: Act): GoalMail | undefined {
   const { yes, budget, concurrency } = act;
-  const waitsFor = goal.state === 'waiting' ? goal.waitsFor : undefined;
-  const hasAsked = waitsFor === 'approval' || waitsFor === 'answer';
-  const answer = (text: string): GoalMail => ({ type: 'goal.answer', text: checkedWords('answer', text), yes });
-  switch (act.verb) {
-    case 'resume':
-      return { type: 'goal.resume', yes, budget, concurrency };
-    case 'retry':
-      return goal.state === 'failed' ? { type: 'goal.resume', yes, budget, concurrency } : undefined;
-    case 'approve':
-      return waitsFor === 'approval' ? { type: 'goal.approve' } : undefined;
-    case 'answer':
-      if (hasAsked && goal.proposal?.byPerson)
-        throw new TroupeError('no-planner', 'This amendment is your own contract. Edit it, and amend the run again.');
-      return hasAsked ? answer(act.text) : undefined;
-    case 'reject':
-      if (act.reason && hasAsked && !goal.proposal?.byPerson) return answer(act.reason);
-      return waitsFor ? { type: 'goal.cancel', reason: `${act.who} rejected it.` } : undefined;
-    case 'cancel':
-      return isOpen(goal) ? { type: 'goal.cancel', reason: `${act.who} cancelled it.` } : undefined;
+  const { waitId, proposal } = goal;
+  const answer = (text: string): GoalMail => ({ type: 'goal.answer', text: checkedWords('answer', text), yes, waitId });
+  if (act.verb === 'resume' || (act.verb === 'retry' && goal.state === 'failed' && !act.waitId))
+    return { type: 'goal.resume', yes, budget, concurrency };
+  if (act.verb === 'cancel')
+    return isOpen(goal) ? { type: 'goal.cancel', reason: `${act.who} cancelled it.` } : undefined;
+  if (!frees(act, 'goal', goal)) return undefined;
+  if (act.verb === 'approve') return { type: 'goal.approve', waitId };
+  if (act.verb === 'answer') {
+    if (!proposal?.byPerson) return answer(act.text);
+    throw new TroupeError('no-planner', 'This amendment is your own contract. Edit it, and amend the run again.');
   }
+  const reason = `${act.who} rejected it.`;
+  if (goal.waitsFor === 'budget') return { type: 'goal.cancel', reason };
+  return act.reason && !proposal?.byPerson ? answer(act.reason) : { type: 'goal.reject', reason, waitId };
 }

@@ -1,43 +1,50 @@
 // What a person's acts mean to the plan in force: which machine is told what. An act that does not fit is refused.
+
 import type { Identity } from '../../actors/identity.js';
 import { TroupeError } from '../../common/errors.js';
 import { taskNamed } from '../../common/task-named.js';
 import { nameSome } from '../../evidence/caps.js';
-import type { Hold } from '../events.js';
 import { type Plan, parts } from '../plan.js';
 import type { AdmissionMail, AssignmentMail, RunMail } from '../protocol.js';
 import type { Act } from './act.js';
 import { everyTask, type Standing, type TaskStanding } from './standing.js';
+import { frees, outdated } from './waits.js';
 
 export type Letter = [to: Identity, mail: AssignmentMail | RunMail | AdmissionMail];
 
 export function lettersFor(view: Standing, plan: Plan, act: Act): Letter[] {
   const { task, who, when } = act;
   const run = parts.run(view.plan);
+  if (frees(act, 'run', view) && (task === undefined || view.waitsFor === 'approval')) {
+    const { waitId } = view;
+    if (act.verb === 'reject') return [[run, { type: 'run.reject', reason: `${who} cancelled it.`, waitId }]];
+    if (view.waitsFor === 'approval') return [[run, { type: 'run.approve', waitId }]];
+    return [[run, { type: 'baseline.decided', command: act.narrow, junit: act.junit, waitId }]];
+  }
   switch (act.verb) {
     case 'resume':
       return mustBeResumed(view) ? [[run, { type: 'run.resume' }]] : [];
     case 'approve':
-      if (isAboutBaseline(view, act))
-        return [[run, { type: 'baseline.decided', command: act.narrow, junit: act.junit }]];
-      if (isUnapprovedMap(view)) return [[run, { type: 'run.approve' }]];
-      return [[theOneWaiting(view, act, ['approval', 'repeat']), { type: 'approve', who, when, done: act.done }]];
+      return [toTask(theOneWaiting(view, act), { type: 'approve', who, when, done: act.done })];
     case 'reject':
-      return [
-        [theOneWaiting(view, act, ['approval', 'repeat', 'answer']), { type: 'reject', who, when, reason: act.reason }],
-      ];
+      return [toTask(theOneWaiting(view, act), { type: 'reject', who, when, reason: act.reason })];
     case 'answer':
-      return [[theOneWaiting(view, act, ['answer']), { type: 'answer', text: act.text }]];
-    case 'retry':
-      return toRetry(view, plan, act).map((each) => [addressee(each), { type: 'retry', from: act.from }]);
+      return [toTask(theOneWaiting(view, act), { type: 'answer', text: act.text })];
+    case 'retry': {
+      const chosen = act.waitId === undefined ? toRetry(view, plan, act) : [theOneWaiting(view, act)];
+      return chosen.map((each) => toTask(each, { type: 'retry', from: act.from }));
+    }
     case 'cancel':
       return [cancellation(view, task, `${who} cancelled it.`)];
   }
 }
 
-/** To reject what the whole run waits for is to cancel it. */
-export function rejectsRun(view: Standing, act: Act): boolean {
-  return act.verb === 'reject' && (isAboutBaseline(view, act) || isUnapprovedMap(view));
+/** The task takes it only while it still stands as it does here. */
+export function toTask(
+  task: TaskStanding,
+  mail: Extract<AssignmentMail, { type: 'approve' | 'reject' | 'answer' | 'retry' }>,
+): Letter {
+  return [addressee(task), { ...mail, waitId: task.waitId }];
 }
 
 export function limitsFor({ plan }: Standing, { budget, concurrency }: Pick<Act, 'budget' | 'concurrency'>): Letter[] {
@@ -56,19 +63,13 @@ function mustBeResumed({ state, waitsFor, mode, tasks }: Standing): boolean {
   return waitsFor === 'branch' || mayIntegrate || isCutMap;
 }
 
-function isAboutBaseline({ waitsFor }: Standing, { task }: Act): boolean {
-  return waitsFor === 'baseline' && task === undefined;
-}
-
-function isUnapprovedMap({ mode, waitsFor }: Standing): boolean {
-  return mode?.name === 'map' && waitsFor === 'approval';
-}
-
-function theOneWaiting(view: Standing, { task: id, verb }: Act, holds: Hold[]): Identity {
+function theOneWaiting(view: Standing, act: Act): TaskStanding {
+  const { task: id, verb } = act;
   const all = everyTask(view);
-  const waiting = all.filter(({ state, waitsFor }) => state === 'waiting' && holds.some((hold) => hold === waitsFor));
+  const waiting = all.filter((task) => frees(act, 'task', task));
   const [first, second] = id === undefined ? waiting : waiting.filter((task) => task.id === id || task.mission === id);
-  if (first && (id !== undefined || !second)) return addressee(first);
+  if (first && (id !== undefined || !second)) return first;
+  if (act.waitId !== undefined && !all.some(({ waitId }) => waitId === act.waitId)) throw outdated();
   if (second)
     throw new TroupeError('ambiguous', `Several tasks wait: ${nameSome(waiting.map((task) => task.id))}. Name one.`);
   const subject =

@@ -1,32 +1,32 @@
 // As much of a run's view as decides what a person's act means.
-import type { Hold, RunState, TaskState } from '../events.js';
+
+import type { RunState, TaskState } from '../events.js';
 import type { GoalState, Proposal } from '../goal/protocol.js';
 import type { Mode } from '../mode.js';
+import type { Wait } from './waits.js';
 
-export interface TaskStanding {
+export interface TaskStanding extends Wait {
   plan: string;
   index: number;
   id: string;
   owner: string;
   mission?: string;
   state: TaskState;
-  waitsFor?: Hold;
+  reason?: string;
   attempts: number;
 }
 
-export interface GoalStanding {
+export interface GoalStanding extends Wait {
   amends?: string;
   state: GoalState | 'approved';
-  waitsFor?: Hold;
   proposal?: Proposal;
 }
 
-export interface Standing {
+export interface Standing extends Wait {
   run: string;
   plan: string;
   mode?: Mode;
   state: RunState;
-  waitsFor?: Hold;
   tasks: TaskStanding[];
   leaves: Record<string, TaskStanding[]>;
 }

@@ -7,7 +7,8 @@ import type { RunView } from '../../views/run-view.js';
 import type { Hosting } from '../hosting.js';
 import { checkOptions } from '../options.js';
 import { currentView, drive, type WaitOptions } from './drive.js';
-import { post, type RunLimits, steer } from './steer.js';
+import { post } from './post.js';
+import { type RunLimits, steer } from './steer.js';
 
 export interface DeliverOptions extends Pick<WaitOptions, 'onEvent'>, RunLimits {
   run?: string;

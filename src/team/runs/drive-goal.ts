@@ -1,4 +1,5 @@
 // Takes a goal, or an amendment, as far as it goes without a person.
+
 import { TroupeError } from '../../common/errors.js';
 import type { GoalMail } from '../../machines/goal/protocol.js';
 import { parts } from '../../machines/plan.js';
@@ -8,12 +9,12 @@ import type { RunView } from '../../views/run-view.js';
 import type { Hosting } from '../hosting.js';
 import { reportOn } from '../reading.js';
 import { currentView, drive, type WaitOptions } from './drive.js';
+import { post } from './post.js';
 
 type Target = Pick<GoalView, 'plan' | 'yields'>;
 
-export async function tellGoal({ session, host }: Hosting, { plan }: Target, mail: GoalMail): Promise<void> {
-  await session.sender.send(parts.goal(plan), mail);
-  await host.idleAbout(() => plan);
+export function tellGoal(hosting: Hosting, { plan }: Target, mail: GoalMail): Promise<void> {
+  return post(hosting, plan, [[parts.goal(plan), mail]]);
 }
 
 /** Does a goal's planning on this host until it needs a person, and then the work of its plan if that is approved. */

@@ -56,7 +56,12 @@ export async function amend(hosting: Hosting, change: string | object, options: 
     );
   if (goal && !goal.amends && goal.state !== 'approved') {
     if (words && goal.state === 'waiting' && goal.waitsFor === 'approval')
-      return driveGoal(hosting, { ...goal, run }, options, { type: 'goal.answer', text: words, yes: options.yes });
+      return driveGoal(hosting, { ...goal, run }, options, {
+        type: 'goal.answer',
+        text: words,
+        yes: options.yes,
+        waitId: goal.waitId,
+      });
     const advice = 'To run a contract of your own instead, use `troupe run FILE`.';
     throw new TroupeError('not-started', `The run ${run} has no approved plan to amend. ${advice}`);
   }

@@ -1,14 +1,14 @@
 // Carries a person's act to the machines that it concerns, and lets the run go on. `machines/steering` says what it means.
+
 import { userInfo } from 'node:os';
 import { TroupeError } from '../../common/errors.js';
 import { taskNamed } from '../../common/task-named.js';
 import type { Budget } from '../../contract/model.js';
 import { nameSome } from '../../evidence/caps.js';
 import type { TaskFunction } from '../../jobs/task/function-worker.js';
-import type { Plan } from '../../machines/plan.js';
 import type { Act, ActOptions, Request } from '../../machines/steering/act.js';
 import { forGoal } from '../../machines/steering/goal.js';
-import { isOver, type Letter, lettersFor, limitsFor, rejectsRun } from '../../machines/steering/plan.js';
+import { isOver, type Letter, lettersFor, limitsFor } from '../../machines/steering/plan.js';
 import { type RunReport, runReport } from '../../views/run-report.js';
 import type { RunView } from '../../views/run-view.js';
 import type { Hosting } from '../hosting.js';
@@ -16,6 +16,7 @@ import { checkOptions } from '../options.js';
 import { isDriven } from '../reading.js';
 import { currentView, drive, type WaitOptions } from './drive.js';
 import { driveGoal, tellGoal } from './drive-goal.js';
+import { post } from './post.js';
 
 /** These hold for the run from now on. */
 export interface RunLimits {
@@ -26,6 +27,8 @@ export interface RunLimits {
 export interface SteerOptions extends WaitOptions, RunLimits {
   /** The default is the latest run. */
   run?: string;
+  /** For `approve`, `reject`, `answer` and `retry`: the `waitId` that was read. If that no longer waits, they throw. */
+  waitId?: string;
   /** Approves, unseen, the plan of a goal or an amendment that is being planned. */
   yes?: boolean;
   /** The functions of the run's function tasks, by task id, for a run that another process started. */
@@ -54,18 +57,23 @@ export async function steer(
     for (const notice of notices) await tellGoal(hosting, goal, notice);
     if (mail) return driveGoal(hosting, { ...goal, run }, options, mail);
   }
-  if (rejectsRun(view, act)) return steer(hosting, { verb: 'cancel', task: undefined }, { ...options, run });
 
   const plan = await hosting.runtime.plans.get(view.plan);
   const letters = await Promise.all(lettersFor(view, plan, act).map((letter) => withCommit(hosting, letter)));
   if (act.verb === 'cancel') return stop(hosting, run, act.task, letters, options);
-  await takeFunctions(hosting, view, plan, options);
-  return drive(hosting, run, options, () => post(hosting, run, [...limitsFor(view, options), ...letters]));
+  if (letters.some(([, { type }]) => type === 'run.reject')) return stop(hosting, run, undefined, letters, options);
+  return goOn(hosting, view, letters, options);
 }
 
-export async function post({ session, host }: Hosting, run: string, letters: Letter[]): Promise<void> {
-  await Promise.all(letters.map(([to, mail]) => session.sender.send(to, mail)));
-  await host.idleAbout(() => run);
+/** Says these to a run, with the limits that a person has set, and does the work that follows. */
+export async function goOn(
+  hosting: Hosting,
+  view: RunView,
+  letters: Letter[],
+  options: SteerOptions,
+): Promise<RunReport> {
+  await takeFunctions(hosting, view, options);
+  return drive(hosting, view.run, options, () => post(hosting, view.run, [...limitsFor(view, options), ...letters]));
 }
 
 /** A person names a fix by any ref, and a task takes a commit. */
@@ -91,8 +99,9 @@ async function stop(
 }
 
 /** Throws if the run has function tasks that neither this process nor another could do. */
-async function takeFunctions(hosting: Hosting, view: RunView, plan: Plan, options: SteerOptions): Promise<void> {
-  const { functions } = hosting.runtime;
+async function takeFunctions(hosting: Hosting, view: RunView, options: SteerOptions): Promise<void> {
+  const { functions, plans } = hosting.runtime;
+  const plan = await plans.get(view.plan);
   if (options.functions) functions.set(view.run, new Map(Object.entries(options.functions)));
   const lacking = view.tasks.filter(
     ({ id, index, state }) =>

@@ -4,6 +4,8 @@ import type { RunHead, TaskRow } from '../../protocol.js';
 import type { Choice } from '../widgets/controls.js';
 import { hasEnded } from '../words.js';
 
+type About = { run: string; task?: string; waitId?: string };
+
 /** Whether a person must step in. A delegated request is blocked by a gap of its own, and not by another task. */
 export function hasGivenUp({ mode }: RunHead, { state, mission }: TaskRow): boolean {
   return mission === undefined && (state === 'failed' || (state === 'blocked' && mode?.name === 'delegate'));
@@ -11,41 +13,43 @@ export function hasGivenUp({ mode }: RunHead, { state, mission }: TaskRow): bool
 
 export function taskChoices(head: RunHead, row: TaskRow): Choice[] {
   const { run } = head;
-  const { id: task, state, waitsFor, mission } = row;
-  const retry: Choice = { label: 'Retry', act: () => ({ act: 'retry', run, task }) };
+  const { id: task, state, waitsFor, waitId, mission } = row;
+  const about = { run, task, waitId };
+  const retry: Choice = { label: 'Retry', act: () => ({ act: 'retry', ...about }) };
   if (hasGivenUp(head, row) || (state === 'cancelled' && mission === undefined)) return [retry];
   if (state !== 'waiting') return [];
   if (waitsFor === 'budget') return [moreBudget(run)];
-  if (waitsFor === 'answer') return [answer(run, task), reject(run, task)];
-  if (waitsFor !== 'repeat') return [approve(run, task), reject(run, task)];
+  if (waitsFor === 'answer') return [answer(about), reject(about)];
+  if (waitsFor !== 'repeat') return [approve(about), reject(about)];
   return [
-    { label: 'It did happen', primary: true, act: () => ({ act: 'approve', run, task, done: true }) },
+    { label: 'It did happen', primary: true, act: () => ({ act: 'approve', ...about, done: true }) },
     { ...retry, label: 'Repeat it', confirm: 'It may then have happened twice.' },
-    reject(run, task),
+    reject(about),
   ];
 }
 
 /** What the run as a whole waits for: its goal's hold, while that waits, and else its own. */
-export function holdOf(run: RunHead): Pick<RunHead, 'waitsFor' | 'reason'> {
+export function holdOf(run: RunHead): Pick<RunHead, 'waitsFor' | 'waitId' | 'reason'> {
   if (run.goal?.state === 'waiting') return run.goal;
   return run.status === 'waiting' ? run : {};
 }
 
 export function runChoices(head: RunHead): Choice[] {
   const { run, status } = head;
-  const { waitsFor } = holdOf(head);
+  const { waitsFor, waitId } = holdOf(head);
+  const about = { run, waitId };
   const resume: Choice = { label: 'Resume', primary: true, act: () => ({ act: 'resume', run }) };
   if (status === 'interrupted') return [resume];
   if (waitsFor === undefined) return [];
   if (waitsFor === 'branch' || waitsFor === 'provider') return [resume];
   if (waitsFor === 'budget') return [moreBudget(run)];
-  if (waitsFor === 'answer') return [answer(run)];
+  if (waitsFor === 'answer') return [answer(about)];
   // A map's plan cannot be changed, so its rejection takes no reason.
-  if (head.mode?.name === 'map') return [approve(run), { ...reject(run), asks: undefined }];
-  if (waitsFor !== 'baseline') return [approve(run), reject(run)];
+  if (head.mode?.name === 'map') return [approve(about), { ...reject(about), asks: undefined }];
+  if (waitsFor !== 'baseline') return [approve(about), reject(about)];
   return [
-    { ...approve(run), label: 'Require it only at integration' },
-    { label: 'Narrow it', asks: 'A narrower command', act: (narrow) => ({ act: 'approve', run, narrow }) },
+    { ...approve(about), label: 'Require it only at integration' },
+    { label: 'Narrow it', asks: 'A narrower command', act: (narrow) => ({ act: 'approve', ...about, narrow }) },
   ];
 }
 
@@ -66,21 +70,21 @@ export function cancelChoices(run: RunHead, task?: TaskRow): Choice[] {
   return [{ label, confirm, act: () => ({ act: 'cancel', run: run.run, task: task?.id }) }];
 }
 
-function approve(run: string, task?: string): Choice {
-  return { label: 'Approve', primary: true, act: () => ({ act: 'approve', run, task }) };
+function approve(about: About): Choice {
+  return { label: 'Approve', primary: true, act: () => ({ act: 'approve', ...about }) };
 }
 
-function reject(run: string, task?: string): Choice {
+function reject(about: About): Choice {
   const asks = 'What to change (empty: give it up)';
-  return { label: 'Reject', asks, optional: true, act: (reason) => ({ act: 'reject', run, task, reason }) };
+  return { label: 'Reject', asks, optional: true, act: (reason) => ({ act: 'reject', ...about, reason }) };
 }
 
-function answer(run: string, task?: string): Choice {
+function answer(about: About): Choice {
   return {
     label: 'Answer',
     primary: true,
     asks: 'Your answer',
-    act: (text = '') => ({ act: 'answer', run, task, text }),
+    act: (text = '') => ({ act: 'answer', ...about, text }),
   };
 }
 

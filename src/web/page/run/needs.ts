@@ -9,6 +9,7 @@ import { hasGivenUp, holdOf, questionChoices, runChoices, taskChoices } from './
 
 /** Something that waits for a person. */
 export interface Need {
+  /** Another for each wait, so that a form does not outlive what it was opened for. */
   key: string;
   state: State;
   task?: TaskRow;
@@ -38,10 +39,10 @@ function ofRun(run: RunHead): Need[] {
   if (choices.length === 0) return [];
   if (run.status === 'interrupted')
     return [{ key: run.run, state: 'interrupted', title: 'The run is interrupted', reason: INTERRUPTED, choices }];
-  const { waitsFor, reason } = holdOf(run);
+  const { waitsFor, waitId, reason } = holdOf(run);
   const title = (waitsFor && RUN_HOLDS[waitsFor]) ?? 'The run waits';
   const goal = waitsFor === 'approval' ? run.goal : undefined;
-  return [{ key: `${run.run} ${waitsFor}`, state: 'waiting', title, reason, choices, goal }];
+  return [{ key: `${run.run} ${waitId ?? waitsFor}`, state: 'waiting', title, reason, choices, goal }];
 }
 
 function ofQuestion(question: OpenQuestion): Need {
@@ -57,7 +58,7 @@ function ofTasks(run: RunHead, tasks: TaskRow[]): Need[] {
     ...waiting.filter(({ waitsFor }) => waitsFor === 'budget').slice(0, 1),
     ...tasks.filter((task) => hasGivenUp(run, task)),
   ].map((task) => ({
-    key: `${run.run} ${task.key} ${task.waitsFor}`,
+    key: `${run.run} ${task.key} ${task.waitId ?? task.waitsFor}`,
     state: task.state,
     task,
     title: standing(task),

@@ -63,7 +63,7 @@ export function TaskPanel({ run, task, tasks, route }: Props): VNode {
         </p>
       )}
       <TaskFacts task={task} tasks={tasks} cost={detail.value?.cost} route={route} />
-      {choices.length > 0 && <Choices choices={choices} />}
+      {choices.length > 0 && <Choices key={task.waitId} choices={choices} />}
       <nav class="tabs" aria-label="About the task">
         {TABS.map(({ tab, label }) => (
           <a key={tab} href={linkTo({ ...base, task: task.key, tab })} aria-current={tab === chosen.tab}>
