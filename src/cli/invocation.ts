@@ -5,7 +5,7 @@ import type { Budget } from '../contract/model.js';
 import type { Session, SessionOptions } from '../session/session.js';
 import type { TeamOptions } from '../team/hosting.js';
 import type { Team } from '../team/team.js';
-import { type CommandDefinition, EXIT, WORK_FLAGS, type WorkFlag } from './command.js';
+import { EXIT, WORK_FLAGS, type WorkFlag } from './command.js';
 
 /** Ctrl-C or SIGTERM. */
 export class Interrupted extends Error {
@@ -158,4 +158,18 @@ export class Invocation {
     this.interruption.abort(new Interrupted(signal));
     setTimeout(() => process.exit(EXIT[signal]), EXIT_WITHIN_MS).unref();
   }
+}
+
+/** One of `troupe`'s commands. Every one is loaded at each start, so `run` imports what is heavy when it is called. */
+export interface CommandDefinition {
+  /** Its name and arguments, such as `retry [task]`. */
+  usage: string;
+  summary: string;
+  /** By their flags, such as `--from <ref>`. */
+  options?: Readonly<Record<string, string>>;
+  /** The user is warned of any other of the `WORK_FLAGS`. */
+  honours?: readonly WorkFlag[];
+  example: string;
+  /** Resolves with the exit code. */
+  run(invocation: Invocation): Promise<number>;
 }

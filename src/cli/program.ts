@@ -2,9 +2,9 @@ import { readFileSync } from 'node:fs';
 import { Command, CommanderError } from 'commander';
 import { TroupeError } from '../common/errors.js';
 import { packagePath } from '../common/package-path.js';
-import { type CommandDefinition, EXIT } from './command.js';
+import { EXIT } from './command.js';
 import { commands } from './commands/index.js';
-import { Invocation } from './invocation.js';
+import { type CommandDefinition, Invocation } from './invocation.js';
 import { printFailure } from './print/failure.js';
 import { withoutCommand } from './without-command.js';
 

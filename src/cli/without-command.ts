@@ -3,9 +3,10 @@ import { TroupeError } from '../common/errors.js';
 import { didYouMean } from '../common/nearest.js';
 import { shellWord } from '../common/shell-word.js';
 import { namesFile } from '../team/runs/names-file.js';
-import { type CommandDefinition, WORK_FLAGS } from './command.js';
+import { WORK_FLAGS } from './command.js';
 import { commands } from './commands/index.js';
 import { pursue } from './flows/pursue-goal.js';
+import type { CommandDefinition } from './invocation.js';
 
 export const withoutCommand: CommandDefinition = {
   usage: '[goal...]',

@@ -1,6 +1,5 @@
 // The tasks that `map` and `delegate` make. No written contract can hold one.
 import { z } from 'zod';
-import type { Task } from './model.js';
 
 /** A leaf that is sent for a result, which is its evidence. */
 export const errandSchema = z.object({
@@ -46,28 +45,6 @@ export const delegationSchema = z.object({
   reproduction: z.string().optional(),
 });
 export type Delegation = z.infer<typeof delegationSchema>;
-
-export function agentTask(task: Pick<Task, 'id' | 'description' | 'owner' | 'timeoutMs'> & Partial<Task>): Task {
-  return {
-    dependsOn: [],
-    inputs: [],
-    outputs: [],
-    checks: [],
-    allowedPaths: [],
-    forbiddenPaths: [],
-    acceptanceCriteria: [],
-    testRequirements: [],
-    standalone: true,
-    allowEmpty: true,
-    sideEffect: false,
-    kind: 'pack',
-    worker: { type: 'agent' },
-    risk: 'low',
-    retries: 1,
-    onFailure: 'continue',
-    ...task,
-  };
-}
 
 export function resultIn(evidence: readonly { kind: string; value?: unknown }[]): ErrandResult | undefined {
   return errandResultSchema.safeParse(evidence.find(({ kind }) => kind === 'result')?.value).data;

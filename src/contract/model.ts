@@ -128,3 +128,25 @@ export type Contract = z.infer<typeof contractSchema>;
 /** The paths that a task may change: `files` exactly, and what the `allowed` globs match, less the `forbidden`. */
 export const boundarySchema = z.object({ files: strings, allowed: strings, forbidden: strings });
 export type Boundary = z.infer<typeof boundarySchema>;
+
+export function agentTask(task: Pick<Task, 'id' | 'description' | 'owner' | 'timeoutMs'> & Partial<Task>): Task {
+  return {
+    dependsOn: [],
+    inputs: [],
+    outputs: [],
+    checks: [],
+    allowedPaths: [],
+    forbiddenPaths: [],
+    acceptanceCriteria: [],
+    testRequirements: [],
+    standalone: true,
+    allowEmpty: true,
+    sideEffect: false,
+    kind: 'pack',
+    worker: { type: 'agent' },
+    risk: 'low',
+    retries: 1,
+    onFailure: 'continue',
+    ...task,
+  };
+}

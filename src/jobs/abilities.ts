@@ -8,10 +8,8 @@ import type { Runtime } from './shared/runtime.js';
 
 const LOOK_AGAIN_MS = 5000;
 const MOST_REMEMBERED = 1000;
-const ANSWER_TIMEOUT_MS = 35_000;
 
 const agentQuestionSchema = z.object({ name: z.string().optional(), settings: settingsSchema });
-const agentAnswerSchema = z.object({ name: z.string().optional() });
 
 /** What this host can do: it takes only jobs whose agent it can call, in runs whose commits it can get. */
 export class Abilities {
@@ -96,16 +94,4 @@ export class Abilities {
     this.said.add(demand.scope + why);
     notify(`Work of the run ${demand.scope} is waiting. ${why}`);
   }
-}
-
-/** The agent's name, if a serving host can call it. With no name, the first agent that such a host has installed. */
-export async function agentElsewhere(runtime: Runtime, settings: Settings, name?: string): Promise<string | undefined> {
-  const { bus } = runtime.session;
-  const question = { name, settings: runtime.keys.withhold('question', settings) };
-  const replies = await Promise.all(
-    (await liveHosts(bus))
-      .filter(({ serving }) => serving)
-      .map(({ id }) => bus.services.ask(`${id}.agent`, question, agentAnswerSchema, ANSWER_TIMEOUT_MS)),
-  );
-  return replies.flatMap((reply) => ('answer' in reply && reply.answer.name) || [])[0];
 }

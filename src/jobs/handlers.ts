@@ -25,10 +25,10 @@ export function createJobHandlers(runtime: Runtime, abilities: Abilities, slots:
     onChange: (listener) => abilities.onChange(listener),
     handlers: {
       draft: handler(draftOrderSchema, async () => (await import('./planning/draft.js')).draft),
-      launch: handler(launchOrderSchema, async () => (await import('./planning/start-plan.js')).launch),
+      launch: handler(launchOrderSchema, async () => (await import('./planning/start-approved.js')).startApproved),
       prepare: handler(prepareOrderSchema, async () => (await import('./landing/prepare.js')).prepare),
       clock: handler(z.object({ ms: z.number() }), async () => (await import('./planning/map-clock.js')).clock),
-      step: handler(stepOrderSchema, async () => (await import('./task/step.js')).step),
+      step: handler(stepOrderSchema, async () => (await import('./task/step.js')).runStep),
       merge: handler(queueOrders.merge, async () => (await import('./landing/merge.js')).merge),
       publish: handler(queueOrders.publish, async () => (await import('./landing/publish.js')).publish),
       integrate: handler(queueOrders.integrate, async () => (await import('./landing/integrate.js')).integrate),

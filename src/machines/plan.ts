@@ -4,8 +4,7 @@ import { addressOf, memberAddress } from '../bus/subjects.js';
 import { usageSchema } from '../common/usage.js';
 import { contractSchema, type Settings, type Task } from '../contract/model.js';
 import { modeSchema } from './mode.js';
-import { standardsSchema } from './protocol.js';
-import { answerSchema, workSchema } from './step.js';
+import { answerSchema, standardsSchema, workSchema } from './step.js';
 
 /** What a task that an amendment does not carry over whole keeps from the plan before. */
 export const legacySchema = z.object({

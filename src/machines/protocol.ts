@@ -1,4 +1,5 @@
 // The mail that each machine of a run understands, and a typed way to send it.
+
 import { z } from 'zod';
 import { type Effect, mail } from '../actors/effects.js';
 import type { Identity } from '../actors/identity.js';
@@ -6,7 +7,7 @@ import { usageSchema } from '../common/usage.js';
 import { boundarySchema, budgetSchema, checkSchema } from '../contract/model.js';
 import { evidenceSchema } from '../evidence/evidence.js';
 import type { Plan } from './plan.js';
-import { failureSchema, jobFailedSchema, message, stepReportSchema, workSchema } from './step.js';
+import { failureSchema, jobFailedSchema, message, standardsSchema, stepReportSchema, workSchema } from './step.js';
 
 const evidence = z.array(evidenceSchema);
 /** The id is for people who read the mail; machines go by the index. */
@@ -86,16 +87,6 @@ export const admissionMailSchema = z.discriminatedUnion('type', [
   message('plan.ended', {}),
 ]);
 export type AdmissionMail = z.infer<typeof admissionMailSchema>;
-
-/** The project's checks as this run applies them. */
-export const standardsSchema = z.object({
-  checks: z.array(checkSchema),
-  /** Those that only integration requires. */
-  deferred: z.array(checkSchema),
-  /** The blob that lists the tests that were red on the base. */
-  baseline: z.string().optional(),
-});
-export type Standards = z.infer<typeof standardsSchema>;
 
 export const offerSchema = z.object({ index: z.number(), commit: z.string() });
 export type Offer = z.infer<typeof offerSchema>;

@@ -1,6 +1,8 @@
 // A step is one launch of work for a task: planning its leaves, an attempt at it, or a review of it.
+
 import { z } from 'zod';
 import { noUsage, usageSchema } from '../common/usage.js';
+import { checkSchema } from '../contract/model.js';
 import { evidenceSchema } from '../evidence/evidence.js';
 
 /** What a worker changed, as one commit on `base`, kept under `ref`. */
@@ -102,3 +104,13 @@ export function message<const Type extends string, Shape extends z.ZodRawShape>(
 ): z.ZodObject<Shape & { type: z.ZodLiteral<Type> }> {
   return z.object({ ...shape, type: z.literal(type) });
 }
+
+/** The project's checks as this run applies them. */
+export const standardsSchema = z.object({
+  checks: z.array(checkSchema),
+  /** Those that only integration requires. */
+  deferred: z.array(checkSchema),
+  /** The blob that lists the tests that were red on the base. */
+  baseline: z.string().optional(),
+});
+export type Standards = z.infer<typeof standardsSchema>;

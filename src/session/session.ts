@@ -6,6 +6,7 @@ import type { SharedFiles } from '../cluster/shared-files.js';
 import { TroupeError } from '../common/errors.js';
 import { printable } from '../common/printable.js';
 import { defaultTeamName, findHome, type Home } from '../store/home.js';
+import { Roster } from '../store/roster.js';
 import { requireSpace } from '../system/disk.js';
 import type { Environment } from '../system/process.js';
 
@@ -28,6 +29,7 @@ export interface Session {
   name: string;
   bus: Bus;
   sender: Sender;
+  roster: Roster;
   /** Only on a server that other machines may reach. */
   sharedFiles?: SharedFiles;
   env: Environment;
@@ -50,7 +52,7 @@ export async function openSession(options: SessionOptions): Promise<Session> {
     const bus = await Bus.open({ ...link, team: name, notify });
     const close = (): Promise<void> => bus.close().finally(() => local?.leave());
     const sharedFiles = local ? undefined : await openSharedFiles(bus, home, notify);
-    return { home, name, bus, sender: new Sender(bus), sharedFiles, env, notify, close };
+    return { home, name, bus, sender: new Sender(bus), roster: new Roster(bus.store), sharedFiles, env, notify, close };
   } catch (error) {
     await local?.leave();
     throw error;

@@ -58,6 +58,9 @@ export class Roster {
     const { name, machine = BUILT_IN_MEMBER, input } = member;
     const fresh: RosterEntry = { name, machine, input, paths: [] };
     const entry = await this.store.update(keyOf(name), rosterEntrySchema, (old) => {
+      changed = false;
+      // A program outside that asks for a name which is taken has no say in that member's entry.
+      if (old && machine === OUTSIDE_MEMBER && old.machine !== machine) return undefined;
       const base = old ?? fresh;
       const { domain = base.domain, agent = base.agent } = member;
       const paths = afterMoves(member.paths ?? base.paths, base);

@@ -3,10 +3,11 @@ import { z } from 'zod';
 import { Host } from '../actors/host.js';
 import { parseArgument } from '../common/arguments.js';
 import { TroupeError } from '../common/errors.js';
+import type { Reading } from '../contract/reading.js';
 import { Abilities } from '../jobs/abilities.js';
 import { createJobHandlers } from '../jobs/handlers.js';
-import { refuseWorkers } from '../jobs/shared/inside-task.js';
 import { Runtime } from '../jobs/shared/runtime.js';
+import { refuseWorkers } from '../jobs/shared/task-function.js';
 import { MEMBERS_SCOPE } from '../machines/talk/letter.js';
 import { openSession, type Session, type SessionOptions } from '../session/session.js';
 import { createRegistry } from './machines.js';
@@ -51,7 +52,11 @@ const optionsSchema = z.strictObject({
 // A server that does not answer must not keep a program from ending. What was not saved is redone at the next start.
 const CLOSING_PATIENCE_MS = 7000;
 
-export async function hostTeam(options: TeamOptions): Promise<Hosting> {
+/** `dispatch` starts a run for a member that asks for a leaf. */
+export async function hostTeam(
+  options: TeamOptions,
+  dispatch: (hosting: Hosting, pack: Reading) => Promise<string>,
+): Promise<Hosting> {
   parseArgument('createTeam', optionsSchema, options);
   const { machines = {}, serve: serving = false, slots = Number.POSITIVE_INFINITY } = options;
   refuseWorkers(options.env ?? process.env);
@@ -62,9 +67,7 @@ export async function hostTeam(options: TeamOptions): Promise<Hosting> {
   const hosting = new Promise<Hosting>((resolve) => {
     assembled = resolve;
   });
-  const runtime = new Runtime(session, async (pack) =>
-    (await import('./runs/dispatch.js')).dispatch(await hosting, pack),
-  );
+  const runtime = new Runtime(session, async (pack) => dispatch(await hosting, pack));
   const watcher = new Watcher(session);
   let host: Host | undefined;
 

@@ -1,16 +1,14 @@
 import type { AnyEventObject } from 'xstate';
 import { z } from 'zod';
 import { awakeAddresses } from '../actors/awake.js';
-import { announcement } from '../actors/effects.js';
 import { WAKE, wakeMail } from '../actors/mail.js';
 import { recordKey, recordSchema } from '../actors/record.js';
 import { addressOf, memberAddress } from '../bus/subjects.js';
 import { parseArgument } from '../common/arguments.js';
 import { TroupeError } from '../common/errors.js';
 import { didYouMean } from '../common/nearest.js';
-import { isReservedName } from '../contract/names.js';
 import { requireGlob } from '../contract/paths/normalise.js';
-import { requireMember } from '../session/known-member.js';
+import { enrol, requireMember } from '../session/known-member.js';
 import { BUILT_IN_MEMBER, OUTSIDE_MEMBER, type RosterEntry } from '../store/roster.js';
 import type { Hosting } from './hosting.js';
 
@@ -51,7 +49,7 @@ export class Members {
       const advice = didYouMean(machine, machines) || ' Pass it to createTeam under `machines`.';
       throw new TroupeError('unknown-machine', `There is no machine named ${JSON.stringify(machine)}.${advice}`);
     }
-    const entry = await enrol(this.hosting, { ...member, paths: member.paths?.map(requireGlob) });
+    const entry = await enrol(session, { ...member, paths: member.paths?.map(requireGlob) });
     // Its entry actions and timers begin now, not with its first mail.
     if (entry.machine !== BUILT_IN_MEMBER && entry.machine !== OUTSIDE_MEMBER)
       await session.bus.post([wakeMail({ address: memberAddress(name) })]);
@@ -133,21 +131,4 @@ export class Members {
       `No running program has ${name}'s machine, ${JSON.stringify(machine)}. Its mail waits until one that passes it to createTeam starts.`,
     );
   }
-}
-
-/** Puts a member on the roster, or brings its entry up to date. */
-export async function enrol(
-  { runtime, session }: Pick<Hosting, 'runtime' | 'session'>,
-  member: Pick<RosterEntry, 'name'> & Partial<RosterEntry>,
-): Promise<RosterEntry> {
-  const { name } = member;
-  if (isReservedName(name))
-    throw new TroupeError('reserved-name', `The name ${JSON.stringify(name)} is reserved. Choose another.`);
-  const { entry, changed } = await runtime.roster.enrol(member);
-  if (changed)
-    await session.sender.perform(
-      { address: 'leader' },
-      announcement({ type: 'member.joined', member: name, domain: entry.domain }),
-    );
-  return entry;
 }

@@ -15,7 +15,6 @@ import type { Session } from '../session/session.js';
 import { envelopeIn, readJournal, readRun } from '../store/journal.js';
 import { markerFor, type NoteReport } from '../store/memory/marks.js';
 import { Notes } from '../store/memory/notes.js';
-import { Roster } from '../store/roster.js';
 import { listStrays } from '../store/strays.js';
 import { ThinkingCosts } from '../store/thinking-costs.js';
 import { type RunReport, runReport } from '../views/run-report.js';
@@ -63,9 +62,8 @@ export async function runEvidence(session: Session, run?: string): Promise<RunRe
 
 export async function listMembers(session: Session, name?: string): Promise<MemberReport[]> {
   parseArgument('The name of a member', z.string().optional(), name);
-  const { bus, home } = session;
+  const { bus, home, roster } = session;
   await enrolDeclared(session);
-  const roster = new Roster(bus.store);
   const notes = new Notes(bus.store);
   const [entries, awake] = await Promise.all([
     name === undefined ? roster.list() : roster.require(name).then((one) => [one]),

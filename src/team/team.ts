@@ -1,12 +1,11 @@
 import type { AnyEventObject } from 'xstate';
 import type { Envelope } from '../bus/envelope.js';
-import { refuseWorkers } from '../jobs/shared/inside-task.js';
+import { refuseWorkers } from '../jobs/shared/task-function.js';
 import type { OpenQuestion } from '../machines/talk/questions.js';
 import { listRuns } from '../store/journal.js';
 import type { NoteReport } from '../store/memory/marks.js';
 import { openQuestions } from '../store/questions.js';
-import type { MapReport } from '../views/map-report.js';
-import type { RunReport } from '../views/run-report.js';
+import type { MapReport, RunReport } from '../views/run-report.js';
 import type { RunView } from '../views/run-view.js';
 import type { SetAside } from '../views/set-aside.js';
 import type { TeamStore } from '../views/team-store.js';
@@ -31,7 +30,9 @@ import { type TaskLog, type TaskOptions, taskDiff, taskOutput } from './watching
 
 /** Opens the team of a folder, and hosts it in this process until `close`. It starts what it needs. */
 export async function createTeam(options: TeamOptions = {}): Promise<Team> {
-  return new Team(await hostTeam(options));
+  return new Team(
+    await hostTeam(options, async (hosting, pack) => (await import('./runs/leaf.js')).dispatch(hosting, pack)),
+  );
 }
 
 /** A call that goes on with a run resolves with its report once it has ended or waits for a person. */

@@ -1,9 +1,9 @@
+import { z } from 'zod';
 import { type ErrandResult, resultIn, resultText } from '../contract/errand.js';
 import { type Contradiction, contradictions } from '../machines/contradictions.js';
 import type { MapMode } from '../machines/map/mode.js';
 import { synthesise } from '../machines/map/synthesis.js';
-import type { RunReport } from './run-report.js';
-import type { TaskView } from './run-view.js';
+import type { RunView, TaskView } from './run-view.js';
 
 export type MapResult = Omit<ErrandResult, 'status' | 'summary' | 'remaining'>;
 
@@ -17,9 +17,6 @@ export interface MapOutcome {
   contradictions: Contradiction[];
   map: MapMode;
 }
-
-/** `new` is given by `status`: the items whose results have come since it was last asked. */
-export type MapReport = RunReport & MapOutcome & { new?: string[] };
 
 export function mapOutcome(map: MapMode, tasks: readonly TaskView[]): MapOutcome {
   const results = tasks.slice(0, map.items).flatMap(resultOf);
@@ -38,14 +35,21 @@ export function mapOutcome(map: MapMode, tasks: readonly TaskView[]): MapOutcome
   };
 }
 
-export function isMap(report: RunReport): report is MapReport {
-  return report.map !== undefined;
-}
-
 function resultOf({ state, evidence }: TaskView): MapResult[] {
   const found = state === 'accepted' ? resultIn(evidence) : undefined;
   if (!found) return [];
   const { task_id, task_desc, result, confidence, assumptions, warnings, remaining } = found;
   const unfinished = remaining.map((part) => `Not covered: ${part}`);
   return [{ task_id, task_desc, result, confidence, assumptions, warnings: [...warnings, ...unfinished] }];
+}
+
+const accountSchema = z.object({ answer: z.string() });
+
+/** What a map or a delegated request adds to its run's report. */
+export function answerOf({ mode, tasks }: RunView): Partial<MapOutcome> {
+  if (!mode) return {};
+  if (mode.name === 'map') return mapOutcome(mode, tasks);
+  const [task] = tasks;
+  const account = task?.state === 'accepted' ? task.evidence.find((item) => item.kind === 'result') : undefined;
+  return { answer: accountSchema.safeParse(account?.value).data?.answer ?? '' };
 }

@@ -1,7 +1,7 @@
 import type { Envelope } from '../bus/envelope.js';
 import { type ListedTask, type RunEvent, type RunState, runEventSchema, type TaskState } from '../machines/events.js';
-import { type GoalEvent, type GoalView, goalViewOf, proposedTasks } from './goal-view.js';
-import type { RunView, Spending, TaskView } from './run-view.js';
+import type { GoalState } from '../machines/goal/protocol.js';
+import type { GoalView, RunView, Spending, TaskView } from './run-view.js';
 
 type EventOf<Type extends RunEvent['type']> = Extract<RunEvent, { type: Type }>;
 type TaskEvent = Extract<RunEvent, { attempts: number }>;
@@ -147,4 +147,28 @@ export class RunFold {
     this.latest.set(key, order.n);
     return true;
   }
+}
+
+type GoalEvent = Extract<RunEvent, { yields: string }>;
+
+function goalViewOf({ type, run: _, ...goal }: GoalEvent): GoalView {
+  return { ...goal, state: type.slice('goal.'.length) as GoalState };
+}
+
+function proposedTasks({ plan, proposal }: GoalView, since: string): TaskView[] {
+  return (proposal?.tasks ?? []).map(({ id, owner, description, dependsOn }, index) => ({
+    plan,
+    index,
+    id,
+    owner,
+    description,
+    dependsOn,
+    since,
+    state: 'pending',
+    reason: 'The plan has not started.',
+    attempts: 0,
+    commit: null,
+    evidence: [],
+    failures: [],
+  }));
 }

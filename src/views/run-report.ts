@@ -1,8 +1,7 @@
 import { addUsage, noUsage, type Usage } from '../common/usage.js';
 import type { Evidence } from '../evidence/evidence.js';
 import type { Hold, RunState, TaskState } from '../machines/events.js';
-import { answerOf } from './answer.js';
-import type { MapOutcome } from './map-report.js';
+import { answerOf, type MapOutcome } from './map-report.js';
 import type { FailedAttempt, RunView, Spending, TaskView } from './run-view.js';
 import { type RunStatus, reasonOf, statusOf } from './status.js';
 
@@ -134,4 +133,11 @@ function groupBy<Item, Key>(items: readonly Item[], keyOf: (item: Item) => Key):
     group.push(item);
   }
   return groups;
+}
+
+/** `new` is given by `status`: the items whose results have come since it was last asked. */
+export type MapReport = RunReport & MapOutcome & { new?: string[] };
+
+export function isMap(report: RunReport): report is MapReport {
+  return report.map !== undefined;
 }

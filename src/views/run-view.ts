@@ -1,8 +1,8 @@
 import type { Usage } from '../common/usage.js';
 import type { Evidence } from '../evidence/evidence.js';
 import type { Hold, RunState, TaskState } from '../machines/events.js';
+import type { GoalState, Proposal } from '../machines/goal/protocol.js';
 import type { Mode } from '../machines/mode.js';
-import type { GoalView } from './goal-view.js';
 
 export interface FailedAttempt {
   attempt: number;
@@ -70,4 +70,20 @@ export interface RunView {
   /** What was missing when the mission's time ran out. */
   overdue?: string[];
   goal?: GoalView;
+}
+
+/** A run's goal, or its latest amendment. */
+export interface GoalView {
+  /** The plan that stands for it while it is planned, the plan that it yields, and the one that it would replace. */
+  plan: string;
+  yields: string;
+  amends?: string;
+  text: string;
+  state: GoalState | 'approved';
+  waitsFor?: Hold;
+  waitId?: string;
+  /** The question, the answer, or why it stands still. */
+  reason?: string;
+  proposal?: Proposal;
+  warning?: string;
 }

@@ -8,7 +8,7 @@ import { limits } from '../common/limits.js';
 import { printable } from '../common/printable.js';
 import type { Team } from '../team/team.js';
 import { taskIn } from '../team/watching/task-work.js';
-import { answerOf } from '../views/answer.js';
+import { answerOf } from '../views/map-report.js';
 import { actSchema, perform } from './acts.js';
 import { feed } from './feed.js';
 import type { RunAnswer, RunChecks } from './protocol.js';

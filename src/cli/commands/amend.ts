@@ -1,6 +1,7 @@
-import { type CommandDefinition, WORK_FLAGS } from '../command.js';
+import { WORK_FLAGS } from '../command.js';
 import { converse } from '../flows/conversation.js';
 import { runOption } from '../flows/go-on.js';
+import type { CommandDefinition } from '../invocation.js';
 
 export const amend: CommandDefinition = {
   usage: 'amend <change...>',

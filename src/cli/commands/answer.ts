@@ -1,7 +1,8 @@
-import { type CommandDefinition, LIMIT_FLAGS } from '../command.js';
+import { LIMIT_FLAGS } from '../command.js';
 import { converse } from '../flows/conversation.js';
 import { waitOptions } from '../flows/go-on.js';
 import { settleQuestion } from '../flows/settle-question.js';
+import type { CommandDefinition } from '../invocation.js';
 
 export const answer: CommandDefinition = {
   usage: 'answer <text...>',

@@ -1,6 +1,7 @@
-import { type CommandDefinition, LIMIT_FLAGS } from '../command.js';
+import { LIMIT_FLAGS } from '../command.js';
 import { goOn, waitOptions } from '../flows/go-on.js';
 import { settleQuestion } from '../flows/settle-question.js';
+import type { CommandDefinition } from '../invocation.js';
 
 export const approve: CommandDefinition = {
   usage: 'approve [task]',

@@ -1,4 +1,4 @@
-import type { CommandDefinition } from '../command.js';
+import type { CommandDefinition } from '../invocation.js';
 
 export const ask: CommandDefinition = {
   usage: 'ask <name> <text...>',

@@ -1,5 +1,5 @@
-import type { CommandDefinition } from '../command.js';
 import { goOn, runOption } from '../flows/go-on.js';
+import type { CommandDefinition } from '../invocation.js';
 
 export const cancel: CommandDefinition = {
   usage: 'cancel [task]',

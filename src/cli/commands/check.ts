@@ -1,6 +1,7 @@
 import { checkReport } from '../../contract/report.js';
-import { type CommandDefinition, EXIT } from '../command.js';
+import { EXIT } from '../command.js';
 import { contractFile, readNamedContract, soloOption } from '../contract-file.js';
+import type { CommandDefinition } from '../invocation.js';
 import { describeContract } from '../print/contract.js';
 
 export const check: CommandDefinition = {

@@ -1,6 +1,7 @@
 import { counted } from '../../common/counted.js';
 import type { Freed } from '../../team/clean.js';
-import { type CommandDefinition, EXIT } from '../command.js';
+import { EXIT } from '../command.js';
+import type { CommandDefinition } from '../invocation.js';
 
 export const clean: CommandDefinition = {
   usage: 'clean',

@@ -1,5 +1,6 @@
-import { type CommandDefinition, WORK_FLAGS } from '../command.js';
+import { WORK_FLAGS } from '../command.js';
 import { goOn, warnOfInterrupted } from '../flows/go-on.js';
+import type { CommandDefinition } from '../invocation.js';
 
 export const delegate: CommandDefinition = {
   usage: 'delegate <request...>',

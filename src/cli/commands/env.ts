@@ -1,5 +1,6 @@
 import { shellWord } from '../../common/shell-word.js';
-import { type CommandDefinition, EXIT } from '../command.js';
+import { EXIT } from '../command.js';
+import type { CommandDefinition } from '../invocation.js';
 
 export const env: CommandDefinition = {
   usage: 'env',

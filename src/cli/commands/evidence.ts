@@ -1,6 +1,7 @@
 import { taskNamed } from '../../common/task-named.js';
-import { type CommandDefinition, EXIT } from '../command.js';
+import { EXIT } from '../command.js';
 import { runOption } from '../flows/go-on.js';
+import type { CommandDefinition } from '../invocation.js';
 
 export const evidence: CommandDefinition = {
   usage: 'evidence [task]',

@@ -1,4 +1,5 @@
-import { type CommandDefinition, EXIT } from '../command.js';
+import { EXIT } from '../command.js';
+import type { CommandDefinition } from '../invocation.js';
 
 export const forget: CommandDefinition = {
   usage: 'forget <name> <note...>',

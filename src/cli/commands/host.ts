@@ -1,5 +1,5 @@
-import { type CommandDefinition, EXIT } from '../command.js';
-import { Interrupted } from '../invocation.js';
+import { EXIT } from '../command.js';
+import { type CommandDefinition, Interrupted } from '../invocation.js';
 
 const DEFAULT_SLOTS = 8;
 

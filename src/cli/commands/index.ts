@@ -1,4 +1,4 @@
-import type { CommandDefinition } from '../command.js';
+import type { CommandDefinition } from '../invocation.js';
 import { amend } from './amend.js';
 import { answer } from './answer.js';
 import { apply } from './apply.js';

@@ -1,5 +1,6 @@
-import { type CommandDefinition, EXIT } from '../command.js';
+import { EXIT } from '../command.js';
 import { runOption } from '../flows/go-on.js';
+import type { CommandDefinition } from '../invocation.js';
 
 export const logs: CommandDefinition = {
   usage: 'logs [task]',

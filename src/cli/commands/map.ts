@@ -1,4 +1,5 @@
-import { type CommandDefinition, WORK_FLAGS } from '../command.js';
+import { WORK_FLAGS } from '../command.js';
+import type { CommandDefinition } from '../invocation.js';
 
 export const map: CommandDefinition = {
   usage: 'map <instruction> [items...]',

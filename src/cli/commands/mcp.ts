@@ -1,6 +1,7 @@
 import { once } from 'node:events';
-import { type CommandDefinition, EXIT } from '../command.js';
+import { EXIT } from '../command.js';
 import { projectRoot } from '../contract-file.js';
+import type { CommandDefinition } from '../invocation.js';
 
 export const mcp: CommandDefinition = {
   usage: 'mcp',

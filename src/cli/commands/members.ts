@@ -1,6 +1,7 @@
 import { counted } from '../../common/counted.js';
 import type { MemberReport } from '../../team/reading.js';
-import { type CommandDefinition, EXIT } from '../command.js';
+import { EXIT } from '../command.js';
+import type { CommandDefinition } from '../invocation.js';
 
 export const members: CommandDefinition = {
   usage: 'members [name]',

@@ -1,8 +1,9 @@
 import { checkReport } from '../../contract/report.js';
 import { namesFile } from '../../team/runs/names-file.js';
-import { type CommandDefinition, EXIT, WORK_FLAGS } from '../command.js';
+import { EXIT, WORK_FLAGS } from '../command.js';
 import { projectRoot, readNamedContract, soloOption } from '../contract-file.js';
 import { pursue } from '../flows/pursue-goal.js';
+import type { CommandDefinition } from '../invocation.js';
 import { describeContract } from '../print/contract.js';
 
 export const plan: CommandDefinition = {

@@ -1,5 +1,6 @@
-import { type CommandDefinition, LIMIT_FLAGS } from '../command.js';
+import { LIMIT_FLAGS } from '../command.js';
 import { converse } from '../flows/conversation.js';
+import type { CommandDefinition } from '../invocation.js';
 
 export const resume: CommandDefinition = {
   usage: 'resume [run]',

@@ -1,6 +1,7 @@
-import { type CommandDefinition, WORK_FLAGS } from '../command.js';
+import { WORK_FLAGS } from '../command.js';
 import { contractFile, readNamedContract, soloOption } from '../contract-file.js';
 import { goOn, warnOfInterrupted } from '../flows/go-on.js';
+import type { CommandDefinition } from '../invocation.js';
 
 export const run: CommandDefinition = {
   usage: 'run [file]',

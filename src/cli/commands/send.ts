@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { TroupeError } from '../../common/errors.js';
-import { type CommandDefinition, EXIT } from '../command.js';
+import { EXIT } from '../command.js';
+import type { CommandDefinition } from '../invocation.js';
 
 export const send: CommandDefinition = {
   usage: 'send <name> <text...>',

@@ -1,5 +1,6 @@
 import { codeOf } from '../../common/errors.js';
-import { type CommandDefinition, EXIT } from '../command.js';
+import { EXIT } from '../command.js';
+import type { CommandDefinition } from '../invocation.js';
 
 export const status: CommandDefinition = {
   usage: 'status [run]',

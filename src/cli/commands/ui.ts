@@ -1,6 +1,6 @@
 import { TroupeError } from '../../common/errors.js';
-import { type CommandDefinition, EXIT } from '../command.js';
-import { Interrupted } from '../invocation.js';
+import { EXIT } from '../command.js';
+import { type CommandDefinition, Interrupted } from '../invocation.js';
 
 const HIGHEST_PORT = 65_535;
 

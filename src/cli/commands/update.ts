@@ -1,5 +1,6 @@
-import { type CommandDefinition, LIMIT_FLAGS } from '../command.js';
+import { LIMIT_FLAGS } from '../command.js';
 import { goOn } from '../flows/go-on.js';
+import type { CommandDefinition } from '../invocation.js';
 
 export const update: CommandDefinition = {
   usage: 'update [run]',

@@ -1,7 +1,7 @@
 import type { SteerOptions } from '../../team/runs/steer.js';
 import type { Team } from '../../team/team.js';
-import type { GoalView } from '../../views/goal-view.js';
 import type { RunReport } from '../../views/run-report.js';
+import type { GoalView } from '../../views/run-view.js';
 import { EXIT } from '../command.js';
 import type { Invocation } from '../invocation.js';
 import { goOn } from './go-on.js';

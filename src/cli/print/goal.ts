@@ -2,8 +2,8 @@ import { counted } from '../../common/counted.js';
 import { printableLine } from '../../common/printable.js';
 import type { Proposal, TaskChange } from '../../machines/goal/protocol.js';
 import { commandsFor, type Step } from '../../machines/steering/waits.js';
-import type { GoalView } from '../../views/goal-view.js';
 import type { RunReport } from '../../views/run-report.js';
+import type { GoalView } from '../../views/run-view.js';
 import { standing, table } from './table.js';
 
 const LEVELS = { L1: 'one agent', L2: 'leaves only', L3: 'a team of owners' };

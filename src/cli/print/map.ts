@@ -4,7 +4,7 @@ import { printableLine } from '../../common/printable.js';
 import { resultText } from '../../contract/errand.js';
 import { capList, clip, nameSome } from '../../evidence/caps.js';
 import type { Decomposition } from '../../machines/map/decompose.js';
-import type { MapReport } from '../../views/map-report.js';
+import type { MapReport } from '../../views/run-report.js';
 import { standing, table } from './table.js';
 
 const LISTED = 20;

@@ -7,10 +7,9 @@ import type { Plan } from '../../machines/plan.js';
 import type { MergeOutcome, Offer } from '../../machines/protocol.js';
 import type { QueueOrder } from '../../machines/queue/context.js';
 import type { Failure } from '../../machines/step.js';
-import { logFile } from '../../store/logs.js';
 import type { Repository } from '../../workspace/workspace.js';
 import { combine } from '../shared/combine.js';
-import { JobWorktree } from '../shared/job-worktree.js';
+import { JobWorkspace } from '../shared/job-workspace.js';
 import type { Runtime } from '../shared/runtime.js';
 import { brief, checkAgain, failureIn } from '../shared/task-checks.js';
 
@@ -24,62 +23,54 @@ interface Candidate {
 }
 
 /** Puts offered changes on the head, one commit each, and checks the result. It moves no ref. */
-export async function merge(
-  runtime: Runtime,
-  { input: order, name, signal }: Job<QueueOrder<'merge'>>,
-): Promise<MergeOutcome> {
+export async function merge(runtime: Runtime, job: Job<QueueOrder<'merge'>>): Promise<MergeOutcome> {
+  const order = job.input;
   const plan = await runtime.plans.get(order.plan);
   const repository = await runtime.repository();
-  return JobWorktree.lend(
-    runtime,
-    plan.settings,
-    logFile(runtime.session.home, plan.run, `${plan.id}-${name}`),
-    signal,
-    async (jobTree) => {
-      const { head, merged, conflicts } = await buildCandidate(plan, repository, jobTree, order);
-      const refuse = (failure: Failure): MergeOutcome => ({
-        tried: Math.max(merged.length, 1),
-        failure,
-        head: order.head,
-        landed: [],
-        shared: [],
+  return JobWorkspace.lendFor(runtime, plan, job, async (workspace) => {
+    const { head, merged, conflicts } = await buildCandidate(plan, repository, workspace, order);
+    const refuse = (failure: Failure): MergeOutcome => ({
+      tried: Math.max(merged.length, 1),
+      failure,
+      head: order.head,
+      landed: [],
+      shared: [],
+    });
+    if (merged.length === 0)
+      return refuse({
+        reason: `It conflicts with work that was accepted meanwhile, in ${nameSome(conflicts)}.`,
+        evidence: [],
+        overtaken: true,
       });
-      if (merged.length === 0)
-        return refuse({
-          reason: `It conflicts with work that was accepted meanwhile, in ${nameSome(conflicts)}.`,
-          evidence: [],
-          overtaken: true,
-        });
 
-      const tree = await repository.treeOf(head);
-      const landed: MergeOutcome['landed'] = [];
-      for (const { index, commit, landsAs } of merged) {
-        const evidence =
-          (await repository.treeOf(commit)) === tree ? [] : await checkAgain(jobTree, head, plan.task(index));
-        const failure = failureIn(evidence, 'Merged with the accepted work, it fails its own check');
-        if (failure) return refuse(failure);
-        landed.push({ index, commit: landsAs, evidence: brief(evidence) });
-      }
-
-      const shared: Evidence[] = await jobTree.checkProject(head, order.standards.checks, order.standards);
-      const failure = failureIn(shared, "Merged with the accepted work, it fails the project's check");
+    const tree = await repository.treeOf(head);
+    const landed: MergeOutcome['landed'] = [];
+    for (const { index, commit, landsAs } of merged) {
+      const evidence =
+        (await repository.treeOf(commit)) === tree ? [] : await checkAgain(workspace, head, plan.task(index));
+      const failure = failureIn(evidence, 'Merged with the accepted work, it fails its own check');
       if (failure) return refuse(failure);
-      for (const index of await touchedTasks(plan, repository, order, head)) {
-        const evidence = await checkAgain(jobTree, head, plan.task(index));
-        const broken = failureIn(evidence, `It breaks the accepted task ${plan.task(index).id}`);
-        if (broken) return refuse(broken);
-        shared.push(...evidence.filter((item) => !shared.includes(item)));
-      }
-      return { tried: merged.length, head, landed, shared: brief(shared.slice(0, CHECKS_PER_BATCH / 2)) };
-    },
-  );
+      landed.push({ index, commit: landsAs, evidence: brief(evidence) });
+    }
+
+    const shared: Evidence[] = await workspace.checkProject(head, order.standards.checks, order.standards);
+    const failure = failureIn(shared, "Merged with the accepted work, it fails the project's check");
+    if (failure) return refuse(failure);
+    for (const index of await touchedTasks(plan, repository, order, head)) {
+      const evidence = await checkAgain(workspace, head, plan.task(index));
+      const broken = failureIn(evidence, `It breaks the accepted task ${plan.task(index).id}`);
+      if (broken) return refuse(broken);
+      shared.push(...evidence.filter((item) => !shared.includes(item)));
+    }
+    return { tried: merged.length, head, landed, shared: brief(shared.slice(0, CHECKS_PER_BATCH / 2)) };
+  });
 }
 
 /** Stops before a change that conflicts: it gets a turn of its own once those before it are settled. */
 async function buildCandidate(
   plan: Plan,
   repository: Repository,
-  jobTree: JobWorktree,
+  workspace: JobWorkspace,
   order: QueueOrder<'merge'>,
 ): Promise<Candidate> {
   const candidate: Candidate = { head: order.head, merged: [], conflicts: [] };
@@ -89,7 +80,7 @@ async function buildCandidate(
     const task = plan.task(offer.index);
     checks += task.checks.length + task.outputs.length;
     if (candidate.merged.length > 0 && checks > CHECKS_PER_BATCH) break;
-    const combined = await combine(repository, jobTree, candidate.head, offer.commit);
+    const combined = await combine(repository, workspace, candidate.head, offer.commit);
     if (combined.conflicts.length > 0) return { ...candidate, conflicts: combined.conflicts };
     const landsAs =
       combined.tree === tree

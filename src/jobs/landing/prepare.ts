@@ -4,16 +4,16 @@ import type { Check } from '../../contract/model.js';
 import { takeBaseline } from '../../evidence/checks.js';
 import type { Evidence } from '../../evidence/evidence.js';
 import type { PrepareOrder } from '../../machines/run/context.js';
-import { logFile } from '../../store/logs.js';
-import { JobWorktree, PROJECT_TIMEOUT_MS } from '../shared/job-worktree.js';
+import { JobWorkspace, PROJECT_TIMEOUT_MS } from '../shared/job-workspace.js';
 import type { Runtime } from '../shared/runtime.js';
 import { brief } from '../shared/task-checks.js';
 
 /** Makes a plan's ref, and runs the project's checks on its base before any worker starts. */
 export async function prepare(
   runtime: Runtime,
-  { input, name, signal }: Job<PrepareOrder>,
+  job: Job<PrepareOrder>,
 ): Promise<{ evidence: Evidence[]; red: Check[]; baseline?: string }> {
+  const { input, name } = job;
   const plan = await runtime.plans.get(input.plan);
   const { git } = plan.stored;
   if (!git) return { evidence: [], red: [] };
@@ -21,13 +21,9 @@ export async function prepare(
   if (!made.moved) throw new TroupeError('branch-taken', made.why);
   if (input.checks.length === 0) return { evidence: [], red: [] };
 
-  const { home, bus } = runtime.session;
-  const { evidence, baseline } = await JobWorktree.lend(
-    runtime,
-    plan.settings,
-    logFile(home, plan.run, `${plan.id}-${name}`),
-    signal,
-    async (jobTree) => takeBaseline(input.checks, await jobTree.subject(git.base, { timeoutMs: PROJECT_TIMEOUT_MS })),
+  const { bus } = runtime;
+  const { evidence, baseline } = await JobWorkspace.lendFor(runtime, plan, job, async (workspace) =>
+    takeBaseline(input.checks, await workspace.subject(git.base, { timeoutMs: PROJECT_TIMEOUT_MS })),
   );
   const blob = Object.keys(baseline).length > 0 ? `baseline-${plan.id}-${name}` : undefined;
   if (blob) await bus.blobs.put(blob, { baseline });

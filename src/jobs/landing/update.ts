@@ -4,10 +4,9 @@ import { nameSome } from '../../evidence/caps.js';
 import type { Plan } from '../../machines/plan.js';
 import type { Repair } from '../../machines/protocol.js';
 import type { QueueOrder } from '../../machines/queue/context.js';
-import { logFile } from '../../store/logs.js';
 import { parentsOf } from '../../workspace/trees.js';
 import { combine } from '../shared/combine.js';
-import { JobWorktree } from '../shared/job-worktree.js';
+import { JobWorkspace } from '../shared/job-workspace.js';
 import { landings } from '../shared/landings.js';
 import type { Runtime } from '../shared/runtime.js';
 
@@ -17,13 +16,13 @@ import type { Runtime } from '../shared/runtime.js';
  */
 export async function update(
   runtime: Runtime,
-  { input: order, name, signal }: Job<QueueOrder<'update'>>,
+  job: Job<QueueOrder<'update'>>,
 ): Promise<{ head: string; repairs: Repair[] }> {
+  const { input: order, name } = job;
   const plan = await runtime.plans.get(order.plan);
   const repository = await runtime.repository();
-  const log = logFile(runtime.session.home, plan.run, `${plan.id}-${name}`);
-  const { tree, conflicts } = await JobWorktree.lend(runtime, plan.settings, log, signal, (jobTree) =>
-    combine(repository, jobTree, order.head, order.commit),
+  const { tree, conflicts } = await JobWorkspace.lendFor(runtime, plan, job, (workspace) =>
+    combine(repository, workspace, order.head, order.commit),
   );
   const settled = await repository.replacePaths(tree, order.commit, conflicts);
   const head = await repository.commit(

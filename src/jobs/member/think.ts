@@ -1,9 +1,11 @@
 import { z } from 'zod';
 import type { Job } from '../../actors/job.js';
-import { noAgentError } from '../../agents/choose.js';
+import { installedAgents, noAgentError } from '../../agents/choose.js';
 import { nameOf } from '../../bus/subjects.js';
 import { messageOf } from '../../common/errors.js';
-import { noUsage, usageSchema } from '../../common/usage.js';
+import type { Settings } from '../../contract/model.js';
+import { readSettings } from '../../contract/settings.js';
+import type { Plan } from '../../machines/plan.js';
 import { isAgent, type Letter } from '../../machines/talk/letter.js';
 import {
   asksPersonItself,
@@ -12,22 +14,20 @@ import {
   type Thought,
   thoughtSchema,
 } from '../../machines/talk/thought.js';
+import { listRuns, readRun } from '../../store/journal.js';
 import { Letters } from '../../store/letters.js';
 import { ThinkingCosts } from '../../store/thinking-costs.js';
 import { Waits } from '../../store/waits.js';
-import { allowanceIn, allowanceOf, requireCover } from '../shared/allowance.js';
+import { JobProgress, Meter, spendingSchema } from '../shared/meter.js';
 import type { Runtime } from '../shared/runtime.js';
-import { mindOf } from './choose-agent.js';
 
 const EXCERPT = 1000;
 
-const progressSchema = z.object({
-  usage: usageSchema.default(noUsage),
+const progressSchema = spendingSchema.extend({
   dispatched: z.record(z.string(), z.string()).default({}),
   /** Stored before the letter is removed, so that a crash between the two loses neither. */
   thought: thoughtSchema.optional(),
 });
-type Progress = z.infer<typeof progressSchema>;
 
 /** A member deals with the next of its letters. */
 export function think(runtime: Runtime, job: Job<ThinkOrder>): Promise<Thought> {
@@ -37,7 +37,7 @@ export function think(runtime: Runtime, job: Job<ThinkOrder>): Promise<Thought> 
 class Thinking {
   private readonly member: string;
   private readonly letters: Letters;
-  private progress: Progress;
+  private readonly progress: JobProgress<z.infer<typeof progressSchema>>;
 
   constructor(
     private readonly runtime: Runtime,
@@ -45,15 +45,15 @@ class Thinking {
   ) {
     this.member = nameOf(job.owner.address);
     this.letters = new Letters(runtime.session.bus.store, this.member);
-    this.progress = progressSchema.parse(job.progress ?? {});
+    this.progress = new JobProgress(job, progressSchema);
   }
 
   async run(): Promise<Thought> {
     const { member, letters, job } = this;
     const { store } = this.runtime.session.bus;
     if (job.resumed) await new Waits(store).clear(member);
-    const thought = this.progress.thought ?? (await this.consider());
-    await this.save({ thought });
+    const thought = this.progress.value.thought ?? (await this.consider());
+    await this.progress.save({ thought });
     if (thought.spent) await new ThinkingCosts(store).add(member, job.name, thought.spent.usage);
     if (thought.outcome === 'paused') return thought;
     if (thought.letter?.id) await letters.remove(thought.letter.id);
@@ -97,9 +97,9 @@ class Thinking {
   }
 
   private async weigh(letter: Letter): Promise<Thought> {
-    const { runtime, job, member } = this;
-    const { agent, ...mind } = await mindOf(runtime, member, letter);
-    const cap = mind.settings.threadCap;
+    const { runtime, job, member, progress } = this;
+    const { agent, settings, plan } = await chooseAgent(runtime, member, letter);
+    const cap = settings.threadCap;
     if (letter.hops >= cap && letter.hops > 0)
       return {
         outcome: 'capped',
@@ -107,33 +107,45 @@ class Thinking {
       };
     if (!agent) return { outcome: 'no-agent', text: noAgentError().message };
 
-    const payer = letter.serves && mind.plan;
-    const budget = { ...mind.settings.budget, ...letter.budget };
-    if (!payer) requireCover(budget, mind.settings.reserveTokens);
-    const allowance = payer ? await allowanceIn(runtime, payer) : allowanceOf(budget);
-    const meter = {
-      total: this.progress.usage,
-      onRunning: (usage: Progress['usage']): void => {
-        allowance.note(usage);
-        // If the job is no longer this host's, its signal says so.
-        void this.save({ usage }).catch(() => {});
-      },
-    };
-    const dispatched = {
-      get: (pack: string) => this.progress.dispatched[pack],
-      set: (pack: string, run: string) => this.save({ dispatched: { ...this.progress.dispatched, [pack]: run } }),
-    };
+    const meter = new Meter(progress);
+    if (letter.serves && plan) await meter.holdToRun(runtime, plan);
+    else meter.holdTo({ ...settings, budget: { ...settings.budget, ...letter.budget } });
     const { deliberate } = await import('./deliberate.js');
-    const sitting = { runtime, job, member, letter, mind: { ...mind, agent }, meter, allowance, dispatched };
-    return { ...(await deliberate(sitting).catch(failure)), spent: { agent, usage: meter.total } };
-  }
-
-  private save(changes: Partial<Progress>): Promise<void> {
-    this.progress = { ...this.progress, ...changes };
-    return this.job.remember(this.progress);
+    const thought = await deliberate({ runtime, job, member, letter, agent, settings, plan, meter, progress }).catch(
+      failure,
+    );
+    return { ...thought, spent: { agent, usage: await meter.close() } };
   }
 }
 
 function failure(error: unknown): Thought {
   return { outcome: 'failed', text: messageOf(error).slice(0, 4000) };
+}
+
+/** A run's settings for a letter that serves it. Otherwise `troupe.yaml`, or if that names no agent, the latest run's agents. */
+async function chooseAgent(
+  runtime: Runtime,
+  member: string,
+  letter: Letter,
+): Promise<{ settings: Settings; plan?: Plan; agent?: string }> {
+  const { session, plans, roster } = runtime;
+  let plan = letter.serves && (await plans.get(letter.serves.plan));
+  let settings = plan?.settings ?? (await readSettings(session.home.root));
+  const own = settings.members.find(({ name }) => name === member)?.agent ?? (await roster.get(member))?.agent;
+  const named = own ?? letter.agent ?? settings.defaultAgent ?? letter.serves?.agent;
+  if (!plan && (named === undefined || !Object.hasOwn(settings.agents, named))) {
+    plan = await latestPlan(runtime);
+    const { agents, defaultAgent } = plan?.settings ?? {};
+    settings = {
+      ...settings,
+      agents: { ...agents, ...settings.agents },
+      defaultAgent: settings.defaultAgent ?? defaultAgent,
+    };
+  }
+  return { settings, plan, agent: named ?? settings.defaultAgent ?? (await installedAgents(runtime.env))[0] };
+}
+
+async function latestPlan({ session: { bus }, plans }: Runtime): Promise<Plan | undefined> {
+  const run = (await listRuns(bus)).at(-1);
+  return run === undefined ? undefined : plans.get((await readRun(bus, run)).plan);
 }

@@ -8,11 +8,12 @@ import { readPack } from '../../contract/pack.js';
 import { matchesAny } from '../../contract/paths/boundary.js';
 import { holderOf } from '../../contract/paths/holders.js';
 import { requireGlob } from '../../contract/paths/normalise.js';
+import type { JobProgress } from '../shared/meter.js';
 import type { Speaker } from '../shared/speaker.js';
 import { words } from '../shared/tools/tool.js';
 
 export function proposeBoundary(speaker: Speaker, { protectedPaths }: Settings): Tool {
-  const { member } = speaker.occasion;
+  const { member } = speaker.facts;
   return tool({
     name: 'propose_boundary',
     description:
@@ -40,13 +41,12 @@ export function proposeBoundary(speaker: Speaker, { protectedPaths }: Settings):
 
 /** The runs that this thought has started, by their pack, so that one repeated after a crash starts none twice. */
 export interface Dispatched {
-  get(pack: string): string | undefined;
-  set(pack: string, run: string): Promise<void>;
+  dispatched: Record<string, string>;
 }
 
 /** It does not wait for the leaf, which may need to ask the member. */
-export function dispatchLeaf({ runtime, occasion }: Speaker, settings: Settings, dispatched: Dispatched): Tool {
-  const { member, serves } = occasion;
+export function dispatchLeaf({ runtime, facts }: Speaker, settings: Settings, progress: JobProgress<Dispatched>): Tool {
+  const { member, serves } = facts;
   return tool({
     name: 'dispatch',
     description:
@@ -77,8 +77,8 @@ export function dispatchLeaf({ runtime, occasion }: Speaker, settings: Settings,
         outputs: order.outputs.map((file) => ({ file })),
         acceptance: order.checks.map((command) => ({ test_passes: command })),
       };
-      const run = dispatched.get(key) ?? (await runtime.dispatch(await readPack(pack, member, settings)));
-      await dispatched.set(key, run);
+      const run = progress.value.dispatched[key] ?? (await runtime.dispatch(await readPack(pack, member, settings)));
+      await progress.save({ dispatched: { ...progress.value.dispatched, [key]: run } });
       return `It is the run ${run}, and has no result yet. \`troupe status ${run}\` shows it, and its branch is troupe/${run}.`;
     },
   });

@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { budgetSchema, type Contract, type Settings } from '../../contract/model.js';
 import type { TaskChange } from '../../machines/goal/protocol.js';
 import { type Legacy, legacySchema, type Plan, type StoredPlan } from '../../machines/plan.js';
-import { standardsSchema } from '../../machines/protocol.js';
+import { standardsSchema } from '../../machines/step.js';
 import { contextOf } from '../../store/machine-state.js';
 import type { RunView } from '../../views/run-view.js';
 import type { Runtime } from '../shared/runtime.js';

@@ -6,13 +6,11 @@ import type { Opinion } from '../../machines/map/conditions.js';
 import type { Item } from '../../machines/map/decompose.js';
 import { type Synthesis, syntheses } from '../../machines/map/mode.js';
 import { logFile } from '../../store/logs.js';
-import { consult, newMeter } from '../shared/agent-call.js';
-import { allowanceOf, requireCover } from '../shared/allowance.js';
-import { withEmptyFolder } from '../shared/empty-folder.js';
-import { JobWorktree } from '../shared/job-worktree.js';
+import { type Call, consult, type Judged } from '../shared/agent-call.js';
+import { JobWorkspace } from '../shared/job-workspace.js';
+import { Meter } from '../shared/meter.js';
 import { prompt } from '../shared/prompts.js';
 import type { Runtime } from '../shared/runtime.js';
-import { withWorkerSetup } from '../shared/worker-setup.js';
 import { defaultAgent, requireReady } from './staff.js';
 
 export interface Cut {
@@ -40,7 +38,6 @@ const answerSchema = z.object({
   synthesis: z.enum(syntheses).optional(),
 });
 type Answer = z.infer<typeof answerSchema>;
-type Judged = Answer & { items: Item[] };
 
 /** The planner cuts a request that came with no items. It reads `commit`, if there is one. */
 export async function cutRequest(
@@ -48,39 +45,37 @@ export async function cutRequest(
   { run, request, commit }: { run: string; request: string; commit?: string },
   settings: Settings,
 ): Promise<Cut> {
-  const { budget, reserveTokens } = settings;
-  requireCover(budget, reserveTokens);
+  const meter = new Meter();
+  meter.holdTo(settings);
   const name = await defaultAgent(runtime, settings);
   await requireReady(runtime, name, settings);
-  const agent = await runtime.keys.resolve(name, settings);
-  const allowance = allowanceOf(budget);
-  const signal = AbortSignal.any([runtime.session.bus.signal, allowance.signal]);
+  const { signal } = runtime.bus;
   const log = logFile(runtime.session.home, run, 'planner');
-  const meter = newMeter(allowance.note);
-  const answer = await JobWorktree.lend(runtime, settings, log, signal, async (jobTree) => {
-    const ask = (cwd: string): ReturnType<typeof consult<Answer, Judged>> =>
-      withWorkerSetup(
-        {
+  const answer = await JobWorkspace.lend(runtime, settings, log, signal, (workspace) =>
+    workspace.among({ id: run, commit, filesOnly: true }, (cwd) => {
+      const pack = { stage: 'cut', goal: request };
+      const call: Call = {
+        agent: name,
+        settings,
+        worker: {
           id: `${run}/cut`,
           role: 'planner',
           run,
           owner: 'leader',
           attempt: 1,
-          pack: { stage: 'cut', goal: request },
+          pack,
           cwd,
-          env: jobTree.env,
+          env: workspace.env,
           log,
         },
-        (setup) => {
-          const text = prompt('map-cut', { request, reportFile: setup.reportFile });
-          const call = { name, agent, setup, prompt: text, mayEdit: false, answers: [], meter, signal };
-          return consult(runtime, { ...call, tools: () => [], timeoutMs: TIMEOUT_MS }, answerSchema, async (report) =>
-            judge(report),
-          );
-        },
-      );
-    return commit ? ask((await jobTree.open({ base: commit, filesOnly: true })).dir) : withEmptyFolder(run, ask);
-  });
+        prompt: ({ reportFile }) => prompt('map-cut', { request, reportFile }),
+        meter,
+        timeoutMs: TIMEOUT_MS,
+        signal,
+      };
+      return consult(runtime, call, answerSchema, judge);
+    }),
+  );
   // With no run to count it in, this is the only word of what was spent.
   const stop = (code: string, why: string): TroupeError => {
     const tokens = tokensOf(meter.total);
@@ -90,7 +85,7 @@ export async function cutRequest(
     );
   };
   if ('verdict' in answer) {
-    const cause = allowance.signal.aborted ? 'The budget is spent.' : answer.verdict.reason;
+    const cause = meter.signal.aborted ? 'The budget is spent.' : answer.verdict.reason;
     throw stop('no-plan', `The request could not be cut into items. ${cause ?? ''}`);
   }
   const {
@@ -107,7 +102,7 @@ export async function cutRequest(
   return { items, opinion: { independent, sameSchema, failsAlone }, synthesis, agent: name, usage: meter.total };
 }
 
-function judge(answer: Answer): { result: Judged } | { problem: string } {
+function judge(answer: Answer): Judged<Answer & { items: Item[] }> {
   const items = answer.items ?? answer.contract?.tasks ?? [];
   const ids = new Set(items.map(({ id }) => id));
   if (ids.size < items.length) return { problem: 'Two items have one id.' };

@@ -1,17 +1,14 @@
-import { z } from 'zod';
-import { type Job, wasCancelled } from '../../actors/job.js';
+import type { Job } from '../../actors/job.js';
 import { type PlannerReport, plannerReportSchema } from '../../agents/report.js';
 import { messageOf } from '../../common/errors.js';
-import { noUsage, usageSchema } from '../../common/usage.js';
 import { goalOf } from '../../machines/goal/context.js';
 import { type DraftOrder, type DraftReport, MOST_TRIES } from '../../machines/goal/protocol.js';
 import type { Plan } from '../../machines/plan.js';
 import { readRun } from '../../store/journal.js';
-import { logFile } from '../../store/logs.js';
-import { type Called, callAgent, type Meter, newMeter } from '../shared/agent-call.js';
-import { JobWorktree, PROJECT_TIMEOUT_MS } from '../shared/job-worktree.js';
+import { type Call, type Called, callAgent } from '../shared/agent-call.js';
+import { JobWorkspace, PROJECT_TIMEOUT_MS } from '../shared/job-workspace.js';
+import { JobProgress, Meter, spendingSchema } from '../shared/meter.js';
 import type { Runtime } from '../shared/runtime.js';
-import { withWorkerSetup } from '../shared/worker-setup.js';
 import { amendmentOf } from './amendment.js';
 import { briefPlanner } from './brief.js';
 import { writeDraftFiles } from './contract-file.js';
@@ -26,61 +23,28 @@ type Outcome = Omit<DraftReport, 'usage'>;
 export async function draft(runtime: Runtime, job: Job<DraftOrder>): Promise<DraftReport> {
   const { input: order, signal } = job;
   const plan = await runtime.plans.get(order.plan);
-  let reporting = Promise.resolve();
-  const meter = newMeter(
-    (usage) => {
-      reporting = reporting
-        .then(() => job.remember({ usage }))
-        .then(() => job.tell({ type: 'draft.spending', usage }))
-        // If the job is no longer this host's, its signal says so.
-        .catch(() => {});
-    },
-    z.object({ usage: usageSchema.default(noUsage) }).parse(job.progress ?? {}).usage,
-  );
-  const log = logFile(runtime.session.home, plan.run, `${plan.id}-${job.name}`);
-  const outcome = await JobWorktree.lend(runtime, plan.settings, log, signal, async (jobTree) => {
+  const meter = new Meter(new JobProgress(job, spendingSchema), 'draft.spending');
+  const drafted = await JobWorkspace.lendFor(runtime, plan, job, async (workspace) => {
     // Nothing is approved yet, so no command of the project's may run.
-    const { dir } = await jobTree.open({ base: plan.stored.git?.start ?? '', filesOnly: true });
-    return outcomeOf(runtime, plan, order, dir, await callPlanner(runtime, plan, job, { jobTree, dir, meter }));
+    const { dir: cwd } = await workspace.open({ base: plan.stored.git?.start ?? '', filesOnly: true });
+    const { pack, text } = await briefPlanner(runtime, plan, order, cwd);
+    const { env, log } = workspace;
+    const id = `${plan.id}/${order.call}`;
+    const call: Call = {
+      agent: plan.settings.defaultAgent ?? '',
+      settings: plan.settings,
+      plan,
+      worker: { id, role: 'planner', run: plan.run, owner: 'leader', attempt: order.call, pack, cwd, env, log },
+      prompt: ({ reportFile }) => text(reportFile),
+      answers: order.answers,
+      meter,
+      timeoutMs: PROJECT_TIMEOUT_MS,
+      signal,
+    };
+    return outcomeOf(runtime, plan, order, cwd, await callAgent(runtime, call, plannerReportSchema));
   }).catch((error: unknown): Outcome => ({ outcome: 'hopeless', reason: messageOf(error).slice(0, 4000) }));
-  await reporting;
-
-  const usage = meter.total;
-  const wasStopped = signal.aborted && (outcome.outcome === 'stopped' || outcome.outcome === 'hopeless');
-  if (!wasStopped) return { ...outcome, usage };
-  if (wasCancelled(signal)) return { outcome: 'stopped', usage };
-  await job.remember({ usage });
-  throw signal.reason;
-}
-
-async function callPlanner(
-  runtime: Runtime,
-  plan: Plan,
-  { input: order, signal }: Job<DraftOrder>,
-  { jobTree, dir, meter }: { jobTree: JobWorktree; dir: string; meter: Meter },
-): Promise<Called<PlannerReport>> {
-  const name = plan.settings.defaultAgent ?? '';
-  const agent = await runtime.keys.resolve(name, plan.settings, plan.stored);
-  const { pack, text } = await briefPlanner(runtime, plan, order, dir);
-  const posting = { id: `${plan.id}/${order.call}`, run: plan.run, owner: 'leader', attempt: order.call, pack };
-  return withWorkerSetup({ ...posting, role: 'planner', cwd: dir, env: jobTree.env, log: jobTree.log }, (setup) =>
-    callAgent(
-      runtime,
-      {
-        name,
-        agent,
-        setup,
-        meter,
-        signal,
-        prompt: text(setup.reportFile),
-        answers: order.answers,
-        mayEdit: false,
-        tools: () => [],
-        timeoutMs: PROJECT_TIMEOUT_MS,
-      },
-      plannerReportSchema,
-    ),
-  );
+  const wasStopped = signal.aborted && (drafted.outcome === 'stopped' || drafted.outcome === 'hopeless');
+  return { ...(wasStopped ? { outcome: 'stopped' } : drafted), usage: await meter.close(wasStopped) };
 }
 
 async function outcomeOf(

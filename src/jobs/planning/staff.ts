@@ -1,11 +1,15 @@
+import { z } from 'zod';
+import { liveHosts } from '../../actors/peers.js';
 import { installedAgents, noAgentError, resolveAgent } from '../../agents/choose.js';
 import { loadAgent } from '../../agents/registry.js';
 import { TroupeError } from '../../common/errors.js';
 import type { Contract, MemberSettings, Settings } from '../../contract/model.js';
 import { afterMoves, type Moves } from '../../contract/paths/holders.js';
 import { ownerAgent, reviewerAgent, workerAgent } from '../../machines/staffing.js';
-import { agentElsewhere } from '../abilities.js';
 import type { Runtime } from '../shared/runtime.js';
+
+const ANSWER_TIMEOUT_MS = 35_000;
+const agentAnswerSchema = z.object({ name: z.string().optional() });
 
 /** Fills in the team's members and the default agent, and makes sure before any work that each agent can be used. */
 export async function staff(runtime: Runtime, contract: Contract, agent?: string): Promise<Contract> {
@@ -69,4 +73,16 @@ function withRoster(named: MemberSettings[], roster: (MemberSettings & Moves)[])
   return [...members.values()].filter(
     ({ name, paths, agent }) => isNamed.has(name) || paths.length > 0 || agent !== undefined,
   );
+}
+
+/** The agent's name, if a serving host can call it. With no name, the first agent that such a host has installed. */
+async function agentElsewhere(runtime: Runtime, settings: Settings, name?: string): Promise<string | undefined> {
+  const { bus } = runtime.session;
+  const question = { name, settings: runtime.keys.withhold('question', settings) };
+  const replies = await Promise.all(
+    (await liveHosts(bus))
+      .filter(({ serving }) => serving)
+      .map(({ id }) => bus.services.ask(`${id}.agent`, question, agentAnswerSchema, ANSWER_TIMEOUT_MS)),
+  );
+  return replies.flatMap((reply) => ('answer' in reply && reply.answer.name) || [])[0];
 }

@@ -5,39 +5,39 @@ import type { Ending, Tool } from '../../agents/agent.js';
 import { loadAgent } from '../../agents/registry.js';
 import { type Reading, readReport } from '../../agents/report.js';
 import { timerMs } from '../../common/timer.js';
-import { addUsage, noUsage, tokensOf, type Usage } from '../../common/usage.js';
-import type { AgentSettings } from '../../contract/model.js';
+import { addUsage, tokensOf } from '../../common/usage.js';
+import type { AgentSettings, Settings } from '../../contract/model.js';
 import type { Stop } from '../../machines/leaf.js';
+import type { Plan } from '../../machines/plan.js';
 import { redactor, withKeys } from '../../system/redact.js';
+import type { Meter } from './meter.js';
 import { prompt } from './prompts.js';
 import type { Runtime } from './runtime.js';
-import type { WorkerSetup } from './worker-setup.js';
+import { type WorkerFacts, type WorkerSetup, withWorkerSetup } from './worker-setup.js';
 
 export type Verdict = NonNullable<Stop['verdict']>;
 
-/** Adds up what one launch spends, over all its calls. */
-export interface Meter {
-  total: Usage;
-  /** Gets the total while a call is under way. */
-  onRunning(total: Usage): void;
-}
+/** Ends the call, which is made again once a person has answered; or resolves at once with an answer already given. */
+export type AskPerson = (question: string) => Promise<string>;
 
 export interface Call {
-  name: string;
-  agent: AgentSettings;
-  setup: WorkerSetup;
-  prompt: string;
-  mayEdit: boolean;
-  tools(askPerson: (question: string) => Promise<string>): readonly Tool[];
+  /** The agent's name, the settings that define it, and the plan that those are from. */
+  agent: string;
+  settings: Settings;
+  plan?: Plan;
+  worker: WorkerFacts;
+  prompt(setup: WorkerSetup): string | Promise<string>;
+  tools?(askPerson: AskPerson, reportFile: string): readonly Tool[];
+  mayEdit?: boolean;
   /** What a person has already answered. A new question ends the call, which is made again once it has its answer. */
-  answers: readonly { question: string; answer: string }[];
+  answers?: readonly { question: string; answer: string }[];
   meter: Meter;
   timeoutMs: number;
   signal: AbortSignal;
 }
 
 export interface Called<T> {
-  /** Set where the call did not run its course. */
+  /** Set where the call was cut short. */
   verdict?: Verdict;
   /** What went wrong with the program, where its files may be good all the same. */
   trouble?: string;
@@ -45,10 +45,59 @@ export interface Called<T> {
   text: string;
 }
 
+/** A problem is worded for the agent, which gets another try. */
+export type Judged<Result> = { result: Result } | { problem: string };
+
 const TRIES = 3;
 
-export async function callAgent<T>(runtime: Runtime, call: Call, schema: z.ZodType<T>): Promise<Called<T>> {
-  const { agent, setup, meter } = call;
+/** Calls an agent once. Every model call that Troupe pays for goes through here, or through `consult`. */
+export function callAgent<T>(runtime: Runtime, call: Call, schema: z.ZodType<T>): Promise<Called<T>> {
+  return withAgent(runtime, call, schema, (ask) => ask(''));
+}
+
+/** Calls an agent for a report, and tells it what was wrong until the report is of use or the tries are spent. */
+export function consult<T, Result>(
+  runtime: Runtime,
+  call: Call,
+  schema: z.ZodType<T>,
+  judge: (report: T) => Judged<Result> | Promise<Judged<Result>>,
+): Promise<{ result: Result } | { verdict: Verdict }> {
+  return withAgent(runtime, call, schema, async (ask) => {
+    let again = '';
+    for (let tries = 1; ; tries++) {
+      const { verdict, trouble, reading, text } = await ask(again);
+      if (verdict) return { verdict: asFinal(verdict) };
+      const judged = 'report' in reading ? await judge(reading.report) : reading;
+      if ('result' in judged) return judged;
+      const reason = `${call.agent} gave no usable report in ${TRIES} tries. ${trouble ?? judged.problem}`;
+      if (tries === TRIES) return { verdict: { outcome: 'hopeless', reason: reason.slice(0, 4000) } };
+      const last = 'report' in reading ? JSON.stringify(reading.report) : text;
+      again = `\n${prompt('again', { try: String(tries + 1), tries: String(TRIES), problem: judged.problem, last: last.slice(0, 30_000) })}`;
+    }
+  });
+}
+
+/** Sets an agent up. `ask` has it do its prompt, with some words added. */
+async function withAgent<T, Result>(
+  runtime: Runtime,
+  call: Call,
+  schema: z.ZodType<T>,
+  use: (ask: (more: string) => Promise<Called<T>>) => Promise<Result>,
+): Promise<Result> {
+  const agent = await runtime.keys.resolve(call.agent, call.settings, call.plan?.stored);
+  return withWorkerSetup(call.worker, async (setup) => {
+    const text = await call.prompt(setup);
+    return use((more) => runAgent(runtime, call, { agent, setup, text: text + more }, schema));
+  });
+}
+
+async function runAgent<T>(
+  runtime: Runtime,
+  call: Call,
+  { agent, setup, text }: { agent: AgentSettings; setup: WorkerSetup; text: string },
+  schema: z.ZodType<T>,
+): Promise<Called<T>> {
+  const { meter, mayEdit = false } = call;
   const ending = new AbortController();
   let cutShort: Verdict | undefined;
   const end = (verdict: Verdict): void => {
@@ -56,7 +105,7 @@ export async function callAgent<T>(runtime: Runtime, call: Call, schema: z.ZodTy
     ending.abort();
   };
   const askPerson = async (question: string): Promise<string> => {
-    const known = call.answers.findLast((each) => each.question === question.slice(0, 4000));
+    const known = call.answers?.findLast((each) => each.question === question.slice(0, 4000));
     if (known) return known.answer;
     end({ outcome: 'asks', reason: question.slice(0, 4000) });
     throw new Error('A person has been asked. You will be called again with the answer.');
@@ -65,13 +114,13 @@ export async function callAgent<T>(runtime: Runtime, call: Call, schema: z.ZodTy
 
   const hide = redactor(withKeys({ ...setup.env, ...agent.env }, [agent.apiKeyEnv]));
   // What a tool is given goes into mail and notes.
-  const tools = call
-    .tools(askPerson)
-    .map((tool): Tool => ({ ...tool, call: (input) => tool.call(hidden(input, hide)) }));
+  const tools = (call.tools?.(askPerson, setup.reportFile) ?? []).map(
+    (tool): Tool => ({ ...tool, call: (input) => tool.call(hidden(input, hide)) }),
+  );
 
   const before = meter.total;
   // An agent that reports only at its end has not told the budget of its earlier calls.
-  if (tokensOf(before) > 0 || before.usd) meter.onRunning(before);
+  if (tokensOf(before) > 0 || before.usd) meter.note(before);
   await rm(setup.reportFile, { force: true, recursive: true });
   const outcome = await (await loadAgent(agent.use))
     .call(agent, {
@@ -80,60 +129,32 @@ export async function callAgent<T>(runtime: Runtime, call: Call, schema: z.ZodTy
       env: setup.env,
       scratch: setup.scratch,
       log: setup.log,
-      prompt: call.prompt,
-      mayEdit: call.mayEdit,
+      prompt: text,
+      mayEdit,
       tools,
       askPerson,
-      onUsage: (usage) => meter.onRunning(addUsage(before, usage)),
-      signal: AbortSignal.any([call.signal, ending.signal]),
+      onUsage: (usage) => meter.note(addUsage(before, usage)),
+      signal: AbortSignal.any([call.signal, meter.signal, ending.signal]),
       supervisor: runtime.supervisor,
     })
     .finally(() => clearTimeout(timer));
   meter.total = addUsage(before, outcome.usage);
 
   return {
-    verdict: cutShort ?? verdictOn(call.name, outcome.ending),
+    verdict: cutShort ?? verdictOn(call.agent, outcome.ending),
     trouble: outcome.ending.kind === 'failed' ? outcome.ending.message.slice(-2000) : undefined,
     reading: hidden(await readReport(schema, { file: setup.reportFile, text: outcome.text }), hide),
     text: outcome.text,
   };
 }
 
-/** Calls an agent for a report, and tells it what was wrong until the report is of use or the tries are spent. */
-export async function consult<T, Result>(
-  runtime: Runtime,
-  call: Call,
-  schema: z.ZodType<T>,
-  use: (report: T) => Promise<{ result: Result } | { problem: string }>,
-): Promise<{ result: Result } | { verdict: Verdict }> {
-  let again = '';
-  for (let tries = 1; ; tries++) {
-    const { verdict, trouble, reading, text } = await callAgent(
-      runtime,
-      { ...call, prompt: call.prompt + again },
-      schema,
-    );
-    if (verdict) return { verdict: verdict.outcome === 'failed' ? { ...verdict, outcome: 'hopeless' } : verdict };
-    const judged = 'report' in reading ? await use(reading.report) : reading;
-    if ('result' in judged) return judged;
-    if (tries === TRIES) {
-      const reason = `${call.name} gave no usable report in ${TRIES} tries. ${trouble ?? judged.problem}`.slice(
-        0,
-        4000,
-      );
-      return { verdict: { outcome: 'hopeless', reason } };
-    }
-    const last = 'report' in reading ? JSON.stringify(reading.report) : text;
-    again = `\n${prompt('again', { try: String(tries + 1), tries: String(TRIES), problem: judged.problem, last: last.slice(0, 30_000) })}`;
-  }
+/** The only failure that a call reports is its timeout. This is for where the time was the task's, not one attempt's. */
+export function asFinal(verdict: Verdict): Verdict {
+  return verdict.outcome === 'failed' ? { ...verdict, outcome: 'hopeless' } : verdict;
 }
 
 export function timedOut(timeoutMs: number): Verdict {
   return { outcome: 'failed', reason: `It timed out after ${prettyMs(timeoutMs)}.` };
-}
-
-export function newMeter(onRunning: Meter['onRunning'], total: Usage = noUsage): Meter {
-  return { total, onRunning };
 }
 
 function verdictOn(name: string, ending: Ending): Verdict | undefined {

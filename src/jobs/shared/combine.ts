@@ -1,11 +1,11 @@
 import { isLockfile } from '../../workspace/lockfiles.js';
 import type { Combined, Repository } from '../../workspace/workspace.js';
-import type { JobWorktree } from './job-worktree.js';
+import type { JobWorkspace } from './job-workspace.js';
 
 /** Merges a commit with a head. Where both changed a lockfile, the package manager settles it and no worker is asked to. */
 export async function combine(
   repository: Repository,
-  jobTree: JobWorktree,
+  workspace: JobWorkspace,
   head: string,
   commit: string,
 ): Promise<Combined> {
@@ -15,7 +15,7 @@ export async function combine(
   const conflicts = merged.conflicts.filter((path) => !isLockfile(path));
   const files = await repository.replacePaths(merged.tree, head, lockfiles);
   if (conflicts.length > 0) return { tree: files, conflicts };
-  const worktree = await jobTree.open({ base: head, files });
+  const worktree = await workspace.open({ base: head, files });
   await worktree.settleLockfiles();
   return { tree: await worktree.record(), conflicts };
 }

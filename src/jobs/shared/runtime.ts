@@ -1,15 +1,16 @@
 import { join } from 'node:path';
+import type { Bus } from '../../bus/bus.js';
 import type { Reading } from '../../contract/reading.js';
 import type { Session } from '../../session/session.js';
 import { Memory } from '../../store/memory/memory.js';
 import { Notes } from '../../store/memory/notes.js';
 import { Plans } from '../../store/plans.js';
-import { Roster } from '../../store/roster.js';
+import type { Roster } from '../../store/roster.js';
 import type { Environment, Supervisor } from '../../system/process.js';
 import { createSupervisor } from '../../system/supervisor.js';
 import type { Repository, Worktrees } from '../../workspace/workspace.js';
-import type { TaskFunction } from '../task/function-worker.js';
 import { AgentKeys } from './agent-keys.js';
+import type { TaskFunction } from './task-function.js';
 
 // With these a worker could write to anyone, or would take another's task for its own.
 const WITHHELD =
@@ -17,6 +18,7 @@ const WITHHELD =
 
 /** What a host's jobs work with. The parts for files are made when first needed, as a team may never need them. */
 export class Runtime {
+  readonly bus: Bus;
   readonly plans: Plans;
   readonly roster: Roster;
   readonly notes: Notes;
@@ -35,8 +37,9 @@ export class Runtime {
     readonly dispatch: (pack: Reading) => Promise<string>,
   ) {
     const { bus, home, env } = session;
+    this.bus = bus;
     this.plans = new Plans(bus.blobs);
-    this.roster = new Roster(bus.store);
+    this.roster = session.roster;
     this.notes = new Notes(bus.store);
     this.memory = new Memory(this.notes, home);
     this.supervisor = createSupervisor(join(home.stateDir, 'processes'));

@@ -11,7 +11,7 @@ import { firstIn, replyIn } from '../../store/listen.js';
 import { Waits } from '../../store/waits.js';
 import type { Runtime } from './runtime.js';
 
-export interface Occasion {
+export interface SpeakerFacts {
   address: Address;
   /** The member that speaks, or whose leaf does. */
   member: string;
@@ -25,17 +25,17 @@ export interface Occasion {
 
 const PATIENCE_MS = 10 * 60_000;
 
-/** One agent's voice during one call. All that it says goes straight to the other's inbox. */
+/** Sends one agent's mail during one call. All that it says goes straight to the other's inbox. */
 export class Speaker {
   private readonly said = new Map<string, number>();
 
   constructor(
     readonly runtime: Runtime,
-    readonly occasion: Occasion,
+    readonly facts: SpeakerFacts,
   ) {}
 
   async message(peer: string, text: string): Promise<void> {
-    const { address: from, id, letter, serves } = this.occasion;
+    const { address: from, id, letter, serves } = this.facts;
     const to = await this.inboxOf(peer);
     const thread = letter && !letter.thread.startsWith(AWAITED) ? letter.thread : `talk-${digest(`${id} ${peer}`)}`;
     const event = { type: 'message', text, hops: this.nextHop(peer), serves };
@@ -45,7 +45,7 @@ export class Speaker {
   /** With a move it is a proposal. Throws if no reply can come, or none comes in time. */
   async ask(peer: string, text: string, move?: Move): Promise<Reply> {
     const to = await this.inboxOf(peer);
-    const { address: from, serves, signal } = this.occasion;
+    const { address: from, serves, signal } = this.facts;
     const { bus, sender } = this.runtime.session;
     return this.waitingFor(peer, async () => {
       const thread = `${AWAITED}${randomUUID()}`;
@@ -63,7 +63,7 @@ export class Speaker {
   }
 
   private async waitingFor<T>(peer: string, wait: () => Promise<T>): Promise<T> {
-    const { member, address, letter } = this.occasion;
+    const { member, address, letter } = this.facts;
     if (!letter) return wait();
     const { bus, sender, notify } = this.runtime.session;
     const waits = new Waits(bus.store);
@@ -89,14 +89,14 @@ export class Speaker {
   private nextHop(peer: string): number {
     const before = this.said.get(peer) ?? 0;
     this.said.set(peer, before + 1);
-    return (this.occasion.letter?.hops ?? -1) + 1 + before;
+    return (this.facts.letter?.hops ?? -1) + 1 + before;
   }
 
   private async inboxOf(peer: string): Promise<{ address: Address }> {
     if (peer === 'leader' || peer === 'user')
       throw new Error(`${peer} is no peer. Use ask_person for a person's word, and propose_boundary for a boundary.`);
     await requireMember(this.runtime.session, peer);
-    if (memberAddress(peer) === this.occasion.address) throw new Error(`You are ${peer}. Use recall or remember.`);
+    if (memberAddress(peer) === this.facts.address) throw new Error(`You are ${peer}. Use recall or remember.`);
     return { address: memberAddress(peer) };
   }
 }

@@ -2,7 +2,7 @@ import type { Check, Task } from '../../contract/model.js';
 import { summariseFailure } from '../../evidence/describe.js';
 import type { Evidence } from '../../evidence/evidence.js';
 import type { Failure } from '../../machines/step.js';
-import type { JobWorktree } from './job-worktree.js';
+import type { JobWorkspace } from './job-workspace.js';
 
 const PASSED_OUTPUT = 1000;
 const ALL_PASSED_OUTPUT = 10_000;
@@ -13,10 +13,10 @@ export function repeatableChecks({ sideEffect, checks }: Task): Check[] {
   return sideEffect ? [] : checks.filter(({ kind }) => kind !== 'manual');
 }
 
-export async function checkAgain(jobTree: JobWorktree, commit: string, task: Task): Promise<Evidence[]> {
+export async function checkAgain(workspace: JobWorkspace, commit: string, task: Task): Promise<Evidence[]> {
   const checks = repeatableChecks(task);
   const { outputs, timeoutMs } = task;
-  return checks.length + outputs.length === 0 ? [] : jobTree.check(commit, checks, { outputs, timeoutMs });
+  return checks.length + outputs.length === 0 ? [] : workspace.check(commit, checks, { outputs, timeoutMs });
 }
 
 export function failureIn(evidence: readonly Evidence[], context: string): Failure | undefined {

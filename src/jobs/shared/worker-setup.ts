@@ -7,7 +7,7 @@ import { cacheDir } from '../../system/cache.js';
 import type { Environment } from '../../system/process.js';
 
 export interface WorkerFacts {
-  /** Tells this launch from every other. */
+  /** Tells this start of a worker from every other. */
   id: string;
   role: Role;
   run?: string;
@@ -21,7 +21,7 @@ export interface WorkerFacts {
   log: string;
 }
 
-/** Where one worker stands: its folder, its variables, and a place outside that folder for its pack and report. */
+/** What one worker is given: its folder, its variables, and a place outside that folder for its pack and report. */
 export interface WorkerSetup extends WorkerFacts {
   scratch: string;
   reportFile: string;
@@ -31,28 +31,28 @@ export function scratchDir(): string {
   return join(cacheDir(), 'scratch');
 }
 
-export async function withWorkerSetup<T>(posting: WorkerFacts, use: (setup: WorkerSetup) => Promise<T>): Promise<T> {
-  // Named for the launch, so that what a crash left is removed when the launch is taken up again.
-  const folder = join(scratchDir(), digest(posting.id, 16));
+export async function withWorkerSetup<T>(facts: WorkerFacts, use: (setup: WorkerSetup) => Promise<T>): Promise<T> {
+  // Named for the id, so that what a crash left is removed when the work is taken up again.
+  const folder = join(scratchDir(), digest(facts.id, 16));
   await mkdir(folder, { recursive: true, mode: 0o700 });
   try {
     const scratch = await mkdtemp(join(folder, 'call-'));
     const packFile = join(scratch, 'pack.json');
     const reportFile = join(scratch, 'report.json');
-    await writeFile(packFile, JSON.stringify(posting.pack, null, 2));
+    await writeFile(packFile, JSON.stringify(facts.pack, null, 2));
     const env = {
-      ...posting.env,
-      TROUPE_ROLE: posting.role,
-      TROUPE_RUN: posting.run ?? '',
+      ...facts.env,
+      TROUPE_ROLE: facts.role,
+      TROUPE_RUN: facts.run ?? '',
       // No variable can hold a NUL.
-      TROUPE_TASK: (posting.task ?? '').replaceAll('\0', ''),
-      TROUPE_OWNER: posting.owner.replaceAll('\0', ''),
-      TROUPE_ATTEMPT: String(posting.attempt),
+      TROUPE_TASK: (facts.task ?? '').replaceAll('\0', ''),
+      TROUPE_OWNER: facts.owner.replaceAll('\0', ''),
+      TROUPE_ATTEMPT: String(facts.attempt),
       TROUPE_PACK: packFile,
       TROUPE_REPORT: reportFile,
       TROUPE_PORT: String(await getPort({ host: '127.0.0.1' })),
     };
-    return await use({ ...posting, env, scratch, reportFile });
+    return await use({ ...facts, env, scratch, reportFile });
   } finally {
     await rm(folder, { recursive: true, force: true });
   }

@@ -2,39 +2,18 @@ import { z } from 'zod';
 import { recordKey, recordSchema } from '../../actors/record.js';
 import { messageOf, TroupeError } from '../../common/errors.js';
 import { timeLimit } from '../../common/timer.js';
-import type { Pack } from '../../contract/pack.js';
 import { evidenceSchema } from '../../evidence/evidence.js';
 import type { Stop } from '../../machines/leaf.js';
-import type { Failure } from '../../machines/step.js';
 import { timedOut } from '../shared/agent-call.js';
-import { insideTask } from '../shared/inside-task.js';
+import { insideTask, type TaskContext } from '../shared/task-function.js';
 import type { TaskStep } from './task-step.js';
-
-export interface TaskContext {
-  run: string;
-  task: string;
-  owner: string;
-  attempt: number;
-  /** The same when a crash makes this attempt run again. */
-  key: string;
-  pack: Pack;
-  lastFailure: Failure | undefined;
-  /** Its worktree, if it declares files. */
-  cwd: string | undefined;
-  /** Aborts when it times out, is cancelled, or its host stops. */
-  signal: AbortSignal;
-  /** What a function task that this one depends on returned. */
-  resultOf(task: string): Promise<unknown>;
-}
-
-export type TaskFunction = (context: TaskContext) => unknown;
 
 const LARGEST_RESULT_BYTES = 128 * 1024;
 const assignmentSchema = z.object({ evidence: z.array(evidenceSchema) });
 
-export async function runFunction(launch: TaskStep, cwd: string | undefined): Promise<Stop> {
-  const { plan, task, order, job } = launch;
-  const run = launch.runtime.functions.get(plan.run)?.get(task.id);
+export async function runFunction(step: TaskStep, cwd: string | undefined): Promise<Stop> {
+  const { plan, task, order, job } = step;
+  const run = step.runtime.functions.get(plan.run)?.get(task.id);
   if (!run) throw new TroupeError('no-function', `The function for the task ${task.id} was not given to this process.`);
   const timeout = new AbortController();
   const signal = AbortSignal.any([job.signal, timeout.signal]);
@@ -50,12 +29,12 @@ export async function runFunction(launch: TaskStep, cwd: string | undefined): Pr
     task: task.id,
     owner: task.owner,
     attempt: order.attempt,
-    key: launch.id,
-    pack: launch.pack,
+    key: step.id,
+    pack: step.pack,
     lastFailure: order.failure,
     cwd,
     signal,
-    resultOf: (id) => resultOf(launch, id),
+    resultOf: (id) => resultOf(step, id),
   };
   try {
     signal.throwIfAborted();

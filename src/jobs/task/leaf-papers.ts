@@ -13,10 +13,10 @@ const PAPERS = ['interface-declaration.md', 'self-check.md', 'completion.md'];
 const LARGEST_BYTES = 1024 * 1024;
 
 /** The notes that a leaf left in its worktree, by name. */
-export async function readPapers(launch: TaskStep, cwd: string): Promise<Map<string, string>> {
-  const { runtime, plan, task, order, jobTree } = launch;
+export async function readPapers(step: TaskStep, cwd: string): Promise<Map<string, string>> {
+  const { runtime, plan, task, order, workspace } = step;
   const agent = order.agent ? await runtime.keys.resolve(order.agent, plan.settings, plan.stored) : undefined;
-  const hide = redactor(withKeys({ ...jobTree.env, ...agent?.env }, [agent?.apiKeyEnv]));
+  const hide = redactor(withKeys({ ...workspace.env, ...agent?.env }, [agent?.apiKeyEnv]));
   const papers = new Map<string, string>();
   for (const name of PAPERS) {
     const file = join(cwd, '.task-manifest', 'outputs', slug(task.id), name);
@@ -27,14 +27,10 @@ export async function readPapers(launch: TaskStep, cwd: string): Promise<Map<str
 }
 
 /** Keeps them with the run's logs, and shows the latest attempt's in `.task-manifest/`. */
-export async function keepPapers(
-  launch: TaskStep,
-  left: ReadonlyMap<string, string>,
-  report: StepReport,
-): Promise<void> {
-  const { runtime, plan, task, order } = launch;
+export async function keepPapers(step: TaskStep, left: ReadonlyMap<string, string>, report: StepReport): Promise<void> {
+  const { runtime, plan, task, order } = step;
   const { home } = runtime.session;
-  const papers = new Map([['completion.md', completion(launch, report)], ...left]);
+  const papers = new Map([['completion.md', completion(step, report)], ...left]);
   const kept = logFolder(home, plan.run, plan.stored.mission?.id ?? task.id);
   await mkdir(kept, { recursive: true });
   for (const [name, text] of papers) await writeFile(join(kept, `${slug(task.id)}-${order.launch}-${name}`), text);

@@ -26,27 +26,27 @@ export class LeafWork {
   private place: { start: Start; worktree: Worktree } | undefined;
   private said: Worked['report'];
 
-  constructor(private readonly launch: TaskStep) {}
+  constructor(private readonly step: TaskStep) {}
 
   async prepare(): Promise<void> {
-    const { launch } = this;
-    if (!needsWorktree(launch.task)) return;
-    const start = await startingFiles(launch);
-    const worktree = await launch.jobTree.open({ base: start.base, files: start.files, saveAs: launch.savedRef });
+    const { step } = this;
+    if (!needsWorktree(step.task)) return;
+    const start = await startingFiles(step);
+    const worktree = await step.workspace.open({ base: start.base, files: start.files, saveAs: step.savedRef });
     this.place = { start, worktree };
   }
 
   async work(): Promise<Stop> {
-    const { launch, place } = this;
-    const { task, order, progress } = launch;
+    const { step, place } = this;
+    const { task, order, progress } = step;
     // Stored first: it is what stops a side effect from being repeated, by this host or another.
-    if (place || task.sideEffect) await launch.remember({ starts: progress.starts + 1 });
+    if (place || task.sideEffect) await step.progress.save({ starts: progress.value.starts + 1 });
     const { report, ...stop } = await this.runWorker();
     this.said = report;
-    if (place) this.papers = await readPapers(launch, place.worktree.dir);
+    if (place) this.papers = await readPapers(step, place.worktree.dir);
     const summary = (report?.summary || stop.summary)?.slice(0, LONGEST_SENTENCE);
     const needs = order.mayClaim && report ? report.needs.slice(0, MOST_SENTENCES) : [];
-    const judged = await negotiateAll(launch, needs, summary);
+    const judged = await negotiateAll(step, needs, summary);
     const claims = judged.length > 0 ? await this.claimsOf(judged, stop) : undefined;
     const [dispute] = judged.flatMap((each) => ('question' in each ? each.question : []));
     const verdict: Stop['verdict'] = stop.verdict ?? (dispute ? { outcome: 'asks', reason: dispute } : undefined);
@@ -56,19 +56,19 @@ export class LeafWork {
   }
 
   async record(stop: Stop): Promise<Work | undefined> {
-    const { launch, place } = this;
+    const { step, place } = this;
     const work = place && (await this.commit(place.start, place.worktree));
-    if (stop.verdict?.outcome !== 'stopped' && (work || launch.task.sideEffect)) {
-      await learn(launch, sentences(this.said?.learned ?? []), work);
-      await launch.remember({ stop, work, usage: launch.meter.total });
-      if (work) await launch.job.tell({ type: 'leaf.produced', work });
+    if (stop.verdict?.outcome !== 'stopped' && (work || step.task.sideEffect)) {
+      await learn(step, sentences(this.said?.learned ?? []), work);
+      await step.progress.save({ stop, work, usage: step.meter.total });
+      if (work) await step.job.tell({ type: 'leaf.produced', work });
     }
     return work;
   }
 
   async check(work: Work | undefined): Promise<Evidence[]> {
     if (!work) return [];
-    const { runtime, plan, task, jobTree, boundary } = this.launch;
+    const { runtime, plan, task, workspace, boundary } = this.step;
     const { base, commit, conflicts: conflicted } = work;
     const { protectedPaths, sharedPaths } = plan.settings;
     const { evidence } = await judgeChange({
@@ -82,29 +82,29 @@ export class LeafWork {
     });
     // A refused change is not run: it may have rewritten what judges it, or print the secret that it holds.
     if (evidence.some(({ passed }) => !passed)) return evidence;
-    if (task.sideEffect) await this.launch.remember({ checking: true });
+    if (task.sideEffect) await this.step.progress.save({ checking: true });
     evidence.push(
-      ...(await jobTree.check(commit, task.checks, { outputs: task.outputs, timeoutMs: task.timeoutMs, base })),
+      ...(await workspace.check(commit, task.checks, { outputs: task.outputs, timeoutMs: task.timeoutMs, base })),
     );
     if (evidence.every(({ passed }) => passed)) evidence.push(...(await this.checkMended(work)));
-    const { course } = this.launch.order;
+    const { course } = this.step.order;
     if (course && evidence.every(({ passed }) => passed))
-      evidence.push(...(await checkDelegated(this.launch, course, work)));
+      evidence.push(...(await checkDelegated(this.step, course, work)));
     return brief(evidence);
   }
 
   private runWorker(): Promise<Worked> {
-    const { launch, place } = this;
-    const { worker, errand } = launch.task;
-    if (errand) return runErrand(launch, errand, place?.worktree.dir);
-    if (place && launch.order.agent) return runAgent(launch, place.worktree.dir, place.start.conflicts);
+    const { step, place } = this;
+    const { worker, errand } = step.task;
+    if (errand) return runErrand(step, errand, place?.worktree.dir);
+    if (place && step.order.agent) return runAgent(step, place.worktree.dir, place.start.conflicts);
     return place && worker.type === 'command'
-      ? runCommand(launch, place.worktree.dir, worker.command)
-      : runFunction(launch, place?.worktree.dir);
+      ? runCommand(step, place.worktree.dir, worker.command)
+      : runFunction(step, place?.worktree.dir);
   }
 
   private async commit({ base, conflicts }: Start, worktree: Worktree): Promise<Work> {
-    const { runtime, savedRef: ref, task, order } = this.launch;
+    const { runtime, savedRef: ref, task, order } = this.step;
     const repository = await runtime.repository();
     const [tree, baseTree] = await Promise.all([worktree.record(), repository.treeOf(base)]);
     if (tree === baseTree) return { base, commit: base, ref, changed: false };
@@ -114,7 +114,7 @@ export class LeafWork {
   }
 
   private async claimsOf(judged: Negotiation[], { verdict }: Stop): Promise<Stop['claims']> {
-    const { boundary, runtime } = this.launch;
+    const { boundary, runtime } = this.step;
     const paths = judged.flatMap((each) => ('path' in each && !isInside(boundary, each.path) ? each.path : []));
     const refusals = judged.flatMap((each) => ('refusal' in each ? each.refusal : []));
     if (!this.place || verdict || this.said?.status !== 'DONE') return { paths, refusals, finished: false };
@@ -130,11 +130,11 @@ export class LeafWork {
 
   /** A repair must pass the check that it was sent to mend. If it changes nothing, no merge would run that check. */
   private async checkMended({ commit }: Work): Promise<Evidence[]> {
-    const { runtime, plan, order, jobTree } = this.launch;
+    const { runtime, plan, order, workspace } = this.step;
     if (order.mends === undefined) return [];
-    if (order.mends !== null) return checkAgain(jobTree, commit, plan.task(order.mends));
+    if (order.mends !== null) return checkAgain(workspace, commit, plan.task(order.mends));
     const { standards } = await queueState(runtime, plan);
-    return jobTree.checkProject(commit, [...standards.checks, ...standards.deferred], standards);
+    return workspace.checkProject(commit, [...standards.checks, ...standards.deferred], standards);
   }
 }
 

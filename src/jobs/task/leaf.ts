@@ -22,16 +22,17 @@ const machine = leafMachine.provide({
 });
 
 /** Spawns a leaf from its pack, and resolves with what it delivers. An owner's own attempt takes the same steps. */
-export async function runLeaf(launch: TaskStep): Promise<StepReport> {
-  const { plan, task, order, progress, job } = launch;
-  const work = new LeafWork(launch);
+export async function runLeaf(step: TaskStep): Promise<StepReport> {
+  const { plan, task, order, progress, job } = step;
+  const work = new LeafWork(step);
   const byAgent = order.agent !== undefined || (order.skipWork && task.worker.type === 'agent');
+  const { starts, ...reached } = progress.value;
   const input = {
-    pack: launch.pack,
+    pack: step.pack,
     sideEffect: task.sideEffect,
     mustChange: byAgent && !task.allowEmpty && !task.sideEffect && plan.legacyOf(order.index)?.first !== 'verify',
     skipWork: order.skipWork,
-    reached: { started: progress.starts > 0, stop: progress.stop, work: progress.work, checking: progress.checking },
+    reached: { started: starts > 0, stop: reached.stop, work: reached.work, checking: reached.checking },
   };
 
   const leaf = leafId(plan, order);
@@ -45,28 +46,28 @@ export async function runLeaf(launch: TaskStep): Promise<StepReport> {
       attempt: order.attempt,
       ...more,
     });
-    if (order.role === 'leaf')
-      launch.runtime.session.sender.perform({ address: `leaf.${leaf}` }, event).catch(() => {});
+    if (order.role === 'leaf') step.runtime.session.sender.perform({ address: `leaf.${leaf}` }, event).catch(() => {});
   };
   announce('leaf.spawned');
   const actor = createActor(machine, { input });
   works.set(actor.system, work);
   const delivered = await toPromise(actor.start());
   const report: StepReport =
-    job.signal.aborted && delivered.outcome !== 'passed' ? stopped(launch, delivered) : delivered;
+    job.signal.aborted && delivered.outcome !== 'passed' ? stopped(step, delivered) : delivered;
   announce('leaf.terminated', { outcome: report.outcome });
 
   if (!needsWorktree(task)) return report;
   // Its papers are an account of the work, and the work does not fail for want of them.
-  await keepPapers(launch, work.papers, report).catch(() => {});
+  await keepPapers(step, work.papers, report).catch(() => {});
   return {
     ...report,
-    work: report.work ?? (await savedByEarlierHost(launch)),
-    paths: [...(report.paths ?? []), ...launch.gained],
+    work: report.work ?? (await savedByEarlierHost(step)),
+    paths: [...(report.paths ?? []), ...step.gained],
   };
 }
 
-function stopped({ progress: { stop } }: TaskStep, { work, usage }: StepReport): StepReport {
+function stopped({ progress }: TaskStep, { work, usage }: StepReport): StepReport {
+  const { stop } = progress.value;
   return {
     outcome: 'stopped',
     work,

@@ -10,11 +10,12 @@ import { isRecord, objectSource } from '../../contract/source/source.js';
 import { validate } from '../../contract/validation/validate.js';
 import { type StepReport, stepReport } from '../../machines/step.js';
 import { queueState } from '../../store/queue-state.js';
-import { consult } from '../shared/agent-call.js';
+import { consult, type Judged } from '../shared/agent-call.js';
 import { prompt } from '../shared/prompts.js';
 import { sentences } from './leaf-work.js';
 import { learn } from './learn.js';
 import { negotiateAll } from './negotiate.js';
+import { agentCallOf } from './step-agent.js';
 import type { TaskStep } from './task-step.js';
 import { commandsOf, describeAnswers } from './work-prompt.js';
 
@@ -27,40 +28,36 @@ const answerSchema = workReportSchema.pick({ summary: true, needs: true, learned
 type Answer = z.infer<typeof answerSchema>;
 
 /** The owner cuts its mission into leaves. They pass the same checks as any contract, inside the mission's boundary. */
-export async function planMission(launch: TaskStep): Promise<StepReport> {
-  const { runtime, plan, task, order, jobTree } = launch;
+export async function planMission(step: TaskStep): Promise<StepReport> {
+  const { runtime, plan, task, order, workspace } = step;
   const { head } = await queueState(runtime, plan);
   if (order.leaves) {
     const { contract } = (await runtime.plans.get(order.leaves)).stored;
-    return stepReport('passed', { leaves: await storeLeaves(launch, head, contract) });
+    return stepReport('passed', { leaves: await storeLeaves(step, head, contract) });
   }
-  const worktree = await jobTree.open({ base: head });
-  const answer = await launch.withSetup(worktree.dir, {}, async (setup) => {
-    const dependants = plan.dependantsOf(order.index).map((index) => plan.task(index));
-    const brief = taskPrompt(task, { dependencies: launch.dependencies, dependants });
-    const text = prompt('mission', {
-      owner: task.owner,
-      mission: brief.slice(brief.indexOf('# Task'), brief.lastIndexOf('## Steps')).trim(),
-      boundary: describeBoundary(launch),
-      projectChecks: bullets(commandsOf(plan.settings.checks).map(code)),
-      notes: bullets(await launch.notes()),
-      answers: describeAnswers(launch),
-      reportFile: setup.reportFile,
-    });
-    return consult(runtime, await launch.call(setup, text, false), answerSchema, (report) =>
-      judge(launch, head, report),
-    );
+  const { dir } = await workspace.open({ base: head });
+  const dependants = plan.dependantsOf(order.index).map((index) => plan.task(index));
+  const brief = taskPrompt(task, { dependencies: step.dependencies, dependants });
+  const call = await agentCallOf(step, {
+    cwd: dir,
+    prompt: async ({ reportFile }) =>
+      prompt('mission', {
+        owner: task.owner,
+        mission: brief.slice(brief.indexOf('# Task'), brief.lastIndexOf('## Steps')).trim(),
+        boundary: describeBoundary(step),
+        projectChecks: bullets(commandsOf(plan.settings.checks).map(code)),
+        notes: bullets(await step.notes()),
+        answers: describeAnswers(step),
+        reportFile,
+      }),
   });
+  const answer = await consult(runtime, call, answerSchema, (report) => judge(step, head, report));
   const report = 'verdict' in answer ? stepReport(answer.verdict.outcome, answer.verdict) : answer.result;
-  return { ...report, paths: [...(report.paths ?? []), ...launch.gained] };
+  return { ...report, paths: [...(report.paths ?? []), ...step.gained] };
 }
 
-async function judge(
-  launch: TaskStep,
-  head: string,
-  answer: Answer,
-): Promise<{ result: StepReport } | { problem: string }> {
-  await learn(launch, sentences(answer.learned));
+async function judge(step: TaskStep, head: string, answer: Answer): Promise<Judged<StepReport>> {
+  await learn(step, sentences(answer.learned));
   if (answer.question) return { result: stepReport('asks', { reason: answer.question.slice(0, 4000) }) };
   if (!answer.contract) {
     if (!answer.status) return { problem: 'Give a `contract` with `tasks`, a `status` for one leaf, or a `question`.' };
@@ -69,7 +66,7 @@ async function judge(
         result: stepReport('hopeless', { reason: `Its owner cannot plan it: ${answer.summary.slice(0, 2000)}` }),
       };
     // One leaf does the mission as it stands.
-    const claims = await negotiateAll(launch, answer.needs, answer.summary);
+    const claims = await negotiateAll(step, answer.needs, answer.summary);
     const [question] = claims.flatMap((claim) => ('question' in claim ? claim.question : []));
     if (question) return { result: stepReport('asks', { reason: question }) };
     const refusals = claims.flatMap((claim) => ('refusal' in claim ? claim.refusal : []));
@@ -77,15 +74,15 @@ async function judge(
     return { result: stepReport('passed', { paths: claims.flatMap((claim) => ('path' in claim ? claim.path : [])) }) };
   }
 
-  const reading = readLeaves(launch, answer.contract.tasks);
+  const reading = readLeaves(step, answer.contract.tasks);
   if (!reading.ok)
     return {
       problem: bullets(reading.errors.slice(0, 30).map(({ code, file, message }) => `${code} at ${file}: ${message}`)),
     };
-  const faults = reading.contract.tasks.flatMap((leaf) => faultsOf(launch, leaf));
+  const faults = reading.contract.tasks.flatMap((leaf) => faultsOf(step, leaf));
   if (faults.length > 0) return { problem: bullets(faults.slice(0, 30)) };
-  const paths = hasNoPaths(launch) ? reading.contract.tasks.flatMap(pathsOf) : [];
-  return { result: stepReport('passed', { leaves: await storeLeaves(launch, head, reading.contract), paths }) };
+  const paths = hasNoPaths(step) ? reading.contract.tasks.flatMap(pathsOf) : [];
+  return { result: stepReport('passed', { leaves: await storeLeaves(step, head, reading.contract), paths }) };
 }
 
 function readLeaves({ plan, task, order }: TaskStep, written: unknown[]): ReturnType<typeof validate> {
@@ -113,11 +110,11 @@ function readLeaves({ plan, task, order }: TaskStep, written: unknown[]): Return
   return { ...reading, contract: { ...reading.contract, tasks: bounded } };
 }
 
-function faultsOf(launch: TaskStep, leaf: Task): string[] {
-  const { boundary, plan, task } = launch;
+function faultsOf(step: TaskStep, leaf: Task): string[] {
+  const { boundary, plan, task } = step;
   const others = plan.settings.members.filter(({ name }) => name !== task.owner).flatMap(({ paths }) => paths);
   const isAllowed = (path: string): boolean =>
-    hasNoPaths(launch)
+    hasNoPaths(step)
       ? !matchesAny([...plan.settings.protectedPaths, ...others], path)
       : isInside(boundary, path) || boundary.allowed.includes(path);
   return [
@@ -154,11 +151,11 @@ async function storeLeaves(
   return id;
 }
 
-function describeBoundary(launch: TaskStep): string {
-  const { files, allowed, forbidden } = launch.boundary;
-  if (hasNoPaths(launch) && launch.task.allowEmpty)
+function describeBoundary(step: TaskStep): string {
+  const { files, allowed, forbidden } = step.boundary;
+  if (hasNoPaths(step) && step.task.allowEmpty)
     return 'The mission names no paths, and may rightly change nothing. Name paths only for what you find missing: they become its boundary.';
-  if (hasNoPaths(launch))
+  if (hasNoPaths(step))
     return 'The mission names no paths. The paths that you name become its boundary, so name all that the work needs, and no more.';
   const never = forbidden.length > 0 ? `\n\nNever: ${forbidden.map(code).join(', ')}.` : '';
   return `Every path of every leaf must lie within: ${[...files, ...allowed].map(code).join(', ')}.${never}`;

@@ -7,12 +7,11 @@ import type { TaskStep } from './task-step.js';
 export type Negotiation = { path: string } | { refusal: string } | { question: string };
 
 /** For a report's `needs`. After a dispute no more peers are asked, as the task waits anyway. */
-export async function negotiateAll(launch: TaskStep, paths: readonly string[], summary = ''): Promise<Negotiation[]> {
-  const reason =
-    `The task ${launch.task.id} must change it. ${launch.task.description.slice(0, 500)}\n${summary}`.trim();
+export async function negotiateAll(step: TaskStep, paths: readonly string[], summary = ''): Promise<Negotiation[]> {
+  const reason = `The task ${step.task.id} must change it. ${step.task.description.slice(0, 500)}\n${summary}`.trim();
   const results: Negotiation[] = [];
   for (const path of paths) {
-    const result = await negotiate(launch, path, reason);
+    const result = await negotiate(step, path, reason);
     results.push(result);
     if ('question' in result) break;
   }
@@ -20,8 +19,8 @@ export async function negotiateAll(launch: TaskStep, paths: readonly string[], s
 }
 
 /** Gets a path for a task, from nobody or by agreement with its holder. Only the owner at work may ask a peer. */
-export async function negotiate(launch: TaskStep, typed: string, reason: string): Promise<Negotiation> {
-  const { plan, order, task, runtime, speaker } = launch;
+export async function negotiate(step: TaskStep, typed: string, reason: string): Promise<Negotiation> {
+  const { plan, order, task, runtime, speaker } = step;
   const { mission } = plan.stored;
   const own = judgeClaim(plan, order.index, typed);
   // A mission's leaves know only each other, and the mission the rest of the run.

@@ -2,15 +2,17 @@ import { type Reading, readReport, type WorkReport, workReportSchema } from '../
 import type { Stop } from '../../machines/leaf.js';
 import { redactor } from '../../system/redact.js';
 import { callAgent, hidden, timedOut } from '../shared/agent-call.js';
+import { type WorkerSetup, withWorkerSetup } from '../shared/worker-setup.js';
+import { agentCallOf } from './step-agent.js';
 import type { TaskStep } from './task-step.js';
 import { workPrompt } from './work-prompt.js';
 
 /** How a worker stopped, and what it said, if it said anything that can be read. */
 export type Worked = Stop & { report?: WorkReport };
 
-export function runCommand(launch: TaskStep, cwd: string, command: string): Promise<Worked> {
-  const { runtime, task, job } = launch;
-  return launch.withSetup(cwd, {}, async ({ env, log, reportFile }) => {
+export async function runCommand(step: TaskStep, cwd: string, command: string): Promise<Worked> {
+  const { runtime, task, job } = step;
+  return withWorkerSetup(await step.worker(cwd), async ({ env, log, reportFile }) => {
     const { timeoutMs } = task;
     const { ended, exitCode, durationMs, output } = await runtime.supervisor.run({
       command,
@@ -34,13 +36,12 @@ export function runCommand(launch: TaskStep, cwd: string, command: string): Prom
   });
 }
 
-export function runAgent(launch: TaskStep, cwd: string, conflicts: readonly string[]): Promise<Worked> {
-  return launch.withSetup(cwd, { conflicts }, async (setup) => {
-    const call = await launch.call(setup, await workPrompt(launch, setup, conflicts), true);
-    const { verdict, trouble, reading } = await callAgent(launch.runtime, call, workReportSchema);
-    const report = reportIn(reading);
-    return { evidence: [], verdict, report, summary: report ? undefined : trouble };
-  });
+export async function runAgent(step: TaskStep, cwd: string, conflicts: readonly string[]): Promise<Worked> {
+  const prompt = (setup: WorkerSetup): Promise<string> => workPrompt(step, setup, conflicts);
+  const call = await agentCallOf(step, { cwd, pack: { conflicts }, prompt, mayEdit: true });
+  const { verdict, trouble, reading } = await callAgent(step.runtime, call, workReportSchema);
+  const report = reportIn(reading);
+  return { evidence: [], verdict, report, summary: report ? undefined : trouble };
 }
 
 function reportIn(reading: Reading<WorkReport>): WorkReport | undefined {

@@ -4,6 +4,7 @@ import { describeEvidence } from '../../evidence/describe.js';
 import { type StepReport, stepReport } from '../../machines/step.js';
 import { consult } from '../shared/agent-call.js';
 import { prompt } from '../shared/prompts.js';
+import { agentCallOf } from './step-agent.js';
 import type { TaskStep } from './task-step.js';
 import { describeAnswers } from './work-prompt.js';
 
@@ -11,8 +12,8 @@ const LARGEST_DIFF_BYTES = 150_000;
 const MOST_FINDINGS = 30;
 
 /** Another instance judges the change. It gets the diff, the criteria and the evidence, and nothing of the writer's. */
-export async function review(launch: TaskStep): Promise<StepReport> {
-  const { runtime, task, order, jobTree } = launch;
+export async function review(step: TaskStep): Promise<StepReport> {
+  const { runtime, task, order, workspace } = step;
   if (!order.from) return stepReport('hopeless', { reason: 'There is no change to review.' });
   const { base, commit } = order.from;
   const repository = await runtime.repository();
@@ -20,33 +21,32 @@ export async function review(launch: TaskStep): Promise<StepReport> {
     repository.patch(base, commit, LARGEST_DIFF_BYTES),
     repository.treeOf(commit),
   ]);
-  const worktree = await jobTree.open({ base: commit });
+  const worktree = await workspace.open({ base: commit });
 
   // A `result` is the writer's own account.
   const evidence = (order.evidence ?? []).filter(({ kind }) => kind !== 'result');
   const forReviewer = { diff, base, commit, evidence, notes: [], lastFailure: null };
-  const answer = await launch.withSetup(worktree.dir, forReviewer, async (setup) => {
-    const text = prompt('review', {
-      task: task.id,
-      description: task.description,
-      criteria: bullets([...task.acceptanceCriteria, ...task.testRequirements]),
-      evidence: bullets(evidence.map(describeEvidence)),
-      base,
-      diff: fenced(diff, 'diff'),
-      answers: describeAnswers(launch),
-      launch: `${order.launch}`,
-      reportFile: setup.reportFile,
-    });
-    return consult<ReviewReport, ReviewReport>(
-      runtime,
-      await launch.call(setup, text, false),
-      reviewReportSchema,
-      async (report) =>
-        report.verdict === 'fail' && report.findings.length === 0
-          ? { problem: 'The verdict is "fail", but there is no finding to say what must change.' }
-          : { result: report },
-    );
+  const call = await agentCallOf(step, {
+    cwd: worktree.dir,
+    pack: forReviewer,
+    prompt: ({ reportFile }) =>
+      prompt('review', {
+        task: task.id,
+        description: task.description,
+        criteria: bullets([...task.acceptanceCriteria, ...task.testRequirements]),
+        evidence: bullets(evidence.map(describeEvidence)),
+        base,
+        diff: fenced(diff, 'diff'),
+        answers: describeAnswers(step),
+        launch: `${order.launch}`,
+        reportFile,
+      }),
   });
+  const answer = await consult<ReviewReport, ReviewReport>(runtime, call, reviewReportSchema, (report) =>
+    report.verdict === 'fail' && report.findings.length === 0
+      ? { problem: 'The verdict is "fail", but there is no finding to say what must change.' }
+      : { result: report },
+  );
   if ('verdict' in answer) return stepReport(answer.verdict.outcome, answer.verdict);
 
   const passed = answer.result.verdict === 'pass';

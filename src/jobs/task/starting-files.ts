@@ -15,15 +15,15 @@ export interface Start {
   conflicts: string[];
 }
 
-export async function startingFiles(launch: TaskStep): Promise<Start> {
-  const { runtime, plan, order, task, jobTree } = launch;
+export async function startingFiles(step: TaskStep): Promise<Start> {
+  const { runtime, plan, order, task, workspace } = step;
   const repository = await runtime.repository();
   const { head: base } = await queueState(runtime, plan);
-  const interrupted = await savedByEarlierHost(launch);
+  const interrupted = await savedByEarlierHost(step);
   const from = interrupted ?? order.from;
   if (!from) return { base, conflicts: [] };
 
-  const merged = await combine(repository, jobTree, base, from.commit);
+  const merged = await combine(repository, workspace, base, from.commit);
   const conflicts = [...new Set([...merged.conflicts, ...(from.conflicts ?? [])])];
   // A command cannot read conflict markers, so it does its work again on the new head.
   if (conflicts.length > 0 && task.worker.type !== 'agent' && !order.agent && !order.skipWork)
@@ -32,7 +32,7 @@ export async function startingFiles(launch: TaskStep): Promise<Start> {
   const dropped = [
     // A person's `git add -A` takes in what Troupe wrote in their checkout.
     ...changed.filter((path) => path.startsWith(`${MANIFEST}/`)),
-    ...(interrupted || order.skipWork ? [] : refusedPaths(launch, changed, conflicts)),
+    ...(interrupted || order.skipWork ? [] : refusedPaths(step, changed, conflicts)),
   ];
   return {
     base,

@@ -1,27 +1,27 @@
-import { type Job, wasCancelled } from '../../actors/job.js';
+import type { Job } from '../../actors/job.js';
 import { messageOf } from '../../common/errors.js';
 import { needsWorktree } from '../../machines/staffing.js';
 import { type StepOrder, type StepReport, stepReport } from '../../machines/step.js';
 import { logFile } from '../../store/logs.js';
 import { cacheDir } from '../../system/cache.js';
 import { requireSpace } from '../../system/disk.js';
-import { JobWorktree } from '../shared/job-worktree.js';
+import { JobWorkspace } from '../shared/job-workspace.js';
 import type { Runtime } from '../shared/runtime.js';
 import { runLeaf } from './leaf.js';
 import { claimsOfLeaves } from './leaves-claims.js';
 import { review } from './review.js';
 import { TaskStep } from './task-step.js';
 
-const stages: Record<StepOrder['stage'], (launch: TaskStep) => Promise<StepReport>> = {
-  plan: async (launch) =>
-    launch.task.delegation
-      ? (await import('./delegate/coordinate.js')).coordinate(launch, launch.task.delegation)
-      : (await import('./mission.js')).planMission(launch),
-  work: async (launch) => (await claimsOfLeaves(launch)) ?? runLeaf(launch),
+const stages: Record<StepOrder['stage'], (step: TaskStep) => Promise<StepReport>> = {
+  plan: async (step) =>
+    step.task.delegation
+      ? (await import('./delegate/coordinate.js')).coordinate(step, step.task.delegation)
+      : (await import('./mission.js')).planMission(step),
+  work: async (step) => (await claimsOfLeaves(step)) ?? runLeaf(step),
   review,
 };
 
-export async function step(runtime: Runtime, job: Job<StepOrder>): Promise<StepReport> {
+export async function runStep(runtime: Runtime, job: Job<StepOrder>): Promise<StepReport> {
   const { input: order, signal } = job;
   const plan = await runtime.plans.get(order.plan);
   const task = plan.task(order.index);
@@ -30,19 +30,14 @@ export async function step(runtime: Runtime, job: Job<StepOrder>): Promise<StepR
     needsWorktree(task) || task.errand
       ? logFile(runtime.session.home, plan.run, name, plan.stored.mission?.id ?? task.id)
       : '';
-  return JobWorktree.lend(runtime, plan.settings, log, signal, async (jobTree) => {
-    const launch = new TaskStep(runtime, job, plan, jobTree);
-    const report = await stages[order.stage](launch).catch((error: unknown) =>
+  return JobWorkspace.lend(runtime, plan.settings, log, signal, async (workspace) => {
+    const step = new TaskStep(runtime, job, plan, workspace);
+    const report = await stages[order.stage](step).catch((error: unknown) =>
       signal.aborted ? stepReport('stopped') : stepReport('hopeless', { reason: messageOf(error).slice(0, 4000) }),
     );
     // A full disk is not the task's failure. The host stops, and the task goes on when the run is resumed.
     if (report.outcome === 'hopeless' || report.outcome === 'failed') stopIfDiskIsFull(runtime);
-    await launch.reported();
-    const usage = launch.meter.total;
-    if (report.outcome !== 'stopped' || wasCancelled(signal)) return { ...report, usage };
-    // Its host is stopping. Whoever takes the job next goes on from here.
-    await launch.remember({ usage });
-    throw signal.reason ?? new Error('The worker was stopped.');
+    return { ...report, usage: await step.meter.close(report.outcome === 'stopped') };
   });
 }
 

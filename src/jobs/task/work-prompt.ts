@@ -9,28 +9,28 @@ import type { WorkerSetup } from '../shared/worker-setup.js';
 import type { TaskStep } from './task-step.js';
 
 /** A leaf's prompt, or the owner's when it does the task itself. No two launches get the same one. */
-export async function workPrompt(launch: TaskStep, setup: WorkerSetup, conflicts: readonly string[]): Promise<string> {
-  const { plan, order, task, progress } = launch;
-  const widened = { ...task, allowedPaths: launch.boundary.allowed };
+export async function workPrompt(step: TaskStep, setup: WorkerSetup, conflicts: readonly string[]): Promise<string> {
+  const { plan, order, task, progress } = step;
+  const widened = { ...task, allowedPaths: step.boundary.allowed };
   const dependants = plan.dependantsOf(order.index).map((index) => plan.task(index));
-  const brief = taskPrompt(widened, { dependencies: launch.dependencies, dependants });
+  const brief = taskPrompt(widened, { dependencies: step.dependencies, dependants });
   const isOwner = order.role === 'member';
   const opening = isOwner
     ? `${prompt('repair', { owner: task.owner })}\n${brief.slice(brief.indexOf('# Task'))}`
     : brief;
-  const isContinued = progress.starts > 1 || (order.from !== undefined && !order.failure);
+  const isContinued = progress.value.starts > 1 || (order.from !== undefined && !order.failure);
   return `${opening}\n${prompt('work', {
     attempt: String(order.attempt),
-    launch: `${order.launch}.${progress.starts}`,
+    launch: `${order.launch}.${progress.value.starts}`,
     continued: isContinued
       ? 'Work on this attempt was interrupted. Its files are in your folder: look at them with `git status`, and go on from there.'
       : '',
     projectChecks: bullets(commandsOf(plan.settings.checks).map(code)),
-    notes: bullets(await launch.notes()),
+    notes: bullets(await step.notes()),
     failure: order.failure ? describeFailure(order.failure) : '',
     conflicts: bullets(conflicts.map(code)),
     claimant: order.mayClaim ? task.owner : '',
-    answers: describeAnswers(launch),
+    answers: describeAnswers(step),
     reportFile: setup.reportFile,
   })}`;
 }

@@ -1,6 +1,5 @@
-import { agentTask } from '../../contract/errand.js';
 import { bullets, code, fenced } from '../../contract/manifest/markup.js';
-import type { Task } from '../../contract/model.js';
+import { agentTask, type Task } from '../../contract/model.js';
 import { type Course, standing } from './course.js';
 import { type Dispatch, mayEdit, type Phase } from './move.js';
 import { leafId } from './outcomes.js';

@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import type { Plan } from '../plan.js';
-import { integrationSchema, mergeOutcomeSchema, offerSchema, standardsSchema } from '../protocol.js';
+import { integrationSchema, mergeOutcomeSchema, offerSchema } from '../protocol.js';
+import { standardsSchema } from '../step.js';
 
 export const LARGEST_BATCH = 16;
 

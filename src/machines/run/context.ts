@@ -1,8 +1,8 @@
 import { z } from 'zod';
 import { type Check, checkSchema } from '../../contract/model.js';
 import type { Plan } from '../plan.js';
-import { type RunMail, type Standards, standardsSchema } from '../protocol.js';
-import { failureSchema } from '../step.js';
+import type { RunMail } from '../protocol.js';
+import { failureSchema, type Standards, standardsSchema } from '../step.js';
 
 type Standing = Extract<RunMail, { type: 'report' }>['state'];
 

@@ -1,14 +1,14 @@
 import { posix } from 'node:path';
 import { TroupeError } from '../../common/errors.js';
 import { noUsage } from '../../common/usage.js';
-import { agentTask } from '../../contract/errand.js';
-import type { Check, MemberSettings } from '../../contract/model.js';
+import { agentTask, type Check, type MemberSettings } from '../../contract/model.js';
 import { matchesAny } from '../../contract/paths/boundary.js';
 import { readSettings } from '../../contract/settings.js';
 import { isTestFile } from '../../evidence/test-files.js';
 import { staff } from '../../jobs/planning/staff.js';
+import { startPlan } from '../../jobs/shared/start-plan.js';
 import type { Hosting } from '../hosting.js';
-import { gitOf, launchPlan, newRunId, type StartOptions, withLimits } from './start.js';
+import { gitOf, newRunId, type StartOptions, withLimits } from './start.js';
 
 export interface DelegateOptions extends Omit<StartOptions, 'solo'> {
   /** A command that fails because of the bug. Otherwise a bug fix starts by making one. */
@@ -49,7 +49,7 @@ export async function startDelegation(hosting: Hosting, request: string, options
   const written = withLimits({ project: 'delegate', tasks: [task], settings }, options);
   const git = await gitOf(hosting, run, options.base);
   const contract = await staff(runtime, written, options.agent);
-  await launchPlan(hosting, { id: run, run, contract, git, mode: { name: 'delegate' }, carried: [], spent: noUsage });
+  await startPlan(runtime, { id: run, run, contract, git, mode: { name: 'delegate' }, carried: [], spent: noUsage });
   return run;
 }
 

@@ -3,9 +3,8 @@
 import { TroupeError } from '../../common/errors.js';
 import type { GoalMail } from '../../machines/goal/protocol.js';
 import { parts } from '../../machines/plan.js';
-import type { GoalView } from '../../views/goal-view.js';
 import { type RunReport, runReport } from '../../views/run-report.js';
-import type { RunView } from '../../views/run-view.js';
+import type { GoalView, RunView } from '../../views/run-view.js';
 import type { Hosting } from '../hosting.js';
 import { reportOn } from '../reading.js';
 import { currentView, drive, type WaitOptions } from './drive.js';

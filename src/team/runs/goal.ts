@@ -8,7 +8,7 @@ import { readSettings } from '../../contract/settings.js';
 import { amendmentOf, limitsOf } from '../../jobs/planning/amendment.js';
 import { propose } from '../../jobs/planning/proposal.js';
 import { defaultAgent, requireReady, staff } from '../../jobs/planning/staff.js';
-import type { TaskFunction } from '../../jobs/task/function-worker.js';
+import type { TaskFunction } from '../../jobs/shared/task-function.js';
 import type { Proposal } from '../../machines/goal/protocol.js';
 import { checkedWords } from '../../machines/goal/words.js';
 import type { Plan, StoredPlan } from '../../machines/plan.js';

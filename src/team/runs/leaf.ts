@@ -1,4 +1,5 @@
 import { readPack } from '../../contract/pack.js';
+import type { Reading } from '../../contract/reading.js';
 import { readSettings } from '../../contract/settings.js';
 import type { TaskReport } from '../../views/run-report.js';
 import type { Hosting } from '../hosting.js';
@@ -24,4 +25,11 @@ export async function spawnLeaf(hosting: Hosting, { owner, pack }: LeafOptions):
   const [task] = tasks;
   if (!task) throw new Error(`The run ${run} lost its task.`);
   return { ...task, run, branch };
+}
+
+/** Starts a member's leaf as a run of its own on this host, and resolves with the run's id. */
+export async function dispatch(hosting: Hosting, pack: Reading): Promise<string> {
+  const { run } = await startRun(hosting, accept(hosting.session, pack), {});
+  await drive(hosting, run, { wait: false });
+  return run;
 }

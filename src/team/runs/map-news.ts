@@ -1,8 +1,7 @@
 import { z } from 'zod';
 import { token } from '../../bus/subjects.js';
 import type { Session } from '../../session/session.js';
-import { isMap, type MapReport } from '../../views/map-report.js';
-import type { RunReport } from '../../views/run-report.js';
+import { isMap, type MapReport, type RunReport } from '../../views/run-report.js';
 
 /** One mark for each task, so that the largest map fits a record. */
 const seenSchema = z.object({ marks: z.string() });

@@ -2,11 +2,11 @@ import { z } from 'zod';
 import { parseArgument } from '../../common/arguments.js';
 import { TroupeError } from '../../common/errors.js';
 import { noUsage } from '../../common/usage.js';
-import { agentTask } from '../../contract/errand.js';
-import type { Settings, Task } from '../../contract/model.js';
+import { agentTask, type Settings, type Task } from '../../contract/model.js';
 import { readSettings } from '../../contract/settings.js';
 import { type Cut, cutRequest } from '../../jobs/planning/cut-map.js';
 import { staff } from '../../jobs/planning/staff.js';
+import { startPlan } from '../../jobs/shared/start-plan.js';
 import { announce } from '../../machines/events.js';
 import { refusalOf } from '../../machines/map/conditions.js';
 import { type Decomposition, decompose, type Item } from '../../machines/map/decompose.js';
@@ -14,7 +14,7 @@ import { type MapMode, type Synthesis, syntheses } from '../../machines/map/mode
 import { writeManifest } from '../../store/manifest.js';
 import type { Hosting } from '../hosting.js';
 import { readItems } from './map-items.js';
-import { launchPlan, newRunId, type StartOptions } from './start.js';
+import { newRunId, type StartOptions } from './start.js';
 
 export interface MapOptions extends Pick<StartOptions, 'agent' | 'concurrency' | 'budget'> {
   /** The default is `concat`. */
@@ -153,7 +153,7 @@ async function submit(
     limitMs: plan.time_limit_ms,
   };
   const unapproved = plan.needs_approval && !approved;
-  await launchPlan(hosting, {
+  await startPlan(hosting.runtime, {
     id: run,
     run,
     contract,

@@ -8,12 +8,12 @@ import { pathInside, type Reading, readContractFile, readContractObject } from '
 import { SETTINGS_FILE } from '../../contract/settings.js';
 import { nameSome } from '../../evidence/caps.js';
 import { staff } from '../../jobs/planning/staff.js';
-import type { TaskFunction } from '../../jobs/task/function-worker.js';
+import { startPlan } from '../../jobs/shared/start-plan.js';
+import type { TaskFunction } from '../../jobs/shared/task-function.js';
 import type { Plan, StoredPlan } from '../../machines/plan.js';
 import { needsWorktree } from '../../machines/staffing.js';
 import { writePlanFiles } from '../../store/plan-files.js';
 import type { Hosting } from '../hosting.js';
-import { enrol } from '../members.js';
 
 export interface StartOptions {
   /** Lets a contract have one task. */
@@ -63,7 +63,7 @@ export async function startRun(
   const contract = await staff(runtime, withLimits(reading.contract, options), options.agent);
   if (git) writePlanFiles(session.home.root, reading);
   if (reading.functions.size > 0) runtime.functions.set(run, reading.functions as Map<string, TaskFunction>);
-  return launchPlan(hosting, {
+  return startPlan(runtime, {
     id: run,
     run,
     contract,
@@ -72,16 +72,6 @@ export async function startRun(
     carried: [],
     spent: noUsage,
   });
-}
-
-export async function launchPlan(hosting: Pick<Hosting, 'runtime' | 'session'>, stored: StoredPlan): Promise<Plan> {
-  const { runtime, session } = hosting;
-  await enrolOwners(hosting, stored.contract);
-  const settings = runtime.keys.withhold(stored.run, stored.contract.settings);
-  const plan = await runtime.plans.put({ ...stored, contract: { ...stored.contract, settings } });
-  if (stored.git) await session.sharedFiles?.adopt(stored.run);
-  await session.sender.send(plan.dispatcher, { type: 'run.start' });
-  return plan;
 }
 
 /** Sorts by time, and reads as one. */
@@ -126,15 +116,4 @@ export function withLimits(
     ...contract,
     settings: { ...contract.settings, concurrency, budget: { ...contract.settings.budget, ...budget } },
   };
-}
-
-async function enrolOwners(
-  hosting: Pick<Hosting, 'runtime' | 'session'>,
-  { tasks, settings }: Contract,
-): Promise<void> {
-  const members = new Map(tasks.map(({ owner: name }) => [name, { name }]));
-  for (const member of settings.members) members.set(member.name, member);
-  members.delete('leader');
-  const waiting = [...members.values()];
-  while (waiting.length > 0) await Promise.all(waiting.splice(0, 200).map((member) => enrol(hosting, member)));
 }

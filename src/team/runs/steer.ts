@@ -5,7 +5,7 @@ import { TroupeError } from '../../common/errors.js';
 import { taskNamed } from '../../common/task-named.js';
 import type { Budget } from '../../contract/model.js';
 import { nameSome } from '../../evidence/caps.js';
-import type { TaskFunction } from '../../jobs/task/function-worker.js';
+import type { TaskFunction } from '../../jobs/shared/task-function.js';
 import type { Act, ActOptions, Request } from '../../machines/steering/act.js';
 import { forGoal } from '../../machines/steering/goal.js';
 import { isOver, type Letter, lettersFor, limitsFor } from '../../machines/steering/plan.js';

@@ -1,6 +1,6 @@
 import { TroupeError } from '../../common/errors.js';
 import type { Evidence } from '../../evidence/evidence.js';
-import { JobWorktree } from '../../jobs/shared/job-worktree.js';
+import { JobWorkspace } from '../../jobs/shared/job-workspace.js';
 import type { Runtime } from '../../jobs/shared/runtime.js';
 import { brief, checkAgain } from '../../jobs/shared/task-checks.js';
 import { readRun } from '../../store/journal.js';
@@ -40,7 +40,7 @@ export async function verify(runtime: Runtime, typed?: string): Promise<Verifica
       `The branch ${branch} is gone. Bring it back with \`git branch ${branch} ${recordedHead.slice(0, 12)}\`.`,
     );
 
-  return JobWorktree.lend(runtime, plan.settings, logFile(home, run, 'verify'), bus.signal, async (jobTree) => {
+  return JobWorkspace.lend(runtime, plan.settings, logFile(home, run, 'verify'), bus.signal, async (workspace) => {
     const result: Omit<Verification, 'ok'> = {
       run,
       branch,
@@ -52,7 +52,7 @@ export async function verify(runtime: Runtime, typed?: string): Promise<Verifica
       mismatches: [],
     };
     for (const { id, index } of views.filter((task) => task.state === 'accepted')) {
-      const evidence = brief(await checkAgain(jobTree, head, plan.task(index)));
+      const evidence = brief(await checkAgain(workspace, head, plan.task(index)));
       result.tasks.push({ id, passed: evidence.every(({ passed }) => passed), evidence });
       for (const item of evidence) {
         if (item.kind !== 'file') continue;
@@ -62,7 +62,7 @@ export async function verify(runtime: Runtime, typed?: string): Promise<Verifica
       }
     }
     const { standards } = await queueState(runtime, plan);
-    result.project = brief(await jobTree.checkProject(head, [...standards.checks, ...standards.deferred], standards));
+    result.project = brief(await workspace.checkProject(head, [...standards.checks, ...standards.deferred], standards));
     const passed = [...result.tasks, ...result.project].every((each) => each.passed);
     const faults = result.missing.length + result.mismatches.length;
     return { ...result, ok: passed && faults === 0 && head === recordedHead };

@@ -5,7 +5,7 @@ import { parseArgument } from '../../common/arguments.js';
 import { TroupeError } from '../../common/errors.js';
 import { limits } from '../../common/limits.js';
 import { didYouMean } from '../../common/nearest.js';
-import { refuseWorkers } from '../../jobs/shared/inside-task.js';
+import { refuseWorkers } from '../../jobs/shared/task-function.js';
 import { requireMember } from '../../session/known-member.js';
 import type { Session } from '../../session/session.js';
 import { markerFor, type NoteReport } from '../../store/memory/marks.js';

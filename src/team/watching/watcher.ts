@@ -7,7 +7,6 @@ import { UnclaimedJobs } from '../../cluster/unclaimed.js';
 import { RUNS_JOURNAL } from '../../machines/events.js';
 import type { Session } from '../../session/session.js';
 import { envelopeIn, findRun, latestRun, readRun, runIn } from '../../store/journal.js';
-import { Roster } from '../../store/roster.js';
 import { RunFollower } from '../../store/run-follower.js';
 import type { RunView } from '../../views/run-view.js';
 import { createTeamStore, type TeamStore } from '../../views/team-store.js';
@@ -99,8 +98,7 @@ export class Watcher {
   }
 
   private async watchMembers(): Promise<void> {
-    const { bus } = this.session;
-    const roster = new Roster(bus.store);
+    const { bus, roster } = this.session;
     const from = (await bus.end('events')) + 1;
     const [entries, awake] = await Promise.all([roster.list(), awakeAddresses(bus)]);
     const known = new Set(entries.map(({ name }) => name));

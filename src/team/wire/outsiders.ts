@@ -1,13 +1,14 @@
 // A host's dealings with NATS clients that are not Troupe.
-import { announcement } from '../../actors/effects.js';
+
 import { SET_ASIDE_EVENT, setAside } from '../../actors/mail.js';
 import { JOIN_SERVICE, type JoinAnswer, type JoinRequest, joinRequestSchema } from '../../bus/join.js';
 import { memberAddress, nameOf } from '../../bus/subjects.js';
 import { printableLine } from '../../common/printable.js';
 import { isReservedName } from '../../contract/names.js';
+import { enrol } from '../../session/known-member.js';
 import type { Session } from '../../session/session.js';
 import { envelopeIn } from '../../store/journal.js';
-import { OUTSIDE_MEMBER, Roster } from '../../store/roster.js';
+import { OUTSIDE_MEMBER } from '../../store/roster.js';
 
 /** Lets outside members join, and tells the person of each message that is set aside, until the session closes. */
 export function serveOutsiders(session: Session): void {
@@ -24,20 +25,13 @@ export function serveOutsiders(session: Session): void {
   })().catch(() => {});
 }
 
-async function join({ bus, sender }: Session, { name, domain }: JoinRequest): Promise<JoinAnswer> {
-  const roster = new Roster(bus.store);
+async function join(session: Session, { name, domain }: JoinRequest): Promise<JoinAnswer> {
+  const { bus } = session;
   const refusal = {
     error: { code: 'name-taken', message: `The name ${JSON.stringify(name)} is taken or reserved. Choose another.` },
   };
   if (isReservedName(name)) return refusal;
-  // The domain is given only once the name is known to be this member's.
-  const claimed = await roster.enrol({ name, machine: OUTSIDE_MEMBER });
-  if (claimed.entry.machine !== OUTSIDE_MEMBER) return refusal;
-  const { entry, changed } = await roster.enrol({ name, domain });
-  if (claimed.changed || changed) {
-    const joined = announcement({ type: 'member.joined', member: name, domain: entry.domain });
-    await sender.perform({ address: 'leader' }, joined);
-  }
+  if ((await enrol(session, { name, domain, machine: OUTSIDE_MEMBER })).machine !== OUTSIDE_MEMBER) return refusal;
   const address = memberAddress(name);
   return { address, inbox: bus.subjects.inbox(address), stream: bus.subjects.storage('mail') };
 }

@@ -3,15 +3,16 @@ import { type Tool, tool } from '../../../agents/agent.js';
 import { bullets } from '../../../contract/manifest/markup.js';
 import type { Origin } from '../../../store/memory/memory.js';
 import type { RosterEntry } from '../../../store/roster.js';
+import type { AskPerson } from '../agent-call.js';
 import type { Speaker } from '../speaker.js';
-import { type AskPerson, resultOf, words } from './tool.js';
+import { resultOf, words } from './tool.js';
 
 const MOST_LISTED = 200;
 
 /** What a member may do wherever it is at work: on a letter, a plan or a task. */
 export function memberTools(speaker: Speaker, askPerson: AskPerson, origin: Origin): Tool[] {
   const { roster, memory } = speaker.runtime;
-  const { member } = speaker.occasion;
+  const { member } = speaker.facts;
   const to = words("A member's name, from the roster.", 1000);
   return [
     tool({

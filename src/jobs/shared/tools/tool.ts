@@ -1,8 +1,6 @@
 import { z } from 'zod';
 import type { Reply } from '../../../machines/talk/letter.js';
-
-/** Ends the call, which is made again once a person has answered; or resolves at once with an answer already given. */
-export type AskPerson = (question: string) => Promise<string>;
+import type { AskPerson } from '../agent-call.js';
 
 export const words = (what: string, most = 20_000): z.ZodString => z.string().trim().min(1).max(most).describe(what);
 

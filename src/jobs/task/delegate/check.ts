@@ -5,12 +5,12 @@ import type { TaskStep } from '../task-step.js';
 
 /** Runs on the whole change the checks that its rounds named, and adds the coordinator's account. */
 export async function checkDelegated(
-  { runtime, jobTree, task }: TaskStep,
+  { runtime, workspace, task }: TaskStep,
   name: string,
   work: Work,
 ): Promise<Evidence[]> {
   const course = await runtime.session.bus.blobs.get(name, courseSchema);
-  const evidence = await jobTree.check(work.commit, finalChecks(course), {
+  const evidence = await workspace.check(work.commit, finalChecks(course), {
     timeoutMs: task.timeoutMs,
     base: work.base,
   });

@@ -20,37 +20,37 @@ interface Position {
 }
 
 /** Takes a delegated task from the end of one round to the start of the next, or to its end. */
-export async function coordinate(launch: TaskStep, delegation: Delegation): Promise<StepReport> {
-  const { commit, facts } = await positionOf(launch);
-  let next: Decision | { course: Course } = afterConsent(await courseSoFar(launch, delegation), facts);
+export async function coordinate(step: TaskStep, delegation: Delegation): Promise<StepReport> {
+  const { commit, facts } = await positionOf(step);
+  let next: Decision | { course: Course } = afterConsent(await courseSoFar(step, delegation), facts);
   for (;;) {
     const known: Decision | undefined = 'act' in next ? next : due(next.course);
-    const answer = known ? { result: known } : await askCoordinator(launch, next.course, facts);
-    if ('verdict' in answer) return report(launch, next.course, answer.verdict);
+    const answer = known ? { result: known } : await askCoordinator(step, next.course, facts);
+    if ('verdict' in answer) return report(step, next.course, answer.verdict);
     const { course, act }: Decision = answer.result;
     switch (act.do) {
       case 'reproduce':
-        next = { course: afterReproduction(course, act.command, await run(launch, commit, act.command)) };
+        next = { course: afterReproduction(course, act.command, await run(step, commit, act.command)) };
         break;
       case 'settle':
-        next = { course: afterSettling(course, act.settlement, await run(launch, commit, act.settlement.check)) };
+        next = { course: afterSettling(course, act.settlement, await run(step, commit, act.settlement.check)) };
         break;
       case 'dispatch':
-        return dispatch(launch, { ...course, rounds: course.rounds + 1 }, act, commit);
+        return dispatch(step, { ...course, rounds: course.rounds + 1 }, act, commit);
       case 'ask':
-        return report(launch, course, { outcome: 'asks', reason: act.question });
+        return report(step, course, { outcome: 'asks', reason: act.question });
       case 'block':
-        return report(launch, course, { outcome: 'blocked', reason: act.reason });
+        return report(step, course, { outcome: 'blocked', reason: act.reason });
       case 'finish':
-        return report(launch, course, { outcome: 'passed' });
+        return report(step, course, { outcome: 'passed' });
     }
   }
 }
 
-async function positionOf(launch: TaskStep): Promise<Position> {
-  const { runtime, plan, task, order } = launch;
+async function positionOf(step: TaskStep): Promise<Position> {
+  const { runtime, plan, task, order } = step;
   const repository = await runtime.repository();
-  const { base, files } = await startingFiles(launch);
+  const { base, files } = await startingFiles(step);
   const hasChange = files !== undefined && files !== (await repository.treeOf(base));
   const { agents, protectedPaths } = plan.settings;
   return {
@@ -75,19 +75,19 @@ async function courseSoFar({ runtime, task, order }: TaskStep, delegation: Deleg
   return afterRound(course, await Promise.all(dispatches.map((_, index) => outcomeOf(runtime, { plan, index }))));
 }
 
-async function run({ jobTree, task }: TaskStep, commit: string, command: string): Promise<Ran> {
-  const [seen] = await jobTree.check(commit, [{ kind: 'test_passes', command }], { timeoutMs: task.timeoutMs });
+async function run({ workspace, task }: TaskStep, commit: string, command: string): Promise<Ran> {
+  const [seen] = await workspace.check(commit, [{ kind: 'test_passes', command }], { timeoutMs: task.timeoutMs });
   return seen?.kind === 'command' ? seen : { exitCode: null, output: '' };
 }
 
 async function dispatch(
-  launch: TaskStep,
+  step: TaskStep,
   course: Course,
   { phase, dispatches }: Extract<Act, { do: 'dispatch' }>,
   commit: string,
 ): Promise<StepReport> {
-  const { runtime, plan, task, order } = launch;
-  const tasks = leavesOf(course, phase, dispatches, { task, agent: order.agent, commit, notes: await launch.notes() });
+  const { runtime, plan, task, order } = step;
+  const tasks = leavesOf(course, phase, dispatches, { task, agent: order.agent, commit, notes: await step.notes() });
   const paths = tasks.flatMap(({ allowedPaths }) => allowedPaths);
   const id = `${plan.id}-r${course.rounds}-${randomBytes(3).toString('hex')}`;
   // The whole is reviewed, and meets the project's checks, once. Only `write` may touch the shared files.
@@ -104,7 +104,7 @@ async function dispatch(
     mission: { plan: plan.id, index: order.index, id: task.id, owner: task.owner },
   });
   const pending = { plan: id, phase, dispatches };
-  return report(launch, { ...course, pending }, { outcome: 'passed', leaves: id, paths });
+  return report(step, { ...course, pending }, { outcome: 'passed', leaves: id, paths });
 }
 
 async function report(

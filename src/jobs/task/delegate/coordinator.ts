@@ -3,51 +3,52 @@ import { type Course, type Decision, standing } from '../../../machines/delegate
 import { type Facts, judgeMove } from '../../../machines/delegate/judge.js';
 import { moveSchema } from '../../../machines/delegate/move.js';
 import { consult, type Verdict } from '../../shared/agent-call.js';
-import { withEmptyFolder } from '../../shared/empty-folder.js';
 import { prompt } from '../../shared/prompts.js';
 import { resultsOf, writeResult } from '../result-leaf/results.js';
+import { agentCallOf } from '../step-agent.js';
 import type { TaskStep } from '../task-step.js';
 import { commandsOf, describeAnswers, describeFailure } from '../work-prompt.js';
 
 /** Asks the owner for its next move. Its folder holds the leaves' results, and no source. */
 export function askCoordinator(
-  launch: TaskStep,
+  step: TaskStep,
   course: Course,
   facts: Facts,
 ): Promise<{ result: Decision } | { verdict: Verdict }> {
-  const { runtime, task, order, plan } = launch;
+  const { runtime, task, order, plan } = step;
   const { kind, reports, gaps, reproduction, scope } = course;
   const pack = { stage: 'coordinate', requestKind: kind, reports, gaps, reproduction, scope };
-  return withEmptyFolder(launch.id, (dir) =>
-    launch.withSetup(dir, pack, async (setup) => {
-      const files = new Map<string, string>();
-      for (const result of await resultsOf(runtime, standing(course)))
-        files.set(result.task_id, await writeResult(dir, result.task_id, result));
-      const text = prompt('delegate', {
-        owner: task.owner,
-        request: task.description,
-        notes: bullets(await launch.notes()),
-        specialists: bullets(
-          facts.specialists.map((name) => `${code(name)}: ${plan.settings.agents[name]?.description}`),
+  return step.workspace.among({ id: step.id }, async (dir) => {
+    const files = new Map<string, string>();
+    for (const result of await resultsOf(runtime, standing(course)))
+      files.set(result.task_id, await writeResult(dir, result.task_id, result));
+    const values = {
+      owner: task.owner,
+      request: task.description,
+      notes: bullets(await step.notes()),
+      specialists: bullets(
+        facts.specialists.map((name) => `${code(name)}: ${plan.settings.agents[name]?.description}`),
+      ),
+      reports: bullets(
+        reports.map(({ id, status, summary }) =>
+          [`${code(id)} ${status}.`, summary, files.get(id)].filter(Boolean).join(' '),
         ),
-        reports: bullets(
-          reports.map(({ id, status, summary }) =>
-            [`${code(id)} ${status}.`, summary, files.get(id)].filter(Boolean).join(' '),
-          ),
-        ),
-        standing: bullets(describeStanding(course, facts, commandsOf([...task.checks, ...plan.settings.checks]))),
-        gaps: bullets(
-          gaps.map(({ name, why, tries }) => `${code(name)}, with ${tries} of its 2 further dispatches used: ${why}`),
-        ),
-        failure: order.failure ? describeFailure(order.failure) : '',
-        answers: describeAnswers(launch),
-        move: String(course.moves + 1),
-        reportFile: setup.reportFile,
-      });
-      const call = await launch.call(setup, text, false);
-      return consult(runtime, call, moveSchema, async (move) => judgeMove(course, move, facts));
-    }),
-  );
+      ),
+      standing: bullets(describeStanding(course, facts, commandsOf([...task.checks, ...plan.settings.checks]))),
+      gaps: bullets(
+        gaps.map(({ name, why, tries }) => `${code(name)}, with ${tries} of its 2 further dispatches used: ${why}`),
+      ),
+      failure: order.failure ? describeFailure(order.failure) : '',
+      answers: describeAnswers(step),
+      move: String(course.moves + 1),
+    };
+    const call = await agentCallOf(step, {
+      cwd: dir,
+      pack,
+      prompt: ({ reportFile }) => prompt('delegate', { ...values, reportFile }),
+    });
+    return consult(runtime, call, moveSchema, (move) => judgeMove(course, move, facts));
+  });
 }
 
 function describeStanding(

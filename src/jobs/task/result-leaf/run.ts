@@ -7,10 +7,11 @@ import type { Errand, ErrandResult } from '../../../contract/errand.js';
 import { bullets, code, fenced } from '../../../contract/manifest/markup.js';
 import { clip } from '../../../evidence/caps.js';
 import { writeManifest } from '../../../store/manifest.js';
-import { type Called, callAgent } from '../../shared/agent-call.js';
-import { withEmptyFolder } from '../../shared/empty-folder.js';
+import { asFinal, type Called, callAgent } from '../../shared/agent-call.js';
 import { prompt } from '../../shared/prompts.js';
+import type { WorkerSetup } from '../../shared/worker-setup.js';
 import type { Worked } from '../process-workers.js';
+import { agentCallOf } from '../step-agent.js';
 import type { TaskStep } from '../task-step.js';
 import { describeAnswers } from '../work-prompt.js';
 import { copyItem } from './item.js';
@@ -23,31 +24,30 @@ const LARGEST_RESULT_BYTES = 100 * 1024;
 const reportSchema = z.object({ ...workReportSchema.shape, status: workReportSchema.shape.status.default('DONE') });
 
 /** `worktree` is that of an errand that may edit. One that only reads stands where nothing is ever recorded. */
-export async function runErrand(launch: TaskStep, errand: Errand, worktree?: string): Promise<Worked> {
-  if (worktree) return call(launch, errand, worktree);
-  const commit = errand.reads?.commit;
-  if (commit) return call(launch, errand, (await launch.jobTree.open({ base: commit })).dir);
-  return withEmptyFolder(launch.id, (dir) => call(launch, errand, dir));
+export async function runErrand(step: TaskStep, errand: Errand, worktree?: string): Promise<Worked> {
+  if (worktree) return runIn(step, errand, worktree);
+  return step.workspace.among({ id: step.id, commit: errand.reads?.commit }, (dir) => runIn(step, errand, dir));
 }
 
-async function call(launch: TaskStep, errand: Errand, cwd: string): Promise<Worked> {
-  const { runtime, task, order } = launch;
-  const text = await bringItem(launch, errand, cwd);
-  return launch.withSetup(cwd, { ...errand.values, item: errand.reads?.item?.name }, async (setup) => {
+async function runIn(step: TaskStep, errand: Errand, cwd: string): Promise<Worked> {
+  const { runtime, task, order } = step;
+  const text = await bringItem(step, errand, cwd);
+  const promptFor = async ({ scratch, reportFile }: WorkerSetup): Promise<string> => {
     const values = {
       ...errand.values,
       description: task.description,
       text: text !== undefined && text.length <= QUOTED_LENGTH ? fenced(text) : '',
-      results: bullets((await handOver(launch, errand, setup.scratch)).map(code)),
+      results: bullets((await handOver(step, errand, scratch)).map(code)),
       failure: order.failure?.reason ?? '',
-      answers: describeAnswers(launch),
-      launch: `${order.launch}.${launch.progress.starts}`,
-      reportFile: setup.reportFile,
+      answers: describeAnswers(step),
+      launch: `${order.launch}.${step.progress.value.starts}`,
+      reportFile,
     };
-    const words = errand.prompts.map((name) => prompt(name, values)).join('\n');
-    const called = await callAgent(runtime, await launch.call(setup, words, !errand.reads), reportSchema);
-    return conclude(launch, errand, called);
-  });
+    return errand.prompts.map((name) => prompt(name, values)).join('\n');
+  };
+  const pack = { ...errand.values, item: errand.reads?.item?.name };
+  const call = await agentCallOf(step, { cwd, pack, prompt: promptFor, mayEdit: !errand.reads });
+  return conclude(step, errand, await callAgent(runtime, call, reportSchema));
 }
 
 async function bringItem({ runtime, task }: TaskStep, { reads }: Errand, cwd: string): Promise<string | undefined> {
@@ -72,27 +72,25 @@ async function handOver({ runtime, plan, order }: TaskStep, errand: Errand, fold
   return [await writeResult(folder, 'all', results)];
 }
 
-function conclude(launch: TaskStep, { reads }: Errand, { verdict, trouble, reading }: Called<WorkReport>): Worked {
+function conclude(step: TaskStep, { reads }: Errand, { verdict, trouble, reading }: Called<WorkReport>): Worked {
   const fail = (reason: string): Worked => ({
     evidence: [],
     verdict: { outcome: 'failed', reason: clip(reason, 2000) },
   });
-  // The only failure that a call reports is its timeout, and the time was the task's, not one attempt's.
-  if (verdict)
-    return { evidence: [], verdict: verdict.outcome === 'failed' ? { ...verdict, outcome: 'hopeless' } : verdict };
+  if (verdict) return { evidence: [], verdict: asFinal(verdict) };
   if ('problem' in reading && reads) return fail(trouble ?? reading.problem);
   // An edit is judged by its checks, whether or not it comes with a report.
   const report = 'report' in reading ? reading.report : reportSchema.parse({ summary: 'It gave no report.' });
-  const value = resultOf(launch, report);
+  const value = resultOf(step, report);
   if (Buffer.byteLength(JSON.stringify(value)) > LARGEST_RESULT_BYTES)
     return fail(`Its result is over the limit of ${LARGEST_RESULT_BYTES / 1024} KB.`);
   // A coordinator deals with what its leaves could not do. An item has nobody to do that.
-  if (!launch.plan.stored.mission) {
+  if (!step.plan.stored.mission) {
     if (report.status === 'BLOCKED') return fail(`It is blocked: ${report.summary}`);
     if (report.result === undefined && report.summary === '') return fail('Its report has no `result`.');
   }
   const file = `outputs/${slug(value.task_id)}/result.json`;
-  writeManifest(launch.runtime.session.home.root, new Map([[file, `${JSON.stringify(value, null, 2)}\n`]]));
+  writeManifest(step.runtime.session.home.root, new Map([[file, `${JSON.stringify(value, null, 2)}\n`]]));
   return { evidence: [{ kind: 'result', value, tree: null, passed: true }], report };
 }
 

@@ -1,20 +1,41 @@
 import { z } from 'zod';
 import { type Tool, tool } from '../../agents/agent.js';
+import type { AskPerson, Call } from '../shared/agent-call.js';
 import { memberTools } from '../shared/tools/member.js';
 import { reportTool } from '../shared/tools/report.js';
-import { type AskPerson, resultOf, words } from '../shared/tools/tool.js';
+import { resultOf, words } from '../shared/tools/tool.js';
 import { negotiate } from './negotiate.js';
 import type { TaskStep } from './task-step.js';
 
+/** The call of a step's agent in the folder `cwd`. `pack` is added to the task's. */
+export async function agentCallOf(
+  step: TaskStep,
+  { cwd, pack, ...call }: { cwd: string; pack?: object } & Pick<Call, 'prompt' | 'mayEdit'>,
+): Promise<Call> {
+  const { order, plan, task, meter, job } = step;
+  return {
+    ...call,
+    agent: order.agent ?? '',
+    settings: plan.settings,
+    plan,
+    worker: await step.worker(cwd, pack),
+    tools: (askPerson, reportFile) => toolsAtWork(step, reportFile, askPerson),
+    answers: order.answers,
+    meter,
+    timeoutMs: task.timeoutMs,
+    signal: job.signal,
+  };
+}
+
 /** The tools of one step of a task. The step's role decides, whatever its prompt or its agent may say. */
-export function toolsAtWork(launch: TaskStep, reportFile: string, askPerson: AskPerson): Tool[] {
-  const { role, stage, mayClaim } = launch.order;
+function toolsAtWork(step: TaskStep, reportFile: string, askPerson: AskPerson): Tool[] {
+  const { role, stage, mayClaim } = step.order;
   if (role === 'reviewer') return [reportTool('review', reportFile)];
   if (role === 'leaf')
-    return [askDispatcher(launch, askPerson), reportTool(launch.task.errand ? 'errand' : 'work', reportFile)];
+    return [askDispatcher(step, askPerson), reportTool(step.task.errand ? 'errand' : 'work', reportFile)];
   return [
-    ...memberTools(launch.speaker, askPerson, { source: launch.source }),
-    ...(mayClaim ? [proposeForTask(launch, askPerson)] : []),
+    ...memberTools(step.speaker, askPerson, { source: step.source }),
+    ...(mayClaim ? [proposeForTask(step, askPerson)] : []),
     // A mission's leaves are dispatched by its plan, which is its report.
     ...(stage === 'work' ? [reportTool('work', reportFile)] : []),
   ];
@@ -34,17 +55,17 @@ function askDispatcher({ task: { owner }, speaker }: TaskStep, askPerson: AskPer
   });
 }
 
-function proposeForTask(launch: TaskStep, askPerson: AskPerson): Tool {
+function proposeForTask(step: TaskStep, askPerson: AskPerson): Tool {
   return tool({
     name: 'propose_boundary',
     description:
       "Get a path that this task must change and that lies outside its boundary. If it is a peer's, the peer is asked to give it to you for good; if the peer will not, a person decides.",
     input: z.object({ path: words('One file or folder.', 1000), reason: words('Why you need it.', 2000) }),
     async call({ path, reason }) {
-      const result = await negotiate(launch, path, reason);
+      const result = await negotiate(step, path, reason);
       if ('question' in result) return askPerson(result.question);
       if ('refusal' in result) throw new Error(`Refused: ${result.refusal}.`);
-      await launch.gain(result.path);
+      await step.gain(result.path);
       return `${result.path} is inside this task's boundary now.`;
     },
   });

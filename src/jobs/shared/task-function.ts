@@ -1,6 +1,27 @@
 import { AsyncLocalStorage } from 'node:async_hooks';
 import { TroupeError } from '../../common/errors.js';
+import type { Pack } from '../../contract/pack.js';
+import type { Failure } from '../../machines/step.js';
 import type { Environment } from '../../system/process.js';
+
+export interface TaskContext {
+  run: string;
+  task: string;
+  owner: string;
+  attempt: number;
+  /** The same when a crash makes this attempt run again. */
+  key: string;
+  pack: Pack;
+  lastFailure: Failure | undefined;
+  /** Its worktree, if it declares files. */
+  cwd: string | undefined;
+  /** Aborts when it times out, is cancelled, or its host stops. */
+  signal: AbortSignal;
+  /** What a function task that this one depends on returned. */
+  resultOf(task: string): Promise<unknown>;
+}
+
+export type TaskFunction = (context: TaskContext) => unknown;
 
 /** Holds the task's id while a task's function runs, so that the library can refuse what no leaf may do. */
 export const insideTask = new AsyncLocalStorage<string>();

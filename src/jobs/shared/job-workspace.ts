@@ -1,13 +1,20 @@
+import { mkdir, rm, writeFile } from 'node:fs/promises';
+import { join } from 'node:path';
 import { z } from 'zod';
+import type { Job } from '../../actors/job.js';
+import { digest } from '../../common/slug.js';
 import type { Check, Output, Settings } from '../../contract/model.js';
 import { runChecks } from '../../evidence/checks.js';
 import type { Evidence } from '../../evidence/evidence.js';
 import type { Baseline, Subject } from '../../evidence/subject.js';
-import type { Standards } from '../../machines/protocol.js';
+import type { Plan } from '../../machines/plan.js';
+import type { Standards } from '../../machines/step.js';
+import { logFile } from '../../store/logs.js';
 import type { Environment } from '../../system/process.js';
 import { withKeys } from '../../system/redact.js';
 import type { LeaseRequest, Worktree } from '../../workspace/workspace.js';
 import type { Runtime } from './runtime.js';
+import { scratchDir } from './worker-setup.js';
 
 const baselineSchema = z.object({ baseline: z.record(z.string(), z.array(z.string())) });
 
@@ -23,7 +30,7 @@ export interface CheckOptions {
 }
 
 /** One job's worktree, taken from the pool only if the job turns out to need it, and the checks that run in it. */
-export class JobWorktree {
+export class JobWorkspace {
   private worktree: Worktree | undefined;
   /** The commit that it was last made ready to check. */
   private ready: string | undefined;
@@ -36,20 +43,31 @@ export class JobWorktree {
     private readonly signal: AbortSignal,
   ) {}
 
-  /** Lends a jobTree for as long as `use` takes. */
+  /** Lends one for as long as `use` takes. */
   static async lend<T>(
     runtime: Runtime,
     settings: Settings,
     log: string,
     signal: AbortSignal,
-    use: (jobTree: JobWorktree) => Promise<T>,
+    use: (workspace: JobWorkspace) => Promise<T>,
   ): Promise<T> {
-    const jobTree = new JobWorktree(runtime, settings, log, signal);
+    const workspace = new JobWorkspace(runtime, settings, log, signal);
     try {
-      return await (runtime.session.sharedFiles?.logs.sending(log, () => use(jobTree)) ?? use(jobTree));
+      return await (runtime.session.sharedFiles?.logs.sending(log, () => use(workspace)) ?? use(workspace));
     } finally {
-      await jobTree.worktree?.release();
+      await workspace.worktree?.release();
     }
+  }
+
+  /** Lends one for a job on a whole plan, whose log is named for the two. */
+  static lendFor<T>(
+    runtime: Runtime,
+    plan: Plan,
+    { name, signal }: Job<unknown>,
+    use: (workspace: JobWorkspace) => Promise<T>,
+  ): Promise<T> {
+    const log = logFile(runtime.session.home, plan.run, `${plan.id}-${name}`);
+    return JobWorkspace.lend(runtime, plan.settings, log, signal, use);
   }
 
   get env(): Environment {
@@ -66,6 +84,14 @@ export class JobWorktree {
     const settings = this.settings.workspace;
     this.worktree = await (await this.runtime.worktrees()).lease({ ...files, settings, log, signal });
     return this.worktree;
+  }
+
+  /** Lends a folder whose edits are discarded: one with a commit's files, or else an empty one that is named for `id`. */
+  async among<T>(
+    { id, commit, filesOnly }: { id: string; commit?: string | null; filesOnly?: boolean },
+    use: (dir: string) => Promise<T>,
+  ): Promise<T> {
+    return commit ? use((await this.open({ base: commit, filesOnly })).dir) : withEmptyFolder(id, use);
   }
 
   /** A command that has passed here on the very same tree is not run again. */
@@ -116,5 +142,20 @@ export class JobWorktree {
     if (!isIntact) await worktree.prepareChecks(commit);
     this.ready = commit;
     return { dir: worktree.dir, env: this.env };
+  }
+}
+
+/** Lends an empty folder. It is named for `id`, so that what a crash left goes when the work is taken up again. */
+async function withEmptyFolder<T>(id: string, use: (dir: string) => Promise<T>): Promise<T> {
+  const dir = join(scratchDir(), digest(`folder ${id}`, 16));
+  const remove = (): Promise<void> => rm(dir, { recursive: true, force: true });
+  await remove();
+  try {
+    // The least that git takes for a repository. Agents search with git, which must not find one further up.
+    for (const name of ['objects', 'refs']) await mkdir(join(dir, '.git', name), { recursive: true, mode: 0o700 });
+    await writeFile(join(dir, '.git', 'HEAD'), 'ref: refs/heads/main\n');
+    return await use(dir);
+  } finally {
+    await remove();
   }
 }

@@ -7,15 +7,15 @@ import type { Plan, StoredPlan } from '../../machines/plan.js';
 import { readRun } from '../../store/journal.js';
 import { writePlanFiles } from '../../store/plan-files.js';
 import { RunFollower } from '../../store/run-follower.js';
-import { launchPlan } from '../../team/runs/start.js';
 import type { RunView } from '../../views/run-view.js';
 import type { Runtime } from '../shared/runtime.js';
+import { startPlan } from '../shared/start-plan.js';
 import { amendmentOf, inheritance } from './amendment.js';
 import { writeDraftFiles } from './contract-file.js';
 import { withoutUndoing } from './undo.js';
 
 /** Starts the contract that was approved, as it was stored. Doing it twice is doing it once. */
-export async function launch(runtime: Runtime, { input: order, signal }: Job<LaunchOrder>): Promise<object> {
+export async function startApproved(runtime: Runtime, { input: order, signal }: Job<LaunchOrder>): Promise<object> {
   const goal = await runtime.plans.get(order.plan);
   const { stored } = await runtime.plans.get(order.draft);
   const { yields: id, amends } = goalOf(goal);
@@ -29,7 +29,7 @@ export async function launch(runtime: Runtime, { input: order, signal }: Job<Lau
   if (view.plan !== (amends ?? goal.id)) throw new Error('Another amendment was approved first. Amend it again.');
   const spent = view.spending.map(({ usage }) => usage).reduce(addUsage, noUsage);
   const plan = { ...stored, id, contract, spent };
-  await launchPlan({ runtime, session }, amends ? await amended(runtime, goal, plan, view) : plan);
+  await startPlan(runtime, amends ? await amended(runtime, goal, plan, view) : plan);
   return {};
 }
 
