@@ -2,6 +2,7 @@ import { setTimeout as delay } from 'node:timers/promises';
 import { Events, type JetStreamClient, type JetStreamManager, type NatsConnection, NatsError } from 'nats';
 import { codeOf, messageOf, TroupeError } from '../common/errors.js';
 import { onWaking } from '../common/timer.js';
+import { checkFolders } from '../system/folders.js';
 import type { Environment } from '../system/process.js';
 import { dial, withoutSecrets } from './dial.js';
 import { Requests } from './requests.js';
@@ -118,6 +119,7 @@ export class Link {
     const code = apiErrorOf(error) ?? 0;
     if (NO_JETSTREAM_ERRORS.has(code)) throw withoutJetStream(this.options.url);
     if (STORAGE_ERRORS.has(code) && !/raft|leader|unavailable/i.test(describe(error))) {
+      checkFolders();
       const remedy = code === ACCOUNT_FULL ? "Raise the account's JetStream limits" : 'Free some disk space';
       const advice = `${remedy}, then run \`troupe resume\`; nothing that was stored is lost`;
       this.fail(new TroupeError('storage', `NATS cannot store the team's state (${describe(error)}). ${advice}.`));

@@ -1,5 +1,5 @@
 import { randomBytes } from 'node:crypto';
-import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { z } from 'zod';
 import type { Store } from '../bus/store.js';
@@ -8,6 +8,7 @@ import { printable } from '../common/printable.js';
 import type { Home } from '../store/home.js';
 import { withLock } from '../system/lock.js';
 import { mayDescendFrom, rootCommits } from '../workspace/ancestry.js';
+import { replaceFile } from '../workspace/files.js';
 import { Git } from '../workspace/git.js';
 
 const KEY = 'repository';
@@ -16,12 +17,13 @@ const identitySchema = z.object({ roots: z.array(z.string()) });
 /** The name by which a team knows this clone. It stays the same when the folder moves. */
 export function cloneId({ stateDir }: Home): Promise<string> {
   const file = join(stateDir, 'clone');
-  mkdirSync(stateDir, { recursive: true });
   return withLock(`${file}.lock`, async () => {
-    const known = readFileSync(file, { encoding: 'utf8', flag: 'a+' });
-    const id = known || randomBytes(4).toString('hex');
-    if (!known) writeFileSync(file, id);
-    return id;
+    if (!existsSync(file)) replaceFile(file, randomBytes(4).toString('hex'));
+    const id = readFileSync(file, 'utf8').trim();
+    if (/^[0-9a-f]{8}$/.test(id)) return id;
+    const cost = 'the branches of runs that were started here then no longer follow them';
+    const advice = `Restore it from a backup, or delete it to join as a new clone: ${cost}`;
+    throw new TroupeError('damaged-record', `${file}, the team's name for this clone, is damaged. ${advice}.`);
   });
 }
 

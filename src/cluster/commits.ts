@@ -1,9 +1,10 @@
 import { randomUUID } from 'node:crypto';
-import { mkdir, rm } from 'node:fs/promises';
+import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { z } from 'zod';
 import type { Bus } from '../bus/bus.js';
 import { TroupeError } from '../common/errors.js';
+import { makeFolder } from '../system/folders.js';
 import { landmarks, prerequisites, pushedAmong, RECEIVED } from '../workspace/ancestry.js';
 import { Git } from '../workspace/git.js';
 import type { Repository } from '../workspace/workspace.js';
@@ -151,7 +152,7 @@ export class Commits {
   }
 
   private async withFile(use: (file: string) => Promise<void>): Promise<void> {
-    await mkdir(this.scratch, { recursive: true });
+    makeFolder(this.scratch);
     const file = join(this.scratch, randomUUID());
     await use(file).finally(() => rm(file, { force: true }));
   }

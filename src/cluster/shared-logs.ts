@@ -1,12 +1,13 @@
 import { randomUUID } from 'node:crypto';
 import { createReadStream } from 'node:fs';
-import { mkdir, stat, writeFile } from 'node:fs/promises';
+import { stat, writeFile } from 'node:fs/promises';
 import { dirname, join, relative, sep } from 'node:path';
 import { z } from 'zod';
 import type { Bus } from '../bus/bus.js';
 import { digest } from '../common/slug.js';
 import type { Home } from '../store/home.js';
 import { logFolder } from '../store/logs.js';
+import { makeFolder } from '../system/folders.js';
 
 const SEND_EVERY_MS = 3000;
 
@@ -47,7 +48,7 @@ export class SharedLogs {
     for (const { path, clone, pieces } of (await this.bus.store.list(`${this.keyOf(folder)}.*`, logSchema)).values()) {
       if (clone === this.clone) continue;
       const file = join(folder, ...path).replace(/\.log$/, `.${clone}.log`);
-      await mkdir(dirname(file), { recursive: true });
+      makeFolder(dirname(file));
       await writeFile(file, '', { flag: 'a' });
       const { size } = await stat(file);
       for (const [index, { blob, end }] of pieces.entries()) {

@@ -7,6 +7,7 @@ import { queueOrders } from '../machines/queue/context.js';
 import { prepareOrderSchema } from '../machines/run/context.js';
 import { stepOrderSchema } from '../machines/step.js';
 import { shelveOrderSchema, thinkOrderSchema } from '../machines/talk/thought.js';
+import { checkFolders } from '../system/folders.js';
 import type { Abilities } from './abilities.js';
 import type { Runtime } from './shared/runtime.js';
 
@@ -17,7 +18,8 @@ export function createJobHandlers(runtime: Runtime, abilities: Abilities, slots:
   const handler =
     <Input>(schema: z.ZodType<Input>, load: () => Promise<Work<Input>>): JobHandler =>
     async (job) =>
-      (await load())(runtime, { ...job, input: schema.parse(job.input) });
+      // Work that lost its repository has no outcome: the host stops before it can store one.
+      (await load())(runtime, { ...job, input: schema.parse(job.input) }).finally(checkFolders);
 
   return {
     slots,

@@ -8,6 +8,7 @@ import { printable } from '../common/printable.js';
 import { defaultTeamName, findHome, type Home } from '../store/home.js';
 import { Roster } from '../store/roster.js';
 import { requireSpace } from '../system/disk.js';
+import { watchFolders } from '../system/folders.js';
 import type { Environment } from '../system/process.js';
 
 export interface SessionOptions {
@@ -50,8 +51,9 @@ export async function openSession(options: SessionOptions): Promise<Session> {
       ? { ...localLink(local), diagnose: () => requireSpace(home.stateDir) }
       : { url: url ?? '', env, replicas };
     const bus = await Bus.open({ ...link, team: name, notify });
-    const close = (): Promise<void> => bus.close().finally(() => local?.leave());
     const sharedFiles = local ? undefined : await openSharedFiles(bus, home, notify);
+    const stopWatching = watchFolders([home.root, home.stateDir], (error) => bus.fail(error));
+    const close = (): Promise<void> => bus.close().finally(stopWatching).finally(local?.leave);
     return { home, name, bus, sender: new Sender(bus), roster: new Roster(bus.store), sharedFiles, env, notify, close };
   } catch (error) {
     await local?.leave();

@@ -2,7 +2,7 @@ import { existsSync, linkSync, mkdirSync, readFileSync, rmSync, statSync, writeF
 import { basename, join, resolve } from 'node:path';
 import { z } from 'zod';
 import { decodeStored, encodeStored } from '../bus/stored.js';
-import { TroupeError } from '../common/errors.js';
+import { codeOf, TroupeError } from '../common/errors.js';
 import { type Location, locateRepository } from '../workspace/locate.js';
 
 /** Where a team lives on this machine. */
@@ -66,5 +66,20 @@ export function defaultTeamName({ root, stateDir }: Home): string {
       rmSync(draft, { force: true });
     }
   }
-  return decodeStored(file, readFileSync(file, 'utf8'), z.object({ name: z.string() })).name;
+  return nameIn(file, stateDir);
+}
+
+function nameIn(file: string, stateDir: string): string {
+  const text = readFileSync(file, 'utf8');
+  try {
+    return decodeStored(file, text, z.object({ name: z.string() })).name;
+  } catch (error) {
+    if (codeOf(error) === 'newer-format') throw error;
+    const message = [
+      `${file} is damaged. It holds only the team's name, so write ${encodeStored({ name: 'NAME' })} into it.`,
+      "The name is the one that the repository's folder had at first; if that is the same today, just delete the file.",
+      `The team's streams bear it, as troupe_NAME_state: look in ${join(stateDir, 'nats/jetstream/$G/streams')}, or on a server of your own run \`nats stream ls --all\`.`,
+    ];
+    throw new TroupeError('damaged-record', message.join(' '), { cause: error });
+  }
 }

@@ -1,6 +1,6 @@
-import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { slug } from '../common/slug.js';
+import { makeFolder } from '../system/folders.js';
 import type { Home } from './home.js';
 
 /** The folder for the output of a run's workers and checks; with `task`, of that task's. */
@@ -10,6 +10,6 @@ export function logFolder({ stateDir }: Home, run: string, task?: string): strin
 
 export function logFile(home: Home, run: string, name: string, task?: string): string {
   const folder = logFolder(home, run, task);
-  mkdirSync(folder, { recursive: true });
+  makeFolder(folder);
   return join(folder, `${slug(name)}.log`);
 }

@@ -7,8 +7,10 @@ export function claimsIn(dir: string): string[] {
   try {
     return readdirSync(dir);
   } catch (error) {
-    if (codeOf(error) === 'ENOENT') return [];
-    throw error;
+    // A file in the folder's place holds no claim, and would keep any from being made.
+    if (codeOf(error) === 'ENOTDIR') rmSync(dir, { force: true });
+    else if (codeOf(error) !== 'ENOENT') throw error;
+    return [];
   }
 }
 

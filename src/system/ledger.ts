@@ -1,6 +1,7 @@
-import { appendFileSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { appendFileSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { claimsIn } from './claims.js';
+import { makeFolder } from './folders.js';
 import { isClaimAlive, newClaim, ProcessIdentity } from './identity.js';
 
 /** A file for each running process, named by its marker, from which a later supervisor can find it. */
@@ -10,7 +11,7 @@ export class Ledger {
   /** Returns the marker for a process that is about to start. */
   open(): string {
     const marker = newClaim();
-    mkdirSync(this.dir, { recursive: true });
+    makeFolder(this.dir);
     writeFileSync(join(this.dir, marker), '');
     return marker;
   }

@@ -1,8 +1,9 @@
-import { mkdirSync, renameSync, rmdirSync, rmSync } from 'node:fs';
+import { renameSync, rmdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { codeOf } from '../common/errors.js';
 import { pruneClaims } from './claims.js';
+import { makeFolder } from './folders.js';
 import { newClaim } from './identity.js';
 
 /**
@@ -16,7 +17,7 @@ export function tryLock(path: string): (() => void) | undefined {
   const claim = newClaim();
   const draft = `${path}.${claim}`;
   try {
-    mkdirSync(join(draft, claim), { recursive: true });
+    makeFolder(join(draft, claim));
     renameSync(draft, path);
   } catch (error) {
     rmSync(draft, { recursive: true, force: true });

@@ -1,7 +1,8 @@
-import { appendFileSync, closeSync, mkdirSync, openSync } from 'node:fs';
+import { appendFileSync, closeSync, openSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { messageOf } from '../common/errors.js';
 import { limits } from '../common/limits.js';
+import { makeFolder } from './folders.js';
 
 const CUT_NOTICE = `\n[Output is cut here, at the limit of ${limits.logBytes / 2 ** 20} MB. Its end follows.]\n`;
 const HEAD_BYTES = limits.logBytes - limits.outputTailBytes - CUT_NOTICE.length;
@@ -16,7 +17,7 @@ export class OutputLog {
   constructor(private readonly path: string | undefined) {
     if (path === undefined) return;
     this.#guard(() => {
-      mkdirSync(dirname(path), { recursive: true });
+      makeFolder(dirname(path));
       this.#file = openSync(path, 'a');
     });
   }

@@ -1,6 +1,7 @@
 import { delimiter, join } from 'node:path';
 import { z } from 'zod';
 import { TroupeError } from '../common/errors.js';
+import { jsonOf } from '../common/json.js';
 import type { Environment } from '../system/process.js';
 import type { Command, Project, Site } from './ecosystems/ecosystem.js';
 import { ecosystems } from './ecosystems/index.js';
@@ -17,7 +18,7 @@ const sealSchema = z.object({ madeFor: z.string(), paths: z.array(z.string()), s
 export type Seal = z.infer<typeof sealSchema>;
 
 export function readSeal(file: string): Seal | undefined {
-  return sealSchema.safeParse(JSON.parse(textAt(file) || 'null')).data;
+  return sealSchema.safeParse(jsonOf(textAt(file) ?? '')).data;
 }
 
 /** The dependencies that the files of a worktree ask for. */

@@ -1,8 +1,9 @@
 import { randomBytes } from 'node:crypto';
-import { mkdirSync, realpathSync } from 'node:fs';
+import { existsSync, mkdirSync, realpathSync } from 'node:fs';
 import { join, sep } from 'node:path';
 import { TroupeError } from '../common/errors.js';
 import { cacheDir } from '../system/cache.js';
+import { makeFolder } from '../system/folders.js';
 import { withLock } from '../system/lock.js';
 import { namesIn, replaceFile, textAt } from './files.js';
 
@@ -22,10 +23,10 @@ export async function openPool(root: string, stateDir: string): Promise<string> 
     const why = `Worktrees cannot live in ${wanted}, which is inside your checkout or a node_modules folder.`;
     throw new TroupeError('bad-cache-dir', `${why} Set TROUPE_CACHE_DIR to another folder.`);
   }
-  for (const dir of [wanted, stateDir]) mkdirSync(dir, { recursive: true });
+  for (const dir of [wanted, stateDir]) makeFolder(dir);
   const [pools, owner] = [realpathSync(wanted), realpathSync(stateDir)];
   return withLock(join(owner, `${NAME_FILE}.lock`), async () => {
-    const known = textAt(join(owner, NAME_FILE))?.match(/^[0-9a-f]{12}$/)?.[0];
+    const known = knownName(pools, owner);
     // A copy of a repository has its original's name, and must not get its worktrees.
     const name = known && (ownerOf(pools, known) ?? owner) === owner ? known : randomBytes(6).toString('hex');
     mkdirSync(join(pools, name), { recursive: true });
@@ -43,7 +44,14 @@ export function abandonedPools(): string[] {
     .map((name) => join(pools, name));
 }
 
+/** A name that is damaged is found again by the pool's own record. */
+function knownName(pools: string, owner: string): string | undefined {
+  const name = textAt(join(owner, NAME_FILE));
+  if (name === undefined || /^[0-9a-f]{12}$/.test(name)) return name;
+  return namesIn(pools).find((pool) => textAt(join(pools, pool, OWNER_FILE)) === owner);
+}
+
 function ownerOf(pools: string, name: string): string | undefined {
   const owner = textAt(join(pools, name, OWNER_FILE));
-  return owner && textAt(join(owner, NAME_FILE)) === name ? owner : undefined;
+  return owner && existsSync(owner) && textAt(join(owner, NAME_FILE)) === name ? owner : undefined;
 }

@@ -51,7 +51,14 @@ class Pool implements Worktrees {
     // Where there are no pools, nothing needs to be made to learn that.
     if (namesIn(poolsDir()).length === 0) return [];
     const saved: (string | undefined)[] = [];
-    await forEachFree(await this.open(), async (slot) => void saved.push(await this.evict(slot)));
+    const failures: unknown[] = [];
+    await forEachFree(await this.open(), (slot) =>
+      this.evict(slot).then(
+        (ref) => void saved.push(ref),
+        (error: unknown) => void failures.push(error),
+      ),
+    );
+    if (failures.length > 0) throw failures[0];
     return saved.filter((ref) => ref !== undefined);
   }
 
@@ -96,8 +103,8 @@ class Pool implements Worktrees {
 
   /** Clears away a lease whose process died. Resolves with the ref under which its work was saved, if any. */
   private async evict(slot: Slot): Promise<string | undefined> {
+    if (!slot.tenancy()) return undefined;
     try {
-      if (!slot.tenancy()) return undefined;
       // Its worker may still be writing.
       await this.options.supervisor.reapOrphans();
       const ref = await slot.salvage(this.options.repository);

@@ -1,4 +1,5 @@
 import { printable } from '../common/printable.js';
+import { shellWord } from '../common/shell-word.js';
 import { type Git, operand } from './git.js';
 import type { Repository } from './workspace.js';
 
@@ -28,17 +29,13 @@ export async function moveRef(
   const { commit, checkedOutIn } = await readRef(git, ref);
   const name = ref.replace(/^refs\/heads\//, '');
   if (commit === to) return { moved: true };
-  if (checkedOutIn) {
-    return {
-      moved: false,
-      why: printable(`${name} is checked out in ${checkedOutIn}. Switch to another branch there.`),
-    };
-  }
   if (commit !== from) {
-    return {
-      moved: false,
-      why: `${name} is ${position(commit)}, but should be ${position(from)}: someone else changed it.`,
-    };
+    const fault = `${name} is ${position(commit)}, but should be ${position(from)}: someone else changed it`;
+    return { moved: false, why: `${fault}. ${wayBack(ref, commit, from)}` };
+  }
+  if (checkedOutIn) {
+    const advice = `Switch to another branch there, or run \`git -C ${shellWord(checkedOutIn)} switch --detach\``;
+    return { moved: false, why: printable(`${name} is checked out in ${checkedOutIn}. ${advice}.`) };
   }
   const result = await git.attempt(['update-ref', '--no-deref', ref, operand(to), from ?? ''], {
     config: WAIT_FOR_LOCK,
@@ -49,4 +46,16 @@ export async function moveRef(
 
 function position(commit: string | undefined): string {
   return commit ? `at ${commit.slice(0, 12)}` : 'absent';
+}
+
+/** The commands that put a ref back where it should be, and lose none of the commits that it has now. */
+function wayBack(ref: string, commit: string | undefined, wanted: string | undefined): string {
+  const name = ref.replace(/^refs\/heads\//, '');
+  const aside = `${name}-${commit?.slice(0, 7)}`;
+  const [setAside, restore] =
+    name === ref
+      ? [`git update-ref ${aside} ${commit} && git update-ref -d ${ref}`, `git update-ref ${ref} ${wanted}`]
+      : [`git branch -m ${name} ${aside}`, `git branch ${name} ${wanted}`];
+  const commands = [commit && setAside, wanted && restore].filter(Boolean).join(' && ');
+  return `Run \`${commands}\`${commit ? `, which keeps its commits as ${aside}` : ''}.`;
 }

@@ -1,6 +1,8 @@
 import { mkdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { z } from 'zod';
+import { TroupeError } from '../common/errors.js';
+import { jsonOf } from '../common/json.js';
 import { tryLock } from '../system/lock.js';
 import { Checkout } from './checkout.js';
 import { entryAt, namesIn, replaceFile, textAt } from './files.js';
@@ -45,7 +47,10 @@ export class Slot {
 
   tenancy(): Tenancy | undefined {
     const text = textAt(this.tenancyFile);
-    return text ? tenancySchema.parse(JSON.parse(text)) : undefined;
+    const tenancy = tenancySchema.safeParse(jsonOf(text ?? '')).data;
+    if (tenancy || text === undefined) return tenancy;
+    const advice = `Take what you need from ${this.dir}, then delete it`;
+    throw new TroupeError('damaged-record', `${this.tenancyFile} is damaged, and work may lie unsaved. ${advice}.`);
   }
 
   occupy(tenancy: Tenancy): void {

@@ -6,7 +6,7 @@ import type { Checkout } from './checkout.js';
 import { copyFiles } from './copied-files.js';
 import { Dependencies, readSeal } from './dependencies.js';
 import type { Command, Site } from './ecosystems/ecosystem.js';
-import { removeTree } from './files.js';
+import { entryAt, removeTree } from './files.js';
 import { WITHOUT_INHERITED_GIT } from './git.js';
 import { isLockfile } from './lockfiles.js';
 import { type Inheritance, makePrivateGit } from './private-git.js';
@@ -93,7 +93,8 @@ export class LeasedWorktree implements Worktree {
     this.isReleased = true;
     await this.recording;
     try {
-      this.slot.vacate();
+      // A repository that has moved could save nothing, and does so from its new place.
+      if (entryAt(this.checkout.gitDir)) this.slot.vacate();
     } finally {
       this.slot.unlock();
     }

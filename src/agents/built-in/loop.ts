@@ -1,11 +1,12 @@
 import { addAbortListener } from 'node:events';
-import { appendFile, mkdir } from 'node:fs/promises';
+import { appendFile } from 'node:fs/promises';
 import { dirname } from 'node:path';
 import type OpenAI from 'openai';
 import { z } from 'zod';
 import { jsonOf } from '../../common/json.js';
 import { addUsage } from '../../common/usage.js';
 import type { AgentSettings } from '../../contract/model.js';
+import { makeFolder } from '../../system/folders.js';
 import { redactor } from '../../system/redact.js';
 import type { AgentCall, Ending, Tool } from '../agent.js';
 import type { Progress } from '../programs/run-program.js';
@@ -39,7 +40,7 @@ export async function runLoop(
   progress: Progress,
 ): Promise<Ending> {
   const tools = [...fileTools(call), ...commandTools(call), ...call.tools.map((tool) => abortable(tool, call.signal))];
-  await mkdir(dirname(call.log), { recursive: true });
+  makeFolder(dirname(call.log));
   const conversation = new Conversation(instructions(call), call.prompt);
   const request = { model, tools: tools.map(definitionOf) };
   let badTurns = 0;

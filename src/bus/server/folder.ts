@@ -1,8 +1,10 @@
 import { createHash } from 'node:crypto';
-import { readFileSync, realpathSync, renameSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { existsSync, readFileSync, realpathSync, renameSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { z } from 'zod';
-import { isAlive, ProcessIdentity } from '../../system/identity.js';
+import { TroupeError } from '../../common/errors.js';
+import { jsonOf } from '../../common/json.js';
+import { identify, isAlive, ProcessIdentity } from '../../system/identity.js';
 
 const ServerRecord = z.object({
   server: ProcessIdentity,
@@ -58,6 +60,17 @@ export class ServerFolder {
     const record = this.read();
     if (record?.port === undefined || record.home.path !== this.home().path) return undefined;
     return isAlive(record.server) ? { ...record, port: record.port } : undefined;
+  }
+
+  /** Throws if the record is damaged and its server may still run, since two servers would ruin one store. */
+  requireNoStray(): void {
+    if (!existsSync(this.#record) || !existsSync(this.log)) return;
+    if (ServerRecord.safeParse(jsonOf(readFileSync(this.#record, 'utf8'))).success) return;
+    const pid = /^\[(\d+)\]/.exec(readFileSync(this.log, 'utf8'))?.[1];
+    if (!pid || !identify(Number(pid))) return;
+    const advice = `End the team's other commands, and that process if it is a nats-server. Then delete the file; it holds none of the team's data`;
+    const message = `${this.#record} is damaged, and process ${pid} may be the server that it named. ${advice}.`;
+    throw new TroupeError('damaged-record', message);
   }
 
   write(record: ServerRecord): void {

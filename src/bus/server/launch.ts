@@ -34,10 +34,8 @@ export async function launchServer(
 }
 
 async function launchOn(port: number, folder: ServerFolder, binary: ServerBinary, token: string): Promise<ReadyServer> {
-  const child = spawnGated(
-    [binary.path, '--config', folder.config, '--store_dir', folder.path, `--port=${port}`],
-    folder,
-  );
+  // With a relative path the store follows a folder that is moved, and nothing is made at the old place.
+  const child = spawnGated([binary.path, '--config', folder.config, '--store_dir=.', `--port=${port}`], folder);
   await once(child, 'spawn');
   const server = identify(child.pid ?? 0);
   if (!server) throw cannotStart(folder, 'it ended at once');

@@ -4,7 +4,8 @@ import { codeOf, messageOf, TroupeError } from '../../common/errors.js';
 import { atExit } from '../../system/at-exit.js';
 import { blockUntil } from '../../system/block.js';
 import { pruneClaims } from '../../system/claims.js';
-import { newClaim, type ProcessIdentity } from '../../system/identity.js';
+import { folderGone } from '../../system/folders.js';
+import { isAlive, newClaim, type ProcessIdentity } from '../../system/identity.js';
 import { tryLock, withLock } from '../../system/lock.js';
 import { findServer } from './binary.js';
 import type { ReadyServer, ServerFolder } from './folder.js';
@@ -96,8 +97,9 @@ export class ServerUser {
 
   async #replace(): Promise<ReadyServer> {
     const recorded = this.folder.read();
-    // If it lives, its starter died early or its folder has moved. A gentle stop would write to the old place.
+    // If it lives, its starter died early or its folder has moved. A gentle stop may write to the old place.
     if (recorded) killServer(recorded.server);
+    else if (!this.#last || isAlive(this.#last.server)) this.folder.requireNoStray();
     return launchServer(
       this.folder,
       await findServer(this.notify),
@@ -137,12 +139,7 @@ export class ServerUser {
 
   #assertJoined(): void {
     if (this.#leaving) throw new TroupeError('server-left', 'This team is closed; open it again to use its server.');
-    if (!this.#isClaimed()) {
-      throw new TroupeError(
-        'state-gone',
-        `${this.folder.path} was moved or removed while in use; run the command again.`,
-      );
-    }
+    if (!this.#isClaimed()) throw folderGone(this.folder.path);
   }
 
   #explained(error: unknown): unknown {

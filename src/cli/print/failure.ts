@@ -7,7 +7,7 @@ import { Interrupted } from '../invocation.js';
 
 const FULL_DISK = new Set(['ENOSPC', 'EDQUOT']);
 // These end a command that may already have done work.
-const LOST_ON_THE_WAY = new Set(['storage', 'nats-closed', 'nats-moved', 'update-failed']);
+const LOST_ON_THE_WAY = new Set(['storage', 'nats-closed', 'nats-moved', 'state-gone', 'update-failed']);
 
 /** Says why a command could not go on, and returns its exit code. A stack is shown only with `TROUPE_DEBUG`. */
 export function printFailure(error: unknown, json: boolean): number {

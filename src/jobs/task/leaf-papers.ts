@@ -1,4 +1,4 @@
-import { lstat, mkdir, readFile, writeFile } from 'node:fs/promises';
+import { lstat, readFile, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { slug } from '../../common/slug.js';
 import { bullets } from '../../contract/manifest/markup.js';
@@ -6,6 +6,7 @@ import { describeEvidence } from '../../evidence/describe.js';
 import type { StepReport } from '../../machines/step.js';
 import { logFolder } from '../../store/logs.js';
 import { writeManifest } from '../../store/manifest.js';
+import { makeFolder } from '../../system/folders.js';
 import { redactor, withKeys } from '../../system/redact.js';
 import type { TaskStep } from './task-step.js';
 
@@ -32,7 +33,7 @@ export async function keepPapers(step: TaskStep, left: ReadonlyMap<string, strin
   const { home } = runtime.session;
   const papers = new Map([['completion.md', completion(step, report)], ...left]);
   const kept = logFolder(home, plan.run, plan.stored.mission?.id ?? task.id);
-  await mkdir(kept, { recursive: true });
+  makeFolder(kept);
   for (const [name, text] of papers) await writeFile(join(kept, `${slug(task.id)}-${order.launch}-${name}`), text);
   if (plan.stored.mission) return;
   const shown = `outputs/${slug(task.id)}`;

@@ -1,3 +1,4 @@
+import { codeOf, messageOf } from '../../common/errors.js';
 import { isInside, matchesAny } from '../../contract/paths/boundary.js';
 import { MOST_PATHS } from '../../evidence/caps.js';
 import type { Work } from '../../machines/step.js';
@@ -43,7 +44,11 @@ export async function startingFiles(step: TaskStep): Promise<Start> {
 
 export async function savedByEarlierHost({ job, runtime, savedRef, order }: TaskStep): Promise<Work | undefined> {
   if (!job.resumed) return undefined;
-  await (await runtime.worktrees()).salvage();
+  await (await runtime.worktrees()).salvage().catch((error: unknown) => {
+    // Nobody can tell whose work that worktree holds, so no task fails for it.
+    if (codeOf(error) !== 'damaged-record') throw error;
+    runtime.session.notify(`warning: ${messageOf(error)}`);
+  });
   const commit = await (await runtime.repository()).readRef(savedRef);
   return commit ? { base: commit, commit, ref: savedRef, changed: true, conflicts: order.from?.conflicts } : undefined;
 }

@@ -1,10 +1,11 @@
-import { mkdir, writeFile } from 'node:fs/promises';
+import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { z } from 'zod';
 import { recordKey, recordSchema } from '../../../actors/record.js';
 import { slug } from '../../../common/slug.js';
 import { type Errand, type ErrandResult, resultIn } from '../../../contract/errand.js';
 import { evidenceSchema } from '../../../evidence/evidence.js';
+import { makeFolder } from '../../../system/folders.js';
 import type { Runtime } from '../../shared/runtime.js';
 
 type Place = Errand['results'][number];
@@ -37,7 +38,7 @@ export async function resultsOf(runtime: Runtime, places: readonly Place[]): Pro
 /** Resolves with the file's path. */
 export async function writeResult(folder: string, name: string, value: unknown): Promise<string> {
   const file = join(folder, 'results', `${slug(name)}.json`);
-  await mkdir(join(folder, 'results'), { recursive: true });
+  makeFolder(join(folder, 'results'));
   await writeFile(file, `${JSON.stringify(value, null, 2)}\n`);
   return file;
 }

@@ -1,0 +1,97 @@
+import { readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { basename, join } from 'node:path';
+import { expect, test } from 'vitest';
+import { gate } from '../support/gate.js';
+import { sharedServer } from '../support/shared-server.js';
+import { type World, world, writes } from '../support/world.js';
+import { fileAt, task } from './support.js';
+
+const GARBAGE = '{"for\0\0\0';
+const stateOf = ({ dir }: World, path: string) => join(dir, '.git/troupe', path);
+const poolOf = (here: World) =>
+  join(here.env.TROUPE_CACHE_DIR, 'worktrees', readFileSync(stateOf(here, 'worktree-pool'), 'utf8'));
+const run = (here: World) => here.troupe('run', here.contract({ tasks: [writes('one')] }), '--solo', '--json');
+
+/** Kills the command while its worker has written a file that is not saved yet. */
+async function killedAtWork(here: World) {
+  const held = await gate();
+  const tasks = [task('one', 'one', { run: `echo try >> one; ${held.wait}` })];
+  const { child, ended } = here.start('run', here.contract({ tasks }), '--solo');
+  await held.reached();
+  child.kill('SIGKILL');
+  await ended;
+  held.open();
+}
+
+test.for(['', GARBAGE, '{"format":1}'])("a team.json of %j is named, with the way to the team's name", async (text) => {
+  const here = world();
+  await here.troupe('members');
+  const file = stateOf(here, 'team.json');
+  writeFileSync(file, text);
+  const { code, json } = await here.troupe('members', '--json');
+  const [{ message }] = json.errors;
+  expect([code, json.errors[0].code, readFileSync(file, 'utf8')]).toEqual([2, 'damaged-record', text]);
+  expect(message).toContain(file);
+  expect(readdirSync(/ in (\S+streams)/.exec(message)[1]).join()).toMatch(/troupe_\S+_state/);
+  writeFileSync(file, /\{.*\}/.exec(message)[0].replace('NAME', basename(here.dir)));
+  expect((await here.troupe('members')).code).toBe(0);
+});
+
+test.for(['', GARBAGE])('a clone id of %j is named, and never replaced unasked', async (text) => {
+  const { url } = await sharedServer();
+  const here = world();
+  await here.troupe('members', '--nats', url);
+  const file = stateOf(here, 'clone');
+  writeFileSync(file, text);
+  expect(await here.troupe('members', '--nats', url)).toMatchObject({ code: 2, stderr: expect.stringContaining(file) });
+  rmSync(file);
+  expect((await here.troupe('members', '--nats', url)).code).toBe(0);
+});
+
+test('files that hold nothing of worth are made again', async () => {
+  const here = world();
+  await run(here);
+  const pool = poolOf(here);
+  const kept = ['nats/server.json', 'nats/nats.conf', 'nats/lock', 'worktree-pool.lock', 'processes'];
+  const cached = ['owner', '1.lock', '1/dependencies.json', '1/index'];
+  for (const file of [...kept.map((path) => stateOf(here, path)), ...cached.map((path) => join(pool, path))]) {
+    rmSync(file, { recursive: true, force: true });
+    writeFileSync(file, GARBAGE);
+  }
+  expect((await run(here)).json).toMatchObject({ status: 'accepted', tasks: [{ attempts: 1 }] });
+  expect(readdirSync(pool).sort()).toEqual(['1', 'owner']);
+});
+
+test("a living server's damaged record does not lead to a second server on its store", async () => {
+  const here = world();
+  const team = await here.team();
+  const file = stateOf(here, 'nats/server.json');
+  const { server } = JSON.parse(readFileSync(file, 'utf8'));
+  writeFileSync(file, GARBAGE);
+  const { code, stderr } = await here.troupe('members');
+  expect([code, stderr.includes(file), stderr.includes(`process ${server.pid}`)]).toEqual([2, true, true]);
+  await team.close();
+  expect((await here.troupe('members')).code).toBe(0);
+});
+
+test("unsaved work is found although the pool's name and the process ledger are damaged", async () => {
+  const here = world();
+  await killedAtWork(here);
+  for (const name of readdirSync(stateOf(here, 'processes')))
+    writeFileSync(stateOf(here, `processes/${name}`), GARBAGE);
+  writeFileSync(stateOf(here, 'worktree-pool'), GARBAGE);
+  expect(fileAt(here, (await here.troupe('resume', '--json')).json.head, 'one')).toBe('try\ntry');
+});
+
+test.for(['', GARBAGE])('a worktree whose lease is %j is named and left alone, and work goes on', async (text) => {
+  const here = world();
+  await killedAtWork(here);
+  const slot = join(poolOf(here), '1');
+  writeFileSync(join(slot, 'lease.json'), text);
+  expect(await here.troupe('resume')).toMatchObject({ code: 0, stderr: expect.stringContaining('lease.json') });
+  const { code, stderr } = await here.troupe('clean');
+  expect([code, stderr]).toEqual([2, expect.stringMatching(/1\/lease\.json is damaged[\s\S]*then delete it/)]);
+  expect(readFileSync(join(slot, 'work/one'), 'utf8')).toBe('try\n');
+  rmSync(slot, { recursive: true });
+  expect((await here.troupe('clean')).code).toBe(0);
+});
