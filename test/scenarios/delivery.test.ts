@@ -78,6 +78,24 @@ test('`apply` changes nothing while the merged tree fails or a file is in the wa
   expect(readFileSync(join(here.dir, 'one'), 'utf8')).toBe('one\n');
 });
 
+test('an update tries a failed task again by itself, though its caller is gone', async () => {
+  const here = guarded({ limit: '1\n' });
+  const team = await here.team();
+  const { run } = await team.run(
+    { tasks: [writes('one', 'one', { retries: 0, ...checks('grep 1 limit') })] },
+    { solo: true },
+  );
+  await userCommits(here, { limit: '2\n' });
+  expect((await team.update()).status).toBe('failed');
+  await userCommits(here, { limit: '1\n' });
+
+  const updating = team.update({ onEvent: ({ type }) => type === 'run.running' && team.close() });
+  await expect(updating).rejects.toThrow();
+  await team.close();
+  const next = await here.team();
+  expect((await next.resume({ run })).status).toBe('accepted');
+});
+
 test('a command that one update broke gets the conflict of the next, and does its task again on top', async () => {
   const here = guarded({ list: 'start\n', limit: '1\n' });
   const team = await here.team();

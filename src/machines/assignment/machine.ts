@@ -98,6 +98,7 @@ export function assignmentMachine(plan: Plan): AnyStateMachine {
           cancel: { actions: ['noteCancel', 'stopStep'] },
         },
       },
+      // First what the step's outcome calls for, and for one that passed, what stage comes next.
       reported: {
         always: [
           { guard: 'isCancelled', target: 'cancelled' },
@@ -112,6 +113,11 @@ export function assignmentMachine(plan: Plan): AnyStateMachine {
           { guard: { type: 'outcomeIs', params: ['blocked'] }, target: 'stuck' },
           { guard: { type: 'outcomeIs', params: ['hopeless'] }, target: 'failed', actions: 'failByReport' },
           { guard: { type: 'outcomeIs', params: ['failed'] }, target: 'climbing', actions: 'failByReport' },
+          { target: 'passed' },
+        ],
+      },
+      passed: {
+        always: [
           { guard: 'declaredPaths', target: 'admitting' },
           { guard: 'hasFinishedRounds', target: 'admitting', actions: 'checkLeavesWork' },
           {

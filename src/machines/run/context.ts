@@ -19,6 +19,8 @@ export const runSchema = z.object({
   issued: z.boolean(),
   /** How often a map's time limit was begun. */
   clocks: z.number().optional(),
+  /** Tasks that had failed before an update, and that it has not reopened. Its commits may be what mends them. */
+  untried: z.array(z.number()).optional(),
   /** Set once the run is being brought to an end. */
   ending: z.object({ as: z.enum(['failed', 'cancelled']), reason: z.string() }).optional(),
   failure: failureSchema.optional(),
@@ -40,6 +42,10 @@ export function withStanding(standings: string, index: number, standing: Standin
   return index < standings.length
     ? standings.slice(0, index) + MARKS[standing] + standings.slice(index + 1)
     : standings;
+}
+
+export function opened({ standings }: Run, indexes: readonly number[]): Pick<Run, 'standings'> {
+  return { standings: indexes.reduce((marks, index) => withStanding(marks, index, 'open'), standings) };
 }
 
 export function tasksThatAre({ standings }: Run, ...wanted: Standing[]): number[] {

@@ -107,6 +107,7 @@ export function runMachine(plan: Plan): AnyStateMachine {
           },
           settled: {
             always: [
+              { guard: 'hasUntried', target: 'working', actions: 'retryUntried' },
               { guard: 'isComplete', target: 'integrating' },
               { guard: 'wasCancelled', target: '#run.cancelled' },
               { target: '#run.failed' },
@@ -125,7 +126,7 @@ export function runMachine(plan: Plan): AnyStateMachine {
           },
           // The merge is brief, and its conflicts must reach their owners, so it cannot be cancelled.
           updating: {
-            entry: 'update',
+            entry: ['noteUntried', 'update'],
             on: { 'queue.updated': { target: 'working', actions: 'reopen' }, 'run.cancel': {} },
           },
         },

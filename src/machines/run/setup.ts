@@ -7,6 +7,7 @@ import { isFor, refuse, waitIdOf } from '../steering/waits.js';
 import {
   afterDecision,
   doomed,
+  opened,
   type PrepareOrder,
   queueStandards,
   type Run,
@@ -38,6 +39,7 @@ export function runSetup(plan: Plan) {
         isFor(event, waitId(context)) &&
         (event.command ?? event.junit) !== undefined,
       isSettled: ({ context }) => !someTaskIs(context, 'open'),
+      hasUntried: ({ context }) => !context.ending && Boolean(context.untried?.length),
       isComplete: ({ context }) => !context.ending && !someTaskIs(context, 'failed', 'blocked', 'cancelled'),
       wasCancelled: ({ context }) =>
         context.ending
@@ -96,9 +98,9 @@ export function runSetup(plan: Plan) {
         assertEvent(event, 'report');
         const standings = withStanding(context.standings, event.index, event.state);
         const isFirstFailure = plan.stored.mission && event.state === 'failed' && !context.failure;
-        return isFirstFailure
-          ? { standings, failure: { reason: `Its leaf ${event.task} failed: ${event.reason}`, evidence: [] } }
-          : { standings };
+        const failure = { reason: `Its leaf ${event.task} failed: ${event.reason}`, evidence: [] };
+        const untried = context.untried?.filter((index) => index !== event.index);
+        return { standings, untried, ...(isFirstFailure && { failure }) };
       }),
       nextClock: assign({ clocks: ({ context }) => (context.clocks ?? 0) + 1 }),
       startClock: (args) => perform(args, say.startClock(plan, args.context)),
@@ -130,8 +132,7 @@ export function runSetup(plan: Plan) {
           context.ending?.as === 'failed'
             ? tasksThatAre(context, 'cancelled').filter((index) => !plan.task(index).sideEffect)
             : [];
-        const standings = stopped.reduce((marks, index) => withStanding(marks, index, 'open'), context.standings);
-        enqueue.assign({ ending: undefined, failure: undefined, standings });
+        enqueue.assign({ ending: undefined, failure: undefined, untried: undefined, ...opened(context, stopped) });
         enqueue((args) => perform(args, say.show(plan, 'running'), say.tellEach(plan, stopped, { type: 'retry' })));
         // The run may have ended while its branch could not move.
         if (plan.stored.git) enqueue((args) => perform(args, toQueue(plan, { type: 'queue.resume' })));
@@ -148,6 +149,14 @@ export function runSetup(plan: Plan) {
         assertEvent(args.event, 'run.update');
         perform(args, say.show(plan, 'running'), toQueue(plan, { type: 'queue.update', commit: args.event.commit }));
       },
+      noteUntried: assign({
+        untried: ({ context }) => tasksThatAre(context, 'failed').filter((index) => !plan.task(index).sideEffect),
+      }),
+      retryUntried: enqueueActions(({ context, enqueue }) => {
+        const { untried = [] } = context;
+        enqueue.assign({ untried: undefined, ...opened(context, untried) });
+        enqueue((args) => perform(args, say.tellEach(plan, untried, { type: 'retry' })));
+      }),
       noteIntegration: enqueueActions(({ event, enqueue }) => {
         assertEvent(event, 'queue.integrated');
         const { evidence, blob, failure } = event;
@@ -160,9 +169,8 @@ export function runSetup(plan: Plan) {
       reopen: enqueueActions(({ context, event, enqueue }) => {
         assertEvent(event, ['queue.integrated', 'queue.updated']);
         const repairs = event.type === 'queue.updated' ? event.repairs : event.repair ? [event.repair] : [];
-        enqueue.assign({
-          standings: repairs.reduce((marks, { index }) => withStanding(marks, index, 'open'), context.standings),
-        });
+        const indexes = repairs.map(({ index }) => index);
+        enqueue.assign(opened(context, indexes));
         enqueue((args) => perform(args, say.reopen(plan, repairs)));
       }),
     },

@@ -1,14 +1,12 @@
 import { TroupeError } from '../../common/errors.js';
 import { parts } from '../../machines/plan.js';
-import { limitsFor } from '../../machines/steering/plan.js';
 import { queueState } from '../../store/queue-state.js';
-import { type RunReport, runReport, type TaskReport } from '../../views/run-report.js';
+import { type RunReport, runReport } from '../../views/run-report.js';
 import type { RunView } from '../../views/run-view.js';
 import type { Hosting } from '../hosting.js';
 import { checkOptions } from '../options.js';
-import { currentView, drive, type WaitOptions } from './drive.js';
-import { post } from './post.js';
-import { type RunLimits, steer } from './steer.js';
+import { currentView, type WaitOptions } from './drive.js';
+import { goOn, type RunLimits } from './steer.js';
 
 export interface DeliverOptions extends Pick<WaitOptions, 'onEvent'>, RunLimits {
   run?: string;
@@ -38,14 +36,10 @@ export async function update(hosting: Hosting, options: DeliverOptions): Promise
   }
   // It throws where the two share no history.
   await repository.mergeBase(commit, view.head);
-  let report = await drive(hosting, view.run, { onEvent: options.onEvent }, () =>
-    post(hosting, view.run, [...limitsFor(view, options), [parts.run(view.plan), { type: 'run.update', commit }]]),
-  );
-  // The new commits may be what mends a task that an earlier update broke.
-  const isUntried = ({ id, state, attempts }: TaskReport): boolean =>
-    state === 'failed' && view.tasks.some((was) => was.id === id && was.attempts === attempts);
-  if (report.tasks.some(isUntried))
-    report = await steer(hosting, { verb: 'retry', task: undefined }, { ...options, run: view.run });
+  const report = await goOn(hosting, view, [[parts.run(view.plan), { type: 'run.update', commit }]], {
+    ...options,
+    wait: true,
+  });
   if (report.status !== 'accepted' || (await repository.isAncestor(commit, report.head ?? ''))) return report;
   throw new TroupeError(
     'update-failed',

@@ -3,11 +3,11 @@
 import { TroupeError } from '../../common/errors.js';
 import type { GoalMail } from '../../machines/goal/protocol.js';
 import { parts } from '../../machines/plan.js';
-import { type RunReport, runReport } from '../../views/run-report.js';
+import type { RunReport } from '../../views/run-report.js';
 import type { GoalView, RunView } from '../../views/run-view.js';
 import type { Hosting } from '../hosting.js';
 import { reportOn } from '../reading.js';
-import { currentView, drive, type WaitOptions } from './drive.js';
+import { drive, viewAfter, type WaitOptions, waitFor } from './drive.js';
 import { post } from './post.js';
 
 type Target = Pick<GoalView, 'plan' | 'yields'>;
@@ -20,28 +20,18 @@ export function tellGoal(hosting: Hosting, { plan }: Target, mail: GoalMail): Pr
 export async function driveGoal(
   hosting: Hosting,
   target: Target & { run: string },
-  { wait = true, onEvent }: WaitOptions,
+  options: WaitOptions,
   mail: GoalMail,
 ): Promise<RunReport> {
-  const follower = hosting.watcher.follow(target.run);
-  await follower.current();
-  if (onEvent) follower.on('event', onEvent);
-  const told = tellGoal(hosting, target, mail).then(() => hosting.host.jobs.drive(target.yields));
-  const rested = told.then(() => untilRest(hosting, target)).finally(() => onEvent && follower.off('event', onEvent));
-  if (wait) return rested;
-  rested.catch(() => {});
-  await told;
-  return runReport(await currentView(hosting, target.run), true);
+  await hosting.watcher.follow(target.run).current();
+  const begin = (): Promise<void> => tellGoal(hosting, target, mail).then(() => hosting.host.jobs.drive(target.yields));
+  return waitFor(hosting, target.run, options, begin, () => afterPlanning(hosting, target));
 }
 
-async function untilRest(hosting: Hosting, { run, plan, yields }: Target & { run: string }): Promise<RunReport> {
-  const { host, watcher, session } = hosting;
-  const isPlanned = ({ goal }: RunView): boolean => goal?.plan !== plan || goal.state !== 'planning';
-  await currentView(hosting, run);
-  await watcher.follow(run).until(isPlanned, session.bus.signal);
-  const view = await currentView(hosting, run);
+async function afterPlanning(hosting: Hosting, { run, plan, yields }: Target & { run: string }): Promise<RunReport> {
+  const view = await viewAfter(hosting, run, ({ goal }) => goal?.plan !== plan || goal.state !== 'planning');
   const { goal } = view;
-  if (goal?.amends) await host.jobs.stopDriving(yields);
+  if (goal?.amends) await hosting.host.jobs.stopDriving(yields);
   const isApproved = goal?.state === 'launching' || goal?.state === 'approved';
   const report = isApproved || !goal?.amends ? await drive(hosting, run, {}) : await standing(hosting, view);
   if (report.goal?.amends && report.goal.state === 'failed')

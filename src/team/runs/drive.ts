@@ -24,27 +24,43 @@ export async function currentView({ host, session, watcher }: Hosting, typed?: s
 }
 
 /** Does a run's work on this host, after `act` has had its say, until the run has ended or waits for a person. */
-export async function drive(
+export function drive(
+  hosting: Hosting,
+  run: string,
+  options: WaitOptions,
+  act?: () => Promise<unknown>,
+): Promise<RunReport> {
+  const begin = (): Promise<unknown> => hosting.host.jobs.drive(run).then(act);
+  const report = waitFor(hosting, run, options, begin, () => untilRest(hosting, run));
+  if (options.wait === false) return report;
+  const { trigger } = hosting.watcher.store;
+  trigger.waitBegan({ run });
+  return report.finally(() => trigger.waitEnded({ run }));
+}
+
+/** What `WaitOptions` mean: the caller waits for `begin` in any case, and for `rest` unless told not to. */
+export async function waitFor(
   hosting: Hosting,
   run: string,
   { wait = true, onEvent }: WaitOptions,
-  act?: () => Promise<unknown>,
+  begin: () => Promise<unknown>,
+  rest: () => Promise<RunReport>,
 ): Promise<RunReport> {
   const follower = hosting.watcher.follow(run);
   if (onEvent) follower.on('event', onEvent);
-  const resting = (async () => {
-    await hosting.host.jobs.drive(run);
-    await act?.();
-  })();
-  const rested = resting.then(() => untilRest(hosting, run)).finally(() => onEvent && follower.off('event', onEvent));
-  if (wait) {
-    const { trigger } = hosting.watcher.store;
-    trigger.waitBegan({ run });
-    return rested.finally(() => trigger.waitEnded({ run }));
-  }
+  const begun = begin();
+  const rested = begun.then(rest).finally(() => onEvent && follower.off('event', onEvent));
+  if (wait) return rested;
   rested.catch(() => {});
-  await resting;
+  await begun;
   return runReport(await currentView(hosting, run), true);
+}
+
+/** A run's view, once `test` has held for it. */
+export async function viewAfter(hosting: Hosting, run: string, test: (view: RunView) => boolean): Promise<RunView> {
+  await currentView(hosting, run);
+  await hosting.watcher.follow(run).until(test, hosting.session.bus.signal);
+  return currentView(hosting, run);
 }
 
 async function untilRest(hosting: Hosting, run: string): Promise<RunReport> {

@@ -14,7 +14,7 @@ import type { RunView } from '../../views/run-view.js';
 import type { Hosting } from '../hosting.js';
 import { checkOptions } from '../options.js';
 import { isDriven } from '../reading.js';
-import { currentView, drive, type WaitOptions } from './drive.js';
+import { currentView, drive, viewAfter, type WaitOptions } from './drive.js';
 import { driveGoal, tellGoal } from './drive-goal.js';
 import { post } from './post.js';
 
@@ -93,9 +93,8 @@ async function stop(
   await post(hosting, run, letters);
   if (task === undefined || !(await isDriven(hosting.session, run))) return drive(hosting, run, options);
   // The rest of the run is in good hands, and may take hours.
-  const hasStopped = ({ tasks }: RunView): boolean => isOver(taskNamed(tasks, task));
-  if (options.wait !== false) await hosting.watcher.follow(run).until(hasStopped, hosting.session.bus.signal);
-  return runReport(await currentView(hosting, run), true);
+  const hasStopped = ({ tasks }: RunView): boolean => options.wait === false || isOver(taskNamed(tasks, task));
+  return runReport(await viewAfter(hosting, run, hasStopped), true);
 }
 
 /** Throws if the run has function tasks that neither this process nor another could do. */
