@@ -10,7 +10,6 @@ import { runEventSchema } from '../src/machines/events.js';
 import { memberTools } from '../src/mcp/member-tools.js';
 import { runTools } from '../src/mcp/run-tools.js';
 import { steeringTools } from '../src/mcp/steering-tools.js';
-import { actSchema } from '../src/web/acts.js';
 import { api } from '../src/web/api.js';
 import { type World, world, writes } from './support/world.js';
 

@@ -17,7 +17,7 @@ interface Files {
   branch: ResultBranch;
 }
 
-/** Stands in for a shared disk, on a server that other machines may reach. Troupe's own server has no sharedFiles. */
+/** Stands in for a shared disk, on a server that other machines may reach. Troupe's own server needs none. */
 export class SharedFiles {
   readonly logs: SharedLogs;
   private files: Promise<Files> | undefined;

@@ -3,7 +3,7 @@
 import { z } from 'zod';
 import { agentKinds } from './agent-kinds.js';
 import { storedChecks } from './check-kinds.js';
-import { delegationSchema, errandSchema } from './errand.js';
+import { delegationSchema, resultLeafSchema } from './result-leaf.js';
 
 const strings = z.array(z.string());
 
@@ -59,7 +59,8 @@ export const taskSchema = z.object({
   allowEmpty: z.boolean(),
   /** Never repeated unasked, and its checks run once. */
   sideEffect: z.boolean(),
-  errand: errandSchema.optional(),
+  /** Set on a result leaf. */
+  errand: resultLeafSchema.optional(),
   delegation: delegationSchema.optional(),
 });
 export type Task = z.infer<typeof taskSchema>;

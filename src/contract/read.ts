@@ -22,15 +22,15 @@ export function readContractFile(file: string, options: ReadOptions = {}): Promi
 export function readContractText(text: string, file: string, options: ReadOptions = {}): Promise<Reading> {
   return orRefusal(async () => {
     const clean = cleanText(text, file);
-    const surroundings = {
+    const context = {
       ...options,
       base: await readSettingsFile(options.root),
       ownPath: pathInside(options.root, file),
     };
     const source = PLAN_FILE.test(file) ? undefined : dataIn(clean, file);
-    if (source && isContract(source.value, file)) return validate(source, surroundings);
+    if (source && isContract(source.value, file)) return validate(source, context);
     const { importPlan } = await import('./imports/import-plan.js');
-    return importPlan({ file, text: clean, source }, surroundings);
+    return importPlan({ file, text: clean, source }, context);
   });
 }
 

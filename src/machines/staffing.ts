@@ -24,7 +24,7 @@ export function reviewerAgent(task: Task, settings: Settings, agentWrote: boolea
   return workerAgent(task, settings) ?? namedByOwner(task, settings) ?? settings.defaultAgent;
 }
 
-/** Whether its files are recorded: all but an errand that only reads, and a function with no files and no command. */
+/** Whether its files are recorded: all but a result leaf that only reads, and a function with no files and no command. */
 export function needsWorktree({ worker, outputs, allowedPaths, checks, errand }: Task): boolean {
   if (errand?.reads) return false;
   return (

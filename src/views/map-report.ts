@@ -1,11 +1,11 @@
 import { z } from 'zod';
-import { type ErrandResult, resultIn, resultText } from '../contract/errand.js';
+import { type ReportedResult, resultIn, resultText } from '../contract/result-leaf.js';
 import { type Contradiction, contradictions } from '../machines/contradictions.js';
 import type { MapMode } from '../machines/map/mode.js';
 import { synthesise } from '../machines/map/synthesis.js';
 import type { RunView, TaskView } from './run-view.js';
 
-export type MapResult = Omit<ErrandResult, 'status' | 'summary' | 'remaining'>;
+export type MapResult = Omit<ReportedResult, 'status' | 'summary' | 'remaining'>;
 
 /** What a map adds to its run's report. */
 export interface MapOutcome {

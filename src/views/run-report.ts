@@ -38,7 +38,7 @@ export interface RunReport extends Partial<MapOutcome> {
   base: string | null;
   head: string | null;
   tasks: TaskReport[];
-  /** `usd` is null unless every launch reported its cost. */
+  /** `usd` is null unless every call reported its cost. */
   usage: Usage;
   spending: Spending[];
   checks: RunView['checks'];

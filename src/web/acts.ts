@@ -6,7 +6,7 @@ const words = z.string().trim().min(1);
 const about = { run: z.string(), task: z.string().optional(), waitId: z.string().optional() };
 
 /** What a person can do from the page. */
-export const actSchema = z.discriminatedUnion('act', [
+export const pageActionSchema = z.discriminatedUnion('act', [
   z.strictObject({ act: z.literal('approve'), ...about, done: z.boolean().optional(), narrow: words.optional() }),
   z.strictObject({ act: z.literal('reject'), ...about, reason: words.optional() }),
   z.strictObject({ act: z.literal('answer'), ...about, text: words }),
@@ -15,10 +15,10 @@ export const actSchema = z.discriminatedUnion('act', [
   z.strictObject({ act: z.literal('settle'), question: z.string(), approve: z.boolean(), text: words.optional() }),
   z.strictObject({ act: z.literal('send'), member: z.string(), text: words }),
 ]);
-export type Act = z.infer<typeof actSchema>;
+export type PageAction = z.infer<typeof pageActionSchema>;
 
 /** Resolves once the team has taken it in. The work that follows goes on in this process. */
-export async function perform(team: Team, act: Act): Promise<unknown> {
+export async function perform(team: Team, act: PageAction): Promise<unknown> {
   if (act.act === 'send') return team.send(act.member, act.text);
   if (act.act === 'settle') return team.settle(act.question, { approve: act.approve, text: act.text }, { wait: false });
   const options = { run: act.run, wait: false, waitId: 'waitId' in act ? act.waitId : undefined };

@@ -9,7 +9,7 @@ import { printable } from '../common/printable.js';
 import type { Team } from '../team/team.js';
 import { taskIn } from '../team/watching/task-work.js';
 import { answerOf } from '../views/map-report.js';
-import { actSchema, perform } from './acts.js';
+import { pageActionSchema, perform } from './acts.js';
 import { feed } from './feed.js';
 import type { RunAnswer, RunChecks } from './protocol.js';
 import { costReport, detailOf, headOf, seen } from './rows.js';
@@ -81,7 +81,7 @@ export function api(team: Team): Hono {
       const body: unknown = await context.req.json().catch(() => {
         throw new TroupeError('bad-argument', 'The request is not JSON.');
       });
-      await perform(team, parseArgument('The request', actSchema, body));
+      await perform(team, parseArgument('The request', pageActionSchema, body));
       return context.json({ ok: true });
     });
 }

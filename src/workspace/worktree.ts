@@ -17,7 +17,7 @@ import type { LeaseRequest, Repository, Worktree } from './workspace.js';
 
 const COMMAND_TIMEOUT_MS = 30 * 60_000;
 
-interface Surroundings {
+interface WorktreeOptions {
   repository: Repository;
   supervisor: Supervisor;
   env: Environment;
@@ -36,9 +36,9 @@ export class LeasedWorktree implements Worktree {
   constructor(
     private readonly slot: Slot,
     private readonly request: LeaseRequest,
-    private readonly around: Surroundings,
+    private readonly options: WorktreeOptions,
   ) {
-    this.checkout = slot.checkout(around.repository);
+    this.checkout = slot.checkout(options.repository);
     this.dir = this.checkout.dir;
   }
 
@@ -60,7 +60,7 @@ export class LeasedWorktree implements Worktree {
   async record(): Promise<string> {
     this.assertHeld();
     const tree = this.recording.then(() =>
-      recordWithSubmodules(this.checkout, this.around.repository.root, this.unrecorded),
+      recordWithSubmodules(this.checkout, this.options.repository.root, this.unrecorded),
     );
     this.recording = tree.catch(() => {});
     return tree;
@@ -79,7 +79,7 @@ export class LeasedWorktree implements Worktree {
   }
 
   async settleLockfiles(): Promise<void> {
-    const { repository } = this.around;
+    const { repository } = this.options;
     const before = await this.record();
     await this.dependencies?.settleLockfiles();
     const after = await this.record();
@@ -137,7 +137,7 @@ export class LeasedWorktree implements Worktree {
 
   private handOver(head: string, treeish: string, unrecorded: string[]): Promise<void> {
     this.unrecorded = unrecorded;
-    const { inheritance } = this.around;
+    const { inheritance } = this.options;
     return makePrivateGit(this.checkout, { head, isChanged: head !== treeish, unrecorded, inheritance });
   }
 
@@ -151,21 +151,21 @@ export class LeasedWorktree implements Worktree {
 
   private moveTo(treeish: string, kept: readonly string[]): Promise<string[]> {
     this.request.signal.throwIfAborted();
-    return moveWithSubmodules(this.checkout, this.around.repository.root, treeish, kept);
+    return moveWithSubmodules(this.checkout, this.options.repository.root, treeish, kept);
   }
 
   private site(files: string[]): Site {
-    const { root, commonDir } = this.around.repository;
+    const { root, commonDir } = this.options.repository;
     // The install of a linked worktree may have come from the main checkout, and point there.
     const checkouts = basename(commonDir) === '.git' ? [root, dirname(commonDir)] : [root];
     const moves = checkouts.map((checkout) => [checkout, this.dir] as const);
-    return { root, dir: this.dir, files, env: this.around.env, moves, signal: this.request.signal };
+    return { root, dir: this.dir, files, env: this.options.env, moves, signal: this.request.signal };
   }
 
   private async run(command: string | Command, path: string): Promise<void> {
     const { log, signal } = this.request;
-    const env = { ...this.around.env, ...this.env };
-    const result = await this.around.supervisor.run({
+    const env = { ...this.options.env, ...this.env };
+    const result = await this.options.supervisor.run({
       command,
       cwd: join(this.dir, path),
       env,

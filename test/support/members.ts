@@ -19,8 +19,8 @@ export function configure({ dir }: World, settings: object) {
 export async function thinkers(script: Script, files?: Record<string, string>, settings: object = {}) {
   const model = await scriptedModel(script);
   const here = files ? world(files) : worldIn(scratch());
-  const agents = { mind: scriptedAgent('openai-compatible', model) };
-  configure(here, { members, agents, default_agent: 'mind', review: false, ...settings });
+  const agents = { thinker: scriptedAgent('openai-compatible', model) };
+  configure(here, { members, agents, default_agent: 'thinker', review: false, ...settings });
   return { here, model };
 }
 

@@ -4,7 +4,7 @@ import { messageOf, TroupeError } from '../../common/errors.js';
 import { noUsage } from '../../common/usage.js';
 import { converse } from '../acp/session.js';
 import type { Agent, Ending } from '../agent.js';
-import { commandOf, cutShort } from '../programs/launch.js';
+import { commandOf, cutShort } from '../programs/command-line.js';
 import { probeCommand } from '../programs/probe.js';
 import type { Progress } from '../programs/run-program.js';
 import { faultOf } from '../provider-fault.js';

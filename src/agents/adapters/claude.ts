@@ -3,7 +3,7 @@ import { jsonOf } from '../../common/json.js';
 import { addUsage, noUsage, type Usage } from '../../common/usage.js';
 import type { AgentSettings } from '../../contract/model.js';
 import type { Agent, AgentCall, Tool } from '../agent.js';
-import { modelArgs } from '../programs/launch.js';
+import { modelArgs } from '../programs/command-line.js';
 import { type Ask, probeProgram } from '../programs/probe.js';
 import { type Program, runProgram } from '../programs/run-program.js';
 import { faultOf } from '../provider-fault.js';

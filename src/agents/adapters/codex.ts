@@ -5,7 +5,7 @@ import { z } from 'zod';
 import type { AgentSettings } from '../../contract/model.js';
 import type { Environment } from '../../system/process.js';
 import type { Agent, AgentCall } from '../agent.js';
-import { modelArgs } from '../programs/launch.js';
+import { modelArgs } from '../programs/command-line.js';
 import { type Ask, probeProgram } from '../programs/probe.js';
 import { type Progress, runProgram } from '../programs/run-program.js';
 import { faultOf } from '../provider-fault.js';

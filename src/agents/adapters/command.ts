@@ -4,7 +4,7 @@ import { noUsage } from '../../common/usage.js';
 import type { ProcessResult } from '../../system/process.js';
 import { redactor } from '../../system/redact.js';
 import type { Agent, Ending } from '../agent.js';
-import { commandOf, cutShort } from '../programs/launch.js';
+import { commandOf, cutShort } from '../programs/command-line.js';
 import { probeCommand } from '../programs/probe.js';
 import { readReport, reportedUsageSchema } from '../report.js';
 import { withToolServer } from '../tools/tool-server.js';

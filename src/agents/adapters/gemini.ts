@@ -7,7 +7,7 @@ import type { Environment, ProcessResult } from '../../system/process.js';
 import type { Agent, AgentCall, AgentOutcome, Ending } from '../agent.js';
 import { type GeminiSettings, userHome, userSettings, withGeminiHome } from '../gemini/home.js';
 import { recordedUsage } from '../gemini/usage.js';
-import { modelArgs } from '../programs/launch.js';
+import { modelArgs } from '../programs/command-line.js';
 import { probeProgram } from '../programs/probe.js';
 import { type Progress, runProgram } from '../programs/run-program.js';
 import { faultOf, passingFault } from '../provider-fault.js';

@@ -3,7 +3,7 @@ import { z } from 'zod';
 import { addUsage } from '../../common/usage.js';
 import type { Environment } from '../../system/process.js';
 import type { Agent } from '../agent.js';
-import { modelArgs } from '../programs/launch.js';
+import { modelArgs } from '../programs/command-line.js';
 import { probeProgram } from '../programs/probe.js';
 import { type Progress, runProgram } from '../programs/run-program.js';
 import { faultOf, passingFault } from '../provider-fault.js';

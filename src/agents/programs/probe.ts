@@ -5,8 +5,8 @@ import { type ProgramName, programs } from '../../contract/agent-kinds.js';
 import type { AgentSettings } from '../../contract/model.js';
 import type { Environment } from '../../system/process.js';
 import type { Readiness } from '../agent.js';
+import { commandOf, installAdvice } from './command-line.js';
 import { isInstalled } from './find-program.js';
-import { commandOf, installAdvice } from './launch.js';
 
 const PROBE_TIMEOUT_MS = 30_000;
 

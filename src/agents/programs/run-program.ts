@@ -4,7 +4,7 @@ import { noUsage, type Usage } from '../../common/usage.js';
 import type { AgentSettings } from '../../contract/model.js';
 import type { Environment, ProcessResult } from '../../system/process.js';
 import type { AgentCall, AgentOutcome, Ending } from '../agent.js';
-import { commandOf, cutShort, withAdvice } from './launch.js';
+import { commandOf, cutShort, withAdvice } from './command-line.js';
 
 /** A program may retry once on its own, within this time. Then Troupe takes over the wait, where a person sees it. */
 const RETRY_PATIENCE_MS = 30_000;

@@ -6,13 +6,13 @@ import { EXIT } from '../command.js';
 import type { Invocation } from '../invocation.js';
 import { goOn } from './go-on.js';
 
-type Act = (team: Team, options: SteerOptions) => Promise<RunReport>;
+type GoalCall = (team: Team, options: SteerOptions) => Promise<RunReport>;
 
 /**
  * As `goOn`, but on a terminal it asks for what a goal waits for, and goes on with that. Nothing is hosted while a
  * person thinks. With `planOnly`, a plan that waits for approval is the end.
  */
-export async function converse(invocation: Invocation, first: Act, planOnly = false): Promise<number> {
+export async function converse(invocation: Invocation, first: GoalCall, planOnly = false): Promise<number> {
   const mayAsk = process.stdin.isTTY && process.stdout.isTTY && !invocation.json;
   let last: RunReport | undefined;
   for (let act = first; ; ) {
@@ -31,9 +31,9 @@ export async function converse(invocation: Invocation, first: Act, planOnly = fa
 }
 
 /** Undefined on Ctrl-C, which leaves the goal waiting. */
-async function ask({ waitsFor, amends, proposal }: GoalView, signal: AbortSignal): Promise<Act | undefined> {
+async function ask({ waitsFor, amends, proposal }: GoalView, signal: AbortSignal): Promise<GoalCall | undefined> {
   const { isCancel, select, text } = await import('@clack/prompts');
-  const say = async (message: string): Promise<Act | undefined> => {
+  const say = async (message: string): Promise<GoalCall | undefined> => {
     const words = await text({
       message,
       signal,

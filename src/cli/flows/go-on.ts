@@ -5,10 +5,10 @@ import type { RunReport } from '../../views/run-report.js';
 import { EXIT } from '../command.js';
 import { Interrupted, type Invocation } from '../invocation.js';
 
-type Act = (team: Team, options: Required<Pick<WaitOptions, 'onEvent'>> & SteerOptions) => Promise<RunReport>;
+type RunCall = (team: Team, options: Required<Pick<WaitOptions, 'onEvent'>> & SteerOptions) => Promise<RunReport>;
 
 /** For every command that sets a run going: shows its progress, then its report. Resolves with the exit code. */
-export async function goOn(invocation: Invocation, act: Act): Promise<number> {
+export async function goOn(invocation: Invocation, call: RunCall): Promise<number> {
   const [{ sayProgress }, { describeRun, exitCodeOf }] = await Promise.all([
     import('../print/progress.js'),
     import('../print/run.js'),
@@ -25,7 +25,7 @@ export async function goOn(invocation: Invocation, act: Act): Promise<number> {
   const show = (report: RunReport): void => invocation.print(report, () => `\n${describe(report)}`);
   try {
     const report = await invocation.host(async (team) => {
-      const report = await withBoard(invocation, team, () => act(team, { run, waitId, onEvent, budget, concurrency }));
+      const report = await withBoard(invocation, team, () => call(team, { run, waitId, onEvent, budget, concurrency }));
       isLatest = (await team.runs()).at(-1) === report.run;
       return report;
     });

@@ -5,13 +5,13 @@ import { type Diagnostic, diagnostic } from '../diagnostic.js';
 import type { Task } from '../model.js';
 import type { Reading } from '../reading.js';
 import { quote, refusal, type Source, startOf } from '../source/source.js';
-import { inOrder, type Surroundings, validate } from '../validation/validate.js';
+import { inOrder, type ReadContext, validate } from '../validation/validate.js';
 import { type Item, isOpen, type Plan, type PlanFile, refuseIfTooMany } from './plan.js';
 import { importers } from './registry.js';
 import { namesNoFiles, toContract } from './to-contract.js';
 
 /** Turns another tool's plan into a contract, and judges that as any other. Throws a ContractError for an unknown kind. */
-export function importPlan(file: PlanFile, surroundings: Surroundings): Reading {
+export function importPlan(file: PlanFile, context: ReadContext): Reading {
   const { kind, name, plan } = recognise(file);
   const open = plan.items.filter(isOpen);
   refuseIfTooMany(open.length, startOf(file.file));
@@ -23,10 +23,10 @@ export function importPlan(file: PlanFile, surroundings: Surroundings): Reading 
       warnings: plan.warnings,
     };
   }
-  const value = toContract(plan, surroundings.ownPath ?? basename(file.file), surroundings.base.settings.members);
+  const value = toContract(plan, context.ownPath ?? basename(file.file), context.base.settings.members);
   const locate: Source['locate'] = ([key, index]) =>
     (key === 'tasks' && open[Number(index)]?.place) || startOf(file.file);
-  const reading = validate({ value, locate, errors: [...plan.errors, ...reusedIds(plan.items)] }, surroundings);
+  const reading = validate({ value, locate, errors: [...plan.errors, ...reusedIds(plan.items)] }, context);
   const warnings = inOrder([...plan.warnings, ...itemWarnings(plan.items), ...reading.warnings]);
   if (!reading.ok) return { ...reading, warnings };
   const yaml = stringify(value, { lineWidth: 0, aliasDuplicateObjects: false });

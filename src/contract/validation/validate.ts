@@ -21,7 +21,7 @@ import { type DefaultOwner, defaultOwners } from './owners.js';
 
 const MOST_WARNINGS_OF_A_KIND = 20;
 
-export interface Surroundings extends ReadOptions {
+export interface ReadContext extends ReadOptions {
   /** What the contract's own settings are laid over. */
   base: SettingsReading;
   /** The contract's own path in the repository. */
@@ -29,7 +29,7 @@ export interface Surroundings extends ReadOptions {
 }
 
 /** Every fault at once, or the contract. Throws a ContractError past the limit of tasks. */
-export function validate(source: Source, { base, ownPath, root, solo = false, roster = [] }: Surroundings): Reading {
+export function validate(source: Source, { base, ownPath, root, solo = false, roster = [] }: ReadContext): Reading {
   const top = salvage(writtenContract, source.value ?? {}, [], 'the contract');
   const { project, tasks: written = [], imported_from: importedFrom } = top.fields;
   if (written.length > limits.tasks) throw tooManyTasks(source.locate(['tasks']));

@@ -13,7 +13,7 @@ import { readPapers } from './leaf-papers.js';
 import { learn } from './learn.js';
 import { type Negotiation, negotiateAll } from './negotiate.js';
 import { runAgent, runCommand, type Worked } from './process-workers.js';
-import { runErrand } from './result-leaf/run.js';
+import { runResultLeaf } from './result-leaf/run.js';
 import { type Start, startingFiles } from './starting-files.js';
 import type { TaskStep } from './task-step.js';
 
@@ -96,7 +96,7 @@ export class LeafWork {
   private runWorker(): Promise<Worked> {
     const { step, place } = this;
     const { worker, errand } = step.task;
-    if (errand) return runErrand(step, errand, place?.worktree.dir);
+    if (errand) return runResultLeaf(step, errand, place?.worktree.dir);
     if (place && step.order.agent) return runAgent(step, place.worktree.dir, place.start.conflicts);
     return place && worker.type === 'command'
       ? runCommand(step, place.worktree.dir, worker.command)

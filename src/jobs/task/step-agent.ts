@@ -32,7 +32,7 @@ function toolsAtWork(step: TaskStep, reportFile: string, askPerson: AskPerson): 
   const { role, stage, mayClaim } = step.order;
   if (role === 'reviewer') return [reportTool('review', reportFile)];
   if (role === 'leaf')
-    return [askDispatcher(step, askPerson), reportTool(step.task.errand ? 'errand' : 'work', reportFile)];
+    return [askDispatcher(step, askPerson), reportTool(step.task.errand ? 'result' : 'work', reportFile)];
   return [
     ...memberTools(step.speaker, askPerson, { source: step.source }),
     ...(mayClaim ? [proposeForTask(step, askPerson)] : []),

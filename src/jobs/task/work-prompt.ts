@@ -8,7 +8,7 @@ import { prompt } from '../shared/prompts.js';
 import type { WorkerSetup } from '../shared/worker-setup.js';
 import type { TaskStep } from './task-step.js';
 
-/** A leaf's prompt, or the owner's when it does the task itself. No two launches get the same one. */
+/** A leaf's prompt, or the owner's when it does the task itself. No two calls get the same one. */
 export async function workPrompt(step: TaskStep, setup: WorkerSetup, conflicts: readonly string[]): Promise<string> {
   const { plan, order, task, progress } = step;
   const widened = { ...task, allowedPaths: step.boundary.allowed };

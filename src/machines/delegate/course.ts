@@ -1,7 +1,7 @@
 // How far a delegated request has come. It is stored between rounds, and every rule is decided on it.
 import { z } from 'zod';
-import type { Delegation } from '../../contract/errand.js';
 import type { Check } from '../../contract/model.js';
+import type { Delegation } from '../../contract/result-leaf.js';
 import { type Dispatch, dispatchSchema, kinds, moveSchema, type Phase, phases, type Settlement } from './move.js';
 
 const strings = z.array(z.string());

@@ -1,11 +1,11 @@
 // What a round, a reproduction and a check each do to the course.
-import type { ErrandResult } from '../../contract/errand.js';
+import type { ReportedResult } from '../../contract/result-leaf.js';
 import { clip } from '../../evidence/caps.js';
 import { contradictions } from '../contradictions.js';
 import { type Course, REPRODUCTION, type Report, standing, withGap, withoutGap } from './course.js';
 import { type Dispatch, mayEdit, type Phase, type Settlement } from './move.js';
 
-export type Outcome = ErrandResult | { failure: string };
+export type Outcome = ReportedResult | { failure: string };
 
 export interface Ran {
   exitCode: number | null;

@@ -1,8 +1,8 @@
 // One answer from many results, with no model.
-import { type ErrandResult, resultText } from '../../contract/errand.js';
+import { type ReportedResult, resultText } from '../../contract/result-leaf.js';
 import type { Synthesis } from './mode.js';
 
-type Result = Pick<ErrandResult, 'task_id' | 'result'>;
+type Result = Pick<ReportedResult, 'task_id' | 'result'>;
 
 export const synthesise: Record<Exclude<Synthesis, 'summarize'>, (results: readonly Result[]) => string> = {
   concat: (results) => results.map(({ task_id, result }) => `## ${task_id}\n\n${resultText(result)}`).join('\n\n'),

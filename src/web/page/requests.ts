@@ -1,5 +1,5 @@
 import { useEffect, useState } from 'preact/hooks';
-import type { Act } from '../acts.js';
+import type { PageAction } from '../acts.js';
 
 export type Query = Record<string, string | number | undefined>;
 
@@ -19,7 +19,7 @@ export function address(path: string, query: Query = {}): string {
   return `${path}?${queryText({ ...query, token })}`;
 }
 
-export async function act(what: Act): Promise<void> {
+export async function act(what: PageAction): Promise<void> {
   await request(address('api/act'), { method: 'POST', body: JSON.stringify(what) });
 }
 

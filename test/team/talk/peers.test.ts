@@ -182,8 +182,8 @@ test("thinking for a leaf's sake uses the task's agent if no other is named, and
   );
   const team = await here.team();
   const tasks = [
-    { id: 'one', description: 'One', agent: 'mind', outputs: [{ file: 'api/one' }] },
-    { id: 'two', description: 'Two', agent: 'mind', outputs: [{ file: 'api/two' }], depends_on: ['one'] },
+    { id: 'one', description: 'One', agent: 'thinker', outputs: [{ file: 'api/one' }] },
+    { id: 'two', description: 'Two', agent: 'thinker', outputs: [{ file: 'api/two' }], depends_on: ['one'] },
   ];
   // The leaf's own three turns would leave room for the second task.
   expect(await team.run({ tasks })).toMatchObject({

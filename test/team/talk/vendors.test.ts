@@ -53,9 +53,9 @@ test("one run mixes three vendors' leaves, each of which asks its dispatcher and
   const team = await here.team();
   const report = await team.run({
     review: false,
-    members: [{ name: 'api', agent: 'mind' }],
+    members: [{ name: 'api', agent: 'thinker' }],
     agents: {
-      mind: scriptedAgent('openai-compatible', model),
+      thinker: scriptedAgent('openai-compatible', model),
       ...Object.fromEntries(vendors.map((kind) => [kind, scriptedAgent(kind, model)])),
     },
     tasks: vendors.map((kind) => ({
@@ -75,7 +75,7 @@ test("one run mixes three vendors' leaves, each of which asks its dispatcher and
     const spent = report.spending
       .filter(({ task }) => task === kind)
       .map(({ agent, usage }) => [agent, usage.inputTokens]);
-    expect(Object.fromEntries(spent)).toEqual({ [kind]: 400, mind: 100 });
+    expect(Object.fromEntries(spent)).toEqual({ [kind]: 400, thinker: 100 });
     expect(api.notes.map(({ text }) => text)).toContain(`From ${kind}.`);
   }
 }, 300_000);

@@ -6,8 +6,8 @@ import { scratch } from '../../support/scratch.js';
 
 test.each([
   ['review', { verdict: 'pass' }],
-  ['errand', { status: 'DONE', result: { lines: 3 } }],
-  ['errand', { status: 'DONE', result: [{ file: 'a.js' }] }],
+  ['result', { status: 'DONE', result: { lines: 3 } }],
+  ['result', { status: 'DONE', result: [{ file: 'a.js' }] }],
 ] as const)('the report tool takes what the prompt of a %s allows: %j', async (form, report) => {
   const tools = [reportTool(form, join(scratch(), 'report.json'))];
   expect(await callTool({ role: 'leaf', tools }, 'report', report)).toMatchObject({ isError: false });

@@ -14,7 +14,7 @@ const forms = {
     needs: sentences,
     learned: sentences,
   }),
-  errand: z.looseObject({
+  result: z.looseObject({
     status: z.enum(['DONE', 'PARTIAL', 'BLOCKED']),
     result: z.union([finding, z.array(finding)]).optional(),
     summary: z.string().optional(),

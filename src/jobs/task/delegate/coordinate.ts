@@ -1,6 +1,6 @@
 import { randomBytes } from 'node:crypto';
 import { noUsage } from '../../../common/usage.js';
-import type { Delegation } from '../../../contract/errand.js';
+import type { Delegation } from '../../../contract/result-leaf.js';
 import { type Act, type Course, courseSchema, type Decision, newCourse } from '../../../machines/delegate/course.js';
 import { afterConsent, due } from '../../../machines/delegate/due.js';
 import type { Facts } from '../../../machines/delegate/judge.js';

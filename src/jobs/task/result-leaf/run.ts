@@ -3,8 +3,8 @@ import { z } from 'zod';
 import { type WorkReport, workReportSchema } from '../../../agents/report.js';
 import { TroupeError } from '../../../common/errors.js';
 import { slug } from '../../../common/slug.js';
-import type { Errand, ErrandResult } from '../../../contract/errand.js';
 import { bullets, code, fenced } from '../../../contract/manifest/markup.js';
+import type { ReportedResult, ResultLeaf } from '../../../contract/result-leaf.js';
 import { clip } from '../../../evidence/caps.js';
 import { writeManifest } from '../../../store/manifest.js';
 import { asFinal, type Called, callAgent } from '../../shared/agent-call.js';
@@ -23,34 +23,34 @@ const LARGEST_RESULT_BYTES = 100 * 1024;
 
 const reportSchema = z.object({ ...workReportSchema.shape, status: workReportSchema.shape.status.default('DONE') });
 
-/** `worktree` is that of an errand that may edit. One that only reads stands where nothing is ever recorded. */
-export async function runErrand(step: TaskStep, errand: Errand, worktree?: string): Promise<Worked> {
-  if (worktree) return runIn(step, errand, worktree);
-  return step.workspace.among({ id: step.id, commit: errand.reads?.commit }, (dir) => runIn(step, errand, dir));
+/** `worktree` is that of a result leaf that may edit. One that only reads stands where nothing is ever recorded. */
+export async function runResultLeaf(step: TaskStep, leaf: ResultLeaf, worktree?: string): Promise<Worked> {
+  if (worktree) return runIn(step, leaf, worktree);
+  return step.workspace.among({ id: step.id, commit: leaf.reads?.commit }, (dir) => runIn(step, leaf, dir));
 }
 
-async function runIn(step: TaskStep, errand: Errand, cwd: string): Promise<Worked> {
+async function runIn(step: TaskStep, leaf: ResultLeaf, cwd: string): Promise<Worked> {
   const { runtime, task, order } = step;
-  const text = await bringItem(step, errand, cwd);
+  const text = await bringItem(step, leaf, cwd);
   const promptFor = async ({ scratch, reportFile }: WorkerSetup): Promise<string> => {
     const values = {
-      ...errand.values,
+      ...leaf.values,
       description: task.description,
       text: text !== undefined && text.length <= QUOTED_LENGTH ? fenced(text) : '',
-      results: bullets((await handOver(step, errand, scratch)).map(code)),
+      results: bullets((await handOver(step, leaf, scratch)).map(code)),
       failure: order.failure?.reason ?? '',
       answers: describeAnswers(step),
       launch: `${order.launch}.${step.progress.value.starts}`,
       reportFile,
     };
-    return errand.prompts.map((name) => prompt(name, values)).join('\n');
+    return leaf.prompts.map((name) => prompt(name, values)).join('\n');
   };
-  const pack = { ...errand.values, item: errand.reads?.item?.name };
-  const call = await agentCallOf(step, { cwd, pack, prompt: promptFor, mayEdit: !errand.reads });
-  return conclude(step, errand, await callAgent(runtime, call, reportSchema));
+  const pack = { ...leaf.values, item: leaf.reads?.item?.name };
+  const call = await agentCallOf(step, { cwd, pack, prompt: promptFor, mayEdit: !leaf.reads });
+  return conclude(step, leaf, await callAgent(runtime, call, reportSchema));
 }
 
-async function bringItem({ runtime, task }: TaskStep, { reads }: Errand, cwd: string): Promise<string | undefined> {
+async function bringItem({ runtime, task }: TaskStep, { reads }: ResultLeaf, cwd: string): Promise<string | undefined> {
   if (!reads?.item) return undefined;
   const { item, isImage = false } = reads;
   const text = await copyItem(resolve(runtime.session.home.root, item.path), cwd, item.name, isImage);
@@ -59,9 +59,9 @@ async function bringItem({ runtime, task }: TaskStep, { reads }: Errand, cwd: st
 }
 
 /** Resolves with the paths of the earlier results. A summary's may be thousands, so they share one file. */
-async function handOver({ runtime, plan, order }: TaskStep, errand: Errand, folder: string): Promise<string[]> {
-  if (!errand.gathers) {
-    const results = await resultsOf(runtime, errand.results);
+async function handOver({ runtime, plan, order }: TaskStep, leaf: ResultLeaf, folder: string): Promise<string[]> {
+  if (!leaf.gathers) {
+    const results = await resultsOf(runtime, leaf.results);
     return Promise.all(results.map((result) => writeResult(folder, result.task_id, result)));
   }
   const results = await resultsOf(
@@ -72,7 +72,7 @@ async function handOver({ runtime, plan, order }: TaskStep, errand: Errand, fold
   return [await writeResult(folder, 'all', results)];
 }
 
-function conclude(step: TaskStep, { reads }: Errand, { verdict, trouble, reading }: Called<WorkReport>): Worked {
+function conclude(step: TaskStep, { reads }: ResultLeaf, { verdict, trouble, reading }: Called<WorkReport>): Worked {
   const fail = (reason: string): Worked => ({
     evidence: [],
     verdict: { outcome: 'failed', reason: clip(reason, 2000) },
@@ -94,7 +94,7 @@ function conclude(step: TaskStep, { reads }: Errand, { verdict, trouble, reading
   return { evidence: [{ kind: 'result', value, tree: null, passed: true }], report };
 }
 
-function resultOf({ task }: TaskStep, report: WorkReport): ErrandResult {
+function resultOf({ task }: TaskStep, report: WorkReport): ReportedResult {
   const { status, summary, remaining, assumptions, warnings, result = summary, confidence = null } = report;
   const about = { task_id: task.id, task_desc: clip(task.description, 8000) };
   return { ...about, result, confidence, assumptions, warnings, status, summary, remaining };

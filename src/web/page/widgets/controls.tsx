@@ -1,7 +1,7 @@
 // Buttons and forms that steer the team.
 import type { VNode } from 'preact';
 import { useEffect, useRef, useState } from 'preact/hooks';
-import type { Act } from '../../acts.js';
+import type { PageAction } from '../../acts.js';
 import { act } from '../requests.js';
 import { Sentence } from './parts.js';
 
@@ -13,7 +13,7 @@ export interface Choice {
   /** The label of a field for text that goes with it. */
   asks?: string;
   optional?: boolean;
-  act(text: string | undefined): Act;
+  act(text: string | undefined): PageAction;
 }
 
 /** A row of buttons. One that needs text or a second thought opens a form in their place; with `open`, the first does at once. */

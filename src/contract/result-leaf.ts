@@ -2,7 +2,7 @@
 import { z } from 'zod';
 
 /** A leaf that is sent for a result, which is its evidence. */
-export const errandSchema = z.object({
+export const resultLeafSchema = z.object({
   /** The files in `prompts/` that make up its prompt, and what fills them in. */
   prompts: z.array(z.string()),
   values: z.record(z.string(), z.string()),
@@ -16,14 +16,14 @@ export const errandSchema = z.object({
       isImage: z.boolean().optional(),
     })
     .optional(),
-  /** Earlier errands, whose results it gets as files. */
+  /** Earlier result leaves, whose results it gets as files. */
   results: z.array(z.object({ plan: z.string(), index: z.number() })).default([]),
   /** It waits for its dependencies to end, well or badly, and gets the results that there are. */
   gathers: z.boolean().optional(),
 });
-export type Errand = z.infer<typeof errandSchema>;
+export type ResultLeaf = z.infer<typeof resultLeafSchema>;
 
-export const errandResultSchema = z.object({
+export const reportedResultSchema = z.object({
   task_id: z.string(),
   task_desc: z.string(),
   result: z.unknown(),
@@ -35,9 +35,9 @@ export const errandResultSchema = z.object({
   summary: z.string(),
   remaining: z.array(z.string()),
 });
-export type ErrandResult = z.infer<typeof errandResultSchema>;
+export type ReportedResult = z.infer<typeof reportedResultSchema>;
 
-/** A request whose owner coordinates, in rounds of errands. */
+/** A request whose owner coordinates, in rounds of result leaves. */
 export const delegationSchema = z.object({
   /** The user said "only this one". */
   only: z.boolean(),
@@ -46,8 +46,8 @@ export const delegationSchema = z.object({
 });
 export type Delegation = z.infer<typeof delegationSchema>;
 
-export function resultIn(evidence: readonly { kind: string; value?: unknown }[]): ErrandResult | undefined {
-  return errandResultSchema.safeParse(evidence.find(({ kind }) => kind === 'result')?.value).data;
+export function resultIn(evidence: readonly { kind: string; value?: unknown }[]): ReportedResult | undefined {
+  return reportedResultSchema.safeParse(evidence.find(({ kind }) => kind === 'result')?.value).data;
 }
 
 export function resultText(result: unknown): string {
