@@ -2,8 +2,9 @@ import { execFileSync } from 'node:child_process';
 import { rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, resolve } from 'node:path';
-import { Command, InvalidArgumentError, Option } from 'commander';
+import { Command, Option } from 'commander';
 import { defaultServer } from './binaries.js';
+import { count } from './count.js';
 import { sabotagedBuild, sabotages } from './sabotage.js';
 import { trial } from './trial.js';
 
@@ -51,8 +52,3 @@ console.log(
     `${totals.failed} of ${options.seeds} seeds broke a rule.`,
 );
 process.exit(totals.failed > 0 ? 1 : 0);
-
-function count(typed) {
-  if (/^\d+$/.test(typed)) return Number(typed);
-  throw new InvalidArgumentError('Give a whole number.');
-}

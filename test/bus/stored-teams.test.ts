@@ -1,35 +1,87 @@
-import { readdirSync, readFileSync } from 'node:fs';
+import { createHash } from 'node:crypto';
+import { mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { headers } from 'nats';
-import { expect, test } from 'vitest';
+import { connect, headers } from 'nats';
+import { describe, expect, test } from 'vitest';
+import { AGENT } from '../../chaos/person.js';
 import { FORMAT } from '../../src/bus/stored.js';
+import * as library from '../../src/index.js';
+import { finish, machinesWith } from '../fixtures/stored/finish.js';
+import {
+  everythingStored,
+  FIXTURES,
+  firstStoredTeam,
+  holdings,
+  storableStates,
+  storedFormats,
+  storedTeams,
+} from '../fixtures/stored/read.js';
 import { tally } from '../fixtures/tally.js';
+import { slowTest } from '../support/needs.js';
 import { git } from '../support/repository.js';
 import { scratch } from '../support/scratch.js';
-import { managerOf, sharedServer } from '../support/shared-server.js';
+import { managerOf, sharedServer, startServer } from '../support/shared-server.js';
 import { states, world, worldIn } from '../support/world.js';
 
-const FIXTURES = join(import.meta.dirname, '../fixtures');
+/** What a release stored is never written again. If one of these differs, restore the files, and write a migration. */
+const SUMS = {
+  'team-format-1.json': '4356649f0b3de064957c8bcbc99b3ef693e742dcf42fba18f91583db32a1fb83',
+  'format-1': '20a400df24242745879eaed7d5959ddb1432dd75e3479c5251c985223c4e9275',
+};
 
-test('each format has a stored team', () => {
-  const formats = Array.from({ length: FORMAT }, (_, index) => `team-format-${index + 1}.json`);
-  expect(readdirSync(FIXTURES)).toEqual(expect.arrayContaining(formats));
+test('the stored teams are as their releases wrote them', () => {
+  const sumOf = (...files: string[]) =>
+    files.reduce((hash, file) => hash.update(readFileSync(join(FIXTURES, file))), createHash('sha256')).digest('hex');
+  const folders = storedFormats().map((format) => `format-${format}`);
+  const filesIn = (folder: string) => readdirSync(join(FIXTURES, folder)).map((file) => join(folder, file));
+  expect({
+    'team-format-1.json': sumOf('team-format-1.json'),
+    ...Object.fromEntries(folders.map((folder) => [folder, sumOf(...filesIn(folder).sort())])),
+  }).toEqual(SUMS);
 });
 
-test.each(readdirSync(FIXTURES).filter((name) => name.startsWith('team-format-')))('%s goes on', async (name) => {
-  const { repository, streams } = JSON.parse(readFileSync(join(FIXTURES, name), 'utf8'));
-  const { url } = await sharedServer();
-  await load(url, streams);
-  const dir = scratch();
-  git(
-    dir,
-    'clone',
-    '--quiet',
-    '--branch=main',
-    join(scratch({ bundle: Buffer.from(repository, 'base64') }), 'bundle'),
-    '.',
-  );
-  const team = await worldIn(dir).team({ name: 'stored', nats: url, machines: { tally } });
+test('each earlier format has its stored teams', () => {
+  const earlier = Array.from({ length: FORMAT - 1 }, (_, index) => index + 1);
+  expect(storedFormats()).toEqual(expect.arrayContaining([1, ...earlier]));
+});
+
+describe.each(storedFormats())('format %i', (format) => {
+  const teams = storedTeams(format);
+
+  test('its teams are cut in every state in which a machine can be stored', () => {
+    const held = teams.flatMap(({ writes, cuts }) => {
+      const after = holdings(writes);
+      return cuts.flatMap((cut) => (cut.quick ? [...after[cut.writes]] : []));
+    });
+    const admission = ['slots', 'locks', 'waiting', 'paused'].map((what) => `has admission ${what}`);
+    const own = ['has fetcher timers', 'has fetcher invocations', 'has spilled senders', 'has parked mail'];
+    expect([...storableStates(format), ...admission, ...own].filter((what) => !held.includes(what))).toEqual([]);
+    const { actors, jobs } = everythingStored(format);
+    expect(new Set([...actors, ...jobs].map(({ record }) => record.format))).toEqual(new Set([format]));
+  });
+
+  // Format 1's own code cannot retry a run that it broke.
+  for (const stored of teams.filter(({ name }) => FORMAT > 1 || !name.startsWith('broken'))) {
+    for (const { writes, refs, end, adds, quick } of stored.cuts) {
+      (quick ? test : slowTest)(`${stored.name} goes on after ${writes} writes (${adds.join('; ')})`, async () => {
+        const { here, nats } = await load({ ...stored, writes: stored.writes.slice(0, writes) }, refs);
+        const team = await here.team({ nats, env: { ...here.env, AGENT }, machines: machinesWith(library) });
+
+        expect(await finish(team, (...args) => git(here.dir, ...args))).toEqual(end);
+        for (const run of await team.runs()) {
+          const { branch, head, tasks } = await team.status(run);
+          if (branch && tasks.length > 0) expect(git(here.dir, 'rev-parse', branch)).toBe(head);
+        }
+        // The release set that one aside itself, when it broke the run.
+        expect((await team.setAside()).filter(({ reason }) => reason !== 'a slip')).toEqual([]);
+      });
+    }
+  }
+});
+
+test('the team that was stored whole goes on', async () => {
+  const { here, nats } = await load(firstStoredTeam());
+  const team = await here.team({ name: 'stored', nats, machines: { tally } });
 
   expect((await team.members('keeper'))[0].notes).toMatchObject([{ text: 'Formats only grow.' }]);
   expect((await team.snapshot('ledger')).context).toEqual({ total: 2 });
@@ -47,7 +99,7 @@ test.each(readdirSync(FIXTURES).filter((name) => name.startsWith('team-format-')
   });
   const { status, head } = await team.approve('waiting');
   expect(status).toBe('accepted');
-  const texts = ['accepted', 'interrupted'].map((file) => git(dir, 'show', `${head}:${file}`));
+  const texts = ['accepted', 'interrupted'].map((file) => git(here.dir, 'show', `${head}:${file}`));
   expect(texts).toEqual(['accepted', 'once\nonce']);
   expect(await team.setAside()).toEqual([]);
 });
@@ -72,20 +124,45 @@ test('a record of a newer format is refused by name, and left as it is', async (
   expect((await records.get(key)).revision).toBe(revision);
 });
 
-/** Each message gets its old place, since records name places. One that had been replaced is stored and deleted. */
-async function load(url: string, streams) {
-  const manager = await managerOf(url);
-  for (const { config, messages } of streams) {
-    const { name, subjects, max_msgs_per_subject, allow_rollup_hdrs, discard } = config;
-    await manager.streams.add({ name, subjects, max_msgs_per_subject, allow_rollup_hdrs, discard });
-    for (const message of messages) {
-      const { subject = subjects[0].replace(/[*>]/, 'gap'), text = '', base64 } = message ?? {};
-      const given = headers();
-      for (const [header, value] of Object.entries(message?.headers ?? {})) given.set(header, value);
-      const { seq } = await manager.js.publish(subject, base64 ? Buffer.from(base64, 'base64') : text, {
-        headers: given,
-      });
-      if (!message) await manager.streams.deleteMessage(name, seq, false);
-    }
+/** A repository and a server's store as the release left them, with no worktree and no process. */
+async function load({ shared, stateFiles, bundle, streams, writes }, refs?: Record<string, string>) {
+  const dir = scratch();
+  git(dir, 'init', '--quiet', '--initial-branch=main');
+  const heads = git(dir, 'bundle', 'unbundle', join(scratch({ bundle: Buffer.from(bundle, 'base64') }), 'bundle'));
+  for (const [ref, commit] of Object.entries(refs ?? { 'refs/heads/main': heads.split(' ')[0] }))
+    git(dir, 'update-ref', ref, commit);
+  git(dir, 'reset', '--quiet', '--hard');
+  const stateDir = join(dir, '.git/troupe');
+  mkdirSync(stateDir);
+  for (const [file, text] of Object.entries<string>(stateFiles)) writeFileSync(join(stateDir, file), text);
+
+  const ownStore = ['--addr=127.0.0.1', '--port=-1', '--jetstream', `--store_dir=${join(stateDir, 'nats')}`];
+  const server = await (shared ? sharedServer() : startServer(ownStore));
+  await replay(server.url, streams, writes);
+  if (!shared) await server.kill();
+  return { here: worldIn(dir), nats: shared ? server.url : undefined };
+}
+
+/** Each message gets its old place, since records name places. */
+async function replay(url: string, streams, writes) {
+  const nc = await connect({ servers: url, timeout: 60_000, reconnect: false });
+  const manager = await nc.jetstreamManager({ timeout: 60_000 });
+  // Without the keys that only some servers know.
+  for (const { name, subjects, max_msgs_per_subject, max_age, allow_rollup_hdrs, allow_direct, discard } of streams)
+    await manager.streams.add({
+      name,
+      subjects,
+      max_msgs_per_subject,
+      max_age,
+      allow_rollup_hdrs,
+      allow_direct,
+      discard,
+    });
+  for (const { subject, text, base64, headers: kept = {} } of writes) {
+    const given = headers();
+    for (const [header, value] of Object.entries<string>(kept)) given.set(header, value);
+    const reply = await nc.request(subject, text ?? Buffer.from(base64, 'base64'), { headers: given, timeout: 60_000 });
+    expect(reply.json()).not.toHaveProperty('error');
   }
+  await nc.close();
 }
