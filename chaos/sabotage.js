@@ -4,7 +4,7 @@ import { BUILD } from './stage.js';
 
 export const sabotages = {
   /** Every write succeeds, whatever was written since the writer read. */
-  fencing: [/, \[EXPECTED_REVISION, String\(revision\)\]/, ''],
+  fencing: [/\w+\.push\(\[EXPECTED_REVISION, String\(expected\)\]\)/, ''],
   /** A receiver takes every message for a new one. */
   deduplication: [/\bseen\.admit\(\w+\)/, 'true'],
 };

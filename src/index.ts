@@ -1,4 +1,5 @@
 export { effectKey, envelopeOf, tell } from './actors/effects.js';
+export type { StoredState, VersionedMachine } from './actors/registry.js';
 export type { Envelope } from './bus/envelope.js';
 export { TroupeError } from './common/errors.js';
 export type { Usage } from './common/usage.js';

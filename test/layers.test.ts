@@ -45,9 +45,6 @@ const imports = new Map(
   }),
 );
 
-/** It takes only a type, for the two calls that it makes. */
-const TOLERATED = 'actors/outbox.ts > actors/jobs.ts';
-
 const partOf = (file: string): string => LAYERS.flat().find((part) => file.startsWith(part)) ?? '';
 const rowOf = (file: string): number => LAYERS.findIndex((row) => row.includes(partOf(file)));
 
@@ -72,8 +69,7 @@ test('no files import each other in a circle', () => {
     if (path.includes(file)) circles.push([...path.slice(path.indexOf(file)), file].join(' > '));
     if (seen.has(file)) return;
     seen.add(file);
-    for (const target of imports.get(file) ?? [])
-      if (`${file} > ${target}` !== TOLERATED) visit(target, [...path, file]);
+    for (const target of imports.get(file) ?? []) visit(target, [...path, file]);
   };
   for (const file of files) visit(file, []);
   expect(circles).toEqual([]);

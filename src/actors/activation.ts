@@ -1,14 +1,19 @@
 import {
   type AnyActor,
   type AnyActorRef,
+  type AnyActorScope,
   type AnyEventObject,
+  type AnyMachineSnapshot,
   type AnyStateMachine,
   createActor,
   type InspectionEvent,
   type Snapshot,
 } from 'xstate';
+import type { Clock } from '../common/clock.js';
+import { messageOf } from '../common/errors.js';
 import { digest } from '../common/slug.js';
 import { type Effect, hostHooks } from './effects.js';
+import { declaredBy } from './fit.js';
 import type { Memory, Timer } from './record.js';
 
 export interface ActivationOptions {
@@ -17,7 +22,9 @@ export interface ActivationOptions {
   from: { memory: Memory } | { input: unknown };
   /** Sets its effect keys apart from those of every other machine. */
   name: string;
-  now(): number;
+  clock: Clock;
+  /** Throws if a state, or the effects of the step to it, could not be stored. That step is then not taken. */
+  check?(snapshot: unknown, effects: readonly Effect[]): void;
   /** Called when it changes with no mail, because something that it invoked has spoken. */
   onChange(): void;
 }
@@ -35,9 +42,13 @@ export class Activation {
   private timers: Timer[];
   private effects: Effect[] = [];
   private failure: { error: unknown } | undefined;
+  /** Of the step that was last refused. */
+  private refusal: { error: unknown } | undefined;
+  private mishaps: string[] = [];
   /** What the machine is reacting to, and how many actors it has started for that. */
   private cause = { id: 'start', started: 0 };
   private prompted = true;
+  private steps = 0;
   /** The child whose word last changed the machine with no mail. */
   lastSpeaker: string | undefined;
 
@@ -45,7 +56,7 @@ export class Activation {
     const { machine, from } = options;
     const memory = 'memory' in from ? from.memory : undefined;
     this.timers = [...(memory?.timers ?? [])];
-    this.actor = createActor(machine, {
+    this.actor = createActor(this.guarded(machine), {
       // XState revives a snapshot's references in place, and the record must stay as it was read.
       snapshot: memory && (structuredClone(memory.snapshot) as unknown as Snapshot<unknown>),
       input: 'input' in from ? from.input : undefined,
@@ -56,14 +67,24 @@ export class Activation {
     system.scheduler.cancel = (source, id) => this.cancel(source, id);
     system.scheduler.cancelAll = (source) => this.cancel(source);
     // XState names a child that has no id by a counter, which starts again in each process.
-    Object.assign(system, { _bookId: () => crypto.randomUUID() });
+    Object.assign(system, { _bookId: () => options.clock.newId() });
     hostHooks.set(system, { collect: (effects) => this.collect(effects), keyOf: (actor) => this.keys.get(actor) });
     this.actor.subscribe({ error: (error) => this.fail(error) });
     this.react(memory ? 'restore' : 'start', () => this.actor.start());
   }
 
-  get ended(): boolean {
-    return this.actor.getSnapshot().status === 'done';
+  get snapshot(): AnyMachineSnapshot {
+    return this.actor.getSnapshot();
+  }
+
+  /** False once it is of no more use, because an error has reached more than the one step that caused it. */
+  get isIntact(): boolean {
+    return this.failure === undefined;
+  }
+
+  /** An error in one of these leaves the activation broken. */
+  get hasChildMachines(): boolean {
+    return childrenOf(this.actor).some((child) => child.getSnapshot()?.children);
   }
 
   /** Unlike XState's `can`, this is true of an event that the machine ignores on purpose. */
@@ -71,7 +92,7 @@ export class Activation {
     return this.options.machine.getTransitionData(this.actor.getSnapshot(), event).length > 0;
   }
 
-  /** Throws what the machine threw, after which the activation is of no more use. */
+  /** Throws what the machine threw. If it is still intact, it is as it was before the event. */
   deliver(event: AnyEventObject, cause: string): void {
     this.react(cause, () => this.actor.send(event));
   }
@@ -85,15 +106,17 @@ export class Activation {
     }
   }
 
-  /** Its state now, and the effects that it has asked for since the last call. Throws if the machine has failed. */
-  collectTurn(): { memory: Memory; effects: Effect[] } {
+  /** Its state now, with the effects asked for and what has gone wrong with no mail since the last call. */
+  collectTurn(): { memory: Memory; effects: Effect[]; mishaps: string[] } {
     if (this.failure) throw this.failure.error;
-    refuseInlineChildren(this.actor);
+    refuseInlineChildren(this.snapshot);
     const invocations = this.underWay(this.actor).map((actor) => [JSON.stringify(pathOf(actor)), this.keys.get(actor)]);
     const snapshot = this.actor.getPersistedSnapshot() as unknown as Memory['snapshot'];
-    const { effects } = this;
-    this.effects = [];
-    return { memory: { snapshot, timers: [...this.timers], invocations: Object.fromEntries(invocations) }, effects };
+    const { effects, mishaps } = this;
+    [this.effects, this.mishaps] = [[], []];
+    const declared = declaredIn(this.actor);
+    const memory = { snapshot, timers: [...this.timers], invocations: Object.fromEntries(invocations), declared };
+    return { memory, effects, mishaps };
   }
 
   stop(): void {
@@ -104,12 +127,44 @@ export class Activation {
   private react(cause: string, action: () => void): void {
     this.cause = { id: cause, started: 0 };
     this.prompted = true;
+    this.steps = 0;
     action();
     if (this.failure) {
       this.stop();
       throw this.failure.error;
     }
     this.prompted = false;
+    const { refusal } = this;
+    this.refusal = undefined;
+    if (refusal) throw refusal.error;
+  }
+
+  /** XState would end the actor at an error, and with it all that earlier messages had started. */
+  private guarded(machine: AnyStateMachine): AnyStateMachine {
+    const transition = (before: AnyMachineSnapshot, event: AnyEventObject, scope: AnyActorScope): unknown => {
+      if (event.type === 'xstate.stop') return machine.transition(before, event, scope);
+      const deferred: (() => void)[] = [];
+      const asked = this.effects.length;
+      const isFirst = this.steps++ === 0;
+      try {
+        const next = machine.transition(before, event, { ...scope, defer: (act) => void deferred.push(act) });
+        if (next.status === 'error') throw next.error;
+        refuseInlineChildren(next);
+        this.options.check?.(machine.getPersistedSnapshot(next), this.effects.slice(asked));
+        for (const act of deferred) scope.defer(act);
+        return next;
+      } catch (error) {
+        // Mail whose first step was taken cannot be undone here.
+        if (this.prompted && !isFirst) throw error;
+        this.effects.length = asked;
+        for (const child of Object.values<AnyActor>(before.children))
+          if (child?.systemId && child.getSnapshot().status === 'active') register(scope.system, child.systemId, child);
+        if (this.prompted) this.refusal = { error };
+        else this.mishaps.push(`"${this.lastSpeaker}" failed: ${messageOf(error)}`);
+        return before;
+      }
+    };
+    return Object.create(machine, { transition: { value: transition } });
   }
 
   private inspect(event: InspectionEvent, memory: Memory | undefined): void {
@@ -126,7 +181,7 @@ export class Activation {
       if (speaker && speaker !== this.cause.id) {
         // A promise speaks once, so its key alone is a stable cause. Anything else may speak again after a wake.
         const once = /^xstate\.(promise|done|error)\./.test(event.event.type);
-        this.cause = { id: once ? speaker : `${speaker} ${crypto.randomUUID()}`, started: 0 };
+        this.cause = { id: once ? speaker : `${speaker} ${this.options.clock.newId()}`, started: 0 };
         this.lastSpeaker = pathOf(event.sourceRef as AnyActorRef)[0];
       }
       this.options.onChange();
@@ -143,7 +198,7 @@ export class Activation {
 
   private schedule(...[source, target, event, delay, id = `${this.cause.id}.${this.timers.length}`]: Scheduled): void {
     if (!Number.isFinite(delay)) return;
-    const due = this.options.now() + Math.ceil(delay);
+    const due = this.options.clock.now() + Math.ceil(delay);
     this.timers.push({ id, due, source: pathOf(source), target: pathOf(target), event: { ...event } });
   }
 
@@ -163,22 +218,37 @@ export class Activation {
     const snapshot = actor.getSnapshot();
     if (snapshot.status !== 'active') return [];
     if (!snapshot.children) return [actor];
-    return Object.values<AnyActorRef | undefined>(snapshot.children).flatMap((child) =>
-      child ? this.underWay(child) : [],
-    );
+    return childrenOf(actor).flatMap((child) => this.underWay(child));
   }
 }
 
 /** Only XState's development build refuses to store one. The other stores something that never starts again. */
-function refuseInlineChildren(actor: AnyActorRef): void {
-  for (const child of Object.values<AnyActorRef | undefined>(actor.getSnapshot()?.children ?? {})) {
+function refuseInlineChildren(snapshot: AnyMachineSnapshot | undefined): void {
+  for (const child of Object.values<AnyActorRef | undefined>(snapshot?.children ?? {})) {
     if (!child) continue;
     if (typeof child.src !== 'string')
       throw new Error(
         `its child "${child.id}" cannot be stored: name its logic in setup({ actors }), and spawn that name`,
       );
-    refuseInlineChildren(child);
+    refuseInlineChildren(child.getSnapshot());
   }
+}
+
+/** XState takes a child's system id away as soon as a step means to stop it. */
+function register(system: object, id: string, child: AnyActor): void {
+  const { _set: set, get } = system as { _set(id: string, actor: AnyActor): void; get(id: string): unknown };
+  if (!get(id)) set(id, child);
+}
+
+function declaredIn(actor: AnyActorRef): string[] {
+  const nodes = actor.getSnapshot()?._nodes;
+  if (!nodes) return [];
+  const { timers, invocations } = declaredBy(nodes, pathOf(actor));
+  return [...timers.keys(), ...invocations.keys(), ...childrenOf(actor).flatMap(declaredIn)];
+}
+
+function childrenOf(actor: AnyActorRef): AnyActorRef[] {
+  return Object.values<AnyActorRef | undefined>(actor.getSnapshot()?.children ?? {}).filter((child) => !!child);
 }
 
 function pathOf(actor: AnyActorRef): string[] {

@@ -1,9 +1,12 @@
 import { z } from 'zod';
 import type { Bus } from '../bus/bus.js';
+import { NOTHING } from '../bus/store.js';
 import type { Tail } from '../bus/tail.js';
 import { type Identity, identitySchema, keyOf } from './identity.js';
-import { wakeMail } from './mail.js';
-import { type Memory, recordKey, recordSchema } from './record.js';
+import { type Mail, WAKE, wake } from './mail.js';
+import type { ActorRecord, Memory } from './record.js';
+
+const alarmSchema = z.object({ identity: identitySchema, turn: z.number().default(0) });
 
 const BUSY = 'busy';
 // Timers stand still while a laptop sleeps, so a long wait is broken up to look at the clock again.
@@ -17,16 +20,34 @@ export function alarmsOf(identity: Identity, memory: Memory | undefined): string
   return whens.map((when) => `alarm.${when}.${keyOf(identity)}`);
 }
 
+/** An alarm that has rung is spent: it is set again if it is still wanted, and cleared if nobody knows it any more. */
+export function alarmChanges(
+  identity: Identity,
+  from: Memory | undefined,
+  to: Memory,
+  mail: readonly Mail[],
+): ActorRecord['alarms'] {
+  const [before, after] = [alarmsOf(identity, from), alarmsOf(identity, to)];
+  const rung = mail.flatMap(({ envelope: { type, body } }) =>
+    type === WAKE && typeof body.alarm === 'string' && /^alarm(\.[-/=\w]+)+$/.test(body.alarm) ? [body.alarm] : [],
+  );
+  return {
+    set: after.filter((key) => !before.includes(key) || rung.includes(key)),
+    clear: [...new Set([...before, ...rung])].filter((key) => !after.includes(key)),
+  };
+}
+
 export function isBusy(memory: Memory): boolean {
   return Object.keys(memory.invocations).length > 0;
 }
 
-/** A host that comes back late may remove the mark of a later turn, since all use one key. So it looks afterwards. */
-export async function clearAlarm({ store }: Bus, identity: Identity, key: string): Promise<void> {
-  await store.remove(key);
-  if (!key.startsWith(`alarm.${BUSY}.`)) return;
-  const latest = await store.get(recordKey(identity), recordSchema);
-  if (latest && isBusy(latest.value.memory)) await store.put(key, { identity });
+/** An alarm names the turn that set it, so a turn whose effects are carried out again undoes nothing of a later one. */
+export async function setAlarm({ store }: Bus, { identity, turn }: ActorRecord, key: string): Promise<void> {
+  await store.revise(key, alarmSchema, (old) => (old && old.turn >= turn ? undefined : { identity, turn }), NOTHING);
+}
+
+export async function clearAlarm({ store }: Bus, { turn }: ActorRecord, key: string): Promise<void> {
+  await store.revise(key, alarmSchema, (old) => (old && old.turn <= turn ? null : undefined));
 }
 
 /** Wakes sleepers when their stored timers are due, with one timer for all of them. */
@@ -34,11 +55,11 @@ export class Alarms {
   private readonly due = new Map<string, { identity: Identity; time: number }>();
   private readonly busy = new Map<string, Identity>();
   private readonly watching: Tail;
-  private timer: NodeJS.Timeout | undefined;
+  private disarm: (() => void) | undefined;
   private armedFor = Number.POSITIVE_INFINITY;
 
   constructor(private readonly bus: Bus) {
-    this.watching = bus.store.watch('alarm.>', z.object({ identity: identitySchema }), (key, record) => {
+    this.watching = bus.store.watch('alarm.>', alarmSchema, (key, record) => {
       const when = key.split('.')[1];
       this.due.delete(key);
       this.busy.delete(key);
@@ -54,32 +75,39 @@ export class Alarms {
   /** Wakes every machine with work under way, since the host that was doing it may be gone. */
   async wakeBusy(): Promise<void> {
     await this.watching.caughtUp;
-    await this.bus.post([...this.busy].map(([key, identity]) => wakeMail(identity, key)));
+    await wake(
+      this.bus,
+      [...this.busy].map(([alarm, identity]) => ({ identity, alarm })),
+    );
     await this.ring();
   }
 
   stop(): void {
     this.watching.stop();
-    clearTimeout(this.timer);
+    this.disarm?.();
     this.armedFor = Number.NEGATIVE_INFINITY;
   }
 
   private arm(time: number): void {
     if (time >= this.armedFor) return;
-    clearTimeout(this.timer);
+    this.disarm?.();
     this.armedFor = time;
     const ring = (): void => {
       this.armedFor = Number.POSITIVE_INFINITY;
       this.ring().catch((error: unknown) => this.bus.fail(error));
     };
-    this.timer = setTimeout(ring, Math.max(0, Math.min(time - Date.now(), LONGEST_WAIT_MS)));
+    const { clock } = this.bus;
+    this.disarm = clock.after(Math.max(0, Math.min(time - clock.now(), LONGEST_WAIT_MS)), ring);
   }
 
   private async ring(): Promise<void> {
-    const now = Date.now();
+    const now = this.bus.clock.now();
     const ringing = [...this.due].filter(([, { time }]) => time <= now);
     for (const [key] of ringing) this.due.delete(key);
     for (const { time } of this.due.values()) this.arm(time);
-    await this.bus.post(ringing.map(([key, { identity }]) => wakeMail(identity, key)));
+    await wake(
+      this.bus,
+      ringing.map(([alarm, { identity }]) => ({ identity, alarm })),
+    );
   }
 }

@@ -6,29 +6,30 @@ import { type Mail, WAKE } from './mail.js';
 import type { Memory } from './record.js';
 import type { Definition } from './registry.js';
 
-/** Hands one message to a machine. Returns why it could not be handed over; throws what the machine throws. */
-export function apply(activation: Activation, { accepts }: Definition, { seq, envelope }: Mail): string | undefined {
-  const { type, body, at } = envelope;
+/** Hands one message to a machine. Throws why it could not be handed over, or what the machine throws. */
+export function apply(activation: Activation, { accepts, migrateMail }: Definition, { seq, envelope }: Mail): void {
+  const { type, body, at, format = 1 } = envelope;
   if (type === WAKE) return void activation.fireTimers(Date.parse(at));
-  if (activation.ended) return 'its machine has reached a final state';
-  if (type.startsWith('xstate.')) return `"${type}" is one of XState's own events`;
+  if (activation.snapshot.status === 'done') throw new Error('its machine has reached a final state');
+  if (type.startsWith('xstate.')) throw new Error(`"${type}" is one of XState's own events`);
 
-  const parsed = accepts?.safeParse({ ...body, type });
+  const sent = { ...body, type };
+  const parsed = accepts?.safeParse(migrateMail?.(sent, format) ?? sent);
   if (parsed?.error?.issues.some(({ path }) => path[0] === 'type'))
-    return `it takes no "${type}" message. Send plain text, or a type that docs/protocol.md describes`;
-  if (parsed?.error) return `it is not a "${type}" message that the receiver understands (${faultsOf(parsed.error)})`;
-  const event = parsed?.data ?? { ...body, type };
+    throw new Error(`it takes no "${type}" message. Send plain text, or a type that docs/protocol.md describes`);
+  if (parsed?.error)
+    throw new Error(`it is not a "${type}" message that the receiver understands (${faultsOf(parsed.error)})`);
+  const event = parsed?.data ?? sent;
   envelopes.set(event, envelope);
-  if (!accepts && !activation.can(event)) return `its machine has no transition for "${type}" in its present state`;
-  return void activation.deliver(event, String(seq));
+  if (!accepts && !activation.can(event))
+    throw new Error(`its machine has no transition for "${type}" in its present state`);
+  activation.deliver(event, String(seq));
 }
 
-/** A machine's state as it will be read back, sharing nothing with the live one. Throws if it cannot be stored. */
-export function storable(memory: Memory, { accepts }: Definition): Memory {
-  // Troupe's own machines, which alone have a schema, are spared the slower look at each value.
-  const text = JSON.stringify(memory, accepts ? undefined : refuseObjects);
+/** Returns the text of a state, or throws if that is too large to store. */
+export function withinLimit(text: string): string {
   const bytes = Buffer.byteLength(text);
-  if (bytes <= limits.stateBytes) return JSON.parse(text);
+  if (bytes <= limits.stateBytes) return text;
   const limit = `the limit for a member's state is ${limits.stateBytes / 1024} KB`;
   throw new Error(`its state would grow to ${Math.ceil(bytes / 1024)} KB, and ${limit}`);
 }
@@ -37,12 +38,4 @@ export function storable(memory: Memory, { accepts }: Definition): Memory {
 export function withoutChild(memory: Memory, child: string | undefined): Memory {
   const children = Object.entries(memory.snapshot.children).filter(([id]) => id !== child);
   return { ...memory, snapshot: { ...memory.snapshot, children: Object.fromEntries(children) } };
-}
-
-/** JSON writes these as `{}` or as text, so a member would wake with something else than it had. */
-function refuseObjects(this: Record<string, unknown>, key: string, value: unknown): unknown {
-  const held = this[key];
-  if (!(held instanceof Map || held instanceof Set || held instanceof Date)) return value;
-  const instead = held instanceof Date ? 'a number or a string' : 'an object or array';
-  throw new Error(`"${key}" in its state is a ${held.constructor.name}, which JSON cannot hold: use ${instead}`);
 }

@@ -4,6 +4,7 @@ import type { ActionArgs, ActionFunction, AnyEventObject, EventObject, MachineCo
 import { z } from 'zod';
 import type { Envelope } from '../bus/envelope.js';
 import { addressOf } from '../bus/subjects.js';
+import { plainJson } from '../common/plain-json.js';
 import { type Identity, identitySchema } from './identity.js';
 
 const body = z.record(z.string(), z.unknown());
@@ -82,7 +83,8 @@ export function tell<Context extends MachineContext, Cause extends EventObject, 
   return (args) => {
     const name: unknown = typeof to === 'function' ? to(args) : to;
     if (typeof name !== 'string') throw new TypeError(`tell() needs a member's name, and got ${String(name)}`);
-    perform(args, mail({ address: addressOf(name) }, typeof event === 'function' ? event(args) : event));
+    const text = plainJson(typeof event === 'function' ? event(args) : event, `its message to ${name}`);
+    perform(args, mail({ address: addressOf(name) }, JSON.parse(text)));
   };
 }
 

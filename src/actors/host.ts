@@ -1,4 +1,3 @@
-import { randomBytes } from 'node:crypto';
 import type { Bus } from '../bus/bus.js';
 import type { Address } from '../bus/subjects.js';
 import { awakeRequestSchema } from './awake.js';
@@ -30,14 +29,18 @@ export class Host {
   private readonly services: (() => void)[];
 
   private constructor({ bus, sender, registry, work, serving }: HostOptions) {
-    const id = randomBytes(8).toString('hex');
+    const id = bus.clock.newId();
     this.bus = bus;
     this.sender = sender;
     const slots = Number.isFinite(work.slots) ? work.slots : undefined;
     this.peers = new Peers(bus, { id, machines: [...registry.machines], serving, scopes: [], slots });
     this.jobs = new Jobs(bus, this.peers, sender, work, (address) => this.residents.hold(address));
     this.residents = new Residents({ bus, registry, jobs: this.jobs, sender });
-    this.routing = new Routing(bus, this.peers, new Placement(bus, this.peers, this.residents), sender);
+    this.routing = new Routing(bus, this.peers, {
+      placement: new Placement(bus, this.peers, this.residents),
+      sender,
+      registry,
+    });
     this.services = [
       serveTurns(bus, id, this.residents),
       bus.services.serve(`${id}.awake`, awakeRequestSchema, async ({ rest }) => {

@@ -8,6 +8,7 @@ import { type Identity, identitySchema, keyOf } from './identity.js';
 /** Long work that a machine asked for, as the one who does it sees it. */
 export interface Job<Input> {
   name: string;
+  type: string;
   owner: Identity;
   input: Input;
   /** Aborts with a `JobStopped`. A cancelled job still gives an outcome; one stopped for another cause should throw. */
@@ -16,6 +17,8 @@ export interface Job<Input> {
   resumed: boolean;
   /** What was last given to `remember`, by whichever host. */
   progress: unknown;
+  /** The formats in which `input` and `progress` were stored. */
+  formats: { input: number; progress?: number };
   /** Stores how far it has come. Throws if the job is no longer this host's, so call it before what must not be done twice. */
   remember(progress: object): Promise<void>;
   /** Sends word to the machine that asked. */
@@ -43,11 +46,20 @@ export const jobRecordSchema = jobOrderSchema.extend({
   progress: z.unknown().optional(),
   /** Stored before it is sent, so that of two hosts' outcomes only one ever is. */
   outcome: z.looseObject({ type: z.string() }).optional(),
+  /** Hosts of different formats may have written its parts. One that is missing has the first. */
+  formats: z
+    .object({ input: z.number(), progress: z.number().optional(), outcome: z.number().optional() })
+    .default({ input: 1 }),
 });
 export type JobRecord = z.infer<typeof jobRecordSchema>;
 
 export function jobKey(owner: Identity, { scope, name }: { scope: string; name: string }): string {
   return `job.${token(scope)}.${digest(`${keyOf(owner)} ${name}`, 24)}`;
+}
+
+/** A job's outcome is mail whose id is the job's key. */
+export function isJobKey(id: string): boolean {
+  return /^job\.[-=\w]+\.[0-9a-f]{24}$/.test(id);
 }
 
 export function jobsIn(scope: string): string {

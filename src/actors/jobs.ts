@@ -1,8 +1,8 @@
-import { setTimeout as delay } from 'node:timers/promises';
 import type { Bus } from '../bus/bus.js';
 import { NEVER_WRITTEN, type Versioned } from '../bus/store.js';
 import type { Address } from '../bus/subjects.js';
 import type { Tail } from '../bus/tail.js';
+import { sleep } from '../common/clock.js';
 import { Claim } from './claim.js';
 import type { JobOrder } from './effects.js';
 import type { Identity } from './identity.js';
@@ -27,7 +27,7 @@ const HANDICAP_PER_JOB_MS = 10;
 /** The stored jobs of the scopes that this host drives. It claims those that nobody alive holds. */
 export class Jobs {
   private readonly watches = new Map<string, Tail>();
-  /** As last heard. One that names this host may yet not be held, if the answer to its claim was lost. */
+  /** As last heard. */
   private readonly open = new Map<string, Versioned<JobRecord>>();
   private readonly claiming = new Map<string, boolean>();
   private readonly held = new Map<string, { claim: Claim; ended: Promise<void> }>();
@@ -63,9 +63,9 @@ export class Jobs {
     await this.peers.update({ scopes: this.peers.self.scopes.filter((other) => other !== scope) });
   }
 
-  async offer(owner: Identity, order: JobOrder): Promise<void> {
+  async offer(owner: Identity, order: JobOrder, format: number): Promise<void> {
     const key = jobKey(owner, order);
-    const job: JobRecord = { ...order, owner, host: null, claims: 0 };
+    const job: JobRecord = { ...order, owner, host: null, claims: 0, formats: { input: format } };
     // With no rival, the claim can share the write that makes the job.
     if (this.canTake(job) && !this.hasRival(job) && !this.claiming.has(key) && !this.held.has(key)) {
       await this.claim(key, { value: job, revision: NEVER_WRITTEN });
@@ -73,7 +73,9 @@ export class Jobs {
   }
 
   async cancel(owner: Identity, order: { scope: string; name: string }): Promise<void> {
-    await this.bus.store.update(jobKey(owner, order), jobRecordSchema, (job) => job && { ...job, cancelled: true });
+    await this.bus.store.update(jobKey(owner, order), jobRecordSchema, (job) =>
+      job && !job.outcome ? { ...job, cancelled: true } : undefined,
+    );
   }
 
   get busy(): boolean {
@@ -107,9 +109,10 @@ export class Jobs {
   }
 
   private consider(key: string, job: Versioned<JobRecord>): void {
-    const { host } = job.value;
-    const isAnothers = host !== null && host !== this.peers.self.id && this.peers.has(host);
-    if (isAnothers || this.claiming.has(key) || this.held.has(key) || !this.canTake(job.value)) return;
+    const { host, outcome } = job.value;
+    // One of this host's with an outcome only waits for its owner to take that.
+    const isInHand = host === this.peers.self.id ? outcome !== undefined : host !== null && this.peers.has(host);
+    if (isInHand || this.claiming.has(key) || this.held.has(key) || !this.canTake(job.value)) return;
     this.claim(key, job).catch((error: unknown) => this.bus.fail(error));
   }
 
@@ -117,12 +120,20 @@ export class Jobs {
     const handicap = value.heavy && this.hasRival(value) ? this.load * HANDICAP_PER_JOB_MS : 0;
     this.claiming.set(key, value.heavy === true);
     try {
-      if (value.host && value.host !== this.peers.self.id && (await this.peers.isLive(value.host))) return;
-      if (handicap > 0) await delay(handicap);
-      const claimed = { ...value, host: this.peers.self.id, claims: value.claims + 1 };
-      const revision = await this.bus.store.replace(key, claimed, from);
+      const { id } = this.peers.self;
+      if (value.host && value.host !== id && (await this.peers.isLive(value.host))) return;
+      if (handicap > 0) await sleep(this.bus.clock, handicap);
+      const claims = value.claims + 1;
+      const take = (job: JobRecord | undefined): JobRecord | undefined =>
+        job?.claims === value.claims && job.host === value.host && !job.outcome === !value.outcome
+          ? { ...job, host: id, claims }
+          : undefined;
+      const { value: job, revision } = await this.bus.store.revise(key, jobRecordSchema, take, {
+        value,
+        revision: from,
+      });
       if (this.open.get(key)?.revision === from) this.open.delete(key);
-      if (revision) this.start(key, { value: claimed, revision });
+      if (job?.host === id && job.claims === claims) this.start(key, { value: job, revision });
     } finally {
       this.claiming.delete(key);
     }
@@ -136,20 +147,31 @@ export class Jobs {
     if (heard) claim.notice(heard);
     if (this.closed) claim.stop('interrupted');
     const release = this.keepAwake(job.value.owner.address);
+    const { type } = job.value;
+    const handler = this.work.handlers[type] ?? (() => Promise.reject(new Error(`There is no "${type}" job.`)));
     const ended = claim
-      .run(
-        this.work.handlers[job.value.type] ?? (() => Promise.reject(new Error(`There is no "${job.value.type}" job.`))),
-      )
+      .run(handler)
+      .then((isDone) => (isDone ? void this.open.delete(key) : this.reconcile(key)))
       .catch((error: unknown) => this.bus.fail(error))
       .finally(() => {
         release();
         this.held.delete(key);
         const latest = this.open.get(key);
-        if (latest && latest.revision > claim.revision) this.consider(key, latest);
-        else this.open.delete(key);
+        if (latest) this.consider(key, latest);
         if (claim.heavy) this.considerAll();
       });
     this.held.set(key, { claim, ended });
+  }
+
+  /** However this host came to let a job go, a record that still names it must not be left to nobody. */
+  private async reconcile(key: string): Promise<void> {
+    if (this.closed) return;
+    const heard = this.open.get(key);
+    const { value, revision } = await this.bus.store.confirm(key, jobRecordSchema);
+    const latest = this.open.get(key);
+    if (latest !== heard && (!latest || latest.revision > revision)) return;
+    if (value) this.open.set(key, { value, revision });
+    else this.open.delete(key);
   }
 
   private get load(): number {

@@ -1,14 +1,15 @@
-import { randomUUID } from 'node:crypto';
 import type { AnyEventObject } from 'xstate';
 import { z } from 'zod';
+import type { Bus } from '../bus/bus.js';
 import { ENVELOPE_VERSION, type Envelope, envelopeSchema, parseMail } from '../bus/envelope.js';
+import { FORMAT } from '../bus/stored.js';
 import type { Address, Subjects } from '../bus/subjects.js';
 import type { Entry } from '../bus/tail.js';
 import { announcement, type Effect } from './effects.js';
 import type { Identity } from './identity.js';
 
-/** An envelope with its place in the mail log. */
-export const mailSchema = z.object({ seq: z.number(), envelope: envelopeSchema });
+/** An envelope with its place in the mail log, and when the server stored it. */
+export const mailSchema = z.object({ seq: z.number(), time: z.number(), envelope: envelopeSchema });
 export type Mail = z.infer<typeof mailSchema>;
 
 /** The host's own mail: it starts a new machine, fires due timers, and resumes invocations after a crash. */
@@ -22,13 +23,20 @@ export function envelopeFor(
   from: Address,
   to: Identity,
   { type, ...body }: AnyEventObject,
-  id: string = randomUUID(),
+  { id, time, format = FORMAT }: { id: string; time: number; format?: number },
 ): Envelope {
-  return { v: ENVELOPE_VERSION, id, from, to: to.address, type, at: new Date().toISOString(), body, part: to.part };
+  const at = new Date(time).toISOString();
+  return { v: ENVELOPE_VERSION, id, from, to: to.address, type, at, body, part: to.part, format };
 }
 
-export function wakeMail(identity: Identity, alarm?: string): Envelope {
-  return envelopeFor(identity.address, identity, { type: WAKE, alarm });
+/** Resolves with the place of the last in the log. */
+export function wake(bus: Bus, sleepers: readonly { identity: Identity; alarm?: string }[]): Promise<number> {
+  const { clock } = bus;
+  return bus.post(
+    sleepers.map(({ identity, alarm }) =>
+      envelopeFor(identity.address, identity, { type: WAKE, alarm }, { id: clock.newId(), time: clock.now() }),
+    ),
+  );
 }
 
 export function receiverOf({ to, part }: Envelope): Identity {
@@ -40,11 +48,11 @@ export function readMail(subjects: Subjects, { seq, subject, text, time }: Entry
   if ('problem' in parsed) return parsed;
   if ('text' in parsed) {
     const event = { type: 'message', text: parsed.text };
-    const envelope = envelopeFor('user', { address: subjects.addressAt(subject) }, event, textId(seq));
-    return { seq, envelope: { ...envelope, at: new Date(time).toISOString() } };
+    const to = { address: subjects.addressAt(subject) };
+    return { seq, time, envelope: envelopeFor('user', to, event, { id: textId(seq), time }) };
   }
   const { envelope } = parsed;
-  if (subjects.inbox(envelope.to) === subject) return { seq, envelope };
+  if (subjects.inbox(envelope.to) === subject) return { seq, time, envelope };
   return { problem: `it is addressed to ${envelope.to}, but was sent to another inbox` };
 }
 

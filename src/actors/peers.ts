@@ -11,6 +11,8 @@ export const presenceSchema = z.object({
   scopes: z.array(z.string()),
   /** Heavy jobs at once, if it has a limit. */
   slots: z.number().optional(),
+  /** When it was taken for dead. The record stays, so that a host that only stalled learns of it however late. */
+  buriedAt: z.number().optional(),
 });
 export type Presence = z.infer<typeof presenceSchema>;
 
@@ -22,8 +24,9 @@ const STRIKES_FOR = { nobody: 2, timeout: 1 };
 const STRIKES_TO_DIE = 3;
 
 /** The hosts that answer now. */
-export async function liveHosts(bus: Bus): Promise<Presence[]> {
-  const listed = [...(await bus.store.list('host.*', presenceSchema)).values()];
+export async function liveHosts(bus: Bus): Promise<(Presence & { format: number })[]> {
+  const all = await bus.store.list('host.*', presenceSchema.extend({ format: z.number() }));
+  const listed = [...all.values()].filter(({ buriedAt }) => !buriedAt);
   const answers = await Promise.all(listed.map(({ id }) => ping(bus, id)));
   return listed.filter((_, index) => answers[index] !== 'nobody');
 }
@@ -43,7 +46,7 @@ export class Peers {
   private readonly listeners: ((lost: boolean) => void)[] = [];
   private watching: Tail | undefined;
   private stopAnswering: (() => void) | undefined;
-  private timer: NodeJS.Timeout | undefined;
+  private stopPinging: (() => void) | undefined;
   private writing: Promise<void> = Promise.resolve();
 
   constructor(
@@ -61,7 +64,10 @@ export class Peers {
 
   /** As `has`, but sure also of a host that joined so lately that word of it has not come. */
   async isLive(host: string): Promise<boolean> {
-    return this.has(host) || (await this.bus.store.get(`host.${host}`, presenceSchema)) !== undefined;
+    const found = this.has(host) ? undefined : await this.bus.store.get(`host.${host}`, presenceSchema);
+    // From now on it is pinged, which corrects an outdated read.
+    if (found && !found.value.buriedAt) this.note(host, found.value);
+    return this.has(host);
   }
 
   onChange(listener: (lost: boolean) => void): void {
@@ -72,7 +78,7 @@ export class Peers {
     this.stopAnswering = this.bus.services.serve(`${this.self.id}.ping`, pongSchema, () => ({}));
     await this.update({});
     this.watching = this.bus.store.watch('host.*', presenceSchema, (key, record) =>
-      this.note(key.slice('host.'.length), record?.value),
+      this.note(key.slice('host.'.length), record?.value.buriedAt ? undefined : record?.value),
     );
     await this.watching.caughtUp;
     await Promise.all(
@@ -90,7 +96,7 @@ export class Peers {
   withdraw(): void {
     this.watching?.stop();
     this.watching = undefined;
-    clearTimeout(this.timer);
+    this.stopPinging?.();
   }
 
   async leave(): Promise<void> {
@@ -114,32 +120,33 @@ export class Peers {
   }
 
   private schedulePings(): void {
-    if (this.timer || this.others.size === 0) return;
-    this.timer = setTimeout(() => {
+    if (this.stopPinging || !this.watching || this.others.size === 0) return;
+    this.stopPinging = this.bus.clock.after(PING_EVERY_MS, () => {
       Promise.all([...this.others.keys()].map((id) => this.check(id))).then(
         () => {
-          this.timer = undefined;
-          if (this.watching) this.schedulePings();
+          this.stopPinging = undefined;
+          this.schedulePings();
         },
         (error: unknown) => this.bus.fail(error),
       );
-    }, PING_EVERY_MS);
+    });
   }
 
   private async check(id: string): Promise<void> {
     const answer = await ping(this.bus, id);
     if (answer === 'answered') return void this.strikes.delete(id);
     // The silence may be this host's own or the servers', so the last strike must fall while it reaches a quorum.
-    const asked = performance.now();
+    const asked = this.bus.clock.now();
     await this.bus.store.get(`host.${id}`, presenceSchema);
-    if (performance.now() - asked > PING_TIMEOUT_MS) return void this.strikes.set(id, STRIKES_TO_DIE - 1);
+    if (this.bus.clock.now() - asked > PING_TIMEOUT_MS) return void this.strikes.set(id, STRIKES_TO_DIE - 1);
     const strikes = (this.strikes.get(id) ?? 0) + STRIKES_FOR[answer];
     this.strikes.set(id, strikes);
     if (strikes >= STRIKES_TO_DIE && this.others.has(id)) await this.bury(id);
   }
 
   private async bury(id: string): Promise<void> {
-    await this.bus.store.remove(`host.${id}`);
+    const { store, clock } = this.bus;
+    await store.put(`host.${id}`, { id, machines: [], serving: false, scopes: [], buriedAt: clock.now() });
     this.note(id, undefined);
   }
 }

@@ -1,6 +1,6 @@
-import { setTimeout as delay } from 'node:timers/promises';
 import { z } from 'zod';
 import type { Bus } from '../bus/bus.js';
+import { sleep } from '../common/clock.js';
 import { digest } from '../common/slug.js';
 import { type Identity, identitySchema, keyOf } from './identity.js';
 import { type Mail, mailSchema } from './mail.js';
@@ -9,8 +9,19 @@ import type { TurnResult } from './resident.js';
 import type { Residents } from './residents.js';
 
 const turnSchema = z.object({ identity: identitySchema, mail: z.array(mailSchema) });
-const resultSchema = z.union([z.object({ busy: z.boolean() }), z.object({ lacks: z.string() })]);
+const resultSchema = z.union([
+  z.object({ busy: z.boolean() }),
+  z.object({ lacks: z.string() }),
+  z.object({ halted: z.string() }),
+]);
 const TURN_TIMEOUT_MS = 3000;
+const RETRY_MS = 100;
+
+export interface Delivery {
+  taken: boolean;
+  /** Why its machine cannot go on. */
+  halted?: string;
+}
 
 /** Takes turns that the router sends to this host, until the returned function is called. */
 export function serveTurns(bus: Bus, host: string, residents: Residents): () => void {
@@ -33,25 +44,34 @@ export class Placement {
     private readonly residents: Residents,
   ) {}
 
-  /** Resolves with false if no host has the receiver's machine, or `isWanted` says to stop trying. */
-  async deliver(identity: Identity, mail: readonly Mail[], isWanted: () => boolean): Promise<boolean> {
+  /** Unless the mail was taken, it must wait: no host has the machine, each that has it halts, or `isWanted` said no. */
+  async deliver(identity: Identity, mail: readonly Mail[], isWanted: () => boolean): Promise<Delivery> {
     const key = keyOf(identity);
+    const tried = new Set<string>();
     let machine: string | undefined;
-    for (let host = this.choose(identity, machine); host && isWanted(); host = this.choose(identity, machine)) {
+    let halted: string | undefined;
+    for (;;) {
+      const able = this.peers.all.filter(
+        ({ id, machines }) => !tried.has(id) && (!machine || machines.includes(machine)),
+      );
+      const host = this.choose(identity, able);
+      if (!host || !isWanted()) return { taken: false, halted };
       const result = await this.turnAt(host, identity, mail);
-      if (result && 'busy' in result) {
+      if (!result) await sleep(this.bus.clock, RETRY_MS);
+      else if ('busy' in result) {
         if (result.busy) this.pinned.set(key, host.id);
         else this.pinned.delete(key);
-        return true;
+        return { taken: true };
+      } else {
+        // Another host may have later code for it.
+        tried.add(host.id);
+        if ('lacks' in result) machine = result.lacks;
+        else halted = result.halted;
       }
-      if (result) machine = result.lacks;
-      else await delay(100);
     }
-    return false;
   }
 
-  private choose(identity: Identity, machine: string | undefined): Presence | undefined {
-    const able = this.peers.all.filter(({ machines }) => machine === undefined || machines.includes(machine));
+  private choose(identity: Identity, able: Presence[]): Presence | undefined {
     if (able.length < 2) return able[0];
     const pinned = able.find(({ id }) => id === this.pinned.get(keyOf(identity)));
     // A member and its parts go to one serving host, and stay there while that host lives.

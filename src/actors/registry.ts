@@ -1,18 +1,39 @@
-import type { AnyStateMachine } from 'xstate';
+import type { AnyMachineSnapshot, AnyStateMachine } from 'xstate';
 import type { z } from 'zod';
 import type { Envelope } from '../bus/envelope.js';
 import type { Effect } from './effects.js';
 import type { Identity } from './identity.js';
 
-export interface Definition {
+/** A machine's state as it is stored. `children` are XState's persisted snapshots of its actors, by id. */
+export interface StoredState {
+  value: unknown;
+  context: Record<string, unknown>;
+  children?: Record<string, unknown>;
+}
+
+/** A machine whose stored states outlast changes to its code. */
+export interface VersionedMachine {
   machine: AnyStateMachine;
+  /** A whole number from 1, stored with each state. Raise it when older states no longer fit. */
+  version?: number;
+  /** Brings a state up to `version`. `from` is the version that stored it, or 0 if that had none. */
+  migrate?(state: StoredState, from: number): StoredState;
+}
+
+export interface Definition extends VersionedMachine {
+  /** What a stored context must be. */
+  context?: z.ZodType;
   /**
    * The events that it understands. One that fits is never set aside, even where the machine's state ignores it.
    * Without this, an event is set aside when no transition takes it.
    */
   accepts?: z.ZodType<{ type: string }>;
-  /** Mail and events for those who would wait in vain, when it fails on a message and that is set aside. */
-  onFailure?(envelope: Envelope, cause: string): Effect[];
+  /** Brings an event up from the format in which it was sent. */
+  migrateMail?(event: Record<string, unknown>, from: number): unknown;
+  /** Mail on which others wait. If the machine cannot take it, the machine halts, and the mail is not set aside. */
+  mustTake?(envelope: Envelope): boolean;
+  /** Whether a part expects no more mail. It is then archived, until some comes after all. */
+  isFinished?(snapshot: AnyMachineSnapshot): boolean;
 }
 
 /** Who exists, and which machine each is: all that the host needs to know about a team. */
@@ -22,4 +43,6 @@ export interface Registry {
   /** For an identity with no record yet: what it begins as, why there is no such one, or that it reads its own mail. */
   birth(identity: Identity): Promise<{ machine: string; input?: unknown } | { unknown: string } | { outside: true }>;
   define(machine: string, identity: Identity): Promise<Definition>;
+  /** The events that say that a machine has halted at some mail or, with no `halt`, that it goes on. */
+  reportHalt(identity: Identity, halt?: { cause: string; at: Envelope }): Promise<Effect[]>;
 }

@@ -1,16 +1,20 @@
-import { randomUUID } from 'node:crypto';
 import type { Bus } from '../bus/bus.js';
 import { NEVER_WRITTEN } from '../bus/store.js';
-import { messageOf } from '../common/errors.js';
+import { FORMAT } from '../bus/stored.js';
+import { codeOf, messageOf } from '../common/errors.js';
+import { plainJson } from '../common/plain-json.js';
 import { Activation } from './activation.js';
-import { alarmsOf, isBusy } from './alarms.js';
-import { apply, storable, withoutChild } from './apply.js';
+import { alarmChanges, isBusy } from './alarms.js';
+import { apply, withinLimit, withoutChild } from './apply.js';
+import { archive, isSuperseded, readRecord } from './archive.js';
 import type { Effect } from './effects.js';
+import { fit } from './fit.js';
 import { type Identity, keyOf } from './identity.js';
+import { isJobKey } from './job.js';
 import type { Jobs } from './jobs.js';
 import { type Mail, setAside, WAKE } from './mail.js';
 import { flush, needsBlob } from './outbox.js';
-import { type ActorRecord, type Memory, recordKey, recordSchema } from './record.js';
+import { type ActorRecord, type Memory, recordKey } from './record.js';
 import type { Definition, Registry } from './registry.js';
 import { Seen } from './seen.js';
 import type { Sender } from './sender.js';
@@ -22,15 +26,18 @@ export interface HostServices {
   sender: Sender;
 }
 
-/** `lacks` names a machine that this host cannot run; the mail is then untouched. */
-export type TurnResult = { busy: boolean } | { lacks: string };
+/** `lacks` names a machine that this host cannot run, and `halted` says why it cannot go on. The mail then waits. */
+export type TurnResult = { busy: boolean } | { lacks: string } | { halted: string };
 
 interface Loaded {
   machine: string;
   definition: Definition;
   input: unknown;
   record: ActorRecord | undefined;
+  /** The record's, as the present code needs it. */
+  memory: Memory | undefined;
   revision: number;
+  isHot: boolean;
   /** Whether this host has seen to it that the record's outbox went out. */
   flushed: boolean;
 }
@@ -39,9 +46,11 @@ interface Turn {
   memory: Memory;
   effects: Effect[];
   blob: boolean;
+  finished: boolean;
 }
 
 class WriteConflict extends Error {}
+class Halt extends Error {}
 
 /**
  * One machine on this host. A turn applies mail, stores the result on condition that nobody else has stored one, and
@@ -61,7 +70,7 @@ export class Resident {
   ) {}
 
   get busy(): boolean {
-    const memory = this.loaded?.record?.memory;
+    const memory = this.loaded?.memory;
     return this.activation !== undefined && memory !== undefined && isBusy(memory);
   }
 
@@ -72,6 +81,8 @@ export class Resident {
           return await this.takeOnce(mail);
         } catch (error) {
           this.sleep();
+          const isDamage = codeOf(error) === 'damaged-record' || codeOf(error) === 'missing-record';
+          if (isDamage || error instanceof Halt) return { halted: messageOf(error) };
           if (!(error instanceof WriteConflict)) throw error;
         }
       }
@@ -90,38 +101,38 @@ export class Resident {
   }
 
   private async takeOnce(mail: readonly Mail[]): Promise<TurnResult> {
-    const loaded = this.loaded ?? (await this.load());
-    if ('lacks' in loaded) return loaded;
-    if ('outside' in loaded) return { busy: false };
-    if ('unknown' in loaded) return this.refuse(mail, loaded.unknown);
+    const loaded = this.loaded ?? (await this.load(mail));
+    if (!('definition' in loaded)) return loaded;
     this.loaded = loaded;
 
-    const cursor = loaded.record?.cursor ?? 0;
-    const fresh = mail.filter(({ seq }) => seq > cursor);
-    if (loaded.record && !loaded.flushed && (fresh.length < mail.length || loaded.record.unprompted)) {
-      await flush(this.services.bus, this.services.jobs, loaded.record);
-      loaded.flushed = true;
-    }
-    if (fresh.length > 0) await this.handle(loaded, fresh);
+    const { record } = loaded;
+    if (record && !loaded.flushed && (record.unprompted || mail.some(({ seq }) => seq <= record.cursor)))
+      await this.carryOut(loaded, record);
+    // A log that was put back from a backup uses places again, so the time counts too.
+    const takenUntil = record ? (record.cursorTime ?? Date.parse(record.at) + 1) : 0;
+    const fresh = mail.filter(({ seq, time }) => seq > (record?.cursor ?? 0) || time > takenUntil);
+    while (fresh.length > 0) fresh.splice(0, await this.handle(loaded, fresh));
     return { busy: this.busy };
   }
 
-  private async load(): Promise<Loaded | { lacks: string } | { unknown: string } | { outside: true }> {
+  /** Resolves with a result if there is no machine here to take the mail. */
+  private async load(mail: readonly Mail[]): Promise<Loaded | TurnResult> {
     const { bus, registry } = this.services;
-    const stored = await bus.store.get(recordKey(this.identity), recordSchema);
-    const origin = stored ? { machine: stored.value.machine, input: undefined } : await registry.birth(this.identity);
-    if (!('machine' in origin)) return origin;
+    const { record, revision, isHot, retired } = await readRecord(bus, this.identity);
+    if (retired)
+      return Promise.all(jobsEndedBy(mail).map((key) => bus.store.remove(key))).then(() => ({ busy: false }));
+    const origin = record ? { machine: record.machine, input: undefined } : await registry.birth(this.identity);
+    if ('outside' in origin) return { busy: false };
+    if ('unknown' in origin) return this.refuse(mail, origin.unknown);
     const { machine, input } = origin;
     if (!registry.machines.includes(machine)) return { lacks: machine };
     const definition = await registry.define(machine, this.identity);
-    return {
-      machine,
-      definition,
-      input,
-      record: stored?.value,
-      revision: stored?.revision ?? NEVER_WRITTEN,
-      flushed: false,
-    };
+    try {
+      const memory = record && fit(definition, record, bus.clock.now());
+      return { machine, definition, input, record, memory, revision, isHot, flushed: !isHot };
+    } catch (error) {
+      throw new Halt(`Its stored state does not fit its machine "${machine}": ${messageOf(error)}.`);
+    }
   }
 
   private async refuse(mail: readonly Mail[], reason: string): Promise<TurnResult> {
@@ -129,52 +140,62 @@ export class Resident {
     return { busy: false };
   }
 
-  /** For a machine that has no turn to say it in. */
-  private async speak(effects: readonly Effect[]): Promise<void> {
-    const { sender } = this.services;
-    await sender.perform(this.identity, ...effects.filter(({ kind }) => kind === 'event'));
-    for (const each of effects)
-      if (each.kind === 'mail')
-        await sender.send(each.to, { ...each.body, type: each.type }, { from: this.identity.address });
-  }
-
-  /** Mail that piled up shares one write. If the machine fails on it, each message gets a turn of its own. */
-  private async handle(loaded: Loaded, mail: readonly Mail[]): Promise<void> {
-    const seen = new Seen(this.services.bus.store, keyOf(this.identity), loaded.record ?? { seen: [], spilled: false });
+  /** Mail that piled up shares one write. Resolves with how many of the messages it has dealt with. */
+  private async handle(loaded: Loaded, mail: readonly Mail[]): Promise<number> {
+    const { definition } = loaded;
+    const kept = loaded.record ?? { seen: [], spilled: false };
+    const seen = new Seen(this.services.bus.archive, keyOf(this.identity), kept);
     await seen.recall(mail);
     // Nothing is awaited from here to `collect`, so that what goes wrong there is the mail's doing.
     while (this.changed) await this.storeChange(loaded);
+    const taken: Mail[] = [];
     let turn: Turn;
     try {
       const activation = this.activate(loaded);
-      const refusals = mail.flatMap((each) => {
-        const reason = seen.admit(each) ? apply(activation, loaded.definition, each) : undefined;
-        return reason ? [this.setAside(each, reason)] : [];
-      });
+      const refusals: Effect[] = [];
+      for (const each of mail) {
+        // What could break the activation gets a turn of its own, so that no earlier message is applied twice.
+        if (taken.length > 0 && activation.hasChildMachines) break;
+        taken.push(each);
+        try {
+          if (seen.admit(each)) apply(activation, definition, each);
+        } catch (error) {
+          if (!activation.isIntact || definition.mustTake?.(each.envelope)) throw error;
+          refusals.push(this.setAside(each, messageOf(error)));
+        }
+      }
       turn = this.collect(loaded, refusals);
     } catch (error) {
       this.discard();
-      const [only, ...others] = mail;
-      if (!only || others.length > 0) {
-        for (const each of mail) await this.handle(loaded, [each]);
-        return;
+      const [only] = mail;
+      if (!only || taken.length > 1) {
+        for (const each of taken) await this.handle(loaded, [each]);
+        return taken.length;
       }
-      const memory = loaded.record?.memory;
-      // A timer whose action fails would fail again at every start.
-      const spent = only.envelope.type === WAKE ? Date.parse(only.envelope.at) : 0;
-      const warnings = loaded.definition.onFailure?.(only.envelope, messageOf(error)) ?? [];
-      try {
-        this.activate(loaded, memory && { ...memory, timers: memory.timers.filter(({ due }) => due > spent) });
-        turn = this.collect(loaded, [this.setAside(only, messageOf(error)), ...warnings]);
-      } catch {
-        this.discard();
-        // No message can be taken until the machine's code is put right.
-        await this.refuse(mail, `its machine "${loaded.machine}" cannot start: ${messageOf(error)}`);
-        await this.speak(warnings);
-        return;
-      }
+      const recovered = this.recover(loaded, only, messageOf(error));
+      if ('cause' in recovered) return this.refuse([only], recovered.cause).then(() => 1);
+      [turn, taken[0]] = [recovered, only];
     }
-    await this.commit(loaded, turn, { mail, seen });
+    await this.commit(loaded, turn, { mail: taken, seen });
+    return taken.length;
+  }
+
+  /** A turn that only sets a message aside, on the state from before it. */
+  private recover(loaded: Loaded, mail: Mail, cause: string): Turn | { cause: string } {
+    const { type, at } = mail.envelope;
+    const { memory, definition, machine } = loaded;
+    if (definition.mustTake?.(mail.envelope))
+      throw new Halt(`It could not deal with a "${type}" message: ${cause.replace(/\.$/, '')}.`);
+    // A timer whose action fails would fail again at every start.
+    const spent = type === WAKE ? Date.parse(at) : 0;
+    try {
+      this.activate(loaded, memory && { ...memory, timers: memory.timers.filter(({ due }) => due > spent) });
+      return this.collect(loaded, [this.setAside(mail, cause)]);
+    } catch (error) {
+      this.discard();
+      if (memory) throw new Halt(`Its stored state does not fit its machine "${machine}": ${messageOf(error)}.`);
+      return { cause: `its machine "${machine}" cannot start: ${cause}` };
+    }
   }
 
   /** Stores what an invoked promise or callback did to the machine. */
@@ -186,7 +207,7 @@ export class Resident {
       } catch (error) {
         const culprit = this.activation?.lastSpeaker;
         this.discard();
-        this.activate(loaded, loaded.record && withoutChild(loaded.record.memory, culprit));
+        this.activate(loaded, loaded.memory && withoutChild(loaded.memory, culprit));
         turn = this.collect(loaded, [setAside(this.identity.address, `"${culprit}" failed: ${messageOf(error)}`)]);
       }
       await this.commit(loaded, turn);
@@ -202,12 +223,19 @@ export class Resident {
     });
   }
 
-  private activate({ definition, record, input }: Loaded, memory = record?.memory): Activation {
+  private activate(loaded: Loaded, memory = loaded.memory): Activation {
+    const { subjects, clock } = this.services.bus;
+    const check = (snapshot: unknown, effects: readonly Effect[]): void => {
+      withinLimit(plainJson(snapshot, 'its state'));
+      needsBlob(this.identity, effects);
+    };
     this.activation ??= new Activation({
-      machine: definition.machine,
-      from: memory ? { memory } : { input },
-      name: `${this.services.bus.subjects.team} ${keyOf(this.identity)}`,
-      now: Date.now,
+      machine: loaded.definition.machine,
+      from: memory ? { memory } : { input: loaded.input },
+      name: `${subjects.team} ${keyOf(this.identity)}`,
+      clock,
+      // Troupe's own machines, which alone have a schema, do nothing that a repeat would show, and are spared this.
+      check: loaded.definition.accepts ? undefined : check,
       onChange: () => this.noteChange(),
     });
     return this.activation;
@@ -220,37 +248,59 @@ export class Resident {
   }
 
   private collect(loaded: Loaded, more: readonly Effect[]): Turn {
-    const { memory, effects: asked } = this.activate(loaded).collectTurn();
+    const { accepts, isFinished } = loaded.definition;
+    const activation = this.activate(loaded);
+    const { memory, effects: asked, mishaps } = activation.collectTurn();
     this.changed = false;
-    const effects = [...asked, ...more];
-    const author = { identity: this.identity, sender: keyOf(this.identity), sent: effects.length, at: '' };
-    return { memory: storable(memory, loaded.definition), effects, blob: needsBlob(author, effects) };
+    const effects = [...asked, ...more, ...mishaps.map((mishap) => setAside(this.identity.address, mishap))];
+    return {
+      memory: JSON.parse(withinLimit(accepts ? JSON.stringify(memory) : plainJson(memory, 'its state'))),
+      effects,
+      blob: needsBlob(this.identity, effects),
+      finished: memory.timers.length === 0 && isFinished?.(activation.snapshot) === true,
+    };
   }
 
   private async commit(loaded: Loaded, turn: Turn, taken?: { mail: readonly Mail[]; seen: Seen }): Promise<void> {
-    const { bus, jobs } = this.services;
+    const { bus } = this.services;
     const { identity } = this;
     const { memory, effects } = turn;
-    const before = loaded.record;
-    const blob = turn.blob ? `outbox-${randomUUID()}` : undefined;
+    const { record: before } = loaded;
+    const mail = taken?.mail ?? [];
+    const blob = turn.blob ? `outbox-${bus.clock.newId()}` : undefined;
     if (blob) await bus.blobs.put(blob, { effects });
     const record: ActorRecord = {
+      format: FORMAT,
       identity,
       machine: loaded.machine,
+      version: loaded.definition.version ?? 0,
+      turn: (before?.turn ?? 0) + 1,
       memory,
-      cursor: taken?.mail.at(-1)?.seq ?? before?.cursor ?? 0,
+      cursor: mail.at(-1)?.seq ?? before?.cursor ?? 0,
+      cursorTime: taken ? Math.max(before?.cursorTime ?? 0, ...mail.map(({ time }) => time)) : before?.cursorTime,
       ...((await taken?.seen.settle()) ?? { seen: before?.seen ?? [], spilled: before?.spilled ?? false }),
       sent: (before?.sent ?? 0) + effects.length,
-      at: new Date().toISOString(),
+      at: new Date(bus.clock.now()).toISOString(),
       outbox: blob ? { blob } : { effects },
       unprompted: !taken,
-      alarms: alarmChanges(alarmsOf(identity, before?.memory), alarmsOf(identity, memory), taken?.mail ?? []),
+      alarms: alarmChanges(identity, before?.memory, memory, mail),
+      endedJobs: jobsEndedBy(mail),
+      unfenced: (identity.part !== undefined && !loaded.isHot) || undefined,
+      finished: turn.finished || undefined,
     };
     const revision = await bus.store.replace(recordKey(identity), record, loaded.revision);
-    if (revision === undefined) throw new WriteConflict();
-    Object.assign(loaded, { record, revision, flushed: false });
+    if (revision === undefined || (record.unfenced && (await isSuperseded(bus, record)))) throw new WriteConflict();
+    Object.assign(loaded, { record, memory, revision, isHot: true, flushed: false });
+    await this.carryOut(loaded, record);
+  }
+
+  private async carryOut(loaded: Loaded, record: ActorRecord): Promise<void> {
+    const { bus, jobs } = this.services;
     await flush(bus, jobs, record);
     loaded.flushed = true;
+    if (!record.finished) return;
+    await archive(bus, record, loaded.revision);
+    Object.assign(loaded, { revision: NEVER_WRITTEN, isHot: false });
   }
 
   private setAside({ seq, envelope }: Mail, reason: string): Effect {
@@ -258,13 +308,6 @@ export class Resident {
   }
 }
 
-/** An alarm that has rung is spent: it is set again if it is still wanted, and cleared if nobody knows it any more. */
-function alarmChanges(before: string[], after: string[], mail: readonly Mail[]): ActorRecord['alarms'] {
-  const rung = mail.flatMap(({ envelope: { type, body } }) =>
-    type === WAKE && typeof body.alarm === 'string' && /^alarm(\.[-/=\w]+)+$/.test(body.alarm) ? [body.alarm] : [],
-  );
-  return {
-    set: after.filter((key) => !before.includes(key) || rung.includes(key)),
-    clear: [...new Set([...before, ...rung])].filter((key) => !after.includes(key)),
-  };
+function jobsEndedBy(mail: readonly Mail[]): string[] {
+  return mail.map(({ envelope }) => envelope.id).filter(isJobKey);
 }

@@ -9,7 +9,7 @@ import { Wakefulness } from './wakefulness.js';
 /** The machines that are awake on this host. One that sleeps has nothing here. */
 export class Residents {
   private readonly awake = new Map<string, Resident>();
-  private readonly machines = new Wakefulness({ onSleep: (key) => this.evict(key) });
+  private readonly machines: Wakefulness;
   private readonly members: Wakefulness;
   private readonly turns = new Set<Promise<unknown>>();
 
@@ -18,7 +18,9 @@ export class Residents {
       const event = announcement({ type, member: nameOf(address) });
       services.sender.perform({ address }, event).catch(() => {});
     };
-    this.members = new Wakefulness({ onWake: announce('member.woke'), onSleep: announce('member.slept') });
+    const { clock } = services.bus;
+    this.machines = new Wakefulness(clock, { onSleep: (key) => this.evict(key) });
+    this.members = new Wakefulness(clock, { onWake: announce('member.woke'), onSleep: announce('member.slept') });
   }
 
   get addresses(): Address[] {

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import type { Store } from '../bus/store.js';
+import { NOTHING, type Store } from '../bus/store.js';
 import { digest } from '../common/slug.js';
 import { hasOwnId, type Mail } from './mail.js';
 import type { ActorRecord } from './record.js';
@@ -11,7 +11,7 @@ type Kept = Pick<ActorRecord, 'seen' | 'spilled'>;
 
 /**
  * What a receiver has taken from each sender, for one turn. It is never forgotten, since a repeat can come days later.
- * To keep the receiver's record small, the senders that it has not heard from for longest get records of their own.
+ * To keep the receiver's record small, the senders that it has not heard from for longest get records in the archive.
  */
 export class Seen {
   private readonly last: Map<string, number>;
@@ -27,11 +27,20 @@ export class Seen {
   }
 
   /** Fetches what is known of these messages' senders. Call it before `admit`. */
-  async recall(mail: readonly Mail[]): Promise<void> {
+  recall(mail: readonly Mail[]): Promise<void> {
+    return this.recallSenders(mail.flatMap(sendersOf));
+  }
+
+  async hasTaken(id: string): Promise<boolean> {
+    await this.recallSenders([idAsSender(id)]);
+    return this.lastFrom(idAsSender(id)) > 0;
+  }
+
+  private async recallSenders(senders: readonly string[]): Promise<void> {
     if (!this.kept.spilled) return;
-    const unknown = new Set(mail.flatMap(sendersOf).filter((sender) => !this.last.has(sender)));
+    const unknown = new Set(senders.filter((sender) => !this.last.has(sender)));
     const recall = async (sender: string): Promise<void> => {
-      this.recalled.set(sender, (await this.store.get(this.keyOf(sender), spilledSchema))?.value.n ?? 0);
+      this.recalled.set(sender, (await this.store.confirm(this.keyOf(sender), spilledSchema)).value?.n ?? 0);
     };
     await Promise.all([...unknown].map(recall));
   }
@@ -55,7 +64,12 @@ export class Seen {
     const excess = this.last.size - KEPT_IN_RECORD;
     const moved = excess > 0 ? [...this.last].slice(0, excess).filter(([sender]) => !this.heard.has(sender)) : [];
     const move = async ([sender, n]: [string, number]): Promise<void> => {
-      await this.store.update(this.keyOf(sender), spilledSchema, (old) => (old && old.n >= n ? undefined : { n }));
+      await this.store.revise(
+        this.keyOf(sender),
+        spilledSchema,
+        (old) => (old && old.n >= n ? undefined : { n }),
+        NOTHING,
+      );
       this.last.delete(sender);
     };
     await Promise.all(moved.map(move));

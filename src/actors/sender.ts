@@ -1,6 +1,7 @@
-import { randomBytes } from 'node:crypto';
 import type { AnyEventObject } from 'xstate';
-import type { Bus, Encoded } from '../bus/bus.js';
+import type { Bus } from '../bus/bus.js';
+import { FORMAT } from '../bus/stored.js';
+import type { Encoded } from '../bus/streams.js';
 import type { Address } from '../bus/subjects.js';
 import type { Effect } from './effects.js';
 import { type Identity, keyOf } from './identity.js';
@@ -14,22 +15,24 @@ export interface SendOptions {
   thread?: string;
 }
 
-/** A process's own voice, as opposed to that of a machine. What it sends arrives once, in the order of the calls. */
+/** What a process sends itself, outside any machine. It arrives once, in the order of the calls. */
 export class Sender {
-  private readonly name = `client-${randomBytes(8).toString('hex')}`;
+  private readonly name: string;
   private sent = 0;
   private waiting: { mail: Encoded[]; lastTo: Map<string, number>; stored: Promise<number> } | undefined;
   private posting: Promise<unknown> = Promise.resolve();
   private readonly announcing = new Set<Promise<void>>();
 
-  constructor(private readonly bus: Bus) {}
+  constructor(private readonly bus: Bus) {
+    this.name = `client-${bus.clock.newId()}`;
+  }
 
   /** Resolves, once the mail is stored, with a place in the log that is at or after it. */
   send(to: Identity, event: AnyEventObject, { id, from = 'user', thread }: SendOptions = {}): Promise<number> {
     const n = this.sent + 1;
     const receiver = keyOf(to);
     const order = { sender: this.name, n, after: this.waiting?.lastTo.get(receiver) };
-    const envelope = envelopeFor(from, to, event, id ?? numberedId(this.name, n));
+    const envelope = envelopeFor(from, to, event, { id: id ?? numberedId(this.name, n), time: this.bus.clock.now() });
     // At once, so that a caller who changes the event afterwards does not change the mail.
     const encoded = this.bus.encode(Object.assign(envelope, { thread, order }));
     this.sent = n;
@@ -42,8 +45,9 @@ export class Sender {
   /** Announces events in a machine's name, outside any turn of it. */
   perform(identity: Identity, ...events: Effect[]): Promise<void> {
     this.sent += events.length;
-    const voice = { identity, sender: this.name, sent: this.sent, at: new Date().toISOString() };
-    const announced = this.bus.announce(seal(voice, events).events).finally(() => this.announcing.delete(announced));
+    const at = new Date(this.bus.clock.now()).toISOString();
+    const author = { identity, sender: this.name, sent: this.sent, at, format: FORMAT };
+    const announced = this.bus.announce(seal(author, events).events).finally(() => this.announcing.delete(announced));
     this.announcing.add(announced);
     return announced;
   }

@@ -1,3 +1,5 @@
+import type { Clock } from '../common/clock.js';
+
 // Mail tends to come in bursts, and waking costs a read.
 const LINGER_MS = 200;
 
@@ -11,9 +13,12 @@ export class Wakefulness {
   private readonly holds = new Map<string, number>();
   /** Since when each has had nothing to do, longest first. */
   private readonly drowsy = new Map<string, number>();
-  private timer: NodeJS.Timeout | undefined;
+  private disarm: (() => void) | undefined;
 
-  constructor(private readonly listeners: Listeners) {}
+  constructor(
+    private readonly clock: Clock,
+    private readonly listeners: Listeners,
+  ) {}
 
   get names(): string[] {
     return [...this.holds.keys()];
@@ -28,8 +33,8 @@ export class Wakefulness {
   }
 
   rest(idleSince = Number.POSITIVE_INFINITY): void {
-    clearTimeout(this.timer);
-    this.timer = undefined;
+    this.disarm?.();
+    this.disarm = undefined;
     for (const [name, since] of this.drowsy) {
       if (since > idleSince) break;
       this.sleep(name);
@@ -38,7 +43,7 @@ export class Wakefulness {
   }
 
   close(): void {
-    clearTimeout(this.timer);
+    this.disarm?.();
     for (const name of this.names) this.sleep(name);
   }
 
@@ -47,12 +52,12 @@ export class Wakefulness {
     if (count === undefined) return;
     this.holds.set(name, count - 1);
     if (count > 1) return;
-    this.drowsy.set(name, performance.now());
+    this.drowsy.set(name, this.clock.now());
     this.arm();
   }
 
   private arm(): void {
-    this.timer ??= setTimeout(() => this.rest(performance.now() - LINGER_MS), LINGER_MS);
+    this.disarm ??= this.clock.after(LINGER_MS, () => this.rest(this.clock.now() - LINGER_MS));
   }
 
   private sleep(name: string): void {

@@ -5,9 +5,10 @@ import { headers, type MsgRequest, type StoredMsg } from 'nats';
 import { z } from 'zod';
 import { TroupeError } from '../common/errors.js';
 import { jsonOf } from '../common/json.js';
+import { jetStream } from './jetstream.js';
 import { apiErrorOf, type Link } from './link.js';
 import { decodeStored, encodeStored } from './stored.js';
-import { scan } from './tail.js';
+import { scan } from './streams.js';
 
 const CHUNK_BYTES = 256 * 1024;
 const NO_MESSAGE = 10037;
@@ -37,7 +38,7 @@ export class Blobs {
   async get<T>(name: string, schema: z.ZodType<T>): Promise<T> {
     const chunks: Uint8Array[] = [];
     for await (const chunk of this.read(name)) chunks.push(chunk);
-    return decodeStored(name, Buffer.concat(chunks).toString(), schema);
+    return decodeStored(name, Buffer.concat(chunks).toString(), schema, `OBJ_${this.bucket}`);
   }
 
   upload(name: string, file: string): Promise<void> {
@@ -71,7 +72,7 @@ export class Blobs {
 
   /** The size of each blob whose name has this start, and that was stored before a time. */
   async list(start: string, before: number): Promise<Map<string, number>> {
-    const entries = await scan(this.link, { stream: `OBJ_${this.bucket}`, filter: `$O.${this.bucket}.M.>` });
+    const entries = await scan(jetStream(this.link), { stream: `OBJ_${this.bucket}`, filter: `$O.${this.bucket}.M.>` });
     const old = entries.flatMap(({ text, time }) => (time < before && metaSchema.safeParse(jsonOf(text)).data) || []);
     return new Map(old.filter(({ name }) => name.startsWith(start)).map(({ name, size }) => [name, size]));
   }

@@ -1,12 +1,15 @@
 import { setMaxListeners } from 'node:events';
+import { type Clock, systemClock } from '../common/clock.js';
 import { Blobs } from './blobs.js';
 import { type Envelope, encodeMail } from './envelope.js';
+import { jetStream } from './jetstream.js';
 import { Link, type LinkOptions } from './link.js';
 import { provision } from './provision.js';
 import { Services } from './services.js';
 import { Store } from './store.js';
+import { type Encoded, type Streams, scan } from './streams.js';
 import { Subjects } from './subjects.js';
-import { type Entry, placeAt, type Source, scan, type Tail, tail } from './tail.js';
+import type { Entry, Source, Tail } from './tail.js';
 
 export interface BusOptions extends LinkOptions {
   team: string;
@@ -14,27 +17,48 @@ export interface BusOptions extends LinkOptions {
   replicas?: number;
 }
 
+/** What a bus stands on: a real server, or a simulated one. */
+export interface Connection {
+  subjects: Subjects;
+  streams: Streams;
+  blobs: Blobs;
+  services: Services;
+  clock: Clock;
+  /** Gets sentences for a person. */
+  notify(text: string): void;
+}
+
 /** The three logs of a team: what was sent to inboxes, what was announced, and announcements that are kept for good. */
 export type Log = 'mail' | 'events' | 'journal';
 
-export type Encoded = [subject: string, text: string];
-
 export type Range = Omit<Source, 'stream'>;
-
-const IN_FLIGHT = 500;
 
 /** One team's share of a NATS server. */
 export class Bus {
+  readonly subjects: Subjects;
+  /** The hot state: the roster, the members, and whatever is unfinished. */
+  readonly store: Store;
+  /** Records that are kept for good and only ever looked up by key. No host reads them at its start. */
+  readonly archive: Store;
   readonly blobs: Blobs;
   readonly services: Services;
+  readonly clock: Clock;
+  private readonly streams: Streams;
+  private readonly warned = new Set<string>();
 
-  private constructor(
-    private readonly link: Link,
-    readonly subjects: Subjects,
-    readonly store: Store,
-  ) {
-    this.blobs = new Blobs(link, subjects.storage('blobs'));
-    this.services = new Services(link, subjects);
+  constructor(private readonly connection: Connection) {
+    const { subjects, streams, clock } = connection;
+    this.subjects = subjects;
+    this.streams = streams;
+    this.blobs = connection.blobs;
+    this.services = connection.services;
+    this.clock = clock;
+    const [state, blobs] = [subjects.storage('state'), subjects.storage('blobs')];
+    const shared = { clock, warn: (text: string) => this.warn(text) };
+    this.store = new Store(streams, { ...shared, stream: `KV_${state}`, prefix: `$KV.${state}.` });
+    // Beside the blobs' chunks, so that a team needs no more streams than its account was given.
+    const prefix = `$O.${blobs}.C.archive.`;
+    this.archive = new Store(streams, { ...shared, stream: `OBJ_${blobs}`, prefix, rollsUp: true });
   }
 
   static async open(options: BusOptions): Promise<Bus> {
@@ -43,7 +67,15 @@ export class Bus {
     try {
       const subjects = new Subjects(options.team);
       await provision(link, subjects, options.replicas ?? (link.clustered ? 3 : 1));
-      return new Bus(link, subjects, new Store(link, subjects.storage('state')));
+      const [blobs, services] = [new Blobs(link, subjects.storage('blobs')), new Services(link, subjects)];
+      return new Bus({
+        subjects,
+        streams: jetStream(link),
+        blobs,
+        services,
+        clock: systemClock,
+        notify: options.notify,
+      });
     } catch (error) {
       await link.close();
       throw error;
@@ -52,7 +84,11 @@ export class Bus {
 
   /** Aborts when the bus is closed or has failed for good. */
   get signal(): AbortSignal {
-    return this.link.signal;
+    return this.streams.signal;
+  }
+
+  get clustered(): boolean {
+    return this.streams.clustered;
   }
 
   /** Stores mail in the order given, and resolves with the place of the last. After a fault some is stored twice. */
@@ -76,75 +112,58 @@ export class Bus {
     );
   }
 
+  /** As `post`, for what is encoded already. */
+  append(messages: readonly Encoded[]): Promise<number> {
+    return this.streams.append(messages);
+  }
+
   tail(log: Log, range: Range, onEntry: (entry: Entry) => void): Tail {
-    return tail(this.link, { stream: this.subjects.storage(log), ...range }, onEntry);
+    return this.streams.tail({ stream: this.subjects.storage(log), ...range }, onEntry);
   }
 
   /** The events from this moment on, until the bus closes. Those announced while it is disconnected are missed. */
-  listen(kind = '>'): AsyncIterable<{ string(): string }> & { unsubscribe(): void } {
-    return this.link.nc.subscribe(this.subjects.event(kind));
+  listen(kind = '>'): ReturnType<Streams['listen']> {
+    return this.streams.listen(this.subjects.event(kind));
   }
 
-  scan(log: Log, range: Range): Promise<Entry[]> {
-    return scan(this.link, { stream: this.subjects.storage(log), ...range });
+  scan(log: Log, range: Range, most?: number): Promise<Entry[]> {
+    return scan(this.streams, { stream: this.subjects.storage(log), ...range }, most);
+  }
+
+  extent(log: Log): ReturnType<Streams['extent']> {
+    return this.streams.extent(this.subjects.storage(log));
   }
 
   /** The place of a log's newest message, or 0. */
   async end(log: Log): Promise<number> {
-    return (await this.link.persist(() => this.link.jsm.streams.info(this.subjects.storage(log)))).state.last_seq;
-  }
-
-  /** When a log's oldest message was stored, if it has one. */
-  async oldestTime(log: Log): Promise<number | undefined> {
-    const { state } = await this.link.persist(() => this.link.jsm.streams.info(this.subjects.storage(log)));
-    return state.messages > 0 ? Date.parse(state.first_ts) : undefined;
+    return (await this.extent(log)).end;
   }
 
   /** The place of a log's first message from a time on. */
-  placeAt(log: Log, time: Date): Promise<number> {
-    return placeAt(this.link, this.subjects.storage(log), time);
+  placeAt(log: Log, time: number): Promise<number> {
+    return this.streams.placeAt(this.subjects.storage(log), time);
   }
 
-  async newest(log: Log, subject: string): Promise<Omit<Entry, 'time'> | undefined> {
-    const message = await this.link.persist(() => this.link.requests.newest(this.subjects.storage(log), subject));
-    return message && { ...message, subject };
+  newest(log: Log, subject: string): ReturnType<Streams['newest']> {
+    return this.streams.newest(this.subjects.storage(log), subject);
   }
 
-  /** Drops the mail that was stored before `time`, but none from the place `keepFrom` on. */
-  async trimMail(time: Date, keepFrom: number): Promise<void> {
-    const { link } = this;
-    const stream = this.subjects.storage('mail');
-    const { state } = await link.persist(() => link.jsm.streams.info(stream));
-    if (state.messages === 0 || new Date(state.first_ts) >= time) return;
-    const seq = Math.min(keepFrom, await placeAt(link, stream, time));
-    if (seq > state.first_seq) await link.persist(() => link.jsm.streams.purge(stream, { seq }));
+  /** Drops the mail before a place: all of it, or that on one subject. */
+  purgeMail(before: number, subject?: string): Promise<void> {
+    return this.streams.purge(this.subjects.storage('mail'), before, subject);
+  }
+
+  /** Tells the person, once. */
+  warn(text: string): void {
+    if (!this.warned.has(text)) this.connection.notify(text);
+    this.warned.add(text);
   }
 
   fail(error: unknown): void {
-    this.link.fail(error);
+    this.streams.fail(error);
   }
 
   close(): Promise<void> {
-    return this.link.close();
-  }
-
-  /** As `post`, for what is encoded already. */
-  async append(messages: readonly Encoded[]): Promise<number> {
-    let stored = 0;
-    let place = 0;
-    while (stored < messages.length) {
-      // All from the first failure on is sent again, so that a later message is never the only copy before an earlier.
-      await this.link.persist(async () => {
-        const window = messages.slice(stored, stored + IN_FLIGHT);
-        for (const result of await Promise.allSettled(
-          window.map(([subject, text]) => this.link.requests.publish(subject, text)),
-        )) {
-          if (result.status === 'rejected') throw result.reason;
-          place = result.value;
-          stored++;
-        }
-      });
-    }
-    return place;
+    return this.streams.close();
   }
 }

@@ -29,6 +29,8 @@ export const envelopeSchema = z.object({
   /** Which of the receiver's separately stored machines this is for, such as the one for a task. */
   part: z.string().optional(),
   order: orderSchema.optional(),
+  /** The stored format in which Troupe wrote the body. Without it, the first. */
+  format: z.number().optional(),
 });
 export type Envelope = z.infer<typeof envelopeSchema>;
 

@@ -9,6 +9,8 @@ const replySchema = z.object({
 });
 type Reply = z.infer<typeof replySchema>;
 
+export type Header = [name: string, value: string];
+
 interface Pending {
   resolve(reply: Reply): void;
   reject(error: unknown): void;
@@ -35,8 +37,8 @@ export class Requests {
   }
 
   /** Stores a message in the stream that has its subject, and resolves with its place. */
-  async publish(subject: string, text: string, header?: [name: string, value: string]): Promise<number> {
-    const { error, seq } = await this.request(subject, text, header);
+  async publish(subject: string, text: string, given: readonly Header[] = []): Promise<number> {
+    const { error, seq } = await this.request(subject, text, given);
     if (error || seq === undefined) throw failure(error);
     return seq;
   }
@@ -53,13 +55,13 @@ export class Requests {
     for (const reply of [...this.pending.keys()]) this.settle(reply)?.reject(error);
   }
 
-  private request(subject: string, text: string, header?: [name: string, value: string]): Promise<Reply> {
+  private request(subject: string, text: string, given: readonly Header[] = []): Promise<Reply> {
     return new Promise((resolve, reject) => {
       const reply = this.inbox + this.made++;
       const timer = setTimeout(() => this.settle(reply)?.reject(new NatsError('TIMEOUT', 'TIMEOUT')), this.timeoutMs);
       this.pending.set(reply, { resolve, reject, timer });
-      const options = { reply, headers: header && headers() };
-      if (header) options.headers?.set(...header);
+      const options = { reply, headers: given.length > 0 ? headers() : undefined };
+      for (const header of given) options.headers?.set(...header);
       this.soon(() => {
         try {
           this.nc.publish(subject, Buffer.from(text), options);

@@ -1,67 +1,66 @@
-import { z } from 'zod';
-import { digest } from '../common/slug.js';
-import { apiErrorOf, type Link, WRITE_UNDER_WAY } from './link.js';
+import type { z } from 'zod';
+import { type Clock, sleep } from '../common/clock.js';
+import { codeOf, messageOf } from '../common/errors.js';
 import { decodeStored, encodeStored } from './stored.js';
-import { type Entry, scan, type Tail, tail } from './tail.js';
+import { type Streams, scan } from './streams.js';
+import type { Entry, Tail } from './tail.js';
 
 export interface Versioned<T> {
   value: T;
   revision: number;
 }
 
-/** The revision of a key that has never been written. A removed key has been. */
+/** A key as it stands. One that was removed has a revision and no value, until its mark is dropped. */
+export type Found<T> = Versioned<T | undefined>;
+
 export const NEVER_WRITTEN = 0;
+export const NOTHING: Found<never> = { value: undefined, revision: NEVER_WRITTEN };
 
-const WRONG_REVISION = 10071;
-const EXPECTED_REVISION = 'Nats-Expected-Last-Subject-Sequence';
+export interface StoreOptions {
+  stream: string;
+  /** The start of its keys' subjects. */
+  prefix: string;
+  /** Its stream would keep a key's earlier records. */
+  rollsUp?: boolean;
+  clock: Clock;
+  warn(text: string): void;
+}
 
-// A removed record leaves a mark. A filter's floor is a revision below which it holds only marks.
-const floorSchema = z.object({ revision: z.number() });
-const MARKS_WORTH_A_FLOOR = 50;
-/** What the server stores for a mark, beside its subject. */
-const MARK_BYTES = 65;
+// Time for a cluster's deposed leader to learn that it is one.
+const DOUBT_MS = 50;
+const PURGES_AT_ONCE = 100;
 
-/** A team's records, by key. A key is tokens with dots between them, and a filter may hold NATS wildcards. */
+/**
+ * Records, by key. A key is tokens with dots between them, and a filter may hold NATS wildcards. On a cluster a read
+ * may be outdated, so whatever is decided on one must be written with its revision, or use `confirm` or `update`.
+ */
 export class Store {
-  private readonly keyPrefix: string;
-
   constructor(
-    private readonly link: Link,
-    private readonly bucket: string,
-  ) {
-    this.keyPrefix = `$KV.${bucket}.`;
-  }
+    private readonly streams: Streams,
+    private readonly options: StoreOptions,
+  ) {}
 
   async get<T>(key: string, schema: z.ZodType<T>): Promise<Versioned<T> | undefined> {
-    const entry = await this.read(key);
-    return entry?.text ? { value: decodeStored(key, entry.text, schema), revision: entry.seq } : undefined;
+    const { value, revision } = await this.find(key, schema);
+    return value === undefined ? undefined : { value, revision };
+  }
+
+  async find<T>(key: string, schema: z.ZodType<T>): Promise<Found<T>> {
+    return this.decode(key, await this.read(key), schema);
+  }
+
+  /** As `find`, but never outdated. On a cluster that takes a write, which gives the record a new revision. */
+  confirm<T extends object>(key: string, schema: z.ZodType<T>): Promise<Found<T>> {
+    return this.revise(key, schema, () => undefined);
   }
 
   async put(key: string, value: object): Promise<void> {
-    const text = encodeStored(value);
-    await this.link.persist(() => this.link.requests.publish(this.subjectOf(key), text));
+    await this.streams.write(this.subjectOf(key), encodeStored(value), { rollsUp: this.options.rollsUp });
   }
 
   /** Writes only if the key is still at `revision`. Resolves with the new revision, or undefined if it was not. */
-  async replace(key: string, value: object, revision: number): Promise<number | undefined> {
-    const text = encodeStored(value);
-    let mayBeStored = false;
-    try {
-      return await this.link.persist(() =>
-        this.link.requests
-          .publish(this.subjectOf(key), text, [EXPECTED_REVISION, String(revision)])
-          .catch((error: unknown) => {
-            mayBeStored ||= ![WRONG_REVISION, WRITE_UNDER_WAY].includes(apiErrorOf(error) ?? 0);
-            throw error;
-          }),
-      );
-    } catch (error) {
-      if (apiErrorOf(error) !== WRONG_REVISION) throw error;
-      if (!mayBeStored) return undefined;
-      // An earlier try may have been stored although its answer was lost.
-      const entry = await this.read(key);
-      return entry?.text === text ? entry.seq : undefined;
-    }
+  replace(key: string, value: object | undefined, revision: number): Promise<number | undefined> {
+    return this.write(key, value ? encodeStored(value) : '', revision);
   }
 
   /** Changes a record without losing another writer's change. `change` returns undefined to leave it as it is. */
@@ -70,49 +69,70 @@ export class Store {
     schema: z.ZodType<T>,
     change: (current: T | undefined) => T | undefined,
   ): Promise<T | undefined> {
-    for (;;) {
-      const entry = await this.read(key);
-      const current = entry?.text ? decodeStored(key, entry.text, schema) : undefined;
-      const next = change(current);
-      if (!next) return current;
-      if (await this.replace(key, next, entry?.seq ?? NEVER_WRITTEN)) return next;
+    return (await this.revise(key, schema, change)).value;
+  }
+
+  /** As `update`, and null removes the record. A right guess of how it stands saves the read. */
+  async revise<T extends object>(
+    key: string,
+    schema: z.ZodType<T>,
+    change: (current: T | undefined) => T | null | undefined,
+    guess?: Found<T>,
+  ): Promise<Found<T>> {
+    for (let known = guess; ; known = undefined) {
+      const stored = known ? undefined : await this.read(key);
+      const found = known ?? this.decode(key, stored ?? NOTHING, schema);
+      const next = change(found.value);
+      if (next !== undefined) {
+        const revision = await this.replace(key, next ?? undefined, found.revision);
+        if (revision) return { value: next ?? undefined, revision };
+      } else if (stored) {
+        const revision = await this.vouchFor(key, stored);
+        if (revision !== undefined) return { ...found, revision };
+      }
     }
   }
 
+  /** It leaves a mark, from which watchers learn of it. */
   async remove(key: string): Promise<void> {
-    await this.link.persist(() => this.link.requests.publish(this.subjectOf(key), '', ['KV-Operation', 'DEL']));
+    await this.streams.write(this.subjectOf(key), '', {});
   }
 
-  /** Makes the keys that were removed before a time as if never written. Resolves with the size of each mark. */
-  async dropMarks(filter: string, before: number): Promise<number[]> {
-    const { link } = this;
+  /** Makes a key as if never written, unless it has been written since `revision`. Watchers are not told. */
+  drop(key: string, revision: number): Promise<void> {
+    return this.streams.purge(this.options.stream, revision + 1, this.subjectOf(key));
+  }
+
+  /** Drops the marks of the removed records under a filter. Resolves with their keys. */
+  async dropMarks(filter: string): Promise<string[]> {
     const source = this.source(filter);
-    const marks = (await scan(link, source)).filter(({ text, time }) => text === '' && time < before);
-    // Only up to the mark, as the key may have been written again since.
-    for (const { subject, seq } of marks)
-      await link.persist(() => link.jsm.streams.purge(source.stream, { filter: subject, seq: seq + 1 }));
-    return marks.map(({ subject }) => subject.length + MARK_BYTES);
+    const entries = await scan(this.streams, source);
+    const marks = entries.filter(({ text }) => text === '');
+    const last = marks.at(-1)?.seq;
+    if (last === undefined) return [];
+    // Those before the first record go in one request.
+    const before = entries.find(({ text }) => text !== '')?.seq ?? last + 1;
+    await this.streams.purge(source.stream, before, source.filter);
+    const rest = marks.filter(({ seq }) => seq > before);
+    while (rest.length > 0)
+      await Promise.all(rest.splice(0, PURGES_AT_ONCE).map((mark) => this.drop(this.keyOf(mark), mark.seq)));
+    return marks.map((mark) => this.keyOf(mark));
   }
 
   /** The records under a filter, oldest write first. */
   async list<T>(filter: string, schema: z.ZodType<T>): Promise<Map<string, T>> {
-    const latest = new Map<string, Entry>();
-    for (const entry of await scan(this.link, { ...this.source(filter), from: this.floorOf(filter) }))
-      latest.set(this.keyOf(entry), entry);
-    const present = [...latest].filter(([, { text }]) => text !== '');
-    return new Map(present.map(([key, { text }]) => [key, decodeStored(key, text, schema)]));
+    const present = new Map<string, T>();
+    for (const { key, value } of await this.changes(filter, schema, NEVER_WRITTEN)) {
+      if (value === undefined) present.delete(key);
+      else present.set(key, value);
+    }
+    return present;
   }
 
-  /** What was written under a filter after a revision, oldest first. A removed record has no value. */
-  async changes<T>(
-    filter: string,
-    schema: z.ZodType<T>,
-    after: number,
-  ): Promise<{ key: string; value?: T; revision: number }[]> {
-    return (await scan(this.link, { ...this.source(filter), from: after + 1 })).map((entry) => {
-      const key = this.keyOf(entry);
-      return { key, value: entry.text === '' ? undefined : decodeStored(key, entry.text, schema), revision: entry.seq };
-    });
+  /** What was written under a filter after a revision, oldest first. */
+  async changes<T>(filter: string, schema: z.ZodType<T>, after: number): Promise<(Found<T> & { key: string })[]> {
+    const entries = await scan(this.streams, { ...this.source(filter), from: after + 1 });
+    return entries.map((entry) => ({ key: this.keyOf(entry), ...this.decodeOneOfMany(entry, schema) }));
   }
 
   /** Passes on each record under a filter, and then each change. A removed record is undefined. */
@@ -121,46 +141,71 @@ export class Store {
     schema: z.ZodType<T>,
     onChange: (key: string, record: Versioned<T> | undefined) => void,
   ): Tail {
-    const leading = { marks: 0, floor: 0, ended: false };
-    const watching = tail(this.link, { ...this.source(filter), from: this.floorOf(filter) }, (entry) => {
-      const key = this.keyOf(entry);
-      leading.ended ||= entry.text !== '';
-      if (!leading.ended) Object.assign(leading, { marks: leading.marks + 1, floor: entry.seq + 1 });
-      onChange(
-        key,
-        entry.text === '' ? undefined : { value: decodeStored(key, entry.text, schema), revision: entry.seq },
-      );
+    return this.streams.tail(this.source(filter), (entry) => {
+      const { value, revision } = this.decodeOneOfMany(entry, schema);
+      onChange(this.keyOf(entry), value === undefined ? undefined : { value, revision });
     });
-    const caughtUp = watching.caughtUp.then(async () => {
-      if (leading.marks >= MARKS_WORTH_A_FLOOR) await this.put(floorKey(filter), { revision: leading.floor });
-    });
-    caughtUp.catch(() => {});
-    return { ...watching, caughtUp };
   }
 
-  private async floorOf(filter: string): Promise<number> {
-    return (await this.get(floorKey(filter), floorSchema))?.value.revision ?? 1;
+  /** A key's text as it was stored, for keeping one that cannot be decoded. */
+  async read(key: string): Promise<Found<string>> {
+    const entry = await this.streams.newest(this.options.stream, this.subjectOf(key));
+    return entry ? { value: entry.text || undefined, revision: entry.seq } : NOTHING;
   }
 
-  /** A removed record has no text. */
-  private read(key: string): Promise<{ seq: number; text: string } | undefined> {
-    return this.link.persist(() => this.link.requests.newest(`KV_${this.bucket}`, this.subjectOf(key)));
+  /** A refusal is believed only on proof that the key has moved on. */
+  private async write(key: string, text: string, expected: number): Promise<number | undefined> {
+    const { streams, options } = this;
+    const rollsUp = options.rollsUp && expected !== NEVER_WRITTEN;
+    for (let mayBeStored = false; ; await sleep(options.clock, DOUBT_MS)) {
+      const written = await streams.write(this.subjectOf(key), text, { expected, rollsUp });
+      if ('seq' in written) return written.seq;
+      mayBeStored ||= written.mayBeStored;
+      if (!mayBeStored && !streams.clustered) return undefined;
+      const found = await this.read(key);
+      if (found.revision > expected) return mayBeStored && (found.value ?? '') === text ? found.revision : undefined;
+      if (!streams.clustered) return undefined;
+      // It may have been dropped, which leaves nothing to read.
+      if (found.revision < expected && (await this.vouchFor(key, found)) !== undefined) return undefined;
+    }
+  }
+
+  /** Resolves with the key's revision if it does stand as it was read. Only an accepted write can show that. */
+  private async vouchFor(key: string, { value = '', revision }: Found<string>): Promise<number | undefined> {
+    const { streams, options } = this;
+    if (!streams.clustered) return revision;
+    const written = await streams.write(this.subjectOf(key), value, { expected: revision, rollsUp: options.rollsUp });
+    if (!('seq' in written)) return sleep(options.clock, DOUBT_MS).then(() => undefined);
+    if (revision !== NEVER_WRITTEN || options.rollsUp) return written.seq;
+    await this.drop(key, written.seq);
+    return NEVER_WRITTEN;
+  }
+
+  private decode<T>(key: string, { value, revision }: Found<string>, schema: z.ZodType<T>): Found<T> {
+    return { value: value === undefined ? undefined : decodeStored(key, value, schema, this.options.stream), revision };
+  }
+
+  /** One damaged record must not keep the others from being read. */
+  private decodeOneOfMany<T>(entry: Entry, schema: z.ZodType<T>): Found<T> {
+    try {
+      return this.decode(this.keyOf(entry), { value: entry.text || undefined, revision: entry.seq }, schema);
+    } catch (error) {
+      if (codeOf(error) !== 'damaged-record') throw error;
+      this.options.warn(messageOf(error));
+      return { value: undefined, revision: entry.seq };
+    }
   }
 
   private subjectOf(key: string): string {
     if (!/^[-/=.\w]+$/.test(key)) throw new Error(`${JSON.stringify(key)} cannot be the key of a record.`);
-    return this.keyPrefix + key;
+    return this.options.prefix + key;
   }
 
   private source(filter: string): { stream: string; filter: string } {
-    return { stream: `KV_${this.bucket}`, filter: this.keyPrefix + filter };
+    return { stream: this.options.stream, filter: this.options.prefix + filter };
   }
 
   private keyOf({ subject }: Entry): string {
-    return subject.slice(this.keyPrefix.length);
+    return subject.slice(this.options.prefix.length);
   }
-}
-
-function floorKey(filter: string): string {
-  return `floor.${digest(filter, 24)}`;
 }

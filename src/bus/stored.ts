@@ -1,22 +1,24 @@
 import type { z } from 'zod';
 import { faultsOf, TroupeError } from '../common/errors.js';
+import { jsonOf } from '../common/json.js';
 
-/** The version of everything that Troupe stores. Raise it only together with a migration from the one before. */
-export const FORMAT = 1;
+/** The version of everything that Troupe stores. `src/machines/migrations` has the way up from each earlier one. */
+export const FORMAT = 2;
 
 export function encodeStored(value: object): string {
   return JSON.stringify({ format: FORMAT, ...value });
 }
 
-export function decodeStored<T>(what: string, text: string, schema: z.ZodType<T>): T {
-  const json: unknown = JSON.parse(text);
+export function decodeStored<T>(name: string, text: string, schema: z.ZodType<T>, stream?: string): T {
+  const json = jsonOf(text);
   const format = typeof json === 'object' && json !== null && 'format' in json ? json.format : undefined;
   if (typeof format === 'number' && format > FORMAT) {
-    const message = `The stored record "${what}" has format ${format}, and this Troupe reads format ${FORMAT}. It was left untouched; upgrade Troupe.`;
+    const message = `The stored record "${name}" has format ${format}, and this Troupe reads format ${FORMAT}. It was left untouched; upgrade Troupe.`;
     throw new TroupeError('newer-format', message);
   }
   const parsed = schema.safeParse(json);
   if (parsed.success) return parsed.data;
-  const message = `The stored record "${what}" cannot be read (${faultsOf(parsed.error)}). It was left untouched; restore it from a backup.`;
+  const why = json === undefined ? 'it is not JSON' : faultsOf(parsed.error);
+  const message = `The stored record "${name}"${stream ? ` in the stream ${stream}` : ''} cannot be read (${why}). It was left untouched; restore it from a backup.`;
   throw new TroupeError('damaged-record', message);
 }

@@ -127,14 +127,6 @@ export function tail(link: Link, source: Source, onEntry: (entry: Entry) => void
   return { caughtUp, stop };
 }
 
-/** All that is stored now. */
-export async function scan(link: Link, source: Source): Promise<Entry[]> {
-  const entries: Entry[] = [];
-  const reading = tail(link, source, (entry) => entries.push(entry));
-  await reading.caughtUp.finally(reading.stop);
-  return entries;
-}
-
 /** The place of the first message stored at or after a time. */
 export async function placeAt(link: Link, stream: string, time: Date): Promise<number> {
   const { delivered } = await link.persist(() =>

@@ -85,13 +85,13 @@ export class Commits {
 
   /** Removes the old bundles of commits that any clone can fetch. Any other may be the only copy. Resolves with their sizes. */
   async removePushed(before: number): Promise<number[]> {
-    const { store, blobs } = this.bus;
+    const { archive, blobs } = this.bus;
     const commitIn = (blob: string): string => blob.split('-')[1] ?? '';
     const old = await blobs.list('bundle-', before);
     const pushed = await pushedAmong(this.git, [...old.keys()].map(commitIn));
     const removed = [...old].filter(([blob]) => pushed.has(commitIn(blob)));
     for (const [blob] of removed) {
-      await store.update(
+      await archive.update(
         keyOf(commitIn(blob)),
         shippedSchema,
         (shipped) => shipped && { ...shipped, bundles: shipped.bundles.filter((each) => each.blob !== blob) },
@@ -115,7 +115,7 @@ export class Commits {
 
   private async download(commit: string): Promise<boolean> {
     if (await this.repository.has(commit)) return true;
-    const shipped = (await this.bus.store.get(keyOf(commit), shippedSchema))?.value;
+    const shipped = (await this.bus.archive.get(keyOf(commit), shippedSchema))?.value;
     for (const { blob, needs } of shipped?.bundles ?? []) {
       const found = await Promise.all(needs.map((each) => this.fetch(each)));
       if (found.includes(false)) continue;
@@ -133,15 +133,15 @@ export class Commits {
   }
 
   private async upload(commit: string, needs: string[], byPerson: boolean): Promise<void> {
-    const { store, blobs } = this.bus;
-    const stored = byPerson ? await store.get(keyOf(commit), shippedSchema) : undefined;
+    const { archive, blobs } = this.bus;
+    const stored = byPerson ? await archive.get(keyOf(commit), shippedSchema) : undefined;
     if (stored?.value.bundles.some((bundle) => bundle.needs.join() === needs.join())) return;
     const blob = `bundle-${commit}-${randomUUID()}`;
     await this.withFile(async (file) => {
       await this.repository.bundle(commit, needs, file);
       await blobs.upload(blob, file);
     });
-    await store.update(keyOf(commit), shippedSchema, (old) => ({
+    await archive.update(keyOf(commit), shippedSchema, (old) => ({
       bundles: [...(old?.bundles ?? []), { blob, needs }],
       byPerson: old?.byPerson ?? byPerson,
     }));

@@ -92,8 +92,8 @@ export class SharedFiles {
     const { bus, home, clone } = this;
     this.files ??= openRepository(home.root).then((local) => {
       const commits = new Commits(bus, local, clone, join(home.stateDir, 'bundles'));
-      const repository = sharedRepository(local, commits, bus.store);
-      return { commits, repository, branch: new ResultBranch(bus.store, clone, local, repository) };
+      const repository = sharedRepository(local, commits, bus.archive);
+      return { commits, repository, branch: new ResultBranch(bus.archive, clone, local, repository) };
     });
     // The folder may yet become a repository.
     this.files.catch(() => {

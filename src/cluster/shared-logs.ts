@@ -45,7 +45,9 @@ export class SharedLogs {
   /** Puts what other clones have logged for a run beside this one's logs, each under its clone's name. */
   async fetch(run: string): Promise<void> {
     const folder = logFolder(this.home, run);
-    for (const { path, clone, pieces } of (await this.bus.store.list(`${this.keyOf(folder)}.*`, logSchema)).values()) {
+    for (const { path, clone, pieces } of (
+      await this.bus.archive.list(`${this.keyOf(folder)}.*`, logSchema)
+    ).values()) {
       if (clone === this.clone) continue;
       const file = join(folder, ...path).replace(/\.log$/, `.${clone}.log`);
       makeFolder(dirname(file));
@@ -62,13 +64,13 @@ export class SharedLogs {
     if (size === known) return size;
     const [, ...path] = this.partsOf(file);
     const key = `${this.keyOf(file)}.${digest(`${this.clone} ${path.join('/')}`, 24)}`;
-    const stored = await this.bus.store.get(key, logSchema);
+    const stored = await this.bus.archive.get(key, logSchema);
     const pieces = stored?.value.pieces ?? [];
     const start = pieces.at(-1)?.end ?? 0;
     if (size <= start) return size;
     const blob = `log-${randomUUID()}`;
     await this.bus.blobs.write(blob, () => createReadStream(file, { start, end: size - 1 }));
-    await this.bus.store.put(key, { path, clone: this.clone, pieces: [...pieces, { blob, end: size }] });
+    await this.bus.archive.put(key, { path, clone: this.clone, pieces: [...pieces, { blob, end: size }] });
     return size;
   }
 

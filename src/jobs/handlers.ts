@@ -3,6 +3,7 @@ import type { Job, JobHandler } from '../actors/job.js';
 import type { JobHandlers } from '../actors/jobs.js';
 import { draftOrderSchema, launchOrderSchema } from '../machines/goal/protocol.js';
 import { moveOrderSchema } from '../machines/leader.js';
+import { migrate } from '../machines/migrations/migrate.js';
 import { queueOrders } from '../machines/queue/context.js';
 import { prepareOrderSchema } from '../machines/run/context.js';
 import { stepOrderSchema } from '../machines/step.js';
@@ -17,9 +18,12 @@ type Work<Input> = (runtime: Runtime, job: Job<Input>) => Promise<object>;
 export function createJobHandlers(runtime: Runtime, abilities: Abilities, slots: number): JobHandlers {
   const handler =
     <Input>(schema: z.ZodType<Input>, load: () => Promise<Work<Input>>): JobHandler =>
-    async (job) =>
+    async (job) => {
+      const input = schema.parse(migrate(`job ${job.type}`, job.input, job.formats.input));
+      const progress = migrate(`progress ${job.type}`, job.progress, job.formats.progress);
       // Work that lost its repository has no outcome: the host stops before it can store one.
-      (await load())(runtime, { ...job, input: schema.parse(job.input) }).finally(checkFolders);
+      return (await load())(runtime, { ...job, input, progress }).finally(checkFolders);
+    };
 
   return {
     slots,

@@ -92,6 +92,14 @@ export const runEventSchema = z.discriminatedUnion('type', [
     proposal: proposalSchema.optional(),
     warning: z.string().optional(),
   }),
+  /** One of the run's machines cannot go on, or does again. With no `part`, it is not known which. */
+  z.object({
+    type: z.enum(['machine.halted', 'machine.resumed']),
+    ...ofPlan,
+    member: z.string(),
+    part: z.string().optional(),
+    reason: z.string().optional(),
+  }),
   message('run.overdue', { ...ofPlan, missing: z.array(z.string()) }),
   /** `blob` holds all of the evidence; `evidence` is what failed, or as much as fits. */
   message('run.checked', {

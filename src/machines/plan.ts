@@ -41,6 +41,8 @@ export const storedPlanSchema = z.object({
   /** Set on the plan of an amendment. */
   amended: z
     .object({
+      /** The plan before, whose machines hold what the carried tasks returned. */
+      from: z.string().optional(),
       /** By task index. */
       legacies: z.record(z.string(), legacySchema),
       /** What a person chose about the project's checks. */

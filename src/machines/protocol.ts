@@ -158,8 +158,6 @@ export const runMailSchema = z.discriminatedUnion('type', [
   message('run.resume', {}),
   message('run.update', { commit: z.string() }),
   message('run.cancel', { reason: z.string() }),
-  /** One of the run's machines failed on a message. */
-  message('run.broken', { reason: z.string() }),
 ]);
 export type RunMail = z.infer<typeof runMailSchema>;
 

@@ -5,11 +5,12 @@ import { joinLocalServer, type LocalServer } from '../bus/server/local.js';
 import type { SharedFiles } from '../cluster/shared-files.js';
 import { TroupeError } from '../common/errors.js';
 import { printable } from '../common/printable.js';
-import { defaultTeamName, findHome, type Home } from '../store/home.js';
+import { defaultTeamName, findHome, type Home, stampTeamFile } from '../store/home.js';
 import { Roster } from '../store/roster.js';
 import { requireSpace } from '../system/disk.js';
 import { watchFolders } from '../system/folders.js';
 import type { Environment } from '../system/process.js';
+import { upgradeTeam } from './upgrade.js';
 
 export interface SessionOptions {
   /** A folder in the repository. The default is the current one. */
@@ -51,7 +52,7 @@ export async function openSession(options: SessionOptions): Promise<Session> {
       ? { ...localLink(local), diagnose: () => requireSpace(home.stateDir) }
       : { url: url ?? '', env, replicas };
     const bus = await Bus.open({ ...link, team: name, notify });
-    const sharedFiles = local ? undefined : await openSharedFiles(bus, home, notify);
+    const sharedFiles = await makeReady(bus, home, notify, local !== undefined);
     const stopWatching = watchFolders([home.root, home.stateDir], (error) => bus.fail(error));
     const close = (): Promise<void> => bus.close().finally(stopWatching).finally(local?.leave);
     return { home, name, bus, sender: new Sender(bus), roster: new Roster(bus.store), sharedFiles, env, notify, close };
@@ -61,8 +62,16 @@ export async function openSession(options: SessionOptions): Promise<Session> {
   }
 }
 
-async function openSharedFiles(bus: Bus, home: Home, notify: Session['notify']): Promise<SharedFiles> {
+/** Upgrades the team if need be. On a server that other machines may reach, resolves with the files that they share. */
+async function makeReady(
+  bus: Bus,
+  home: Home,
+  notify: Session['notify'],
+  isLocal: boolean,
+): Promise<SharedFiles | undefined> {
   try {
+    await upgradeTeam(bus);
+    if (isLocal) return void stampTeamFile(home);
     return await (await import('../cluster/shared-files.js')).SharedFiles.open(bus, home, notify);
   } catch (error) {
     await bus.close();

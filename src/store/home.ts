@@ -1,8 +1,9 @@
-import { existsSync, linkSync, mkdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { existsSync, linkSync, mkdirSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { basename, join, resolve } from 'node:path';
 import { z } from 'zod';
-import { decodeStored, encodeStored } from '../bus/stored.js';
+import { decodeStored, encodeStored, FORMAT } from '../bus/stored.js';
 import { codeOf, TroupeError } from '../common/errors.js';
+import { jsonOf } from '../common/json.js';
 import { type Location, locateRepository } from '../workspace/locate.js';
 
 /** Where a team lives on this machine. */
@@ -82,4 +83,14 @@ function nameIn(file: string, stateDir: string): string {
     ];
     throw new TroupeError('damaged-record', message.join(' '), { cause: error });
   }
+}
+
+/** Once the team is upgraded, so that an older Troupe refuses it before it even starts a server. */
+export function stampTeamFile({ stateDir }: Home): void {
+  const file = join(stateDir, 'team.json');
+  const older = z.object({ name: z.string(), format: z.number().lt(FORMAT) });
+  const { name } = (existsSync(file) && older.safeParse(jsonOf(readFileSync(file, 'utf8'))).data) || {};
+  if (name === undefined) return;
+  writeFileSync(`${file}.${process.pid}`, encodeStored({ name }));
+  renameSync(`${file}.${process.pid}`, file);
 }

@@ -1,5 +1,6 @@
 import type { Store } from '../bus/store.js';
 import { token } from '../bus/subjects.js';
+import { migrating } from '../machines/migrations/migrate.js';
 import { type Letter, letterSchema } from '../machines/talk/letter.js';
 
 /** The letters that wait for one member, by their number, and those that wait for a person, by the question's id. */
@@ -14,7 +15,7 @@ export class Letters {
   }
 
   async get(place: number | string): Promise<Letter | undefined> {
-    return (await this.store.get(this.keyOf(place), letterSchema))?.value;
+    return (await this.store.get(this.keyOf(place), migrating('letter', letterSchema)))?.value;
   }
 
   remove(place: number | string): Promise<void> {

@@ -1,14 +1,77 @@
-import type { z } from 'zod';
+// All that is read of a machine from outside it. Each read is migrated, checked and up to date, and wakes nobody.
+import { z } from 'zod';
+import { readRecord } from '../actors/archive.js';
 import type { Identity } from '../actors/identity.js';
-import { recordKey, recordSchema } from '../actors/record.js';
 import type { Bus } from '../bus/bus.js';
+import { codeOf, faultsOf, messageOf, TroupeError } from '../common/errors.js';
+import { type Ledger, ledgerSchema, newLedger } from '../machines/admission/ledger.js';
+import { type Assignment, assignmentSchema } from '../machines/assignment/context.js';
+import { migrate } from '../machines/migrations/migrate.js';
+import type { Plan } from '../machines/plan.js';
+import { newQueue, type Queue, queueSchema } from '../machines/queue/context.js';
+import { type Run, runSchema } from '../machines/run/context.js';
+import type { Plans } from './plans.js';
 
-/** A machine's stored context, read without waking it. Undefined if it has had no mail yet. */
-export async function contextOf<T>(
+type TaskFacts = Pick<Assignment, 'evidence' | 'failure' | 'paths' | 'answers' | 'work'> & { isAccepted: boolean };
+
+/** The head with all that has been accepted, and the project's checks as the run applies them. */
+export async function queueState(
   { bus }: { bus: Bus },
+  plan: Plan,
+): Promise<Pick<Queue, 'head' | 'published' | 'accepted' | 'landing' | 'standards'>> {
+  const stored = await stateOf(bus, 'queue', plan.queue, queueSchema);
+  return stored?.context ?? { ...newQueue(plan), standards: { checks: plan.settings.checks, deferred: [] } };
+}
+
+/** The limits in force, which a person may have changed since the plan was stored, and what has been spent. */
+export async function spendingState(
+  { bus }: { bus: Bus },
+  plan: Plan,
+): Promise<Pick<Ledger, 'budget' | 'concurrency' | 'spent' | 'slots'>> {
+  return (await stateOf(bus, 'admission', plan.admission, ledgerSchema))?.context ?? newLedger(plan);
+}
+
+/** What a person has chosen about the project's checks. */
+export async function chosenStandards({ bus }: { bus: Bus }, plan: Plan): Promise<Run['standards'] | undefined> {
+  return (await stateOf(bus, 'run', plan.dispatcher, runSchema))?.context.standards;
+}
+
+/** Undefined for a task that has had no mail. One that was carried over is read where it was done. */
+export async function taskState(
+  from: { bus: Bus; plans: Plans },
+  plan: Plan,
+  index: number,
+): Promise<TaskFacts | undefined> {
+  const stored = await stateOf(from.bus, 'assignment', plan.assignment(index), assignmentSchema);
+  const earlierId = plan.isCarried(index) && !stored?.context.launch ? plan.stored.amended?.from : undefined;
+  const earlier = earlierId === undefined ? undefined : await from.plans.get(earlierId);
+  const earlierIndex = earlier?.indexOf(plan.task(index).id);
+  if (earlier && earlierIndex !== undefined) return taskState(from, earlier, earlierIndex);
+  return stored && { ...stored.context, isAccepted: stored.value === 'accepted' };
+}
+
+/** For whoever can do without a state that cannot be read. */
+export function unlessDamaged(error: unknown): undefined {
+  if (codeOf(error) !== 'damaged-record') throw error;
+  return undefined;
+}
+
+async function stateOf<Context>(
+  bus: Bus,
+  machine: string,
   identity: Identity,
-  schema: z.ZodType<T>,
-): Promise<T | undefined> {
-  const record = await bus.store.get(recordKey(identity), recordSchema);
-  return record && schema.parse(record.value.memory.snapshot.context);
+  schema: z.ZodType<Context>,
+): Promise<{ value: unknown; context: Context } | undefined> {
+  const { record } = await readRecord(bus, identity, true);
+  if (!record) return undefined;
+  try {
+    const { value, context } = migrate(`state ${machine}`, record.memory.snapshot, record.version);
+    return { value, context: schema.parse(context) };
+  } catch (error) {
+    const why = error instanceof z.ZodError ? faultsOf(error) : messageOf(error);
+    throw new TroupeError(
+      'damaged-record',
+      `The stored state of ${identity.part} cannot be read (${why}). \`troupe retry\` starts the run afresh from what it has.`,
+    );
+  }
 }

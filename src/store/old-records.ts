@@ -1,21 +1,20 @@
 // What the server holds only in case something is repeated.
 import { recordSchema } from '../actors/record.js';
-import { MAIL_RETENTION_MS } from '../actors/routing.js';
+import { dropMarks, MAIL_RETENTION_MS } from '../actors/upkeep.js';
 import type { Bus } from '../bus/bus.js';
 
-/** Not notes, whose marks tell a host that was away which were forgotten. */
-const MARKED = ['job.*.*', 'alarm.>', 'host.*', 'letter.>'];
+/** What the server stores for the mark of a removed record, beside its key. */
+const MARK_BYTES = 90;
 
 /** A time before which all mail has been handled and trimmed, so that nothing from before it can be repeated. */
 export async function settledBefore(bus: Bus): Promise<number> {
-  return Math.min(Date.now() - MAIL_RETENTION_MS, (await bus.oldestTime('mail')) ?? Number.POSITIVE_INFINITY);
+  return Math.min(Date.now() - MAIL_RETENTION_MS, (await bus.extent('mail')).times?.oldest ?? Number.POSITIVE_INFINITY);
 }
 
 /** Removes the marks of removed records, and the large outboxes of turns that others have followed. Resolves with their sizes. */
 export async function removeOldRecords(bus: Bus, before: number): Promise<number[]> {
-  const marks: number[][] = [];
-  for (const filter of MARKED) marks.push(await bus.store.dropMarks(filter, before));
-  return [...marks.flat(), ...(await removeOldOutboxes(bus, before))];
+  const marks = (await dropMarks(bus)).map((key) => key.length + MARK_BYTES);
+  return [...marks, ...(await removeOldOutboxes(bus, before))];
 }
 
 async function removeOldOutboxes({ blobs, store }: Bus, before: number): Promise<number[]> {

@@ -1,5 +1,6 @@
 import type { Blobs } from '../bus/blobs.js';
 import { Recent } from '../common/recent.js';
+import { migrating } from '../machines/migrations/migrate.js';
 import { Plan, type StoredPlan, storedPlanSchema } from '../machines/plan.js';
 
 /** Plans never change, so those in use are kept at hand. */
@@ -9,7 +10,10 @@ export class Plans {
   constructor(private readonly blobs: Blobs) {}
 
   get(id: string): Promise<Plan> {
-    return this.loaded.get(id, async () => new Plan(await this.blobs.get(`plan-${id}`, storedPlanSchema)));
+    return this.loaded.get(
+      id,
+      async () => new Plan(await this.blobs.get(`plan-${id}`, migrating('plan', storedPlanSchema))),
+    );
   }
 
   async put(stored: StoredPlan): Promise<Plan> {

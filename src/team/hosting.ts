@@ -1,6 +1,7 @@
 import type { AnyStateMachine } from 'xstate';
 import { z } from 'zod';
 import { Host } from '../actors/host.js';
+import type { VersionedMachine } from '../actors/registry.js';
 import { parseArgument } from '../common/arguments.js';
 import { TroupeError } from '../common/errors.js';
 import type { Reading } from '../contract/reading.js';
@@ -16,7 +17,7 @@ import { serveOutsiders } from './wire/outsiders.js';
 
 export interface TeamOptions extends SessionOptions {
   /** Machines that members may be, by name. */
-  machines?: Readonly<Record<string, AnyStateMachine>>;
+  machines?: Readonly<Record<string, AnyStateMachine | VersionedMachine>>;
   /** Takes the work of every run, interrupted ones too, as `troupe host` does. Otherwise only that of runs started here. */
   serve?: boolean;
   /** Workers at once on this host, over all runs. The default leaves that to each run's `concurrency`. */
@@ -29,7 +30,8 @@ export interface Hosting {
   runtime: Runtime;
   host: Host;
   watcher: Watcher;
-  machines: ReadonlySet<string>;
+  /** The version of each of the user's machines, or 0. */
+  machines: ReadonlyMap<string, number>;
   close(): Promise<void>;
 }
 
@@ -38,6 +40,13 @@ const machineSchema = z.custom<AnyStateMachine>(
   (machine) => machine instanceof Object && 'getInitialSnapshot' in machine,
   'expected a machine, as createMachine returns it',
 );
+const versionedSchema = z
+  .strictObject({
+    machine: machineSchema,
+    version: z.number().int().min(1).optional(),
+    migrate: z.function().optional(),
+  })
+  .refine(({ version, migrate }) => version !== undefined || !migrate, 'a `migrate` needs a `version`');
 const optionsSchema = z.strictObject({
   dir: z.string().optional(),
   env: z.custom((env) => env instanceof Object, 'expected an object, such as process.env').optional(),
@@ -46,7 +55,15 @@ const optionsSchema = z.strictObject({
   name: z.string().optional(),
   nats: z.string().optional(),
   slots: z.number().int().min(1).optional(),
-  machines: z.record(z.string(), machineSchema).optional(),
+  machines: z
+    .record(
+      z.string(),
+      z.preprocess(
+        (given) => (given instanceof Object && 'machine' in given ? given : { machine: given }),
+        versionedSchema,
+      ),
+    )
+    .optional(),
 });
 
 // A server that does not answer must not keep a program from ending. What was not saved is redone at the next start.
@@ -104,7 +121,10 @@ export async function hostTeam(
     await host.jobs.drive(MEMBERS_SCOPE);
     // With no bus, no result could be stored.
     bus.signal.addEventListener('abort', () => void host?.jobs.close());
-    assembled({ session, runtime, host, watcher, machines: new Set(Object.keys(machines)), close });
+    const versions = Object.entries(machines).map(
+      ([name, given]) => [name, ('root' in given ? 0 : given.version) ?? 0] as const,
+    );
+    assembled({ session, runtime, host, watcher, machines: new Map(versions), close });
     return hosting;
   } catch (error) {
     await close();

@@ -1,47 +1,27 @@
 import type { AnyStateMachine } from 'xstate';
-import type { Identity } from '../actors/identity.js';
-import { keyOf } from '../actors/identity.js';
-import type { Definition, Registry } from '../actors/registry.js';
+import { type Identity, keyOf } from '../actors/identity.js';
+import { isJobKey } from '../actors/job.js';
+import type { Definition, Registry, VersionedMachine } from '../actors/registry.js';
 import { nameOf } from '../bus/subjects.js';
 import { codeOf } from '../common/errors.js';
-import type { Runtime } from '../jobs/shared/runtime.js';
-import { admissionMachine } from '../machines/admission/machine.js';
-import { assignmentMachine } from '../machines/assignment/machine.js';
-import { breakdown } from '../machines/breakdown.js';
-import { goalMachine } from '../machines/goal/machine.js';
-import { goalMailSchema } from '../machines/goal/protocol.js';
-import { leaderMachine, leaderMailSchema } from '../machines/leader.js';
-import { memberMachine, memberMailSchema } from '../machines/member.js';
+import { type Durable, lastingMachines, planMachines } from '../machines/durable.js';
+import { introduceAt, isAwaited, reportHalt } from '../machines/halts.js';
+import { migrate, versionOf } from '../machines/migrations/migrate.js';
 import { type Plan, type PlanPart, parsePart } from '../machines/plan.js';
-import { admissionMailSchema, assignmentMailSchema, queueMailSchema, runMailSchema } from '../machines/protocol.js';
-import { queueMachine } from '../machines/queue/machine.js';
-import { runMachine } from '../machines/run/machine.js';
-import { BUILT_IN_MEMBER, OUTSIDE_MEMBER } from '../store/roster.js';
-
-const standing: Record<string, Definition> = {
-  leader: { machine: leaderMachine, accepts: leaderMailSchema },
-  [BUILT_IN_MEMBER]: { machine: memberMachine, accepts: memberMailSchema },
-};
-
-const ofPlan: Record<PlanPart['machine'], (plan: Plan) => Definition> = {
-  goal: (plan) => ({ machine: goalMachine(plan), accepts: goalMailSchema }),
-  run: (plan) => ({ machine: runMachine(plan), accepts: runMailSchema }),
-  assignment: (plan) => ({ machine: assignmentMachine(plan), accepts: assignmentMailSchema }),
-  admission: (plan) => ({ machine: admissionMachine(plan), accepts: admissionMailSchema }),
-  queue: (plan) => ({ machine: queueMachine(plan), accepts: queueMailSchema }),
-};
+import type { Plans } from '../store/plans.js';
+import { BUILT_IN_MEMBER, OUTSIDE_MEMBER, type Roster } from '../store/roster.js';
 
 /** Troupe's machines and the user's have separate names, so that neither can take the other's. */
 const own = (name: string): string => `troupe.${name}`;
 
 export function createRegistry(
-  { roster, plans }: Runtime,
-  machines: Readonly<Record<string, AnyStateMachine>>,
+  { roster, plans }: { roster: Roster; plans: Plans },
+  machines: Readonly<Record<string, AnyStateMachine | VersionedMachine>>,
 ): Registry {
   const defined = new WeakMap<Plan, Partial<Record<PlanPart['machine'], Definition>>>();
   const byName = new Map<string, Definition>([
-    ...Object.entries(machines).map(([name, machine]) => [name, { machine }] as const),
-    ...Object.entries(standing).map(([name, definition]) => [own(name), definition] as const),
+    ...Object.entries(machines).map(([name, given]) => [name, 'root' in given ? { machine: given } : given] as const),
+    ...Object.entries(lastingMachines).map(([name, durable]) => [own(name), definitionOf(name, durable)] as const),
   ]);
 
   async function birthOfPart(identity: Identity): ReturnType<Registry['birth']> {
@@ -58,7 +38,7 @@ export function createRegistry(
   }
 
   return {
-    machines: [...byName.keys(), ...Object.keys(ofPlan).map(own)],
+    machines: [...byName.keys(), ...Object.keys(planMachines).map(own)],
     async birth(identity) {
       if (identity.part !== undefined) return birthOfPart(identity);
       if (identity.address === 'leader') return { machine: own('leader') };
@@ -75,13 +55,26 @@ export function createRegistry(
       if (!part) throw new Error(`There is no machine "${machine}".`);
       const plan = await plans.get(part.plan);
       const known = defined.get(plan) ?? {};
-      const made: Definition = known[part.machine] ?? {
-        ...ofPlan[part.machine](plan),
-        onFailure: (envelope, cause) => breakdown(plan, envelope, cause),
-      };
+      const durable = planMachines[part.machine];
+      const made = known[part.machine] ?? definitionOf(part.machine, { ...durable, machine: durable.machine(plan) });
       defined.set(plan, { ...known, [part.machine]: made });
       return made;
     },
+    async reportHalt(identity, halt) {
+      const part = parsePart(identity.part ?? '');
+      const plan = halt && part && (await plans.get(part.plan).catch(() => undefined));
+      return [...(halt && plan ? introduceAt(plan, halt.at) : []), reportHalt(identity, halt?.cause)];
+    },
+  };
+}
+
+function definitionOf(name: string, durable: Durable<AnyStateMachine>): Definition {
+  return {
+    ...durable,
+    version: versionOf(`state ${name}`),
+    migrate: (state, from) => migrate(`state ${name}`, state, from),
+    migrateMail: (event, from) => migrate(`mail ${name} ${event.type}`, event, from),
+    mustTake: (envelope) => isJobKey(envelope.id) || (name in planMachines && isAwaited(envelope)),
   };
 }
 

@@ -1,12 +1,13 @@
 import type { AnyEventObject } from 'xstate';
 import { z } from 'zod';
 import { awakeAddresses } from '../actors/awake.js';
-import { WAKE, wakeMail } from '../actors/mail.js';
+import { WAKE, wake } from '../actors/mail.js';
 import { recordKey, recordSchema } from '../actors/record.js';
 import { addressOf, memberAddress } from '../bus/subjects.js';
 import { parseArgument } from '../common/arguments.js';
-import { TroupeError } from '../common/errors.js';
+import { messageOf, TroupeError } from '../common/errors.js';
 import { didYouMean } from '../common/nearest.js';
+import { plainJson } from '../common/plain-json.js';
 import { requireGlob } from '../contract/paths/normalise.js';
 import { enrol, requireMember } from '../session/known-member.js';
 import { BUILT_IN_MEMBER, OUTSIDE_MEMBER, type RosterEntry } from '../store/roster.js';
@@ -46,13 +47,13 @@ export class Members {
     const { name, machine } = member;
     const { runtime, session, machines } = this.hosting;
     if (machine !== undefined && !machines.has(machine) && !(await runtime.roster.get(name))) {
-      const advice = didYouMean(machine, machines) || ' Pass it to createTeam under `machines`.';
+      const advice = didYouMean(machine, machines.keys()) || ' Pass it to createTeam under `machines`.';
       throw new TroupeError('unknown-machine', `There is no machine named ${JSON.stringify(machine)}.${advice}`);
     }
     const entry = await enrol(session, { ...member, paths: member.paths?.map(requireGlob) });
     // Its entry actions and timers begin now, not with its first mail.
     if (entry.machine !== BUILT_IN_MEMBER && entry.machine !== OUTSIDE_MEMBER)
-      await session.bus.post([wakeMail({ address: memberAddress(name) })]);
+      await wake(session.bus, [{ identity: { address: memberAddress(name) } }]);
   }
 
   /** Calls that are not awaited still arrive in the order made. Resolves with the mail's place in the log. */
@@ -62,6 +63,7 @@ export class Members {
       const { type } = parseArgument('send', eventSchema, message);
       if (type === WAKE)
         throw new TroupeError('bad-argument', `The type "${WAKE}" is the runtime's own. Choose another.`);
+      requirePlain(message);
       const { id, thread } = parseArgument('send', sendOptionsSchema, options);
       return { stored: this.hosting.session.sender.send({ address: addressOf(name) }, message, { id, thread }) };
     });
@@ -89,11 +91,12 @@ export class Members {
 
   async snapshot(name: string): Promise<MemberSnapshot> {
     await this.find(name);
-    const { session, host } = this.hosting;
+    const { session, host, machines } = this.hosting;
     const identity = { address: addressOf(name) };
     let record = await session.bus.store.get(recordKey(identity), recordSchema);
-    if (!record) {
-      await host.handled(await session.bus.post([wakeMail(identity)]));
+    // A state is migrated in its machine's next turn.
+    if (!record || record.value.version < (machines.get(record.value.machine) ?? 0)) {
+      await host.handled(await wake(session.bus, [{ identity }]));
       await this.idle();
       record = await session.bus.store.get(recordKey(identity), recordSchema);
     }
@@ -130,5 +133,13 @@ export class Members {
     session.notify(
       `No running program has ${name}'s machine, ${JSON.stringify(machine)}. Its mail waits until one that passes it to createTeam starts.`,
     );
+  }
+}
+
+function requirePlain(event: AnyEventObject): void {
+  try {
+    plainJson(event, `the "${event.type}" message`);
+  } catch (error) {
+    throw new TroupeError('bad-argument', `Nothing was sent: ${messageOf(error)}.`);
   }
 }

@@ -1,14 +1,15 @@
 import { expect, test } from 'vitest';
 import { assign, createActor, createMachine, setup, spawnChild } from 'xstate';
 import { Activation } from '../../src/actors/activation.js';
+import { systemClock } from '../../src/common/clock.js';
 
 const child = createMachine({});
-const activate = (machine, from) => new Activation({ machine, from, name: 'parent', now: () => 0, onChange() {} });
+const activate = (machine, from) =>
+  new Activation({ machine, from, name: 'parent', clock: systemClock, onChange() {} });
 
 test('a child that was spawned without a name from `setup` is refused, since it could not be woken', () => {
   const parent = activate(createMachine({ on: { go: { actions: spawnChild(child, { id: 'kid' }) } } }), { input: {} });
-  parent.deliver({ type: 'go' }, '1');
-  expect(() => parent.collectTurn()).toThrow(/"kid".*setup/);
+  expect(() => parent.deliver({ type: 'go' }, '1')).toThrow(/"kid".*setup/);
 });
 
 test('a child with no id never takes the place of one from an earlier process', () => {

@@ -2,7 +2,6 @@ import { expect, onTestFinished, test, vi } from 'vitest';
 import { z } from 'zod';
 import { mail } from '../../src/actors/effects.js';
 import { flush } from '../../src/actors/outbox.js';
-import { recordKey } from '../../src/actors/record.js';
 import { openSession } from '../../src/session/session.js';
 import { scratch } from '../support/scratch.js';
 
@@ -11,6 +10,8 @@ const alarm = 'alarm.busy.member.ledger';
 /** A turn in which an invoked promise ended, and the machine sent mail. */
 const record = {
   identity,
+  format: 2,
+  turn: 2,
   machine: 'ledger',
   memory: { snapshot: { value: 'done', context: {}, children: {} }, timers: [], invocations: {} },
   cursor: 1,
@@ -45,10 +46,7 @@ test('a machine stays marked as busy until the mail of its last turn is stored',
 
 test('a host that comes back late leaves the mark of a later turn', async () => {
   const { bus, isMarked } = await markedBusy();
-  await bus.store.put(recordKey(identity), {
-    ...record,
-    memory: { ...record.memory, invocations: { '["next"]': 'key' } },
-  });
+  await bus.store.put(alarm, { identity, turn: 3 });
   await flush(bus, undefined, record);
   expect(await isMarked()).toBe(true);
 });

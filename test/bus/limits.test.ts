@@ -3,8 +3,8 @@ import { join } from 'node:path';
 import { connect } from 'nats';
 import { expect, onTestFinished, test } from 'vitest';
 import { Bus } from '../../src/bus/bus.js';
+import { jetStream } from '../../src/bus/jetstream.js';
 import { Link } from '../../src/bus/link.js';
-import { NEVER_WRITTEN, Store } from '../../src/bus/store.js';
 import { scratch } from '../support/scratch.js';
 import { managerOf, sharedServer } from '../support/shared-server.js';
 
@@ -44,5 +44,5 @@ test.each([
   const answers = [{ error: { ...error, description: 'not now' } }, { seq: 7 }];
   nc.subscribe('$KV.bucket.key', { callback: (_, write) => write.respond(JSON.stringify(answers.shift())) });
   await nc.flush();
-  expect(await new Store(link, 'bucket').replace('key', {}, NEVER_WRITTEN)).toBe(7);
+  expect(await jetStream(link).write('$KV.bucket.key', '{}', { expected: 0 })).toEqual({ seq: 7 });
 });

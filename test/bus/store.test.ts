@@ -24,24 +24,29 @@ test('a write needs the revision that was read, and a removed key stays written'
   await expect(store.get('a.*', schema)).rejects.toThrow('cannot be the key');
 });
 
-test('the marks of removed records are read once, and no record is passed over with them', async () => {
+test('marks are dropped, and no record with them', async () => {
   const store = await openStore();
   const removeMany = (name) => Promise.all(Array.from({ length: 60 }, (_, n) => store.remove(`a.${name}-${n}`)));
-  async function watched() {
-    const keys = [];
-    const watching = store.watch('a.*', schema, (key) => keys.push(key));
-    await watching.caughtUp.finally(watching.stop);
-    return keys;
-  }
+  await store.put('b.other', { n: 0 });
   await removeMany('early');
   await store.put('a.kept', { n: 1 });
   await removeMany('late');
-  expect(await watched()).toHaveLength(121);
-  expect(await watched()).toHaveLength(61);
+  expect(await store.dropMarks('a.*')).toHaveLength(120);
+  expect(await store.changes('>', schema.partial(), 1)).toMatchObject([
+    { key: 'format' },
+    { key: 'b.other' },
+    { key: 'a.kept' },
+  ]);
+  expect(await store.replace('a.late-0', { n: 2 }, NEVER_WRITTEN)).toBeDefined();
+});
 
-  await store.put('a.early-0', { n: 2 });
-  expect([...(await store.list('a.*', schema)).keys()]).toEqual(['a.kept', 'a.early-0']);
-  await store.remove('a.kept');
-  await watched();
-  expect(await watched()).toEqual(['a.early-0', 'a.kept']);
+test('a record is dropped only at the revision that was read', async () => {
+  const store = await openStore();
+  const first = await store.replace('a', { n: 1 }, NEVER_WRITTEN);
+  const second = await store.replace('a', { n: 2 }, first);
+  await store.drop('a', first);
+  expect(await store.get('a', schema)).toEqual({ value: { n: 2 }, revision: second });
+  await store.drop('a', second);
+  expect(await store.replace('a', { n: 3 }, second)).toBeUndefined();
+  expect(await store.find('a', schema)).toEqual({ value: undefined, revision: NEVER_WRITTEN });
 });

@@ -1,6 +1,7 @@
 import { expect, onTestFinished, test, vi } from 'vitest';
+import { jetStream } from '../../src/bus/jetstream.js';
 import { Link } from '../../src/bus/link.js';
-import { scan } from '../../src/bus/tail.js';
+import { scan } from '../../src/bus/streams.js';
 import { sharedServer } from '../support/shared-server.js';
 
 // A real replica lags only for a moment after its server's restart, so one server plays both parts here.
@@ -16,5 +17,5 @@ test('a scan that a lagging replica serves waits for what the leader has', async
     await link.requests.publish('log', 'late');
     return info;
   });
-  expect(await scan(link, { stream: 'log' })).toMatchObject([{ text: 'late' }]);
+  expect(await scan(jetStream(link), { stream: 'log' })).toMatchObject([{ text: 'late' }]);
 });

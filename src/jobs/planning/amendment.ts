@@ -1,9 +1,7 @@
-import { z } from 'zod';
-import { budgetSchema, type Contract, type Settings } from '../../contract/model.js';
+import type { Contract, Settings } from '../../contract/model.js';
 import type { TaskChange } from '../../machines/goal/protocol.js';
-import { type Legacy, legacySchema, type Plan, type StoredPlan } from '../../machines/plan.js';
-import { standardsSchema } from '../../machines/step.js';
-import { contextOf } from '../../store/machine-state.js';
+import type { Legacy, Plan, StoredPlan } from '../../machines/plan.js';
+import { chosenStandards, queueState, spendingState, taskState, unlessDamaged } from '../../store/machine-state.js';
 import type { RunView } from '../../views/run-view.js';
 import type { Runtime } from '../shared/runtime.js';
 import { type Changes, changesOf, withoutReproduction } from './changes.js';
@@ -45,20 +43,26 @@ export async function inheritance(
 ): Promise<Pick<StoredPlan, 'carried' | 'amended'>> {
   const changed = new Map(changes.map((change) => [change.task, change]));
   const legacies: Record<string, Legacy> = {};
+  // In a plan that was abandoned, work may have landed with no word of it reaching its task.
+  const queue = view.waitsFor === 'amendment' ? await queueState(runtime, old).catch(unlessDamaged) : undefined;
+  const landed = [...(queue?.accepted ?? []), ...(queue?.landing?.landed ?? []).map(({ index }) => index)];
   for (const [index, { id }] of contract.tasks.entries()) {
     const change = changed.get(id);
     const legacy = change && (await legacyOf(runtime, old, view, change, why));
-    if (legacy) legacies[index] = legacy;
+    const hasLanded =
+      change?.action === 'continue' && change.details.length === 0 && landed.includes(old.indexOf(id) ?? -1);
+    if (legacy) legacies[index] = hasLanded ? { ...legacy, first: 'verify' } : legacy;
   }
   const hasSameChecks = JSON.stringify(old.settings.checks) === JSON.stringify(contract.settings.checks);
-  const run = await contextOf(runtime, old.dispatcher, z.object({ standards: standardsSchema }));
+  const standards = hasSameChecks ? await chosenStandards(runtime, old).catch(unlessDamaged) : undefined;
   const indexes = (test: (id: string) => boolean): number[] =>
     contract.tasks.flatMap(({ id }, index) => (test(id) ? index : []));
   return {
     carried: indexes((id) => !changed.has(id)),
     amended: {
       legacies,
-      standards: hasSameChecks ? run?.standards : undefined,
+      from: old.id,
+      standards,
       breaking: indexes((id) => breaking.includes(id)),
     },
   };
@@ -66,8 +70,7 @@ export async function inheritance(
 
 /** The budget and concurrency in force, which `resume` may have changed since the plan was stored. */
 export async function limitsOf(runtime: Runtime, plan: Plan): Promise<Pick<Settings, 'budget' | 'concurrency'>> {
-  const schema = z.object({ budget: budgetSchema, concurrency: z.number() });
-  const { budget, concurrency } = (await contextOf(runtime, plan.admission, schema)) ?? plan.settings;
+  const { budget, concurrency } = (await spendingState(runtime, plan).catch(unlessDamaged)) ?? plan.settings;
   return { budget, concurrency };
 }
 
@@ -81,7 +84,7 @@ async function legacyOf(
   const index = old.indexOf(task);
   const first = action === 'verify' || action === 'ask' ? action : undefined;
   if (index === undefined) return first && { first, commit: null, paths: [], answers: [] };
-  const { paths = [], answers = [], work } = (await contextOf(runtime, old.assignment(index), legacySchema)) ?? {};
+  const { paths = [], answers = [], work } = (await taskState(runtime, old, index).catch(unlessDamaged)) ?? {};
   const { state, commit = null } = view.tasks[index] ?? {};
   const pending = old.legacyOf(index)?.first;
   const news = {

@@ -5,7 +5,7 @@ import { addUsage, noUsage, type Usage, usageSchema } from '../../common/usage.j
 import { type Budget, budgetSchema, type Settings } from '../../contract/model.js';
 import { isExhausted } from '../../machines/admission/ledger.js';
 import type { Plan } from '../../machines/plan.js';
-import { contextOf } from '../../store/machine-state.js';
+import { spendingState } from '../../store/machine-state.js';
 import type { Runtime } from './runtime.js';
 
 /** How far a job has come. It is stored with the job, for whichever host takes that next. */
@@ -29,7 +29,7 @@ export class JobProgress<T extends object> {
 /** The least that a job which calls an agent stores. */
 export const spendingSchema = z.object({ usage: usageSchema.default(noUsage) });
 
-const ledgerSchema = z.object({
+const _ledgerSchema = z.object({
   budget: budgetSchema,
   spent: usageSchema,
   slots: z.array(z.object({ usage: usageSchema })),
@@ -69,8 +69,7 @@ export class Meter {
 
   /** For a job that serves a run with no slot in its admission: what the run has left at this moment. */
   async holdToRun(runtime: Runtime, plan: Plan): Promise<void> {
-    const ledger = await contextOf(runtime, plan.admission, ledgerSchema);
-    const { budget, spent, slots } = ledger ?? { budget: plan.settings.budget, spent: plan.stored.spent, slots: [] };
+    const { budget, spent, slots } = await spendingState(runtime, plan);
     this.limit = { budget, spent: slots.map(({ usage }) => usage).reduce(addUsage, spent) };
     this.check(noUsage);
   }

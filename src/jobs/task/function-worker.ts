@@ -1,15 +1,12 @@
-import { z } from 'zod';
-import { recordKey, recordSchema } from '../../actors/record.js';
 import { messageOf, TroupeError } from '../../common/errors.js';
 import { timeLimit } from '../../common/timer.js';
-import { evidenceSchema } from '../../evidence/evidence.js';
 import type { Stop } from '../../machines/leaf.js';
+import { taskState } from '../../store/machine-state.js';
 import { timedOut } from '../shared/agent-call.js';
 import { insideTask, type TaskContext } from '../shared/task-function.js';
 import type { TaskStep } from './task-step.js';
 
 const LARGEST_RESULT_BYTES = 128 * 1024;
-const assignmentSchema = z.object({ evidence: z.array(evidenceSchema) });
 
 export async function runFunction(step: TaskStep, cwd: string | undefined): Promise<Stop> {
   const { plan, task, order, job } = step;
@@ -67,7 +64,5 @@ async function resultOf({ plan, task, runtime }: TaskStep, id: string): Promise<
   const index = task.dependsOn.includes(id) ? plan.indexOf(id) : undefined;
   if (index === undefined)
     throw new TroupeError('not-a-dependency', `The task ${task.id} does not depend on ${JSON.stringify(id)}.`);
-  const record = await runtime.session.bus.store.get(recordKey(plan.assignment(index)), recordSchema);
-  const { evidence } = assignmentSchema.parse(record?.value.memory.snapshot.context ?? { evidence: [] });
-  return evidence.find((item) => item.kind === 'result')?.value;
+  return (await taskState(runtime, plan, index))?.evidence.find((item) => item.kind === 'result')?.value;
 }

@@ -4,7 +4,7 @@ import type { Evidence } from '../../evidence/evidence.js';
 import type { Stop } from '../../machines/leaf.js';
 import { needsWorktree } from '../../machines/staffing.js';
 import type { Work } from '../../machines/step.js';
-import { queueState } from '../../store/queue-state.js';
+import { queueState } from '../../store/machine-state.js';
 import type { Worktree } from '../../workspace/workspace.js';
 import { brief, checkAgain } from '../shared/task-checks.js';
 import { checkDelegated } from './delegate/check.js';

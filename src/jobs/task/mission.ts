@@ -9,7 +9,7 @@ import { isInside, matchesAny } from '../../contract/paths/boundary.js';
 import { isRecord, objectSource } from '../../contract/source/source.js';
 import { validate } from '../../contract/validation/validate.js';
 import { type StepReport, stepReport } from '../../machines/step.js';
-import { queueState } from '../../store/queue-state.js';
+import { queueState } from '../../store/machine-state.js';
 import { consult, type Judged } from '../shared/agent-call.js';
 import { prompt } from '../shared/prompts.js';
 import { sentences } from './leaf-work.js';

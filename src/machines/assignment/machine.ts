@@ -202,6 +202,7 @@ export function assignmentMachine(plan: Plan): AnyStateMachine {
         },
       },
       accepted: {
+        tags: 'finished',
         always: { guard: 'hasMoreToGather', target: 'awaiting', actions: ['beginAfresh', 'takeUpAgain'] },
         on: { cancel: {}, reopen: { target: 'reopened', actions: 'beginRepair' } },
       },
@@ -218,6 +219,7 @@ export function assignmentMachine(plan: Plan): AnyStateMachine {
         ],
       },
       blocked: {
+        tags: 'finished',
         entry: {
           type: 'giveUp',
           params: ({ context }) => ({
@@ -228,6 +230,7 @@ export function assignmentMachine(plan: Plan): AnyStateMachine {
         always: { guard: 'isWhole', target: 'awaiting', actions: 'takeUpAgain' },
       },
       stuck: {
+        tags: 'finished',
         entry: {
           type: 'giveUp',
           params: ({ context }) => ({ state: 'blocked', reason: context.report?.reason ?? '' }),
@@ -235,6 +238,7 @@ export function assignmentMachine(plan: Plan): AnyStateMachine {
         on: { cancel: {}, retry: { guard: 'namesNoWait', target: 'awaiting', actions: ['beginRetry', 'takeUpAgain'] } },
       },
       failed: {
+        tags: 'finished',
         always: { guard: 'hasMoreToGather', target: 'awaiting', actions: ['beginAfresh', 'takeUpAgain'] },
         entry: {
           type: 'giveUp',
@@ -247,6 +251,7 @@ export function assignmentMachine(plan: Plan): AnyStateMachine {
         },
       },
       cancelled: {
+        tags: 'finished',
         entry: { type: 'giveUp', params: ({ context }) => ({ state: 'cancelled', reason: context.cancelled ?? '' }) },
         on: { cancel: {}, retry: { guard: 'namesNoWait', target: 'awaiting', actions: ['beginRetry', 'takeUpAgain'] } },
       },

@@ -15,7 +15,6 @@ export function goalMachine(plan: Plan): AnyStateMachine {
       'goal.answer': { actions: 'refuse' },
       'goal.reject': { actions: 'refuse' },
       'goal.cancel': { target: '.cancelled', actions: 'noteCancel' },
-      'goal.broken': { target: '.failed', actions: ['stopDraft', 'noteBreakdown'] },
     },
     states: {
       new: {
@@ -106,16 +105,19 @@ export function goalMachine(plan: Plan): AnyStateMachine {
           'goal.cancel': { actions: 'noteCancel' },
         },
       },
-      launched: { on: { 'goal.cancel': { actions: ['noteCancel', 'cancelLaunched'] } } },
+      launched: { tags: 'finished', on: { 'goal.cancel': { actions: ['noteCancel', 'cancelLaunched'] } } },
       answered: {
+        tags: 'finished',
         entry: { type: 'show', params: ({ context }) => ({ state: 'answered', reason: context.report?.reason }) },
         on: { 'goal.cancel': {} },
       },
       failed: {
+        tags: 'finished',
         entry: { type: 'show', params: ({ context }) => ({ state: 'failed', reason: context.report?.reason }) },
         on: { 'goal.cancel': {}, 'goal.resume': { target: 'admitting', actions: ['noteWishes', 'beginAfresh'] } },
       },
       cancelled: {
+        tags: 'finished',
         entry: { type: 'show', params: ({ context }) => ({ state: 'cancelled', reason: context.cancelled }) },
         on: { 'goal.cancel': {} },
       },

@@ -104,8 +104,6 @@ export const goalMailSchema = z.discriminatedUnion('type', [
   message('goal.answer', { yes, text: z.string(), waitId }),
   message('goal.reject', { reason: z.string(), waitId }),
   message('goal.cancel', { reason: z.string() }),
-  /** Its machine failed on a message. */
-  message('goal.broken', { reason: z.string() }),
   message('draft.spending', { job: z.string(), usage: usageSchema }),
   message('draft.done', { job: z.string(), ...draftReportSchema.shape }),
   message('launch.done', { job: z.string() }),

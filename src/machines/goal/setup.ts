@@ -76,9 +76,6 @@ export function goalSetup(plan: Plan) {
       }),
       beginAfresh: assign({ faults: 0, fault: undefined, cancelled: undefined }),
       noteCancel: assign(({ event }) => ('reason' in event ? { cancelled: event.reason } : {})),
-      noteBreakdown: assign(({ event }) =>
-        event.type === 'goal.broken' ? { report: { outcome: 'hopeless', reason: event.reason } } : {},
-      ),
       launch: (args) => perform(args, say.launch(plan, args.context)),
       cancelLaunched: (args) => perform(args, say.cancelLaunched(plan, args.context)),
     },

@@ -11,10 +11,10 @@ export interface Steps {
   [kind: `state ${string}`]: (older: State) => State;
   /** By the receiving machine and the type, as in `mail assignment receipt`. The type is among the fields. */
   [kind: `mail ${string}`]: (older: Json) => Json;
-  /** By the job's type. It has `input`, and may have `progress`. */
-  [kind: `job ${string}`]: (older: Json) => Json;
+  /** A job's order, or how far it had come, by its type. */
+  [kind: `job ${string}` | `progress ${string}`]: (older: Json) => Json;
   /** By the type of an event in a run's journal. */
   [kind: `event ${string}`]: (older: Json) => Json;
-  /** By the name that its schema gives to `upgrading`. */
+  /** By the name that its schema gives to `migrating`. */
   [kind: `record ${string}`]: (older: Json) => Json;
 }

@@ -67,6 +67,3 @@ export const queueOrders = {
   update: z.object({ ...onHead, commit: z.string() }),
 };
 export type QueueOrder<Type extends keyof typeof queueOrders> = z.infer<(typeof queueOrders)[Type]>;
-
-/** What others may read of a queue's stored state. */
-export const queueStateSchema = z.object({ head: z.string(), standards: standardsSchema });

@@ -21,8 +21,9 @@ export function queueMachine(plan: Plan): AnyStateMachine {
       'plan.ended': { actions: assign({ ended: true }) },
     },
     states: {
-      closed: { on: { 'queue.open': { target: 'idle', actions: 'open' } } },
+      closed: { tags: 'resting', on: { 'queue.open': { target: 'idle', actions: 'open' } } },
       idle: {
+        tags: 'resting',
         always: [
           { guard: 'hasOffers', target: 'merging' },
           { guard: 'wantsUpdate', target: 'updating' },
@@ -57,7 +58,7 @@ export function queueMachine(plan: Plan): AnyStateMachine {
           'job.failed': 'stuck',
         },
       },
-      stuck: { entry: ['reportStuck', 'undecide'], on: { 'queue.resume': 'idle' } },
+      stuck: { tags: 'resting', entry: ['reportStuck', 'undecide'], on: { 'queue.resume': 'idle' } },
       updating: {
         entry: ['nextJob', 'update'],
         on: {

@@ -3,7 +3,7 @@
 import { cancelJob, type Effect, startJob } from '../../actors/effects.js';
 import { announce, type ListedTask, type RunState } from '../events.js';
 import { type Plan, parts } from '../plan.js';
-import { type AssignmentMail, type Repair, toAssignment } from '../protocol.js';
+import { type AssignmentMail, type Repair, toAdmission, toAssignment, toQueue } from '../protocol.js';
 import type { Wait } from '../steering/waits.js';
 import { type Run, tasksThatAre } from './context.js';
 
@@ -53,9 +53,13 @@ export function end(plan: Plan, run: Run, state: 'accepted' | 'failed' | 'cancel
   return [toAssignment(parts.assignment(mission.plan, mission.index, mission.owner), ended)];
 }
 
-export function showBroken(plan: Plan, cause: string): Effect[] {
-  const reason = `${cause} No work is lost, but the run cannot be retried as it is.`;
-  return show(plan, 'failed', { waitsFor: 'amendment', reason });
+/** Lets the plan's other machines be archived. A mission's leaves only borrow the run's admission. */
+export function dismiss(plan: Plan): Effect[] {
+  const ended = { type: 'plan.ended' } as const;
+  return [
+    ...(plan.stored.git ? [toQueue(plan, ended)] : []),
+    ...(plan.stored.mission ? [] : [toAdmission(plan, ended)]),
+  ];
 }
 
 /** A task that has ended already gets its mission too, since it may be retried. */

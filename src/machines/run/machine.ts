@@ -18,10 +18,6 @@ export function runMachine(plan: Plan): AnyStateMachine {
       'run.reject': { actions: 'refuse' },
       'baseline.decided': { actions: 'refuse' },
       'queue.moved': { actions: 'noteHead' },
-      'run.broken': {
-        target: '.broken',
-        actions: ['stopPreparing', 'beginEnding', 'cancelTasks', { type: 'tellQueue', params: 'queue.halt' }],
-      },
     },
     states: {
       new: {
@@ -132,10 +128,12 @@ export function runMachine(plan: Plan): AnyStateMachine {
         },
       },
       accepted: {
+        tags: 'finished',
         entry: { type: 'end', params: 'accepted' },
-        on: { 'run.update': 'active.updating', 'run.broken': {} },
+        on: { 'run.update': 'active.updating' },
       },
       failed: {
+        tags: 'finished',
         entry: { type: 'end', params: 'failed' },
         on: {
           report: { guard: 'reopens', target: 'active', actions: ['noteReport', 'takeUpAgain'] },
@@ -144,19 +142,11 @@ export function runMachine(plan: Plan): AnyStateMachine {
         },
       },
       cancelled: {
+        tags: 'finished',
         entry: { type: 'end', params: 'cancelled' },
         on: {
           report: { guard: 'reopens', target: 'active', actions: ['noteReport', 'takeUpAgain'] },
           'run.resume': { target: 'active', actions: 'takeUpAgain' },
-        },
-      },
-      // A machine that has missed a message may wait for it for ever, so a task may never report, and none is retried.
-      broken: {
-        initial: 'stopping',
-        on: { 'run.broken': {}, report: { guard: 'reopens', actions: ['noteReport', 'cancelTasks'] } },
-        states: {
-          stopping: { always: { guard: 'isSettled', target: 'stopped' }, after: { patience: 'stopped' } },
-          stopped: { entry: 'showBroken' },
         },
       },
     },

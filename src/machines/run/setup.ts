@@ -17,9 +17,6 @@ import {
 } from './context.js';
 import * as say from './effects.js';
 
-// Longer than workers take to be ended.
-const STOPPING_MS = 15_000;
-
 /** What the guards and actions in a run's chart mean. The inferred result is what types that chart. */
 export function runSetup(plan: Plan) {
   const ofPlan = { run: plan.run, plan: plan.id };
@@ -28,7 +25,7 @@ export function runSetup(plan: Plan) {
 
   return setup({
     types: {} as { context: Run; events: RunMail },
-    delays: { overdue: plan.settings.missionTimeoutMs, patience: STOPPING_MS },
+    delays: { overdue: plan.settings.missionTimeoutMs },
     guards: {
       hasNoRepository: () => plan.stored.git === null,
       isThisJob: ({ context, event }) => 'job' in event && event.job === jobName(context),
@@ -65,8 +62,8 @@ export function runSetup(plan: Plan) {
       ask: (args, hold: { waitsFor: Hold; reason: string }) =>
         perform(args, say.show(plan, 'waiting', { ...hold, waitId: waitId(args.context) })),
       refuse: (args) => perform(args, refuse(args.event)),
-      end: (args, state: 'accepted' | 'failed' | 'cancelled') => perform(args, say.end(plan, args.context, state)),
-      showBroken: (args) => perform(args, say.showBroken(plan, args.context.ending?.reason ?? '')),
+      end: (args, state: 'accepted' | 'failed' | 'cancelled') =>
+        perform(args, say.end(plan, args.context, state), say.dismiss(plan)),
       prepare: enqueueActions(({ context, enqueue }) => {
         const input: PrepareOrder = { plan: plan.id, checks: context.standards.checks };
         enqueue.assign({ preparations: context.preparations + 1 });
@@ -109,14 +106,14 @@ export function runSetup(plan: Plan) {
       stopItems: (args) => perform(args, say.stopItems(plan, args.context)),
       recordOverdue: (args) => perform(args, say.recordOverdue(plan, args.context)),
       beginEnding: assign(({ event }) => {
-        assertEvent(event, ['report', 'run.cancel', 'run.reject', 'run.broken', 'job.failed']);
+        assertEvent(event, ['report', 'run.cancel', 'run.reject', 'job.failed']);
         if (event.type === 'report')
           return { ending: { as: 'failed', reason: `${event.task} failed, and its on_failure is abort.` } };
         return {
           ending:
             event.type === 'run.cancel' || event.type === 'run.reject'
               ? { as: 'cancelled', reason: event.reason }
-              : { as: 'failed', reason: event.type === 'run.broken' ? event.reason : event.message },
+              : { as: 'failed', reason: event.message },
         };
       }),
       cancelTasks: (args) => {

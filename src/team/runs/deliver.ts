@@ -1,6 +1,6 @@
 import { TroupeError } from '../../common/errors.js';
 import { parts } from '../../machines/plan.js';
-import { queueState } from '../../store/queue-state.js';
+import { queueState } from '../../store/machine-state.js';
 import { type RunReport, runReport } from '../../views/run-report.js';
 import type { RunView } from '../../views/run-view.js';
 import type { Hosting } from '../hosting.js';

@@ -167,7 +167,7 @@ function storeGoal(
 
 /** Two amendments at the same moment get different numbers. */
 async function nextPlanId({ session }: Hosting, run: string): Promise<string> {
-  const counted = await session.bus.store.update(`plans.${run}`, z.object({ count: z.number() }), (old) => ({
+  const counted = await session.bus.archive.update(`plans.${run}`, z.object({ count: z.number() }), (old) => ({
     count: (old?.count ?? 1) + 1,
   }));
   return `${run}-${counted?.count}`;

@@ -12,7 +12,7 @@ export async function withNews({ bus }: Session, report: RunReport): Promise<Run
   const items = report.tasks.slice(0, report.map.items);
   const marks = items.map(({ state }) => (state === 'accepted' ? 'a' : '.')).join('');
   let before = '';
-  await bus.store.update(`seen.${token(report.run)}`, seenSchema, (seen) => {
+  await bus.archive.update(`seen.${token(report.run)}`, seenSchema, (seen) => {
     before = seen?.marks ?? '';
     return { marks };
   });

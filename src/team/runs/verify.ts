@@ -5,7 +5,7 @@ import type { Runtime } from '../../jobs/shared/runtime.js';
 import { brief, checkAgain } from '../../jobs/shared/task-checks.js';
 import { readRun } from '../../store/journal.js';
 import { logFile } from '../../store/logs.js';
-import { queueState } from '../../store/queue-state.js';
+import { queueState } from '../../store/machine-state.js';
 
 export interface Verification {
   run: string;

@@ -12,7 +12,7 @@ const MOST_MOMENTS = 100_000;
 
 /** Passes on sleep, leaves and mail from a run's start on, in bursts that are not sorted by time. */
 export async function followHistory(bus: Bus, view: RunView, onMoments: (moments: Moment[]) => void): Promise<Tail> {
-  const start = new Date(Date.parse(view.startedAt) - LEAD_MS);
+  const start = Date.parse(view.startedAt) - LEAD_MS;
   const [events, mail] = await Promise.all([bus.placeAt('events', start), bus.placeAt('mail', start)]);
   const taken = new Set<string>();
   let burst: Moment[] = [];

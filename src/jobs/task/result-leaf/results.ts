@@ -1,29 +1,21 @@
 import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { z } from 'zod';
-import { recordKey, recordSchema } from '../../../actors/record.js';
 import { slug } from '../../../common/slug.js';
 import { type ReportedResult, type ResultLeaf, resultIn } from '../../../contract/result-leaf.js';
-import { evidenceSchema } from '../../../evidence/evidence.js';
+import { taskState } from '../../../store/machine-state.js';
 import { makeFolder } from '../../../system/folders.js';
 import type { Runtime } from '../../shared/runtime.js';
 
 type Place = ResultLeaf['results'][number];
 
-const endedSchema = z.object({
-  value: z.unknown(),
-  context: z.object({ evidence: z.array(evidenceSchema), failure: z.object({ reason: z.string() }).optional() }),
-});
-
 /** What a result leaf that has ended came back with, or why it did not. Its record is stored before anyone hears of it. */
 export async function outcomeOf(
-  { plans, session }: Runtime,
+  runtime: Runtime,
   { plan, index }: Place,
 ): Promise<ReportedResult | { failure: string }> {
-  const record = await session.bus.store.get(recordKey((await plans.get(plan)).assignment(index)), recordSchema);
-  const { value, context } = endedSchema.safeParse(record?.value.memory.snapshot).data ?? {};
-  const result = value === 'accepted' && context ? resultIn(context.evidence) : undefined;
-  return result ?? { failure: context?.failure?.reason ?? 'It was stopped.' };
+  const state = await taskState(runtime, await runtime.plans.get(plan), index);
+  const result = state?.isAccepted ? resultIn(state.evidence) : undefined;
+  return result ?? { failure: state?.failure?.reason ?? 'It was stopped.' };
 }
 
 export async function resultsOf(runtime: Runtime, places: readonly Place[]): Promise<ReportedResult[]> {

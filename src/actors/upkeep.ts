@@ -1,0 +1,53 @@
+// What the host that routes the mail does to keep the log and the hot state sound and small.
+import type { Bus } from '../bus/bus.js';
+import { presenceSchema } from './peers.js';
+import type { Progress } from './router.js';
+
+export const MAIL_RETENTION_MS = 30 * 24 * 3600 * 1000;
+
+/** Not notes, whose marks tell a host that was away which were forgotten. */
+const PASSING = ['job.*.*', 'alarm.>', 'host.*', 'halt.>', 'letter.>'];
+const PAGE = 1000;
+
+/** Drops the marks of removed records, so that the hot state holds no trace of what is over. Resolves with their keys. */
+export async function dropMarks({ store }: Bus): Promise<string[]> {
+  return (await Promise.all(PASSING.map((filter) => store.dropMarks(filter)))).flat();
+}
+
+/** Drops old mail, but for that which waits. It takes only progress that is stored, since the next host reads on from there. */
+export async function trim(bus: Bus, { floor, parked }: Progress): Promise<void> {
+  const before = bus.clock.now() - MAIL_RETENTION_MS;
+  const { times } = await bus.extent('mail');
+  if (!times || times.oldest >= before) return;
+  const old = Math.min(floor + 1, await bus.placeAt('mail', before));
+  const waiting = new Map<string, number>();
+  for (const { identity, from } of parked) {
+    const inbox = bus.subjects.inbox(identity.address);
+    waiting.set(inbox, Math.min(from, waiting.get(inbox) ?? old));
+  }
+  let from = [...waiting.values()].reduce((lowest, place) => Math.min(lowest, place), old);
+  await bus.purgeMail(from);
+  const inboxes = new Set<string>();
+  while (from < old) {
+    const entries = await bus.scan('mail', { from }, PAGE);
+    for (const { subject } of entries) inboxes.add(subject);
+    from = (entries.at(-1)?.seq ?? old) + 1;
+  }
+  for (const inbox of inboxes) await bus.purgeMail(waiting.get(inbox) ?? old, inbox);
+  for (const [key, { buriedAt = Infinity }] of await bus.store.list('host.*', presenceSchema))
+    if (buriedAt < before) await bus.store.remove(key);
+}
+
+/** If the log is older than the state, its places are being used again. Reading then goes on where the new mail starts. */
+export async function afterRewind(bus: Bus, progress: Progress): Promise<Progress> {
+  const { floor: read, readUntil = Infinity, parked } = progress;
+  const { end, times } = await bus.extent('mail');
+  const isNewer = times !== undefined && times.newest > readUntil;
+  const floor = Math.min(read, isNewer ? (await bus.placeAt('mail', Math.floor(readUntil) + 1)) - 1 : end);
+  if (floor === read) return progress;
+  bus.warn(
+    `The stream ${bus.subjects.storage('mail')} ends ${read - floor} messages before the team's state, as after an uneven backup. ` +
+      'New mail is taken as usual. A run that waits for a missing message says so, and `troupe retry` takes it up again.',
+  );
+  return { ...progress, floor, parked: parked.filter(({ from }) => from <= floor).map((each) => ({ ...each, to: 0 })) };
+}

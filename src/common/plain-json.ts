@@ -1,0 +1,24 @@
+/** As `JSON.stringify`, but throws, with its name, on a value that would be read back as something else. */
+export function plainJson(value: unknown, where: string): string {
+  return JSON.stringify(value, function (this: Record<string, unknown>, key, converted: unknown) {
+    // XState's own way to store an actor, and what an actor ended with, which its parent has had already.
+    const isActor = converted instanceof Object && 'xstate$$type' in converted;
+    const isSpent = (key === 'output' && this.status === 'done') || (key === 'error' && this.status === 'error');
+    if (isActor || (isSpent && 'input' in this)) return isActor ? converted : undefined;
+    const [what, instead] = lossIn(this[key], Array.isArray(this)) ?? [];
+    if (!what) return converted;
+    throw new Error(`"${key}" in ${where} is ${what}, which JSON cannot hold: use ${instead}`);
+  });
+}
+
+function lossIn(value: unknown, isInArray: boolean): [what: string, instead: string] | undefined {
+  if (typeof value === 'number') return Number.isFinite(value) ? undefined : [String(value), 'null or a finite number'];
+  if (typeof value === 'bigint') return ['a BigInt', 'a string'];
+  if (typeof value === 'function' || typeof value === 'symbol') return [`a ${typeof value}`, 'plain data'];
+  if (value === undefined) return isInArray ? ['undefined', 'null'] : undefined;
+  if (typeof value !== 'object' || value === null || Array.isArray(value)) return undefined;
+  const prototype = Object.getPrototypeOf(value);
+  if (prototype === null || Object.getPrototypeOf(prototype) === null) return undefined;
+  if (value instanceof Error) return [`an Error`, 'its message'];
+  return [`a ${value.constructor.name}`, value instanceof Date ? 'a number or a string' : 'a plain object or array'];
+}
