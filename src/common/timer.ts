@@ -1,8 +1,3 @@
-/** A delay that a timer can hold. Node fires a longer one, of about 25 days or more, at once. */
-export function timerMs(ms: number): number {
-  return Math.min(ms, 2 ** 31 - 1);
-}
-
 const STEP_MS = 1000;
 /** A timer that rings this late shows that the process was not running. */
 const LATE_MS = 500;

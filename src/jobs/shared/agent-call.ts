@@ -4,7 +4,7 @@ import type { z } from 'zod';
 import type { Ending, Tool } from '../../agents/agent.js';
 import { loadAgent } from '../../agents/registry.js';
 import { type Reading, readReport } from '../../agents/report.js';
-import { timerMs } from '../../common/timer.js';
+import { timeLimit } from '../../common/timer.js';
 import { addUsage, tokensOf } from '../../common/usage.js';
 import type { AgentSettings, Settings } from '../../contract/model.js';
 import type { Stop } from '../../machines/leaf.js';
@@ -110,7 +110,7 @@ async function runAgent<T>(
     end({ outcome: 'asks', reason: question.slice(0, 4000) });
     throw new Error('A person has been asked. You will be called again with the answer.');
   };
-  const timer = setTimeout(() => end(timedOut(call.timeoutMs)), timerMs(call.timeoutMs));
+  const callOff = timeLimit(call.timeoutMs, () => end(timedOut(call.timeoutMs)));
 
   const hide = redactor(withKeys({ ...setup.env, ...agent.env }, [agent.apiKeyEnv]));
   // What a tool is given goes into mail and notes.
@@ -137,7 +137,7 @@ async function runAgent<T>(
       signal: AbortSignal.any([call.signal, meter.signal, ending.signal]),
       supervisor: runtime.supervisor,
     })
-    .finally(() => clearTimeout(timer));
+    .finally(callOff);
   meter.total = addUsage(before, outcome.usage);
 
   return {

@@ -3,6 +3,7 @@ import prettyMs from 'pretty-ms';
 import { announcement } from '../../actors/effects.js';
 import { type Address, memberAddress } from '../../bus/subjects.js';
 import { digest } from '../../common/slug.js';
+import { timeLimit } from '../../common/timer.js';
 import { circleThrough, describeCircle, questionOn } from '../../machines/talk/circle.js';
 import { AWAITED, type Move, type Reply, type Serves } from '../../machines/talk/letter.js';
 import { putToPerson } from '../../machines/talk/questions.js';
@@ -54,11 +55,9 @@ export class Speaker {
       await sender.send(to, event, { from, thread });
       const impatience = new AbortController();
       const silence = new Error(`${peer} has not answered in ${prettyMs(PATIENCE_MS)}. Go on without its answer.`);
-      const timer = setTimeout(() => impatience.abort(silence), PATIENCE_MS);
+      const callOff = timeLimit(PATIENCE_MS, () => impatience.abort(silence));
       const until = AbortSignal.any([signal, impatience.signal]);
-      return firstIn(bus, 'mail', range, until, (envelope) => replyIn(envelope, thread)).finally(() =>
-        clearTimeout(timer),
-      );
+      return firstIn(bus, 'mail', range, until, (envelope) => replyIn(envelope, thread)).finally(callOff);
     });
   }
 
