@@ -26,6 +26,8 @@ export interface Connection {
   clock: Clock;
   /** Gets sentences for a person. */
   notify(text: string): void;
+  /** Says why two hosts might both get one piece of work here, if they might. */
+  clusterFlaw?(): Promise<string | undefined>;
 }
 
 /** The three logs of a team: what was sent to inboxes, what was announced, and announcements that are kept for good. */
@@ -67,6 +69,8 @@ export class Bus {
     try {
       const subjects = new Subjects(options.team);
       await provision(link, subjects, options.replicas ?? (link.clustered ? 3 : 1));
+      const flaw = await link.clusterFlaw();
+      if (flaw) options.notify(`warning: ${flaw} Until then each side effect waits for \`troupe approve\`.`);
       const [blobs, services] = [new Blobs(link, subjects.storage('blobs')), new Services(link, subjects)];
       return new Bus({
         subjects,
@@ -75,6 +79,7 @@ export class Bus {
         services,
         clock: systemClock,
         notify: options.notify,
+        clusterFlaw: () => link.clusterFlaw(),
       });
     } catch (error) {
       await link.close();
@@ -157,6 +162,10 @@ export class Bus {
   warn(text: string): void {
     if (!this.warned.has(text)) this.connection.notify(text);
     this.warned.add(text);
+  }
+
+  async clusterFlaw(): Promise<string | undefined> {
+    return this.connection.clusterFlaw?.();
   }
 
   fail(error: unknown): void {

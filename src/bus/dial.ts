@@ -32,7 +32,7 @@ const OTHER_ADVICE =
 /** Connects to any of the servers in a URL. Throws a TroupeError that names the cause. */
 export async function dial(url: string, env: Environment): Promise<NatsConnection> {
   try {
-    const urls = url.split(',').map((each) => new URL(each.includes('://') ? each.trim() : `nats://${each.trim()}`));
+    const urls = urlsIn(url);
     return await connectToAny(urls, {
       name: 'troupe',
       timeout: 5000,
@@ -50,6 +50,28 @@ export async function dial(url: string, env: Environment): Promise<NatsConnectio
     const message = `Cannot connect to NATS at ${withoutSecrets(url)} (${cause}). ${advice}.`;
     throw new TroupeError('nats-unreachable', message, { cause: error });
   }
+}
+
+/** The release of each server that answers within a second: those in the URL, and those that the cluster names. */
+export async function versionsAround(nc: NatsConnection, url: string, env: Environment): Promise<string[]> {
+  const urls = urlsIn(url);
+  const options = { timeout: 1000, reconnect: false, ...credentials(urls[0], env), tls: await encryption(urls, env) };
+  const hosts = new Set([...urls.map(({ host }) => host), ...(nc.info?.connect_urls ?? [])]);
+  hosts.delete(nc.getServer());
+  const answers = await Promise.allSettled(
+    [...hosts].map(async (servers) => {
+      const other = await connect({ ...options, servers, ignoreClusterUpdates: true });
+      const { info } = other;
+      await other.close();
+      return info;
+    }),
+  );
+  const others = answers.map((answer) => (answer.status === 'fulfilled' ? answer.value : undefined));
+  return [nc.info, ...others].flatMap((info) => info?.version ?? []);
+}
+
+function urlsIn(url: string): URL[] {
+  return url.split(',').map((each) => new URL(each.includes('://') ? each.trim() : `nats://${each.trim()}`));
 }
 
 export function withoutSecrets(url: string): string {

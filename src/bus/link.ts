@@ -4,8 +4,9 @@ import { codeOf, messageOf, TroupeError } from '../common/errors.js';
 import { onWaking } from '../common/timer.js';
 import { checkFolders } from '../system/folders.js';
 import type { Environment } from '../system/process.js';
-import { dial, withoutSecrets } from './dial.js';
+import { dial, versionsAround, withoutSecrets } from './dial.js';
 import { Requests } from './requests.js';
+import { isAtLeast, OLDEST_IN_CLUSTER } from './server/version.js';
 
 export interface LinkOptions {
   /** One URL, or several with commas between them. Each may hold `user:password@` or `token@`. */
@@ -71,6 +72,15 @@ export class Link {
 
   get clustered(): boolean {
     return Boolean(this.nc.info?.cluster);
+  }
+
+  /** Says why two hosts might both get one piece of work here, if they might. Servers are upgraded, so it asks anew. */
+  async clusterFlaw(): Promise<string | undefined> {
+    if (!this.clustered) return undefined;
+    const versions = await versionsAround(this.nc, this.options.url, this.options.env);
+    const old = versions.find((version) => !isAtLeast(version, OLDEST_IN_CLUSTER));
+    const advice = `Upgrade every server to ${OLDEST_IN_CLUSTER} or later`;
+    return old && `The cluster has nats-server ${old}, on which two hosts may both do one piece of work. ${advice}.`;
   }
 
   /** Runs an operation that is safe to repeat until the server has answered it. */

@@ -43,6 +43,8 @@ export const stepOrderSchema = z.object({
   /** Gained by claims and agreements. */
   paths: z.array(z.string()),
   mayClaim: z.boolean(),
+  /** A person has just allowed its side effect. */
+  allowed: z.boolean().optional(),
   failure: failureSchema.optional(),
   /** It must also pass the checks of this task, which it broke; null stands for the project's checks. */
   mends: z.number().nullable().optional(),
@@ -65,7 +67,7 @@ export const stepReportSchema = z.object({
     // The provider's limit or outage.
     'paused',
     'stopped',
-    // A side effect may or may not have happened.
+    // A side effect may or may not have happened. With a `reason`, it was held back before it began.
     'cut-off',
     'needs-paths',
     // `reason` is the question.

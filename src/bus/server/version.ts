@@ -2,6 +2,8 @@ import { execFile } from 'node:child_process';
 import { promisify } from 'node:util';
 
 export const OLDEST_VERSION = '2.9.10';
+/** The oldest release on which a cluster has passed the fault harness. */
+export const OLDEST_IN_CLUSTER = '2.14.0';
 
 /** The version that a program reports, or undefined if it does not run or is no nats-server. */
 export async function versionOf(path: string): Promise<string | undefined> {

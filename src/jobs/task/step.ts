@@ -17,7 +17,7 @@ const stages: Record<StepOrder['stage'], (step: TaskStep) => Promise<StepReport>
     step.task.delegation
       ? (await import('./delegate/coordinate.js')).coordinate(step, step.task.delegation)
       : (await import('./mission.js')).planMission(step),
-  work: async (step) => (await claimsOfLeaves(step)) ?? runLeaf(step),
+  work: async (step) => (await holdBack(step)) ?? (await claimsOfLeaves(step)) ?? runLeaf(step),
   review,
 };
 
@@ -39,6 +39,14 @@ export async function runStep(runtime: Runtime, job: Job<StepOrder>): Promise<St
     if (report.outcome === 'hopeless' || report.outcome === 'failed') stopIfDiskIsFull(runtime);
     return { ...report, usage: await step.meter.close(report.outcome === 'stopped') };
   });
+}
+
+/** Where the servers cannot keep a side effect to one host, a person decides whether to risk it. */
+async function holdBack({ task, order, progress, runtime }: TaskStep): Promise<StepReport | undefined> {
+  if (!task.sideEffect || order.skipWork || order.allowed || progress.value.starts > 0) return undefined;
+  const flaw = await runtime.session.bus.clusterFlaw();
+  if (!flaw) return undefined;
+  return stepReport('cut-off', { reason: `Its side effect was not begun, as it might then happen twice. ${flaw}` });
 }
 
 function stopIfDiskIsFull({ session }: Runtime): void {

@@ -32,6 +32,8 @@ export const assignmentSchema = z.object({
   skipWork: z.boolean(),
   /** A side effect that may have happened under an earlier plan. */
   mustAsk: z.boolean().optional(),
+  /** The launch for which a person last allowed a side effect. */
+  allowedLaunch: z.number().optional(),
   agentWrote: z.boolean(),
   paths: z.array(z.string()),
   answers: stepOrderSchema.shape.answers,
@@ -131,6 +133,11 @@ export function afterReturn(plan: Plan, assignment: Assignment, failure: Failure
   const { retries, sideEffect } = plan.task(assignment.index);
   const isFree = failure.overtaken && retries > 0 && !sideEffect;
   return { ...afterFailure(assignment, failure), ...(isFree && { failures: assignment.failures }) };
+}
+
+/** Why a side effect was not begun, where the last step would not begin it unasked. */
+export function whyHeldBack({ report }: Assignment): string | undefined {
+  return report?.outcome === 'cut-off' ? report.reason : undefined;
 }
 
 /** A fresh ladder, as after a retry or when integration returns the task. */

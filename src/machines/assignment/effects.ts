@@ -125,6 +125,7 @@ export function startStep(plan: Plan, assignment: Assignment, stage: StepOrder['
     mends,
     answers,
     mayClaim: assignment.claims < MOST_CLAIMS && !plan.task(index).errand && !plan.task(index).sideEffect,
+    allowed: assignment.allowedLaunch === launch || undefined,
     leaves: assignment.leaves,
     course: assignment.course,
     evidence: stage === 'review' ? assignment.evidence : undefined,

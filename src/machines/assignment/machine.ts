@@ -1,6 +1,6 @@
 import type { AnyStateMachine } from 'xstate';
 import type { Plan } from '../plan.js';
-import { newAssignment } from './context.js';
+import { newAssignment, whyHeldBack } from './context.js';
 import { assignmentSetup } from './setup.js';
 
 const CUT_OFF = 'It was cut off, so its side effect may or may not have happened.';
@@ -102,7 +102,11 @@ export function assignmentMachine(plan: Plan): AnyStateMachine {
       reported: {
         always: [
           { guard: 'isCancelled', target: 'cancelled' },
-          { guard: 'wasCutOff', target: 'cutOff', actions: { type: 'askBeforeRepeat', params: CUT_OFF } },
+          {
+            guard: 'wasCutOff',
+            target: 'cutOff',
+            actions: { type: 'askBeforeRepeat', params: ({ context }) => whyHeldBack(context) ?? CUT_OFF },
+          },
           {
             guard: { type: 'outcomeIs', params: ['paused', 'stopped'] },
             target: 'admitting',
@@ -168,8 +172,12 @@ export function assignmentMachine(plan: Plan): AnyStateMachine {
       },
       cutOff: {
         on: {
-          approve: { guard: 'isThisWait', target: 'admitting', actions: ['repeatOrCheck', 'showPending'] },
-          retry: { guard: 'isThisWait', target: 'admitting', actions: ['beginRetry', 'showPending'] },
+          approve: {
+            guard: 'isThisWait',
+            target: 'admitting',
+            actions: ['repeatOrCheck', 'noteAllowed', 'showPending'],
+          },
+          retry: { guard: 'isThisWait', target: 'admitting', actions: ['beginRetry', 'noteAllowed', 'showPending'] },
           reject: { guard: 'isThisWait', target: 'failed', actions: 'failByPerson' },
         },
       },

@@ -17,6 +17,7 @@ import {
   nextAgent,
   nextStage,
   rung,
+  whyHeldBack,
 } from './context.js';
 import * as say from './effects.js';
 
@@ -220,6 +221,10 @@ export function assignmentSetup(plan: Plan) {
         const done = event.type === 'approve' && event.done === true;
         return { skipWork: done, resuming: done };
       }),
+      noteAllowed: assign(({ context }) => ({
+        allowedLaunch: context.launch + 1,
+        resuming: context.resuming || whyHeldBack(context) !== undefined,
+      })),
       offerChange: (args) =>
         perform(
           args,
