@@ -1,6 +1,7 @@
 import { join } from 'node:path';
 import type { Bus } from '../bus/bus.js';
 import { messageOf } from '../common/errors.js';
+import { lazily } from '../common/recent.js';
 import type { Home } from '../store/home.js';
 import type { RunView } from '../views/run-view.js';
 import { openRepository } from '../workspace/repository.js';
@@ -11,16 +12,9 @@ import { ResultBranch } from './result-branch.js';
 import { SharedLogs } from './shared-logs.js';
 import { sharedRepository, sharedWorktrees } from './shared-repository.js';
 
-interface Files {
-  commits: Commits;
-  repository: Repository;
-  branch: ResultBranch;
-}
-
 /** Stands in for a shared disk, on a server that other machines may reach. Troupe's own server needs none. */
 export class SharedFiles {
   readonly logs: SharedLogs;
-  private files: Promise<Files> | undefined;
   private showing: Promise<void> = Promise.resolve();
   private readonly latest = new Map<string, RunView>();
   private said = '';
@@ -88,17 +82,11 @@ export class SharedFiles {
     this.notify(`${trouble} \`troupe status\` tries again to move the run's branch.`);
   }
 
-  private openFiles(): Promise<Files> {
+  private readonly openFiles = lazily(async () => {
     const { bus, home, clone } = this;
-    this.files ??= openRepository(home.root).then((local) => {
-      const commits = new Commits(bus, local, clone, join(home.stateDir, 'bundles'));
-      const repository = sharedRepository(local, commits, bus.archive);
-      return { commits, repository, branch: new ResultBranch(bus.archive, clone, local, repository) };
-    });
-    // The folder may yet become a repository.
-    this.files.catch(() => {
-      this.files = undefined;
-    });
-    return this.files;
-  }
+    const local = await openRepository(home.root);
+    const commits = new Commits(bus, local, clone, join(home.stateDir, 'bundles'));
+    const repository = sharedRepository(local, commits, bus.archive);
+    return { commits, repository, branch: new ResultBranch(bus.archive, clone, local, repository) };
+  });
 }

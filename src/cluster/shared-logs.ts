@@ -5,8 +5,7 @@ import { dirname, join, relative, sep } from 'node:path';
 import { z } from 'zod';
 import type { Bus } from '../bus/bus.js';
 import { digest } from '../common/slug.js';
-import type { Home } from '../store/home.js';
-import { logFolder } from '../store/logs.js';
+import { type Home, logFolder } from '../store/home.js';
 import { makeFolder } from '../system/folders.js';
 
 const SEND_EVERY_MS = 3000;

@@ -18,3 +18,9 @@ export class Recent<Value> {
     if (oldest !== undefined && this.kept.size > this.size) this.kept.delete(oldest);
   }
 }
+
+/** Makes a thing when it is first asked for, and keeps it. A failure is not kept. */
+export function lazily<T>(make: () => Promise<T>): () => Promise<T> {
+  const kept = new Recent<T>(1);
+  return () => kept.get('', make);
+}

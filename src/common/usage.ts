@@ -18,3 +18,9 @@ export function addUsage(a: Usage, b: Usage): Usage {
     usd: a.usd === null && b.usd === null ? null : (a.usd ?? 0) + (b.usd ?? 0),
   };
 }
+
+/** For people: a total's `usd` is unknown if that of any part is. */
+export function totalOf(parts: readonly { usage: Usage }[]): Usage {
+  const total = parts.reduce((sum, { usage }) => addUsage(sum, usage), noUsage);
+  return parts.some(({ usage }) => usage.usd === null && tokensOf(usage) > 0) ? { ...total, usd: null } : total;
+}

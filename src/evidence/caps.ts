@@ -3,6 +3,17 @@
 /** Of the paths that a boundary refused. */
 export const MOST_PATHS = 50;
 
+/** The most characters that are kept of each kind of text. */
+export const LONGEST = {
+  path: 400,
+  excerpt: 500,
+  finding: 1000,
+  sentence: 2000,
+  reason: 4000,
+  answer: 30_000,
+} as const;
+
+/** Cuts a text, and marks the cut. */
 export function clip(text: string, max = 300): string {
   return text.length > max ? `${text.slice(0, max)}…` : text;
 }

@@ -1,6 +1,6 @@
 import { isWithin, parentsOf, SUBMODULE_MODE } from '../workspace/trees.js';
 import type { PathChange } from '../workspace/workspace.js';
-import { MOST_PATHS, nameSome } from './caps.js';
+import { LONGEST, MOST_PATHS, nameSome } from './caps.js';
 import { unresolvedConflicts } from './change/conflicts.js';
 import { escapingLinks } from './change/links.js';
 import { type PathRules, refusedPaths } from './change/paths.js';
@@ -44,6 +44,6 @@ function editedSubmodules(changes: readonly PathChange[]): Set<string> {
 }
 
 function refusal(why: string, paths: readonly string[], tree: string): Evidence {
-  const shown = paths.slice(0, MOST_PATHS).map((path) => path.slice(0, 400));
+  const shown = paths.slice(0, MOST_PATHS).map((path) => path.slice(0, LONGEST.path));
   return { kind: 'boundary', paths: shown, tree, passed: false, problem: `${why}: ${nameSome(paths)}.` };
 }

@@ -1,5 +1,5 @@
 import type { RunReport, TaskReport } from '../views/run-report.js';
-import { byUrgency, countStates } from '../views/urgency.js';
+import { byUrgency, countStates } from '../views/status.js';
 
 /** A result goes into a model's context, so a list in it has at most so many entries. */
 const MOST_LISTED = 40;

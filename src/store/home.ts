@@ -4,6 +4,8 @@ import { z } from 'zod';
 import { decodeStored, encodeStored, FORMAT } from '../bus/stored.js';
 import { codeOf, TroupeError } from '../common/errors.js';
 import { jsonOf } from '../common/json.js';
+import { slug } from '../common/slug.js';
+import { makeFolder } from '../system/folders.js';
 import { type Location, locateRepository } from '../workspace/locate.js';
 
 /** Where a team lives on this machine. */
@@ -93,4 +95,15 @@ export function stampTeamFile({ stateDir }: Home): void {
   if (name === undefined) return;
   writeFileSync(`${file}.${process.pid}`, encodeStored({ name }));
   renameSync(`${file}.${process.pid}`, file);
+}
+
+/** The folder for the output of a run's workers and checks; with `task`, of that task's. */
+export function logFolder({ stateDir }: Home, run: string, task?: string): string {
+  return join(stateDir, 'logs', slug(run), ...(task === undefined ? [] : ['tasks', slug(task)]));
+}
+
+export function logFile(home: Home, run: string, name: string, task?: string): string {
+  const folder = logFolder(home, run, task);
+  makeFolder(folder);
+  return join(folder, `${slug(name)}.log`);
 }

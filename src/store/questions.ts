@@ -1,14 +1,24 @@
 import type { Bus } from '../bus/bus.js';
+import type { Tail } from '../bus/tail.js';
 import { type OpenQuestion, openQuestionSchema, QUESTIONS_JOURNAL } from '../machines/talk/questions.js';
-import { readJournal } from './journal.js';
+import { followJournal } from './listen.js';
 
-/** What members and the leader have asked a person, and have no answer to. Oldest first. */
-export async function openQuestions(bus: Bus): Promise<OpenQuestion[]> {
-  const open = new Map<string, OpenQuestion>();
-  for (const { type, body } of await readJournal(bus, QUESTIONS_JOURNAL)) {
+/** Passes on what members and the leader have asked a person and have no answer to, oldest first, at each change. */
+export function followQuestions(bus: Bus, onChange: (open: OpenQuestion[]) => void): Tail {
+  const open = new Map<unknown, OpenQuestion>();
+  return followJournal(bus, QUESTIONS_JOURNAL, ({ type, body }) => {
     const asked = type === 'question.asked' ? openQuestionSchema.safeParse(body).data : undefined;
     if (asked) open.set(asked.id, asked);
-    else open.delete(String(body.id));
-  }
-  return [...open.values()];
+    else open.delete(body.id);
+    onChange([...open.values()]);
+  });
+}
+
+export async function openQuestions(bus: Bus): Promise<OpenQuestion[]> {
+  let open: OpenQuestion[] = [];
+  const reading = followQuestions(bus, (questions) => {
+    open = questions;
+  });
+  await reading.caughtUp.finally(reading.stop);
+  return open;
 }

@@ -3,8 +3,8 @@ import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import type { Runtime } from '../jobs/shared/runtime.js';
 import { scratchDir } from '../jobs/shared/worker-setup.js';
+import { logFolder } from '../store/home.js';
 import { listRuns, readRun } from '../store/journal.js';
-import { logFolder } from '../store/logs.js';
 import { removeOldRecords, settledBefore } from '../store/old-records.js';
 import { entryAt, namesIn, removeTree, replaceFile, sizeOf, walk } from '../workspace/files.js';
 
@@ -41,13 +41,13 @@ export async function clean(runtime: Runtime): Promise<Cleaned> {
     worktrees: { count: pool?.removed ?? 0, bytes: pool?.freedBytes ?? 0 },
     logs: await cutOldLogs(runtime),
     scratch: await removeAbandonedScratch(),
-    records: totalOf(await removeOldRecords(bus, before)),
-    bundles: totalOf((await sharedFiles?.removeOldBundles(before)) ?? []),
+    records: freedBy(await removeOldRecords(bus, before)),
+    bundles: freedBy((await sharedFiles?.removeOldBundles(before)) ?? []),
     saved: pool?.saved ?? [],
   };
 }
 
-function totalOf(sizes: readonly number[]): Freed {
+function freedBy(sizes: readonly number[]): Freed {
   return { count: sizes.length, bytes: sizes.reduce((sum, size) => sum + size, 0) };
 }
 

@@ -1,8 +1,8 @@
 // What can be learned of a team without hosting it.
 
+import { setTimeout as delay } from 'node:timers/promises';
 import { z } from 'zod';
 import { awakeAddresses } from '../actors/awake.js';
-import { SET_ASIDE_JOURNAL } from '../actors/mail.js';
 import { liveHosts } from '../actors/peers.js';
 import type { Envelope } from '../bus/envelope.js';
 import { memberAddress } from '../bus/subjects.js';
@@ -12,14 +12,13 @@ import { noUsage, type Usage } from '../common/usage.js';
 import { evidenceSchema } from '../evidence/evidence.js';
 import { enrolDeclared } from '../session/known-member.js';
 import type { Session } from '../session/session.js';
-import { envelopeIn, readJournal, readRun } from '../store/journal.js';
+import { envelopeIn, readRun } from '../store/journal.js';
 import { markerFor, type NoteReport } from '../store/memory/marks.js';
 import { Notes } from '../store/memory/notes.js';
-import { listStrays } from '../store/strays.js';
-import { ThinkingCosts } from '../store/thinking-costs.js';
+import type { RunFollower } from '../store/run-follower.js';
+import { ThinkingCosts } from '../store/thinking.js';
 import { type RunReport, runReport } from '../views/run-report.js';
 import type { RunView } from '../views/run-view.js';
-import { type SetAside, setAsideSchema } from '../views/set-aside.js';
 import { statusOf } from '../views/status.js';
 
 export interface MemberReport {
@@ -34,14 +33,14 @@ export interface MemberReport {
   usage: Usage;
 }
 
-export async function isDriven({ bus }: Session, run: string): Promise<boolean> {
-  return (await liveHosts(bus)).some(({ serving, scopes }) => serving || scopes.includes(run));
+export async function isDriven({ bus }: Session, { run, goal }: Pick<RunView, 'run' | 'goal'>): Promise<boolean> {
+  const scope = goal?.state === 'planning' ? goal.yields : run;
+  return (await liveHosts(bus)).some(({ serving, scopes }) => serving || scopes.includes(scope));
 }
 
 export async function reportOn(session: Session, view: RunView): Promise<RunReport> {
   await session.sharedFiles?.showBranch(view);
-  const scope = view.goal?.state === 'planning' ? view.goal.yields : view.run;
-  const driven = statusOf(view, true) === 'running' && (await isDriven(session, scope));
+  const driven = statusOf(view, true) === 'running' && (await isDriven(session, view));
   const report = runReport(view, driven);
   if (report.status !== 'running') return report;
   return { ...runReport(await withUnclaimed(session.bus, view), driven), status: report.status };
@@ -86,17 +85,6 @@ export async function listMembers(session: Session, name?: string): Promise<Memb
   }));
 }
 
-/** The messages that nobody could handle, oldest first. */
-export async function listSetAside({ bus }: Session): Promise<SetAside[]> {
-  const all = (await readJournal(bus, SET_ASIDE_JOURNAL)).flatMap(({ at, body }) => {
-    const parsed = setAsideSchema.safeParse(body);
-    return parsed.success ? [{ ...parsed.data, at }] : [];
-  });
-  // After a crash the same mail may have been set aside twice.
-  const mail = new Map(all.map((entry, index) => [entry.seq ?? `unprompted ${index}`, entry]));
-  return [...mail.values(), ...(await listStrays(bus))].sort((a, b) => a.at.localeCompare(b.at));
-}
-
 /** Subscribes at once, so no event after the call is missed however late the first `next` comes. */
 export function liveEvents({ bus }: Session): AsyncIterableIterator<Envelope> {
   const subscription = bus.listen();
@@ -116,4 +104,20 @@ export function liveEvents({ bus }: Session): AsyncIterableIterator<Envelope> {
       return this;
     },
   };
+}
+
+// A host that is killed announces nothing, so the hosts are asked.
+const LOOK_EVERY_MS = 500;
+
+/** Waits, without hosting or waking anyone, until a run has ended, waits for a person or has lost its host. */
+export async function observe(session: Session, follower: RunFollower, signal: AbortSignal): Promise<RunReport> {
+  let before = await follower.current();
+  for (;;) {
+    await delay(LOOK_EVERY_MS, undefined, { signal });
+    const view = await follower.current();
+    // A run that changes is not at rest, whatever it says: mail under way may set it going again.
+    const report = view && view === before ? await reportOn(session, view) : undefined;
+    if (report && report.status !== 'running') return report;
+    before = view;
+  }
 }

@@ -5,6 +5,7 @@ import type { OpenQuestion } from '../machines/talk/questions.js';
 import { listRuns } from '../store/journal.js';
 import type { NoteReport } from '../store/memory/marks.js';
 import { openQuestions } from '../store/questions.js';
+import { listSetAside } from '../store/set-aside.js';
 import type { MapReport, RunReport } from '../views/run-report.js';
 import type { RunView } from '../views/run-view.js';
 import type { SetAside } from '../views/set-aside.js';
@@ -13,7 +14,7 @@ import type { Cleaned } from './clean.js';
 import { type Hosting, hostTeam, type TeamOptions } from './hosting.js';
 import { type MemberOptions, type MemberSnapshot, Members } from './members.js';
 import { checkOptions } from './options.js';
-import { isDriven, listMembers, listSetAside, liveEvents, type MemberReport, runStatus } from './reading.js';
+import { isDriven, listMembers, liveEvents, type MemberReport, runStatus } from './reading.js';
 import type { DelegateOptions } from './runs/delegate.js';
 import { type Applied, apply, type DeliverOptions, update } from './runs/deliver.js';
 import { drive, type WaitOptions } from './runs/drive.js';
@@ -226,8 +227,8 @@ export class Team {
   }
 
   /** @internal Whether a live host takes a run's work. An unfinished run with none is interrupted. */
-  isDriven({ run, goal }: RunView): Promise<boolean> {
-    return isDriven(this.hosting.session, goal?.state === 'planning' ? goal.yields : run);
+  isDriven(view: RunView): Promise<boolean> {
+    return isDriven(this.hosting.session, view);
   }
 
   /** A task's latest change, or that of a failed attempt, as a unified diff. Empty if none is recorded. */

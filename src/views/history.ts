@@ -1,5 +1,6 @@
 import type { Envelope } from '../bus/envelope.js';
 import { nameOf } from '../bus/subjects.js';
+import { LONGEST } from '../evidence/caps.js';
 import { ADMISSION, parsePart, QUEUE } from '../machines/plan.js';
 
 /** One thing that a timeline shows. */
@@ -9,8 +10,6 @@ export type Moment = { at: string } & (
   | { kind: 'mail'; from: string; to: string; type: string; gist: string }
 );
 export type MailMoment = Extract<Moment, { kind: 'mail' }>;
-
-const LONGEST_GIST = 2000;
 
 /** Undefined for an event that is another run's, or that no timeline shows. A leaf with an `outcome` has ended. */
 export function momentOfEvent(event: Envelope, run: string): Moment | undefined {
@@ -30,7 +29,7 @@ export function momentOfMail({ type, at, from, to, part, body }: Envelope, run?:
   const plan = part === undefined ? undefined : parsePart(part)?.plan;
   if (run !== undefined && plan !== undefined && !plan.startsWith(run)) return undefined;
   const gist = [body.task, body.state, body.reason ?? body.text].filter((each) => typeof each === 'string').join(': ');
-  return { at, kind: 'mail', from: nameOf(from), to: nameOf(to), type, gist: gist.slice(0, LONGEST_GIST) };
+  return { at, kind: 'mail', from: nameOf(from), to: nameOf(to), type, gist: gist.slice(0, LONGEST.sentence) };
 }
 
 function isTeammate(address: string): boolean {

@@ -1,4 +1,5 @@
-import { addUsage, noUsage, type Usage } from '../common/usage.js';
+import { groupBy } from '../common/group-by.js';
+import { noUsage, totalOf, type Usage } from '../common/usage.js';
 import type { Evidence } from '../evidence/evidence.js';
 import type { Hold, RunState, TaskState } from '../machines/events.js';
 import { answerOf, type MapOutcome } from './map-report.js';
@@ -77,12 +78,6 @@ export function runReport(view: RunView, driven: boolean): RunReport {
   };
 }
 
-export function totalOf(spending: readonly Spending[]): Usage {
-  const total = spending.reduce((sum, { usage }) => addUsage(sum, usage), noUsage);
-  const isUnknown = ({ usage }: Spending): boolean => usage.usd === null && usage.inputTokens + usage.outputTokens > 0;
-  return spending.some(isUnknown) ? { ...total, usd: null } : total;
-}
-
 function reportTasks(tasks: readonly TaskView[], run: RunState): TaskReport[] {
   const byId = new Map(tasks.map((task) => [task.id, task]));
   return tasks.map((task) => {
@@ -123,16 +118,6 @@ function failedClauses(item: Evidence): string[] {
   if (item.kind === 'export') return [`export_matches: ${item.name}`];
   if (item.kind === 'file') return [`file_exists: ${item.path}`];
   return item.kind === 'boundary' ? item.paths.map((path) => `the boundary at ${path}`) : [];
-}
-
-function groupBy<Item, Key>(items: readonly Item[], keyOf: (item: Item) => Key): Map<Key, Item[]> {
-  const groups = new Map<Key, Item[]>();
-  for (const item of items) {
-    const group = groups.get(keyOf(item)) ?? [];
-    groups.set(keyOf(item), group);
-    group.push(item);
-  }
-  return groups;
 }
 
 /** `new` is given by `status`: the items whose results have come since it was last asked. */

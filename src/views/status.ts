@@ -1,4 +1,4 @@
-import type { RunState } from '../machines/events.js';
+import type { RunState, TaskState } from '../machines/events.js';
 import { everyTask, isOpen } from '../machines/steering/standing.js';
 import type { RunView, TaskView } from './run-view.js';
 
@@ -37,4 +37,28 @@ export function reasonOf(task: TaskView, tasks: ReadonlyMap<string, TaskView>, r
   const more = awaited.length > 5 ? ` and ${awaited.length - 5} more` : '';
   if (awaited.length > 0) return `It waits for ${awaited.slice(0, 5).join(', ')}${more}.`;
   return run === 'waiting' ? 'It waits for the run to go on.' : 'It waits for a slot.';
+}
+
+const RANKS: Record<TaskState, number> = {
+  waiting: 0,
+  failed: 1,
+  running: 2,
+  produced: 2,
+  verified: 2,
+  pending: 3,
+  blocked: 4,
+  cancelled: 5,
+  accepted: 6,
+};
+
+/** Sorts first what a person should see when not all can be shown. */
+export function byUrgency(a: { state: TaskState }, b: { state: TaskState }): number {
+  return RANKS[a.state] - RANKS[b.state];
+}
+
+/** How many tasks are in each state that has any, the most urgent first. */
+export function countStates(tasks: readonly { state: TaskState }[]): Map<TaskState, number> {
+  const counts = new Map<TaskState, number>();
+  for (const { state } of tasks.toSorted(byUrgency)) counts.set(state, (counts.get(state) ?? 0) + 1);
+  return counts;
 }

@@ -56,39 +56,35 @@ export function createTeamStore(): TeamStore {
     questions: [],
     history: {},
   };
-  return createStore({
+  return createStore<TeamView, TeamEvents, never>({
     context,
     on: {
-      runChanged: (view, { run }: TeamEvents['runChanged']): TeamView => {
+      runChanged: (view, { run }) => {
         const runs = [...view.runs.filter((other) => other.run !== run.run), run];
         return { ...view, runs: runs.sort((a, b) => a.startedAt.localeCompare(b.startedAt)) };
       },
-      waitBegan: (view, { run }: TeamEvents['waitBegan']): TeamView => ({ ...view, awaited: [...view.awaited, run] }),
-      waitEnded: (view, { run }: TeamEvents['waitEnded']): TeamView => ({
+      waitBegan: (view, { run }) => ({ ...view, awaited: [...view.awaited, run] }),
+      waitEnded: (view, { run }) => ({
         ...view,
         awaited: view.awaited.toSpliced(view.awaited.indexOf(run), 1),
       }),
-      membersChanged: (view, { members }: TeamEvents['membersChanged']): TeamView => {
+      membersChanged: (view, { members }) => {
         const byName = new Map(view.members.map((member) => [member.name, member]));
         for (const member of members)
           byName.set(member.name, { status: 'asleep', ...byName.get(member.name), ...member });
         return { ...view, members: [...byName.values()] };
       },
-      mailSetAside: (view, { mail }: TeamEvents['mailSetAside']): TeamView => {
-        // After a crash the same mail may be set aside twice.
-        const others = view.setAside.filter(({ seq }) => seq === undefined || seq !== mail.seq);
-        return { ...view, setAside: [...others, mail].slice(-MESSAGES_KEPT) };
-      },
-      replyCame: (view, { reply }: TeamEvents['replyCame']): TeamView => ({
+      mailSetAside: (view, { mail }) => ({ ...view, setAside: [...view.setAside, mail].slice(-MESSAGES_KEPT) }),
+      replyCame: (view, { reply }) => ({
         ...view,
         replies: [...view.replies.filter(({ id }) => id !== reply.id), reply].slice(-MESSAGES_KEPT),
       }),
-      questionsChanged: (view, { questions }: TeamEvents['questionsChanged']): TeamView => ({ ...view, questions }),
-      historyGrew: (view, { run, moments }: TeamEvents['historyGrew']): TeamView => ({
+      questionsChanged: (view, { questions }) => ({ ...view, questions }),
+      historyGrew: (view, { run, moments }) => ({
         ...view,
         history: { ...view.history, [run]: (view.history[run] ?? []).concat(moments) },
       }),
-      mailCame: (view, { mail }: TeamEvents['mailCame']): TeamView => ({
+      mailCame: (view, { mail }) => ({
         ...view,
         messages: [...view.messages, ...mail].slice(-MESSAGES_KEPT),
       }),

@@ -1,4 +1,5 @@
 // The store's view of a run, cut down to what the page shows.
+import { groupBy } from '../common/group-by.js';
 import { printable } from '../common/printable.js';
 import { addUsage, noUsage } from '../common/usage.js';
 import { describeEvidence } from '../evidence/describe.js';
@@ -45,14 +46,8 @@ export function seen(item: Evidence): Seen {
 }
 
 export function costReport({ spending }: RunView): CostReport {
-  const by = (nameOf: (launch: Spending) => string): CostTable => {
-    const groups = new Map<string, Spending[]>();
-    for (const launch of spending)
-      groups
-        .set(nameOf(launch), groups.get(nameOf(launch)) ?? [])
-        .get(nameOf(launch))
-        ?.push(launch);
-    const rows = [...groups].map(([name, launches]) => ({ name, ...costOf(launches) }));
+  const by = (nameOf: (call: Spending) => string): CostTable => {
+    const rows = [...groupBy(spending, nameOf)].map(([name, calls]) => ({ name, ...costOf(calls) }));
     return rows.sort((a, b) => b.inputTokens + b.outputTokens - a.inputTokens - a.outputTokens);
   };
   return {

@@ -1,6 +1,5 @@
 import { expect, test } from 'vitest';
 import { Activation } from '../../src/actors/activation.js';
-import { storable } from '../../src/actors/apply.js';
 import { limits } from '../../src/common/limits.js';
 import { noUsage } from '../../src/common/usage.js';
 import { admissionMachine } from '../../src/machines/admission/machine.js';

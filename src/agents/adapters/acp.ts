@@ -2,6 +2,7 @@ import { Readable, Writable } from 'node:stream';
 import { ndJsonStream, RequestError } from '@agentclientprotocol/sdk';
 import { messageOf, TroupeError } from '../../common/errors.js';
 import { noUsage } from '../../common/usage.js';
+import { LONGEST } from '../../evidence/caps.js';
 import { converse } from '../acp/session.js';
 import type { Agent, Ending } from '../agent.js';
 import { commandOf, cutShort } from '../programs/command-line.js';
@@ -38,7 +39,7 @@ export const agent: Agent = {
       const timer = setTimeout(() => done.abort(), progress.ending ? 0 : EXIT_GRACE_MS);
       const ended = await result.finally(() => clearTimeout(timer));
       const stopped = done.signal.aborted && !call.signal.aborted ? undefined : cutShort(settings, ended);
-      const message = `The agent did not finish its turn: ${broke}\n${ended.output.slice(-2000)}`.trim();
+      const message = `The agent did not finish its turn: ${broke}\n${ended.output.slice(-LONGEST.sentence)}`.trim();
       return {
         ending: stopped ?? progress.ending ?? { kind: 'failed', message },
         text: progress.text,

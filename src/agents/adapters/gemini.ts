@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { z } from 'zod';
 import { tokensOf } from '../../common/usage.js';
 import type { AgentSettings } from '../../contract/model.js';
+import { LONGEST } from '../../evidence/caps.js';
 import type { Environment, ProcessResult } from '../../system/process.js';
 import type { Agent, AgentCall, AgentOutcome, Ending } from '../agent.js';
 import { type GeminiSettings, userHome, userSettings, withGeminiHome } from '../gemini/home.js';
@@ -101,7 +102,7 @@ function read(event: z.infer<typeof events>, progress: Progress, home: string): 
 }
 
 function explain({ exitCode, output }: ProcessResult, told: Ending | undefined): Ending | undefined {
-  if (exitCode === NO_LOGIN_EXIT_CODE) return faultOf(output.slice(-2000), 401);
+  if (exitCode === NO_LOGIN_EXIT_CODE) return faultOf(output.slice(-LONGEST.sentence), 401);
   // The result leaves out the HTTP status, which is in the error that is printed before it.
   const status = [...output.matchAll(/^ {2}status: (\d{3})/gm)].at(-1)?.[1];
   return status && told && 'message' in told ? faultOf(told.message, Number(status)) : undefined;

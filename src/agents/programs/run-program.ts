@@ -2,6 +2,7 @@ import type { z } from 'zod';
 import { jsonOf } from '../../common/json.js';
 import { noUsage, type Usage } from '../../common/usage.js';
 import type { AgentSettings } from '../../contract/model.js';
+import { LONGEST } from '../../evidence/caps.js';
 import type { Environment, ProcessResult } from '../../system/process.js';
 import type { AgentCall, AgentOutcome, Ending } from '../agent.js';
 import { commandOf, cutShort, withAdvice } from './command-line.js';
@@ -74,5 +75,8 @@ export async function runProgram<Event>(
 
 function unexplained(settings: AgentSettings, { exitCode, output }: ProcessResult): Ending {
   const how = exitCode === null ? 'was ended by a signal' : `exited with code ${exitCode}`;
-  return { kind: 'failed', message: `${settings.use} ${how} before it finished.\n${output.slice(-2000)}`.trim() };
+  return {
+    kind: 'failed',
+    message: `${settings.use} ${how} before it finished.\n${output.slice(-LONGEST.sentence)}`.trim(),
+  };
 }

@@ -1,9 +1,9 @@
 import type { Envelope } from '../../bus/envelope.js';
 import { nameOf } from '../../bus/subjects.js';
-import { totalOf } from '../../views/run-report.js';
+import { totalOf } from '../../common/usage.js';
 import type { RunView } from '../../views/run-view.js';
+import { countStates } from '../../views/status.js';
 import type { MemberView, TeamView } from '../../views/team-store.js';
-import { countStates } from '../../views/urgency.js';
 import { describeMail } from '../print/mail.js';
 import { describeUsage } from '../print/run.js';
 import { type Cell, line } from './cell.js';

@@ -1,8 +1,7 @@
 import prettyMs from 'pretty-ms';
 import type { TaskState } from '../../machines/events.js';
 import type { RunView, TaskView } from '../../views/run-view.js';
-import { reasonOf } from '../../views/status.js';
-import { byUrgency, countStates } from '../../views/urgency.js';
+import { byUrgency, countStates, reasonOf } from '../../views/status.js';
 import { column, line, type Style } from './cell.js';
 import type { Window } from './screen.js';
 

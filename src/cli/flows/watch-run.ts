@@ -1,6 +1,5 @@
 import type { Session } from '../../session/session.js';
-import { runStatus } from '../../team/reading.js';
-import { observe } from '../../team/watching/observe.js';
+import { observe, runStatus } from '../../team/reading.js';
 import { Watcher } from '../../team/watching/watcher.js';
 import type { RunReport } from '../../views/run-report.js';
 import type { Invocation } from '../invocation.js';

@@ -7,10 +7,11 @@ import { codeOf } from '../../common/errors.js';
 import { printable, printableLine } from '../../common/printable.js';
 import { taskNamed } from '../../common/task-named.js';
 import type { Session } from '../../session/session.js';
+import { logFolder } from '../../store/home.js';
 import { readRun } from '../../store/journal.js';
-import { logFolder } from '../../store/logs.js';
-import { listSetAside, runStatus } from '../../team/reading.js';
-import { conversation } from '../../team/watching/conversation.js';
+import { listSetAside } from '../../store/set-aside.js';
+import { runStatus } from '../../team/reading.js';
+import { conversation } from '../../team/watching/history.js';
 import type { Invocation } from '../invocation.js';
 import { describeMail } from './mail.js';
 

@@ -2,6 +2,7 @@ import { slug } from '../../common/slug.js';
 import { argumentOf, checkKinds } from '../check-kinds.js';
 import type { Check, Task } from '../model.js';
 import { packOf } from '../pack.js';
+import { pathsOf } from '../paths/boundary.js';
 import { bullets, code, codeCell, fenced, paragraphs, plain, section, table } from './markup.js';
 
 export interface Neighbours {
@@ -89,7 +90,7 @@ The three files are optional. They go in ${folder}, and are kept with the eviden
 }
 
 function constraints(task: Task): string[] {
-  const allowed = [...task.outputs.map(({ file }) => file), ...task.allowedPaths];
+  const allowed = pathsOf(task);
   const noFiles =
     task.kind === 'mission' && !task.sideEffect ? 'Change only the paths that the owner declares.' : 'Change no files.';
   const hasExports = task.outputs.some(({ exports }) => exports.length > 0);

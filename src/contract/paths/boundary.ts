@@ -5,6 +5,11 @@ export function boundaryOf(task: Pick<Task, 'outputs' | 'allowedPaths' | 'forbid
   return { files: task.outputs.map(({ file }) => file), allowed: task.allowedPaths, forbidden: task.forbiddenPaths };
 }
 
+/** All that a task names as its own to change. */
+export function pathsOf({ outputs, allowedPaths }: Pick<Task, 'outputs' | 'allowedPaths'>): string[] {
+  return [...outputs.map(({ file }) => file), ...allowedPaths];
+}
+
 /** Dot files match, a folder means all under it, and brackets also match themselves. */
 export function matchesAny(globs: readonly string[], path: string): boolean {
   const normal = path.normalize();

@@ -8,7 +8,6 @@ import type { MergeOutcome, Offer } from '../../machines/protocol.js';
 import type { QueueOrder } from '../../machines/queue/context.js';
 import type { Failure } from '../../machines/step.js';
 import type { Repository } from '../../workspace/workspace.js';
-import { combine } from '../shared/combine.js';
 import { JobWorkspace } from '../shared/job-workspace.js';
 import type { Runtime } from '../shared/runtime.js';
 import { brief, checkAgain, failureIn } from '../shared/task-checks.js';
@@ -80,7 +79,7 @@ async function buildCandidate(
     const task = plan.task(offer.index);
     checks += task.checks.length + task.outputs.length;
     if (candidate.merged.length > 0 && checks > CHECKS_PER_BATCH) break;
-    const combined = await combine(repository, workspace, candidate.head, offer.commit);
+    const combined = await workspace.combine(candidate.head, offer.commit);
     if (combined.conflicts.length > 0) return { ...candidate, conflicts: combined.conflicts };
     const landsAs =
       combined.tree === tree
@@ -114,4 +113,11 @@ function commitMessage(plan: Plan, index: number): string {
   const subject = headline.length > 72 ? `${headline.slice(0, 71).join('')}…` : headline.join('');
   const trailers = [`Troupe-Task: ${id}`, `Troupe-Owner: ${owner}`, `Troupe-Run: ${plan.run}`].map(printableLine);
   return `${subject || printableLine(id)}\n\n${trailers.join('\n')}\n`;
+}
+
+/** Moves a plan's ref to where its queue has decided. Doing it twice is doing it once. */
+export async function publish(runtime: Runtime, { input }: Job<QueueOrder<'publish'>>): Promise<{ refusal?: string }> {
+  const { git } = (await runtime.plans.get(input.plan)).stored;
+  const result = git && (await (await runtime.repository()).moveRef(git.ref, input.from, input.head));
+  return result && !result.moved ? { refusal: result.why } : {};
 }

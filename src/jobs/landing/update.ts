@@ -5,7 +5,6 @@ import type { Plan } from '../../machines/plan.js';
 import type { Repair } from '../../machines/protocol.js';
 import type { QueueOrder } from '../../machines/queue/context.js';
 import { parentsOf } from '../../workspace/trees.js';
-import { combine } from '../shared/combine.js';
 import { JobWorkspace } from '../shared/job-workspace.js';
 import { landings } from '../shared/landings.js';
 import type { Runtime } from '../shared/runtime.js';
@@ -22,7 +21,7 @@ export async function update(
   const plan = await runtime.plans.get(order.plan);
   const repository = await runtime.repository();
   const { tree, conflicts } = await JobWorkspace.lendFor(runtime, plan, job, (workspace) =>
-    combine(repository, workspace, order.head, order.commit),
+    workspace.combine(order.head, order.commit),
   );
   const settled = await repository.replacePaths(tree, order.commit, conflicts);
   const head = await repository.commit(

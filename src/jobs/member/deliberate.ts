@@ -3,17 +3,18 @@ import type { Job } from '../../actors/job.js';
 import { workReportSchema } from '../../agents/report.js';
 import { nameOf } from '../../bus/subjects.js';
 import { bullets, fenced } from '../../contract/manifest/markup.js';
+import { clip, LONGEST } from '../../evidence/caps.js';
 import { describeMove, isAgent, type Letter } from '../../machines/talk/letter.js';
 import type { Thought } from '../../machines/talk/thought.js';
-import { logFile } from '../../store/logs.js';
+import { logFile } from '../../store/home.js';
 import { queueState } from '../../store/machine-state.js';
 import { ROOM } from '../../store/memory/memory.js';
 import type { RosterEntry } from '../../store/roster.js';
 import type { Environment } from '../../system/process.js';
-import { type Call, consult, type Judged } from '../shared/agent-call.js';
+import { type Call, consult, type Judged, sentences } from '../shared/agent-call.js';
 import { JobWorkspace } from '../shared/job-workspace.js';
 import type { JobProgress } from '../shared/meter.js';
-import { prompt } from '../shared/prompts.js';
+import { describeAnswers, prompt } from '../shared/prompts.js';
 import type { Runtime } from '../shared/runtime.js';
 import { Speaker } from '../shared/speaker.js';
 import { describeMember, memberTools } from '../shared/tools/member.js';
@@ -30,8 +31,6 @@ interface Deliberation extends Pick<Call, 'agent' | 'settings' | 'plan' | 'meter
 }
 
 const TIMEOUT_MS = 30 * 60_000;
-const LONGEST_REPLY = 30_000;
-const MOST_LEARNED = 20;
 
 const reportSchema = workReportSchema
   .pick({ reply: true, learned: true, summary: true })
@@ -98,9 +97,11 @@ export async function deliberate({
     return { outcome: outcome === 'asks' || outcome === 'paused' ? outcome : 'failed', text: reason, retryAfterMs };
   }
   const { reply, agree, learned } = answer.result;
-  const sentences = learned.slice(0, MOST_LEARNED).map((sentence) => sentence.slice(0, 2000));
-  await memory.keep(member, sentences, origin);
-  return { outcome: move && agree ? 'agreed' : 'considered', text: reply?.slice(0, move ? 2000 : LONGEST_REPLY) };
+  await memory.keep(member, sentences(learned), origin);
+  return {
+    outcome: move && agree ? 'agreed' : 'considered',
+    text: reply && clip(reply, move ? LONGEST.sentence : LONGEST.answer),
+  };
 }
 
 function judge({ type }: Letter, report: Report): Judged<Report> {
@@ -131,7 +132,7 @@ function promptFor(
     reply:
       type === 'reply' ? `${re ? `You wrote:\n\n${fenced(re)}\n\n` : ''}${sender} replies:\n\n${quoted('reply')}` : '',
     proposal: move ? `${sender} proposes to move ${describeMove(move)}:\n\n${fenced(text)}` : '',
-    answers: bullets(answers.map(({ question, answer }) => `Asked: ${question}\nAnswer: ${answer}`)),
+    answers: describeAnswers(answers),
     reportFile,
   });
 }

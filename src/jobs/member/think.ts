@@ -5,19 +5,19 @@ import { nameOf } from '../../bus/subjects.js';
 import { messageOf } from '../../common/errors.js';
 import type { Settings } from '../../contract/model.js';
 import { readSettings } from '../../contract/settings.js';
+import { clip, LONGEST } from '../../evidence/caps.js';
 import type { Plan } from '../../machines/plan.js';
 import { isAgent, type Letter } from '../../machines/talk/letter.js';
 import {
   asksPersonItself,
   questionId,
+  type ShelveOrder,
   type ThinkOrder,
   type Thought,
   thoughtSchema,
 } from '../../machines/talk/thought.js';
 import { listRuns, readRun } from '../../store/journal.js';
-import { Letters } from '../../store/letters.js';
-import { ThinkingCosts } from '../../store/thinking-costs.js';
-import { Waits } from '../../store/waits.js';
+import { Letters, ThinkingCosts, Waits } from '../../store/thinking.js';
 import { JobProgress, Meter, spendingSchema } from '../shared/meter.js';
 import type { Runtime } from '../shared/runtime.js';
 
@@ -119,7 +119,7 @@ class Thinking {
 }
 
 function failure(error: unknown): Thought {
-  return { outcome: 'failed', text: messageOf(error).slice(0, 4000) };
+  return { outcome: 'failed', text: clip(messageOf(error), LONGEST.reason) };
 }
 
 /** A run's settings for a letter that serves it. Otherwise `troupe.yaml`, or if that names no agent, the latest run's agents. */
@@ -148,4 +148,10 @@ async function chooseAgent(
 async function latestPlan({ session: { bus }, plans }: Runtime): Promise<Plan | undefined> {
   const run = (await listRuns(bus)).at(-1);
   return run === undefined ? undefined : plans.get((await readRun(bus, run)).plan);
+}
+
+/** Stores a letter until its member comes to it. */
+export async function shelve({ session }: Runtime, { owner, input }: Job<ShelveOrder>): Promise<object> {
+  await new Letters(session.bus.store, nameOf(owner.address)).put(input.n, input.letter);
+  return {};
 }

@@ -10,7 +10,7 @@ import { holderOf } from '../../contract/paths/holders.js';
 import { requireGlob } from '../../contract/paths/normalise.js';
 import type { JobProgress } from '../shared/meter.js';
 import type { Speaker } from '../shared/speaker.js';
-import { words } from '../shared/tools/tool.js';
+import { words } from '../shared/tools/member.js';
 
 export function proposeBoundary(speaker: Speaker, { protectedPaths }: Settings): Tool {
   const { member } = speaker.facts;

@@ -1,5 +1,6 @@
 import { bullets, code, fenced, paragraphs } from '../../contract/manifest/markup.js';
 import type { MemberSettings } from '../../contract/model.js';
+import { clip, LONGEST } from '../../evidence/caps.js';
 import { goalOf } from '../../machines/goal/context.js';
 import { type DraftOrder, MOST_QUESTIONS, MOST_TRIES } from '../../machines/goal/protocol.js';
 import type { Plan } from '../../machines/plan.js';
@@ -7,8 +8,9 @@ import { describeLayout } from '../../setup/layout.js';
 import { projectCommands } from '../../setup/project-commands.js';
 import { readRun } from '../../store/journal.js';
 import { ROOM } from '../../store/memory/memory.js';
-import { prompt } from '../shared/prompts.js';
+import { describeAnswers, prompt } from '../shared/prompts.js';
 import type { Runtime } from '../shared/runtime.js';
+import { commandsOf } from '../shared/task-checks.js';
 import { writtenForm } from './contract-file.js';
 import { withoutUndoing } from './undo.js';
 
@@ -35,7 +37,7 @@ export async function briefPlanner(runtime: Runtime, plan: Plan, order: DraftOrd
   ]);
   const again = fault ? prompt('again', { try: String(order.try), tries: String(MOST_TRIES), ...fault }) : '';
   const exchange = prompt('exchange', {
-    answers: bullets(answers.map(({ question, answer }) => `Asked: ${question}\nAnswer: ${answer}`)),
+    answers: describeAnswers(answers),
     draft: asJson(draft),
     requests: bullets(requests),
   });
@@ -79,7 +81,7 @@ async function background(runtime: Runtime, plan: Plan, members: Briefed[], dir:
     layout: fenced(describeLayout(await repository.listFiles(start))),
     instructions: paragraphs(...(await Promise.all(instructions))),
     commands: bullets(commands.map(({ purpose, command }) => `${purpose}: ${code(command)}`)),
-    projectChecks: bullets(checks.flatMap((check) => ('command' in check ? code(check.command) : []))),
+    projectChecks: bullets(commandsOf(checks).map(code)),
     protectedPaths: bullets(protectedPaths.map(code)),
     roster: bullets(members.map(describeMember)),
   });
@@ -92,7 +94,9 @@ function describeMember({ name, domain, paths, notes }: Briefed): string {
 
 async function standings({ session }: Runtime, { run }: Plan): Promise<string> {
   const { tasks } = await readRun(session.bus, run);
-  return bullets(tasks.map(({ id, state, reason }) => `${id}: ${state}${reason ? `. ${reason.slice(0, 500)}` : ''}`));
+  return bullets(
+    tasks.map(({ id, state, reason }) => `${id}: ${state}${reason ? `. ${clip(reason, LONGEST.excerpt)}` : ''}`),
+  );
 }
 
 function asJson(value: object | undefined): string {

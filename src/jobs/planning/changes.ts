@@ -1,4 +1,5 @@
 // How an amendment changes a contract, and what that means for each task.
+
 import { isDeepStrictEqual } from 'node:util';
 import type { Contract, Settings, Task } from '../../contract/model.js';
 import { interfaceVersion } from '../../contract/pack.js';
@@ -6,6 +7,7 @@ import { withoutEmpty, writeTask } from '../../contract/write.js';
 import type { TaskChange } from '../../machines/goal/protocol.js';
 import { MANIFEST } from '../../store/manifest.js';
 import type { TaskView } from '../../views/run-view.js';
+import { commandsOf } from '../shared/task-checks.js';
 
 /** What a result is made from, and what it is judged by. The other keys only say how the work is run. */
 const SUBSTANCE = ['description', 'inputs', 'outputs', 'run', 'acceptance_criteria', 'test_requirements'];
@@ -76,8 +78,7 @@ export function changesOf(before: Contract, after: Contract, standings: readonly
 
 /** Once `former` has fixed a fault, its reproduction can only be a test that passes. */
 export function withoutReproduction(task: Task, former: Task = task): Task {
-  const isKnown = (command: string): boolean =>
-    former.checks.some((check) => 'command' in check && check.command === command);
+  const isKnown = (command: string): boolean => commandsOf(former.checks).includes(command);
   const checks = task.checks.map((check) =>
     check.kind === 'reproduces' && isKnown(check.command)
       ? ({ kind: 'test_passes', command: check.command } as const)

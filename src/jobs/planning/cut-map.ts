@@ -5,7 +5,7 @@ import type { Settings } from '../../contract/model.js';
 import type { Opinion } from '../../machines/map/conditions.js';
 import type { Item } from '../../machines/map/decompose.js';
 import { type Synthesis, syntheses } from '../../machines/map/mode.js';
-import { logFile } from '../../store/logs.js';
+import { logFile } from '../../store/home.js';
 import { type Call, consult, type Judged } from '../shared/agent-call.js';
 import { JobWorkspace } from '../shared/job-workspace.js';
 import { Meter } from '../shared/meter.js';

@@ -1,6 +1,7 @@
 import type { Job } from '../../actors/job.js';
 import { type PlannerReport, plannerReportSchema } from '../../agents/report.js';
 import { messageOf } from '../../common/errors.js';
+import { clip, LONGEST } from '../../evidence/caps.js';
 import { goalOf } from '../../machines/goal/context.js';
 import { type DraftOrder, type DraftReport, MOST_TRIES } from '../../machines/goal/protocol.js';
 import type { Plan } from '../../machines/plan.js';
@@ -14,8 +15,6 @@ import { briefPlanner } from './brief.js';
 import { writeDraftFiles } from './contract-file.js';
 import { judge } from './judge.js';
 import { propose } from './proposal.js';
-
-const LONGEST_TEXT = 30_000;
 
 type Outcome = Omit<DraftReport, 'usage'>;
 
@@ -42,7 +41,7 @@ export async function draft(runtime: Runtime, job: Job<DraftOrder>): Promise<Dra
       signal,
     };
     return outcomeOf(runtime, plan, order, cwd, await callAgent(runtime, call, plannerReportSchema));
-  }).catch((error: unknown): Outcome => ({ outcome: 'hopeless', reason: messageOf(error).slice(0, 4000) }));
+  }).catch((error: unknown): Outcome => ({ outcome: 'hopeless', reason: clip(messageOf(error), LONGEST.reason) }));
   const wasStopped = signal.aborted && (drafted.outcome === 'stopped' || drafted.outcome === 'hopeless');
   return { ...(wasStopped ? { outcome: 'stopped' } : drafted), usage: await meter.close(wasStopped) };
 }
@@ -60,8 +59,8 @@ async function outcomeOf(
   }
   const faulty = (problem: string, last: string): Outcome => ({
     outcome: 'faulty',
-    reason: `The planner gave no usable plan in ${order.try} tries. ${trouble ?? problem}`.slice(0, 4000),
-    fault: { problem: problem.slice(0, LONGEST_TEXT), last: last.slice(0, LONGEST_TEXT) },
+    reason: clip(`The planner gave no usable plan in ${order.try} tries. ${trouble ?? problem}`, LONGEST.reason),
+    fault: { problem: clip(problem, LONGEST.answer), last: clip(last, LONGEST.answer) },
   });
   if ('problem' in reading) return faulty(reading.problem, text);
 
@@ -71,8 +70,8 @@ async function outcomeOf(
   const terms = { ...plan.stored.contract, root, formerTasks: old?.tasks ?? [], isLastTry: order.try >= MOST_TRIES };
   const judged = judge(report, order.answers.length, terms);
   if ('problem' in judged) return faulty(judged.problem, JSON.stringify(report));
-  if ('question' in judged) return { outcome: 'asks', reason: judged.question.slice(0, 4000) };
-  if ('answer' in judged) return { outcome: 'answered', reason: judged.answer.slice(0, LONGEST_TEXT) };
+  if ('question' in judged) return { outcome: 'asks', reason: clip(judged.question, LONGEST.reason) };
+  if ('answer' in judged) return { outcome: 'answered', reason: clip(judged.answer, LONGEST.answer) };
 
   const { session } = runtime;
   const amendment = old && (await amendmentOf(runtime, old, await readRun(session.bus, plan.run), judged.contract));

@@ -4,11 +4,12 @@ import { batches, criticalPath, reachability } from '../../contract/graph/graph.
 import { risksOf } from '../../contract/manifest/topology.js';
 import { english } from '../../contract/manifest/topology-words.js';
 import type { Check, Contract, Task } from '../../contract/model.js';
+import { pathsOf } from '../../contract/paths/boundary.js';
 import { findConflicts } from '../../contract/paths/conflicts.js';
 import type { Proposal } from '../../machines/goal/protocol.js';
 import type { Plan } from '../../machines/plan.js';
 import type { Runtime } from '../shared/runtime.js';
-import { repeatableChecks } from '../shared/task-checks.js';
+import { commandsOf, repeatableChecks } from '../shared/task-checks.js';
 import type { Amendment } from './amendment.js';
 
 const MOST_CONFLICTS = 50;
@@ -37,14 +38,14 @@ export async function propose(runtime: Runtime, goal: Plan, number: number, offe
       kind,
       description: description.slice(0, DESCRIPTION_LENGTH),
       dependsOn,
-      paths: [...outputs.map(({ file }) => file), ...allowedPaths],
+      paths: pathsOf({ outputs, allowedPaths }),
     })),
     batches: batches(tasks),
     criticalPath: criticalPath(tasks),
     conflicts: conflictsOf(tasks),
     risks: risksOf(tasks, english),
     commands: [
-      ...commandsOf({ ...whole, tasks }),
+      ...commandsIn({ ...whole, tasks }),
       ...(amendment ? rechecks(whole.tasks.filter(({ id }) => !changed.has(id))) : []),
     ],
     warnings: [...warnings, ...(amendment?.warnings ?? [])],
@@ -72,14 +73,14 @@ function conflictsOf(tasks: Task[]): string[] {
 
 /** Integration runs the checks of the tasks that are kept. They were approved before, so a long list is cut. */
 function rechecks(kept: Task[]): Proposal['commands'] {
-  const all = new Set(kept.flatMap(repeatableChecks).flatMap((check) => ('command' in check ? check.command : [])));
+  const all = new Set(commandsOf(kept.flatMap(repeatableChecks)));
   const more = all.size > MOST_RECHECKS ? [`# and ${all.size - MOST_RECHECKS} more, as approved before`] : [];
   return [...[...all].slice(0, MOST_RECHECKS), ...more].map((command) => ({ command, purpose: 'checks kept work' }));
 }
 
-function commandsOf({ tasks, settings: { checks, workspace } }: Contract): Proposal['commands'] {
+function commandsIn({ tasks, settings: { checks, workspace } }: Contract): Proposal['commands'] {
   const ofChecks = (all: Check[], purpose: string): Proposal['commands'] =>
-    all.flatMap((check) => ('command' in check ? { command: check.command, purpose } : []));
+    commandsOf(all).map((command) => ({ command, purpose }));
   return [
     ...(['setup', 'build'] as const).flatMap((step) => {
       const command = workspace[step];

@@ -2,14 +2,16 @@ import { z } from 'zod';
 import type { Diagnostic } from '../../contract/diagnostic.js';
 import { untangle } from '../../contract/graph/untangle.js';
 import type { Contract, MemberSettings, Settings, Task } from '../../contract/model.js';
+import { matchesAny, overlaps, pathsOf } from '../../contract/paths/boundary.js';
 import { salvage } from '../../contract/schema/fields.js';
 import { writtenSettings } from '../../contract/schema/settings.js';
 import { overlay } from '../../contract/settings.js';
 import { isRecord, objectSource } from '../../contract/source/source.js';
 import { readEntry } from '../../contract/validation/entry.js';
+import { defaultOwners } from '../../contract/validation/owners.js';
 import { validate } from '../../contract/validation/validate.js';
 import { writeTask } from '../../contract/write.js';
-import { ownerOf, trespasses } from './ownership.js';
+import { located } from '../shared/prompts.js';
 
 export interface Terms {
   project: string;
@@ -97,6 +99,32 @@ function untangled(written: unknown[]): { tasks: unknown[]; notes: string[] } {
   return { tasks: tasks.map((task) => ({ ...writeTask(task), owner: task.owner || undefined })), notes };
 }
 
-function located({ code, file, message }: Diagnostic): string {
-  return `${code} at ${file}: ${message}`;
+/**
+ * The owner of a task that a planner wrote. Work in a member's paths is that member's. Other work makes a lasting
+ * member only at L3, where the planner asks for one or a mission needs one.
+ */
+function ownerOf(task: Task, members: MemberSettings[], isTeam: boolean): string {
+  const closest = defaultOwners(members, []);
+  const holders = pathsOf(task)
+    .filter((path) => members.some(({ paths }) => matchesAny(paths, path)))
+    .map((path) => closest({ id: task.id, outputs: [], allowedPaths: [path] }));
+  const share = (name: string): number => holders.filter((holder) => holder === name).length;
+  const [largest] = [...new Set(holders)].sort((a, b) => share(b) - share(a));
+  if (largest !== undefined) return holders.includes(task.owner) ? task.owner : largest;
+  if (members.some(({ name }) => name === task.owner)) return task.owner;
+  if (!isTeam) return 'leader';
+  return task.owner || (task.kind === 'mission' ? closest(task) : 'leader');
+}
+
+/** A new member cannot be given what one of the team already has. */
+function trespasses(added: MemberSettings[], team: MemberSettings[]): string[] {
+  const meet = (a: string[], b: string[]): boolean =>
+    overlaps({ files: [], allowed: a, forbidden: [] }, { files: [], allowed: b, forbidden: [] });
+  return added.flatMap((member) =>
+    team
+      .filter(({ paths }) => meet(paths, member.paths))
+      .map(
+        ({ name }) => `The paths of the new member ${member.name} overlap those of ${name}. Give that work to ${name}.`,
+      ),
+  );
 }

@@ -7,6 +7,7 @@ import { type Reading, readReport } from '../../agents/report.js';
 import { timeLimit } from '../../common/timer.js';
 import { addUsage, tokensOf } from '../../common/usage.js';
 import type { AgentSettings, Settings } from '../../contract/model.js';
+import { clip, LONGEST } from '../../evidence/caps.js';
 import type { Stop } from '../../machines/leaf.js';
 import type { Plan } from '../../machines/plan.js';
 import { redactor, withKeys } from '../../system/redact.js';
@@ -49,6 +50,7 @@ export interface Called<T> {
 export type Judged<Result> = { result: Result } | { problem: string };
 
 const TRIES = 3;
+const MOST_SENTENCES = 20;
 
 /** Calls an agent once. Every model call that Troupe pays for goes through here, or through `consult`. */
 export function callAgent<T>(runtime: Runtime, call: Call, schema: z.ZodType<T>): Promise<Called<T>> {
@@ -70,9 +72,9 @@ export function consult<T, Result>(
       const judged = 'report' in reading ? await judge(reading.report) : reading;
       if ('result' in judged) return judged;
       const reason = `${call.agent} gave no usable report in ${TRIES} tries. ${trouble ?? judged.problem}`;
-      if (tries === TRIES) return { verdict: { outcome: 'hopeless', reason: reason.slice(0, 4000) } };
+      if (tries === TRIES) return { verdict: { outcome: 'hopeless', reason: clip(reason, LONGEST.reason) } };
       const last = 'report' in reading ? JSON.stringify(reading.report) : text;
-      again = `\n${prompt('again', { try: String(tries + 1), tries: String(TRIES), problem: judged.problem, last: last.slice(0, 30_000) })}`;
+      again = `\n${prompt('again', { try: String(tries + 1), tries: String(TRIES), problem: judged.problem, last: clip(last, LONGEST.answer) })}`;
     }
   });
 }
@@ -105,9 +107,10 @@ async function runAgent<T>(
     ending.abort();
   };
   const askPerson = async (question: string): Promise<string> => {
-    const known = call.answers?.findLast((each) => each.question === question.slice(0, 4000));
+    const reason = question.slice(0, LONGEST.reason);
+    const known = call.answers?.findLast((each) => each.question === reason);
     if (known) return known.answer;
-    end({ outcome: 'asks', reason: question.slice(0, 4000) });
+    end({ outcome: 'asks', reason });
     throw new Error('A person has been asked. You will be called again with the answer.');
   };
   const callOff = timeLimit(call.timeoutMs, () => end(timedOut(call.timeoutMs)));
@@ -142,7 +145,7 @@ async function runAgent<T>(
 
   return {
     verdict: cutShort ?? verdictOn(call.agent, outcome.ending),
-    trouble: outcome.ending.kind === 'failed' ? outcome.ending.message.slice(-2000) : undefined,
+    trouble: outcome.ending.kind === 'failed' ? outcome.ending.message.slice(-LONGEST.sentence) : undefined,
     reading: hidden(await readReport(schema, { file: setup.reportFile, text: outcome.text }), hide),
     text: outcome.text,
   };
@@ -153,6 +156,11 @@ export function asFinal(verdict: Verdict): Verdict {
   return verdict.outcome === 'failed' ? { ...verdict, outcome: 'hopeless' } : verdict;
 }
 
+/** A list of a report's, cut to what mail and notes take. */
+export function sentences(texts: readonly string[]): string[] {
+  return texts.slice(0, MOST_SENTENCES).map((text) => clip(text, LONGEST.sentence));
+}
+
 export function timedOut(timeoutMs: number): Verdict {
   return { outcome: 'failed', reason: `It timed out after ${prettyMs(timeoutMs)}.` };
 }
@@ -160,7 +168,7 @@ export function timedOut(timeoutMs: number): Verdict {
 function verdictOn(name: string, ending: Ending): Verdict | undefined {
   if (ending.kind === 'finished' || ending.kind === 'failed') return undefined;
   if (ending.kind === 'aborted') return { outcome: 'stopped' };
-  const reason = ending.message.slice(0, 2000);
+  const reason = clip(ending.message, LONGEST.sentence);
   if (ending.kind === 'limited' || ending.kind === 'outage')
     return { outcome: 'paused', reason, retryAfterMs: ending.retryAfterMs };
   return { outcome: 'hopeless', reason: `${name}: ${reason}` };

@@ -9,10 +9,11 @@ import type { Evidence } from '../../evidence/evidence.js';
 import type { Baseline, Subject } from '../../evidence/subject.js';
 import type { Plan } from '../../machines/plan.js';
 import type { Standards } from '../../machines/step.js';
-import { logFile } from '../../store/logs.js';
+import { logFile } from '../../store/home.js';
 import type { Environment } from '../../system/process.js';
 import { withKeys } from '../../system/redact.js';
-import type { LeaseRequest, Worktree } from '../../workspace/workspace.js';
+import { isLockfile } from '../../workspace/lockfiles.js';
+import type { Combined, LeaseRequest, Worktree } from '../../workspace/workspace.js';
 import type { Runtime } from './runtime.js';
 import { scratchDir } from './worker-setup.js';
 
@@ -92,6 +93,20 @@ export class JobWorkspace {
     use: (dir: string) => Promise<T>,
   ): Promise<T> {
     return commit ? use((await this.open({ base: commit, filesOnly })).dir) : withEmptyFolder(id, use);
+  }
+
+  /** Merges a commit with a head. Where both changed a lockfile, the package manager settles it and no worker is asked to. */
+  async combine(head: string, commit: string): Promise<Combined> {
+    const repository = await this.runtime.repository();
+    const merged = await repository.combine(head, commit);
+    const lockfiles = merged.conflicts.filter(isLockfile);
+    if (lockfiles.length === 0) return merged;
+    const conflicts = merged.conflicts.filter((path) => !isLockfile(path));
+    const files = await repository.replacePaths(merged.tree, head, lockfiles);
+    if (conflicts.length > 0) return { tree: files, conflicts };
+    const worktree = await this.open({ base: head, files });
+    await worktree.settleLockfiles();
+    return { tree: await worktree.record(), conflicts };
   }
 
   /** A command that has passed here on the very same tree is not run again. */

@@ -1,5 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { packagePath } from '../../common/package-path.js';
+import type { Diagnostic } from '../../contract/diagnostic.js';
+import { bullets } from '../../contract/manifest/markup.js';
 
 /**
  * Fills in `prompts/<name>.md`. `{{key}}` stands for a value, and a section whose value is empty is left out with its
@@ -21,4 +23,13 @@ export function prompt(name: string, values: Readonly<Record<string, string>>): 
     .filter((section) => !isEmpty(section))
     .map((section) => section.replace(KEY, (_, key: string) => filling(key)))
     .join('');
+}
+
+export function describeAnswers(answers: readonly { question: string; answer: string }[]): string {
+  return bullets(answers.map(({ question, answer }) => `Asked: ${question}\nAnswer: ${answer}`));
+}
+
+/** A fault in a contract that an agent wrote. */
+export function located({ code, file, message }: Diagnostic): string {
+  return `${code} at ${file}: ${message}`;
 }

@@ -1,5 +1,6 @@
 import { join } from 'node:path';
 import type { Bus } from '../../bus/bus.js';
+import { lazily } from '../../common/recent.js';
 import type { Reading } from '../../contract/reading.js';
 import type { Session } from '../../session/session.js';
 import { Memory } from '../../store/memory/memory.js';
@@ -29,7 +30,6 @@ export class Runtime {
   readonly env: Environment;
   /** By run and task. They cannot be stored, so only the process that was given them can do those tasks. */
   readonly functions = new Map<string, ReadonlyMap<string, TaskFunction>>();
-  private files: Promise<{ repository: Repository; worktrees: Worktrees }> | undefined;
 
   constructor(
     readonly session: Session,
@@ -55,22 +55,15 @@ export class Runtime {
     return (await this.openFiles()).worktrees;
   }
 
-  private openFiles(): NonNullable<Runtime['files']> {
-    this.files ??= (async () => {
-      const [{ openRepository }, { createWorktrees }] = await Promise.all([
-        import('../../workspace/repository.js'),
-        import('../../workspace/pool.js'),
-      ]);
-      const { root, stateDir } = this.session.home;
-      const { sharedFiles } = this.session;
-      const repository = await (sharedFiles?.repository() ?? openRepository(root));
-      const worktrees = createWorktrees({ repository, supervisor: this.supervisor, stateDir, env: this.env });
-      return { repository, worktrees: (await sharedFiles?.share(worktrees)) ?? worktrees };
-    })();
-    // The folder may yet become a repository.
-    this.files.catch(() => {
-      this.files = undefined;
-    });
-    return this.files;
-  }
+  private readonly openFiles = lazily(async (): Promise<{ repository: Repository; worktrees: Worktrees }> => {
+    const [{ openRepository }, { createWorktrees }] = await Promise.all([
+      import('../../workspace/repository.js'),
+      import('../../workspace/pool.js'),
+    ]);
+    const { root, stateDir } = this.session.home;
+    const { sharedFiles } = this.session;
+    const repository = await (sharedFiles?.repository() ?? openRepository(root));
+    const worktrees = createWorktrees({ repository, supervisor: this.supervisor, stateDir, env: this.env });
+    return { repository, worktrees: (await sharedFiles?.share(worktrees)) ?? worktrees };
+  });
 }

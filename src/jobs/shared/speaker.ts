@@ -9,7 +9,7 @@ import { AWAITED, type Move, type Reply, type Serves } from '../../machines/talk
 import { putToPerson } from '../../machines/talk/questions.js';
 import { requireMember } from '../../session/known-member.js';
 import { firstIn, replyIn } from '../../store/listen.js';
-import { Waits } from '../../store/waits.js';
+import { Waits } from '../../store/thinking.js';
 import type { Runtime } from './runtime.js';
 
 export interface SpeakerFacts {

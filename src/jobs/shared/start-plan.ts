@@ -1,4 +1,4 @@
-import type { Contract } from '../../contract/model.js';
+import type { Budget, Contract } from '../../contract/model.js';
 import type { Plan, StoredPlan } from '../../machines/plan.js';
 import { enrol } from '../../session/known-member.js';
 import type { Session } from '../../session/session.js';
@@ -23,4 +23,15 @@ async function enrolOwners(session: Session, { tasks, settings }: Contract): Pro
   const waiting = [...members.values()];
   while (waiting.length > 0)
     await Promise.all(waiting.splice(0, ENROLLED_AT_ONCE).map((member) => enrol(session, member)));
+}
+
+/** A person's limits win over the contract's. */
+export function withLimits(
+  contract: Contract,
+  { concurrency = contract.settings.concurrency, budget }: { concurrency?: number; budget?: Budget },
+): Contract {
+  return {
+    ...contract,
+    settings: { ...contract.settings, concurrency, budget: { ...contract.settings.budget, ...budget } },
+  };
 }

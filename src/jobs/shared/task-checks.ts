@@ -36,3 +36,7 @@ export function brief(evidence: readonly Evidence[]): Evidence[] {
     item.kind === 'command' && item.passed ? { ...item, output: item.output.slice(-kept) } : item,
   );
 }
+
+export function commandsOf(checks: readonly Check[]): string[] {
+  return checks.flatMap((check) => ('command' in check ? check.command : []));
+}

@@ -1,5 +1,6 @@
 import { messageOf, TroupeError } from '../../common/errors.js';
 import { timeLimit } from '../../common/timer.js';
+import { clip, LONGEST } from '../../evidence/caps.js';
 import type { Stop } from '../../machines/leaf.js';
 import { taskState } from '../../store/machine-state.js';
 import { timedOut } from '../shared/agent-call.js';
@@ -41,7 +42,7 @@ export async function runFunction(step: TaskStep, cwd: string | undefined): Prom
   } catch (error) {
     if (signal.aborted)
       return { evidence: [], verdict: job.signal.aborted ? { outcome: 'stopped' } : timedOut(task.timeoutMs) };
-    const problem = `Its function failed: ${messageOf(error).slice(0, 4000)}`;
+    const problem = `Its function failed: ${clip(messageOf(error), LONGEST.reason)}`;
     return {
       evidence: [{ kind: 'result', value: null, tree: null, passed: false, problem }],
       verdict: { outcome: 'failed', reason: problem },

@@ -4,7 +4,7 @@ import { slug } from '../../common/slug.js';
 import { bullets } from '../../contract/manifest/markup.js';
 import { describeEvidence } from '../../evidence/describe.js';
 import type { StepReport } from '../../machines/step.js';
-import { logFolder } from '../../store/logs.js';
+import { logFolder } from '../../store/home.js';
 import { writeManifest } from '../../store/manifest.js';
 import { makeFolder } from '../../system/folders.js';
 import { redactor, withKeys } from '../../system/redact.js';

@@ -1,4 +1,5 @@
 import { isInside } from '../../contract/paths/boundary.js';
+import { clip, LONGEST } from '../../evidence/caps.js';
 import { judgeChange } from '../../evidence/change.js';
 import type { Evidence } from '../../evidence/evidence.js';
 import type { Stop } from '../../machines/leaf.js';
@@ -6,19 +7,18 @@ import { needsWorktree } from '../../machines/staffing.js';
 import type { Work } from '../../machines/step.js';
 import { queueState } from '../../store/machine-state.js';
 import type { Worktree } from '../../workspace/workspace.js';
+import { sentences } from '../shared/agent-call.js';
 import { brief, checkAgain } from '../shared/task-checks.js';
 import { checkDelegated } from './delegate/check.js';
 import { runFunction } from './function-worker.js';
 import { readPapers } from './leaf-papers.js';
-import { learn } from './learn.js';
 import { type Negotiation, negotiateAll } from './negotiate.js';
 import { runAgent, runCommand, type Worked } from './process-workers.js';
 import { runResultLeaf } from './result-leaf/run.js';
 import { type Start, startingFiles } from './starting-files.js';
 import type { TaskStep } from './task-step.js';
 
-const LONGEST_SENTENCE = 2000;
-const MOST_SENTENCES = 20;
+const MOST_NEEDS = 20;
 
 /** The four things that a leaf's machine has done for it. */
 export class LeafWork {
@@ -44,8 +44,9 @@ export class LeafWork {
     const { report, ...stop } = await this.runWorker();
     this.said = report;
     if (place) this.papers = await readPapers(step, place.worktree.dir);
-    const summary = (report?.summary || stop.summary)?.slice(0, LONGEST_SENTENCE);
-    const needs = order.mayClaim && report ? report.needs.slice(0, MOST_SENTENCES) : [];
+    const said = report?.summary || stop.summary;
+    const summary = said && clip(said, LONGEST.sentence);
+    const needs = order.mayClaim && report ? report.needs.slice(0, MOST_NEEDS) : [];
     const judged = await negotiateAll(step, needs, summary);
     const claims = judged.length > 0 ? await this.claimsOf(judged, stop) : undefined;
     const [dispute] = judged.flatMap((each) => ('question' in each ? each.question : []));
@@ -59,7 +60,7 @@ export class LeafWork {
     const { step, place } = this;
     const work = place && (await this.commit(place.start, place.worktree));
     if (stop.verdict?.outcome !== 'stopped' && (work || step.task.sideEffect)) {
-      await learn(step, sentences(this.said?.learned ?? []), work);
+      await step.learn(this.said?.learned ?? [], work);
       await step.progress.save({ stop, work, usage: step.meter.total });
       if (work) await step.job.tell({ type: 'leaf.produced', work });
     }
@@ -136,8 +137,4 @@ export class LeafWork {
     const { standards } = await queueState(runtime, plan);
     return workspace.checkProject(commit, [...standards.checks, ...standards.deferred], standards);
   }
-}
-
-export function sentences(texts: readonly string[]): string[] {
-  return texts.slice(0, MOST_SENTENCES).map((text) => text.slice(0, LONGEST_SENTENCE));
 }

@@ -3,21 +3,21 @@ import { z } from 'zod';
 import { workReportSchema } from '../../agents/report.js';
 import { noUsage } from '../../common/usage.js';
 import { bullets, code } from '../../contract/manifest/markup.js';
-import { taskPrompt } from '../../contract/manifest/task-prompt.js';
 import type { Contract, Settings, Task } from '../../contract/model.js';
-import { isInside, matchesAny } from '../../contract/paths/boundary.js';
+import { isInside, matchesAny, pathsOf } from '../../contract/paths/boundary.js';
 import { isRecord, objectSource } from '../../contract/source/source.js';
 import { validate } from '../../contract/validation/validate.js';
+import { clip, LONGEST } from '../../evidence/caps.js';
 import { type StepReport, stepReport } from '../../machines/step.js';
 import { queueState } from '../../store/machine-state.js';
 import { consult, type Judged } from '../shared/agent-call.js';
-import { prompt } from '../shared/prompts.js';
-import { sentences } from './leaf-work.js';
-import { learn } from './learn.js';
+import { describeAnswers, located, prompt } from '../shared/prompts.js';
+import { commandsOf } from '../shared/task-checks.js';
 import { negotiateAll } from './negotiate.js';
 import { agentCallOf } from './step-agent.js';
 import type { TaskStep } from './task-step.js';
-import { commandsOf, describeAnswers } from './work-prompt.js';
+
+const MOST_FAULTS = 30;
 
 // Not a union of the three forms, whose fault would name no field.
 const answerSchema = workReportSchema.pick({ summary: true, needs: true, learned: true }).extend({
@@ -36,8 +36,7 @@ export async function planMission(step: TaskStep): Promise<StepReport> {
     return stepReport('passed', { leaves: await storeLeaves(step, head, contract) });
   }
   const { dir } = await workspace.open({ base: head });
-  const dependants = plan.dependantsOf(order.index).map((index) => plan.task(index));
-  const brief = taskPrompt(task, { dependencies: step.dependencies, dependants });
+  const brief = step.describe(task);
   const call = await agentCallOf(step, {
     cwd: dir,
     prompt: async ({ reportFile }) =>
@@ -47,7 +46,7 @@ export async function planMission(step: TaskStep): Promise<StepReport> {
         boundary: describeBoundary(step),
         projectChecks: bullets(commandsOf(plan.settings.checks).map(code)),
         notes: bullets(await step.notes()),
-        answers: describeAnswers(step),
+        answers: describeAnswers(step.order.answers),
         reportFile,
       }),
   });
@@ -57,13 +56,15 @@ export async function planMission(step: TaskStep): Promise<StepReport> {
 }
 
 async function judge(step: TaskStep, head: string, answer: Answer): Promise<Judged<StepReport>> {
-  await learn(step, sentences(answer.learned));
-  if (answer.question) return { result: stepReport('asks', { reason: answer.question.slice(0, 4000) }) };
+  await step.learn(answer.learned);
+  if (answer.question) return { result: stepReport('asks', { reason: clip(answer.question, LONGEST.reason) }) };
   if (!answer.contract) {
     if (!answer.status) return { problem: 'Give a `contract` with `tasks`, a `status` for one leaf, or a `question`.' };
     if (answer.status === 'BLOCKED')
       return {
-        result: stepReport('hopeless', { reason: `Its owner cannot plan it: ${answer.summary.slice(0, 2000)}` }),
+        result: stepReport('hopeless', {
+          reason: `Its owner cannot plan it: ${clip(answer.summary, LONGEST.sentence)}`,
+        }),
       };
     // One leaf does the mission as it stands.
     const claims = await negotiateAll(step, answer.needs, answer.summary);
@@ -77,10 +78,10 @@ async function judge(step: TaskStep, head: string, answer: Answer): Promise<Judg
   const reading = readLeaves(step, answer.contract.tasks);
   if (!reading.ok)
     return {
-      problem: bullets(reading.errors.slice(0, 30).map(({ code, file, message }) => `${code} at ${file}: ${message}`)),
+      problem: bullets(reading.errors.slice(0, MOST_FAULTS).map(located)),
     };
   const faults = reading.contract.tasks.flatMap((leaf) => faultsOf(step, leaf));
-  if (faults.length > 0) return { problem: bullets(faults.slice(0, 30)) };
+  if (faults.length > 0) return { problem: bullets(faults.slice(0, MOST_FAULTS)) };
   const paths = hasNoPaths(step) ? reading.contract.tasks.flatMap(pathsOf) : [];
   return { result: stepReport('passed', { leaves: await storeLeaves(step, head, reading.contract), paths }) };
 }
@@ -163,8 +164,4 @@ function describeBoundary(step: TaskStep): string {
 
 function hasNoPaths({ task }: TaskStep): boolean {
   return pathsOf(task).length === 0;
-}
-
-function pathsOf({ outputs, allowedPaths }: Task): string[] {
-  return [...outputs.map(({ file }) => file), ...allowedPaths];
 }

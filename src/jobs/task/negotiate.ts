@@ -1,4 +1,5 @@
 import { matchesAny } from '../../contract/paths/boundary.js';
+import { clip, LONGEST } from '../../evidence/caps.js';
 import { judgeClaim } from '../../machines/claims.js';
 import { disputeOver } from '../../machines/steering/question.js';
 import type { TaskStep } from './task-step.js';
@@ -8,7 +9,8 @@ export type Negotiation = { path: string } | { refusal: string } | { question: s
 
 /** For a report's `needs`. After a dispute no more peers are asked, as the task waits anyway. */
 export async function negotiateAll(step: TaskStep, paths: readonly string[], summary = ''): Promise<Negotiation[]> {
-  const reason = `The task ${step.task.id} must change it. ${step.task.description.slice(0, 500)}\n${summary}`.trim();
+  const reason =
+    `The task ${step.task.id} must change it. ${clip(step.task.description, LONGEST.excerpt)}\n${summary}`.trim();
   const results: Negotiation[] = [];
   for (const path of paths) {
     const result = await negotiate(step, path, reason);

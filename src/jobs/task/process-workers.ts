@@ -1,4 +1,5 @@
 import { type Reading, readReport, type WorkReport, workReportSchema } from '../../agents/report.js';
+import { LONGEST } from '../../evidence/caps.js';
 import type { Stop } from '../../machines/leaf.js';
 import { redactor } from '../../system/redact.js';
 import { callAgent, hidden, timedOut } from '../shared/agent-call.js';
@@ -27,7 +28,7 @@ export async function runCommand(step: TaskStep, cwd: string, command: string): 
     if (ended === 'exited' && exitCode === 0) return { evidence: [], report };
     const how = exitCode === null ? 'did not finish' : `exited with ${exitCode}`;
     const problem = ended === 'timeout' ? timedOut(timeoutMs).reason : `Its command ${how}.`;
-    const lastWords = output.trim().split('\n').slice(-3).join('\n').slice(-500);
+    const lastWords = output.trim().split('\n').slice(-3).join('\n').slice(-LONGEST.excerpt);
     return {
       evidence: [{ kind: 'command', command, exitCode, durationMs, output, tree: null, passed: false, problem }],
       report,

@@ -1,12 +1,12 @@
 import { type ReviewReport, reviewReportSchema } from '../../agents/report.js';
 import { bullets, fenced } from '../../contract/manifest/markup.js';
+import { clip, LONGEST } from '../../evidence/caps.js';
 import { describeEvidence } from '../../evidence/describe.js';
 import { type StepReport, stepReport } from '../../machines/step.js';
 import { consult } from '../shared/agent-call.js';
-import { prompt } from '../shared/prompts.js';
+import { describeAnswers, prompt } from '../shared/prompts.js';
 import { agentCallOf } from './step-agent.js';
 import type { TaskStep } from './task-step.js';
-import { describeAnswers } from './work-prompt.js';
 
 const LARGEST_DIFF_BYTES = 150_000;
 const MOST_FINDINGS = 30;
@@ -37,7 +37,7 @@ export async function review(step: TaskStep): Promise<StepReport> {
         evidence: bullets(evidence.map(describeEvidence)),
         base,
         diff: fenced(diff, 'diff'),
-        answers: describeAnswers(step),
+        answers: describeAnswers(step.order.answers),
         launch: `${order.launch}`,
         reportFile,
       }),
@@ -52,7 +52,7 @@ export async function review(step: TaskStep): Promise<StepReport> {
   const passed = answer.result.verdict === 'pass';
   const findings = answer.result.findings
     .slice(0, MOST_FINDINGS)
-    .map(({ file, line, text }) => ({ file: file?.slice(0, 400), line, text: text.slice(0, 1000) }));
+    .map(({ file, line, text }) => ({ file: file?.slice(0, LONGEST.path), line, text: clip(text, LONGEST.finding) }));
   const reason = passed
     ? undefined
     : `The review found: ${findings[0]?.text}${findings.length > 1 ? ` (and ${findings.length - 1} more)` : ''}`;

@@ -5,7 +5,6 @@ import type { Work } from '../../machines/step.js';
 import { queueState } from '../../store/machine-state.js';
 import { MANIFEST } from '../../store/manifest.js';
 import { isWithin } from '../../workspace/trees.js';
-import { combine } from '../shared/combine.js';
 import type { TaskStep } from './task-step.js';
 
 export interface Start {
@@ -24,7 +23,7 @@ export async function startingFiles(step: TaskStep): Promise<Start> {
   const from = interrupted ?? order.from;
   if (!from) return { base, conflicts: [] };
 
-  const merged = await combine(repository, workspace, base, from.commit);
+  const merged = await workspace.combine(base, from.commit);
   const conflicts = [...new Set([...merged.conflicts, ...(from.conflicts ?? [])])];
   // A command cannot read conflict markers, so it does its work again on the new head.
   if (conflicts.length > 0 && task.worker.type !== 'agent' && !order.agent && !order.skipWork)

@@ -1,9 +1,8 @@
 import { z } from 'zod';
 import { type Tool, tool } from '../../agents/agent.js';
 import type { AskPerson, Call } from '../shared/agent-call.js';
-import { memberTools } from '../shared/tools/member.js';
+import { memberTools, resultOf, words } from '../shared/tools/member.js';
 import { reportTool } from '../shared/tools/report.js';
-import { resultOf, words } from '../shared/tools/tool.js';
 import { negotiate } from './negotiate.js';
 import type { TaskStep } from './task-step.js';
 

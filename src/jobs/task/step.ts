@@ -1,8 +1,9 @@
 import type { Job } from '../../actors/job.js';
 import { messageOf } from '../../common/errors.js';
+import { clip, LONGEST } from '../../evidence/caps.js';
 import { needsWorktree } from '../../machines/staffing.js';
 import { type StepOrder, type StepReport, stepReport } from '../../machines/step.js';
-import { logFile } from '../../store/logs.js';
+import { logFile } from '../../store/home.js';
 import { cacheDir } from '../../system/cache.js';
 import { requireSpace } from '../../system/disk.js';
 import { JobWorkspace } from '../shared/job-workspace.js';
@@ -33,7 +34,9 @@ export async function runStep(runtime: Runtime, job: Job<StepOrder>): Promise<St
   return JobWorkspace.lend(runtime, plan.settings, log, signal, async (workspace) => {
     const step = new TaskStep(runtime, job, plan, workspace);
     const report = await stages[order.stage](step).catch((error: unknown) =>
-      signal.aborted ? stepReport('stopped') : stepReport('hopeless', { reason: messageOf(error).slice(0, 4000) }),
+      signal.aborted
+        ? stepReport('stopped')
+        : stepReport('hopeless', { reason: clip(messageOf(error), LONGEST.reason) }),
     );
     // A full disk is not the task's failure. The host stops, and the task goes on when the run is resumed.
     if (report.outcome === 'hopeless' || report.outcome === 'failed') stopIfDiskIsFull(runtime);

@@ -1,15 +1,18 @@
 import { z } from 'zod';
 import type { Job } from '../../actors/job.js';
 import { addressOf } from '../../bus/subjects.js';
+import { printableLine } from '../../common/printable.js';
 import { slug } from '../../common/slug.js';
+import { taskPrompt } from '../../contract/manifest/task-prompt.js';
 import type { Boundary, Task } from '../../contract/model.js';
 import { type Pack, packOf } from '../../contract/pack.js';
 import { evidenceSchema } from '../../evidence/evidence.js';
 import { leafId } from '../../machines/assignment/effects.js';
 import { widenedBoundary } from '../../machines/claims.js';
 import type { Plan } from '../../machines/plan.js';
-import { type StepOrder, stepReportSchema, workSchema } from '../../machines/step.js';
+import { type StepOrder, stepReportSchema, type Work, workSchema } from '../../machines/step.js';
 import { ROOM } from '../../store/memory/memory.js';
+import { sentences } from '../shared/agent-call.js';
 import type { JobWorkspace } from '../shared/job-workspace.js';
 import { JobProgress, Meter, spendingSchema } from '../shared/meter.js';
 import type { Runtime } from '../shared/runtime.js';
@@ -106,6 +109,23 @@ export class TaskStep {
     const subject = [id, ...files, ...allowedPaths, description, ...acceptanceCriteria].join('\n');
     this.chosenNotes ??= this.runtime.memory.bearingOn(owner, subject, ROOM.pack);
     return this.chosenNotes;
+  }
+
+  /** Puts what a worker learned in its owner's notes, with the change that it came from. */
+  async learn(learned: readonly string[], work?: Work): Promise<void> {
+    const { runtime, plan, task, source } = this;
+    if (learned.length === 0) return;
+    const changes = work?.changed ? await (await runtime.repository()).changes(work.base, work.commit) : undefined;
+    // A mission's leaves land as the mission's commit.
+    const landsAs = `${plan.run} ${printableLine(plan.stored.mission?.id ?? task.id)}`;
+    const change = changes && { task: landsAs, paths: changes.map(({ path }) => path) };
+    await runtime.memory.keep(task.owner, sentences(learned), { source, commit: work?.commit ?? null, change });
+  }
+
+  /** A form of its task as a prompt, with the tasks before and after it. */
+  describe(task: Task): string {
+    const dependants = this.plan.dependantsOf(this.order.index).map((index) => this.plan.task(index));
+    return taskPrompt(task, { dependencies: this.dependencies, dependants });
   }
 
   /** What its worker is told. `more` is added to the pack. */

@@ -1,19 +1,16 @@
 import { bullets, code, fenced } from '../../contract/manifest/markup.js';
-import { taskPrompt } from '../../contract/manifest/task-prompt.js';
-import type { Check } from '../../contract/model.js';
 import { describeEvidence } from '../../evidence/describe.js';
 import type { Evidence } from '../../evidence/evidence.js';
 import type { Failure } from '../../machines/step.js';
-import { prompt } from '../shared/prompts.js';
+import { describeAnswers, prompt } from '../shared/prompts.js';
+import { commandsOf } from '../shared/task-checks.js';
 import type { WorkerSetup } from '../shared/worker-setup.js';
 import type { TaskStep } from './task-step.js';
 
 /** A leaf's prompt, or the owner's when it does the task itself. No two calls get the same one. */
 export async function workPrompt(step: TaskStep, setup: WorkerSetup, conflicts: readonly string[]): Promise<string> {
   const { plan, order, task, progress } = step;
-  const widened = { ...task, allowedPaths: step.boundary.allowed };
-  const dependants = plan.dependantsOf(order.index).map((index) => plan.task(index));
-  const brief = taskPrompt(widened, { dependencies: step.dependencies, dependants });
+  const brief = step.describe({ ...task, allowedPaths: step.boundary.allowed });
   const isOwner = order.role === 'member';
   const opening = isOwner
     ? `${prompt('repair', { owner: task.owner })}\n${brief.slice(brief.indexOf('# Task'))}`
@@ -30,17 +27,9 @@ export async function workPrompt(step: TaskStep, setup: WorkerSetup, conflicts: 
     failure: order.failure ? describeFailure(order.failure) : '',
     conflicts: bullets(conflicts.map(code)),
     claimant: order.mayClaim ? task.owner : '',
-    answers: describeAnswers(step),
+    answers: describeAnswers(step.order.answers),
     reportFile: setup.reportFile,
   })}`;
-}
-
-export function commandsOf(checks: readonly Check[]): string[] {
-  return checks.flatMap((check) => ('command' in check ? check.command : []));
-}
-
-export function describeAnswers({ order }: TaskStep): string {
-  return bullets(order.answers.map(({ question, answer }) => `Asked: ${question}\nAnswer: ${answer}`));
 }
 
 export function describeFailure({ reason, evidence, remaining = [] }: Failure): string {

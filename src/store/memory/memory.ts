@@ -16,6 +16,7 @@ export interface Origin extends Pick<Note, 'source' | 'byPerson'> {
 }
 
 const INDEXES_KEPT = 16;
+const SEARCHED_LENGTH = 4000;
 const MOST_FILES = 20;
 const MOST_CANDIDATES = 200;
 /** The most of the room that a person's latest words take whatever the subject, and that one note takes. */
@@ -119,7 +120,9 @@ export class Memory {
 
 /** By their whole path, or by an end of it that only one file has. */
 function filesNamedIn(text: string, blobs: ReadonlyMap<string, string>): string[] {
-  const words = (text.slice(0, 4000).match(/[\w@./-]+/g) ?? []).map((word) => word.replace(/^\.\/|\.+$/g, ''));
+  const words = (text.slice(0, SEARCHED_LENGTH).match(/[\w@./-]+/g) ?? []).map((word) =>
+    word.replace(/^\.\/|\.+$/g, ''),
+  );
   const named = [...new Set(words.filter((word) => /[./]/.test(word)))].slice(0, MOST_FILES).flatMap((word) => {
     if (blobs.has(word)) return word;
     const ending = [...blobs.keys()].filter((path) => path.endsWith(`/${word}`));

@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import type { Store } from '../../bus/store.js';
 import { token } from '../../bus/subjects.js';
+import { groupBy } from '../../common/group-by.js';
 import { digest } from '../../common/slug.js';
 
 /** A path, and its blob when the note was made. */
@@ -40,14 +41,9 @@ export class Notes {
 
   /** Reads one member's notes, or everyone's, at once. */
   async byMember(only?: string): Promise<(member: string) => Note[]> {
-    const found = new Map<string, Note[]>();
-    for (const [key, note] of await this.store.list(only === undefined ? 'note.*.*' : keyOf(only, '*'), noteSchema)) {
-      const owner = key.split('.')[1] ?? '';
-      const notes = found.get(owner) ?? [];
-      notes.push(note);
-      found.set(owner, notes);
-    }
-    return (member) => found.get(token(member)) ?? [];
+    const all = await this.store.list(only === undefined ? 'note.*.*' : keyOf(only, '*'), noteSchema);
+    const found = groupBy([...all], ([key]) => key.split('.')[1]);
+    return (member) => found.get(token(member))?.map(([, note]) => note) ?? [];
   }
 
   /** Oldest first. */

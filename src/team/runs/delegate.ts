@@ -6,9 +6,9 @@ import { matchesAny } from '../../contract/paths/boundary.js';
 import { readSettings } from '../../contract/settings.js';
 import { isTestFile } from '../../evidence/test-files.js';
 import { staff } from '../../jobs/planning/staff.js';
-import { startPlan } from '../../jobs/shared/start-plan.js';
+import { startPlan, withLimits } from '../../jobs/shared/start-plan.js';
 import type { Hosting } from '../hosting.js';
-import { gitOf, newRunId, type StartOptions, withLimits } from './start.js';
+import { gitOf, newRunId, type StartOptions } from './start.js';
 
 export interface DelegateOptions extends Omit<StartOptions, 'solo'> {
   /** A command that fails because of the bug. Otherwise a bug fix starts by making one. */

@@ -8,6 +8,7 @@ import { readSettings } from '../../contract/settings.js';
 import { amendmentOf, limitsOf } from '../../jobs/planning/amendment.js';
 import { propose } from '../../jobs/planning/proposal.js';
 import { defaultAgent, requireReady, staff } from '../../jobs/planning/staff.js';
+import { withLimits } from '../../jobs/shared/start-plan.js';
 import type { TaskFunction } from '../../jobs/shared/task-function.js';
 import type { Proposal } from '../../machines/goal/protocol.js';
 import { checkedWords } from '../../machines/goal/words.js';
@@ -20,7 +21,7 @@ import type { Hosting } from '../hosting.js';
 import { currentView, type WaitOptions } from './drive.js';
 import { driveGoal, tellGoal } from './drive-goal.js';
 import { namesFile } from './names-file.js';
-import { gitOf, newRunId, readContract, type StartOptions, withLimits } from './start.js';
+import { gitOf, newRunId, readContract, type StartOptions } from './start.js';
 
 export interface GoalOptions extends Omit<StartOptions, 'solo'>, WaitOptions {
   /** Approves the plan unseen. */

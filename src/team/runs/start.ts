@@ -3,12 +3,12 @@ import { resolve } from 'node:path';
 import { TroupeError } from '../../common/errors.js';
 import { noUsage } from '../../common/usage.js';
 import { ContractError, renderDiagnostic } from '../../contract/diagnostic.js';
-import type { Budget, Contract } from '../../contract/model.js';
+import type { Budget } from '../../contract/model.js';
 import { pathInside, type Reading, readContractFile, readContractObject } from '../../contract/read.js';
 import { SETTINGS_FILE } from '../../contract/settings.js';
 import { nameSome } from '../../evidence/caps.js';
 import { staff } from '../../jobs/planning/staff.js';
-import { startPlan } from '../../jobs/shared/start-plan.js';
+import { startPlan, withLimits } from '../../jobs/shared/start-plan.js';
 import type { TaskFunction } from '../../jobs/shared/task-function.js';
 import type { Plan, StoredPlan } from '../../machines/plan.js';
 import { needsWorktree } from '../../machines/staffing.js';
@@ -106,14 +106,4 @@ export async function gitOf(
       `Workers will not see your uncommitted changes (${nameSome(unseen)}): they start from ${base.slice(0, 7)}.`,
     );
   return { base, start: base, ref: `refs/heads/troupe/${run}` };
-}
-
-export function withLimits(
-  contract: Contract,
-  { concurrency = contract.settings.concurrency, budget }: StartOptions,
-): Contract {
-  return {
-    ...contract,
-    settings: { ...contract.settings, concurrency, budget: { ...contract.settings.budget, ...budget } },
-  };
 }

@@ -91,7 +91,7 @@ async function stop(
 ): Promise<RunReport> {
   // Said before this host takes the run's jobs, so that none of them starts only to be stopped.
   await post(hosting, run, letters);
-  if (task === undefined || !(await isDriven(hosting.session, run))) return drive(hosting, run, options);
+  if (task === undefined || !(await isDriven(hosting.session, { run }))) return drive(hosting, run, options);
   // The rest of the run is in good hands, and may take hours.
   const hasStopped = ({ tasks }: RunView): boolean => options.wait === false || isOver(taskNamed(tasks, task));
   return runReport(await viewAfter(hosting, run, hasStopped), true);
@@ -106,7 +106,7 @@ async function takeFunctions(hosting: Hosting, view: RunView, options: SteerOpti
     ({ id, index, state }) =>
       state !== 'accepted' && plan.task(index).worker.type === 'function' && !functions.get(view.run)?.has(id),
   );
-  if (lacking.length > 0 && !(await isDriven(hosting.session, view.run))) {
+  if (lacking.length > 0 && !(await isDriven(hosting.session, { run: view.run }))) {
     const message = `The tasks ${nameSome(lacking.map(({ id }) => id))} are functions, which cannot be stored. Go on from your program, with team.resume({ functions }).`;
     throw new TroupeError('no-function', message);
   }

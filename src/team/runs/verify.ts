@@ -3,8 +3,8 @@ import type { Evidence } from '../../evidence/evidence.js';
 import { JobWorkspace } from '../../jobs/shared/job-workspace.js';
 import type { Runtime } from '../../jobs/shared/runtime.js';
 import { brief, checkAgain } from '../../jobs/shared/task-checks.js';
+import { logFile } from '../../store/home.js';
 import { readRun } from '../../store/journal.js';
-import { logFile } from '../../store/logs.js';
 import { queueState } from '../../store/machine-state.js';
 
 export interface Verification {

@@ -1,9 +1,10 @@
-import { readMail } from '../../actors/mail.js';
 import type { Bus } from '../../bus/bus.js';
-import type { Entry, Tail } from '../../bus/tail.js';
-import { envelopeIn } from '../../store/journal.js';
+import type { Envelope } from '../../bus/envelope.js';
+import type { Tail } from '../../bus/tail.js';
+import { parsePart } from '../../machines/plan.js';
+import { followLog, followMail } from '../../store/listen.js';
 import { type Moment, momentOfEvent, momentOfMail } from '../../views/history.js';
-import type { RunView } from '../../views/run-view.js';
+import type { RunView, TaskView } from '../../views/run-view.js';
 
 // The leader wakes, and gets its mail, just before the run starts.
 const LEAD_MS = 1000;
@@ -29,20 +30,13 @@ export async function followHistory(bus: Bus, view: RunView, onMoments: (moments
     burst.push(moment);
     timer ??= setTimeout(flush, BURST_MS);
   };
-  const takeEvent = (entry: Entry): void => {
-    const event = envelopeIn(entry);
-    if (event) take(`event ${event.id}`, momentOfEvent(event, view.run));
-  };
-  const takeMail = (entry: Entry): void => {
-    const read = readMail(bus.subjects, entry);
-    if ('envelope' in read) take(`mail ${read.envelope.id}`, momentOfMail(read.envelope, view.run));
-  };
-
   const tails = [
-    bus.tail('events', { filter: bus.subjects.event('member.*'), from: events }, takeEvent),
-    bus.tail('events', { filter: bus.subjects.event('leaf.*'), from: events }, takeEvent),
-    bus.tail('events', { filter: bus.subjects.event('reply'), from: events }, takeEvent),
-    bus.tail('mail', { from: mail }, takeMail),
+    ...['member.*', 'leaf.*', 'reply'].map((kind) =>
+      followLog(bus, 'events', { filter: bus.subjects.event(kind), from: events }, (event) =>
+        take(`event ${event.id}`, momentOfEvent(event, view.run)),
+      ),
+    ),
+    followMail(bus, { from: mail }, (envelope) => take(`mail ${envelope.id}`, momentOfMail(envelope, view.run))),
   ];
   return {
     caughtUp: Promise.all(tails.map(({ caughtUp }) => caughtUp)).then(flush),
@@ -51,4 +45,21 @@ export async function followHistory(bus: Bus, view: RunView, onMoments: (moments
       for (const tail of tails) tail.stop();
     },
   };
+}
+
+/** Passes on the kept mail, then new mail: that of one task, or that of a run together with members' own talk. */
+export function conversation(
+  bus: Bus,
+  { view, task }: { view?: RunView; task?: TaskView },
+  onMail: (envelope: Envelope) => void,
+): Tail {
+  const bears = ({ part: name, body }: Envelope): boolean => {
+    const part = name === undefined ? undefined : parsePart(name);
+    if (!part) return !task;
+    if (!view || !part.plan.startsWith(view.run)) return false;
+    if (!task) return true;
+    const isItsOwn = part.machine === 'assignment' && part.plan === task.plan && part.index === task.index;
+    return isItsOwn || body.task === task.id || part.plan.startsWith(`${task.plan}-m${task.index}-`);
+  };
+  return followMail(bus, {}, (envelope) => bears(envelope) && onMail(envelope));
 }

@@ -4,7 +4,7 @@ import { readdir, stat } from 'node:fs/promises';
 import { basename, join } from 'node:path';
 import { TroupeError } from '../../common/errors.js';
 import { taskNamed } from '../../common/task-named.js';
-import { logFolder } from '../../store/logs.js';
+import { logFolder } from '../../store/home.js';
 import type { RunView, TaskView } from '../../views/run-view.js';
 import type { Hosting } from '../hosting.js';
 import { checkOptions } from '../options.js';

@@ -1,16 +1,17 @@
 import { z } from 'zod';
 import { awakeAddresses } from '../../actors/awake.js';
-import { readMail } from '../../actors/mail.js';
 import { memberAddress } from '../../bus/subjects.js';
 import type { Tail } from '../../bus/tail.js';
 import { UnclaimedJobs } from '../../cluster/unclaimed.js';
 import { RUNS_JOURNAL } from '../../machines/events.js';
 import type { Session } from '../../session/session.js';
-import { envelopeIn, findRun, latestRun, readRun, runIn } from '../../store/journal.js';
+import { findRun, latestRun, readRun, runIn } from '../../store/journal.js';
+import { followLog, followMail } from '../../store/listen.js';
+import { followQuestions } from '../../store/questions.js';
 import { RunFollower } from '../../store/run-follower.js';
+import { followSetAside } from '../../store/set-aside.js';
 import type { RunView } from '../../views/run-view.js';
 import { createTeamStore, type TeamStore } from '../../views/team-store.js';
-import { followQuestions, followReplies, followSetAside } from './for-people.js';
 import { followHistory } from './history.js';
 
 const RECENT_MAIL = 200;
@@ -58,7 +59,6 @@ export class Watcher {
       this.watchRuns(),
       this.watchMembers(),
       this.watchMail(),
-      this.watchWordsToPeople(),
     ]).then(() => {});
     return this.watching;
   }
@@ -93,7 +93,7 @@ export class Watcher {
     const from = (await bus.end('journal')) + 1;
     const follow = (run: string | undefined): unknown => run !== undefined && this.follow(run);
     follow(await latestRun(bus));
-    await this.keep(bus.tail('journal', { filter, from }, (entry) => follow(runIn(envelopeIn(entry)))));
+    await this.keep(followLog(bus, 'journal', { filter, from }, (event) => follow(runIn(event))));
     await Promise.all([...this.followers.values()].map((follower) => follower.current()));
   }
 
@@ -109,42 +109,31 @@ export class Watcher {
     }));
     this.store.trigger.membersChanged({ members });
 
-    const note = ({ type, body: { member: name, domain } }: z.infer<typeof memberEventSchema>): void => {
-      if (type === 'member.joined') known.add(name);
-      if (!known.has(name)) return;
-      const change =
-        type === 'member.joined'
-          ? { domain }
-          : { status: type === 'member.woke' ? ('awake' as const) : ('asleep' as const) };
-      this.store.trigger.membersChanged({ members: [{ name, ...change }] });
-    };
     await this.keep(
-      bus.tail('events', { filter: bus.subjects.event('member.*'), from }, (entry) => {
-        const event = memberEventSchema.safeParse(envelopeIn(entry)).data;
-        if (event) note(event);
+      followLog(bus, 'events', { filter: bus.subjects.event('member.*'), from }, (envelope) => {
+        const event = memberEventSchema.safeParse(envelope).data;
+        if (event?.type === 'member.joined') known.add(event.body.member);
+        if (!event || !known.has(event.body.member)) return;
+        const { member: name, domain } = event.body;
+        const status = event.type === 'member.woke' ? 'awake' : 'asleep';
+        this.store.trigger.membersChanged({
+          members: [event.type === 'member.joined' ? { name, domain } : { name, status }],
+        });
       }),
     );
   }
 
   private async watchMail(): Promise<void> {
     const { bus } = this.session;
-    const from = Math.max(1, (await bus.end('mail')) - RECENT_MAIL + 1);
-    await this.keep(
-      bus.tail('mail', { from }, (entry) => {
-        const mail = readMail(bus.subjects, entry);
-        if ('envelope' in mail) this.store.trigger.mailCame({ mail: [mail.envelope] });
-      }),
-    );
-  }
-
-  private async watchWordsToPeople(): Promise<void> {
-    const { bus } = this.session;
     const { trigger } = this.store;
-    await Promise.all([
-      this.keep(followSetAside(bus, (mail) => trigger.mailSetAside({ mail }))),
-      this.keep(followReplies(bus, (reply) => trigger.replyCame({ reply }))),
-      this.keep(followQuestions(bus, (questions) => trigger.questionsChanged({ questions }))),
-    ]);
+    const from = Math.max(1, (await bus.end('mail')) - RECENT_MAIL + 1);
+    const tails = [
+      followMail(bus, { from }, (envelope) => trigger.mailCame({ mail: [envelope] })),
+      followSetAside(bus, (mail) => trigger.mailSetAside({ mail })),
+      followLog(bus, 'events', { filter: bus.subjects.event('reply') }, (reply) => trigger.replyCame({ reply })),
+      followQuestions(bus, (questions) => trigger.questionsChanged({ questions })),
+    ];
+    await Promise.all(tails.map((tail) => this.keep(tail)));
   }
 
   private keep(tail: Tail): Promise<void> {

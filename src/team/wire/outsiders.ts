@@ -5,6 +5,7 @@ import { JOIN_SERVICE, type JoinAnswer, type JoinRequest, joinRequestSchema } fr
 import { memberAddress, nameOf } from '../../bus/subjects.js';
 import { printableLine } from '../../common/printable.js';
 import { isReservedName } from '../../contract/names.js';
+import { clip } from '../../evidence/caps.js';
 import { enrol } from '../../session/known-member.js';
 import type { Session } from '../../session/session.js';
 import { envelopeIn } from '../../store/journal.js';
@@ -19,8 +20,7 @@ export function serveOutsiders(session: Session): void {
   void (async () => {
     for await (const message of bus.listen(SET_ASIDE_EVENT)) {
       const { to, reason } = envelopeIn({ text: message.string() })?.body ?? {};
-      if (typeof to === 'string')
-        notify(printableLine(`A message for ${nameOf(to).slice(0, 200)} was set aside: ${reason}`));
+      if (typeof to === 'string') notify(printableLine(`A message for ${clip(nameOf(to))} was set aside: ${reason}`));
     }
   })().catch(() => {});
 }

@@ -1,6 +1,6 @@
 // A run's machines with no server: mail waits in one line for each sender and receiver, and a walk picks what moves.
 import { Activation } from '../../../src/actors/activation.js';
-import { apply, storable } from '../../../src/actors/apply.js';
+import { apply } from '../../../src/actors/apply.js';
 import type { Effect, JobOrder } from '../../../src/actors/effects.js';
 import { type Identity, keyOf } from '../../../src/actors/identity.js';
 import { envelopeFor, receiverOf } from '../../../src/actors/mail.js';

@@ -1,11 +1,11 @@
 import { z } from 'zod';
 import { type Tool, tool } from '../../../agents/agent.js';
 import { bullets } from '../../../contract/manifest/markup.js';
+import type { Reply } from '../../../machines/talk/letter.js';
 import type { Origin } from '../../../store/memory/memory.js';
 import type { RosterEntry } from '../../../store/roster.js';
 import type { AskPerson } from '../agent-call.js';
 import type { Speaker } from '../speaker.js';
-import { resultOf, words } from './tool.js';
 
 const MOST_LISTED = 200;
 
@@ -63,4 +63,13 @@ export function memberTools(speaker: Speaker, askPerson: AskPerson, origin: Orig
 
 export function describeMember({ name, domain, paths }: Pick<RosterEntry, 'name' | 'domain' | 'paths'>): string {
   return `${name}${domain ? `: ${domain}` : ''}${paths.length > 0 ? ` (${paths.join(', ')})` : ''}`;
+}
+
+export const words = (what: string, most = 20_000): z.ZodString => z.string().trim().min(1).max(most).describe(what);
+
+/** A peer's reply as a tool's result. What only a person can say is asked in the name of whoever waits. */
+export async function resultOf(peer: string, { status, text }: Reply, askPerson: AskPerson): Promise<string> {
+  if (status === 'needs-person') return `A person answered: ${await askPerson(`${peer} asks: ${text}`)}`;
+  if (status === 'failed' || status === 'no-agent') throw new Error(`${peer} could not answer. ${text}`);
+  return text;
 }

@@ -3,11 +3,12 @@ import { type Course, type Decision, standing } from '../../../machines/delegate
 import { type Facts, judgeMove } from '../../../machines/delegate/judge.js';
 import { moveSchema } from '../../../machines/delegate/move.js';
 import { consult, type Verdict } from '../../shared/agent-call.js';
-import { prompt } from '../../shared/prompts.js';
+import { describeAnswers, prompt } from '../../shared/prompts.js';
+import { commandsOf } from '../../shared/task-checks.js';
 import { resultsOf, writeResult } from '../result-leaf/results.js';
 import { agentCallOf } from '../step-agent.js';
 import type { TaskStep } from '../task-step.js';
-import { commandsOf, describeAnswers, describeFailure } from '../work-prompt.js';
+import { describeFailure } from '../work-prompt.js';
 
 /** Asks the owner for its next move. Its folder holds the leaves' results, and no source. */
 export function askCoordinator(
@@ -39,7 +40,7 @@ export function askCoordinator(
         gaps.map(({ name, why, tries }) => `${code(name)}, with ${tries} of its 2 further dispatches used: ${why}`),
       ),
       failure: order.failure ? describeFailure(order.failure) : '',
-      answers: describeAnswers(step),
+      answers: describeAnswers(step.order.answers),
       move: String(course.moves + 1),
     };
     const call = await agentCallOf(step, {

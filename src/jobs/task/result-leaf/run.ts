@@ -5,15 +5,14 @@ import { TroupeError } from '../../../common/errors.js';
 import { slug } from '../../../common/slug.js';
 import { bullets, code, fenced } from '../../../contract/manifest/markup.js';
 import type { ReportedResult, ResultLeaf } from '../../../contract/result-leaf.js';
-import { clip } from '../../../evidence/caps.js';
+import { clip, LONGEST } from '../../../evidence/caps.js';
 import { writeManifest } from '../../../store/manifest.js';
 import { asFinal, type Called, callAgent } from '../../shared/agent-call.js';
-import { prompt } from '../../shared/prompts.js';
+import { describeAnswers, prompt } from '../../shared/prompts.js';
 import type { WorkerSetup } from '../../shared/worker-setup.js';
 import type { Worked } from '../process-workers.js';
 import { agentCallOf } from '../step-agent.js';
 import type { TaskStep } from '../task-step.js';
-import { describeAnswers } from '../work-prompt.js';
 import { copyItem } from './item.js';
 import { resultsOf, writeResult } from './results.js';
 
@@ -39,7 +38,7 @@ async function runIn(step: TaskStep, leaf: ResultLeaf, cwd: string): Promise<Wor
       text: text !== undefined && text.length <= QUOTED_LENGTH ? fenced(text) : '',
       results: bullets((await handOver(step, leaf, scratch)).map(code)),
       failure: order.failure?.reason ?? '',
-      answers: describeAnswers(step),
+      answers: describeAnswers(step.order.answers),
       launch: `${order.launch}.${step.progress.value.starts}`,
       reportFile,
     };
@@ -75,7 +74,7 @@ async function handOver({ runtime, plan, order }: TaskStep, leaf: ResultLeaf, fo
 function conclude(step: TaskStep, { reads }: ResultLeaf, { verdict, trouble, reading }: Called<WorkReport>): Worked {
   const fail = (reason: string): Worked => ({
     evidence: [],
-    verdict: { outcome: 'failed', reason: clip(reason, 2000) },
+    verdict: { outcome: 'failed', reason: clip(reason, LONGEST.sentence) },
   });
   if (verdict) return { evidence: [], verdict: asFinal(verdict) };
   if ('problem' in reading && reads) return fail(trouble ?? reading.problem);
