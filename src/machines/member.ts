@@ -4,7 +4,7 @@ import { envelopeOf, perform, startJob } from '../actors/effects.js';
 import { setAside } from '../actors/mail.js';
 import { memberAddress } from '../bus/subjects.js';
 import { digest } from '../common/slug.js';
-import { pauseMs } from './pause.js';
+import { mayPauseAgain, pauseMs, pausesAfterCall } from './back-off.js';
 import { jobFailedSchema, message } from './step.js';
 import {
   AWAITED,
@@ -48,7 +48,6 @@ export const memberStateSchema = z.object({
 type Member = z.infer<typeof memberStateSchema>;
 
 const THREADS_KEPT = 50;
-const MOST_PAUSES = 8;
 
 const thinking = ({ dealt, pauses }: Member): string => `think-${dealt + 1}-${pauses}`;
 const shelving = (n: number): string => `shelve-${n}`;
@@ -91,7 +90,7 @@ export const memberMachine = setup({
     })),
     think: (args) => {
       const { dealt, pauses } = args.context;
-      const input: ThinkOrder = { n: dealt + 1, mayPause: pauses < MOST_PAUSES };
+      const input: ThinkOrder = { n: dealt + 1, mayPause: mayPauseAgain(pauses) };
       perform(args, startJob({ name: thinking(args.context), type: 'think', scope: MEMBERS_SCOPE, input }));
     },
     act: (args) => {
@@ -99,10 +98,12 @@ export const memberMachine = setup({
       assertEvent(event, 'think.done');
       perform(args, charge(context.name, event.job, event), actOn(context.name, context.dealt + 1, event));
     },
-    putOff: enqueueActions(({ context: { name, pauses }, event, enqueue }) => {
+    putOff: enqueueActions(({ context, event, enqueue }) => {
       assertEvent(event, 'think.done');
+      const { name } = context;
+      const pauses = pausesAfterCall(context.pauses, true);
       const ms = pauseMs(pauses, event.retryAfterMs);
-      enqueue.assign({ pauses: pauses + 1, pauseMs: ms });
+      enqueue.assign({ pauses, pauseMs: ms });
       enqueue((args) => perform(args, charge(name, event.job, event), showPause(name, event, ms)));
     }),
     setAside: (args) => {

@@ -3,7 +3,7 @@ import { type Job, wasCancelled } from '../../actors/job.js';
 import { TroupeError } from '../../common/errors.js';
 import { addUsage, noUsage, type Usage, usageSchema } from '../../common/usage.js';
 import { type Budget, budgetSchema, type Settings } from '../../contract/model.js';
-import { isExhausted } from '../../machines/admission/ledger.js';
+import { type Account, isExhausted, shortfall } from '../../machines/budget.js';
 import type { Plan } from '../../machines/plan.js';
 import { spendingState } from '../../store/machine-state.js';
 import type { Runtime } from './runtime.js';
@@ -42,7 +42,7 @@ const _ledgerSchema = z.object({
 export class Meter {
   total: Usage;
   private readonly overBudget = new AbortController();
-  private limit: { budget: Budget; spent: Usage } | undefined;
+  private limit: Account | undefined;
   private reporting: Promise<void> = Promise.resolve();
 
   constructor(
@@ -59,7 +59,7 @@ export class Meter {
 
   /** For a job outside any run. It cannot wait for a larger budget, so one that is too small is refused. */
   holdTo({ budget, reserveTokens }: Pick<Settings, 'budget' | 'reserveTokens'>): void {
-    if (budget.tokens !== undefined && budget.tokens < reserveTokens) {
+    if (shortfall({ budget, spent: noUsage }, reserveTokens)) {
       const message = `A launch reserves ${reserveTokens} tokens, and the budget is ${budget.tokens}. Give a larger --budget.`;
       throw new TroupeError('over-budget', message);
     }
@@ -96,6 +96,6 @@ export class Meter {
 
   private check(usage: Usage): void {
     const { limit } = this;
-    if (limit && isExhausted({ ...limit, spent: addUsage(limit.spent, usage), slots: [] })) this.overBudget.abort();
+    if (limit && isExhausted({ ...limit, underWay: [usage] })) this.overBudget.abort();
   }
 }

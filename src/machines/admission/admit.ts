@@ -1,11 +1,13 @@
 import type { Effect } from '../../actors/effects.js';
 import { noUsage } from '../../common/usage.js';
 import { overlaps } from '../../contract/paths/boundary.js';
+import { shortfall } from '../budget.js';
 import { IMAGES_AT_ONCE } from '../map/mode.js';
 import type { Plan } from '../plan.js';
 import { type AssignmentMail, toAssignment } from '../protocol.js';
 import {
   type Ask,
+  accountOf,
   holderOf,
   idOf,
   isSame,
@@ -13,7 +15,6 @@ import {
   lockOf,
   needsLock,
   runsAlone,
-  shortfall,
   toAsk,
   toWaiting,
   type Waiting,
@@ -99,7 +100,7 @@ function holdOn(plan: Plan, ledger: Ledger, ask: Ask): Hold | undefined {
   if (Object.hasOwn(ledger.paused, ask.agent)) {
     return { waitsFor: 'provider', reason: `${ask.agent} is paused: ${ledger.paused[ask.agent]}`, needsPerson: false };
   }
-  const reason = shortfall(plan, ledger);
+  const reason = shortfall(accountOf(ledger), plan.settings.reserveTokens);
   return reason ? { waitsFor: 'budget', reason, needsPerson: !ledger.slots.some(({ agent }) => agent) } : undefined;
 }
 

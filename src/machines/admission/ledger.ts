@@ -1,10 +1,10 @@
 import { z } from 'zod';
 import type { Identity } from '../../actors/identity.js';
-import { inDollars } from '../../common/money.js';
-import { addUsage, noUsage, tokensOf, type Usage, usageSchema } from '../../common/usage.js';
+import { usageSchema } from '../../common/usage.js';
 import { programNames } from '../../contract/agent-kinds.js';
 import { type Boundary, budgetSchema } from '../../contract/model.js';
 import { boundaryOf } from '../../contract/paths/boundary.js';
+import type { Account } from '../budget.js';
 import { type Plan, parts } from '../plan.js';
 import { type Ticket, ticketSchema } from '../protocol.js';
 
@@ -31,9 +31,7 @@ const moreSchema = askSchema.pick({ leaf: true, paths: true, agent: true });
 export const ledgerSchema = z.object({
   concurrency: z.number(),
   budget: budgetSchema,
-  /** By launches that have ended. */
   spent: usageSchema,
-  /** The most that one launch has cost, which is what a money budget reserves for the next. */
   dearest: z.number(),
   waiting: z.array(z.tuple([z.number(), z.number(), z.number(), z.string(), moreSchema.optional()])),
   slots: z.array(askSchema.extend({ usage: usageSchema })),
@@ -109,25 +107,6 @@ export function needsLock(plan: Plan, ask: Ticket & Pick<Ask, 'paths'>): boolean
   return files.length + allowed.length > 0;
 }
 
-function spentSoFar({ spent, slots }: Pick<Ledger, 'spent' | 'slots'>): Usage {
-  return slots.reduce((sum, { usage }) => addUsage(sum, usage), addUsage(spent, noUsage));
-}
-
-export function isExhausted(ledger: Pick<Ledger, 'budget' | 'spent' | 'slots'>): boolean {
-  const total = spentSoFar(ledger);
-  const { tokens = Number.POSITIVE_INFINITY, usd = Number.POSITIVE_INFINITY } = ledger.budget;
-  return tokensOf(total) >= tokens || (total.usd ?? 0) >= usd;
-}
-
-/** Why the budget cannot cover one more launch, beside what is reserved for those under way. */
-export function shortfall(plan: Plan, { budget, spent, slots, dearest }: Ledger): string | undefined {
-  const paid = slots.filter(({ agent }) => agent);
-  const { reserveTokens } = plan.settings;
-  const tokens = paid.reduce((sum, { usage }) => sum + Math.max(reserveTokens, tokensOf(usage)), tokensOf(spent));
-  if (budget.tokens !== undefined && tokens + reserveTokens > budget.tokens) {
-    return `A launch reserves ${reserveTokens} tokens, and ${tokens} of the budget's ${budget.tokens} are spent or reserved.`;
-  }
-  const usd = paid.reduce((sum, { usage }) => sum + Math.max(dearest, usage.usd ?? 0), spent.usd ?? 0);
-  if (budget.usd === undefined || (usd < budget.usd && usd + dearest <= budget.usd)) return undefined;
-  return `A launch reserves ${inDollars(dearest)}, and ${inDollars(usd)} of the budget's ${inDollars(budget.usd)} is spent or reserved.`;
+export function accountOf({ budget, spent, dearest, slots }: Ledger): Account {
+  return { budget, spent, dearest, underWay: slots.flatMap(({ agent, usage }) => (agent ? [usage] : [])) };
 }

@@ -1,11 +1,12 @@
 import { type AnyStateMachine, assertEvent, assign, enqueueActions, setup } from 'xstate';
 import { perform } from '../../actors/effects.js';
 import { addUsage } from '../../common/usage.js';
-import { pauseMs } from '../pause.js';
+import { pauseMs, pausesAfterCall } from '../back-off.js';
+import { afterSpending, isExhausted } from '../budget.js';
 import type { Plan } from '../plan.js';
 import { type AdmissionMail, toAssignment } from '../protocol.js';
 import { admit } from './admit.js';
-import { holderOf, isExhausted, isSame, type Ledger, newLedger, toAsk, toWaiting, without } from './ledger.js';
+import { accountOf, holderOf, isSame, type Ledger, newLedger, toAsk, toWaiting, without } from './ledger.js';
 import { mayWait, turnAway } from './room.js';
 
 /** Hands out a run's slots, path locks and budget, and holds back work for a provider that is paused. */
@@ -33,7 +34,7 @@ export function admissionMachine(plan: Plan): AnyStateMachine {
       }),
       stopIfExhausted: enqueueActions(({ context, enqueue }) => {
         const spenders = context.slots.filter(({ agent, told }) => agent && !told);
-        if (spenders.length === 0 || !isExhausted(context)) return;
+        if (spenders.length === 0 || !isExhausted(accountOf(context))) return;
         enqueue.assign({
           slots: context.slots.map((slot) => (spenders.includes(slot) ? { ...slot, told: 'stop' } : slot)),
         });
@@ -48,8 +49,8 @@ export function admissionMachine(plan: Plan): AnyStateMachine {
         assertEvent(event, 'slot.free');
         const agent = slots.find((slot) => isSame(slot, event))?.agent;
         if (!agent || Object.hasOwn(paused, agent)) return;
-        const count = Object.hasOwn(pauses, agent) ? (pauses[agent] ?? 0) : 0;
-        enqueue.assign({ pauses: { ...pauses, [agent]: event.pause ? count + 1 : 0 } });
+        const count = pausesAfterCall(Object.hasOwn(pauses, agent) ? (pauses[agent] ?? 0) : 0, Boolean(event.pause));
+        enqueue.assign({ pauses: { ...pauses, [agent]: count } });
         if (!event.pause) return;
         enqueue.assign({ paused: { ...paused, [agent]: event.pause.reason.slice(0, 500) } });
         enqueue.raise(
@@ -68,11 +69,7 @@ export function admissionMachine(plan: Plan): AnyStateMachine {
         const slot = slots.find((each) => isSame(each, event));
         if (!slot) return {};
         const usage = ('usage' in event && event.usage) || slot.usage;
-        return {
-          slots: without(slots, event),
-          spent: addUsage(spent, usage),
-          dearest: Math.max(dearest, usage.usd ?? 0),
-        };
+        return { slots: without(slots, event), ...afterSpending({ spent, dearest }, usage) };
       }),
       freeLock: assign(({ context: { waiting, locks }, event }) => {
         assertEvent(event, 'lock.free');

@@ -1,7 +1,7 @@
 import { z } from 'zod';
-import { addUsage, noUsage, type Usage, usageSchema } from '../../common/usage.js';
+import { addUsage, noUsage, usageSchema } from '../../common/usage.js';
 import { budgetSchema } from '../../contract/model.js';
-import { type Ledger, newLedger } from '../admission/ledger.js';
+import type { Account } from '../budget.js';
 import type { Plan, StoredPlan } from '../plan.js';
 import { draftOrderSchema, draftReportSchema, proposalSchema } from './protocol.js';
 
@@ -43,9 +43,7 @@ export function goalOf({ id, stored: { goal } }: Plan): NonNullable<StoredPlan['
   return goal;
 }
 
-/** Planning is held to the run's budget by the same sums as its work. */
-export function ledgerOf(plan: Plan, { budget, spent, dearest }: Goal, underWay: Usage = noUsage): Ledger {
-  const ledger = newLedger(plan);
-  const total = addUsage(ledger.spent, addUsage(spent, underWay));
-  return { ...ledger, budget: { ...ledger.budget, ...budget }, spent: total, dearest };
+/** Planning is paid from the run's budget. */
+export function accountOf({ settings, stored }: Plan, { budget, spent, dearest }: Goal): Account {
+  return { budget: { ...settings.budget, ...budget }, spent: addUsage(stored.spent, spent), dearest };
 }

@@ -1,21 +1,21 @@
 import { assertEvent, assign, setup } from 'xstate';
 import { perform } from '../../actors/effects.js';
-import { addUsage, noUsage } from '../../common/usage.js';
-import { isExhausted, shortfall } from '../admission/ledger.js';
-import { pauseMs } from '../pause.js';
+import { noUsage } from '../../common/usage.js';
+import { pauseMs, pausesAfterCall } from '../back-off.js';
+import { afterSpending, isExhausted, shortfall } from '../budget.js';
 import type { Plan } from '../plan.js';
 import { isFor, refuse } from '../steering/waits.js';
-import { type Goal, ledgerOf } from './context.js';
+import { accountOf, type Goal } from './context.js';
 import * as say from './effects.js';
 import { type DraftReport, type GoalMail, MOST_TRIES } from './protocol.js';
 
 /** What the guards and actions in a goal's chart mean. The inferred result is what types that chart. */
 export function goalSetup(plan: Plan) {
-  const lack = (goal: Goal): string | undefined => shortfall(plan, ledgerOf(plan, goal));
+  const lack = (goal: Goal): string | undefined => shortfall(accountOf(plan, goal), plan.settings.reserveTokens);
 
   return setup({
     types: {} as { context: Goal; events: GoalMail },
-    delays: { pause: ({ context }) => pauseMs(context.pauses - 1, context.report?.retryAfterMs) },
+    delays: { pause: ({ context }) => pauseMs(context.pauses, context.report?.retryAfterMs) },
     guards: {
       hasProposal: ({ event }) => event.type === 'goal.start' && event.proposal !== undefined,
       isCovered: ({ context }) => lack(context) === undefined,
@@ -49,7 +49,8 @@ export function goalSetup(plan: Plan) {
       countUsage: (args) => {
         const { context, event } = args;
         assertEvent(event, ['draft.spending', 'draft.done']);
-        const mustStop = event.type === 'draft.spending' && isExhausted(ledgerOf(plan, context, event.usage));
+        const mustStop =
+          event.type === 'draft.spending' && isExhausted({ ...accountOf(plan, context), underWay: [event.usage] });
         perform(args, say.showUsage(plan, context, event.usage), mustStop ? say.stopDraft(plan, context) : []);
       },
       takeReport: assign(({ context, event }) => {
@@ -61,9 +62,8 @@ export function goalSetup(plan: Plan) {
           proposal: proposal ?? context.proposal,
           fault: fault ?? context.fault,
           faults: context.faults + (fault ? 1 : 0),
-          pauses: outcome === 'paused' ? context.pauses + 1 : 0,
-          spent: addUsage(context.spent, usage),
-          dearest: Math.max(context.dearest, usage.usd ?? 0),
+          pauses: pausesAfterCall(context.pauses, outcome === 'paused'),
+          ...afterSpending(context, usage),
         };
       }),
       noteAnswer: assign(({ context, event }) => {
