@@ -48,8 +48,8 @@ export type LeafEffects = {
   check: PromiseActorLogic<Evidence[], Work | undefined>;
 };
 
-const provided = <Output, Input>(): PromiseActorLogic<Output, Input> =>
-  fromPromise<Output, Input>(() => Promise.reject(new Error('The leaf was given no way to do this.')));
+export const provided = <Output, Input>(): PromiseActorLogic<Output, Input> =>
+  fromPromise<Output, Input>(() => Promise.reject(new Error('The machine was given no way to do this.')));
 
 /** One attempt at one pack. It keeps nothing, and ends when its evidence is delivered. */
 export const leafMachine = setup({

@@ -3,6 +3,7 @@ import type { AnyStateMachine } from 'xstate';
 import { noUsage } from '../../src/common/usage.js';
 import { defaultSettings } from '../../src/contract/settings.js';
 import { assignmentMachine } from '../../src/machines/assignment/machine.js';
+import { coordinationMachine } from '../../src/machines/delegate/machine.js';
 import { goalMachine } from '../../src/machines/goal/machine.js';
 import { leafMachine } from '../../src/machines/leaf.js';
 import { memberMachine } from '../../src/machines/member.js';
@@ -19,6 +20,7 @@ const machines = {
   'A member, for its mail': memberMachine,
   'A member, for a task': assignmentMachine(plan),
   'A leaf': leafMachine,
+  'A delegated task, between rounds': coordinationMachine,
   'The queue': queueMachine(plan),
 };
 

@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { type Job, wasCancelled } from '../../actors/job.js';
 import { TroupeError } from '../../common/errors.js';
 import { addUsage, noUsage, type Usage, usageSchema } from '../../common/usage.js';
-import { type Budget, budgetSchema, type Settings } from '../../contract/model.js';
+import { budgetSchema, type Settings } from '../../contract/model.js';
 import { type Account, isExhausted, shortfall } from '../../machines/budget.js';
 import type { Plan } from '../../machines/plan.js';
 import { spendingState } from '../../store/machine-state.js';

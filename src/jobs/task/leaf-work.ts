@@ -88,9 +88,9 @@ export class LeafWork {
       ...(await workspace.check(commit, task.checks, { outputs: task.outputs, timeoutMs: task.timeoutMs, base })),
     );
     if (evidence.every(({ passed }) => passed)) evidence.push(...(await this.checkMended(work)));
-    const { course } = this.step.order;
-    if (course && evidence.every(({ passed }) => passed))
-      evidence.push(...(await checkDelegated(this.step, course, work)));
+    const { course: delegated } = this.step.order;
+    if (delegated && evidence.every(({ passed }) => passed))
+      evidence.push(...(await checkDelegated(this.step, delegated, work)));
     return brief(evidence);
   }
 

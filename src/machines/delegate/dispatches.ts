@@ -2,8 +2,8 @@ import { bullets } from '../../contract/manifest/markup.js';
 import { matchesAny } from '../../contract/paths/boundary.js';
 import { normalisePath } from '../../contract/paths/normalise.js';
 import { isTestFile } from '../../evidence/test-files.js';
-import type { Course } from './course.js';
 import { type Dispatch, fannedOut, mayEdit, type Phase } from './move.js';
+import type { Progress } from './progress.js';
 
 export interface Rights {
   /** The agents that have a `description`. */
@@ -15,19 +15,19 @@ const MOST_DISPATCHES = 200;
 
 /** A round's dispatches, fanned out and with their paths normalised, or all that is wrong with them. */
 export function checked(
-  course: Course,
+  progress: Progress,
   written: readonly Dispatch[],
   phase: Phase,
   rights: Rights,
 ): Dispatch[] | { problem: string } {
   const all = written
     .flatMap((dispatch) => fannedOut(dispatch, phase))
-    .map((dispatch) => aimed(course, dispatch, phase));
+    .map((dispatch) => aimed(progress, dispatch, phase));
   if (all.length > MOST_DISPATCHES) return { problem: `A round takes at most ${MOST_DISPATCHES} dispatches.` };
   const faults = all.flatMap((dispatch, index) =>
     [
       ...(all.findIndex(({ name }) => name === dispatch.name) < index ? ['Another dispatch has this name.'] : []),
-      ...briefFaults(course, dispatch, phase, rights),
+      ...briefFaults(progress, dispatch, phase, rights),
       ...(mayEdit(phase) ? dispatch.files.flatMap((file) => pathFault(file, phase, rights) ?? []) : []),
     ].map((fault) => `${dispatch.name}: ${fault}`),
   );
@@ -36,13 +36,13 @@ export function checked(
 }
 
 /** A dispatch that has a gap's name, or comes in the phase of the only gap there, is for that gap. */
-function aimed({ gaps }: Course, dispatch: Dispatch, phase: Phase): Dispatch {
+function aimed({ gaps }: Progress, dispatch: Dispatch, phase: Phase): Dispatch {
   const here = gaps.filter(({ work }) => work?.phase === phase);
   const meant = here.length === 1 ? here[0] : here.find(({ name }) => name === dispatch.name);
   return { ...dispatch, gap: dispatch.gap ?? meant?.name };
 }
 
-function briefFaults({ gaps }: Course, dispatch: Dispatch, phase: Phase, { specialists }: Rights): string[] {
+function briefFaults({ gaps }: Progress, dispatch: Dispatch, phase: Phase, { specialists }: Rights): string[] {
   const { agent, steps, files, gap: name } = dispatch;
   const gap = gaps.find((each) => each.name === name);
   const gistOf = ({ name: _name, gap: _gap, targets: _targets, ...gist }: Dispatch): string =>

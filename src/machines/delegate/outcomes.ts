@@ -1,9 +1,9 @@
-// What a round, a reproduction and a check each do to the course.
+// What a round, a reproduction and a check each do to the progress.
 import type { ReportedResult } from '../../contract/result-leaf.js';
 import { clip } from '../../evidence/caps.js';
 import { contradictions } from '../contradictions.js';
-import { type Course, REPRODUCTION, type Report, standing, withGap, withoutGap } from './course.js';
 import { type Dispatch, mayEdit, type Phase, type Settlement } from './move.js';
+import { type Progress, REPRODUCTION, type Report, standing, withGap, withoutGap } from './progress.js';
 
 export type Outcome = ReportedResult | { failure: string };
 
@@ -19,22 +19,22 @@ export function leafId(round: number, phase: Phase, { name }: Dispatch): string 
 }
 
 /** `outcomes` are in the order of the round's dispatches. */
-export function afterRound({ pending, ...before }: Course, outcomes: readonly Outcome[]): Course {
+export function afterRound({ pending, ...before }: Progress, outcomes: readonly Outcome[]): Progress {
   if (!pending) return before;
   const { plan, phase, dispatches } = pending;
   const earlier = before.reports.map((report) => (mayEdit(phase) ? { ...report, claims: [] } : report));
-  let course: Course = { ...before, reports: earlier };
+  let progress: Progress = { ...before, reports: earlier };
   const unfinished = new Set<string>();
   for (const [index, dispatch] of dispatches.entries()) {
     const outcome = outcomes[index] ?? { failure: 'It was stopped.' };
-    const id = leafId(course.rounds, phase, dispatch);
+    const id = leafId(progress.rounds, phase, dispatch);
     const report = { id, phase, plan, index, target: dispatch.targets[0], ...gistOf(outcome, phase) };
-    course = { ...course, reports: [...course.reports, report] };
-    const gap = course.gaps.find(({ name }) => name === dispatch.gap);
+    progress = { ...progress, reports: [...progress.reports, report] };
+    const gap = progress.gaps.find(({ name }) => name === dispatch.gap);
     // Work in another phase only fetches what the gap lacks.
     if (gap && gap.work?.phase !== phase) continue;
     if (report.status === 'DONE') {
-      if (gap && !unfinished.has(gap.name)) course = withoutGap(course, gap.name);
+      if (gap && !unfinished.has(gap.name)) progress = withoutGap(progress, gap.name);
       continue;
     }
     const name = dispatch.gap ?? dispatch.name;
@@ -43,35 +43,41 @@ export function afterRound({ pending, ...before }: Course, outcomes: readonly Ou
     const work = { phase, dispatch, remaining: remaining.length > 0 ? remaining : undefined };
     // Another dispatch for the same gap may have closed it just now, and its count must survive that.
     const tries = before.gaps.find((each) => each.name === name)?.tries ?? 0;
-    course = { ...course, gaps: [...withoutGap(course, name).gaps, { name, why: clip(why, 1500), work, tries }] };
+    progress = { ...progress, gaps: [...withoutGap(progress, name).gaps, { name, why: clip(why, 1500), work, tries }] };
     unfinished.add(name);
   }
-  return withConflict(course);
+  return withConflict(progress);
 }
 
-export function afterReproduction(course: Course, command: string, ran: Ran): Course {
+export function afterReproduction(progress: Progress, command: string, ran: Ran): Progress {
   if (ran.exitCode !== 0 && hasVerdict(ran))
-    return { ...withoutGap(course, REPRODUCTION), reproduction: { command, state: 'failed' } };
+    return { ...withoutGap(progress, REPRODUCTION), reproduction: { command, state: 'failed' } };
   const why = `\`${command}\` ${ran.exitCode === 0 ? 'passes before any change' : couldNotRun(ran)}, so it reproduces nothing.`;
-  return { ...withGap(course, { name: REPRODUCTION, why }), reproduction: { command, state: 'refused' } };
+  return { ...withGap(progress, { name: REPRODUCTION, why }), reproduction: { command, state: 'refused' } };
 }
 
-export function afterSettling(course: Course, { check, if_passes, if_fails }: Settlement, ran: Ran): Course {
-  const gap = conflictBetween(course, if_passes, if_fails);
+export function afterSettling(progress: Progress, { check, if_passes, if_fails }: Settlement, ran: Ran): Progress {
+  const gap = conflictBetween(progress, if_passes, if_fails);
   const sides = gap?.sides ?? [[if_passes], [if_fails]];
   const name = gap?.name ?? conflictName(sides);
   if (!hasVerdict(ran))
-    return withGap(course, { name, sides, why: `The check \`${check}\` ${couldNotRun(ran)}, so it settles nothing.` });
+    return withGap(progress, {
+      name,
+      sides,
+      why: `The check \`${check}\` ${couldNotRun(ran)}, so it settles nothing.`,
+    });
   const [upheld, wrong] = ran.exitCode === 0 ? [if_passes, if_fails] : [if_fails, if_passes];
   const refuted = sides.find((side) => side.includes(wrong))?.filter((id) => id !== upheld) ?? [];
   return withConflict({
-    ...withoutGap(course, name),
-    reports: course.reports.map((report) => (refuted.includes(report.id) ? { ...report, status: 'REFUTED' } : report)),
-    settled: [...course.settled, { check, exitCode: ran.exitCode, output: ran.output.slice(-500), upheld, refuted }],
+    ...withoutGap(progress, name),
+    reports: progress.reports.map((report) =>
+      refuted.includes(report.id) ? { ...report, status: 'REFUTED' } : report,
+    ),
+    settled: [...progress.settled, { check, exitCode: ran.exitCode, output: ran.output.slice(-500), upheld, refuted }],
   });
 }
 
-export function conflictBetween({ gaps }: Course, a: string, b: string): Course['gaps'][number] | undefined {
+export function conflictBetween({ gaps }: Progress, a: string, b: string): Progress['gaps'][number] | undefined {
   return gaps.find(({ sides = [] }) => {
     const [ofA, ofB] = [a, b].map((id) => sides.findIndex((side) => side.includes(id)));
     return ofA !== -1 && ofB !== -1 && ofA !== ofB;
@@ -90,9 +96,9 @@ function gistOf(outcome: Outcome, phase: Phase): Pick<Report, 'status' | 'summar
 }
 
 /** Opens the first conflict there is. Reports on different targets may rightly differ. */
-function withConflict(course: Course): Course {
-  if (course.gaps.some(({ sides }) => sides)) return course;
-  const reports = standing(course);
+function withConflict(progress: Progress): Progress {
+  if (progress.gaps.some(({ sides }) => sides)) return progress;
+  const reports = standing(progress);
   const [found] = [...new Set(reports.map(({ target }) => target))].flatMap((target) =>
     contradictions(
       reports.flatMap(({ id, claims, ...report }) =>
@@ -100,10 +106,10 @@ function withConflict(course: Course): Course {
       ),
     ),
   );
-  if (!found) return course;
+  if (!found) return progress;
   const sides = found.sides.map(({ by }) => by);
   const why = found.sides.map(({ by, text }) => `${by.join(', ')}: "${text}"`).join(' against ');
-  return withGap(course, { name: conflictName(sides), why, sides });
+  return withGap(progress, { name: conflictName(sides), why, sides });
 }
 
 function conflictName(sides: string[][]): string {

@@ -1,8 +1,8 @@
 import { bullets, code, fenced } from '../../contract/manifest/markup.js';
 import { agentTask, type Task } from '../../contract/model.js';
-import { type Course, standing } from './course.js';
 import { type Dispatch, mayEdit, type Phase } from './move.js';
 import { leafId } from './outcomes.js';
+import { type Progress, standing } from './progress.js';
 
 export interface Setting {
   /** The delegated task. */
@@ -27,15 +27,15 @@ const YIELDS: Record<Phase, string> = {
 };
 
 /** A round's leaves. A phase's edit rights are their boundaries, which are judged on the diff like any other. */
-export function leavesOf(course: Course, phase: Phase, dispatches: readonly Dispatch[], setting: Setting): Task[] {
+export function leavesOf(progress: Progress, phase: Phase, dispatches: readonly Dispatch[], setting: Setting): Task[] {
   const { task, commit } = setting;
-  const results = standing(course).map(({ plan, index }) => ({ plan, index }));
+  const results = standing(progress).map(({ plan, index }) => ({ plan, index }));
   return dispatches.map((dispatch) => {
     const edits = mayEdit(phase) && dispatch.files.length > 0;
     const prompts = [dispatch.agent ? 'delegate-specialist' : 'delegate-generic', 'delegate-leaf'];
-    const values = { ...briefOf(course, dispatch, edits), phase, yields: YIELDS[phase] };
+    const values = { ...briefOf(progress, dispatch, edits), phase, yields: YIELDS[phase] };
     return agentTask({
-      id: leafId(course.rounds, phase, dispatch),
+      id: leafId(progress.rounds, phase, dispatch),
       description: dispatch.goal,
       owner: task.owner,
       agent: dispatch.agent ?? setting.agent,
@@ -53,7 +53,7 @@ export function leavesOf(course: Course, phase: Phase, dispatches: readonly Disp
   });
 }
 
-function briefOf({ gaps }: Course, dispatch: Dispatch, edits: boolean): Record<string, string> {
+function briefOf({ gaps }: Progress, dispatch: Dispatch, edits: boolean): Record<string, string> {
   const { observations = '', context = '', steps = '', files, check, agent } = dispatch;
   const listed = files.map(code).join(', ');
   return {

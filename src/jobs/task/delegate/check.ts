@@ -1,5 +1,5 @@
 import type { Evidence } from '../../../evidence/evidence.js';
-import { courseSchema, finalChecks } from '../../../machines/delegate/course.js';
+import { finalChecks, progressSchema } from '../../../machines/delegate/progress.js';
 import type { Work } from '../../../machines/step.js';
 import type { TaskStep } from '../task-step.js';
 
@@ -9,12 +9,12 @@ export async function checkDelegated(
   name: string,
   work: Work,
 ): Promise<Evidence[]> {
-  const course = await runtime.session.bus.blobs.get(name, courseSchema);
-  const evidence = await workspace.check(work.commit, finalChecks(course), {
+  const progress = await runtime.session.bus.blobs.get(name, progressSchema);
+  const evidence = await workspace.check(work.commit, finalChecks(progress), {
     timeoutMs: task.timeoutMs,
     base: work.base,
   });
   const tree = await (await runtime.repository()).treeOf(work.commit);
-  const value = { answer: course.answer ?? '', settled: course.settled };
+  const value = { answer: progress.answer ?? '', settled: progress.settled };
   return [...evidence, { kind: 'result', value, tree, passed: true }];
 }

@@ -1,10 +1,11 @@
 import { randomBytes } from 'node:crypto';
+import { createActor, fromPromise, toPromise } from 'xstate';
 import { noUsage } from '../../../common/usage.js';
 import type { Delegation } from '../../../contract/result-leaf.js';
-import { type Act, type Course, courseSchema, type Decision, newCourse } from '../../../machines/delegate/course.js';
-import { afterConsent, due } from '../../../machines/delegate/due.js';
 import type { Facts } from '../../../machines/delegate/judge.js';
-import { afterReproduction, afterRound, afterSettling, type Ran } from '../../../machines/delegate/outcomes.js';
+import { type ActOf, coordinationMachine } from '../../../machines/delegate/machine.js';
+import { afterRound, type Ran } from '../../../machines/delegate/outcomes.js';
+import { newProgress, type Progress, progressSchema } from '../../../machines/delegate/progress.js';
 import { leavesOf } from '../../../machines/delegate/round.js';
 import { reviewerAgent } from '../../../machines/staffing.js';
 import { type StepReport, stepReport } from '../../../machines/step.js';
@@ -19,32 +20,22 @@ interface Position {
   facts: Facts;
 }
 
-/** Takes a delegated task from the end of one round to the start of the next, or to its end. */
+/** Does what the chart of a delegated task asks for, and stores how far that came. */
 export async function coordinate(step: TaskStep, delegation: Delegation): Promise<StepReport> {
+  const { runtime, plan, order } = step;
   const { commit, facts } = await positionOf(step);
-  let next: Decision | { course: Course } = afterConsent(await courseSoFar(step, delegation), facts);
-  for (;;) {
-    const known: Decision | undefined = 'act' in next ? next : due(next.course);
-    const answer = known ? { result: known } : await askCoordinator(step, next.course, facts);
-    if ('verdict' in answer) return report(step, next.course, answer.verdict);
-    const { course, act }: Decision = answer.result;
-    switch (act.do) {
-      case 'reproduce':
-        next = { course: afterReproduction(course, act.command, await run(step, commit, act.command)) };
-        break;
-      case 'settle':
-        next = { course: afterSettling(course, act.settlement, await run(step, commit, act.settlement.check)) };
-        break;
-      case 'dispatch':
-        return dispatch(step, { ...course, rounds: course.rounds + 1 }, act, commit);
-      case 'ask':
-        return report(step, course, { outcome: 'asks', reason: act.question });
-      case 'block':
-        return report(step, course, { outcome: 'blocked', reason: act.reason });
-      case 'finish':
-        return report(step, course, { outcome: 'passed' });
-    }
-  }
+  const machine = coordinationMachine.provide({
+    actors: {
+      askCoordinator: fromPromise(({ input }) => askCoordinator(step, input, facts)),
+      run: fromPromise(({ input }) => run(step, commit, input)),
+      planRound: fromPromise(({ input }) => planRound(step, commit, input)),
+    },
+  });
+  const input = { facts, progress: await progressSoFar(step, delegation) };
+  const { progress, ending } = await toPromise(createActor(machine, { input }).start());
+  const blob = `course-${plan.id}-${order.launch}-${randomBytes(3).toString('hex')}`;
+  await runtime.session.bus.blobs.put(blob, progress);
+  return stepReport(ending.outcome, { ...ending, course: blob });
 }
 
 async function positionOf(step: TaskStep): Promise<Position> {
@@ -65,14 +56,14 @@ async function positionOf(step: TaskStep): Promise<Position> {
   };
 }
 
-async function courseSoFar({ runtime, task, order }: TaskStep, delegation: Delegation): Promise<Course> {
+async function progressSoFar({ runtime, task, order }: TaskStep, delegation: Delegation): Promise<Progress> {
   const named = task.inputs.map(({ file }) => file);
-  if (!order.course) return newCourse(task.description, delegation, named);
-  const { answer, ...course } = await runtime.session.bus.blobs.get(order.course, courseSchema);
+  if (!order.course) return newProgress(task.description, delegation, named);
+  const { answer, ...progress } = await runtime.session.bus.blobs.get(order.course, progressSchema);
   // It had finished, and was not accepted. The repair may start in any phase.
-  if (answer !== undefined) return { ...course, phase: undefined };
-  const { plan = '', dispatches = [] } = course.pending ?? {};
-  return afterRound(course, await Promise.all(dispatches.map((_, index) => outcomeOf(runtime, { plan, index }))));
+  if (answer !== undefined) return { ...progress, phase: undefined };
+  const { plan = '', dispatches = [] } = progress.pending ?? {};
+  return afterRound(progress, await Promise.all(dispatches.map((_, index) => outcomeOf(runtime, { plan, index }))));
 }
 
 async function run({ workspace, task }: TaskStep, commit: string, command: string): Promise<Ran> {
@@ -80,16 +71,15 @@ async function run({ workspace, task }: TaskStep, commit: string, command: strin
   return seen?.kind === 'command' ? seen : { exitCode: null, output: '' };
 }
 
-async function dispatch(
+async function planRound(
   step: TaskStep,
-  course: Course,
-  { phase, dispatches }: Extract<Act, { do: 'dispatch' }>,
   commit: string,
-): Promise<StepReport> {
+  { progress, phase, dispatches }: { progress: Progress } & ActOf<'dispatch'>,
+): Promise<{ leaves: string; paths: string[] }> {
   const { runtime, plan, task, order } = step;
-  const tasks = leavesOf(course, phase, dispatches, { task, agent: order.agent, commit, notes: await step.notes() });
+  const tasks = leavesOf(progress, phase, dispatches, { task, agent: order.agent, commit, notes: await step.notes() });
   const paths = tasks.flatMap(({ allowedPaths }) => allowedPaths);
-  const id = `${plan.id}-r${course.rounds}-${randomBytes(3).toString('hex')}`;
+  const id = `${plan.id}-r${progress.rounds}-${randomBytes(3).toString('hex')}`;
   // The whole is reviewed, and meets the project's checks, once. Only `write` may touch the shared files.
   const sharedPaths = phase === 'write' ? plan.settings.sharedPaths : [];
   const settings = { ...plan.settings, checks: [], review: false, sharedPaths };
@@ -103,16 +93,5 @@ async function dispatch(
     git: paths.length > 0 ? { base: commit, start: commit, ref: `refs/troupe/${id}/@head` } : null,
     mission: { plan: plan.id, index: order.index, id: task.id, owner: task.owner },
   });
-  const pending = { plan: id, phase, dispatches };
-  return report(step, { ...course, pending }, { outcome: 'passed', leaves: id, paths });
-}
-
-async function report(
-  { runtime, plan, order }: TaskStep,
-  course: Course,
-  { outcome, ...more }: Pick<StepReport, 'outcome'> & Partial<StepReport>,
-): Promise<StepReport> {
-  const name = `course-${plan.id}-${order.launch}-${randomBytes(3).toString('hex')}`;
-  await runtime.session.bus.blobs.put(name, course);
-  return stepReport(outcome, { ...more, course: name });
+  return { leaves: id, paths };
 }

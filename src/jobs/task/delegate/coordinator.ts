@@ -1,7 +1,7 @@
 import { bullets, code } from '../../../contract/manifest/markup.js';
-import { type Course, type Decision, standing } from '../../../machines/delegate/course.js';
 import { type Facts, judgeMove } from '../../../machines/delegate/judge.js';
 import { moveSchema } from '../../../machines/delegate/move.js';
+import { type Decision, type Progress, standing } from '../../../machines/delegate/progress.js';
 import { consult, type Verdict } from '../../shared/agent-call.js';
 import { describeAnswers, prompt } from '../../shared/prompts.js';
 import { commandsOf } from '../../shared/task-checks.js';
@@ -13,15 +13,15 @@ import { describeFailure } from '../work-prompt.js';
 /** Asks the owner for its next move. Its folder holds the leaves' results, and no source. */
 export function askCoordinator(
   step: TaskStep,
-  course: Course,
+  progress: Progress,
   facts: Facts,
 ): Promise<{ result: Decision } | { verdict: Verdict }> {
   const { runtime, task, order, plan } = step;
-  const { kind, reports, gaps, reproduction, scope } = course;
+  const { kind, reports, gaps, reproduction, scope } = progress;
   const pack = { stage: 'coordinate', requestKind: kind, reports, gaps, reproduction, scope };
   return step.workspace.among({ id: step.id }, async (dir) => {
     const files = new Map<string, string>();
-    for (const result of await resultsOf(runtime, standing(course)))
+    for (const result of await resultsOf(runtime, standing(progress)))
       files.set(result.task_id, await writeResult(dir, result.task_id, result));
     const values = {
       owner: task.owner,
@@ -35,25 +35,25 @@ export function askCoordinator(
           [`${code(id)} ${status}.`, summary, files.get(id)].filter(Boolean).join(' '),
         ),
       ),
-      standing: bullets(describeStanding(course, facts, commandsOf([...task.checks, ...plan.settings.checks]))),
+      standing: bullets(describeStanding(progress, facts, commandsOf([...task.checks, ...plan.settings.checks]))),
       gaps: bullets(
         gaps.map(({ name, why, tries }) => `${code(name)}, with ${tries} of its 2 further dispatches used: ${why}`),
       ),
       failure: order.failure ? describeFailure(order.failure) : '',
       answers: describeAnswers(step.order.answers),
-      move: String(course.moves + 1),
+      move: String(progress.moves + 1),
     };
     const call = await agentCallOf(step, {
       cwd: dir,
       pack,
       prompt: ({ reportFile }) => prompt('delegate', { ...values, reportFile }),
     });
-    return consult(runtime, call, moveSchema, (move) => judgeMove(course, move, facts));
+    return consult(runtime, call, moveSchema, (move) => judgeMove(progress, move, facts));
   });
 }
 
 function describeStanding(
-  { kind, reproduction, settled, scope, checks }: Course,
+  { kind, reproduction, settled, scope, checks }: Progress,
   facts: Facts,
   required: string[],
 ): string[] {

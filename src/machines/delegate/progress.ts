@@ -33,7 +33,7 @@ const gapSchema = z.object({
 });
 export type Gap = z.infer<typeof gapSchema>;
 
-export const courseSchema = z.object({
+export const progressSchema = z.object({
   kind: z.enum(kinds).optional(),
   rounds: z.number(),
   /** The coordinator's moves, and its steps back to an earlier phase. */
@@ -57,7 +57,7 @@ export const courseSchema = z.object({
   /** Set once the coordinator has finished. */
   answer: z.string().optional(),
 });
-export type Course = z.infer<typeof courseSchema>;
+export type Progress = z.infer<typeof progressSchema>;
 
 export type Act =
   | { do: 'dispatch'; phase: Phase; dispatches: Dispatch[] }
@@ -68,7 +68,7 @@ export type Act =
   | { do: 'finish' };
 
 export interface Decision {
-  course: Course;
+  progress: Progress;
   act: Act;
 }
 
@@ -79,7 +79,7 @@ const NO_BUG = /\b(typos?|spelling|grammar|lint\w*|format\w*|comments?|docs?|doc
 const ONLY = /\b(only|just) (this|that) (one|file|instance|case|place)\b|只改这/i;
 
 /** `named` are the repository's files that the request names, tests aside. */
-export function newCourse(request: string, { only, reproduction: command }: Delegation, named: string[]): Course {
+export function newProgress(request: string, { only, reproduction: command }: Delegation, named: string[]): Progress {
   const isBug = command !== undefined || (BUG.test(request) && !NO_BUG.test(request));
   return {
     rounds: 0,
@@ -95,16 +95,16 @@ export function newCourse(request: string, { only, reproduction: command }: Dele
   };
 }
 
-export function hasWritten({ reports }: Course): boolean {
+export function hasWritten({ reports }: Progress): boolean {
   return reports.some(({ phase, status }) => phase === 'write' && status !== 'FAILED');
 }
 
 /** The reports that later phases may build on. */
-export function standing({ reports }: Course): Report[] {
+export function standing({ reports }: Progress): Report[] {
   return reports.filter(({ status }) => status !== 'FAILED' && status !== 'REFUTED');
 }
 
-export function finalChecks({ reproduction, checks }: Course): Check[] {
+export function finalChecks({ reproduction, checks }: Progress): Check[] {
   const commands = [...new Set(Object.values(checks))].filter((command) => command !== reproduction?.command);
   return [
     ...commands.map((command): Check => ({ kind: 'test_passes', command })),
@@ -112,23 +112,23 @@ export function finalChecks({ reproduction, checks }: Course): Check[] {
   ];
 }
 
-export function charged(course: Course, names: readonly (string | undefined)[]): Course {
-  const gaps = course.gaps.map((gap) => (names.includes(gap.name) ? { ...gap, tries: gap.tries + 1 } : gap));
-  return { ...course, gaps };
+export function charged(progress: Progress, names: readonly (string | undefined)[]): Progress {
+  const gaps = progress.gaps.map((gap) => (names.includes(gap.name) ? { ...gap, tries: gap.tries + 1 } : gap));
+  return { ...progress, gaps };
 }
 
 /** A gap that is already open keeps its count. */
-export function withGap(course: Course, gap: Omit<Gap, 'tries'>): Course {
-  const tries = course.gaps.find(({ name }) => name === gap.name)?.tries ?? 0;
-  return { ...course, gaps: [...withoutGap(course, gap.name).gaps, { ...gap, tries }] };
+export function withGap(progress: Progress, gap: Omit<Gap, 'tries'>): Progress {
+  const tries = progress.gaps.find(({ name }) => name === gap.name)?.tries ?? 0;
+  return { ...progress, gaps: [...withoutGap(progress, gap.name).gaps, { ...gap, tries }] };
 }
 
-export function withoutGap(course: Course, name: string | undefined): Course {
-  return { ...course, gaps: course.gaps.filter((gap) => gap.name !== name) };
+export function withoutGap(progress: Progress, name: string | undefined): Progress {
+  return { ...progress, gaps: progress.gaps.filter((gap) => gap.name !== name) };
 }
 
 /** Only a person's `retry` gets past a block, and that starts the counts again. */
-export function blocked(course: Course, reason: string): Decision {
-  const gaps = course.gaps.map((gap) => ({ ...gap, tries: 0 }));
-  return { course: { ...course, gaps, moves: 0, stepsBack: 0 }, act: { do: 'block', reason } };
+export function blocked(progress: Progress, reason: string): Decision {
+  const gaps = progress.gaps.map((gap) => ({ ...gap, tries: 0 }));
+  return { progress: { ...progress, gaps, moves: 0, stepsBack: 0 }, act: { do: 'block', reason } };
 }
