@@ -3,6 +3,7 @@ import type { Identity } from '../actors/identity.js';
 import { addressOf, memberAddress } from '../bus/subjects.js';
 import { usageSchema } from '../common/usage.js';
 import { contractSchema, type Settings, type Task } from '../contract/model.js';
+import { mapWishesSchema } from './map/mode.js';
 import { modeSchema } from './mode.js';
 import { answerSchema, standardsSchema, workSchema } from './step.js';
 
@@ -36,8 +37,10 @@ export const storedPlanSchema = z.object({
   mode: modeSchema.optional(),
   /** Nothing is dispatched until a person approves. */
   unapproved: z.boolean().optional(),
-  /** Set on a plan with no tasks, which stands for a goal until that yields a plan. */
-  goal: z.object({ text: z.string(), yields: z.string(), amends: z.string().optional() }).optional(),
+  /** Set on a plan with no tasks, which stands for a goal until that yields a plan. With `map`, it is to be cut into items. */
+  goal: z
+    .object({ text: z.string(), yields: z.string(), amends: z.string().optional(), map: mapWishesSchema.optional() })
+    .optional(),
   /** Set on the plan of an amendment. */
   amended: z
     .object({

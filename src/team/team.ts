@@ -20,7 +20,7 @@ import { type Applied, apply, type DeliverOptions, update } from './runs/deliver
 import { drive, type WaitOptions } from './runs/drive.js';
 import type { AmendOptions, GoalOptions } from './runs/goal.js';
 import type { LeafOptions, LeafResult } from './runs/leaf.js';
-import type { MapOptions, MapPlan } from './runs/map.js';
+import type { MapOptions, MapPlan, ToRun } from './runs/map.js';
 import type { StartOptions } from './runs/start.js';
 import { type ApproveOptions, type SteerOptions, steer } from './runs/steer.js';
 import type { Verification } from './runs/verify.js';
@@ -198,13 +198,19 @@ export class Team {
     items: readonly string[] = [],
     options: MapOptions & WaitOptions & { yes?: boolean } = {},
   ): Promise<MapReport> {
-    const { submit } = await this.planMap(instruction, items, options);
+    const { submit } = await this.prepareMap(instruction, items, options);
     return (await drive(this.hosting, await submit(options.yes === true), options)) as MapReport;
   }
 
   async planMap(instruction: string, items: readonly string[] = [], options: MapOptions = {}): Promise<MapPlan> {
     checkStart(options);
     return (await import('./runs/map.js')).planMap(this.hosting, instruction, items, options);
+  }
+
+  /** @internal As `planMap`, for a map that will be submitted. If the planner must cut it, its run begins at once. */
+  async prepareMap(instruction: string, items: readonly string[], options: MapOptions & ToRun): Promise<MapPlan> {
+    checkStart(options);
+    return (await import('./runs/map.js')).planMap(this.hosting, instruction, items, options, options);
   }
 
   async spawnLeaf(options: LeafOptions): Promise<LeafResult> {

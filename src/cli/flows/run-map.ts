@@ -30,9 +30,14 @@ export async function runMap(invocation: Invocation): Promise<number> {
     return EXIT.done;
   }
   return goOn(invocation, async (team, { onEvent }) => {
-    const { decomposition, submit } = await team.planMap(instruction, items, options);
+    const yes = invocation.flag('yes');
+    const { decomposition, submit } = await team.prepareMap(instruction, items, {
+      ...options,
+      yes,
+      onEvent: (event) => event.type === 'goal.planning' && onEvent(event),
+    });
     invocation.say(describeDecomposition(decomposition));
-    const isApproved = invocation.flag('yes') || !decomposition.needs_approval;
+    const isApproved = yes || !decomposition.needs_approval;
     const consent = isApproved || (await askConsent(invocation));
     const run = await submit(consent === true);
     if (consent === false) return team.cancel(undefined, { run });

@@ -1,27 +1,21 @@
 import { z } from 'zod';
-import { TroupeError } from '../../common/errors.js';
+import { codeOf, TroupeError } from '../../common/errors.js';
 import { tokensOf, type Usage } from '../../common/usage.js';
 import type { Settings } from '../../contract/model.js';
-import type { Opinion } from '../../machines/map/conditions.js';
-import type { Item } from '../../machines/map/decompose.js';
-import { type Synthesis, syntheses } from '../../machines/map/mode.js';
-import { logFile } from '../../store/home.js';
+import type { Proposal } from '../../machines/goal/protocol.js';
+import { layOut } from '../../machines/map/lay-out.js';
+import { type MapWishes, syntheses } from '../../machines/map/mode.js';
+import { Plan } from '../../machines/plan.js';
+import { totalOf } from '../../views/run-report.js';
+import type { RunView } from '../../views/run-view.js';
 import { type Call, consult, type Judged } from '../shared/agent-call.js';
-import { JobWorkspace } from '../shared/job-workspace.js';
-import { Meter } from '../shared/meter.js';
+import type { JobWorkspace } from '../shared/job-workspace.js';
 import { prompt } from '../shared/prompts.js';
 import type { Runtime } from '../shared/runtime.js';
-import { defaultAgent, requireReady } from './staff.js';
-
-export interface Cut {
-  items: Item[];
-  opinion: Opinion;
-  synthesis?: Synthesis;
-  agent: string;
-  usage: Usage;
-}
+import { propose } from './proposal.js';
 
 const TIMEOUT_MS = 10 * 60_000;
+const BUDGET_SPENT = 'The budget is spent.';
 
 const itemsSchema = z
   .array(z.object({ id: z.coerce.string().min(1).max(100), description: z.string().min(1) }))
@@ -39,70 +33,100 @@ const answerSchema = z.object({
 });
 type Answer = z.infer<typeof answerSchema>;
 
+const flag = z.boolean().optional();
+const cutSchema = z.object({
+  items: itemsSchema,
+  opinion: z.object({ independent: flag, sameSchema: flag, failsAlone: flag }),
+  synthesis: z.enum(syntheses).optional(),
+});
+type Cut = z.infer<typeof cutSchema>;
+
+/** What a goal's job leaves for the caller who waits: the cut, or the code of the error that ended it. */
+const storedSchema = z.object({ cut: cutSchema.optional(), code: z.string().optional() });
+const blobOf = (goal: string): string => `cut-${goal}`;
+
+type Means = Pick<Call, 'meter' | 'signal'> & { workspace: JobWorkspace };
+
 /** The planner cuts a request that came with no items. It reads `commit`, if there is one. */
 export async function cutRequest(
   runtime: Runtime,
-  { run, request, commit }: { run: string; request: string; commit?: string },
-  settings: Settings,
+  {
+    run,
+    request,
+    commit,
+    ...terms
+  }: { run: string; request: string; commit?: string; settings: Settings; plan?: Plan },
+  { workspace, meter, signal }: Means,
 ): Promise<Cut> {
-  const meter = new Meter();
-  meter.holdTo(settings);
-  const name = await defaultAgent(runtime, settings);
-  await requireReady(runtime, name, settings);
-  const { signal } = runtime.bus;
-  const log = logFile(runtime.session.home, run, 'planner');
-  const answer = await JobWorkspace.lend(runtime, settings, log, signal, (workspace) =>
-    workspace.among({ id: run, commit, filesOnly: true }, (cwd) => {
-      const pack = { stage: 'cut', goal: request };
-      const call: Call = {
-        agent: name,
-        settings,
-        worker: {
-          id: `${run}/cut`,
-          role: 'planner',
-          run,
-          owner: 'leader',
-          attempt: 1,
-          pack,
-          cwd,
-          env: workspace.env,
-          log,
-        },
-        prompt: ({ reportFile }) => prompt('map-cut', { request, reportFile }),
-        meter,
-        timeoutMs: TIMEOUT_MS,
-        signal,
-      };
-      return consult(runtime, call, answerSchema, judge);
-    }),
-  );
-  // With no run to count it in, this is the only word of what was spent.
-  const stop = (code: string, why: string): TroupeError => {
-    const tokens = tokensOf(meter.total);
-    return new TroupeError(
-      code,
-      tokens > 0 ? `${why}\nThe planner spent ${tokens.toLocaleString('en-US')} tokens.` : why,
-    );
-  };
-  if ('verdict' in answer) {
-    const cause = meter.signal.aborted ? 'The budget is spent.' : answer.verdict.reason;
-    throw stop('no-plan', `The request could not be cut into items. ${cause ?? ''}`);
-  }
-  const {
-    refusal,
-    question,
-    items,
-    independent,
-    same_schema: sameSchema,
-    fails_alone: failsAlone,
-    synthesis,
-  } = answer.result;
-  if (refusal) throw stop('not-a-map', `This is not fanned out: ${refusal}\nUse \`troupe delegate "request"\`.`);
-  if (items.length === 0) throw stop('no-plan', `The planner asks: ${question}\nPut the answer in your request.`);
-  return { items, opinion: { independent, sameSchema, failsAlone }, synthesis, agent: name, usage: meter.total };
+  const answer = await workspace.among({ id: run, commit, filesOnly: true }, (cwd) => {
+    const { env, log } = workspace;
+    const pack = { stage: 'cut', goal: request };
+    const call: Call = {
+      ...terms,
+      agent: terms.settings.defaultAgent ?? '',
+      worker: { id: `${run}/cut`, role: 'planner', run, owner: 'leader', attempt: 1, pack, cwd, env, log },
+      prompt: ({ reportFile }) => prompt('map-cut', { request, reportFile }),
+      meter,
+      timeoutMs: TIMEOUT_MS,
+      signal,
+    };
+    return consult(runtime, call, answerSchema, judge);
+  });
+  if ('verdict' in answer) throw uncut(meter.signal.aborted ? BUDGET_SPENT : answer.verdict.reason, meter.total);
+  const { refusal, question, items, synthesis, ...said } = answer.result;
+  if (refusal)
+    throw stop('not-a-map', `This is not fanned out: ${refusal}\nUse \`troupe delegate "request"\`.`, meter.total);
+  if (items.length === 0)
+    throw stop('no-plan', `The planner asks: ${question}\nPut the answer in your request.`, meter.total);
+  const opinion = { independent: said.independent, sameSchema: said.same_schema, failsAlone: said.fails_alone };
+  return { items, opinion, synthesis };
 }
 
-function judge(answer: Answer): Judged<Answer & { items: Item[] }> {
+/** The draft of a goal that is a map. It needs no approval of the goal's, as the map's run asks for its own. */
+export async function proposeMap(
+  runtime: Runtime,
+  plan: Plan,
+  { request, wishes, call }: { request: string; wishes: MapWishes; call: number },
+  means: Means,
+): Promise<Proposal> {
+  const { run, settings, stored } = plan;
+  const keep = (outcome: z.infer<typeof storedSchema>): Promise<void> =>
+    runtime.bus.blobs.put(blobOf(plan.id), outcome);
+  const cut = await cutRequest(runtime, { run, request, commit: wishes.commit, settings, plan }, means).catch(
+    async (error: unknown) => {
+      await keep({ code: codeOf(error) });
+      throw error;
+    },
+  );
+  await keep({ cut });
+  const { decomposition, contract, mode } = layOut(request, cut, wishes, settings);
+  const unapproved = decomposition.needs_approval && !wishes.yes;
+  return propose(runtime, new Plan({ ...stored, mode, unapproved }), call, { contract, warnings: [] });
+}
+
+/** Throws what `cutRequest` would have, unless the goal `plan` has started its map. */
+export async function storedCut({ bus }: Runtime, plan: string, { goal, spending }: RunView): Promise<Cut> {
+  if (goal?.waitsFor === 'budget') throw uncut(BUDGET_SPENT, totalOf(spending));
+  const { cut, code = 'no-plan' } = await bus.blobs
+    .get(blobOf(plan), storedSchema)
+    .catch((error: unknown) => (codeOf(error) === 'missing-record' ? storedSchema.parse({}) : Promise.reject(error)));
+  if (cut && goal?.state === 'approved') return cut;
+  throw new TroupeError(code, goal?.reason ?? '');
+}
+
+function uncut(cause: string | undefined, spent: Usage): TroupeError {
+  return stop('no-plan', `The request could not be cut into items. ${cause ?? ''}`, spent);
+}
+
+function stop(code: string, why: string, spent: Usage): TroupeError {
+  const tokens = tokensOf(spent);
+  return new TroupeError(
+    code,
+    tokens > 0 ? `${why}\nThe planner spent ${tokens.toLocaleString('en-US')} tokens.` : why,
+  );
+}
+
+function judge(answer: Answer): Judged<Answer & Pick<Cut, 'items'>> {
   const items = answer.items ?? answer.contract?.tasks ?? [];
   const ids = new Set(items.map(({ id }) => id));
   if (ids.size < items.length) return { problem: 'Two items have one id.' };

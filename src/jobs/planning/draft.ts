@@ -13,6 +13,7 @@ import type { Runtime } from '../shared/runtime.js';
 import { amendmentOf } from './amendment.js';
 import { briefPlanner } from './brief.js';
 import { writeDraftFiles } from './contract-file.js';
+import { proposeMap } from './cut-map.js';
 import { judge } from './judge.js';
 import { propose } from './proposal.js';
 
@@ -23,7 +24,17 @@ export async function draft(runtime: Runtime, job: Job<DraftOrder>): Promise<Dra
   const { input: order, signal } = job;
   const plan = await runtime.plans.get(order.plan);
   const meter = new Meter(new JobProgress(job, spendingSchema), 'draft.spending');
-  const drafted = await JobWorkspace.lendFor(runtime, plan, job, async (workspace) => {
+  const drafted = await JobWorkspace.lendFor(runtime, plan, job, async (workspace): Promise<Outcome> => {
+    const { text: request, map: wishes } = goalOf(plan);
+    if (wishes) {
+      const proposal = await proposeMap(
+        runtime,
+        plan,
+        { request, wishes, call: order.call },
+        { workspace, meter, signal },
+      );
+      return { outcome: 'proposed', proposal };
+    }
     // Nothing is approved yet, so no command of the project's may run.
     const { dir: cwd } = await workspace.open({ base: plan.stored.git?.start ?? '', filesOnly: true });
     const { pack, text } = await briefPlanner(runtime, plan, order, cwd);

@@ -76,12 +76,13 @@ export function stopDraft(plan: Plan, goal: Goal): Effect {
 }
 
 export function launch(plan: Plan, { proposal, budget, concurrency, calls }: Goal): Effect[] {
-  const { amends } = goalOf(plan);
+  const { amends, map, yields } = goalOf(plan);
   const input: LaunchOrder = { plan: plan.id, draft: proposal?.draft ?? '', budget, concurrency };
   const stop: RunMail = { type: 'run.cancel', reason: 'The run was amended.' };
   return [
     ...(amends ? [mail(parts.run(amends), stop)] : []),
-    startJob({ name: `launch-${calls}`, type: 'launch', scope: plan.run, input }),
+    // A host that has cut a map does not thereby take up its items.
+    startJob({ name: `launch-${calls}`, type: 'launch', scope: map ? yields : plan.run, input }),
   ];
 }
 

@@ -19,3 +19,16 @@ export const mapModeSchema = z.object({
   limitMs: z.number(),
 });
 export type MapMode = z.infer<typeof mapModeSchema>;
+
+/** What a person asked of a map, beside its instruction and items. */
+export const mapWishesSchema = z.object({
+  synthesis: z.enum(syntheses).optional(),
+  parallel: z.boolean(),
+  itemTimeoutMs: z.number(),
+  waveTimeoutMs: z.number(),
+  /** What text items read, and with `repository` files too. */
+  commit: z.string().optional(),
+  repository: z.boolean().optional(),
+  yes: z.boolean().optional(),
+});
+export type MapWishes = z.infer<typeof mapWishesSchema>;

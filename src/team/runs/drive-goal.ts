@@ -34,6 +34,7 @@ async function afterPlanning(hosting: Hosting, { run, plan, yields }: Target & {
   if (goal?.amends) await hosting.host.jobs.stopDriving(yields);
   const isApproved = goal?.state === 'launching' || goal?.state === 'approved';
   const report = isApproved || !goal?.amends ? await drive(hosting, run, {}) : await standing(hosting, view);
+  if (yields !== run && !goal?.amends) await hosting.host.jobs.stopDriving(yields);
   if (report.goal?.amends && report.goal.state === 'failed')
     throw new TroupeError('amend-failed', `The run ${run} was not amended. ${report.goal.reason}`);
   return report;

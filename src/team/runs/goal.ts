@@ -157,7 +157,7 @@ async function storeAmendment(
   return storeGoal(hosting, plan, { text, yields: await nextPlanId(hosting, run), amends });
 }
 
-function storeGoal(
+export function storeGoal(
   { runtime }: Hosting,
   plan: Omit<StoredPlan, 'id' | 'carried'>,
   goal: NonNullable<StoredPlan['goal']>,

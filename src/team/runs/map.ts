@@ -1,19 +1,28 @@
 import { z } from 'zod';
 import { parseArgument } from '../../common/arguments.js';
 import { TroupeError } from '../../common/errors.js';
-import { noUsage } from '../../common/usage.js';
-import { agentTask, type Settings, type Task } from '../../contract/model.js';
+import { noUsage, type Usage } from '../../common/usage.js';
+import type { Settings } from '../../contract/model.js';
 import { readSettings } from '../../contract/settings.js';
-import { type Cut, cutRequest } from '../../jobs/planning/cut-map.js';
-import { staff } from '../../jobs/planning/staff.js';
+import { cutRequest, storedCut } from '../../jobs/planning/cut-map.js';
+import { defaultAgent, requireReady, staff } from '../../jobs/planning/staff.js';
+import { JobWorkspace } from '../../jobs/shared/job-workspace.js';
+import { Meter } from '../../jobs/shared/meter.js';
 import { startPlan } from '../../jobs/shared/start-plan.js';
 import { announce } from '../../machines/events.js';
 import { refusalOf } from '../../machines/map/conditions.js';
-import { type Decomposition, decompose, type Item } from '../../machines/map/decompose.js';
-import { type MapMode, type Synthesis, syntheses } from '../../machines/map/mode.js';
+import type { Decomposition } from '../../machines/map/decompose.js';
+import { type Items, layOut, WAVE_MS } from '../../machines/map/lay-out.js';
+import { type MapWishes, type Synthesis, syntheses } from '../../machines/map/mode.js';
+import { parts } from '../../machines/plan.js';
+import { logFile } from '../../store/home.js';
 import { writeManifest } from '../../store/manifest.js';
 import type { Hosting } from '../hosting.js';
+import { viewAfter, type WaitOptions } from './drive.js';
+import { tellGoal } from './drive-goal.js';
+import { storeGoal } from './goal.js';
 import { readItems } from './map-items.js';
+import { post } from './post.js';
 import { newRunId, type StartOptions } from './start.js';
 
 export interface MapOptions extends Pick<StartOptions, 'agent' | 'concurrency' | 'budget'> {
@@ -39,8 +48,17 @@ export interface MapPlan {
   submit(approved: boolean): Promise<string>;
 }
 
+/** Given by a caller who is sure to submit the map. */
+export type ToRun = Pick<WaitOptions, 'onEvent'> & { yes?: boolean };
+
+interface Request {
+  run: string;
+  instruction: string;
+  wishes: MapWishes;
+  settings: Settings;
+}
+
 const ITEM_MS = 120_000;
-const WAVE_MS = 300_000;
 const LONGEST_INSTRUCTION = 100_000;
 
 export async function planMap(
@@ -48,6 +66,7 @@ export async function planMap(
   instruction: string,
   typed: readonly string[],
   options: MapOptions,
+  toRun?: ToRun,
 ): Promise<MapPlan> {
   parseArgument('map', z.object({ instruction: z.string(), items: z.array(z.string()) }), {
     instruction,
@@ -56,29 +75,90 @@ export async function planMap(
   requireFit(instruction, options);
   const { runtime, session } = hosting;
   const { root } = session.home;
-  const run = newRunId();
   const settings = withLimits(await readSettings(root), options);
-  const given = await readItems(instruction, typed, { root, cwd: options.cwd ?? root, text: options.text });
-  const needsRepository = options.repository || given.length === 0 || given.some(({ file }) => !file);
-  const commit = needsRepository ? await headOf(hosting, options) : undefined;
-  const cut =
-    given.length === 0 ? await cutRequest(runtime, { run, request: instruction, commit }, settings) : undefined;
-  const items = cut?.items ?? given;
-
+  const items = await readItems(instruction, typed, { root, cwd: options.cwd ?? root, text: options.text });
   const {
+    synthesis,
+    repository,
     parallel = false,
     itemTimeoutMs = ITEM_MS,
     waveTimeoutMs = Math.max(WAVE_MS, itemTimeoutMs * (WAVE_MS / ITEM_MS)),
   } = options;
-  const synthesis = options.synthesis ?? cut?.synthesis ?? 'concat';
-  const wishes = { instruction, synthesis, parallel, itemTimeoutMs, waveTimeoutMs, opinion: cut?.opinion };
-  const decomposition = decompose(items, wishes, settings);
-  writeManifest(root, new Map([['decompose-plan.json', `${JSON.stringify(decomposition, null, 2)}\n`]]));
-  const tasks = tasksOf(items, decomposition, (item) => (item.file && !options.repository ? undefined : commit));
-  return {
-    decomposition,
-    submit: (approved) => submit(hosting, { run, decomposition, tasks, settings, cut }, approved),
+  const needsRepository = repository || items.length === 0 || items.some(({ file }) => !file);
+  const commit = needsRepository ? await headOf(hosting, options) : undefined;
+  const wishes = { synthesis, parallel, itemTimeoutMs, waveTimeoutMs, commit, repository, yes: toRun?.yes };
+  const request = { run: newRunId(), instruction, wishes, settings };
+  if (items.length > 0) return planned(hosting, request, { items });
+
+  const meter = new Meter();
+  meter.holdTo(settings);
+  const agent = await defaultAgent(runtime, settings);
+  await requireReady(runtime, agent, settings);
+  const staffed = { ...request, settings: { ...settings, defaultAgent: agent } };
+  return toRun ? cutInRun(hosting, staffed, toRun) : cutForPlan(hosting, staffed, meter);
+}
+
+/** `spent` is what the cut cost, if there was one. */
+function planned({ runtime, session }: Hosting, request: Request, items: Items, spent?: Usage): MapPlan {
+  const { run, instruction, wishes, settings } = request;
+  const { decomposition, contract: written, mode } = layOut(instruction, items, wishes, settings);
+  writeManifest(session.home.root, new Map([['decompose-plan.json', `${JSON.stringify(decomposition, null, 2)}\n`]]));
+  const submit = async (approved: boolean): Promise<string> => {
+    const contract = await staff(runtime, written);
+    const unapproved = decomposition.needs_approval && !approved;
+    await startPlan(runtime, {
+      id: run,
+      run,
+      contract,
+      git: null,
+      mode,
+      unapproved,
+      carried: [],
+      spent: spent ?? noUsage,
+    });
+    if (!spent) return run;
+    const spender = { member: 'leader', role: 'planner', agent: settings.defaultAgent ?? '' };
+    const counted = announce({ type: 'usage.counted', run, launch: `${run}/cut`, ...spender, usage: spent });
+    await session.sender.perform({ address: 'leader' }, counted);
+    return run;
   };
+  return { decomposition, submit };
+}
+
+/** Whoever only asks for a plan starts no run, so there is none to hold this call or to resume. */
+async function cutForPlan(hosting: Hosting, request: Request, meter: Meter): Promise<MapPlan> {
+  const { runtime, session } = hosting;
+  const { run, instruction, wishes, settings } = request;
+  const { signal } = session.bus;
+  const cut = await JobWorkspace.lend(runtime, settings, logFile(session.home, run, 'planner'), signal, (workspace) =>
+    cutRequest(runtime, { run, request: instruction, commit: wishes.commit, settings }, { workspace, meter, signal }),
+  );
+  return planned(hosting, request, cut, meter.total);
+}
+
+/** The run begins as a goal, which starts the map. Its items wait for a host to drive the run, and for any approval. */
+async function cutInRun(hosting: Hosting, request: Request, { onEvent }: ToRun): Promise<MapPlan> {
+  const { runtime, host, watcher } = hosting;
+  const { run, instruction: text, wishes: map, settings } = request;
+  const contract = await staff(runtime, { project: 'map', tasks: [], settings });
+  const yields = `${run}-1`;
+  const { id: plan } = await storeGoal(hosting, { run, contract, git: null, spent: noUsage }, { text, yields, map });
+  const follower = watcher.follow(run);
+  await follower.current();
+  if (onEvent) follower.on('event', onEvent);
+  const view = await tellGoal(hosting, { plan, yields }, { type: 'goal.start', yes: true })
+    .then(() => host.jobs.drive(yields))
+    .then(() => viewAfter(hosting, run, ({ goal }) => goal?.state !== 'planning' && goal?.state !== 'launching'))
+    .finally(() => onEvent && follower.off('event', onEvent));
+  await host.jobs.stopDriving(yields);
+
+  const { decomposition } = planned(hosting, request, await storedCut(runtime, plan, view));
+  const submit = async (approved: boolean): Promise<string> => {
+    if (approved && view.waitsFor === 'approval')
+      await post(hosting, run, [[parts.run(yields), { type: 'run.approve' }]]);
+    return run;
+  };
+  return { decomposition, submit };
 }
 
 function requireFit(instruction: string, { synthesis = 'concat' }: MapOptions): void {
@@ -106,73 +186,4 @@ async function headOf({ runtime }: Hosting, { repository: isRequired }: MapOptio
     if (isRequired || !(error instanceof TroupeError)) throw error;
     return undefined;
   }
-}
-
-function tasksOf(items: readonly Item[], plan: Decomposition, commitFor: (item: Item) => string | undefined): Task[] {
-  const { synthesis_strategy: synthesis, instruction } = plan;
-  const shared = { owner: 'leader', timeoutMs: plan.item_timeout_ms };
-  const tasks = items.map((item, index) => {
-    const { id, description, file, isImage } = item;
-    const reads = { commit: commitFor(item), item: file, isImage };
-    const values = { item: file?.name ?? '', synthesis };
-    const errand = { prompts: ['map-item'], values, reads, results: [] };
-    return agentTask({ ...shared, id, description, agent: plan.items[index]?.agent, errand });
-  });
-  if (synthesis !== 'summarize') return tasks;
-  const dependsOn = items.map(({ id }) => id);
-  let id = 'summary';
-  while (dependsOn.includes(id)) id += '+';
-  const errand = { prompts: ['map-summary'], values: {}, reads: {}, results: [], gathers: true };
-  return [
-    ...tasks,
-    agentTask({
-      ...shared,
-      timeoutMs: Math.max(WAVE_MS, shared.timeoutMs),
-      id,
-      description: instruction,
-      dependsOn,
-      errand,
-    }),
-  ];
-}
-
-async function submit(
-  hosting: Hosting,
-  map: { run: string; decomposition: Decomposition; tasks: Task[]; settings: Settings; cut?: Cut },
-  approved: boolean,
-): Promise<string> {
-  const { run, decomposition: plan, tasks, cut } = map;
-  const settings = { ...map.settings, concurrency: plan.serial ? 1 : map.settings.concurrency };
-  const contract = await staff(hosting.runtime, { project: 'map', tasks, settings }, cut?.agent);
-  const mode: MapMode = {
-    name: 'map',
-    synthesis: plan.synthesis_strategy,
-    items: plan.items.length,
-    conditions: plan.conditions,
-    atOnce: plan.at_once,
-    limitMs: plan.time_limit_ms,
-  };
-  const unapproved = plan.needs_approval && !approved;
-  await startPlan(hosting.runtime, {
-    id: run,
-    run,
-    contract,
-    git: null,
-    mode,
-    unapproved,
-    carried: [],
-    spent: cut?.usage ?? noUsage,
-  });
-  if (cut) {
-    const counted = {
-      run,
-      launch: `${run}/cut`,
-      member: 'leader',
-      role: 'planner',
-      agent: cut.agent,
-      usage: cut.usage,
-    };
-    await hosting.session.sender.perform({ address: 'leader' }, announce({ type: 'usage.counted', ...counted }));
-  }
-  return run;
 }

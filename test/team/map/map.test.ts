@@ -1,6 +1,6 @@
 import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { expect, test } from 'vitest';
+import { expect, test, vi } from 'vitest';
 import { scriptedAgent } from '../../support/agents.js';
 import { commandAgent } from '../../support/command-agent.js';
 import { callTool, inOrder, say, scriptedModel } from '../../support/model.js';
@@ -232,4 +232,50 @@ test('with no items the planner cuts the request, and its subtasks can read the 
   expect(existsSync(join(here.dir, '.task-manifest/outputs/a/result.json'))).toBe(true);
   await expect(team.amend('Only the tests')).rejects.toThrow(/no contract to amend/);
   await expect(team.map('Rename {} everywhere', ['src/a.js'])).rejects.toThrow(/not fanned out.*troupe delegate/);
+});
+
+const subtasks = (count: number) =>
+  Array.from({ length: count }, (_, n) => ({ id: `i${n}`, description: `Say <${n}>` }));
+
+test('a cut that is killed goes on at `resume`, and what it had spent counts', async () => {
+  const here = world({ 'src/a.js': 'one' });
+  const cutting = latch();
+  await withModel(here, async (turn) => {
+    if (!turn.prompt.includes('planner of a fan-out')) return done(itemOf(turn));
+    if (turn.results.length === 0) return callTool('read_file', { file_path: 'src/a.js' });
+    await cutting.hold();
+    return say({ items: subtasks(4) });
+  });
+  const first = here.start('map', 'What is in the source?', '--yes');
+  first.child.stdin.end();
+  await cutting.holding(1);
+  const status = async () => (await here.troupe('status', '--json')).json;
+  const { usage: before } = await vi.waitUntil(() => status().then((now) => now.usage?.inputTokens > 0 && now), 60_000);
+  first.child.kill('SIGKILL');
+  await first.ended;
+  cutting.open();
+
+  const { code, json } = await here.troupe('resume', '--json');
+  expect([code, ids(json.results)]).toEqual([0, ['i0', 'i1', 'i2', 'i3']]);
+  // One turn before the kill, and two after it.
+  expect(json.spending[0]).toMatchObject({ role: 'planner', usage: { inputTokens: 3 * before.inputTokens } });
+});
+
+test('a large cut waits for approval as a map, and a refusal or a question is an error that the run counts', async () => {
+  const here = world();
+  const replies = [{ items: subtasks(4) }, { refusal: 'It is one change.' }, { question: 'Which source?' }];
+  await withModel(here, (turn) => (turn.prompt.includes('planner of a fan-out') ? say(replies.shift()) : done('Yes.')));
+  const team = await here.team();
+  expect(await team.map('What is there?')).toMatchObject({ status: 'waiting', results: [], map: { items: 4 } });
+  expect((await team.approve()).status).toBe('accepted');
+
+  await expect(team.map('What is there?')).rejects.toMatchObject({
+    code: 'not-a-map',
+    message: expect.stringMatching(/one change.*spent/s),
+  });
+  expect(await team.status()).toMatchObject({ status: 'failed', spending: [{ role: 'planner' }] });
+  await expect(team.map('What is there?')).rejects.toMatchObject({ code: 'no-plan' });
+  await expect(team.map('What is there?', [], { budget: { tokens: 5 } })).rejects.toMatchObject({
+    code: 'over-budget',
+  });
 });

@@ -125,7 +125,8 @@ test("a worker's need for a peer's path leads to an agreement at the owner's ste
   };
   const second = await team.run({ tasks: [route('two'), { ...moved, standalone: true }] });
   expect(second).toMatchObject({ status: 'waiting', tasks: [{ waitsFor: 'answer' }, { owner: 'api' }] });
-  const short = await here.troupe('approve', '--json', '--budget', '1k');
+  expect((await here.troupe('approve', '--wait-id', 'another', '--json')).stdout).toContain('outdated');
+  const short = await here.troupe('approve', '--wait-id', second.tasks[0].waitId, '--json', '--budget', '1k');
   expect(short.json).toMatchObject({ status: 'waiting', tasks: [{ waitsFor: 'budget' }, {}] });
   const run = await team.resume({ budget: { tokens: 1_000_000 } });
   expect(run).toMatchObject({ status: 'accepted', claims: [{ task: 'two', paths: ['db/core'] }] });
