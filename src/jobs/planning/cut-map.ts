@@ -1,12 +1,11 @@
 import { z } from 'zod';
 import { codeOf, TroupeError } from '../../common/errors.js';
-import { tokensOf, type Usage } from '../../common/usage.js';
+import { tokensOf, totalOf, type Usage } from '../../common/usage.js';
 import type { Settings } from '../../contract/model.js';
 import type { Proposal } from '../../machines/goal/protocol.js';
 import { layOut } from '../../machines/map/lay-out.js';
 import { type MapWishes, syntheses } from '../../machines/map/mode.js';
 import { Plan } from '../../machines/plan.js';
-import { totalOf } from '../../views/run-report.js';
 import type { RunView } from '../../views/run-view.js';
 import { type Call, consult, type Judged } from '../shared/agent-call.js';
 import type { JobWorkspace } from '../shared/job-workspace.js';
