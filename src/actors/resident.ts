@@ -131,7 +131,7 @@ export class Resident {
       const memory = record && fit(definition, record, bus.clock.now());
       return { machine, definition, input, record, memory, revision, isHot, flushed: !isHot };
     } catch (error) {
-      throw new Halt(`Its stored state does not fit its machine "${machine}": ${messageOf(error)}.`);
+      throw misfit(machine, definition, error);
     }
   }
 
@@ -193,7 +193,7 @@ export class Resident {
       return this.collect(loaded, [this.setAside(mail, cause)]);
     } catch (error) {
       this.discard();
-      if (memory) throw new Halt(`Its stored state does not fit its machine "${machine}": ${messageOf(error)}.`);
+      if (memory) throw misfit(machine, definition, error);
       return { cause: `its machine "${machine}" cannot start: ${cause}` };
     }
   }
@@ -306,6 +306,11 @@ export class Resident {
   private setAside({ seq, envelope }: Mail, reason: string): Effect {
     return setAside(this.identity.address, reason, { seq, text: JSON.stringify(envelope) });
   }
+}
+
+function misfit(name: string, { accepts, version = 0 }: Definition, error: unknown): Halt {
+  const advice = ` Go back to the code that stored it, or give createTeam { machine, version: ${version + 1}, migrate } for it.`;
+  return new Halt(`Its stored state does not fit its machine "${name}": ${messageOf(error)}.${accepts ? '' : advice}`);
 }
 
 function jobsEndedBy(mail: readonly Mail[]): string[] {

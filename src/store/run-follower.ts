@@ -43,6 +43,10 @@ export class RunFollower extends EventEmitter<{ view: [RunView]; event: [RunEven
     );
   }
 
+  get view(): RunView | undefined {
+    return this.fold.view;
+  }
+
   /** The view with all that is stored now. Undefined if the run has not started. */
   async current(): Promise<RunView | undefined> {
     const [newest] = await Promise.all([this.bus.newest('journal', this.subject), this.reading.caughtUp]);

@@ -3,6 +3,7 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import { z } from 'zod';
 import { awakeAddresses } from '../actors/awake.js';
+import { listHalts } from '../actors/halts.js';
 import { liveHosts } from '../actors/peers.js';
 import type { Envelope } from '../bus/envelope.js';
 import { memberAddress } from '../bus/subjects.js';
@@ -16,6 +17,7 @@ import { envelopeIn, readRun } from '../store/journal.js';
 import { markerFor, type NoteReport } from '../store/memory/marks.js';
 import { Notes } from '../store/memory/notes.js';
 import type { RunFollower } from '../store/run-follower.js';
+import { whyStalled } from '../store/stall.js';
 import { ThinkingCosts } from '../store/thinking.js';
 import { type RunReport, runReport } from '../views/run-report.js';
 import type { RunView } from '../views/run-view.js';
@@ -28,6 +30,8 @@ export interface MemberReport {
   agent: string | null;
   machine: string;
   status: 'awake' | 'asleep';
+  /** Why its machine cannot go on, if it cannot. Its mail waits meanwhile. */
+  halted?: string;
   notes: NoteReport[];
   /** What it has spent on thinking about its mail. */
   usage: Usage;
@@ -43,6 +47,9 @@ export async function reportOn(session: Session, view: RunView): Promise<RunRepo
   const driven = statusOf(view, true) === 'running' && (await isDriven(session, view));
   const report = runReport(view, driven);
   if (report.status !== 'running') return report;
+  const reason = await whyStalled(session, view);
+  const latest = reason && (await readRun(session.bus, view.run));
+  if (latest) return runReport({ ...latest, reason: latest.reason ?? reason }, driven);
   return { ...runReport(await withUnclaimed(session.bus, view), driven), status: report.status };
 }
 
@@ -64,15 +71,17 @@ export async function listMembers(session: Session, name?: string): Promise<Memb
   const { bus, home, roster } = session;
   await enrolDeclared(session);
   const notes = new Notes(bus.store);
-  const [entries, awake] = await Promise.all([
+  const [entries, awake, halts] = await Promise.all([
     name === undefined ? roster.list() : roster.require(name).then((one) => [one]),
     awakeAddresses(bus),
+    listHalts(bus),
   ]);
   const [notesOf, costs] = await Promise.all([notes.byMember(name), new ThinkingCosts(bus.store).byMember()]);
   const mark = await markerFor(
     home,
     entries.flatMap((entry) => notesOf(entry.name)),
   );
+  const halted = new Map(halts.flatMap(({ identity, cause }) => (identity.part ? [] : [[identity.address, cause]])));
   return entries.map(({ name, domain = null, paths, agent = null, machine }) => ({
     name,
     domain,
@@ -80,6 +89,7 @@ export async function listMembers(session: Session, name?: string): Promise<Memb
     agent,
     machine,
     status: awake.has(memberAddress(name)) ? 'awake' : 'asleep',
+    halted: halted.get(memberAddress(name)),
     notes: notesOf(name).map(mark),
     usage: costs.get(name) ?? noUsage,
   }));

@@ -1,6 +1,7 @@
 import type { Envelope } from '../bus/envelope.js';
 import { type ListedTask, type RunEvent, type RunState, runEventSchema, type TaskState } from '../machines/events.js';
 import type { GoalState } from '../machines/goal/protocol.js';
+import { withHalts } from './halts.js';
 import type { GoalView, RunView, Spending, TaskView } from './run-view.js';
 
 type EventOf<Type extends RunEvent['type']> = Extract<RunEvent, { type: Type }>;
@@ -17,19 +18,23 @@ export class RunFold {
   /** The tasks of the plan before, which a new plan may carry over. */
   private former = new Map<string, TaskView>();
   private goal: GoalView | undefined;
+  /** Why each halted machine is, by its part. A halt with no part is a guess, which any further event proves wrong. */
+  private halts: Map<string, string> | undefined;
   private built: RunView | undefined;
 
   /** Undefined until the run has started. The same object until another event changes something. */
   get view(): RunView | undefined {
     if (!this.head) return undefined;
     const missions = [...this.plans].filter(([, { mission }]) => mission !== undefined);
-    this.built ??= {
+    if (this.built) return this.built;
+    const view: RunView = {
       ...this.head,
       tasks: [...(this.plans.get(this.head.plan)?.tasks ?? [])],
       leaves: Object.fromEntries(missions.map(([plan, { tasks }]) => [plan, [...tasks]])),
       spending: [...this.spending.values()],
       goal: this.goal?.yields === this.head.plan ? { ...this.goal, state: 'approved' } : this.goal,
     };
+    this.built = this.halts ? withHalts(view, this.halts) : view;
     return this.built;
   }
 
@@ -45,7 +50,10 @@ export class RunFold {
 
   private apply(event: RunEvent, envelope: Envelope): void {
     const { head } = this;
-    if (event.type === 'run.started') this.start(event, envelope.at);
+    this.halts?.delete('');
+    if (event.type === 'machine.halted') this.halts = new Map(this.halts).set(event.part ?? '', event.reason ?? '');
+    else if (event.type === 'machine.resumed') this.halts?.delete(event.part ?? '');
+    else if (event.type === 'run.started') this.start(event, envelope.at);
     else if (event.type === 'run.tasks') this.list(event, envelope.at);
     else if ('yields' in event) this.noteGoal(event, envelope);
     else if (event.type === 'usage.counted') {
@@ -84,6 +92,7 @@ export class RunFold {
   private start({ type: _, ...started }: EventOf<'run.started'>, at: string): void {
     this.former = new Map((this.view?.tasks ?? []).map((task) => [task.id, task]));
     this.plans.clear();
+    this.halts = undefined;
     this.built = undefined;
     const { startedAt = at, claims = [] } = this.head ?? {};
     this.head = { ...started, state: 'running', startedAt, since: at, checks: {}, claims };

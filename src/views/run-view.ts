@@ -67,6 +67,8 @@ export interface RunView {
   /** The latest checks of the whole, on the base and on the head. */
   checks: Partial<Record<'base' | 'head', { passed: boolean; evidence: Evidence[]; blob?: string }>>;
   claims: { task: string; owner: string; paths: string[] }[];
+  /** The causes for which machines of its plan stand still. Empty once they all go on, and absent if none ever halted. */
+  halts?: string[];
   /** What was missing when the mission's time ran out. */
   overdue?: string[];
   goal?: GoalView;

@@ -21,7 +21,7 @@ function statusOfWork(view: RunView, driven: boolean): RunStatus {
 }
 
 /** Whether it gets on without anyone's help. A mission that waits for its leaves does so only if they do. */
-function isUnderWay({ state, waitsFor }: TaskView): boolean {
+export function isUnderWay({ state, waitsFor }: TaskView): boolean {
   if (state === 'pending') return waitsFor === 'provider' || waitsFor === 'host';
   return (state === 'running' && waitsFor !== 'leaves') || state === 'produced' || state === 'verified';
 }

@@ -21,9 +21,9 @@ export const members: CommandDefinition = {
       Promise.all([listMembers(session, name), openQuestions(session.bus)]),
     );
     const questions = open.filter(({ asker, parties }) => !name || asker === name || parties?.includes(name));
-    const rowOf = ({ name, status, notes, usage, domain, paths }: MemberReport): string[] => [
+    const rowOf = ({ name, status, halted, notes, usage, domain, paths }: MemberReport): string[] => [
       name,
-      status,
+      halted ? 'halted' : status,
       counted(notes.length, 'note'),
       domain ?? '',
       paths.join(' '),
@@ -34,7 +34,12 @@ export const members: CommandDefinition = {
       const notes = name === undefined ? [] : found.flatMap((each) => each.notes);
       const noteRows = notes.map((note) => [note.id, describeNote(note)]);
       const asked = describeQuestions(questions, invocation.program);
-      return [table(found.map(rowOf)), table(noteRows, '  '), asked && `\n${asked}`].filter(Boolean).join('\n');
+      const halts = found.flatMap(({ name, halted }) =>
+        halted ? `\n${name} has halted, and its mail waits. ${halted}` : [],
+      );
+      return [table(found.map(rowOf)), table(noteRows, '  '), ...halts, asked && `\n${asked}`]
+        .filter(Boolean)
+        .join('\n');
     });
     return EXIT.done;
   },

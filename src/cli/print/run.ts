@@ -98,7 +98,7 @@ function nextSteps(report: RunReport): Step[] {
   if ('applied' in report && report.applied) return [];
   if (waitsFor === 'amendment') {
     const amend: Step[] = report.answer === undefined ? [['amend FILE', 'go on with an edit of the contract']] : [];
-    return [['logs', 'see the message that was set aside'], ...amend];
+    return [['retry', 'start what is unfinished afresh, from its files'], ...amend];
   }
   if (isMap(report) && status !== 'interrupted' && !report.tasks.some(({ state }) => state === 'waiting'))
     return stepsForMap(report);

@@ -4,12 +4,14 @@ import type { Contract } from '../../contract/model.js';
 import { goalOf } from '../../machines/goal/context.js';
 import type { LaunchOrder } from '../../machines/goal/protocol.js';
 import type { Plan, StoredPlan } from '../../machines/plan.js';
+import { needsRestart } from '../../machines/steering/broken.js';
 import { readRun } from '../../store/journal.js';
 import { writePlanFiles } from '../../store/plan-files.js';
 import { RunFollower } from '../../store/run-follower.js';
 import type { RunView } from '../../views/run-view.js';
 import type { Runtime } from '../shared/runtime.js';
 import { startPlan, withLimits } from '../shared/start-plan.js';
+import { abandon } from './abandon.js';
 import { amendmentOf, inheritance } from './amendment.js';
 import { writeDraftFiles } from './contract-file.js';
 import { withoutUndoing } from './undo.js';
@@ -22,7 +24,11 @@ export async function startApproved(runtime: Runtime, { input: order, signal }: 
   const contract = withLimits(stored.contract, order);
   const { session } = runtime;
   if (amends) await untilStopped(runtime, goal.run, amends, signal);
-  const view = await readRun(session.bus, goal.run);
+  let view = await readRun(session.bus, goal.run);
+  if (view.plan === amends && needsRestart(view)) {
+    await abandon(runtime, goal.run, 'The run was started afresh.');
+    view = await readRun(session.bus, goal.run);
+  }
   if (view.plan === id) return {};
   if (view.plan !== (amends ?? goal.id)) throw new Error('Another amendment was approved first. Amend it again.');
   const spent = view.spending.map(({ usage }) => usage).reduce(addUsage, noUsage);
@@ -48,7 +54,7 @@ async function amended(runtime: Runtime, goal: Plan, plan: StoredPlan, view: Run
   const old = await runtime.plans.get(view.plan);
   const amendment = await amendmentOf(runtime, old, view, plan.contract);
   const { contract } = amendment;
-  if (plan.git) writeFiles(runtime, goal, contract);
+  if (plan.git && !plan.mode) writeFiles(runtime, goal, contract);
   return {
     ...plan,
     ...(await inheritance(runtime, old, view, amendment, goalOf(goal).text)),

@@ -14,6 +14,8 @@ export interface TaskStanding extends Wait {
   state: TaskState;
   reason?: string;
   attempts: number;
+  commit: string | null;
+  saved?: string;
 }
 
 export interface GoalStanding extends Wait {
@@ -27,6 +29,8 @@ export interface Standing extends Wait {
   plan: string;
   mode?: Mode;
   state: RunState;
+  halts?: string[];
+  goal?: GoalStanding;
   tasks: TaskStanding[];
   leaves: Record<string, TaskStanding[]>;
 }

@@ -1,10 +1,14 @@
 import { TroupeError } from '../../common/errors.js';
 import type { RunEvent } from '../../machines/events.js';
 import { findRun } from '../../store/journal.js';
+import { whyStalled } from '../../store/stall.js';
 import { type RunReport, runReport } from '../../views/run-report.js';
 import type { RunView } from '../../views/run-view.js';
 import { statusOf } from '../../views/status.js';
 import type { Hosting } from '../hosting.js';
+
+/** A run that says nothing is looked into after this long, and then ever less often. */
+const SILENCE_MS = { first: 2000, longest: 30_000 };
 
 export interface WaitOptions {
   /** False resolves as soon as the request is taken in. The work goes on for as long as the team is open. */
@@ -59,15 +63,15 @@ export async function waitFor(
 /** A run's view, once `test` has held for it. */
 export async function viewAfter(hosting: Hosting, run: string, test: (view: RunView) => boolean): Promise<RunView> {
   await currentView(hosting, run);
-  await hosting.watcher.follow(run).until(test, hosting.session.bus.signal);
+  await until(hosting, run, test);
   return currentView(hosting, run);
 }
 
 async function untilRest(hosting: Hosting, run: string): Promise<RunReport> {
-  const { host, watcher, session } = hosting;
+  const { host, watcher } = hosting;
   const isAtRest = (view: RunView): boolean => statusOf(view, true) !== 'running';
   for (;;) {
-    await watcher.follow(run).until(isAtRest, session.bus.signal);
+    await until(hosting, run, isAtRest);
     // Mail still under way, such as a receipt, may set it going again.
     const view = await currentView(hosting, run);
     if (!isAtRest(view)) continue;
@@ -76,5 +80,26 @@ async function untilRest(hosting: Hosting, run: string): Promise<RunReport> {
       watcher.release(run);
     }
     return runReport(view, true);
+  }
+}
+
+async function until({ watcher, session }: Hosting, run: string, test: (view: RunView) => boolean): Promise<void> {
+  const { bus } = session;
+  const follower = watcher.follow(run);
+  const reached = follower.until(test, bus.signal).then(() => true);
+  reached.catch(() => {});
+  let before = follower.view;
+  for (let ms = SILENCE_MS.first; ; ) {
+    let cancel = (): void => {};
+    const silence = new Promise<false>((resolve) => {
+      cancel = bus.clock.after(ms, () => resolve(false));
+    });
+    if (await Promise.race([reached, silence]).finally(cancel)) return;
+    const { view } = follower;
+    const why = view && view === before ? await whyStalled(session, view) : undefined;
+    // A stall that is for good is in the journal by now, and is reported from there.
+    if (why && !(await follower.current())?.halts?.length) bus.warn(why);
+    ms = view === before ? Math.min(2 * ms, SILENCE_MS.longest) : SILENCE_MS.first;
+    before = view;
   }
 }

@@ -5,9 +5,11 @@ import { TroupeError } from '../../common/errors.js';
 import { addUsage, noUsage } from '../../common/usage.js';
 import type { Contract } from '../../contract/model.js';
 import { readSettings } from '../../contract/settings.js';
+import { abandon } from '../../jobs/planning/abandon.js';
 import { amendmentOf, limitsOf } from '../../jobs/planning/amendment.js';
 import { propose } from '../../jobs/planning/proposal.js';
 import { defaultAgent, requireReady, staff } from '../../jobs/planning/staff.js';
+import { withoutUndoing } from '../../jobs/planning/undo.js';
 import { withLimits } from '../../jobs/shared/start-plan.js';
 import type { TaskFunction } from '../../jobs/shared/task-function.js';
 import type { Proposal } from '../../machines/goal/protocol.js';
@@ -77,6 +79,35 @@ export async function amend(hosting: Hosting, change: string | object, options: 
     await tellGoal(hosting, goal, { type: 'goal.cancel', reason: 'A later amendment took its place.' });
   const target = { run, plan: plan.id, yields: plan.stored.goal?.yields ?? '' };
   return driveGoal(hosting, target, options, { type: 'goal.start', yes: options.yes, proposal });
+}
+
+/** Gives a run that one of its own machines broke new ones: it is amended with the very contract that it has. */
+export async function restart(hosting: Hosting, view: RunView, options: AmendOptions): Promise<RunReport> {
+  const { runtime } = hosting;
+  const { run } = view;
+  const old = await runtime.plans.get(view.plan);
+  const { goal, source } = old.stored;
+  if (goal) {
+    await abandon(runtime, run, 'The run was started afresh.');
+    const { id } = await runtime.plans.put({ ...old.stored, id: `${await nextPlanId(hosting, run)}-goal` });
+    return driveGoal(hosting, { run, plan: id, yields: goal.yields }, options, {
+      type: 'goal.start',
+      yes: options.yes,
+    });
+  }
+  const settings = { ...old.settings, ...(await limitsOf(runtime, old)) };
+  const contract = withLimits({ ...withoutUndoing(old.stored.contract), settings }, options);
+  const text = 'The run was started afresh, with the same contract.';
+  const plan = await storeAmendment(hosting, old, view, { text, contract: { ...contract, tasks: [] }, source });
+  const unapproved = old.stored.unapproved && view.tasks.every(({ attempts }) => attempts === 0);
+  const { id: draft } = await runtime.plans.put({ ...old.stored, id: `${plan.id}-draft0`, contract, unapproved });
+  const nothingNew = { tasks: [], batches: [], criticalPath: [], conflicts: [], risks: [], commands: [], warnings: [] };
+  const target = { run, plan: plan.id, yields: plan.stored.goal?.yields ?? '' };
+  return driveGoal(hosting, target, options, {
+    type: 'goal.start',
+    yes: true,
+    proposal: { draft, byPerson: true, ...nothingNew },
+  });
 }
 
 type Begun = { plan: Plan; proposal?: Proposal };

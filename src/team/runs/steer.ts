@@ -1,12 +1,14 @@
 // Carries a person's act to the machines that it concerns, and lets the run go on. `machines/steering` says what it means.
 
 import { userInfo } from 'node:os';
+import { askRouter } from '../../actors/routing.js';
 import { TroupeError } from '../../common/errors.js';
 import { taskNamed } from '../../common/task-named.js';
 import type { Budget } from '../../contract/model.js';
 import { nameSome } from '../../evidence/caps.js';
 import type { TaskFunction } from '../../jobs/shared/task-function.js';
 import type { Act, ActOptions, Request } from '../../machines/steering/act.js';
+import { forBroken } from '../../machines/steering/broken.js';
 import { forGoal } from '../../machines/steering/goal.js';
 import { isOver, type Letter, lettersFor, limitsFor } from '../../machines/steering/plan.js';
 import { type RunReport, runReport } from '../../views/run-report.js';
@@ -49,9 +51,29 @@ export async function steer(
   options: SteerOptions & ActOptions,
 ): Promise<RunReport> {
   checkOptions(options);
-  const view = await currentView(hosting, options.run);
-  const { run, goal } = view;
+  let view = await currentView(hosting, options.run);
   const act: Act = { ...options, ...request, ...signature() };
+  if (view.halts?.length) {
+    // The cause may be gone by now.
+    await askRouter(hosting.session.bus, { unpark: true });
+    view = await currentView(hosting, view.run);
+  }
+  const { run, goal } = view;
+  const remedy = forBroken(view, act);
+  if (remedy === 'resume') return steer(hosting, { verb: 'resume', task: undefined }, { ...options, run });
+  if (remedy === 'restart') {
+    await takeFunctions(hosting, view, options);
+    return (await import('./goal.js')).restart(hosting, view, options);
+  }
+  if (remedy) {
+    const { abandon } = await import('../../jobs/planning/abandon.js');
+    return drive(
+      hosting,
+      run,
+      options,
+      async () => remedy === 'abandon' && abandon(hosting.runtime, run, `${act.who} cancelled it.`),
+    );
+  }
   if (goal) {
     const { notices, mail } = forGoal(goal, view, act);
     for (const notice of notices) await tellGoal(hosting, goal, notice);
@@ -91,7 +113,13 @@ async function stop(
 ): Promise<RunReport> {
   // Said before this host takes the run's jobs, so that none of them starts only to be stopped.
   await post(hosting, run, letters);
-  if (task === undefined || !(await isDriven(hosting.session, { run }))) return drive(hosting, run, options);
+  if (task === undefined) {
+    const report = await drive(hosting, run, options);
+    // The cancellation may be what shows that the run is broken.
+    const isBroken = report.status === 'failed' && report.waitsFor === 'amendment';
+    return isBroken ? steer(hosting, { verb: 'cancel', task }, { ...options, run }) : report;
+  }
+  if (!(await isDriven(hosting.session, { run }))) return drive(hosting, run, options);
   // The rest of the run is in good hands, and may take hours.
   const hasStopped = ({ tasks }: RunView): boolean => options.wait === false || isOver(taskNamed(tasks, task));
   return runReport(await viewAfter(hosting, run, hasStopped), true);

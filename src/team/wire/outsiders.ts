@@ -11,18 +11,24 @@ import type { Session } from '../../session/session.js';
 import { envelopeIn } from '../../store/journal.js';
 import { OUTSIDE_MEMBER } from '../../store/roster.js';
 
-/** Lets outside members join, and tells the person of each message that is set aside, until the session closes. */
+/** Lets outside members join, and tells the person of mail that is set aside and machines that halt, until the session closes. */
 export function serveOutsiders(session: Session): void {
   const { bus, sender, notify } = session;
   bus.services.serve(JOIN_SERVICE, joinRequestSchema, (request) => join(session, request));
   bus.services.onUnreadable = (subject, problem, text) =>
     sender.perform({ address: 'leader' }, setAside(subject, problem, { text }));
-  void (async () => {
-    for await (const message of bus.listen(SET_ASIDE_EVENT)) {
-      const { to, reason } = envelopeIn({ text: message.string() })?.body ?? {};
-      if (typeof to === 'string') notify(printableLine(`A message for ${clip(nameOf(to))} was set aside: ${reason}`));
+  const tell = async (kind: string, describe: (body: Record<string, unknown>) => string): Promise<void> => {
+    for await (const message of bus.listen(kind)) {
+      const { body } = envelopeIn({ text: message.string() }) ?? {};
+      if (typeof body?.reason === 'string') notify(printableLine(describe(body)));
     }
-  })().catch(() => {});
+  };
+  Promise.all([
+    tell(SET_ASIDE_EVENT, ({ to, reason }) => `A message for ${clip(nameOf(String(to)))} was set aside: ${reason}`),
+    tell('machine.halted', ({ member, part, run, reason }) =>
+      run && !part ? `${reason}` : `${part ?? member} has halted, and its mail waits. ${reason}`,
+    ),
+  ]).catch(() => {});
 }
 
 async function join(session: Session, { name, domain }: JoinRequest): Promise<JoinAnswer> {
