@@ -1,4 +1,14 @@
-import { existsSync, linkSync, mkdirSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import {
+  createReadStream,
+  existsSync,
+  linkSync,
+  mkdirSync,
+  readFileSync,
+  renameSync,
+  rmSync,
+  statSync,
+  writeFileSync,
+} from 'node:fs';
 import { basename, join, resolve } from 'node:path';
 import { z } from 'zod';
 import { decodeStored, encodeStored, FORMAT } from '../bus/stored.js';
@@ -106,4 +116,10 @@ export function logFile(home: Home, run: string, name: string, task?: string): s
   const folder = logFolder(home, run, task);
   makeFolder(folder);
   return join(folder, `${slug(name)}.log`);
+}
+
+/** The last `bytes` of a log, and whether there is more before them. */
+export async function endOfLog(file: string, bytes: number): Promise<{ text: string; cut: boolean }> {
+  const start = Math.max(0, statSync(file).size - bytes);
+  return { text: (await createReadStream(file, { start, encoding: 'utf8' }).toArray()).join(''), cut: start > 0 };
 }

@@ -1,9 +1,7 @@
-import { createReadStream } from 'node:fs';
 import { join } from 'node:path';
-import { text } from 'node:stream/consumers';
 import type { Runtime } from '../jobs/shared/runtime.js';
 import { scratchDir } from '../jobs/shared/worker-setup.js';
-import { logFolder } from '../store/home.js';
+import { endOfLog, logFolder } from '../store/home.js';
 import { listRuns, readRun } from '../store/journal.js';
 import { removeOldRecords, settledBefore } from '../store/old-records.js';
 import { entryAt, namesIn, removeTree, replaceFile, sizeOf, walk } from '../workspace/files.js';
@@ -58,7 +56,7 @@ async function cutOldLogs({ session: { bus, home } }: Runtime): Promise<Freed> {
     const long = await longLogsIn(logFolder(home, run));
     if (long.size === 0 || (await readRun(bus, run)).state !== 'accepted') continue;
     for (const [file, size] of long) {
-      const end = LOG_NOTICE + (await text(createReadStream(file, { start: size - LOG_END_BYTES })));
+      const end = LOG_NOTICE + (await endOfLog(file, LOG_END_BYTES)).text;
       replaceFile(file, end);
       freed.count += 1;
       freed.bytes += size - Buffer.byteLength(end);

@@ -1,6 +1,6 @@
 // A `command` agent that knows only the table of reports in the manual, and none of the forms that prompts add.
 import { expect, test } from 'vitest';
-import { plan, planned, task } from '../team/goals/planner.js';
+import { plan, planned, task } from '../jobs/planning/planner.js';
 
 const RESULT = `return { status: 'DONE', summary: 'Read.', result: pack.goal, confidence: 1 };`;
 

@@ -22,7 +22,7 @@ const ELSEWHERE = {
   'README js': 'test/package runs it, installed',
   'README sh': 'test/cli runs the example, and the other line is this suite',
   'README sh 2': 'test/package installs the package',
-  'cluster sh 2': 'test/team/hosts sets up a cluster with it',
+  'cluster sh 2': 'test/cluster sets up a cluster with it',
   'cluster sh 3': 'test/chaos runs a seed',
   'dashboard sh': 'test/package serves the dashboard',
   'protocol sh': 'test/team/wire gives these commands to the NATS CLI, for a team of its own',

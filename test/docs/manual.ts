@@ -1,11 +1,11 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { basename } from 'node:path';
 import { fromMarkdown } from 'mdast-util-from-markdown';
+import { plan } from '../jobs/planning/planner.js';
 import { commandAgent } from '../support/command-agent.js';
 import { configure } from '../support/modes.js';
 import { commitAll } from '../support/repository.js';
 import type { World } from '../support/world.js';
-import { plan } from '../team/goals/planner.js';
 
 export const pages = [
   'README.md',

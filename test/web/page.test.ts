@@ -1,12 +1,12 @@
 import { once } from 'node:events';
 import { connect, createServer, type Socket } from 'node:net';
 import { afterAll, expect, onTestFinished, test } from 'vitest';
+import { plan, planned, task } from '../jobs/planning/planner.js';
 import { commandAgent } from '../support/command-agent.js';
 import { gate } from '../support/gate.js';
 import { configure } from '../support/modes.js';
 import { subscriber } from '../support/subscriber.js';
 import { world, writes } from '../support/world.js';
-import { plan, planned, task } from '../team/goals/planner.js';
 import { closeBrowser, newPage, served } from './browser.js';
 
 afterAll(closeBrowser);

@@ -7,7 +7,7 @@ import { codeOf } from '../../common/errors.js';
 import { printable, printableLine } from '../../common/printable.js';
 import { taskNamed } from '../../common/task-named.js';
 import type { Session } from '../../session/session.js';
-import { logFolder } from '../../store/home.js';
+import { endOfLog, logFolder } from '../../store/home.js';
 import { readRun } from '../../store/journal.js';
 import { listSetAside } from '../../store/set-aside.js';
 import { runStatus } from '../../team/reading.js';
@@ -51,7 +51,10 @@ export async function printLogs(invocation: Invocation, session: Session): Promi
   const setAside = task ? [] : await listSetAside(session);
   if (invocation.json) {
     const logs = await Promise.all(
-      (folder ? logsIn(folder) : []).map(async (file) => ({ file, text: await endOf(file) })),
+      (folder ? logsIn(folder) : []).map(async (file) => ({
+        file,
+        text: (await endOfLog(file, JSON_TAIL_BYTES)).text,
+      })),
     );
     return invocation.print({ run: view?.run ?? null, messages, setAside, logs }, () => '');
   }
@@ -78,11 +81,6 @@ function logsIn(folder: string): string[] {
     .filter((name) => name.endsWith('.log'))
     .sort()
     .map((name) => join(folder, name));
-}
-
-async function endOf(file: string): Promise<string> {
-  const start = Math.max(0, statSync(file).size - JSON_TAIL_BYTES);
-  return (await createReadStream(file, { start, encoding: 'utf8' }).toArray()).join('');
 }
 
 function write(text: string): void {

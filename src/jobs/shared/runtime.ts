@@ -22,7 +22,6 @@ export class Runtime {
   readonly bus: Bus;
   readonly plans: Plans;
   readonly roster: Roster;
-  readonly notes: Notes;
   readonly memory: Memory;
   readonly supervisor: Supervisor;
   readonly keys: AgentKeys;
@@ -40,8 +39,7 @@ export class Runtime {
     this.bus = bus;
     this.plans = new Plans(bus.blobs);
     this.roster = session.roster;
-    this.notes = new Notes(bus.store);
-    this.memory = new Memory(this.notes, home);
+    this.memory = new Memory(new Notes(bus.store), home);
     this.supervisor = createSupervisor(join(home.stateDir, 'processes'));
     this.keys = new AgentKeys(session);
     this.env = Object.fromEntries(Object.entries(env).filter(([name]) => !WITHHELD.test(name)));

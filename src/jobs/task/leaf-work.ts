@@ -12,7 +12,7 @@ import { brief, checkAgain } from '../shared/task-checks.js';
 import { checkDelegated } from './delegate/check.js';
 import { runFunction } from './function-worker.js';
 import { readPapers } from './leaf-papers.js';
-import { type Negotiation, negotiateAll } from './negotiate.js';
+import { type Negotiated, negotiateAll } from './negotiate.js';
 import { runAgent, runCommand, type Worked } from './process-workers.js';
 import { runResultLeaf } from './result-leaf/run.js';
 import { type Start, startingFiles } from './starting-files.js';
@@ -47,9 +47,8 @@ export class LeafWork {
     const said = report?.summary || stop.summary;
     const summary = said && clip(said, LONGEST.sentence);
     const needs = order.mayClaim && report ? report.needs.slice(0, MOST_NEEDS) : [];
-    const judged = await negotiateAll(step, needs, summary);
-    const claims = judged.length > 0 ? await this.claimsOf(judged, stop) : undefined;
-    const [dispute] = judged.flatMap((each) => ('question' in each ? each.question : []));
+    const { question: dispute, ...judged } = await negotiateAll(step, needs, summary);
+    const claims = needs.length > 0 ? await this.claimsOf(judged, stop) : undefined;
     const verdict: Stop['verdict'] = stop.verdict ?? (dispute ? { outcome: 'asks', reason: dispute } : undefined);
     const tree = place && stop.evidence.length > 0 ? await place.worktree.record() : null;
     const evidence = stop.evidence.map((item) => ({ ...item, tree }));
@@ -72,15 +71,9 @@ export class LeafWork {
     const { runtime, plan, task, workspace, boundary } = this.step;
     const { base, commit, conflicts: conflicted } = work;
     const { protectedPaths, sharedPaths } = plan.settings;
-    const { evidence } = await judgeChange({
-      repository: await runtime.repository(),
-      base,
-      commit,
-      boundary,
-      protectedPaths,
-      sharedPaths,
-      conflicted,
-    });
+    const repository = await runtime.repository();
+    const change = { repository, base, commit, conflicted };
+    const { evidence } = await judgeChange({ ...change, boundary, protectedPaths, sharedPaths });
     // A refused change is not run: it may have rewritten what judges it, or print the secret that it holds.
     if (evidence.some(({ passed }) => !passed)) return evidence;
     if (task.sideEffect) await this.step.progress.save({ checking: true });
@@ -114,10 +107,9 @@ export class LeafWork {
     return { base, commit, ref, changed: true, conflicts: conflicts.length > 0 ? conflicts : undefined };
   }
 
-  private async claimsOf(judged: Negotiation[], { verdict }: Stop): Promise<Stop['claims']> {
+  private async claimsOf({ paths: gained, refusals }: Negotiated, { verdict }: Stop): Promise<Stop['claims']> {
     const { boundary, runtime } = this.step;
-    const paths = judged.flatMap((each) => ('path' in each && !isInside(boundary, each.path) ? each.path : []));
-    const refusals = judged.flatMap((each) => ('refusal' in each ? each.refusal : []));
+    const paths = gained.filter((path) => !isInside(boundary, path));
     if (!this.place || verdict || this.said?.status !== 'DONE') return { paths, refusals, finished: false };
     const changes = await (await runtime.repository()).changes(
       this.place.start.base,

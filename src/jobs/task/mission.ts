@@ -67,12 +67,9 @@ async function judge(step: TaskStep, head: string, answer: Answer): Promise<Judg
         }),
       };
     // One leaf does the mission as it stands.
-    const claims = await negotiateAll(step, answer.needs, answer.summary);
-    const [question] = claims.flatMap((claim) => ('question' in claim ? claim.question : []));
+    const { paths, refusals, question } = await negotiateAll(step, answer.needs, answer.summary);
     if (question) return { result: stepReport('asks', { reason: question }) };
-    const refusals = claims.flatMap((claim) => ('refusal' in claim ? claim.refusal : []));
-    if (refusals.length > 0) return { problem: bullets(refusals) };
-    return { result: stepReport('passed', { paths: claims.flatMap((claim) => ('path' in claim ? claim.path : [])) }) };
+    return refusals.length > 0 ? { problem: bullets(refusals) } : { result: stepReport('passed', { paths }) };
   }
 
   const reading = readLeaves(step, answer.contract.tasks);

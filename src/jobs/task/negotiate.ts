@@ -5,19 +5,26 @@ import { disputeOver } from '../../machines/steering/question.js';
 import type { TaskStep } from './task-step.js';
 
 /** `question` is for a person: the leader has put the dispute to one, and the task must wait. */
-export type Negotiation = { path: string } | { refusal: string } | { question: string };
+type Negotiation = { path: string } | { refusal: string } | { question: string };
+
+export interface Negotiated {
+  paths: string[];
+  refusals: string[];
+  question?: string;
+}
 
 /** For a report's `needs`. After a dispute no more peers are asked, as the task waits anyway. */
-export async function negotiateAll(step: TaskStep, paths: readonly string[], summary = ''): Promise<Negotiation[]> {
-  const reason =
-    `The task ${step.task.id} must change it. ${clip(step.task.description, LONGEST.excerpt)}\n${summary}`.trim();
-  const results: Negotiation[] = [];
-  for (const path of paths) {
+export async function negotiateAll(step: TaskStep, needs: readonly string[], summary = ''): Promise<Negotiated> {
+  const { id, description } = step.task;
+  const reason = `The task ${id} must change it. ${clip(description, LONGEST.excerpt)}\n${summary}`.trim();
+  const all: Negotiated = { paths: [], refusals: [] };
+  for (const path of needs) {
     const result = await negotiate(step, path, reason);
-    results.push(result);
-    if ('question' in result) break;
+    if ('question' in result) return { ...all, ...result };
+    if ('path' in result) all.paths.push(result.path);
+    else all.refusals.push(result.refusal);
   }
-  return results;
+  return all;
 }
 
 /** Gets a path for a task, from nobody or by agreement with its holder. Only the owner at work may ask a peer. */

@@ -1,15 +1,16 @@
 import type { Job } from '../../actors/job.js';
 import { messageOf } from '../../common/errors.js';
+import { isInside } from '../../contract/paths/boundary.js';
 import { clip, LONGEST } from '../../evidence/caps.js';
 import { needsWorktree } from '../../machines/staffing.js';
 import { type StepOrder, type StepReport, stepReport } from '../../machines/step.js';
 import { logFile } from '../../store/home.js';
+import { taskState } from '../../store/machine-state.js';
 import { cacheDir } from '../../system/cache.js';
 import { requireSpace } from '../../system/disk.js';
 import { JobWorkspace } from '../shared/job-workspace.js';
 import type { Runtime } from '../shared/runtime.js';
 import { runLeaf } from './leaf.js';
-import { claimsOfLeaves } from './leaves-claims.js';
 import { review } from './review.js';
 import { TaskStep } from './task-step.js';
 
@@ -59,4 +60,15 @@ function stopIfDiskIsFull({ session }: Runtime): void {
     session.bus.fail(error);
     throw error;
   }
+}
+
+/** A mission claims, and so locks, what its leaves gained beyond its boundary, before their work is judged as its own. */
+async function claimsOfLeaves({ runtime, order, boundary }: TaskStep): Promise<StepReport | undefined> {
+  if (!order.leaves) return undefined;
+  const leaves = await runtime.plans.get(order.leaves);
+  const gained = await Promise.all(leaves.tasks.map((_, index) => taskState(runtime, leaves, index)));
+  const paths = [...new Set(gained.flatMap((leaf) => leaf?.paths ?? []))].filter(
+    (path) => !order.paths.includes(path) && !isInside(boundary, path),
+  );
+  return paths.length > 0 ? stepReport('needs-paths', { paths, finished: order.skipWork }) : undefined;
 }

@@ -1,10 +1,11 @@
 // What a task's workers changed and printed.
-import { createReadStream, existsSync } from 'node:fs';
-import { readdir, stat } from 'node:fs/promises';
+
+import { existsSync } from 'node:fs';
+import { readdir } from 'node:fs/promises';
 import { basename, join } from 'node:path';
 import { TroupeError } from '../../common/errors.js';
 import { taskNamed } from '../../common/task-named.js';
-import { logFolder } from '../../store/home.js';
+import { endOfLog, logFolder } from '../../store/home.js';
 import type { RunView, TaskView } from '../../views/run-view.js';
 import type { Hosting } from '../hosting.js';
 import { checkOptions } from '../options.js';
@@ -52,7 +53,11 @@ export async function taskOutput(hosting: Hosting, id: string, options: TaskOpti
   const task = taskIn(view, id, options.mission);
   const folder = logFolder(hosting.session.home, view.run, task.mission ?? task.id);
   const names = existsSync(folder) ? (await readdir(folder)).filter((name) => name.endsWith('.log')) : [];
-  return Promise.all(names.sort().map((name) => endOf(join(folder, name))));
+  return Promise.all(
+    names
+      .sort()
+      .map(async (name) => ({ name: basename(name, '.log'), ...(await endOfLog(join(folder, name), LOG_BYTES)) })),
+  );
 }
 
 /** Where several plans of a mission have a leaf of this id, the latest. */
@@ -63,10 +68,4 @@ export function taskIn(view: RunView, id: string, mission?: string): TaskView {
       .filter((leaf) => leaf.mission === mission)
       .reverse();
   return taskNamed(mission === undefined ? view.tasks : leaves(), id);
-}
-
-async function endOf(file: string): Promise<TaskLog> {
-  const start = Math.max(0, (await stat(file)).size - LOG_BYTES);
-  const text = (await createReadStream(file, { start, encoding: 'utf8' }).toArray()).join('');
-  return { name: basename(file, '.log'), text, cut: start > 0 };
 }

@@ -1,10 +1,10 @@
 // A person's word is for the thing that they read, and for nothing that has taken its place.
 import { expect, test } from 'vitest';
 import type { Team } from '../../../src/index.js';
+import { plan, planned, task } from '../../jobs/planning/planner.js';
 import { checks } from '../../scenarios/support.js';
 import { commandAgent } from '../../support/command-agent.js';
 import { world, writes } from '../../support/world.js';
-import { plan, planned, task } from '../goals/planner.js';
 
 const outdated = { code: 'outdated' };
 const solo = { solo: true };

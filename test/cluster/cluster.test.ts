@@ -4,12 +4,12 @@ import { join } from 'node:path';
 import getPort, { portNumbers } from 'get-port';
 import { expect, test, vi } from 'vitest';
 import { assign, createMachine } from 'xstate';
-import { CURRENT_SERVER } from '../../../chaos/binaries.js';
-import { eventually } from '../../../chaos/eventually.js';
-import { needs, succeeds } from '../../support/needs.js';
-import { scratch } from '../../support/scratch.js';
-import { startServer } from '../../support/shared-server.js';
-import { world } from '../../support/world.js';
+import { CURRENT_SERVER } from '../../chaos/binaries.js';
+import { eventually } from '../../chaos/eventually.js';
+import { needs, succeeds } from '../support/needs.js';
+import { scratch } from '../support/scratch.js';
+import { startServer } from '../support/shared-server.js';
+import { world } from '../support/world.js';
 
 const soon = (check) => vi.waitFor(check, { timeout: 100_000, interval: 200 });
 const tally = createMachine({

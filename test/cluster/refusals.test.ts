@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
-import { Link } from '../../../chaos/link.js';
-import { sharedServer, startServer } from '../../support/shared-server.js';
-import { world } from '../../support/world.js';
+import { Link } from '../../chaos/link.js';
+import { sharedServer, startServer } from '../support/shared-server.js';
+import { world } from '../support/world.js';
 
 test('a host that cannot serve says why in one line, and exits with 2', async ({ onTestFinished }) => {
   const [guarded, plain, deaf] = await Promise.all([

@@ -1,8 +1,8 @@
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { callTool } from '../../../src/agents/tools/call-tool.js';
-import { reportTool } from '../../../src/jobs/shared/tools/report.js';
-import { scratch } from '../../support/scratch.js';
+import { callTool } from '../../../../src/agents/tools/call-tool.js';
+import { reportTool } from '../../../../src/jobs/shared/tools/report.js';
+import { scratch } from '../../../support/scratch.js';
 
 test.each([
   ['review', { verdict: 'pass' }],

@@ -2,11 +2,11 @@ import { randomBytes } from 'node:crypto';
 import { chmodSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test, vi } from 'vitest';
-import { gate } from '../../support/gate.js';
-import { commitAll, git } from '../../support/repository.js';
-import { writeFiles } from '../../support/scratch.js';
-import { cloneOf, managerOf, sharedServer } from '../../support/shared-server.js';
-import { states, world, writes } from '../../support/world.js';
+import { gate } from '../support/gate.js';
+import { commitAll, git } from '../support/repository.js';
+import { writeFiles } from '../support/scratch.js';
+import { cloneOf, managerOf, sharedServer } from '../support/shared-server.js';
+import { states, world, writes } from '../support/world.js';
 
 vi.setConfig({ testTimeout: 400_000 });
 const soon = (check) => vi.waitFor(check, { timeout: 300_000, interval: 500 });

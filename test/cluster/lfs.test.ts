@@ -1,10 +1,10 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { needs, succeeds } from '../../support/needs.js';
-import { git } from '../../support/repository.js';
-import { cloneOf, sharedServer } from '../../support/shared-server.js';
-import { world, writes } from '../../support/world.js';
+import { needs, succeeds } from '../support/needs.js';
+import { git } from '../support/repository.js';
+import { cloneOf, sharedServer } from '../support/shared-server.js';
+import { world, writes } from '../support/world.js';
 
 test('LFS content that stayed on another host is named, and `apply` changes nothing without it', async (context) => {
   needs('git-lfs', succeeds('git', 'lfs', 'version'), context);

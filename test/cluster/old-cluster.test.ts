@@ -1,14 +1,14 @@
 import { existsSync } from 'node:fs';
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { CURRENT_SERVER } from '../../../chaos/binaries.js';
-import { Stage } from '../../../chaos/stage.js';
-import { Link } from '../../../src/bus/link.js';
-import { isAtLeast, OLDEST_IN_CLUSTER, versionOf } from '../../../src/bus/server/version.js';
-import { traces } from '../../scenarios/support.js';
-import { needs, slowTest } from '../../support/needs.js';
-import { writeFiles } from '../../support/scratch.js';
-import { sharedServer, startServer } from '../../support/shared-server.js';
-import { world, writes } from '../../support/world.js';
+import { CURRENT_SERVER } from '../../chaos/binaries.js';
+import { Stage } from '../../chaos/stage.js';
+import { Link } from '../../src/bus/link.js';
+import { isAtLeast, OLDEST_IN_CLUSTER, versionOf } from '../../src/bus/server/version.js';
+import { traces } from '../scenarios/support.js';
+import { needs, slowTest } from '../support/needs.js';
+import { writeFiles } from '../support/scratch.js';
+import { sharedServer, startServer } from '../support/shared-server.js';
+import { world, writes } from '../support/world.js';
 
 const server = process.env.TROUPE_TEST_SERVER;
 const version = await versionOf(server);

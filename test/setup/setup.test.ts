@@ -1,11 +1,11 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { readSettings } from '../../../src/contract/settings.js';
-import { describeLayout, proposeMembers } from '../../../src/setup/layout.js';
-import { projectCommands } from '../../../src/setup/project-commands.js';
-import { scratch } from '../../support/scratch.js';
-import { world } from '../../support/world.js';
+import { readSettings } from '../../src/contract/settings.js';
+import { describeLayout, proposeMembers } from '../../src/setup/layout.js';
+import { projectCommands } from '../../src/setup/project-commands.js';
+import { scratch } from '../support/scratch.js';
+import { world } from '../support/world.js';
 
 const manifest = (fields: object) => ({ 'package.json': `\ufeff${JSON.stringify(fields)}` });
 
