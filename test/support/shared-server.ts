@@ -2,6 +2,7 @@ import { join } from 'node:path';
 import { connect } from 'nats';
 import { onTestFinished } from 'vitest';
 import { Program } from '../../chaos/program.js';
+import { tally } from '../fixtures/tally.js';
 import { git } from './repository.js';
 import { scratch } from './scratch.js';
 import { worldIn } from './world.js';
@@ -29,4 +30,12 @@ export function cloneOf(dir: string) {
   const clone = scratch();
   git(clone, 'clone', '--quiet', '--no-local', dir, '.');
   return worldIn(clone);
+}
+
+/** The team "shop" on a server of its own, with a way to open it again and a client for its streams. */
+export async function sharedTeam() {
+  const { url } = await sharedServer();
+  const here = worldIn(scratch());
+  const open = () => here.team({ name: 'shop', nats: url, machines: { tally } });
+  return { here, open, manager: await managerOf(url) };
 }

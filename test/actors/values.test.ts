@@ -1,0 +1,70 @@
+import { expect, test } from 'vitest';
+import { assign, createMachine, fromPromise } from 'xstate';
+import { tell } from '../../src/index.js';
+import { scratch } from '../support/scratch.js';
+import { worldIn } from '../support/world.js';
+
+class Price {
+  cents = 1;
+}
+const lossy = {
+  Infinity: Infinity,
+  NaN: Number.NaN,
+  'an Error': new Error('lost'),
+  'a Price': new Price(),
+  'a Map': new Map([[1, 2]]),
+  'a Date': new Date(0),
+  'a function': () => 1,
+};
+
+test('what JSON would change is refused by name, in a state, in `tell` and in `send`', async () => {
+  const keeper = createMachine({
+    context: { kept: null },
+    on: {
+      keep: { actions: assign({ kept: ({ event }) => ({ deep: [lossy[event.what]] }) }) },
+      pass: { actions: tell('m', ({ event }) => ({ type: 'keep', sent: lossy[event.what] })) },
+    },
+  });
+  const team = await worldIn(scratch()).team({ machines: { keeper } });
+  await team.spawnMember({ name: 'm', machine: 'keeper' });
+  for (const [what, sent] of Object.entries(lossy)) {
+    await expect(team.send('m', { type: 'keep', sent })).rejects.toThrow(`"sent" in the "keep" message is ${what},`);
+    for (const type of ['keep', 'pass']) await team.send('m', { type, what });
+  }
+  await team.idle();
+  expect((await team.setAside()).map(({ reason }) => reason)).toEqual(
+    Object.keys(lossy).flatMap((what) => [
+      expect.stringContaining(`in its state is ${what},`),
+      expect.stringContaining(`"sent" in its message to m is ${what},`),
+    ]),
+  );
+  expect((await team.snapshot('m')).context).toEqual({ kept: null });
+});
+
+test.each(['throw', 'lose'])('messages that piled up before one that fails (%s) act once', async (type) => {
+  const acts = [];
+  const worker = createMachine({
+    context: {},
+    initial: 'idle',
+    on: {
+      note: { actions: () => acts.push('action') },
+      throw: { target: '.idle', actions: () => JSON.parse('{') },
+      lose: { target: '.idle', actions: assign({ least: Infinity }) },
+    },
+    states: {
+      idle: { on: { go: 'working' } },
+      working: { invoke: { src: fromPromise(() => new Promise(() => acts.push('promise'))) } },
+    },
+  });
+  const team = await worldIn(scratch()).team({ machines: { worker } });
+  await team.spawnMember({ name: 'm', machine: 'worker' });
+  await team.pause('m');
+  for (const each of ['note', 'go', type]) await team.send('m', { type: each });
+  await team.unpause('m');
+  await team.idle();
+  await team.send('m', { type });
+  await team.idle();
+  expect(acts).toEqual(['action', 'promise']);
+  expect(await team.setAside()).toHaveLength(2);
+  expect(await team.snapshot('m')).toMatchObject({ status: 'awake', value: 'working' });
+});
