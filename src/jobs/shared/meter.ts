@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { type Job, wasCancelled } from '../../actors/job.js';
 import { TroupeError } from '../../common/errors.js';
 import { addUsage, noUsage, type Usage, usageSchema } from '../../common/usage.js';
-import { budgetSchema, type Settings } from '../../contract/model.js';
+import type { Settings } from '../../contract/model.js';
 import { type Account, isExhausted, shortfall } from '../../machines/budget.js';
 import type { Plan } from '../../machines/plan.js';
 import { spendingState } from '../../store/machine-state.js';
@@ -28,12 +28,6 @@ export class JobProgress<T extends object> {
 
 /** The least that a job which calls an agent stores. */
 export const spendingSchema = z.object({ usage: usageSchema.default(noUsage) });
-
-const _ledgerSchema = z.object({
-  budget: budgetSchema,
-  spent: usageSchema,
-  slots: z.array(z.object({ usage: usageSchema })),
-});
 
 /**
  * Adds up what one job spends on agents, over all its calls and hosts, and holds it to a budget. Where a machine keeps
