@@ -5,6 +5,7 @@ import { type Envelope, encodeMail } from './envelope.js';
 import { jetStream } from './jetstream.js';
 import { Link, type LinkOptions } from './link.js';
 import { provision } from './provision.js';
+import type { ServerFolder } from './server/folder.js';
 import { Services } from './services.js';
 import { Store } from './store.js';
 import { type Encoded, type Streams, scan } from './streams.js';
@@ -15,6 +16,8 @@ export interface BusOptions extends LinkOptions {
   team: string;
   /** Copies of a new team's streams. The default is three on a cluster. */
   replicas?: number;
+  /** Where the server keeps its files, if it is Troupe's own. */
+  folder?: ServerFolder;
 }
 
 /** What a bus stands on: a real server, or a simulated one. */
@@ -68,7 +71,7 @@ export class Bus {
     setMaxListeners(0, link.signal);
     try {
       const subjects = new Subjects(options.team);
-      await provision(link, subjects, options.replicas ?? (link.clustered ? 3 : 1));
+      await provision(link, subjects, options);
       const flaw = await link.clusterFlaw();
       if (flaw) options.notify(`warning: ${flaw} Until then each side effect waits for \`troupe approve\`.`);
       const [blobs, services] = [new Blobs(link, subjects.storage('blobs')), new Services(link, subjects)];

@@ -27,6 +27,7 @@ const TRANSIENT_CODES = new Set(['TIMEOUT', '503', 'DISCONNECT', '408', '429']);
 export const WRITE_UNDER_WAY = 10164;
 // Current servers allow a stream 1,000 by default. Each scan is one for a moment.
 const TOO_MANY_CONSUMERS = 10026;
+export const STREAM_NOT_FOUND = 10059;
 const ACCOUNT_FULL = 10002;
 // The server could not write, or may not write more.
 const STORAGE_ERRORS = new Set([ACCOUNT_FULL, 10023, 10028, 10047, 10077]);
@@ -38,6 +39,8 @@ export class Link {
   readonly requests: Requests;
   /** Aborts when the link is closed, or lost for good; the reason is then a TroupeError. */
   readonly signal: AbortSignal;
+  /** Called when a stream seems to be missing, to end the link if it is. Until it is set, that is the caller's error. */
+  onMissingStream: (() => void) | undefined;
   private readonly ending = new AbortController();
   private readonly gapListeners = new Set<() => void>();
   private waiting = false;
@@ -135,6 +138,10 @@ export class Link {
       this.fail(new TroupeError('storage', `NATS cannot store the team's state (${describe(error)}). ${advice}.`));
       this.signal.throwIfAborted();
     }
+    // Nobody answers a write to a stream that is gone, nor to one whose server is only starting.
+    const isUnanswered = code === STREAM_NOT_FOUND || codeOf(error) === '503';
+    if (isUnanswered) this.onMissingStream?.();
+    if (code === STREAM_NOT_FOUND && this.onMissingStream) return;
     if (code === WRITE_UNDER_WAY || code === TOO_MANY_CONSUMERS) return;
     if (!TRANSIENT_CODES.has(codeOf(error) ?? '')) throw error;
     try {

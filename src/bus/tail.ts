@@ -1,5 +1,5 @@
 import { AckPolicy, ConsumerEvents, type ConsumerMessages, DeliverPolicy, type JsMsg, nanos, nuid } from 'nats';
-import type { Link } from './link.js';
+import { apiErrorOf, type Link, STREAM_NOT_FOUND } from './link.js';
 
 export interface Entry {
   /** Its place in the stream. */
@@ -142,5 +142,12 @@ export async function placeAt(link: Link, stream: string, time: Date): Promise<n
 }
 
 function ignoreLostConsumer(error: unknown): void {
-  if (!(error instanceof Error && error.message === 'consumer not found')) throw error;
+  if (
+    !(
+      error instanceof Error &&
+      /^(consumer|stream) not found$/.test(error.message) &&
+      apiErrorOf(error) !== STREAM_NOT_FOUND
+    )
+  )
+    throw error;
 }

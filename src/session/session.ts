@@ -49,7 +49,7 @@ export async function openSession(options: SessionOptions): Promise<Session> {
   const local = url ? undefined : await joinLocalServer(home.stateDir, { notify });
   try {
     const link = local
-      ? { ...localLink(local), diagnose: () => requireSpace(home.stateDir) }
+      ? { ...localLink(local), folder: local.folder, diagnose: () => requireSpace(home.stateDir) }
       : { url: url ?? '', env, replicas };
     const bus = await Bus.open({ ...link, team: name, notify });
     const sharedFiles = await makeReady(bus, home, notify, local !== undefined);

@@ -11,6 +11,7 @@ import {
 } from 'node:fs';
 import { basename, join, resolve } from 'node:path';
 import { z } from 'zod';
+import { ServerFolder } from '../bus/server/folder.js';
 import { decodeStored, encodeStored, FORMAT } from '../bus/stored.js';
 import { codeOf, TroupeError } from '../common/errors.js';
 import { jsonOf } from '../common/json.js';
@@ -91,7 +92,7 @@ function nameIn(file: string, stateDir: string): string {
     const message = [
       `${file} is damaged. It holds only the team's name, so write ${encodeStored({ name: 'NAME' })} into it.`,
       "The name is the one that the repository's folder had at first; if that is the same today, just delete the file.",
-      `The team's streams bear it, as troupe_NAME_state: look in ${join(stateDir, 'nats/jetstream/$G/streams')}, or on a server of your own run \`nats stream ls --all\`.`,
+      `The team's streams bear it, as troupe_NAME_state: look in ${new ServerFolder(stateDir).streams}, or on a server of your own run \`nats stream ls --all\`.`,
     ];
     throw new TroupeError('damaged-record', message.join(' '), { cause: error });
   }

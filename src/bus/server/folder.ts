@@ -24,6 +24,9 @@ export class ServerFolder {
   readonly lock: string;
   readonly config: string;
   readonly log: string;
+  /** All that the server stores, and in that the folder of each stream's folder. */
+  readonly store: string;
+  readonly streams: string;
   readonly #record: string;
 
   constructor(stateDir: string) {
@@ -31,6 +34,8 @@ export class ServerFolder {
     this.lock = join(this.path, 'lock');
     this.config = join(this.path, 'nats.conf');
     this.log = join(this.path, 'server.log');
+    this.store = join(this.path, 'jetstream');
+    this.streams = join(this.store, '$G', 'streams');
     this.#record = join(this.path, 'server.json');
   }
 

@@ -9,6 +9,7 @@ export interface ServerAddress {
 
 export interface LocalServer extends ServerAddress {
   version: string;
+  folder: ServerFolder;
   /** The last to leave stops the server, and waits for it to end. Leaving twice does no harm. */
   leave(): Promise<void>;
   /** Starts the server again if it has died, with the same secret and if possible the same port. */
@@ -20,11 +21,13 @@ export async function joinLocalServer(
   dir: string,
   options: { notify?: (text: string) => void } = {},
 ): Promise<LocalServer> {
-  const user = new ServerUser(new ServerFolder(resolve(dir)), options.notify);
+  const folder = new ServerFolder(resolve(dir));
+  const user = new ServerUser(folder, options.notify);
   const joined = await user.join();
   const local: LocalServer = {
     ...addressOf(joined),
     version: joined.version,
+    folder,
     leave: () => user.leave(),
     async revive() {
       const revived = await user.revive();

@@ -8,6 +8,7 @@ import { folderGone } from '../../system/folders.js';
 import { isAlive, newClaim, type ProcessIdentity } from '../../system/identity.js';
 import { tryLock, withLock } from '../../system/lock.js';
 import { findServer } from './binary.js';
+import { checkBlocks } from './blocks.js';
 import type { ReadyServer, ServerFolder } from './folder.js';
 import { launchServer } from './launch.js';
 import { killServer, stopServer, stopServerNow } from './stop.js';
@@ -100,6 +101,7 @@ export class ServerUser {
     // If it lives, its starter died early or its folder has moved. A gentle stop may write to the old place.
     if (recorded) killServer(recorded.server);
     else if (!this.#last || isAlive(this.#last.server)) this.folder.requireNoStray();
+    checkBlocks(this.folder, this.notify);
     return launchServer(
       this.folder,
       await findServer(this.notify),
