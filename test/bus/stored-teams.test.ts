@@ -60,8 +60,7 @@ describe.each(storedFormats())('format %i', (format) => {
     expect(new Set([...actors, ...jobs].map(({ record }) => record.format))).toEqual(new Set([format]));
   });
 
-  // Format 1's own code cannot retry a run that it broke.
-  for (const stored of teams.filter(({ name }) => FORMAT > 1 || !name.startsWith('broken'))) {
+  for (const stored of teams) {
     for (const { writes, refs, end, adds, quick } of stored.cuts) {
       (quick ? test : slowTest)(`${stored.name} goes on after ${writes} writes (${adds.join('; ')})`, async () => {
         const { here, nats } = await load({ ...stored, writes: stored.writes.slice(0, writes) }, refs);
