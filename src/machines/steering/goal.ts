@@ -14,10 +14,14 @@ export interface ForGoal {
   mail?: GoalMail;
 }
 
-export function forGoal(goal: GoalStanding, { run, state }: Standing, act: Act): ForGoal {
+export function forGoal(goal: GoalStanding, view: Standing, act: Act): ForGoal {
+  const { run, state } = view;
   if (goal.state === 'approved' || (goal.amends && !isOpen(goal))) return { notices: [] };
   const { verb, task, budget, concurrency } = act;
   const mail = task === undefined ? mailFor(goal, act) : undefined;
+  // To reject a red base is to cancel the run, and so its amendment.
+  if (!mail && verb === 'reject' && task === undefined && goal.amends && frees(act, 'run', view))
+    return { notices: [{ type: 'goal.cancel', reason: `${act.who} cancelled it.` }] };
   if (goal.amends && (!mail || verb === 'retry')) return { notices: [] };
   if (!mail) {
     if (act.waitId !== undefined) throw outdated();

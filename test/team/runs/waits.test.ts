@@ -86,3 +86,10 @@ test('a decision on a red check is not taken for the check that replaced it', as
   const now = await team.status();
   expect((await team.reject(undefined, { waitId: now.waitId })).status).toBe('cancelled');
 });
+
+test('to reject a red base also ends an amendment that is being planned', async () => {
+  const team = await planned([], { before: `sh('sleep 600');` }).team();
+  await team.run({ ...checks('test -e two'), tasks: [writes('a')] }, solo);
+  await team.amend('Write b too.', { wait: false });
+  expect(await team.reject()).toMatchObject({ status: 'cancelled', goal: { state: 'cancelled' } });
+});
