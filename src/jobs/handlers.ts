@@ -14,34 +14,46 @@ import type { Runtime } from './shared/runtime.js';
 
 type Work<Input> = (runtime: Runtime, job: Job<Input>) => Promise<object>;
 
-/** The jobs that Troupe's machines ask for. Each is loaded when first asked for: a team of plain machines needs none. */
-export function createJobHandlers(runtime: Runtime, abilities: Abilities, slots: number): JobHandlers {
-  const handler =
-    <Input>(schema: z.ZodType<Input>, load: () => Promise<Work<Input>>): JobHandler =>
-    async (job) => {
-      const input = schema.parse(migrate(`job ${job.type}`, job.input, job.formats.input));
+function kind<Input>(
+  order: z.ZodType<Input>,
+  load: () => Promise<Work<Input>>,
+): { order: z.ZodType; run: Work<unknown> } {
+  return {
+    order,
+    async run(runtime, job) {
+      const input = order.parse(migrate(`job ${job.type}`, job.input, job.formats.input));
       const progress = migrate(`progress ${job.type}`, job.progress, job.formats.progress);
       // Work that lost its repository has no outcome: the host stops before it can store one.
       return (await load())(runtime, { ...job, input, progress }).finally(checkFolders);
-    };
+    },
+  };
+}
 
+/** The jobs that Troupe's machines ask for. Each is loaded when first asked for: a team of plain machines needs none. */
+export const jobKinds = {
+  draft: kind(draftOrderSchema, async () => (await import('./planning/draft.js')).draft),
+  launch: kind(launchOrderSchema, async () => (await import('./planning/start-approved.js')).startApproved),
+  prepare: kind(prepareOrderSchema, async () => (await import('./landing/prepare.js')).prepare),
+  clock: kind(z.object({ ms: z.number() }), async () => (await import('./planning/map-clock.js')).clock),
+  step: kind(stepOrderSchema, async () => (await import('./task/step.js')).runStep),
+  merge: kind(queueOrders.merge, async () => (await import('./landing/merge.js')).merge),
+  publish: kind(queueOrders.publish, async () => (await import('./landing/merge.js')).publish),
+  integrate: kind(queueOrders.integrate, async () => (await import('./landing/integrate.js')).integrate),
+  update: kind(queueOrders.update, async () => (await import('./landing/update.js')).update),
+  shelve: kind(shelveOrderSchema, async () => (await import('./member/think.js')).shelve),
+  think: kind(thinkOrderSchema, async () => (await import('./member/think.js')).think),
+  move: kind(moveOrderSchema, async () => (await import('./member/move.js')).move),
+};
+
+export function createJobHandlers(runtime: Runtime, abilities: Abilities, slots: number): JobHandlers {
+  const handlers = Object.entries(jobKinds).map(([type, { run }]): [string, JobHandler] => [
+    type,
+    (job) => run(runtime, job),
+  ]);
   return {
     slots,
     offers: (demand, hasRival) => abilities.offers(demand, hasRival),
     onChange: (listener) => abilities.onChange(listener),
-    handlers: {
-      draft: handler(draftOrderSchema, async () => (await import('./planning/draft.js')).draft),
-      launch: handler(launchOrderSchema, async () => (await import('./planning/start-approved.js')).startApproved),
-      prepare: handler(prepareOrderSchema, async () => (await import('./landing/prepare.js')).prepare),
-      clock: handler(z.object({ ms: z.number() }), async () => (await import('./planning/map-clock.js')).clock),
-      step: handler(stepOrderSchema, async () => (await import('./task/step.js')).runStep),
-      merge: handler(queueOrders.merge, async () => (await import('./landing/merge.js')).merge),
-      publish: handler(queueOrders.publish, async () => (await import('./landing/merge.js')).publish),
-      integrate: handler(queueOrders.integrate, async () => (await import('./landing/integrate.js')).integrate),
-      update: handler(queueOrders.update, async () => (await import('./landing/update.js')).update),
-      shelve: handler(shelveOrderSchema, async () => (await import('./member/think.js')).shelve),
-      think: handler(thinkOrderSchema, async () => (await import('./member/think.js')).think),
-      move: handler(moveOrderSchema, async () => (await import('./member/move.js')).move),
-    },
+    handlers: Object.fromEntries(handlers),
   };
 }

@@ -5,18 +5,22 @@ import { TroupeError } from '../common/errors.js';
 import { didYouMean } from '../common/nearest.js';
 import { memberSchema } from '../contract/model.js';
 import { afterMoves, type Moves } from '../contract/paths/holders.js';
+import { migrating } from '../machines/migrations/migrate.js';
 
 export const BUILT_IN_MEMBER = 'member';
 /** The "machine" of a member that is a program of its own, and reads its inbox itself. */
 export const OUTSIDE_MEMBER = 'troupe.outside';
 
-export const rosterEntrySchema = memberSchema.extend({
-  machine: z.string(),
-  /** What its machine starts with. */
-  input: z.unknown().optional(),
-  gained: z.array(z.string()).optional(),
-  ceded: z.array(z.string()).optional(),
-});
+export const rosterEntrySchema = migrating(
+  'member',
+  memberSchema.extend({
+    machine: z.string(),
+    /** What its machine starts with. */
+    input: z.unknown().optional(),
+    gained: z.array(z.string()).optional(),
+    ceded: z.array(z.string()).optional(),
+  }),
+);
 export type RosterEntry = z.infer<typeof rosterEntrySchema>;
 
 const ROSTER = 'roster.*';

@@ -23,7 +23,7 @@ import type { Runtime } from '../shared/runtime.js';
 
 const EXCERPT = 1000;
 
-const progressSchema = spendingSchema.extend({
+export const progressSchema = spendingSchema.extend({
   dispatched: z.record(z.string(), z.string()).default({}),
   /** Stored before the letter is removed, so that a crash between the two loses neither. */
   thought: thoughtSchema.optional(),

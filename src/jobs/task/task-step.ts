@@ -19,7 +19,7 @@ import type { Runtime } from '../shared/runtime.js';
 import { Speaker } from '../shared/speaker.js';
 import type { WorkerFacts } from '../shared/worker-setup.js';
 
-const progressSchema = spendingSchema.extend({
+export const progressSchema = spendingSchema.extend({
   /** How many times its worker was started. */
   starts: z.number().default(0),
   checking: z.boolean().optional(),

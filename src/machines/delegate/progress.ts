@@ -2,6 +2,7 @@
 import { z } from 'zod';
 import type { Check } from '../../contract/model.js';
 import type { Delegation } from '../../contract/result-leaf.js';
+import { migrating } from '../migrations/migrate.js';
 import { type Dispatch, dispatchSchema, kinds, moveSchema, type Phase, phases, type Settlement } from './move.js';
 
 const strings = z.array(z.string());
@@ -33,30 +34,33 @@ const gapSchema = z.object({
 });
 export type Gap = z.infer<typeof gapSchema>;
 
-export const progressSchema = z.object({
-  kind: z.enum(kinds).optional(),
-  rounds: z.number(),
-  /** The coordinator's moves, and its steps back to an earlier phase. */
-  moves: z.number(),
-  stepsBack: z.number(),
-  phase: phase.optional(),
-  /** The round that is out. */
-  pending: z.object({ plan: z.string(), phase, dispatches: z.array(dispatchSchema) }).optional(),
-  reports: z.array(reportSchema),
-  gaps: z.array(gapSchema),
-  reproduction: z.object({ command: z.string(), state: z.enum(['named', 'failed', 'refused']) }).optional(),
-  settled: z.array(
-    z.object({ check: z.string(), exitCode: z.number(), output: z.string(), upheld: z.string(), refuted: strings }),
-  ),
-  /** Commands that the whole must pass, by what each checks. */
-  checks: z.record(z.string(), z.string()),
-  /** `search` is set until the module of a fault's instance has been searched for more. */
-  scope: z.object({ only: z.boolean(), files: strings, declined: strings, search: z.string().optional() }),
-  /** A move that waits for a person's consent. */
-  held: z.object({ question: z.string(), files: strings, move: moveSchema }).optional(),
-  /** Set once the coordinator has finished. */
-  answer: z.string().optional(),
-});
+export const progressSchema = migrating(
+  'delegation',
+  z.object({
+    kind: z.enum(kinds).optional(),
+    rounds: z.number(),
+    /** The coordinator's moves, and its steps back to an earlier phase. */
+    moves: z.number(),
+    stepsBack: z.number(),
+    phase: phase.optional(),
+    /** The round that is out. */
+    pending: z.object({ plan: z.string(), phase, dispatches: z.array(dispatchSchema) }).optional(),
+    reports: z.array(reportSchema),
+    gaps: z.array(gapSchema),
+    reproduction: z.object({ command: z.string(), state: z.enum(['named', 'failed', 'refused']) }).optional(),
+    settled: z.array(
+      z.object({ check: z.string(), exitCode: z.number(), output: z.string(), upheld: z.string(), refuted: strings }),
+    ),
+    /** Commands that the whole must pass, by what each checks. */
+    checks: z.record(z.string(), z.string()),
+    /** `search` is set until the module of a fault's instance has been searched for more. */
+    scope: z.object({ only: z.boolean(), files: strings, declined: strings, search: z.string().optional() }),
+    /** A move that waits for a person's consent. */
+    held: z.object({ question: z.string(), files: strings, move: moveSchema }).optional(),
+    /** Set once the coordinator has finished. */
+    answer: z.string().optional(),
+  }),
+);
 export type Progress = z.infer<typeof progressSchema>;
 
 export type Act =

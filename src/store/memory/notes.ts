@@ -3,22 +3,26 @@ import type { Store } from '../../bus/store.js';
 import { token } from '../../bus/subjects.js';
 import { groupBy } from '../../common/group-by.js';
 import { digest } from '../../common/slug.js';
+import { migrating } from '../../machines/migrations/migrate.js';
 
 /** A path, and its blob when the note was made. */
 const fileSchema = z.tuple([z.string(), z.string()]);
 
-export const noteSchema = z.object({
-  id: z.string(),
-  text: z.string(),
-  source: z.string(),
-  commit: z.string().nullable(),
-  /** A person said it. */
-  byPerson: z.boolean().optional(),
-  /** The change that it was learned from: its task as `RUN TASK`, and one of the files that it left. */
-  work: z.object({ task: z.string(), file: fileSchema.optional() }).optional(),
-  /** The files that it is about. */
-  files: z.array(fileSchema).optional(),
-});
+export const noteSchema = migrating(
+  'note',
+  z.object({
+    id: z.string(),
+    text: z.string(),
+    source: z.string(),
+    commit: z.string().nullable(),
+    /** A person said it. */
+    byPerson: z.boolean().optional(),
+    /** The change that it was learned from: its task as `RUN TASK`, and one of the files that it left. */
+    work: z.object({ task: z.string(), file: fileSchema.optional() }).optional(),
+    /** The files that it is about. */
+    files: z.array(fileSchema).optional(),
+  }),
+);
 export type Note = z.infer<typeof noteSchema>;
 
 /** What members know. Each note is a record of its own, so that a member's state stays small. */
