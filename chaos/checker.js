@@ -12,6 +12,12 @@ const rules = {
   'no repeated side effect': noRepeatedSideEffect,
   'within budget': withinBudget,
   'the run ends': runsEnd,
+  'nothing set aside': nothingSetAside,
+  'acts once': actsOnce,
+  'timers ring': timersRing,
+  'cancelled work stops': cancelledWorkStops,
+  'fresh reads': freshReads,
+  'nothing left behind': nothingLeftBehind,
 };
 
 /** The rules that were broken, each as a sentence that starts with the rule's name. */
@@ -53,7 +59,7 @@ function* noStaleAttempt({ mail, branches }) {
   const outcomes = mail.filter(({ id }) => id.startsWith('job.'));
   for (const id of idsThatDiffer(outcomes, ({ body }) => body)) yield `${id} has two outcomes`;
   for (const [run, { commits }] of Object.entries(branches)) {
-    for (const { task, text } of commits) {
+    for (const [task, text] of new Map(landingsIn(commits).map(({ task, text }) => [task, text]))) {
       const fileIn = ({ body }) => body.evidence?.find(({ kind, path }) => kind === 'file' && path === `${task}.txt`);
       const steps = outcomes.filter(({ id, type }) => type === 'step.done' && id.startsWith(`job.${run}.`));
       const ofTask = steps.filter(({ part }) => part === steps.find(fileIn)?.part);
@@ -64,9 +70,15 @@ function* noStaleAttempt({ mail, branches }) {
   }
 }
 
-function* landsOnce({ branches, journal, strays }) {
+/** A task lands once more each time that it is sent back to be mended. */
+function* landsOnce({ branches, journal, mail, strays }) {
   for (const [run, { commits }] of Object.entries(branches)) {
-    for (const task of repeatsIn(commits.map(({ task }) => task))) yield `${task} of ${run} landed twice`;
+    const landed = landingsIn(commits).map(({ task }) => task);
+    for (const task of repeatsIn(landed)) {
+      const part = `task_${run}_${eventsOf(journal, run, 'task.accepted').find((event) => event.task === task)?.index}`;
+      const repairs = new Set(mail.filter((each) => each.type === 'reopen' && each.part === part).map(({ id }) => id));
+      if (landed.filter((other) => other === task).length > 1 + repairs.size) yield `${task} of ${run} landed twice`;
+    }
     for (const { task, commit } of eventsOf(journal, run, 'task.accepted'))
       if (commit && !commits.some((each) => each.commit === commit)) yield `${task} of ${run} is not on its branch`;
   }
@@ -91,8 +103,8 @@ function* noRepeatedSideEffect({ trace }) {
   const credit = new Map();
   for (const [what, run, task] of trace) {
     if (what !== 'effect' && what !== 'asked') continue;
-    const left = (credit.get(run) ?? 1) + (what === 'asked' ? 1 : -1);
-    credit.set(run, left);
+    const left = (credit.get(`${run} ${task}`) ?? 1) + (what === 'asked' ? 1 : -1);
+    credit.set(`${run} ${task}`, left);
     if (left < 0) yield `${task} of ${run} was done again, unasked`;
   }
 }
@@ -125,12 +137,50 @@ function* runsEnd({ branches, journal, trace, crashes }) {
   yield* crashes;
 }
 
+/** Only a message of the type `poison` is meant to be. */
+function* nothingSetAside({ journal }) {
+  for (const { type, body } of journal)
+    if (type === 'mail.set-aside' && !body.excerpt?.includes('"type":"poison"')) yield `for ${body.to}: ${body.reason}`;
+}
+
+/** An action is run again only after a crash or a refused write, and so never in the same instant. */
+function* actsOnce({ trace }) {
+  for (const act of repeatsIn(linesOf(trace, 'acted').map((words) => words.join(' at ')))) yield `${act} ran twice`;
+}
+
+function* timersRing({ trace, taken }) {
+  for (const [timer] of linesOf(trace, 'timer')) if (!taken.clock.includes(timer)) yield `${timer} never rang`;
+}
+
+function* cancelledWorkStops({ trace }) {
+  const stopped = new Set(linesOf(trace, 'stopped').flat());
+  for (const [job] of linesOf(trace, 'cancelled')) if (!stopped.has(job)) yield `${job} goes on`;
+}
+
+function* freshReads({ trace }) {
+  for (const [what, stored, read] of linesOf(trace, 'read'))
+    if (read !== stored) yield `${what} was read as ${read}, and is ${stored}`;
+}
+
+/** `hot` has the keys of the hot state, marks included, once all is over. */
+function* nothingLeftBehind({ hot = [], branches }) {
+  for (const key of hot)
+    if (/^(job|alarm|halt)\./.test(key) || Object.keys(branches).some((run) => key.includes(run)))
+      yield `the hot state still has ${key}`;
+}
+
+/** Not the merges of a person's own branch. */
+function landingsIn(commits) {
+  return commits.filter(({ task }) => task);
+}
+
 function linesOf(trace, kind) {
   return trace.filter(([what]) => what === kind).map((line) => line.slice(1));
 }
 
+/** Not those of a mission's leaves, which land on a ref of their own. */
 function eventsOf(journal, run, kind) {
-  return journal.filter(({ type, body }) => type === kind && body.run === run).map(({ body }) => body);
+  return journal.filter(({ type, body }) => type === kind && body.plan === run).map(({ body }) => body);
 }
 
 function repeatsIn(items) {

@@ -2,7 +2,9 @@
 import { z } from 'zod';
 import type { Bus } from '../bus/bus.js';
 import type { Envelope } from '../bus/envelope.js';
+import type { Tail } from '../bus/tail.js';
 import { type Identity, identitySchema, keyOf } from './identity.js';
+import { wake } from './mail.js';
 import type { Registry } from './registry.js';
 import type { Sender } from './sender.js';
 
@@ -15,27 +17,40 @@ export async function listHalts(bus: Bus): Promise<z.infer<typeof haltSchema>[]>
 
 /** Keeps the list of halted machines for the router, and says when one halts or goes on. */
 export class Halts {
-  private readonly known: Promise<Set<string>>;
+  private readonly known = new Set<string>();
+  private readonly watching: Tail;
 
   constructor(
     private readonly bus: Bus,
     private readonly sender: Sender,
     private readonly registry: Registry,
   ) {
-    this.known = listHalts(bus).then((halts) => new Set(halts.map(({ identity }) => keyOf(identity))));
-    this.known.catch(() => {});
+    // Another router's word may be out of date, however late it comes. A turn shows whether it still holds.
+    this.watching = bus.store.watch('halt.>', haltSchema, (key, halt) => {
+      if (!halt || this.known.has(key)) return;
+      this.known.add(key);
+      wake(bus, [halt.value]).catch((error: unknown) => bus.fail(error));
+    });
   }
 
   async begin(identity: Identity, why: string, at: Envelope): Promise<void> {
     const cause = why.length > LONGEST_CAUSE ? `${why.slice(0, LONGEST_CAUSE)}…` : why;
-    (await this.known).add(keyOf(identity));
-    await this.bus.store.put(`halt.${keyOf(identity)}`, { identity, cause });
+    this.known.add(haltKey(identity));
+    await this.bus.store.put(haltKey(identity), { identity, cause });
     await this.sender.perform(identity, ...(await this.registry.reportHalt(identity, { cause, at })));
   }
 
   async end(identity: Identity): Promise<void> {
-    if (!(await this.known).delete(keyOf(identity))) return;
+    if (!this.known.delete(haltKey(identity))) return;
     await this.sender.perform(identity, ...(await this.registry.reportHalt(identity)));
-    await this.bus.store.remove(`halt.${keyOf(identity)}`);
+    await this.bus.store.remove(haltKey(identity));
   }
+
+  stop(): void {
+    this.watching.stop();
+  }
+}
+
+function haltKey(identity: Identity): string {
+  return `halt.${keyOf(identity)}`;
 }

@@ -1,10 +1,12 @@
 import { z } from 'zod';
 import type { Bus } from '../bus/bus.js';
-import type { Found } from '../bus/store.js';
+import { type Found, NOTHING } from '../bus/store.js';
+import { unlessDamaged } from '../bus/stored.js';
 import { sleep } from '../common/clock.js';
 import { codeOf, messageOf } from '../common/errors.js';
 import { Alarms } from './alarms.js';
 import { Halts } from './halts.js';
+import { wake } from './mail.js';
 import type { Peers } from './peers.js';
 import type { Placement } from './placement.js';
 import type { Registry } from './registry.js';
@@ -38,7 +40,10 @@ export async function askRouter(bus: Bus, request: RouterRequest): Promise<void>
 
 /** Resolves with whether it was done within a second or so. */
 export async function askRouterOnce(bus: Bus, request: RouterRequest): Promise<boolean> {
-  const host = (await bus.store.get(LEASE_KEY, leaseSchema))?.value.host;
+  const lease = await bus.store.find(LEASE_KEY, leaseSchema).catch(unlessDamaged);
+  // Mail makes the router store its progress, and so mend the lease.
+  if (!lease) await wake(bus, [{ identity: { address: 'leader' } }]);
+  const host = lease?.value?.host;
   const reply = host && (await bus.services.ask(`${host}.router`, request, replySchema, PATIENCE_MS * 3));
   return reply && 'answer' in reply ? reply.answer.done : sleep(bus.clock, 50).then(() => false);
 }
@@ -60,6 +65,7 @@ export async function readLease(bus: Bus): Promise<Found<Lease>> {
 interface Term {
   router: Router;
   alarms: Alarms;
+  halts: Halts;
   lease: Found<Lease>;
   stopServing(): void;
 }
@@ -125,6 +131,7 @@ export class Routing {
       lease: { value, revision },
       router: new Router({ bus, placement, sender, halts, onProgress: () => this.noteProgress() }, value),
       alarms: new Alarms(bus),
+      halts,
       stopServing: bus.services.serve(`${id}.router`, requestSchema, (request) => this.answer(term, request)),
     };
     this.term = term;
@@ -139,6 +146,7 @@ export class Routing {
     this.soon.clear();
     term?.stopServing();
     term?.alarms.stop();
+    term?.halts.stop();
     await term?.router.close();
   }
 
@@ -170,7 +178,8 @@ export class Routing {
   private async save(term: Term): Promise<boolean> {
     const value = { ...term.router.progress, host: this.peers.self.id };
     const renew = (lease: Lease | undefined): Lease | undefined => (lease?.host === value.host ? value : undefined);
-    term.lease = await this.bus.store.revise(LEASE_KEY, leaseSchema, renew, term.lease);
+    term.lease =
+      (await this.bus.store.revise(LEASE_KEY, leaseSchema, renew, term.lease).catch(unlessDamaged)) ?? NOTHING;
     if (term.lease.value !== value) return false;
     await this.trim(value);
     return true;

@@ -1,6 +1,8 @@
 // What the host that routes the mail does to keep the log and the hot state sound and small.
 import type { Bus } from '../bus/bus.js';
+import { wake } from './mail.js';
 import { presenceSchema } from './peers.js';
+import { recordSchema } from './record.js';
 import type { Progress } from './router.js';
 
 export const MAIL_RETENTION_MS = 30 * 24 * 3600 * 1000;
@@ -36,6 +38,15 @@ export async function trim(bus: Bus, { floor, parked }: Progress): Promise<void>
   for (const inbox of inboxes) await bus.purgeMail(waiting.get(inbox) ?? old, inbox);
   for (const [key, { buriedAt = Infinity }] of await bus.store.list('host.*', presenceSchema))
     if (buriedAt < before) await bus.store.remove(key);
+  // A host that stalled, wrote and died leaves a record that no mail will come for. A turn clears it away.
+  const records = await bus.store.list(
+    'actor.>',
+    recordSchema.pick({ identity: true, unfenced: true, finished: true }),
+  );
+  await wake(
+    bus,
+    [...records.values()].filter(({ unfenced, finished }) => unfenced || finished),
+  );
 }
 
 /** If the log is older than the state, its places are being used again. Reading then goes on where the new mail starts. */

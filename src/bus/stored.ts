@@ -1,5 +1,5 @@
 import type { z } from 'zod';
-import { faultsOf, TroupeError } from '../common/errors.js';
+import { codeOf, faultsOf, TroupeError } from '../common/errors.js';
 import { jsonOf } from '../common/json.js';
 
 /** The version of everything that Troupe stores. `src/machines/migrations` has the way up from each earlier one. */
@@ -21,4 +21,10 @@ export function decodeStored<T>(name: string, text: string, schema: z.ZodType<T>
   const why = json === undefined ? 'it is not JSON' : faultsOf(parsed.error);
   const message = `The stored record "${name}"${stream ? ` in the stream ${stream}` : ''} cannot be read (${why}). It was left untouched; restore it from a backup.`;
   throw new TroupeError('damaged-record', message);
+}
+
+/** For whoever can do without a record that cannot be read. */
+export function unlessDamaged(error: unknown): undefined {
+  if (codeOf(error) !== 'damaged-record') throw error;
+  return undefined;
 }

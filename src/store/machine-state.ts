@@ -3,7 +3,7 @@ import { z } from 'zod';
 import { readRecord } from '../actors/archive.js';
 import type { Identity } from '../actors/identity.js';
 import type { Bus } from '../bus/bus.js';
-import { codeOf, faultsOf, messageOf, TroupeError } from '../common/errors.js';
+import { faultsOf, messageOf, TroupeError } from '../common/errors.js';
 import { type Ledger, ledgerSchema, newLedger } from '../machines/admission/ledger.js';
 import { type Assignment, assignmentSchema } from '../machines/assignment/context.js';
 import { migrate } from '../machines/migrations/migrate.js';
@@ -48,12 +48,6 @@ export async function taskState(
   const earlierIndex = earlier?.indexOf(plan.task(index).id);
   if (earlier && earlierIndex !== undefined) return taskState(from, earlier, earlierIndex);
   return stored && { ...stored.context, isAccepted: stored.value === 'accepted' };
-}
-
-/** For whoever can do without a state that cannot be read. */
-export function unlessDamaged(error: unknown): undefined {
-  if (codeOf(error) !== 'damaged-record') throw error;
-  return undefined;
 }
 
 async function stateOf<Context>(

@@ -33,8 +33,10 @@ export class Roster {
 
   constructor(private readonly store: Store) {}
 
+  /** Mail for a member that is not found is set aside, so that answer must not be outdated. */
   async get(name: string): Promise<RosterEntry | undefined> {
-    return (await this.store.get(keyOf(name), rosterEntrySchema))?.value;
+    const key = keyOf(name);
+    return ((await this.store.get(key, rosterEntrySchema)) ?? (await this.store.confirm(key, rosterEntrySchema))).value;
   }
 
   async require(name: string): Promise<RosterEntry> {

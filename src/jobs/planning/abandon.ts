@@ -3,12 +3,13 @@ import { listHalts } from '../../actors/halts.js';
 import { jobRecordSchema, jobsIn } from '../../actors/job.js';
 import { askRouter } from '../../actors/routing.js';
 import type { Bus } from '../../bus/bus.js';
+import { unlessDamaged } from '../../bus/stored.js';
 import { sleep } from '../../common/clock.js';
 import { sayAbandoned } from '../../machines/halts.js';
 import { type Plan, parsePart, parts } from '../../machines/plan.js';
 import { everyTask } from '../../machines/steering/standing.js';
 import { readRun } from '../../store/journal.js';
-import { queueState, unlessDamaged } from '../../store/machine-state.js';
+import { queueState } from '../../store/machine-state.js';
 import type { Runtime } from '../shared/runtime.js';
 
 const LOOK_EVERY_MS = 100;

@@ -1,7 +1,8 @@
+import { unlessDamaged } from '../../bus/stored.js';
 import type { Contract, Settings } from '../../contract/model.js';
 import type { TaskChange } from '../../machines/goal/protocol.js';
 import type { Legacy, Plan, StoredPlan } from '../../machines/plan.js';
-import { chosenStandards, queueState, spendingState, taskState, unlessDamaged } from '../../store/machine-state.js';
+import { chosenStandards, queueState, spendingState, taskState } from '../../store/machine-state.js';
 import type { RunView } from '../../views/run-view.js';
 import type { Runtime } from '../shared/runtime.js';
 import { type Changes, changesOf, withoutReproduction } from './changes.js';

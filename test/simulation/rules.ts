@@ -1,0 +1,103 @@
+// What must hold at each turn of a run, which a history cannot show afterwards. It reads no machine's state.
+import { TOKENS_PER_CALL } from '../../chaos/workload.js';
+import { jobKey } from '../../src/actors/job.js';
+import type { Run } from './run.js';
+import type { World } from './world.js';
+
+export class Rules {
+  readonly broken: string[] = [];
+  /** The keys of the jobs that a stored turn has cancelled. */
+  readonly cancelled = new Set<string>();
+  /** The heads that passed integration. */
+  readonly integrated = new Set<string>();
+  budget: number;
+  private readonly ordered = new Set<string>();
+  private readonly lastVerified = new Map<string, string>();
+  private readonly checked = new Set<string>();
+  private readonly states = new Map<string, { type: string }>();
+  private readonly everAccepted = new Set<string>();
+  private readonly steps = new Map<string, { plan: string; index: number; agent?: string }>();
+  private spent = 0;
+  private isBaseSettled = false;
+
+  constructor(
+    private readonly world: World,
+    private readonly run: Run,
+  ) {
+    this.budget = run.plan.settings.budget.tokens ?? Infinity;
+  }
+
+  /** A task's latest event, as the very same object until there is another. */
+  stateOf(plan: string, index: number) {
+    return this.states.get(`${plan} ${index}`);
+  }
+
+  /** An effect of a turn that was stored. */
+  watch(effect, from) {
+    const { kind, type, body, job } = effect;
+    if (kind === 'job') this.ordered.add(jobKey(from, job));
+    if (kind === 'job' && job.type === 'step') this.launched(job.input, from.part);
+    if (kind === 'cancel' && this.ordered.has(jobKey(from, effect))) {
+      this.cancelled.add(jobKey(from, effect));
+      this.world.note('cancelled', jobKey(from, effect));
+    }
+    if (type === 'queue.open') this.isBaseSettled = true;
+    if (type === 'change.offered')
+      this.require(body.commit === this.lastVerified.get(from.part), 'an attempt was offered stale or unchecked');
+    if (kind !== 'event') return;
+    if (type.startsWith('task.')) this.states.set(`${body.plan} ${body.index}`, effect);
+    if (type === 'task.accepted') this.everAccepted.add(`${body.plan} ${body.index}`);
+    if (type === 'run.accepted') this.accepted();
+  }
+
+  /** A job's outcome was stored. */
+  ended({ type, owner, input, outcome }) {
+    if (type !== 'step') return;
+    this.steps.delete(owner.part);
+    this.spent += outcome.usage?.inputTokens ?? 0;
+    if (this.checked.has(outcome.work?.commit)) this.lastVerified.set(owner.part, outcome.work.commit);
+    const plan = this.run.plans.get(input.plan);
+    const { id, sideEffect } = plan.task(input.index);
+    if (outcome.usage?.inputTokens === TOKENS_PER_CALL && !sideEffect && !plan.stored.mission)
+      this.world.note('called', plan.run, id, input.launch);
+  }
+
+  verified(commit: string) {
+    this.checked.add(commit);
+  }
+
+  private launched(order, part: string) {
+    const { plans } = this.run;
+    const others = [...this.steps.values()];
+    const taskOf = ({ plan, index }) => plans.get(plan).task(index);
+    this.require(this.isBaseSettled, 'a worker started before the base was checked');
+    this.require(!this.steps.has(part), 'a task has two workers');
+    this.require(others.length < this.run.plan.settings.concurrency, 'there are more workers than slots');
+    for (const other of others) {
+      const pair = [taskOf(order), taskOf(other)];
+      this.require(!pair.some(({ risk }) => risk === 'high'), 'a high-risk task is not alone');
+      this.require(!pair.every(({ allowedPaths }) => allowedPaths.length > 0), 'two workers share a path');
+    }
+    for (const other of plans.get(order.plan).dependenciesOf(order.index))
+      this.require(
+        this.everAccepted.has(`${order.plan} ${other}`),
+        'a task started before its dependency was accepted',
+      );
+    this.steps.set(part, order);
+    const reserved = [...this.steps.values()].filter(({ agent }) => agent).length * TOKENS_PER_CALL;
+    this.require(!order.agent || this.spent + reserved <= this.budget, 'the budget does not cover a launch');
+  }
+
+  private accepted() {
+    const { id, tasks } = this.run.plan;
+    for (const index of tasks.keys())
+      this.require(this.stateOf(id, index)?.type === 'task.accepted', 'the run was accepted before a task');
+    this.require(this.integrated.has(this.run.headOf(id)), 'the run was accepted on an unchecked head');
+  }
+
+  private require(holds: boolean, fault: string) {
+    if (holds) return;
+    this.broken.push(`each turn of a run: ${fault}, in ${this.run.plan.id}`);
+    this.world.say(fault);
+  }
+}
