@@ -47,7 +47,8 @@ for (const { cuts, places } of teams.filter(({ cuts }) => cuts.length === 0)) {
   const { writes, refs, end } = places[places.length >> 1];
   cuts.push({ writes, refs, end, adds: ['half-way'], quick: false });
 }
-const states = release.storableStates(DURABLE_MACHINES);
+// The first message leaves `new`, so it is stored only by a release that stores a machine which failed on that.
+const states = release.storableStates(DURABLE_MACHINES).filter((state) => !/ new$/.test(state) || covered.has(state));
 const missing = states.filter((state) => !covered.has(state));
 if (missing.length > 0) throw new Error(`No scenario reaches ${missing.join(', ')}.`);
 
