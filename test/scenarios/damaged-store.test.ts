@@ -90,6 +90,18 @@ describe.for([
     expect((await here.troupe('resume')).code).toBe(0);
   });
 
+  slowTest.for(['resume', 'cancel'])(
+    '`%s` ends when the last record of the state was cut short',
+    async (command, context) => {
+      needs('a current nats-server', existsSync(server), context);
+      const here = await killed(server);
+      truncateSync(here.blockOf(STATE), statSync(here.blockOf(STATE)).size - 7);
+      const first = await here.troupe(command, '--json');
+      expect(first.stderr).toContain(`${STATE} has lost its last write`);
+      expect(first.json.status).toBe(command === 'cancel' ? 'cancelled' : 'accepted');
+    },
+  );
+
   slowTest('a last record that was cut short is named, and kept', async (context) => {
     needs('a current nats-server', existsSync(server), context);
     const here = await killed(server);
