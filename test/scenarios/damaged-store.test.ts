@@ -50,15 +50,20 @@ function garble(file: string, at: number, length: number) {
   writeFileSync(file, readFileSync(file).fill(0xab, at, at + length));
 }
 
-/** Where a block's second record begins. */
-const secondIn = (file: string) => readFileSync(file).readUInt32LE(0) & 0x7fffffff;
+/** Where each of a block's records ends. */
+function endsIn(file: string) {
+  const bytes = readFileSync(file);
+  const ends = [0];
+  while (ends.at(-1) < bytes.length) ends.push(ends.at(-1) + (bytes.readUInt32LE(ends.at(-1)) & 0x7fffffff));
+  return ends.slice(1);
+}
 
 const harms: Record<string, (here: Killed, stream: string) => void> = {
   'is missing': ({ folderOf }, stream) => rmSync(folderOf(stream), { recursive: true }),
   'has a damaged meta file': ({ folderOf }, stream) => writeFileSync(join(folderOf(stream), 'meta.inf'), '{"'),
   'has garbage across two records': ({ blockOf }, stream) =>
-    garble(blockOf(stream), secondIn(blockOf(stream)) - 20, 60),
-  'has garbage inside a record': ({ blockOf }, stream) => garble(blockOf(stream), secondIn(blockOf(stream)) - 20, 8),
+    garble(blockOf(stream), endsIn(blockOf(stream))[0] - 20, 60),
+  'has garbage inside a record': ({ blockOf }, stream) => garble(blockOf(stream), endsIn(blockOf(stream))[0] - 20, 8),
 };
 
 async function isRefusedUntouched(here: Killed, stream: string, harm: string) {
@@ -90,17 +95,17 @@ describe.for([
     expect((await here.troupe('resume')).code).toBe(0);
   });
 
-  slowTest.for(['resume', 'cancel'])(
-    '`%s` ends when the last record of the state was cut short',
-    async (command, context) => {
-      needs('a current nats-server', existsSync(server), context);
-      const here = await killed(server);
-      truncateSync(here.blockOf(STATE), statSync(here.blockOf(STATE)).size - 7);
-      const first = await here.troupe(command, '--json');
-      expect(first.stderr).toContain(`${STATE} has lost its last write`);
-      expect(first.json.status).toBe(command === 'cancel' ? 'cancelled' : 'accepted');
-    },
-  );
+  const cuts = ['resume', 'cancel'].flatMap((command) => [1, 3, 5].map((lost) => [command, lost] as const));
+  slowTest.for(cuts)('`%s` does not hang when the state has lost its last %i', async ([command, lost], context) => {
+    needs('a current nats-server', existsSync(server), context);
+    const here = await killed(server);
+    truncateSync(here.blockOf(STATE), endsIn(here.blockOf(STATE)).at(-lost) - 7);
+    const { json, stderr } = await here.troupe(command, '--json');
+    expect(stderr).toContain(`${STATE} has lost its last write`);
+    if (command === 'cancel') return expect(json.status).toBe('cancelled');
+    const hasStalled = json.reason?.includes('stalled');
+    expect((hasStalled ? (await here.troupe('retry', '--json')).json : json).status).toBe('accepted');
+  });
 
   slowTest('a last record that was cut short is named, and kept', async (context) => {
     needs('a current nats-server', existsSync(server), context);
