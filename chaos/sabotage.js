@@ -48,6 +48,12 @@ export const sabotages = {
       'if (await this.bus.store.get(jobKey(owner, order), jobRecordSchema)) $&',
     ],
   ],
+  /** A stale read says that a new member does not exist. */
+  'fresh-roster': [['store/roster.ts', 'this.store.confirm(', 'this.store.find(']],
+  /** A router that was replaced has the last word on which machines are halted. */
+  'rechecked-halts': [['actors/halts.ts', 'wake(bus, [halt.value])', 'Promise.resolve(this.known.delete(key))']],
+  /** A lease that is damaged while it is held ends its holder. */
+  'mending-the-lease': [['actors/routing.ts', 'term.lease).catch(unlessDamaged)', 'term.lease)']],
   /** A flush that is repeated clears an alarm that a later turn has set. */
   'repeatable-flush': [['actors/alarms.ts', 'old && old.turn <= turn', 'old']],
   /** The router reads on from its old place in a mail stream that has lost its end. */

@@ -6,7 +6,11 @@ export const trials = {
   migration: [47, '^nothing left behind: .* halt', 'change=state,runs=0,hosts=1'],
   'awaited-mail': [329, '^nothing set aside: .*"receipt"', 'change=receipt,strikes=0,runs=1,hosts=1'],
   'fitted-timers': [46, '^exactly once: relay-c sent', 'change=after,runs=0,stormMs=2000'],
-  'fitted-invocations': [1, '^exactly once: relay-c sent', 'change=invocation,runs=0,stormMs=6000'],
+  'fitted-invocations': [
+    11259,
+    '^exactly once: relay-c sent',
+    'change=invocation,runs=0,stormMs=6000,strikes=0,hosts=1',
+  ],
   'doubting-a-lost-claim': [
     4386,
     '^nothing left behind: .* job',
@@ -15,6 +19,9 @@ export const trials = {
   'fresh-senders': [675, '^exactly once: .* more than once', 'flood,staleRead=0.3,runs=0,strikes=0'],
   'fresh-state': [1099, '^fresh reads', 'staleRead=0.3,runs=1,strikes=0,stormMs=15000,fickleness=0,mishaps=0'],
   'fresh-cancel': [2166, '^cancelled work stops', 'staleRead=0.3,runs=1,fickleness=0.2,strikes=0,hosts=1'],
+  'fresh-roster': [498, '^nothing set aside: .*no member', 'staleRead=0.3,runs=0,strikes=0'],
+  'rechecked-halts': [47, '^nothing left behind: .* halt', 'change=state,runs=0,strikes=0,hosts=1'],
+  'mending-the-lease': [12167, '^the run ends: host.*"router"', 'damage,runs=0,strikes=0,hosts=1,stormMs=2000'],
   'repeatable-flush': [10614, '^timers ring', 'aims=clearing,ways=freeze,strikes=6'],
   'rewinding-the-router': [556, '^exactly once: .* never taken', 'rewind,runs=0,strikes=0,hosts=1'],
   'rewinding-receivers': [556, '^exactly once: .* never taken', 'rewind,runs=0,strikes=0,hosts=1'],
