@@ -111,6 +111,15 @@ describe('programs', () => {
     expect(await here.startNode(['example.mjs']).ended).toMatchObject({ code: 0, stdout: '42\n' });
   });
 
+  example(['library ts'], async (code) => {
+    const here = worldIn(scratch());
+    const first = await here.team({ machines: { tally: createMachine({ context: { total: 2 } }) } });
+    await first.spawnMember({ name: 'ledger', machine: 'tally' });
+    await first.idle().then(() => first.close());
+    const scope = { createTeam: here.team, tally: createMachine({ context: { sum: 0 } }) };
+    expect((await evaluate(`${code} return team.snapshot('ledger');`, scope)).context).toEqual({ sum: 2 });
+  });
+
   example(['members ts', 'members ts 2'], async (talk, machine) => {
     const echo = await evaluate(`return ${machine}`, { createMachine, reply });
     const team = await staffed({ members }).team({ machines: { echo } });

@@ -12,6 +12,8 @@ function halt(reason: unknown): never {
 export const toFormat2: Steps = {
   'state admission': ended,
   'state queue': ended,
+  // One that is stored there had dropped its start, and was shown as failed.
+  'state goal': ({ value, context }) => ({ value: value === 'new' ? 'failed' : value, context }),
   'state run'({ value, context }) {
     const { broken } = Object(value) as Json;
     if (broken === 'stopping') halt((context.ending as Json | undefined)?.reason);
