@@ -1,4 +1,5 @@
 // What programs may depend on, read from the real program. Each paragraph of surface.txt is a kind and its names.
+
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
@@ -10,6 +11,7 @@ import { runEventSchema } from '../src/machines/events.js';
 import { memberTools } from '../src/mcp/member-tools.js';
 import { runTools } from '../src/mcp/run-tools.js';
 import { steeringTools } from '../src/mcp/steering-tools.js';
+import { pageActionSchema } from '../src/web/acts.js';
 import { api } from '../src/web/api.js';
 import { type World, world, writes } from './support/world.js';
 
@@ -48,7 +50,7 @@ function declared(team: library.Team): Surface {
       ...Object.keys(input.shape).map((key) => `${name}:${key}`),
     ]),
     routes: api(team).routes.map(({ method, path }) => `${method}:/api${path}`),
-    acts: actSchema.options.flatMap(({ shape }) => shape.act.options ?? shape.act.value),
+    acts: pageActionSchema.options.flatMap(({ shape }) => shape.act.options ?? shape.act.value),
     variables: found(bundle, /\b(TROUPE|NATS)_[A-Z_]+/g),
     schemas: readdirSync('schemas'),
     contract: keysOf(JSON.parse(textOf('schemas/contract.schema.json'))).flatMap((key) =>
