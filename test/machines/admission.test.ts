@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
 import { Activation } from '../../src/actors/activation.js';
+import { withinLimit } from '../../src/actors/apply.js';
 import { limits } from '../../src/common/limits.js';
 import { noUsage } from '../../src/common/usage.js';
 import { admissionMachine } from '../../src/machines/admission/machine.js';
@@ -23,7 +24,7 @@ function answersTo(machine, events, context = {}) {
   const actor = start({ memory: first });
   for (const event of events) actor.deliver(event, '');
   const { memory, effects } = actor.collectTurn();
-  storable(memory, { machine });
+  withinLimit(JSON.stringify(memory));
   return effects.flatMap((effect) => (effect.kind === 'mail' ? { type: effect.type, ...effect.body } : []));
 }
 
