@@ -1,6 +1,7 @@
 import { expect, test } from 'vitest';
 import { Activation } from '../../src/actors/activation.js';
 import { withinLimit } from '../../src/actors/apply.js';
+import { systemClock } from '../../src/common/clock.js';
 import { limits } from '../../src/common/limits.js';
 import { noUsage } from '../../src/common/usage.js';
 import { admissionMachine } from '../../src/machines/admission/machine.js';
@@ -18,7 +19,7 @@ async function planOf(count: number, settings = {}, outputsOf = (_: number) => [
 
 /** The mail that a machine sends in answer to `events`. Throws if its state could not be stored afterwards. */
 function answersTo(machine, events, context = {}) {
-  const start = (from) => new Activation({ machine, from, name: '', now: () => 0, onChange() {} });
+  const start = (from) => new Activation({ machine, from, name: '', clock: systemClock, onChange() {} });
   const first = structuredClone(start({ input: { index: 0 } }).collectTurn().memory);
   Object.assign(first.snapshot.context, context);
   const actor = start({ memory: first });
