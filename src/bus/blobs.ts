@@ -3,15 +3,18 @@ import { createReadStream, createWriteStream } from 'node:fs';
 import { pipeline } from 'node:stream/promises';
 import { headers, type MsgRequest, type StoredMsg } from 'nats';
 import { z } from 'zod';
+import { sleep, systemClock } from '../common/clock.js';
 import { TroupeError } from '../common/errors.js';
 import { jsonOf } from '../common/json.js';
 import { jetStream } from './jetstream.js';
 import { apiErrorOf, type Link } from './link.js';
+import { Store } from './store.js';
 import { decodeStored, encodeStored } from './stored.js';
 import { scan } from './streams.js';
 
 const CHUNK_BYTES = 256 * 1024;
 const NO_MESSAGE = 10037;
+const LAG = { tries: 50, ms: 100 };
 const metaSchema = z.object({
   name: z.string(),
   size: z.number(),
@@ -25,10 +28,15 @@ const metaSchema = z.object({
  * client is not used: it has all of a file in flight at once, and a read waits for ever on a server that has gone.
  */
 export class Blobs {
+  private readonly metas: Store;
+
   constructor(
     private readonly link: Link,
     private readonly bucket: string,
-  ) {}
+  ) {
+    const place = { stream: `OBJ_${bucket}`, prefix: `$O.${bucket}.M.` };
+    this.metas = new Store(jetStream(link), { ...place, clock: systemClock, warn() {} });
+  }
 
   put(name: string, value: object): Promise<void> {
     const bytes = Buffer.from(encodeStored(value));
@@ -88,10 +96,11 @@ export class Blobs {
   }
 
   private async *read(name: string): AsyncGenerator<Uint8Array> {
-    const meta = metaSchema.parse((await this.message(name, { last_by_subj: this.metaSubject(name) })).json());
+    const meta = await this.metas.getOrConfirm(keyOf(name), metaSchema);
+    if (!meta) throw this.missing(name);
     const hash = createHash('sha256');
     for (let seq = 1, left = meta.chunks; left > 0; left--) {
-      const chunk = await this.message(name, { seq, next_by_subj: `$O.${this.bucket}.C.${meta.nuid}` } as MsgRequest);
+      const chunk = await this.chunk(name, { seq, next_by_subj: `$O.${this.bucket}.C.${meta.nuid}` } as MsgRequest);
       seq = chunk.seq + 1;
       hash.update(chunk.data);
       yield chunk.data;
@@ -100,18 +109,31 @@ export class Blobs {
     throw new TroupeError('damaged-record', `The stored record "${name}" is damaged. Restore it from a backup.`);
   }
 
-  private async message(name: string, request: MsgRequest): Promise<StoredMsg> {
-    try {
-      return await this.link.persist(() => this.link.jsm.streams.getMessage(`OBJ_${this.bucket}`, request));
-    } catch (error) {
-      if (apiErrorOf(error) !== NO_MESSAGE) throw error;
-      throw new TroupeError('missing-record', `The stored record "${name}" is missing from ${this.bucket}.`);
+  /** Chunks are stored before their name, so on a cluster one that is not found is looked for again. */
+  private async chunk(name: string, request: MsgRequest): Promise<StoredMsg> {
+    for (let tries = 1; ; tries++) {
+      try {
+        return await this.link.persist(() => this.link.jsm.streams.getMessage(`OBJ_${this.bucket}`, request));
+      } catch (error) {
+        if (apiErrorOf(error) !== NO_MESSAGE) throw error;
+        if (!this.link.clustered || tries === LAG.tries) throw this.missing(name);
+        await sleep(systemClock, LAG.ms);
+      }
     }
   }
 
-  private metaSubject(name: string): string {
-    return `$O.${this.bucket}.M.${paddedBase64Url(Buffer.from(name))}`;
+  private missing(name: string): TroupeError {
+    const message = `The stored record "${name}" is missing from the stream OBJ_${this.bucket}. Restore it from a backup.`;
+    return new TroupeError('missing-record', message);
   }
+
+  private metaSubject(name: string): string {
+    return `$O.${this.bucket}.M.${keyOf(name)}`;
+  }
+}
+
+function keyOf(name: string): string {
+  return paddedBase64Url(Buffer.from(name));
 }
 
 function digestOf(sha256: Buffer): string {

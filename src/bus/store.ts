@@ -54,6 +54,12 @@ export class Store {
     return this.revise(key, schema, () => undefined);
   }
 
+  /** For a record that never changes in a way that matters, so that only its absence needs confirming. */
+  async getOrConfirm<T extends object>(key: string, schema: z.ZodType<T>): Promise<T | undefined> {
+    const { value } = await this.find(key, schema);
+    return value ?? (this.streams.clustered ? (await this.confirm(key, schema)).value : undefined);
+  }
+
   async put(key: string, value: object): Promise<void> {
     await this.streams.write(this.subjectOf(key), encodeStored(value), { rollsUp: this.options.rollsUp });
   }

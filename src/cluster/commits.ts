@@ -115,7 +115,7 @@ export class Commits {
 
   private async download(commit: string): Promise<boolean> {
     if (await this.repository.has(commit)) return true;
-    const shipped = (await this.bus.archive.get(keyOf(commit), shippedSchema))?.value;
+    const shipped = await this.bus.archive.getOrConfirm(keyOf(commit), shippedSchema);
     for (const { blob, needs } of shipped?.bundles ?? []) {
       const found = await Promise.all(needs.map((each) => this.fetch(each)));
       if (found.includes(false)) continue;

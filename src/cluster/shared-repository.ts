@@ -48,7 +48,7 @@ export function sharedRepository(local: Repository, commits: Commits, store: Sto
       return commit;
     },
     async readRef(ref) {
-      const commit = isBranch(ref) ? undefined : (await store.get(keyOf(ref), refSchema))?.value.commit;
+      const commit = isBranch(ref) ? undefined : (await store.confirm(keyOf(ref), refSchema)).value?.commit;
       return commit ? using([commit], async () => commit) : local.readRef(ref);
     },
     // The queue's record is what counts. A run's branch follows that in the one clone that shows it.

@@ -34,9 +34,8 @@ export class Roster {
   constructor(private readonly store: Store) {}
 
   /** Mail for a member that is not found is set aside, so that answer must not be outdated. */
-  async get(name: string): Promise<RosterEntry | undefined> {
-    const key = keyOf(name);
-    return ((await this.store.get(key, rosterEntrySchema)) ?? (await this.store.confirm(key, rosterEntrySchema))).value;
+  get(name: string): Promise<RosterEntry | undefined> {
+    return this.store.getOrConfirm(keyOf(name), rosterEntrySchema);
   }
 
   async require(name: string): Promise<RosterEntry> {

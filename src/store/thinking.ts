@@ -19,7 +19,7 @@ export class Letters {
   }
 
   async get(place: number | string): Promise<Letter | undefined> {
-    return (await this.store.get(this.keyOf(place), migrating('letter', letterSchema)))?.value;
+    return (await this.store.confirm(this.keyOf(place), migrating('letter', letterSchema))).value;
   }
 
   remove(place: number | string): Promise<void> {
