@@ -163,7 +163,10 @@ function* freshReads({ trace }) {
 }
 
 /** `hot` has the keys of the hot state, marks included, once all is over. */
-function* nothingLeftBehind({ hot = [], branches }) {
+function* nothingLeftBehind({ hot = [], journal, branches }) {
+  const words = new Map(journal.filter(({ type }) => type.startsWith('machine.')).map((each) => [each.id, each]));
+  for (const [part, type] of new Map([...words.values()].map(({ body, type }) => [body.part, type])))
+    if (type === 'machine.halted') yield `${part} is still said to have halted`;
   for (const key of hot)
     if (/^(job|alarm|halt)\./.test(key) || Object.keys(branches).some((run) => key.includes(run)))
       yield `the hot state still has ${key}`;

@@ -38,6 +38,8 @@ export class Halts {
     this.known.add(haltKey(identity));
     await this.bus.store.put(haltKey(identity), { identity, cause });
     await this.sender.perform(identity, ...(await this.registry.reportHalt(identity, { cause, at })));
+    // Again, so that a router which has taken over meanwhile speaks after this one.
+    await this.bus.store.put(haltKey(identity), { identity, cause });
   }
 
   async end(identity: Identity): Promise<void> {

@@ -111,6 +111,7 @@ export class Faults {
     if (recipe.change === 'approving') await world.until(awaitsApproval, recipe.stormMs);
     else if (recipe.change !== 'receipt') await world.sometime();
     await replaceAll('unfit');
+    if (recipe.strikes > 2) this.armed.push({ aim: AIMS.halt, skip: dice.pick([0, 1, 1, 2]) });
     const approved = recipe.change === 'approving' && awaitsApproval();
     if (approved) time.after(500, () => approved.person.oblige());
     if (await world.until(() => server.records('halt.>').size > 0, 6000))

@@ -28,8 +28,7 @@ export class Recorder {
       if (subject === subjects.journal(RUNS_JOURNAL)) return;
       const envelope = read(text);
       this.journal.push(envelope);
-      // Its person does nothing about a halt, which must end by itself once the cause has.
-      if (!envelope.type.startsWith('machine.')) this.runOf(subject)?.fold.add(envelope);
+      this.runOf(subject)?.fold.add(envelope);
     });
     server.state.readers.add(({ subject, text }) => {
       const key = subject.slice(HOT.length);

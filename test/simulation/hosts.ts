@@ -29,7 +29,8 @@ export class Hosts {
     const program = new Program(this.world, `host${this.all.length + 1}`, dice.between(0, recipe.skewMs));
     program.onRequest = (what) => this.onRequest?.(program, what);
     this.world.say(`${program.name} starts, with the ${this.release} release`);
-    const host = this.boot(program);
+    // It is listed first, as a fault may strike at its first request.
+    const host = Promise.resolve().then(() => this.boot(program));
     host.catch(program.fail);
     this.all.push(program);
     this.present.set(program, host);

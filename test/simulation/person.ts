@@ -27,7 +27,8 @@ export class Person {
     world.note('budget', run.plan.run, run.rules.budget);
     this.say(run.plan.dispatcher, { type: 'run.start' });
     while (world.isStormy) {
-      const { view } = run;
+      // A halt must end by itself once its cause has, so the person leaves it alone.
+      const view = run.view?.halts?.length ? undefined : run.view;
       if (view && world.dice.chance(world.recipe.fickleness)) this.meddle();
       else if (view && world.dice.chance(0.2)) hasEnded(view) ? this.retry() : this.oblige();
       await world.time.sleep(world.dice.between(10, 400));
@@ -39,7 +40,7 @@ export class Person {
     const { world, run } = this;
     for (let retries = 0; ; await world.time.sleep(100)) {
       await this.sending;
-      await world.until(() => world.isQuiet);
+      await world.until(() => world.isQuiet && !run.view?.halts?.length);
       const status = statusOf(run.view, true);
       if (status === 'waiting') this.oblige();
       if (status === 'waiting' || status === 'running') continue;

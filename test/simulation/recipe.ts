@@ -8,6 +8,7 @@ export const AIMS = {
   mail: /\.inbox$/,
   event: /\.event\./,
   upkeep: /^(tail|purge) |\.(router|host\..*)$/,
+  halt: /^write .*\.halt\.|\.machine\./,
   job: /^write .*\.job\./,
   archive: /\.archive\.|^purge .*\.actor\./,
   alarm: /\.alarm\./,
