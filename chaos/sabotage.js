@@ -49,7 +49,7 @@ export const sabotages = {
     ],
   ],
   /** A stale read says that a new member does not exist. */
-  'fresh-roster': [['store/roster.ts', 'this.store.confirm(', 'this.store.find(']],
+  'fresh-roster': [['bus/store.ts', 'return value ?? (', 'return value; (']],
   /** A router that was replaced has the last word on which machines are halted. */
   'rechecked-halts': [['actors/halts.ts', 'wake(bus, [halt.value])', 'Promise.resolve(this.known.delete(key))']],
   /** A lease that is damaged while it is held ends its holder. */

@@ -19,12 +19,12 @@ export interface Stored {
   retired: boolean;
 }
 
-/** A machine's latest record, wherever it is. A turn need not be `sure` of it, since its commit checks the read. */
+/** A machine's latest record, wherever it is. A turn need not be `sure` of it, since its commit checks the read, unless it is damaged. */
 export async function readRecord(bus: Bus, identity: Identity, sure = false): Promise<Stored> {
   const key = recordKey(identity);
   const { value: hot, revision } = await (sure
     ? bus.store.confirm(key, recordSchema)
-    : bus.store.find(key, recordSchema));
+    : bus.store.find(key, recordSchema).catch(() => bus.store.confirm(key, recordSchema)));
   const fromHot = { record: hot, revision, isHot: hot !== undefined, retired: false };
   if (identity.part === undefined || (hot && !hot.unfenced)) return fromHot;
   const { value: archived } = await (sure || hot

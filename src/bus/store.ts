@@ -87,7 +87,8 @@ export class Store {
   ): Promise<Found<T>> {
     for (let known = guess; ; known = undefined) {
       const stored = known ? undefined : await this.read(key);
-      const found = known ?? this.decode(key, stored ?? NOTHING, schema);
+      const found = known ?? (await this.decodeUnlessMended(key, stored ?? NOTHING, schema));
+      if (!found) continue;
       const next = change(found.value);
       if (next !== undefined) {
         const revision = await this.replace(key, next ?? undefined, found.revision);
@@ -189,6 +190,20 @@ export class Store {
 
   private decode<T>(key: string, { value, revision }: Found<string>, schema: z.ZodType<T>): Found<T> {
     return { value: value === undefined ? undefined : decodeStored(key, value, schema, this.options.stream), revision };
+  }
+
+  /** Undefined if the read was of damage that has been mended since. */
+  private async decodeUnlessMended<T>(
+    key: string,
+    stored: Found<string>,
+    schema: z.ZodType<T>,
+  ): Promise<Found<T> | undefined> {
+    try {
+      return this.decode(key, stored, schema);
+    } catch (error) {
+      if (codeOf(error) === 'damaged-record' && (await this.vouchFor(key, stored)) === undefined) return undefined;
+      throw error;
+    }
   }
 
   /** One damaged record must not keep the others from being read. */

@@ -127,10 +127,10 @@ export class Faults {
     const [key, text] = dice.pick([...server.records('actor.>'), ...server.records('router')]) ?? [];
     if (!key) return;
     this.world.met('damaged record', key);
-    const revision = server.write(HOT + key, '{"format":2}');
-    if (key === 'router') return;
+    const damaged = '{"format":2}';
+    server.write(HOT + key, damaged);
     await time.sleep(dice.between(500, 4000));
-    server.write(HOT + key, text, { expected: revision });
+    if (key !== 'router' && server.records(key).get(key) === damaged) server.write(HOT + key, text);
     await askRouter(this.user.bus, { unpark: true });
   }
 
