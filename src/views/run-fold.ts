@@ -90,6 +90,8 @@ export class RunFold {
   }
 
   private start({ type: _, ...started }: EventOf<'run.started'>, at: string): void {
+    // A halt introduces the plan again, since it cannot know whether the run's machine has.
+    if (this.head?.plan === started.plan) return;
     this.former = new Map((this.view?.tasks ?? []).map((task) => [task.id, task]));
     this.plans.clear();
     this.halts = undefined;
@@ -101,6 +103,7 @@ export class RunFold {
   private list({ plan, mission, count, tasks: listed }: EventOf<'run.tasks'>, at: string): void {
     const known = this.plans.get(plan) ?? { mission, tasks: [], listed: [] };
     this.plans.set(plan, known);
+    if (Object.keys(known.listed).length >= count) return;
     for (const task of listed) known.listed[task.index] = task;
     if (Object.keys(known.listed).length < count) return;
     known.tasks = known.listed.map(({ index, id, owner, description, dependsOn, carried }) => ({
