@@ -35,7 +35,10 @@ test('the real host keeps every rule through all faults, and each seed repeats e
   ];
   const halts = ['state', 'invocation', 'approving', 'receipt'].map((change) => `halt at a changed ${change}`);
   const ofRuns = ['retry from the archive', 'stopped', 'leaves.ended', 'reopen', 'queue.updated', 'slot.withheld'];
-  const met = [...new Set(results.flatMap(({ kinds }) => kinds))];
+  // Few runs reach their integration while jobs still go wrong.
+  const unlucky = await simulate({ seeds: 10, with: 'runs=2,mishaps=1,stormMs=15000,strikes=0,fickleness=0' });
+  expect(faultsIn(unlucky)).toEqual([]);
+  const met = [...new Set([...results, ...unlucky].flatMap(({ kinds }) => kinds))];
   expect(met).toEqual(expect.arrayContaining([...faults, ...ofStores, ...halts, ...ofRuns]));
 
   // In a process that has not run the seeds before them.
