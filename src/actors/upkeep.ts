@@ -36,8 +36,13 @@ export async function trim(bus: Bus, { floor, parked }: Progress): Promise<void>
     from = (entries.at(-1)?.seq ?? old) + 1;
   }
   for (const inbox of inboxes) await bus.purgeMail(waiting.get(inbox) ?? old, inbox);
-  for (const [key, { buriedAt = Infinity }] of await bus.store.list('host.*', presenceSchema))
-    if (buriedAt < before) await bus.store.remove(key);
+  await forgetDeadHosts(bus, before);
+}
+
+async function forgetDeadHosts(bus: Bus, before: number): Promise<void> {
+  const hosts = await bus.store.list('host.*', presenceSchema);
+  const dead = [...hosts].filter(([, { buriedAt = Infinity }]) => buriedAt < before);
+  if (dead.length === 0) return;
   // A host that stalled, wrote and died leaves a record that no mail will come for. A turn clears it away.
   const records = await bus.store.list(
     'actor.>',
@@ -47,6 +52,7 @@ export async function trim(bus: Bus, { floor, parked }: Progress): Promise<void>
     bus,
     [...records.values()].filter(({ unfenced, finished }) => unfenced || finished),
   );
+  for (const [key] of dead) await bus.store.remove(key);
 }
 
 /** If the log is older than the state, its places are being used again. Reading then goes on where the new mail starts. */

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import type { Job, JobHandler } from '../actors/job.js';
 import type { JobHandlers } from '../actors/jobs.js';
-import { draftOrderSchema, launchOrderSchema } from '../machines/goal/protocol.js';
+import { draftOrderSchema, startOrderSchema } from '../machines/goal/protocol.js';
 import { moveOrderSchema } from '../machines/leader.js';
 import { migrate } from '../machines/migrations/migrate.js';
 import { queueOrders } from '../machines/queue/context.js';
@@ -32,7 +32,7 @@ function kind<Input>(
 /** The jobs that Troupe's machines ask for. Each is loaded when first asked for: a team of plain machines needs none. */
 export const jobKinds = {
   draft: kind(draftOrderSchema, async () => (await import('./planning/draft.js')).draft),
-  launch: kind(launchOrderSchema, async () => (await import('./planning/start-approved.js')).startApproved),
+  launch: kind(startOrderSchema, async () => (await import('./planning/start-approved.js')).startApproved),
   prepare: kind(prepareOrderSchema, async () => (await import('./landing/prepare.js')).prepare),
   clock: kind(z.object({ ms: z.number() }), async () => (await import('./planning/map-clock.js')).clock),
   step: kind(stepOrderSchema, async () => (await import('./task/step.js')).runStep),

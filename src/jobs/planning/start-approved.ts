@@ -2,7 +2,7 @@ import type { Job } from '../../actors/job.js';
 import { addUsage, noUsage } from '../../common/usage.js';
 import type { Contract } from '../../contract/model.js';
 import { goalOf } from '../../machines/goal/context.js';
-import type { LaunchOrder } from '../../machines/goal/protocol.js';
+import type { StartOrder } from '../../machines/goal/protocol.js';
 import type { Plan, StoredPlan } from '../../machines/plan.js';
 import { needsRestart } from '../../machines/steering/broken.js';
 import { readRun } from '../../store/journal.js';
@@ -17,7 +17,7 @@ import { writeDraftFiles } from './contract-file.js';
 import { withoutUndoing } from './undo.js';
 
 /** Starts the contract that was approved, as it was stored. Doing it twice is doing it once. */
-export async function startApproved(runtime: Runtime, { input: order, signal }: Job<LaunchOrder>): Promise<object> {
+export async function startApproved(runtime: Runtime, { input: order, signal }: Job<StartOrder>): Promise<object> {
   const goal = await runtime.plans.get(order.plan);
   const { stored } = await runtime.plans.get(order.draft);
   const { yields: id, amends } = goalOf(goal);

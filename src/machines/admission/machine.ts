@@ -1,6 +1,7 @@
 import { type AnyStateMachine, assertEvent, assign, enqueueActions, setup } from 'xstate';
 import { perform } from '../../actors/effects.js';
 import { addUsage } from '../../common/usage.js';
+import { clip, LONGEST } from '../../evidence/caps.js';
 import { pauseMs, pausesAfterCall } from '../back-off.js';
 import { afterSpending, isExhausted } from '../budget.js';
 import type { Plan } from '../plan.js';
@@ -52,7 +53,7 @@ export function admissionMachine(plan: Plan): AnyStateMachine {
         const count = pausesAfterCall(Object.hasOwn(pauses, agent) ? (pauses[agent] ?? 0) : 0, Boolean(event.pause));
         enqueue.assign({ pauses: { ...pauses, [agent]: count } });
         if (!event.pause) return;
-        enqueue.assign({ paused: { ...paused, [agent]: event.pause.reason.slice(0, 500) } });
+        enqueue.assign({ paused: { ...paused, [agent]: clip(event.pause.reason, LONGEST.excerpt) } });
         enqueue.raise(
           { type: 'provider.resumed', agent },
           { id: `resume ${agent}`, delay: pauseMs(count, event.pause.ms) },

@@ -13,7 +13,7 @@ export function due(progress: Progress): Decision | undefined {
   const { reproduction, gaps, scope } = progress;
   const hasUnfinishedTest = gaps.some(({ work }) => work?.phase === 'test');
   if (reproduction?.state === 'named' && !hasUnfinishedTest)
-    return { progress, act: { do: 'reproduce', command: reproduction.command } };
+    return { progress, directive: { do: 'reproduce', command: reproduction.command } };
   const spent = gaps.find(({ tries }) => tries >= MORE_DISPATCHES);
   if (spent) return blocked(progress, `The gap "${spent.name}" is still open after two more dispatches. ${spent.why}`);
   if (progress.moves >= MOST_MOVES) return blocked(progress, `It is not finished after ${MOST_MOVES} rounds.`);
@@ -25,7 +25,8 @@ export function due(progress: Progress): Decision | undefined {
 export function afterConsent({ held, ...progress }: Progress, facts: Facts): Decision | { progress: Progress } {
   if (!held) return { progress };
   const { answer } = facts.answers.findLast(({ question }) => question === held.question) ?? {};
-  if (answer === undefined) return { progress: { ...progress, held }, act: { do: 'ask', question: held.question } };
+  if (answer === undefined)
+    return { progress: { ...progress, held }, directive: { do: 'ask', question: held.question } };
   const { files, declined } = progress.scope;
   if (!YES.test(answer))
     return { progress: { ...progress, scope: { ...progress.scope, declined: [...declined, ...held.files] } } };
@@ -46,7 +47,7 @@ function remainder(progress: Progress): Decision | undefined {
     return [{ ...work.dispatch, name, gap: name, goal: `Finish exactly this:\n\n${left}`, context: background }];
   });
   const names = dispatches.map(({ gap }) => gap);
-  return { progress: charged(progress, names), act: { do: 'dispatch', phase, dispatches } };
+  return { progress: charged(progress, names), directive: { do: 'dispatch', phase, dispatches } };
 }
 
 function search({ scope: { search: pattern, ...scope }, ...progress }: Progress): Decision {
@@ -59,5 +60,5 @@ function search({ scope: { search: pattern, ...scope }, ...progress }: Progress)
     ),
     observations: `One instance was just mended, in ${scope.files.slice(0, 20).join(', ')}.`,
   });
-  return { progress: { ...progress, scope }, act: { do: 'dispatch', phase: 'read', dispatches: [dispatch] } };
+  return { progress: { ...progress, scope }, directive: { do: 'dispatch', phase: 'read', dispatches: [dispatch] } };
 }

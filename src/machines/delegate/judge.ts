@@ -1,5 +1,5 @@
 // Whether a coordinator's move may be made. A problem goes back to the coordinator.
-import { nameSome } from '../../evidence/caps.js';
+import { clip, LONGEST, nameSome } from '../../evidence/caps.js';
 import { isTestFile } from '../../evidence/test-files.js';
 import { checked, type Rights } from './dispatches.js';
 import { comesBefore, type Dispatch, type Move, mayEdit, type Phase, type Settlement } from './move.js';
@@ -21,7 +21,8 @@ const MOST_STEPS_BACK = 2;
 export function judgeMove(before: Progress, move: Move, facts: Facts): Judged {
   const kind = move.kind === 'bug-fix' || move.reproduction ? 'bug-fix' : (before.kind ?? move.kind ?? 'change');
   const progress: Progress = { ...before, kind: hasWritten(before) ? before.kind : kind, moves: before.moves + 1 };
-  if (move.question) return { result: { progress, act: { do: 'ask', question: move.question.slice(0, 4000) } } };
+  if (move.question)
+    return { result: { progress, directive: { do: 'ask', question: clip(move.question, LONGEST.reason) } } };
   if (move.settle) return settle(progress, move.settle);
   const conflict = progress.gaps.find(({ sides }) => sides);
   if (conflict)
@@ -33,7 +34,7 @@ export function judgeMove(before: Progress, move: Move, facts: Facts): Judged {
   if (command && hasWritten(progress)) return { problem: 'A reproduction comes before the change, which is written.' };
   const named: Progress = command ? { ...progress, reproduction: { command, state: 'named' } } : progress;
   if (move.phase && move.dispatches.length > 0) return round(named, move, move.phase, facts);
-  if (command) return { result: { progress: charged(named, [REPRODUCTION]), act: { do: 'reproduce', command } } };
+  if (command) return { result: { progress: charged(named, [REPRODUCTION]), directive: { do: 'reproduce', command } } };
   return { problem: 'Give a `phase` with its `dispatches`, or `reproduction`, `settle`, `question` or `done`.' };
 }
 
@@ -45,7 +46,7 @@ function settle(progress: Progress, settlement: Settlement): Judged {
   const gap = conflictBetween(progress, a, b);
   const open = progress.gaps.find(({ sides }) => sides);
   if (open && !gap) return { problem: `Name one report from each side of the open conflict. ${open.why}` };
-  return { result: { progress: charged(progress, [gap?.name]), act: { do: 'settle', settlement } } };
+  return { result: { progress: charged(progress, [gap?.name]), directive: { do: 'settle', settlement } } };
 }
 
 function finish(progress: Progress, answer: string, { hasChange }: Facts): Judged {
@@ -55,7 +56,7 @@ function finish(progress: Progress, answer: string, { hasChange }: Facts): Judge
     return { problem: 'A bug fix needs a `reproduction` that the runtime has seen fail.' };
   if (progress.reports.length === 0) return { problem: 'No leaf has looked at anything yet.' };
   if (progress.kind !== 'question' && !hasChange) return { problem: 'Nothing has been changed yet.' };
-  return { result: { progress: { ...progress, answer }, act: { do: 'finish' } } };
+  return { result: { progress: { ...progress, answer }, directive: { do: 'finish' } } };
 }
 
 function round(progress: Progress, move: Move, phase: Phase, facts: Facts): Judged {
@@ -83,7 +84,7 @@ function round(progress: Progress, move: Move, phase: Phase, facts: Facts): Judg
     stepsBack: progress.stepsBack + (isBack ? 1 : 0),
     checks: { ...progress.checks, ...checksOf(dispatches, phase) },
   };
-  return { result: { progress: next, act: { do: 'dispatch', phase, dispatches } } };
+  return { result: { progress: next, directive: { do: 'dispatch', phase, dispatches } } };
 }
 
 function phaseProblem(progress: Progress, move: Move, phase: Phase, facts: Facts): string | undefined {
@@ -116,10 +117,10 @@ function withinScope(progress: Progress, move: Move, dispatches: Dispatch[]): Pr
     };
   const refused = only ? beyond : beyond.filter((file) => declined.includes(file));
   if (refused.length > 0) return { problem: `The person does not want ${nameSome(refused)} changed.` };
-  const why = move.pattern ? ` The pattern: ${move.pattern.slice(0, 500)}` : '';
+  const why = move.pattern ? ` The pattern: ${clip(move.pattern, LONGEST.excerpt)}` : '';
   const question = `May the fix go beyond ${nameSome(files)}, to ${beyond.join(', ')}? Answer yes or no.${why}`;
   return {
-    result: { progress: { ...progress, held: { question, files: beyond, move } }, act: { do: 'ask', question } },
+    result: { progress: { ...progress, held: { question, files: beyond, move } }, directive: { do: 'ask', question } },
   };
 }
 

@@ -4,14 +4,14 @@ import type { StepReport } from '../step.js';
 import { afterConsent, due } from './due.js';
 import type { Facts } from './judge.js';
 import { afterReproduction, afterSettling, type Ran } from './outcomes.js';
-import type { Act, Decision, Progress } from './progress.js';
+import type { Decision, Directive, Progress } from './progress.js';
 
 export type Ending = Pick<StepReport, 'outcome'> & Partial<StepReport>;
 
 interface Coordination {
   facts: Facts;
   progress: Progress;
-  act?: Act;
+  directive?: Directive;
   ending: Ending;
 }
 
@@ -20,13 +20,14 @@ export type CoordinationEffects = {
   /** Runs a command on the work so far. */
   run: PromiseActorLogic<Ran, string>;
   /** Stores the plan of a round's leaves. */
-  planRound: PromiseActorLogic<{ leaves: string; paths: string[] }, { progress: Progress } & ActOf<'dispatch'>>;
+  planRound: PromiseActorLogic<{ leaves: string; paths: string[] }, { progress: Progress } & DirectiveOf<'dispatch'>>;
 };
 
-export type ActOf<Do extends Act['do']> = Extract<Act, { do: Do }>;
+export type DirectiveOf<Do extends Directive['do']> = Extract<Directive, { do: Do }>;
 
-/** For a state that only this act leads to. */
-const actOf = <Do extends Act['do']>({ act }: Coordination, _: Do): ActOf<Do> => act as ActOf<Do>;
+/** For a state that only this directive leads to. */
+const directiveOf = <Do extends Directive['do']>({ directive }: Coordination, _: Do): DirectiveOf<Do> =>
+  directive as DirectiveOf<Do>;
 
 /** Takes a delegated task from the end of one round to the start of the next, or to its end. It lives inside one job. */
 export const coordinationMachine = setup({
@@ -36,27 +37,27 @@ export const coordinationMachine = setup({
     output: Pick<Coordination, 'progress' | 'ending'>;
   },
   actors: { askCoordinator: provided(), run: provided(), planRound: provided() } as CoordinationEffects,
-  guards: { actIs: ({ context }, name: Act['do']) => context.act?.do === name },
+  guards: { directiveIs: ({ context }, name: Directive['do']) => context.directive?.do === name },
   actions: {
-    applyRules: assign(({ context: { act, progress } }) => (act ? {} : (due(progress) ?? {}))),
+    applyRules: assign(({ context: { directive, progress } }) => (directive ? {} : (due(progress) ?? {}))),
     noteCheck: assign(({ context }, ran: Ran) => ({
-      act: undefined,
+      directive: undefined,
       progress:
-        context.act?.do === 'settle'
-          ? afterSettling(context.progress, context.act.settlement, ran)
-          : afterReproduction(context.progress, actOf(context, 'reproduce').command, ran),
+        context.directive?.do === 'settle'
+          ? afterSettling(context.progress, context.directive.settlement, ran)
+          : afterReproduction(context.progress, directiveOf(context, 'reproduce').command, ran),
     })),
     nextRound: assign({ progress: ({ context: { progress } }) => ({ ...progress, rounds: progress.rounds + 1 }) }),
     endRound: assign(({ context }, { leaves, paths }: { leaves: string; paths: string[] }) => {
-      const { phase, dispatches } = actOf(context, 'dispatch');
+      const { phase, dispatches } = directiveOf(context, 'dispatch');
       const progress = { ...context.progress, pending: { plan: leaves, phase, dispatches } };
       return { progress, ending: { ...context.ending, leaves, paths } };
     }),
     endWithQuestion: assign({
-      ending: ({ context }): Ending => ({ outcome: 'asks', reason: actOf(context, 'ask').question }),
+      ending: ({ context }): Ending => ({ outcome: 'asks', reason: directiveOf(context, 'ask').question }),
     }),
     endBlocked: assign({
-      ending: ({ context }): Ending => ({ outcome: 'blocked', reason: actOf(context, 'block').reason }),
+      ending: ({ context }): Ending => ({ outcome: 'blocked', reason: directiveOf(context, 'block').reason }),
     }),
   },
 }).createMachine({
@@ -72,12 +73,12 @@ export const coordinationMachine = setup({
     deciding: {
       entry: 'applyRules',
       always: [
-        { guard: { type: 'actIs', params: 'reproduce' }, target: 'checking' },
-        { guard: { type: 'actIs', params: 'settle' }, target: 'checking' },
-        { guard: { type: 'actIs', params: 'dispatch' }, target: 'dispatching' },
-        { guard: { type: 'actIs', params: 'ask' }, target: 'ended', actions: 'endWithQuestion' },
-        { guard: { type: 'actIs', params: 'block' }, target: 'ended', actions: 'endBlocked' },
-        { guard: { type: 'actIs', params: 'finish' }, target: 'ended' },
+        { guard: { type: 'directiveIs', params: 'reproduce' }, target: 'checking' },
+        { guard: { type: 'directiveIs', params: 'settle' }, target: 'checking' },
+        { guard: { type: 'directiveIs', params: 'dispatch' }, target: 'dispatching' },
+        { guard: { type: 'directiveIs', params: 'ask' }, target: 'ended', actions: 'endWithQuestion' },
+        { guard: { type: 'directiveIs', params: 'block' }, target: 'ended', actions: 'endBlocked' },
+        { guard: { type: 'directiveIs', params: 'finish' }, target: 'ended' },
         { target: 'consulting' },
       ],
     },
@@ -102,7 +103,9 @@ export const coordinationMachine = setup({
       invoke: {
         src: 'run',
         input: ({ context }) =>
-          context.act?.do === 'settle' ? context.act.settlement.check : actOf(context, 'reproduce').command,
+          context.directive?.do === 'settle'
+            ? context.directive.settlement.check
+            : directiveOf(context, 'reproduce').command,
         onDone: { target: 'deciding', actions: { type: 'noteCheck', params: ({ event }) => event.output } },
       },
     },
@@ -110,7 +113,7 @@ export const coordinationMachine = setup({
       entry: 'nextRound',
       invoke: {
         src: 'planRound',
-        input: ({ context }) => ({ progress: context.progress, ...actOf(context, 'dispatch') }),
+        input: ({ context }) => ({ progress: context.progress, ...directiveOf(context, 'dispatch') }),
         onDone: { target: 'ended', actions: { type: 'endRound', params: ({ event }) => event.output } },
       },
     },

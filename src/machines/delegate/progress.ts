@@ -63,7 +63,7 @@ export const progressSchema = migrating(
 );
 export type Progress = z.infer<typeof progressSchema>;
 
-export type Act =
+export type Directive =
   | { do: 'dispatch'; phase: Phase; dispatches: Dispatch[] }
   | { do: 'reproduce'; command: string }
   | { do: 'settle'; settlement: Settlement }
@@ -73,7 +73,7 @@ export type Act =
 
 export interface Decision {
   progress: Progress;
-  act: Act;
+  directive: Directive;
 }
 
 export const REPRODUCTION = 'reproduction';
@@ -134,5 +134,5 @@ export function withoutGap(progress: Progress, name: string | undefined): Progre
 /** Only a person's `retry` gets past a block, and that starts the counts again. */
 export function blocked(progress: Progress, reason: string): Decision {
   const gaps = progress.gaps.map((gap) => ({ ...gap, tries: 0 }));
-  return { progress: { ...progress, gaps, moves: 0, stepsBack: 0 }, act: { do: 'block', reason } };
+  return { progress: { ...progress, gaps, moves: 0, stepsBack: 0 }, directive: { do: 'block', reason } };
 }

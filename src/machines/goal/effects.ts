@@ -7,7 +7,7 @@ import { type Plan, parts } from '../plan.js';
 import type { RunMail } from '../protocol.js';
 import { waitIdOf } from '../steering/waits.js';
 import { type Goal, goalOf } from './context.js';
-import type { DraftOrder, GoalState, LaunchOrder } from './protocol.js';
+import type { DraftOrder, GoalState, StartOrder } from './protocol.js';
 
 const COSTLY_TOKENS = 100_000;
 
@@ -20,7 +20,7 @@ const RUN_STATES: Record<GoalState, RunState> = {
   cancelled: 'cancelled',
 };
 
-export interface Standing {
+export interface Shown {
   state: GoalState;
   waitsFor?: Hold;
   reason?: string;
@@ -38,7 +38,7 @@ export function waitId(plan: Plan, { calls }: Goal): string {
 }
 
 /** Until its plan is launched, a run stands as its goal does. An amendment leaves the run's standing alone. */
-export function show(plan: Plan, goal: Goal, { state, ...hold }: Standing): Effect[] {
+export function show(plan: Plan, goal: Goal, { state, ...hold }: Shown): Effect[] {
   const { yields, text, amends } = goalOf(plan);
   const isJudged = state === 'waiting' && hold.waitsFor !== 'budget';
   const ofPlan = { run: plan.run, plan: plan.id, ...hold, waitId: isJudged ? waitId(plan, goal) : undefined };
@@ -77,7 +77,7 @@ export function stopDraft(plan: Plan, goal: Goal): Effect {
 
 export function launch(plan: Plan, { proposal, budget, concurrency, calls }: Goal): Effect[] {
   const { amends, map, yields } = goalOf(plan);
-  const input: LaunchOrder = { plan: plan.id, draft: proposal?.draft ?? '', budget, concurrency };
+  const input: StartOrder = { plan: plan.id, draft: proposal?.draft ?? '', budget, concurrency };
   const stop: RunMail = { type: 'run.cancel', reason: 'The run was amended.' };
   return [
     ...(amends ? [mail(parts.run(amends), stop)] : []),

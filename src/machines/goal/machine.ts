@@ -1,4 +1,5 @@
 import type { AnyStateMachine } from 'xstate';
+import { clip, LONGEST } from '../../evidence/caps.js';
 import type { Plan } from '../plan.js';
 import { newGoal } from './context.js';
 import { goalSetup } from './setup.js';
@@ -33,7 +34,7 @@ export function goalMachine(plan: Plan): AnyStateMachine {
             type: 'show',
             params: ({ context: { fault } }) => ({
               state: 'planning',
-              reason: fault && `The planner's last answer went back to it. ${fault.problem.slice(0, 1000)}`,
+              reason: fault && `The planner's last answer went back to it. ${clip(fault.problem, LONGEST.finding)}`,
             }),
           },
           'startDraft',

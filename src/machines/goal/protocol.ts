@@ -83,14 +83,14 @@ export const draftReportSchema = z.object({
 });
 export type DraftReport = z.infer<typeof draftReportSchema>;
 
-export const launchOrderSchema = z.object({
+export const startOrderSchema = z.object({
   plan: z.string(),
   draft: z.string(),
   /** What a person has set since the goal was given. */
   budget: budgetSchema,
   concurrency: z.number().optional(),
 });
-export type LaunchOrder = z.infer<typeof launchOrderSchema>;
+export type StartOrder = z.infer<typeof startOrderSchema>;
 
 /** `yes` approves whatever plan comes of it. */
 const yes = z.boolean().optional();

@@ -28,7 +28,7 @@ export function goalSetup(plan: Plan) {
     },
     actions: {
       introduce: (args) => perform(args, say.introduce(plan)),
-      show: (args, standing: say.Standing) => perform(args, say.show(plan, args.context, standing)),
+      show: (args, standing: say.Shown) => perform(args, say.show(plan, args.context, standing)),
       refuse: (args) => perform(args, refuse(args.event)),
       askForBudget: (args) =>
         perform(

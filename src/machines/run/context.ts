@@ -4,9 +4,9 @@ import type { Plan } from '../plan.js';
 import type { RunMail } from '../protocol.js';
 import { failureSchema, type Standards, standardsSchema } from '../step.js';
 
-type Standing = Extract<RunMail, { type: 'report' }>['state'];
+type ReportedState = Extract<RunMail, { type: 'report' }>['state'];
 
-const MARKS: Record<Standing, string> = { open: '.', accepted: 'a', failed: 'f', blocked: 'b', cancelled: 'c' };
+const MARKS: Record<ReportedState, string> = { open: '.', accepted: 'a', failed: 'f', blocked: 'b', cancelled: 'c' };
 
 export const runSchema = z.object({
   /** One letter for each task, which keeps this small for the largest plan. */
@@ -38,7 +38,7 @@ export function newRun(plan: Plan): Run {
   };
 }
 
-export function withStanding(standings: string, index: number, standing: Standing): string {
+export function withStanding(standings: string, index: number, standing: ReportedState): string {
   return index < standings.length
     ? standings.slice(0, index) + MARKS[standing] + standings.slice(index + 1)
     : standings;
@@ -48,12 +48,12 @@ export function opened({ standings }: Run, indexes: readonly number[]): Pick<Run
   return { standings: indexes.reduce((marks, index) => withStanding(marks, index, 'open'), standings) };
 }
 
-export function tasksThatAre({ standings }: Run, ...wanted: Standing[]): number[] {
+export function tasksThatAre({ standings }: Run, ...wanted: ReportedState[]): number[] {
   const marks = wanted.map((standing) => MARKS[standing]);
   return [...standings].flatMap((mark, index) => (marks.includes(mark) ? index : []));
 }
 
-export function someTaskIs({ standings }: Run, ...wanted: Standing[]): boolean {
+export function someTaskIs({ standings }: Run, ...wanted: ReportedState[]): boolean {
   return wanted.some((standing) => standings.includes(MARKS[standing]));
 }
 

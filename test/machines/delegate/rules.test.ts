@@ -18,8 +18,8 @@ const judge = (progress: Progress, move: object, more = {}) =>
 /** Makes a move, and brings its leaves back with these reports. */
 function play(progress: Progress, move: object, ...reports: object[]) {
   const judged = judge(progress, move);
-  if ('problem' in judged || judged.result.act.do !== 'dispatch') throw new Error(JSON.stringify(judged));
-  const { phase, dispatches } = judged.result.act;
+  if ('problem' in judged || judged.result.directive.do !== 'dispatch') throw new Error(JSON.stringify(judged));
+  const { phase, dispatches } = judged.result.directive;
   const blank = { task_id: '', task_desc: '', result: null, confidence: null, summary: '' };
   return afterRound(
     { ...judged.result.progress, rounds: progress.rounds + 1, pending: { plan: 'p', phase, dispatches } },
@@ -64,7 +64,7 @@ test('it may go back twice for a fault, and is then blocked', () => {
     written,
   );
   expect(judge(twice, repair)).toMatchObject({
-    result: { act: { do: 'block', reason: expect.stringContaining('lint is red') } },
+    result: { directive: { do: 'block', reason: expect.stringContaining('lint is red') } },
   });
 });
 
@@ -91,7 +91,7 @@ test('a check that cannot run settles no conflict, and two such block it', () =>
       output: '',
     });
   }
-  expect(due(progress)?.act).toEqual({
+  expect(due(progress)?.directive).toEqual({
     do: 'block',
     reason: expect.stringContaining('conflict of 1-read-a and 1-read-b'),
   });

@@ -3,7 +3,7 @@ import { createActor, fromPromise, toPromise } from 'xstate';
 import { noUsage } from '../../../common/usage.js';
 import type { Delegation } from '../../../contract/result-leaf.js';
 import type { Facts } from '../../../machines/delegate/judge.js';
-import { type ActOf, coordinationMachine } from '../../../machines/delegate/machine.js';
+import { coordinationMachine, type DirectiveOf } from '../../../machines/delegate/machine.js';
 import { afterRound, type Ran } from '../../../machines/delegate/outcomes.js';
 import { newProgress, type Progress, progressSchema } from '../../../machines/delegate/progress.js';
 import { leavesOf } from '../../../machines/delegate/round.js';
@@ -74,7 +74,7 @@ async function run({ workspace, task }: TaskStep, commit: string, command: strin
 async function planRound(
   step: TaskStep,
   commit: string,
-  { progress, phase, dispatches }: { progress: Progress } & ActOf<'dispatch'>,
+  { progress, phase, dispatches }: { progress: Progress } & DirectiveOf<'dispatch'>,
 ): Promise<{ leaves: string; paths: string[] }> {
   const { runtime, plan, task, order } = step;
   const tasks = leavesOf(progress, phase, dispatches, { task, agent: order.agent, commit, notes: await step.notes() });
