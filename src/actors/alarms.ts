@@ -1,10 +1,11 @@
 import { z } from 'zod';
 import type { Bus } from '../bus/bus.js';
 import { NOTHING } from '../bus/store.js';
+import { unlessDamaged } from '../bus/stored.js';
 import type { Tail } from '../bus/tail.js';
 import { type Identity, identitySchema, keyOf } from './identity.js';
 import { type Mail, WAKE, wake } from './mail.js';
-import type { ActorRecord, Memory } from './record.js';
+import { type ActorRecord, type Memory, recordSchema } from './record.js';
 
 const alarmSchema = z.object({ identity: identitySchema, turn: z.number().default(0) });
 
@@ -43,11 +44,21 @@ export function isBusy(memory: Memory): boolean {
 
 /** An alarm names the turn that set it, so a turn whose effects are carried out again undoes nothing of a later one. */
 export async function setAlarm({ store }: Bus, { identity, turn }: ActorRecord, key: string): Promise<void> {
-  await store.revise(key, alarmSchema, (old) => (old && old.turn >= turn ? undefined : { identity, turn }), NOTHING);
+  const alarm = { identity, turn };
+  const set = store.revise(key, alarmSchema, (old) => (old && old.turn >= turn ? undefined : alarm), NOTHING);
+  if (!(await set.catch(unlessDamaged))) await store.put(key, alarm);
 }
 
 export async function clearAlarm({ store }: Bus, { turn }: ActorRecord, key: string): Promise<void> {
-  await store.revise(key, alarmSchema, (old) => (old && old.turn <= turn ? null : undefined));
+  const cleared = store.revise(key, alarmSchema, (old) => (old && old.turn <= turn ? null : undefined));
+  if (!(await cleared.catch(unlessDamaged))) await store.remove(key);
+}
+
+/** The index only repeats what a machine's record says, so that machine's next turn writes a damaged entry anew. */
+async function mend(bus: Bus, alarm: string): Promise<void> {
+  const key = alarm.replace(/^alarm\.[^.]+/, 'actor');
+  const record = await bus.store.getOrConfirm(key, recordSchema).catch(unlessDamaged);
+  if (record) await wake(bus, [{ identity: record.identity, alarm }]);
 }
 
 /** Wakes sleepers when their stored timers are due, with one timer for all of them. */
@@ -59,10 +70,11 @@ export class Alarms {
   private armedFor = Number.POSITIVE_INFINITY;
 
   constructor(private readonly bus: Bus) {
-    this.watching = bus.store.watch('alarm.>', alarmSchema, (key, record) => {
+    this.watching = bus.store.watch('alarm.>', alarmSchema, (key, record, isDamaged) => {
       const when = key.split('.')[1];
       this.due.delete(key);
       this.busy.delete(key);
+      if (isDamaged) mend(bus, key).catch((error: unknown) => bus.fail(error));
       if (!record) return;
       if (when === BUSY) this.busy.set(key, record.value.identity);
       else {

@@ -7,7 +7,11 @@ import type { Memory } from './record.js';
 import type { Definition } from './registry.js';
 
 /** Hands one message to a machine. Throws why it could not be handed over, or what the machine throws. */
-export function apply(activation: Activation, { accepts, migrateMail }: Definition, { seq, envelope }: Mail): void {
+export function apply(
+  activation: Activation,
+  { accepts, migrateMail }: Definition,
+  { seq, time, envelope }: Mail,
+): void {
   const { type, body, at, format = 1 } = envelope;
   if (type === WAKE) return void activation.fireTimers(Date.parse(at));
   if (activation.snapshot.status === 'done') throw new Error('its machine has reached a final state');
@@ -23,7 +27,8 @@ export function apply(activation: Activation, { accepts, migrateMail }: Definiti
   envelopes.set(event, envelope);
   if (!accepts && !activation.can(event))
     throw new Error(`its machine has no transition for "${type}" in its present state`);
-  activation.deliver(event, String(seq));
+  // A log that was put back from a backup uses places again. Format 1 may have made keys for its mail already.
+  activation.deliver(event, format > 1 ? `${seq} ${time}` : String(seq));
 }
 
 /** Returns the text of a state, or throws if that is too large to store. */

@@ -1,8 +1,8 @@
 import type { AnyEventObject } from 'xstate';
 import type { Bus } from '../bus/bus.js';
 import { type Envelope, encodeMail } from '../bus/envelope.js';
-import type { Versioned } from '../bus/store.js';
-import { FORMAT } from '../bus/stored.js';
+import { NOTHING, type Versioned } from '../bus/store.js';
+import { FORMAT, unlessDamaged } from '../bus/stored.js';
 import { codeOf, messageOf } from '../common/errors.js';
 import { readRecord } from './archive.js';
 import { keyOf } from './identity.js';
@@ -113,7 +113,8 @@ export class Claim {
       const isMine = (job: JobRecord | undefined): job is JobRecord => job?.claims === claims && job.host === host;
       const change = (job: JobRecord | undefined): JobRecord | undefined =>
         isMine(job) ? { ...job, ...changes, formats: stamps } : undefined;
-      const { value, revision } = await this.bus.store.revise(this.key, jobRecordSchema, change, this.held);
+      const { value, revision } =
+        (await this.bus.store.revise(this.key, jobRecordSchema, change, this.held).catch(unlessDamaged)) ?? NOTHING;
       if (isMine(value)) {
         this.held = { value, revision };
         return;

@@ -1,5 +1,6 @@
 // Brings a stored state to the code that is to run it. XState alone would drop a timer or a child that it no longer
 // knows, and leave the machine waiting for it.
+import { isDeepStrictEqual } from 'node:util';
 import { type AnyActorLogic, type AnyStateMachine, type AnyStateNode, createActor, type StateValue } from 'xstate';
 import { z } from 'zod';
 import { faultsOf, messageOf } from '../common/errors.js';
@@ -15,24 +16,49 @@ const AFTER = /^xstate\.after\.([^.]+)\./;
 const childSchema = z.looseObject({ src: z.string(), snapshot: z.looseObject({ status: z.string() }) });
 type Child = z.infer<typeof childSchema>;
 
+/** The state cannot be made to fit. `remedy` is what the author of the code can do. */
+export class Misfit extends Error {
+  constructor(
+    message: string,
+    readonly remedy: string,
+  ) {
+    super(message);
+  }
+}
+
 /** Throws, with the cause, if the state cannot be made to fit. */
 export function fit(definition: Definition, record: ActorRecord, now: number): Memory {
   const { machine, version = 0, migrate, context } = definition;
   const from = record.version;
-  if (from > version) throw new Error(`its state has version ${from}, and its code only ${version || 'none'}`);
-  if (from < version && from > 0 && !migrate) throw new Error(`its state has version ${from}, and has no migration`);
-  let { snapshot } = record.memory;
-  const isMigrated = from < version && migrate !== undefined;
-  if (isMigrated) {
-    const state: unknown = migrate(structuredClone(snapshot) as StoredState, from);
-    if (!(state instanceof Object && 'context' in state)) throw new Error('`migrate` must return { value, context }');
-    snapshot = memorySchema.shape.snapshot.parse({ ...snapshot, ...state });
+  if (from > version) {
+    const cause = `its state has version ${from}, and its code ${version ? `only ${version}` : 'has none'}`;
+    throw new Misfit(cause, 'Go back to the code that stored it.');
   }
+  if (from < version && from > 0 && !migrate)
+    throw new Misfit(`its state has version ${from}, and has no migration`, 'Give createTeam a `migrate` for it.');
+  const isMigrated = from < version && migrate !== undefined;
+  let snapshot = isMigrated ? migrated(record, migrate) : record.memory.snapshot;
   const fault = context?.safeParse(snapshot.context).error;
   if (fault) throw new Error(`its stored context does not fit (${faultsOf(fault)})`);
   const fitting = new Fitting(record.memory, isMigrated, now, `${keyOf(record.identity)} ${version}`);
   snapshot = fitting.machine(machine, snapshot, [], false);
   return { snapshot, timers: fitting.timers, invocations: fitting.invocations };
+}
+
+function migrated(
+  { memory: { snapshot }, version }: ActorRecord,
+  migrate: NonNullable<Definition['migrate']>,
+): Snapshot {
+  const remedy = 'Mend `migrate`.';
+  let state: unknown;
+  try {
+    state = migrate(structuredClone(snapshot) as StoredState, version);
+  } catch (error) {
+    throw new Misfit(`\`migrate\` threw (${messageOf(error)})`, remedy);
+  }
+  if (!(state instanceof Object && 'context' in state))
+    throw new Misfit('`migrate` must return { value, context }', remedy);
+  return memorySchema.shape.snapshot.parse({ ...snapshot, ...state });
 }
 
 /** The `after` timers and the invocations of a machine's active states, each under a name that lasts. */
@@ -75,7 +101,7 @@ class Fitting {
 
   private fitTimers(
     machine: AnyStateMachine,
-    { context }: Snapshot,
+    { context, value }: Snapshot,
     path: string[],
     declared: ReturnType<typeof declaredBy>['timers'],
     isNew: boolean,
@@ -87,10 +113,12 @@ class Fitting {
       const given = typeof delay === 'string' ? (machine.implementations.delays[delay] ?? Number(delay)) : delay;
       return Number(typeof given === 'function' ? given({ context, event: { type: 'xstate.init' } }) : given);
     };
+    const isMoved = !isDeepStrictEqual(value, this.stored.snapshot.value) && path.length === 0;
     // The time that it has waited already counts.
     const [since = this.now] = outdated.map(({ id, due }) => due - msOf(AFTER.exec(id)?.[1])).filter(Number.isFinite);
     for (const [name, { eventType: id, delay }] of declared) {
-      if (own.some((timer) => timer.id === id) || !(isNew || this.wasAdded(name, outdated.length > 0))) continue;
+      if (own.some((timer) => timer.id === id) || !(isNew || this.wasAdded(name, outdated.length > 0 || isMoved)))
+        continue;
       const due = Math.ceil(since + msOf(delay));
       if (Number.isFinite(due)) this.timers.push({ id, due, source: path, target: path, event: { type: id } });
     }
@@ -105,7 +133,9 @@ class Fitting {
     const children: Snapshot['children'] = {};
     const entries = Object.entries(z.record(z.string(), childSchema).parse(stored));
     const unknown = entries.filter(([id, { src }]) => !declared.has(nameOf(path, id, src)));
-    const missing = new Map([...declared].filter(([name]) => this.wasAdded(name, unknown.length > 0)));
+    const missing = new Map(
+      [...declared].filter(([name]) => this.wasAdded(name, unknown.length > 0 || this.isMigrated)),
+    );
     for (const [id, child] of entries) {
       const name = nameOf(path, id, child.src);
       const invocation = declared.get(name);
@@ -144,9 +174,9 @@ class Fitting {
     return child;
   }
 
-  /** Format 1 kept no list. There it goes by whether something else has gone, as in a renaming. */
-  private wasAdded(name: string, hasLoss: boolean): boolean {
-    return this.stored.declared ? !this.stored.declared.includes(name) : hasLoss || this.isMigrated;
+  /** Format 1 kept no list. There it goes by signs of a change, such as that something else has gone. */
+  private wasAdded(name: string, seemsSo: boolean): boolean {
+    return this.stored.declared ? !this.stored.declared.includes(name) : seemsSo;
   }
 
   /** As opposed to spawned. XState names an invocation with no id by its number and its state. */

@@ -1,5 +1,6 @@
 import type { Bus } from '../bus/bus.js';
-import { NEVER_WRITTEN, type Versioned } from '../bus/store.js';
+import { NEVER_WRITTEN, NOTHING, type Versioned } from '../bus/store.js';
+import { unlessDamaged } from '../bus/stored.js';
 import type { Address } from '../bus/subjects.js';
 import type { Tail } from '../bus/tail.js';
 import { sleep } from '../common/clock.js';
@@ -128,10 +129,9 @@ export class Jobs {
         job?.claims === value.claims && job.host === value.host && !job.outcome === !value.outcome
           ? { ...job, host: id, claims }
           : undefined;
-      const { value: job, revision } = await this.bus.store.revise(key, jobRecordSchema, take, {
-        value,
-        revision: from,
-      });
+      const { value: job, revision } =
+        (await this.bus.store.revise(key, jobRecordSchema, take, { value, revision: from }).catch(unlessDamaged)) ??
+        NOTHING;
       if (this.open.get(key)?.revision === from) this.open.delete(key);
       if (job?.host === id && job.claims === claims) this.start(key, { value: job, revision });
     } finally {
@@ -167,7 +167,7 @@ export class Jobs {
   private async reconcile(key: string): Promise<void> {
     if (this.closed) return;
     const heard = this.open.get(key);
-    const { value, revision } = await this.bus.store.confirm(key, jobRecordSchema);
+    const { value, revision } = (await this.bus.store.confirm(key, jobRecordSchema).catch(unlessDamaged)) ?? NOTHING;
     const latest = this.open.get(key);
     if (latest !== heard && (!latest || latest.revision > revision)) return;
     if (value) this.open.set(key, { value, revision });

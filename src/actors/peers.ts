@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import type { Bus } from '../bus/bus.js';
+import { unlessDamaged } from '../bus/stored.js';
 import type { Tail } from '../bus/tail.js';
 
 export const presenceSchema = z.object({
@@ -64,7 +65,9 @@ export class Peers {
 
   /** As `has`, but sure also of a host that joined so lately that word of it has not come. */
   async isLive(host: string): Promise<boolean> {
-    const found = this.has(host) ? undefined : await this.bus.store.get(`host.${host}`, presenceSchema);
+    const found = this.has(host)
+      ? undefined
+      : await this.bus.store.get(`host.${host}`, presenceSchema).catch(unlessDamaged);
     // From now on it is pinged, which corrects an outdated read.
     if (found && !found.value.buriedAt) this.note(host, found.value);
     return this.has(host);
@@ -137,7 +140,7 @@ export class Peers {
     if (answer === 'answered') return void this.strikes.delete(id);
     // The silence may be this host's own or the servers', so the last strike must fall while it reaches a quorum.
     const asked = this.bus.clock.now();
-    await this.bus.store.get(`host.${id}`, presenceSchema);
+    await this.bus.store.read(`host.${id}`);
     if (this.bus.clock.now() - asked > PING_TIMEOUT_MS) return void this.strikes.set(id, STRIKES_TO_DIE - 1);
     const strikes = (this.strikes.get(id) ?? 0) + STRIKES_FOR[answer];
     this.strikes.set(id, strikes);

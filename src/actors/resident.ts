@@ -8,7 +8,7 @@ import { alarmChanges, isBusy } from './alarms.js';
 import { apply, withinLimit, withoutChild } from './apply.js';
 import { archive, isSuperseded, readRecord } from './archive.js';
 import type { Effect } from './effects.js';
-import { fit } from './fit.js';
+import { fit, Misfit } from './fit.js';
 import { type Identity, keyOf } from './identity.js';
 import { isJobKey } from './job.js';
 import type { Jobs } from './jobs.js';
@@ -309,7 +309,8 @@ export class Resident {
 }
 
 function misfit(name: string, { accepts, version = 0 }: Definition, error: unknown): Halt {
-  const advice = ` Go back to the code that stored it, or give createTeam { machine, version: ${version + 1}, migrate } for it.`;
+  const usual = `Go back to the code that stored it, or give createTeam { machine, version: ${version + 1}, migrate } for it.`;
+  const advice = ` ${error instanceof Misfit ? error.remedy : usual}`;
   return new Halt(`Its stored state does not fit its machine "${name}": ${messageOf(error)}.${accepts ? '' : advice}`);
 }
 

@@ -1,5 +1,6 @@
 // What the host that routes the mail does to keep the log and the hot state sound and small.
 import type { Bus } from '../bus/bus.js';
+import { counted } from '../common/counted.js';
 import { wake } from './mail.js';
 import { presenceSchema } from './peers.js';
 import { recordSchema } from './record.js';
@@ -63,7 +64,7 @@ export async function afterRewind(bus: Bus, progress: Progress): Promise<Progres
   const floor = Math.min(read, isNewer ? (await bus.placeAt('mail', Math.floor(readUntil) + 1)) - 1 : end);
   if (floor === read) return progress;
   bus.warn(
-    `The stream ${bus.subjects.storage('mail')} ends ${read - floor} messages before the team's state, as after an uneven backup. ` +
+    `The stream ${bus.subjects.storage('mail')} ends ${counted(read - floor, 'message')} before the team's state, as after an uneven backup. ` +
       'New mail is taken as usual. A run that waits for a missing message says so, and `troupe retry` takes it up again.',
   );
   return { ...progress, floor, parked: parked.filter(({ from }) => from <= floor).map((each) => ({ ...each, to: 0 })) };

@@ -35,6 +35,9 @@ const PURGES_AT_ONCE = 100;
  * may be outdated, so whatever is decided on one must be written with its revision, or use `confirm` or `update`.
  */
 export class Store {
+  /** How far marks are dropped, under each filter that has too many records to read them all again. */
+  private readonly sweptTo = new Map<string, number>();
+
   constructor(
     private readonly streams: Streams,
     private readonly options: StoreOptions,
@@ -113,16 +116,17 @@ export class Store {
   /** Drops the marks of the removed records under a filter. Resolves with their keys. */
   async dropMarks(filter: string): Promise<string[]> {
     const source = this.source(filter);
-    const entries = await scan(this.streams, source);
+    const swept = this.sweptTo.get(filter);
+    const entries = await scan(this.streams, { ...source, from: (swept ?? 0) + 1 });
     const marks = entries.filter(({ text }) => text === '');
-    const last = marks.at(-1)?.seq;
-    if (last === undefined) return [];
+    const end = entries.at(-1)?.seq ?? swept ?? 0;
     // Those before the first record go in one request.
-    const before = entries.find(({ text }) => text !== '')?.seq ?? last + 1;
-    await this.streams.purge(source.stream, before, source.filter);
+    const before = swept ? 0 : (entries.find(({ text }) => text !== '')?.seq ?? end + 1);
+    if (marks.some(({ seq }) => seq < before)) await this.streams.purge(source.stream, before, source.filter);
     const rest = marks.filter(({ seq }) => seq > before);
     while (rest.length > 0)
       await Promise.all(rest.splice(0, PURGES_AT_ONCE).map((mark) => this.drop(this.keyOf(mark), mark.seq)));
+    if (swept || entries.length - marks.length > PURGES_AT_ONCE) this.sweptTo.set(filter, end);
     return marks.map((mark) => this.keyOf(mark));
   }
 
@@ -142,15 +146,19 @@ export class Store {
     return entries.map((entry) => ({ key: this.keyOf(entry), ...this.decodeOneOfMany(entry, schema) }));
   }
 
-  /** Passes on each record under a filter, and then each change. A removed record is undefined. */
+  /** Passes on each record under a filter, and then each change. A removed record is undefined, and so is a damaged one. */
   watch<T>(
     filter: string,
     schema: z.ZodType<T>,
-    onChange: (key: string, record: Versioned<T> | undefined) => void,
+    onChange: (key: string, record: Versioned<T> | undefined, isDamaged: boolean) => void,
   ): Tail {
     return this.streams.tail(this.source(filter), (entry) => {
       const { value, revision } = this.decodeOneOfMany(entry, schema);
-      onChange(this.keyOf(entry), value === undefined ? undefined : { value, revision });
+      onChange(
+        this.keyOf(entry),
+        value === undefined ? undefined : { value, revision },
+        value === undefined && entry.text !== '',
+      );
     });
   }
 

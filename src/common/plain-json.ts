@@ -5,10 +5,17 @@ export function plainJson(value: unknown, where: string): string {
     const isActor = converted instanceof Object && 'xstate$$type' in converted;
     const isSpent = (key === 'output' && this.status === 'done') || (key === 'error' && this.status === 'error');
     if (isActor || (isSpent && 'input' in this)) return isActor ? converted : undefined;
+    if (this[key] instanceof Error) return asData(this[key]);
     const [what, instead] = lossIn(this[key], Array.isArray(this)) ?? [];
     if (!what) return converted;
     throw new Error(`"${key}" in ${where} is ${what}, which JSON cannot hold: use ${instead}`);
   });
+}
+
+/** Refusing one would strand a machine whose `onError` keeps it, since the failure comes only once. */
+function asData(error: Error): object {
+  const fields = Object.entries(error).filter(([, value]) => !(value instanceof Object) && !lossIn(value, false));
+  return { ...Object.fromEntries(fields), name: error.name, message: error.message };
 }
 
 function lossIn(value: unknown, isInArray: boolean): [what: string, instead: string] | undefined {
@@ -19,6 +26,5 @@ function lossIn(value: unknown, isInArray: boolean): [what: string, instead: str
   if (typeof value !== 'object' || value === null || Array.isArray(value)) return undefined;
   const prototype = Object.getPrototypeOf(value);
   if (prototype === null || Object.getPrototypeOf(prototype) === null) return undefined;
-  if (value instanceof Error) return [`an Error`, 'its message'];
   return [`a ${value.constructor.name}`, value instanceof Date ? 'a number or a string' : 'a plain object or array'];
 }

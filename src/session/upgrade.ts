@@ -6,7 +6,7 @@ import { liveHosts } from '../actors/peers.js';
 import { FIRST_LEASE, LEASE_KEY, readLease } from '../actors/routing.js';
 import type { Bus } from '../bus/bus.js';
 import { NEVER_WRITTEN } from '../bus/store.js';
-import { FORMAT } from '../bus/stored.js';
+import { FORMAT, unlessDamaged } from '../bus/stored.js';
 import { TroupeError } from '../common/errors.js';
 
 const KEY = 'format';
@@ -21,7 +21,7 @@ const AT_ONCE = 200;
 /** Every step is safe to repeat and the team's stamp comes last, so an upgrade that is killed is simply done again. */
 export async function upgradeTeam(bus: Bus): Promise<void> {
   const { store, archive } = bus;
-  if ((await store.get(KEY, stamped))?.value.format === FORMAT) return;
+  if ((await store.get(KEY, stamped).catch(unlessDamaged))?.value.format === FORMAT) return;
   if ((await liveHosts(bus)).some(({ format }) => format < FORMAT)) {
     const advice = 'Let it finish, or stop it and go on with `troupe resume`; nothing is lost.';
     throw new TroupeError(

@@ -1,8 +1,9 @@
 // Mail or a record that the store has lost leaves a run waiting for nothing. No machine can see that, so readers look.
-import { jobRecordSchema, jobsIn } from '../actors/job.js';
+import { type JobRecord, jobRecordSchema, jobsIn } from '../actors/job.js';
 import { askRouterOnce, LEASE_KEY, leaseSchema } from '../actors/routing.js';
 import type { Sender } from '../actors/sender.js';
 import type { Bus } from '../bus/bus.js';
+import { unlessDamaged } from '../bus/stored.js';
 import { addressOf, nameOf } from '../bus/subjects.js';
 import { sleep } from '../common/clock.js';
 import { announce } from '../machines/events.js';
@@ -19,20 +20,23 @@ export async function whyStalled(
   { bus, sender }: { bus: Bus; sender: Sender },
   view: RunView,
 ): Promise<string | undefined> {
-  if (!isExpected(view) || (await hasJobs(bus, view))) return undefined;
-  const { stopped = [] } = (await bus.store.get(LEASE_KEY, leaseSchema))?.value ?? {};
+  if (!isExpected(view)) return undefined;
+  const jobs = await jobsOf(bus, view);
+  if (jobs.some(({ outcome }) => !outcome)) return undefined;
+  const { stopped = [] } = (await bus.store.get(LEASE_KEY, leaseSchema).catch(unlessDamaged))?.value ?? {};
   const owners = new Set(['leader', ...everyTask(view).map(({ owner }) => addressOf(owner))]);
   const paused = stopped.find((address) => owners.has(address));
   if (paused)
     return `${nameOf(paused)} is paused, so its mail waits. \`team.unpause(${JSON.stringify(nameOf(paused))})\` lets it go on.`;
+  if (jobs.length > 0) return undefined;
 
   const end = await bus.end('mail');
   if (!(await askRouterOnce(bus, { until: end }))) return undefined;
   await sleep(bus.clock, SECOND_LOOK_MS);
   const latest = await readRun(bus, view.run);
-  if (!isExpected(latest) || (await hasJobs(bus, latest))) return undefined;
+  if (!isExpected(latest) || (await jobsOf(bus, latest)).length > 0) return undefined;
   if ((await bus.scan('mail', { from: end + 1 })).some(({ text }) => text.includes(view.run))) return undefined;
-  const streams = `${bus.subjects.storage('mail')} or KV_${bus.subjects.storage('state')}`;
+  const streams = `${bus.subjects.storage('mail')}, ${bus.subjects.storage('journal')} or KV_${bus.subjects.storage('state')}`;
   const reason = `The run has stalled, with no work under way and no mail on its way: a message or a record is missing from the stream ${streams}.`;
   await sender.perform(
     { address: 'leader' },
@@ -47,9 +51,9 @@ function isExpected(view: RunView): boolean {
   return view.state === 'running' && statusOf(view, true) === 'running' && !isPaused;
 }
 
-async function hasJobs({ store }: Bus, { run, goal }: RunView): Promise<boolean> {
-  const scopes = goal && !goal.amends ? [run, goal.yields] : [run];
+async function jobsOf({ store }: Bus, { run, goal }: RunView): Promise<JobRecord[]> {
+  const scopes = goal ? [run, goal.yields] : [run];
   const jobs = await Promise.all([...new Set(scopes)].map((scope) => store.list(jobsIn(scope), jobRecordSchema)));
   // An amendment's start only waits for the run to stop.
-  return jobs.some((each) => [...each.values()].some(({ type }) => type !== 'launch' || !goal?.amends));
+  return jobs.flatMap((each) => [...each.values()]).filter(({ type }) => type !== 'launch' || !goal?.amends);
 }

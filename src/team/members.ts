@@ -63,9 +63,9 @@ export class Members {
       const { type } = parseArgument('send', eventSchema, message);
       if (type === WAKE)
         throw new TroupeError('bad-argument', `The type "${WAKE}" is the runtime's own. Choose another.`);
-      requirePlain(message);
+      const plain = asPlain(message);
       const { id, thread } = parseArgument('send', sendOptionsSchema, options);
-      return { stored: this.hosting.session.sender.send({ address: addressOf(name) }, message, { id, thread }) };
+      return { stored: this.hosting.session.sender.send({ address: addressOf(name) }, plain, { id, thread }) };
     });
     this.posted = Promise.allSettled([this.posted, checked]).then(() => {});
     return checked.then(({ stored }) => stored);
@@ -136,9 +136,9 @@ export class Members {
   }
 }
 
-function requirePlain(event: AnyEventObject): void {
+function asPlain(event: AnyEventObject): AnyEventObject {
   try {
-    plainJson(event, `the "${event.type}" message`);
+    return JSON.parse(plainJson(event, `the "${event.type}" message`));
   } catch (error) {
     throw new TroupeError('bad-argument', `Nothing was sent: ${messageOf(error)}.`);
   }

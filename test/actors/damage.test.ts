@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { createMachine } from 'xstate';
 import { sharedTeam } from '../support/shared-server.js';
 
 test.each([
@@ -26,7 +27,7 @@ test.each([
   expect(here.notices).toEqual([expect.stringContaining('troupe_shop_mail ends 7 messages before')]);
 });
 
-test.each(['actor.member.broken', 'router', 'job.members.x', 'alarm.1.member.broken'])(
+test.each(['actor.member.broken', 'router', 'job.members.x', 'alarm.1.member.broken', 'host.gone'])(
   'a damaged %s is named, and the other members go on',
   async (key) => {
     const { here, open, manager } = await sharedTeam();
@@ -44,3 +45,64 @@ test.each(['actor.member.broken', 'router', 'job.members.x', 'alarm.1.member.bro
     expect(here.notices).toContainEqual(expect.stringContaining(`"${key}" in the stream KV_troupe_shop_state`));
   },
 );
+
+const DAMAGE = '{"format":2,"ident';
+async function damageAll(manager, filter: string) {
+  const subjects_filter = `$KV.troupe_shop_state.${filter}`;
+  const subjects = Object.keys(
+    (await manager.streams.info('KV_troupe_shop_state', { subjects_filter })).state.subjects,
+  );
+  for (const subject of subjects) await manager.js.publish(subject, DAMAGE);
+}
+
+test("a team opens though its format and its last router's presence are damaged", async () => {
+  const { open, manager } = await sharedTeam();
+  const team = await open();
+  await team.spawnMember({ name: 'm', machine: 'tally' });
+  await team.close();
+  const lease = await manager.streams.getMessage('KV_troupe_shop_state', {
+    last_by_subj: '$KV.troupe_shop_state.router',
+  });
+  for (const key of ['format', `host.${lease.json().host}`])
+    await manager.js.publish(`$KV.troupe_shop_state.${key}`, DAMAGE);
+  const again = await open();
+  await again.send('m', { type: 'add', amount: 1 });
+  await again.idle();
+  expect((await again.snapshot('m')).context).toEqual({ total: 1 });
+});
+
+test('a timer rings though its entry in the index is damaged', async () => {
+  const { here, url, manager } = await sharedTeam();
+  let rang;
+  const rung = new Promise((resolve) => (rang = resolve));
+  const open = (entry) => {
+    const bell = createMachine({ initial: 'set', states: { set: { after: { 1500: 'rung' } }, rung: { entry } } });
+    return here.team({ name: 'shop', nats: url, machines: { bell } });
+  };
+  const team = await open(() => rang());
+  await team.spawnMember({ name: 'm', machine: 'bell' });
+  await team.idle();
+  await damageAll(manager, 'alarm.>');
+  await rung;
+  await team.idle();
+  expect(await team.snapshot('m')).toMatchObject({ value: 'rung' });
+  expect((await team.members('m'))[0].halted).toBeUndefined();
+});
+
+test('a job whose record is damaged in mid-work stops its run and not the host, and is retried', async () => {
+  const { open, manager } = await sharedTeam();
+  const team = await open();
+  const stalled = await team.run({ tasks: [{ id: 'a', run: () => damageAll(manager, 'job.>') }] }, { solo: true });
+  expect(stalled.reason).toContain('stalled');
+  expect((await team.retry(undefined, { functions: { a: () => 1 } })).status).toBe('accepted');
+});
+
+test('asking a halted member gives the cause', async () => {
+  const { open, manager } = await sharedTeam();
+  const team = await open();
+  await team.spawnMember({ name: 'm' });
+  await team.close();
+  await manager.js.publish('$KV.troupe_shop_state.actor.member.m', DAMAGE);
+  const answer = await (await open()).ask('m', 'Are you there?');
+  expect(answer).toMatchObject({ status: 'failed', text: expect.stringContaining('"actor.member.m"') });
+});

@@ -10,7 +10,6 @@ class Price {
 const lossy = {
   Infinity: Infinity,
   NaN: Number.NaN,
-  'an Error': new Error('lost'),
   'a Price': new Price(),
   'a Map': new Map([[1, 2]]),
   'a Date': new Date(0),
@@ -67,4 +66,26 @@ test.each(['throw', 'lose'])('messages that piled up before one that fails (%s) 
   expect(acts).toEqual(['action', 'promise']);
   expect(await team.setAside()).toHaveLength(2);
   expect(await team.snapshot('m')).toMatchObject({ status: 'awake', value: 'working' });
+});
+
+test('an error that `onError` keeps is stored as its name, message and plain fields', async () => {
+  const failure = Object.assign(new RangeError('too far'), { code: 7, request: new Map() });
+  const loader = createMachine({
+    context: { error: null },
+    initial: 'loading',
+    states: {
+      loading: {
+        invoke: {
+          src: fromPromise(() => Promise.reject(failure)),
+          onError: { target: 'failed', actions: assign({ error: ({ event }) => event.error }) },
+        },
+      },
+      failed: {},
+    },
+  });
+  const team = await worldIn(scratch()).team({ machines: { loader } });
+  await team.spawnMember({ name: 'm', machine: 'loader' });
+  await team.idle();
+  await expect.poll(async () => (await team.snapshot('m')).value, { timeout: 20_000 }).toBe('failed');
+  expect((await team.snapshot('m')).context).toEqual({ error: { name: 'RangeError', message: 'too far', code: 7 } });
 });

@@ -1,6 +1,7 @@
 // A member whose code changes between two starts.
 import { expect, test } from 'vitest';
 import { assign, createMachine, fromPromise, setup } from 'xstate';
+import { fit } from '../../src/actors/fit.js';
 import { effectKey } from '../../src/index.js';
 import { scratch } from '../support/scratch.js';
 import { worldIn } from '../support/world.js';
@@ -54,9 +55,9 @@ test('a member whose state has gone keeps its mail, is reported, and goes on aft
 });
 
 test.each([
-  ['is older than its state', { version: 1 }, /version 2, and its code only 1/],
+  ['is older than its state', { version: 1 }, /version 2, and its code only 1. Go back to the code that stored it.$/],
   ['has a later version and no migration', { version: 3 }, /has no migration/],
-  ['fails to migrate', { version: 3, migrate: () => JSON.parse('{') }, /JSON/],
+  ['fails to migrate', { version: 3, migrate: () => JSON.parse('{') }, /`migrate` threw .*JSON.*Mend `migrate`/],
   ['migrates to nothing', { version: 3, migrate: () => {} }, /must return/],
 ])('code that %s changes nothing, and the right code goes on', async (_, wrong, cause) => {
   const right = { machine: counter('open'), version: 2 };
@@ -105,4 +106,11 @@ test('a renamed invocation is reported, and only a migration starts it, under a 
 test('a migration with no version is refused', async () => {
   const code = { machine: counter('open'), migrate: (state) => state };
   await expect(worldIn(scratch()).team({ machines: { code } })).rejects.toThrow('needs a `version`');
+});
+
+test('an `after` that rang under format 1 is not set again by a migration that keeps the state', () => {
+  const machine = createMachine({ initial: 'on', states: { on: { after: { 100: { actions: () => {} } } } } });
+  const snapshot = { status: 'active', value: 'on', context: {}, children: {} };
+  const record = { identity: { address: 'member.m' }, version: 0, memory: { snapshot, timers: [], invocations: {} } };
+  expect(fit({ machine, version: 1, migrate: (state) => state }, record, 0).timers).toEqual([]);
 });

@@ -50,3 +50,13 @@ test('a record is dropped only at the revision that was read', async () => {
   expect(await store.replace('a', { n: 3 }, second)).toBeUndefined();
   expect(await store.find('a', schema)).toEqual({ value: undefined, revision: NEVER_WRITTEN });
 });
+
+test('among many records, each mark is dropped as it comes', async () => {
+  const store = await openStore();
+  await Promise.all(Array.from({ length: 150 }, (_, n) => store.put(`a.${n}`, { n })));
+  for (const key of ['a.7', 'a.0', 'a.149']) {
+    await store.remove(key);
+    expect(await store.dropMarks('a.*')).toEqual([key]);
+  }
+  expect(await store.changes('a.*', schema, NEVER_WRITTEN)).toHaveLength(147);
+});

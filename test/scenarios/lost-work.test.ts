@@ -1,21 +1,22 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test, vi } from 'vitest';
+import * as timer from '../../src/common/timer.js';
 import { commandAgent } from '../support/command-agent.js';
 import { gate } from '../support/gate.js';
 import { commitAll, git } from '../support/repository.js';
 import { states, world } from '../support/world.js';
 import { byId, changedIn, checks, fileAt, guarded, task, traces } from './support.js';
 
-/** The first timer that is set for `ms` runs out at `moment` instead. */
-function endFirstTimer(ms: number, moment: Promise<void>): void {
-  const real = setTimeout;
-  const spy = vi.spyOn(globalThis, 'setTimeout').mockImplementation((ring, delay, ...args) => {
-    if (delay === ms) {
+/** The first time limit of `ms` runs out at `moment` instead. */
+function endFirstLimit(ms: number, moment: Promise<void>): void {
+  const real = timer.timeLimit;
+  const spy = vi.spyOn(timer, 'timeLimit').mockImplementation((limit, onEnd) => {
+    if (limit === ms) {
       spy.mockRestore();
-      moment.then(() => ring(...args));
+      moment.then(onEnd);
     }
-    return real(ring, delay, ...args);
+    return real(limit, onEnd);
   });
   onTestFinished(() => spy.mockRestore());
 }
@@ -43,7 +44,7 @@ test("a crashed worker's edits outlive the reuse of its worktree and `clean`, un
 test('a worker that is still writing when its time ends is continued, and its late result never lands', async () => {
   const here = guarded();
   const writing = await gate();
-  endFirstTimer(77 * 60_000, writing.reached());
+  endFirstLimit(77 * 60_000, writing.reached());
   const late = `trap 'echo late > half' TERM; echo half > half; ${writing.wait} & while :; do sleep 1 & wait; done`;
   const run = `if [ -e half ]; then echo second > whole; rm half; else ${late}; fi`;
   const report = await (await here.team()).run(

@@ -37,5 +37,5 @@ export async function sharedTeam() {
   const { url } = await sharedServer();
   const here = worldIn(scratch());
   const open = () => here.team({ name: 'shop', nats: url, machines: { tally } });
-  return { here, open, manager: await managerOf(url) };
+  return { here, url, open, manager: await managerOf(url) };
 }

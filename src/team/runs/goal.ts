@@ -88,6 +88,7 @@ export async function restart(hosting: Hosting, view: RunView, options: AmendOpt
   const old = await runtime.plans.get(view.plan);
   const { goal, source } = old.stored;
   if (goal) {
+    await hosting.host.jobs.drive(run);
     await abandon(runtime, run, 'The run was started afresh.');
     const { id } = await runtime.plans.put({ ...old.stored, id: `${await nextPlanId(hosting, run)}-goal` });
     return driveGoal(hosting, { run, plan: id, yields: goal.yields }, options, {

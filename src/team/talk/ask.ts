@@ -2,8 +2,11 @@
 import { randomUUID } from 'node:crypto';
 import prettyMs from 'pretty-ms';
 import { z } from 'zod';
+import { listHalts } from '../../actors/halts.js';
+import { keyOf } from '../../actors/identity.js';
+import { askRouterOnce } from '../../actors/routing.js';
 import type { Envelope } from '../../bus/envelope.js';
-import { nameOf } from '../../bus/subjects.js';
+import { addressOf, nameOf } from '../../bus/subjects.js';
 import { parseArgument } from '../../common/arguments.js';
 import { TroupeError } from '../../common/errors.js';
 import type { Budget } from '../../contract/model.js';
@@ -40,23 +43,25 @@ export async function ask(
   const text = parseArgument('The question', z.string(), typed);
   if (text.trim() === '') throw new TroupeError('bad-argument', 'The question is empty. Say what you want to know.');
   const thread = randomUUID();
-  return replyAfter(
-    session,
-    thread,
-    () => members.send(name, { type: 'question', text, agent, budget }, { thread }),
-    signal,
-  );
+  const send = (): Promise<number> => members.send(name, { type: 'question', text, agent, budget }, { thread });
+  return replyAfter(session, name, thread, send, signal);
 }
 
 /** Resolves with the first reply to a person on a thread, from `act` on. Throws if the question is set aside. */
 export async function replyAfter(
   { bus, notify }: Session,
+  name: string,
   thread: string,
   act: () => Promise<unknown>,
   signal = bus.signal,
 ): Promise<Answer> {
   const from = (await bus.end('events')) + 1;
   const place = await act();
+  const isRouted = await askRouterOnce(bus, { until: await bus.end('mail') });
+  const halt =
+    isRouted && (await listHalts(bus)).find(({ identity }) => keyOf(identity) === keyOf({ address: addressOf(name) }));
+  if (halt)
+    return { from: name, thread, status: 'failed', text: `It is halted, and keeps your message. ${halt.cause}` };
   const found = await firstIn(bus, 'events', { from }, signal, (envelope) => {
     const { type, body } = envelope;
     if (type === 'thinking.paused' && envelope.thread === thread)

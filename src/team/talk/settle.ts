@@ -36,7 +36,7 @@ export async function settle(
   const { asker, thread, move, serves } = question;
   const mail = mailToAsker(question, ruling);
   const send = (): Promise<number> => session.sender.send({ address: addressOf(asker) }, mail);
-  if (thread) return { question, reply: await replyAfter(session, thread, send) };
+  if (thread) return { question, reply: await replyAfter(session, asker, thread, send) };
 
   const { bus } = session;
   const range = { filter: bus.subjects.event('question.settled'), from: (await bus.end('events')) + 1 };

@@ -1,9 +1,15 @@
+import { existsSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { z } from 'zod';
 import { Activation } from '../../../src/actors/activation.js';
+import { wake } from '../../../src/actors/mail.js';
 import { describeRun } from '../../../src/cli/print/run.js';
 import { envelopeOf } from '../../../src/index.js';
 import { openSession } from '../../../src/session/session.js';
+import { readRun } from '../../../src/store/journal.js';
+import { whyStalled } from '../../../src/store/stall.js';
+import { plan, planned, task } from '../../jobs/planning/planner.js';
 import { git } from '../../support/repository.js';
 import { states, world, writes } from '../../support/world.js';
 
@@ -187,3 +193,49 @@ test.each(['goal.start', 'goal.approve'])(
     await expect(amended).rejects.toMatchObject({ code: 'amend-failed', message: expect.stringContaining('a slip') });
   },
 );
+
+test('a run whose owner is paused in mid-task says so', async () => {
+  const team = await world().team();
+  await team.spawnMember({ name: 'm' });
+  await team.run({ tasks: [{ id: 'a', owner: 'm', run: () => team.pause('m') }] }, { solo: true, wait: false });
+  await expect.poll(async () => (await team.status()).reason, { timeout: 30_000 }).toContain('team.unpause("m")');
+  await team.unpause('m');
+  expect((await team.resume()).status).toBe('accepted');
+});
+
+/** A planner that says when it has begun, and answers only once the file `go` exists. */
+function slowPlanner() {
+  const before = `sh('touch "$OUTSIDE/begun"; until [ -e "$OUTSIDE/go" ]; do sleep 0.1; done');`;
+  const here = planned([plan([task('a')])], { before });
+  const begun = () => expect.poll(() => existsSync(join(here.outside, 'begun')), { timeout: 60_000 }).toBe(true);
+  return { here, begun, go: () => writeFileSync(join(here.outside, 'go'), '') };
+}
+
+test('a waiting run has not stalled while its amendment is being planned', async () => {
+  const { here, begun } = slowPlanner();
+  const team = await here.team();
+  const { run } = await team.run({ tasks: approving.slice(0, 1) }, { solo: true });
+  await team.amend('Write b too.', { wait: false });
+  await begun();
+  const session = await openSession(here);
+  onTestFinished(() => session.close());
+  expect(await whyStalled(session, await readRun(session.bus, run))).toBeUndefined();
+});
+
+test('a goal that halted while nobody held its planning can be retried', async () => {
+  const { here, begun, go } = slowPlanner();
+  const first = await here.team();
+  await first.goal('Write a.', { wait: false });
+  await begun();
+  await first.close();
+  const { bus, close } = await openSession(here);
+  const records = await bus.store.changes('actor.>', z.looseObject({}), 0);
+  const { key, value } = records.find(({ key }) => key.includes('goal'));
+  await bus.store.put(key, { memory: 'damaged' });
+  await wake(bus, [value]);
+  await close();
+  go();
+  const team = await here.team();
+  await team.idle();
+  expect((await team.retry()).goal).toMatchObject({ state: 'waiting' });
+});
