@@ -57,11 +57,13 @@ async function look(link: Link, subjects: Subjects): Promise<Found> {
   return new Map(names.map((name, index) => [name, states[index]]));
 }
 
-/** The streams that are missing. The state counts as missing if it is empty though the journal is not. */
+/** The streams that are missing. So is an empty state beside a journal, and an empty journal that once had messages. */
 function lacking(found: Found): string[] {
   const [state, journal] = found.values();
-  const isEmptied = state?.messages === 0 && Boolean(journal?.messages);
-  return [...found].flatMap(([name, stream]) => (!stream || (stream === state && isEmptied) ? name : []));
+  // Nothing is ever dropped from the journal. Of what it had, 2.9 remembers the first time, and later servers the last place.
+  const wasWritten = journal && (journal.last_seq > 0 || Date.parse(journal.first_ts) > 0);
+  const emptied = wasWritten ? [state, journal].filter((stream) => stream?.messages === 0) : [];
+  return [...found].flatMap(([name, stream]) => (!stream || emptied.includes(stream) ? name : []));
 }
 
 /** It looks afresh, as another process may have been making the streams at the last look. */

@@ -28,6 +28,10 @@ export function token(name: string): string {
   return fits ? escaped : `${escaped.slice(0, 60)}==${digest(escaped, 32)}`;
 }
 
+export function fromToken(text: string): string {
+  return text.replace(/=([0-9a-f]{4})/g, (_, unit: string) => String.fromCharCode(Number.parseInt(unit, 16)));
+}
+
 /** An address as it stands in a subject or key. */
 export function addressPath(address: Address): string {
   const dot = address.indexOf('.');
@@ -58,8 +62,7 @@ export class Subjects {
 
   /** Whose inbox a subject is. A name so long that it was shortened cannot be told from its subject. */
   addressAt(inbox: string): Address {
-    const path = inbox.slice(this.talk.length + 1, -'.inbox'.length);
-    return path.replace(/=([0-9a-f]{4})/g, (_, unit: string) => String.fromCharCode(Number.parseInt(unit, 16)));
+    return fromToken(inbox.slice(this.talk.length + 1, -'.inbox'.length));
   }
 
   event(kind: string): string {

@@ -5,7 +5,7 @@ import { joinLocalServer, type LocalServer } from '../bus/server/local.js';
 import type { SharedFiles } from '../cluster/shared-files.js';
 import { TroupeError } from '../common/errors.js';
 import { printable } from '../common/printable.js';
-import { defaultTeamName, findHome, type Home, stampTeamFile } from '../store/home.js';
+import { defaultTeamName, findHome, type Home, stampTeamFile, warnOfOtherTeams } from '../store/home.js';
 import { Roster } from '../store/roster.js';
 import { requireSpace } from '../system/disk.js';
 import { watchFolders } from '../system/folders.js';
@@ -46,6 +46,7 @@ export async function openSession(options: SessionOptions): Promise<Session> {
   if (name === '') throw new TroupeError('bad-name', "A team's name cannot be empty.");
   const url = options.nats || env.TROUPE_NATS_URL;
   const replicas = replicasOf(env);
+  if (!url && options.name === undefined) warnOfOtherTeams(home, name, notify);
   const local = url ? undefined : await joinLocalServer(home.stateDir, { notify });
   try {
     const link = local

@@ -7,7 +7,7 @@ import { messageOf } from '../common/errors.js';
 import { programNames } from '../contract/agent-kinds.js';
 import type { Settings } from '../contract/model.js';
 import { defaultSettings, readSettings } from '../contract/settings.js';
-import { findHome } from '../store/home.js';
+import { checkTeamFile, findHome } from '../store/home.js';
 import type { Environment } from '../system/process.js';
 import { requireRecentGit } from '../workspace/locate.js';
 import { openRepository } from '../workspace/repository.js';
@@ -27,10 +27,8 @@ export async function examine(
   env: Environment,
   chosen: { nats?: string; agent?: string },
 ): Promise<Finding[]> {
-  const root = await findHome(dir).then(
-    (home) => home.root,
-    () => resolve(dir),
-  );
+  const home = await findHome(dir).catch(() => undefined);
+  const root = home?.root ?? resolve(dir);
   const settings = await readSettings(root).catch(defaultSettings);
   const [agents, ...others] = await Promise.all([
     examineAgents({ ...settings, defaultAgent: chosen.agent ?? settings.defaultAgent }, env),
@@ -40,6 +38,11 @@ export async function examine(
     finding('server', () => examineServer(chosen.nats || env.TROUPE_NATS_URL, env)),
     finding('settings', () => examineSettings(root)),
   ]);
+  try {
+    if (home) checkTeamFile(home);
+  } catch (error) {
+    others.push({ name: 'team', status: 'problem', message: messageOf(error) });
+  }
   return [...others, ...agents];
 }
 

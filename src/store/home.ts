@@ -83,19 +83,38 @@ export function defaultTeamName({ root, stateDir }: Home): string {
   return nameIn(file, stateDir);
 }
 
+/** Throws if `team.json` is there and cannot be read. */
+export function checkTeamFile({ stateDir }: Home): void {
+  const file = join(stateDir, 'team.json');
+  if (existsSync(file)) nameIn(file, stateDir);
+}
+
 function nameIn(file: string, stateDir: string): string {
   const text = readFileSync(file, 'utf8');
   try {
     return decodeStored(file, text, z.object({ name: z.string() })).name;
   } catch (error) {
     if (codeOf(error) === 'newer-format') throw error;
-    const message = [
-      `${file} is damaged. It holds only the team's name, so write ${encodeStored({ name: 'NAME' })} into it.`,
-      "The name is the one that the repository's folder had at first; if that is the same today, just delete the file.",
-      `The team's streams bear it, as troupe_NAME_state: look in ${new ServerFolder(stateDir).streams}, or on a server of your own run \`nats stream ls --all\`.`,
-    ];
-    throw new TroupeError('damaged-record', message.join(' '), { cause: error });
+    const stored = new ServerFolder(stateDir).teams();
+    const advice =
+      stored.length > 0
+        ? `For what Troupe's own server has stored, write ${teamFiles(stored)} into it.`
+        : `Write ${teamFiles(['NAME'])} into it, with the name that the repository's folder had at first. On a server of your own, the streams' subjects begin with team.NAME, where =002e stands for a dot, and so on.`;
+    const message = `${file} is damaged. It holds only the team's name. ${advice}`;
+    throw new TroupeError('damaged-record', message, { cause: error });
   }
+}
+
+/** For when the default team is about to begin beside others. It is no error, as those may have been named with --team. */
+export function warnOfOtherTeams({ stateDir }: Home, name: string, notify: (text: string) => void): void {
+  const stored = new ServerFolder(stateDir).teams();
+  if (stored.length === 0 || stored.includes(name)) return;
+  const advice = `To go on with what is stored, write ${teamFiles(stored)} into ${join(stateDir, 'team.json')}, or give that name with --team`;
+  notify(`warning: The team ${name} begins empty, and this repository has a team under another name. ${advice}.`);
+}
+
+function teamFiles(names: string[]): string {
+  return names.map((name) => encodeStored({ name })).join(' or ');
 }
 
 /** Once the team is upgraded, so that an older Troupe refuses it before it even starts a server. */

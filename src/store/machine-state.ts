@@ -18,7 +18,7 @@ type TaskFacts = Pick<Assignment, 'evidence' | 'failure' | 'paths' | 'answers' |
 export async function queueState(
   { bus }: { bus: Bus },
   plan: Plan,
-): Promise<Pick<Queue, 'head' | 'published' | 'accepted' | 'landing' | 'standards'>> {
+): Promise<Pick<Queue, 'head' | 'published' | 'accepted' | 'landing' | 'standards' | 'updateFailure'>> {
   const stored = await stateOf(bus, 'queue', plan.queue, queueSchema);
   return stored?.context ?? { ...newQueue(plan), standards: { checks: plan.settings.checks, deferred: [] } };
 }
@@ -34,6 +34,17 @@ export async function spendingState(
 /** What a person has chosen about the project's checks. */
 export async function chosenStandards({ bus }: { bus: Bus }, plan: Plan): Promise<Run['standards'] | undefined> {
   return (await stateOf(bus, 'run', plan.dispatcher, runSchema))?.context.standards;
+}
+
+/** For a plan that has ended. A machine whose record is lost would begin anew, and pass over what it is told. */
+export async function requireRecords({ bus }: { bus: Bus }, plan: Plan): Promise<void> {
+  const run = await stateOf(bus, 'run', plan.dispatcher, runSchema);
+  const lacksQueue = run?.value === 'accepted' && !(await stateOf(bus, 'queue', plan.queue, queueSchema));
+  if (run && run.value !== 'new' && !lacksQueue) return;
+  const streams = `OBJ_${bus.subjects.storage('blobs')} or KV_${bus.subjects.storage('state')}`;
+  const advice = `Restore the team's streams from a backup, or merge the run's branch yourself, unchecked`;
+  const message = `The stored state of the run ${plan.run} is missing from the stream ${streams}. Nothing was changed. ${advice}.`;
+  throw new TroupeError('missing-record', message);
 }
 
 /** Undefined for a task that has had no mail. One that was carried over is read where it was done. */

@@ -32,9 +32,25 @@ test.for(['', GARBAGE, '{"format":1}'])("a team.json of %j is named, with the wa
   const [{ message }] = json.errors;
   expect([code, json.errors[0].code, readFileSync(file, 'utf8')]).toEqual([2, 'damaged-record', text]);
   expect(message).toContain(file);
-  expect(readdirSync(/ in (\S+streams)/.exec(message)[1]).join()).toMatch(/troupe_\S+_state/);
-  writeFileSync(file, /\{.*\}/.exec(message)[0].replace('NAME', basename(here.dir)));
-  expect((await here.troupe('members')).code).toBe(0);
+  expect((await here.troupe('doctor', '--json')).json.checks).toContainEqual({
+    name: 'team',
+    status: 'problem',
+    message,
+  });
+  writeFileSync(file, /\{.*?\}/.exec(message)[0]);
+  expect(JSON.parse(readFileSync(file, 'utf8')).name).toBe(basename(here.dir));
+  expect(await here.troupe('members')).toMatchObject({ code: 0, stderr: '' });
+});
+
+test('a team.json that leads past the stored team does not begin an empty one in silence', async () => {
+  const here = world();
+  const old = await here.team({ name: 'Old.Team' });
+  await old.spawnMember({ name: 'kept' });
+  await (await here.team({ name: 'chosen' })).close();
+  await (await here.team()).close();
+  expect(here.notices).toEqual([expect.stringContaining(stateOf(here, 'team.json'))]);
+  writeFileSync(stateOf(here, 'team.json'), /\{[^{]*Old.*?\}/.exec(here.notices[0])[0]);
+  expect(await here.troupe('members')).toMatchObject({ stdout: expect.stringContaining('kept'), stderr: '' });
 });
 
 test.for(['', GARBAGE])('a clone id of %j is named, and never replaced unasked', async (text) => {

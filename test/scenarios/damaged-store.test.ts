@@ -6,12 +6,14 @@ import { CURRENT_SERVER } from '../../chaos/binaries.js';
 import { gate } from '../support/gate.js';
 import { needs, slowTest } from '../support/needs.js';
 import { isRunning } from '../support/processes.js';
+import { commitAll } from '../support/repository.js';
+import { writeFiles } from '../support/scratch.js';
 import { managerOf, sharedServer } from '../support/shared-server.js';
 import { type World, world, writes } from '../support/world.js';
 import { task } from './support.js';
 
 const STREAMS = ['KV_troupe_t_state', 'OBJ_troupe_t_blobs', 'troupe_t_events', 'troupe_t_journal', 'troupe_t_mail'];
-const [STATE, , EVENTS] = STREAMS;
+const [STATE, , EVENTS, JOURNAL] = STREAMS;
 
 /** A run whose host and server were killed while its second task was at work. */
 async function killed(server: string) {
@@ -101,10 +103,23 @@ describe.for([
     const here = await killed(server);
     truncateSync(here.blockOf(STATE), endsIn(here.blockOf(STATE)).at(-lost) - 7);
     const { json, stderr } = await here.troupe(command, '--json');
-    expect(stderr).toContain(`${STATE} has lost its last write`);
+    expect(stderr).toContain(`${STATE} ends in mid-record`);
     if (command === 'cancel') return expect(json.status).toBe('cancelled');
     const hasStalled = json.reason?.includes('stalled');
     expect((hasStalled ? (await here.troupe('retry', '--json')).json : json).status).toBe('accepted');
+  });
+
+  test('an emptied journal is named each time, and one that was never written is not', async (context) => {
+    needs('a current nats-server', existsSync(server), context);
+    const here = world();
+    here.env.TROUPE_NATS_SERVER = server;
+    await (await here.team({ name: 't' })).close();
+    const team = await here.team({ name: 't' });
+    await team.run({ tasks: [writes('one')] }, { solo: true });
+    await team.close();
+    truncateSync(join(here.dir, '.git/troupe/nats/jetstream/$G/streams', JOURNAL, 'msgs/1.blk'));
+    const named = { code: 'missing-record', message: expect.stringMatching(/troupe_t_journal.*backup/s) };
+    for (const _ of [1, 2]) await expect(here.team({ name: 't' })).rejects.toMatchObject(named);
   });
 
   slowTest('a last record that was cut short is named, and kept', async (context) => {
@@ -133,6 +148,17 @@ test('a damaged store is refused, and each way out works', async () => {
   expect((await here.troupe('resume')).code).toBe(0);
 });
 
+test('a file that has lost most of its records is not said to have lost little', async () => {
+  const here = world();
+  const team = await here.team({ name: 't' });
+  await team.run({ tasks: [writes('one')] }, { solo: true });
+  await team.close();
+  const block = join(here.dir, '.git/troupe/nats/jetstream/$G/streams', EVENTS, 'msgs/1.blk');
+  truncateSync(block, endsIn(block)[0] + 40);
+  await here.team({ name: 't' });
+  expect(here.notices[0]).toMatch(/troupe_t_events ends in mid-record.*whatever followed.*runs are missing.*backup/);
+});
+
 async function onSharedServer(here: World) {
   const { url } = await sharedServer();
   return { open: () => here.team({ nats: url, name: 't' }), streams: (await managerOf(url)).streams };
@@ -154,4 +180,22 @@ test('a first start that was cut short is finished by the next', async () => {
   await (await open()).close();
   for (const stream of STREAMS.slice(0, 4)) await streams.delete(stream);
   expect((await (await open()).run({ tasks: [writes('one')] }, { solo: true })).status).toBe('accepted');
+});
+
+test.for(['run', 'queue'])("`apply` names the stream that has lost a finished run's %s record", async (machine) => {
+  const here = world();
+  const { open, streams } = await onSharedServer(here);
+  const team = await open();
+  await team.run({ tasks: [writes('one')] }, { solo: true });
+  await team.idle();
+  await team.close();
+  for (const stream of STREAMS.slice(0, 2)) {
+    const { subjects } = (await streams.info(stream, { subjects_filter: '>' })).state;
+    for (const filter of Object.keys(subjects).filter((subject) => subject.includes(`/${machine}_`)))
+      await streams.purge(stream, { filter });
+  }
+  writeFiles(here.dir, { later: 'later' });
+  commitAll(here.dir);
+  const named = { code: 'missing-record', message: expect.stringMatching(/OBJ_troupe_t_blobs.*backup/) };
+  await expect((await open()).apply()).rejects.toMatchObject(named);
 });

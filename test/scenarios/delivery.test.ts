@@ -5,7 +5,7 @@ import { commandAgent } from '../support/command-agent.js';
 import { gate } from '../support/gate.js';
 import { commitAll, git } from '../support/repository.js';
 import { writeFiles } from '../support/scratch.js';
-import { writes } from '../support/world.js';
+import { world, writes } from '../support/world.js';
 import { byId, checks, fileAt, guarded, task, traces } from './support.js';
 
 type Guarded = ReturnType<typeof guarded>;
@@ -149,4 +149,34 @@ test('a side effect whose file is in conflict waits for a person, and is repeate
   });
   expect(traces(here, 'effects')).toHaveLength(1);
   expect(fileAt(here, (await team.retry('release')).head, 'changes')).toBe('start\nmine\nrelease');
+});
+
+test('an update that cannot be made says why', async () => {
+  const here = guarded({ list: 'start\n' });
+  const team = await here.team();
+  const { run } = await team.run({ tasks: [writes('one')] }, { solo: true });
+  await userCommits(here, { later: 'later' });
+  // A ref cannot be written where another has it as a folder.
+  const inTheWay = (n: number) => `refs/troupe/${run}/@queue-${n}/x`;
+  const taken = git(here.dir, 'for-each-ref', 'refs/troupe');
+  for (const n of [1, 2, 3, 4, 5, 6].filter((n) => !taken.includes(`@queue-${n}`)))
+    await userTypes(here, 'update-ref', inTheWay(n), 'HEAD');
+  await expect(team.apply()).rejects.toMatchObject({
+    code: 'update-failed',
+    message: expect.stringContaining('@queue'),
+  });
+});
+
+test('after the branch was deleted, each refusal of `apply` names the way on', async () => {
+  const here = world();
+  const team = await here.team();
+  const { run, branch, head } = await team.run({ tasks: [writes('one')] }, { solo: true });
+  git(here.dir, 'branch', '-D', branch);
+  writeFiles(here.dir, { later: 'later' });
+  commitAll(here.dir);
+  expect(await team.apply()).toMatchObject({ applied: false, reason: expect.stringContaining('git branch') });
+  git(here.dir, 'branch', branch, head);
+  await expect(team.apply()).rejects.toThrow(`troupe resume ${run}`);
+  await team.resume({ run });
+  expect(await team.apply()).toMatchObject({ applied: true });
 });

@@ -41,9 +41,13 @@ export function checkBlocks(folder: ServerFolder, notify: (text: string) => void
     mkdirSync(join(kept, '..'), { recursive: true });
     writeFileSync(kept, rest);
     truncateSync(file, sound);
-    notify(
-      `warning: The stream ${stream} has lost its last write, as after a power cut. The team goes on without those ${rest.length} bytes, which are kept in ${kept}.`,
-    );
+    const warning = [
+      `warning: The stream ${stream} ends in mid-record, at byte ${sound} of ${file}.`,
+      'That record and whatever followed it are lost: one write after a power cut, but any amount if the file was cut short.',
+      `The team goes on. If runs are missing or out of date, end its commands and restore ${folder.store} from a backup; branches and refs stay.`,
+      `The torn bytes are kept in ${kept}.`,
+    ];
+    notify(warning.join(' '));
   }
 }
 

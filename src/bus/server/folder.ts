@@ -1,10 +1,20 @@
 import { createHash } from 'node:crypto';
-import { existsSync, readFileSync, realpathSync, renameSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import {
+  existsSync,
+  readdirSync,
+  readFileSync,
+  realpathSync,
+  renameSync,
+  rmSync,
+  statSync,
+  writeFileSync,
+} from 'node:fs';
 import { join } from 'node:path';
 import { z } from 'zod';
 import { TroupeError } from '../../common/errors.js';
 import { jsonOf } from '../../common/json.js';
 import { identify, isAlive, ProcessIdentity } from '../../system/identity.js';
+import { fromToken } from '../subjects.js';
 
 const ServerRecord = z.object({
   server: ProcessIdentity,
@@ -47,6 +57,15 @@ export class ServerFolder {
   home(): ServerRecord['home'] {
     const { dev, ino } = statSync(this.path, { bigint: true });
     return { path: realpathSync.native(this.path), inode: `${dev}:${ino}` };
+  }
+
+  /** The teams that are stored here. A stream's name may only hint at its team's, but its subjects spell that out. */
+  teams(): string[] {
+    const names = (existsSync(this.streams) ? readdirSync(this.streams) : []).flatMap((stream) => {
+      const meta = join(this.streams, stream, 'meta.inf');
+      return (existsSync(meta) && /"(?:team|troupe)\.([^."]+)\./.exec(readFileSync(meta, 'utf8'))?.[1]) || [];
+    });
+    return [...new Set(names)].map(fromToken);
   }
 
   /** The record of this folder's server. One that came along in a copy of another folder does not count. */

@@ -24,6 +24,8 @@ export const queueSchema = z.object({
   passed: z.array(z.string()),
   wantsIntegration: z.boolean(),
   wantsUpdate: z.string().optional(),
+  /** Why the last update could not be made. */
+  updateFailure: z.string().optional(),
   /** The commit of the user's that was last merged in. */
   upstream: z.string().optional(),
   /** It has begun no job since its plan ended. */

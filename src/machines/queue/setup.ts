@@ -125,10 +125,14 @@ export function queueSetup(plan: Plan) {
           args,
           order(args.context, 'update', { head: args.context.head, commit: args.context.wantsUpdate ?? '' }),
         ),
-      dropUpdate: (args) => perform(args, toDispatcher(plan, { type: 'queue.updated', repairs: [] })),
+      dropUpdate: enqueueActions(({ event, enqueue }) => {
+        assertEvent(event, 'job.failed');
+        enqueue.assign({ updateFailure: event.message });
+        enqueue((args) => perform(args, toDispatcher(plan, { type: 'queue.updated', repairs: [] })));
+      }),
       takeUpdate: enqueueActions(({ context, event, enqueue }) => {
         assertEvent(event, 'update.done');
-        enqueue.assign({ head: event.head, upstream: context.wantsUpdate, passed: [] });
+        enqueue.assign({ head: event.head, upstream: context.wantsUpdate, passed: [], updateFailure: undefined });
         enqueue((args) => perform(args, toDispatcher(plan, { type: 'queue.updated', repairs: event.repairs })));
       }),
     },

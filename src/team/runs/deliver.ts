@@ -1,6 +1,6 @@
 import { TroupeError } from '../../common/errors.js';
 import { parts } from '../../machines/plan.js';
-import { queueState } from '../../store/machine-state.js';
+import { queueState, requireRecords } from '../../store/machine-state.js';
 import { type RunReport, runReport } from '../../views/run-report.js';
 import type { RunView } from '../../views/run-view.js';
 import type { Hosting } from '../hosting.js';
@@ -29,9 +29,11 @@ export async function update(hosting: Hosting, options: DeliverOptions): Promise
   }
   const commit = await repository.resolve('HEAD');
   if (view.state === 'accepted' && (await repository.isAncestor(commit, view.head))) return runReport(view, true);
+  const plan = await runtime.plans.get(view.plan);
+  await requireRecords(runtime, plan);
   if (view.tasks.some(({ state }) => state === 'failed')) {
     // Only new commits are a reason to try again. The branch does not show a merge that failed its checks.
-    const { head } = await queueState(runtime, await runtime.plans.get(view.plan));
+    const { head } = await queueState(runtime, plan);
     if (await repository.isAncestor(commit, head)) throw notAccepted(view);
   }
   // It throws where the two share no history.
@@ -41,10 +43,9 @@ export async function update(hosting: Hosting, options: DeliverOptions): Promise
     wait: true,
   });
   if (report.status !== 'accepted' || (await repository.isAncestor(commit, report.head ?? ''))) return report;
-  throw new TroupeError(
-    'update-failed',
-    `${commit.slice(0, 7)} could not be merged into ${view.branch}. \`troupe logs\` has the cause.`,
-  );
+  const { updateFailure = 'Try again.' } = await queueState(runtime, plan);
+  const message = `${commit.slice(0, 7)} could not be merged into ${view.branch}. ${updateFailure}`;
+  throw new TroupeError('update-failed', message);
 }
 
 /** Brings a run's result to the current branch. Only a tree that was checked is ever delivered. */
@@ -77,6 +78,6 @@ async function deliverable(hosting: Hosting, options: DeliverOptions): Promise<R
 function notAccepted({ run }: RunView): TroupeError {
   return new TroupeError(
     'not-accepted',
-    `The run ${run} is not accepted, so it cannot be delivered. \`troupe status\` says what is missing.`,
+    `The run ${run} is not accepted, so it cannot be delivered. \`troupe status\` says what is missing. If you have mended that, go on with \`troupe resume ${run}\`.`,
   );
 }
