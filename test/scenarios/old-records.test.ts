@@ -27,7 +27,7 @@ async function sharedTeam() {
   };
 }
 
-test('`clean` removes old outboxes and marks, but none that unhandled mail or a member may need', async () => {
+test('`clean` removes old outboxes, but none that unhandled mail or a member may need', async () => {
   const { options, aMonthLater, jobKeys, bytes, blobs } = await sharedTeam();
   const here = world();
   const first = await here.team(options);
@@ -38,13 +38,14 @@ test('`clean` removes old outboxes and marks, but none that unhandled mail or a 
   for (const name of ['crier', 'echo']) await first.send(name, { type: 'cry' });
   const report = await first.run({ tasks: ['a', 'b'].map((id) => ({ id, run: () => id })) });
   await first.idle();
-  expect((await first.clean()).records.count).toBe(0);
+  await first.clean();
+  expect(await blobs('outbox')).toHaveLength(2);
   await first.close();
 
   aMonthLater();
   const second = await here.team(options);
   await second.clean();
-  expect([(await jobKeys()).length, (await blobs('outbox')).length]).toEqual([2, 2]);
+  expect([await jobKeys(), (await blobs('outbox')).length]).toEqual([[], 2]);
   await second.unpause('paused');
   await second.idle();
   await second.close();
