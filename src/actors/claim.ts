@@ -3,6 +3,7 @@ import type { Bus } from '../bus/bus.js';
 import { type Envelope, encodeMail } from '../bus/envelope.js';
 import { NOTHING, type Versioned } from '../bus/store.js';
 import { FORMAT, unlessDamaged } from '../bus/stored.js';
+import { clip, LONGEST } from '../common/caps.js';
 import { codeOf, messageOf } from '../common/errors.js';
 import { readRecord } from './archive.js';
 import { keyOf } from './identity.js';
@@ -98,7 +99,7 @@ export class Claim {
       return outcome;
     } catch (error) {
       if ((signal.aborted && !wasCancelled(signal)) || this.bus.signal.aborted) return undefined;
-      return { type: 'job.failed', job: name, message: messageOf(error).slice(0, 8000) };
+      return { type: 'job.failed', job: name, message: clip(messageOf(error), 2 * LONGEST.reason) };
     }
   }
 

@@ -1,4 +1,5 @@
 import type { z } from 'zod';
+import { clip, LONGEST } from '../common/caps.js';
 import { codeOf, faultsOf, messageOf } from '../common/errors.js';
 import type { Link } from './link.js';
 import type { Subjects } from './subjects.js';
@@ -50,7 +51,7 @@ export class Services {
 function readQuestion<T>(text: string, schema: z.ZodType<T>): { question: T } | { problem: string } {
   try {
     const parsed = schema.safeParse(JSON.parse(text));
-    return parsed.success ? { question: parsed.data } : { problem: faultsOf(parsed.error).slice(0, 500) };
+    return parsed.success ? { question: parsed.data } : { problem: clip(faultsOf(parsed.error), LONGEST.excerpt) };
   } catch {
     return { problem: 'it is not JSON' };
   }

@@ -3,6 +3,7 @@ import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { z } from 'zod';
 import type { Bus } from '../bus/bus.js';
+import { shortHash } from '../common/caps.js';
 import { TroupeError } from '../common/errors.js';
 import { makeFolder } from '../system/folders.js';
 import { landmarks, prerequisites, pushedAmong, RECEIVED } from '../workspace/ancestry.js';
@@ -79,7 +80,7 @@ export class Commits {
     if (await this.fetch(id)) return;
     throw new TroupeError(
       'missing-commit',
-      `The clone ${this.repository.root} lacks the commit ${id.slice(0, 12)}, and no host that has it is running. Fetch it there, or run \`troupe resume\` where it was made.`,
+      `The clone ${this.repository.root} lacks the commit ${shortHash(id)}, and no host that has it is running. Fetch it there, or run \`troupe resume\` where it was made.`,
     );
   }
 

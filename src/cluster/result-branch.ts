@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import type { Store } from '../bus/store.js';
 import { token } from '../bus/subjects.js';
+import { shortHash } from '../common/caps.js';
 import { everyTask } from '../machines/steering/standing.js';
 import type { RunView } from '../views/run-view.js';
 import type { Repository } from '../workspace/workspace.js';
@@ -41,7 +42,7 @@ export class ResultBranch {
     if (current && !(await this.local.isAncestor(current, head))) {
       // Another process here may have a later view.
       if (await this.local.isAncestor(head, current)) return undefined;
-      return `${branch} has commits that are not the run's, so it cannot follow the run to ${head.slice(0, 12)}.`;
+      return `${branch} has commits that are not the run's, so it cannot follow the run to ${shortHash(head)}.`;
     }
     const result = await this.local.moveRef(ref, current, head);
     if (result.moved) return undefined;

@@ -1,3 +1,4 @@
+import { nameSome } from '../common/caps.js';
 import { didYouMean } from '../common/nearest.js';
 import { programNames } from './agent-kinds.js';
 import { type Fault, fault, type KeyPath, quote } from './source/source.js';
@@ -18,6 +19,6 @@ export function memberNameFaults(name: string, path: KeyPath): Fault[] {
 export function agentNameFaults(name: string | undefined, defined: object, path: KeyPath): Fault[] {
   const known = [...Object.keys(defined), ...programNames];
   if (name === undefined || known.includes(name)) return [];
-  const advice = `${didYouMean(name, known, 1)} Define it under \`agents\`, or use one of: ${known.slice(0, 20).join(', ')}.`;
+  const advice = `${didYouMean(name, known, 1)} Define it under \`agents\`, or use one of: ${nameSome(known, 20)}.`;
   return [fault('schema', path, `no agent is named ${quote(name)}`, advice.trim())];
 }

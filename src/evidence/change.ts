@@ -1,6 +1,6 @@
+import { LONGEST, MOST_PATHS, nameSome } from '../common/caps.js';
 import { isWithin, parentsOf, SUBMODULE_MODE } from '../workspace/trees.js';
 import type { PathChange } from '../workspace/workspace.js';
-import { LONGEST, MOST_PATHS, nameSome } from './caps.js';
 import { unresolvedConflicts } from './change/conflicts.js';
 import { escapingLinks } from './change/links.js';
 import { type PathRules, refusedPaths } from './change/paths.js';

@@ -1,6 +1,6 @@
 import prettyMs from 'pretty-ms';
+import { clip, shortHash } from '../common/caps.js';
 import { printableLine } from '../common/printable.js';
-import { clip } from './caps.js';
 import type { Evidence } from './evidence.js';
 
 /** One line, safe for a terminal. It carries no mark of passing or failing: that is `item.passed`. */
@@ -20,7 +20,7 @@ export function summariseFailure(evidence: readonly Evidence[]): string | null {
 function whatWasSeen(item: Evidence): string {
   switch (item.kind) {
     case 'file':
-      return item.sha256 ? `${item.path} exists (sha256 ${item.sha256.slice(0, 12)})` : `${item.path} is missing`;
+      return item.sha256 ? `${item.path} exists (sha256 ${shortHash(item.sha256)})` : `${item.path} is missing`;
     case 'export':
       return `${place(item.path, item.line)} ${item.passed ? 'exports' : 'does not export'} ${item.name}`;
     case 'command':

@@ -1,3 +1,4 @@
+import { clip } from '../common/caps.js';
 import type { Boundary, MemberSettings } from '../contract/model.js';
 import { boundaryOf, isInside, matchesAny } from '../contract/paths/boundary.js';
 import { holderOf } from '../contract/paths/holders.js';
@@ -16,7 +17,7 @@ export type Claim = { path: string } | { refusal: string; held?: { path: string;
 /** Whether a task's owner may take a path that it does not have. A lock on it is no bar: the task then waits. */
 export function judgeClaim(plan: Plan, index: number, typed: string): Claim {
   const normal = normalisePath(typed);
-  const refuse = (why: string): { refusal: string } => ({ refusal: `${typed.slice(0, 200)} ${why}` });
+  const refuse = (why: string): { refusal: string } => ({ refusal: `${clip(typed, 200)} ${why}` });
   if ('problem' in normal || /[*?]/.test(typed)) return refuse('is not one path in the repository');
   const { path } = normal;
   const task = plan.task(index);

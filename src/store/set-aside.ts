@@ -3,7 +3,7 @@ import { SET_ASIDE_JOURNAL } from '../actors/mail.js';
 import type { Bus } from '../bus/bus.js';
 import { parseMail } from '../bus/envelope.js';
 import type { Entry, Tail } from '../bus/tail.js';
-import { LONGEST } from '../evidence/caps.js';
+import { LONGEST } from '../common/caps.js';
 import { type SetAside, setAsideSchema } from '../views/set-aside.js';
 import { envelopeIn } from './journal.js';
 import { followJournal } from './listen.js';

@@ -1,6 +1,6 @@
 import type { Envelope } from '../bus/envelope.js';
 import { nameOf } from '../bus/subjects.js';
-import { LONGEST } from '../evidence/caps.js';
+import { LONGEST } from '../common/caps.js';
 import { ADMISSION, parsePart, QUEUE } from '../machines/plan.js';
 
 /** One thing that a timeline shows. */

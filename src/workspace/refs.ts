@@ -1,3 +1,4 @@
+import { shortHash } from '../common/caps.js';
 import { printable } from '../common/printable.js';
 import { shellWord } from '../common/shell-word.js';
 import { type Git, operand } from './git.js';
@@ -45,7 +46,7 @@ export async function moveRef(
 }
 
 function position(commit: string | undefined): string {
-  return commit ? `at ${commit.slice(0, 12)}` : 'absent';
+  return commit ? `at ${shortHash(commit)}` : 'absent';
 }
 
 /** The commands that put a ref back where it should be, and lose none of the commits that it has now. */

@@ -1,8 +1,8 @@
 import { Readable, Writable } from 'node:stream';
 import { ndJsonStream, RequestError } from '@agentclientprotocol/sdk';
+import { LONGEST } from '../../common/caps.js';
 import { messageOf, TroupeError } from '../../common/errors.js';
 import { noUsage } from '../../common/usage.js';
-import { LONGEST } from '../../evidence/caps.js';
 import { converse } from '../acp/session.js';
 import type { Agent, Ending } from '../agent.js';
 import { commandOf, cutShort } from '../programs/command-line.js';

@@ -1,9 +1,9 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { z } from 'zod';
+import { LONGEST } from '../../common/caps.js';
 import { tokensOf } from '../../common/usage.js';
 import type { AgentSettings } from '../../contract/model.js';
-import { LONGEST } from '../../evidence/caps.js';
 import type { Environment, ProcessResult } from '../../system/process.js';
 import type { Agent, AgentCall, AgentOutcome, Ending } from '../agent.js';
 import { type GeminiSettings, userHome, userSettings, withGeminiHome } from '../gemini/home.js';

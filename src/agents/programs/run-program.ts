@@ -1,8 +1,8 @@
 import type { z } from 'zod';
+import { LONGEST } from '../../common/caps.js';
 import { jsonOf } from '../../common/json.js';
 import { noUsage, type Usage } from '../../common/usage.js';
 import type { AgentSettings } from '../../contract/model.js';
-import { LONGEST } from '../../evidence/caps.js';
 import type { Environment, ProcessResult } from '../../system/process.js';
 import type { AgentCall, AgentOutcome, Ending } from '../agent.js';
 import { commandOf, cutShort, withAdvice } from './command-line.js';

@@ -1,5 +1,6 @@
 import type { Envelope } from '../../bus/envelope.js';
 import { nameOf } from '../../bus/subjects.js';
+import { clip } from '../../common/caps.js';
 import { totalOf } from '../../common/usage.js';
 import type { RunView } from '../../views/run-view.js';
 import { countStates } from '../../views/status.js';
@@ -37,7 +38,7 @@ export function frame(team: TeamView, view: RunView, window: Window, now: number
 
 function titleLine({ project, run, startedAt, spending }: RunView, window: Window, now: number): string {
   const cost = spending.length > 0 ? `  ${describeUsage(totalOf(spending))}` : '';
-  return line(window, [project.slice(0, 30), 'bold'], `  ${duration(startedAt, now)}${cost}`, [`  run ${run}`, 'dim']);
+  return line(window, [clip(project, 30), 'bold'], `  ${duration(startedAt, now)}${cost}`, [`  run ${run}`, 'dim']);
 }
 
 function progressLine({ tasks, state, goal }: RunView, window: Window): string {

@@ -1,9 +1,9 @@
 import { isUtf8 } from 'node:buffer';
 import { buffer } from 'node:stream/consumers';
+import { clip } from '../../common/caps.js';
 import { TroupeError } from '../../common/errors.js';
 import { printableLine } from '../../common/printable.js';
 import { durationMs } from '../../contract/amounts.js';
-import { clip } from '../../evidence/caps.js';
 import type { RunEvent } from '../../machines/events.js';
 import type { Decomposition } from '../../machines/map/decompose.js';
 import type { Synthesis } from '../../machines/map/mode.js';

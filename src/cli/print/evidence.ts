@@ -1,3 +1,4 @@
+import { shortHash } from '../../common/caps.js';
 import { code, codeCell, table as markdownTable, plain } from '../../contract/manifest/markup.js';
 import { describeEvidence } from '../../evidence/describe.js';
 import type { Evidence } from '../../evidence/evidence.js';
@@ -30,13 +31,13 @@ export function evidenceMarkdown(report: RunReport, only?: TaskReport): string {
     const rows = evidence.map((item) => [
       item.passed ? 'pass' : '**fail**',
       plain(describeEvidence(item).replaceAll('`', '')),
-      item.tree ? codeCell(item.tree.slice(0, 12)) : '',
+      item.tree ? codeCell(shortHash(item.tree)) : '',
     ]);
     return [`### ${plain(title)}`, plain(remark), markdownTable(['Result', 'What the runtime saw', 'Tree'], rows)]
       .filter(Boolean)
       .join('\n\n');
   });
-  const where = report.branch ? ` on ${code(report.branch)} at ${code(report.head?.slice(0, 12) ?? '')}` : '';
+  const where = report.branch ? ` on ${code(report.branch)} at ${code(shortHash(report.head ?? ''))}` : '';
   return ['## Evidence', `Run ${code(report.run)} ${standing(report.status)}${where}.`, ...sections].join('\n\n');
 }
 

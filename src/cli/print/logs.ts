@@ -3,6 +3,7 @@ import { join, relative } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
 import type { Envelope } from '../../bus/envelope.js';
 import { nameOf } from '../../bus/subjects.js';
+import { clip } from '../../common/caps.js';
 import { codeOf } from '../../common/errors.js';
 import { printable, printableLine } from '../../common/printable.js';
 import { taskNamed } from '../../common/task-named.js';
@@ -59,7 +60,7 @@ export async function printLogs(invocation: Invocation, session: Session): Promi
     return invocation.print({ run: view?.run ?? null, messages, setAside, logs }, () => '');
   }
   for (const { at, to, reason, excerpt = '' } of setAside)
-    write(`${printableLine(`${at} set aside, for ${nameOf(to)}: ${reason} ${excerpt.slice(0, 200)}`)}\n`);
+    write(`${printableLine(`${at} set aside, for ${nameOf(to)}: ${reason} ${clip(excerpt, 200)}`)}\n`);
   if (folder) await printGrowth(folder, shown);
 }
 

@@ -1,8 +1,8 @@
 import prettyMs from 'pretty-ms';
+import { capList, clip, nameSome } from '../../common/caps.js';
 import { counted } from '../../common/counted.js';
 import { printableLine } from '../../common/printable.js';
 import { resultText } from '../../contract/result-leaf.js';
-import { capList, clip, nameSome } from '../../evidence/caps.js';
 import type { Decomposition } from '../../machines/map/decompose.js';
 import type { MapReport } from '../../views/run-report.js';
 import { standing, table } from './table.js';

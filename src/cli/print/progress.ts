@@ -1,3 +1,4 @@
+import { clip } from '../../common/caps.js';
 import { printableLine } from '../../common/printable.js';
 import type { RunEvent } from '../../machines/events.js';
 import type { Invocation } from '../invocation.js';
@@ -23,7 +24,7 @@ export function sayProgress(invocation: Invocation, event: RunEvent): void {
 /** One line for an event that a person would want to hear of. */
 export function progressLine(event: RunEvent): string | undefined {
   const line = lineFor(event);
-  return line && printableLine(line).slice(0, 400);
+  return line && clip(printableLine(line), 400);
 }
 
 function lineFor(event: RunEvent): string | undefined {

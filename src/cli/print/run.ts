@@ -1,3 +1,4 @@
+import { clip } from '../../common/caps.js';
 import { counted } from '../../common/counted.js';
 import { inDollars } from '../../common/money.js';
 import { printableLine } from '../../common/printable.js';
@@ -63,7 +64,7 @@ function row(task: TaskReport, mark: string, status: RunReport['status']): strin
   ];
   const remark = [notes.filter(Boolean).join(', '), reason].filter(Boolean).join('. ');
   const shown = status === 'interrupted' && state === 'running' ? 'interrupted' : state;
-  return [mark + id, owner, shown, remark.slice(0, 700)];
+  return [mark + id, owner, shown, clip(remark, 700)];
 }
 
 function remarks({ tasks, claims, suspects, overdue, status, answer }: RunReport): string[] {

@@ -1,4 +1,5 @@
 import type { z } from 'zod';
+import { clip } from '../../common/caps.js';
 import { limits } from '../../common/limits.js';
 import { TOO_MANY_VALUES } from '../source/excess.js';
 import { type Fault, fault, isRecord, type KeyPath, pathText } from '../source/source.js';
@@ -64,7 +65,7 @@ function isHuge(value: unknown, isTop: boolean): boolean {
 
 function faultOf(issue: z.core.$ZodIssue, base: KeyPath, whole: string): Fault {
   const [problem, advice = 'Correct it.'] = issue.message.split('\0');
-  const subject = issue.path.length > 0 ? `\`${pathText(issue.path).slice(0, 120)}\` in ${whole}` : whole;
+  const subject = issue.path.length > 0 ? `\`${clip(pathText(issue.path), 120)}\` in ${whole}` : whole;
   const part = issue.code === 'custom' && issue.params?.isKey ? 'key' : undefined;
   return { code: 'schema', path: [...base, ...issue.path], problem: `${subject} ${problem}`, advice, part };
 }

@@ -1,4 +1,5 @@
 import { Composer, type CST, type Document, isScalar, Lexer, Parser, type YAMLError } from 'yaml';
+import { clip } from '../../common/caps.js';
 import { ContractError, type Diagnostic, diagnostic } from '../diagnostic.js';
 import { refusal } from './source.js';
 import type { Placer } from './text.js';
@@ -69,7 +70,7 @@ function syntaxErrors(errors: YAMLError[], text: string, place: Placer): Diagnos
   const byLine = new Map<number, Diagnostic>();
   for (const { message, pos } of errors) {
     const at = place(...pos);
-    const problem = `this is not YAML or JSON: ${message.slice(0, 200)}`;
+    const problem = `this is not YAML or JSON: ${clip(message, 200)}`;
     if (!byLine.has(at.line)) byLine.set(at.line, diagnostic('syntax', problem, advice, at));
     if (byLine.size === MOST_SYNTAX_ERRORS) break;
   }

@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
+import { clip } from '../../common/caps.js';
 import { SUBMODULE_MODE } from '../../workspace/trees.js';
 import type { PathChange, Repository } from '../../workspace/workspace.js';
-import { clip } from '../caps.js';
 import type { Evidence } from '../evidence.js';
 import { type Blob, countLines, listBlobs, scanBlobs, type Window } from './blobs.js';
 import { isPlaceholder, matchSecrets } from './secret-patterns.js';

@@ -1,5 +1,5 @@
+import { clip } from '../../common/caps.js';
 import type { CheckOf, Output } from '../../contract/model.js';
-import { clip } from '../caps.js';
 import type { Evidence } from '../evidence.js';
 import { askThread } from '../exports/thread.js';
 import type { Subject } from '../subject.js';

@@ -1,6 +1,6 @@
+import { clip } from '../../common/caps.js';
 import { TroupeError } from '../../common/errors.js';
 import type { CheckOf } from '../../contract/model.js';
-import { clip } from '../caps.js';
 import { type CommandEvidence, commandEvidence, expectSuccess, interruption, runCommand } from '../command.js';
 import type { Evidence } from '../evidence.js';
 import type { Subject } from '../subject.js';

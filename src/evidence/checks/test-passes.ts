@@ -1,7 +1,7 @@
+import { capList, nameSome } from '../../common/caps.js';
 import { messageOf } from '../../common/errors.js';
 import type { CheckOf } from '../../contract/model.js';
 import type { ProcessResult } from '../../system/process.js';
-import { capList, nameSome } from '../caps.js';
 import { type CommandEvidence, commandEvidence, expectSuccess, interruption, runCommand } from '../command.js';
 import type { Evidence } from '../evidence.js';
 import { baselineOf, shrunkenSuites, splitFailures } from '../junit/baseline.js';

@@ -1,4 +1,5 @@
 import ts from 'typescript';
+import { nameSome } from '../../common/caps.js';
 import type { ExportAnswer } from './question.js';
 import { lineAt, print, writtenType } from './syntax.js';
 
@@ -28,7 +29,7 @@ export function locateExport(program: ts.Program, fileName: string, name: string
   const { all, values } = exportsOf(checker, file);
   const exported = all.get(name);
   const siblings = [...all.keys()];
-  if (!exported) return { line: null, problem: `it exports ${siblings.slice(0, 12).join(', ') || 'nothing'}` };
+  if (!exported) return { line: null, problem: `it exports ${nameSome(siblings, 12) || 'nothing'}` };
 
   const symbol = exported.flags & ts.SymbolFlags.Alias ? checker.getAliasedSymbol(exported) : exported;
   const declaration = symbol.valueDeclaration ?? symbol.declarations?.[0];

@@ -1,7 +1,7 @@
 import type { Job } from '../../actors/job.js';
+import { nameSome } from '../../common/caps.js';
 import { printableLine } from '../../common/printable.js';
 import { boundaryOf, isInside } from '../../contract/paths/boundary.js';
-import { nameSome } from '../../evidence/caps.js';
 import type { Evidence } from '../../evidence/evidence.js';
 import type { Plan } from '../../machines/plan.js';
 import type { MergeOutcome, Offer } from '../../machines/protocol.js';

@@ -1,6 +1,6 @@
 import type { Job } from '../../actors/job.js';
+import { nameSome, shortHash } from '../../common/caps.js';
 import { slug } from '../../common/slug.js';
-import { nameSome } from '../../evidence/caps.js';
 import type { Plan } from '../../machines/plan.js';
 import type { Repair } from '../../machines/protocol.js';
 import type { QueueOrder } from '../../machines/queue/context.js';
@@ -27,7 +27,7 @@ export async function update(
   const head = await repository.commit(
     settled,
     [order.head, order.commit],
-    `Merge ${order.commit.slice(0, 12)} into the run\n\nTroupe-Run: ${plan.run}\n`,
+    `Merge ${shortHash(order.commit)} into the run\n\nTroupe-Run: ${plan.run}\n`,
   );
   await repository.writeRef(`refs/troupe/${plan.id}/@${name}`, head);
 

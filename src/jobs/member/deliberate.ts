@@ -2,8 +2,8 @@ import { z } from 'zod';
 import type { Job } from '../../actors/job.js';
 import { workReportSchema } from '../../agents/report.js';
 import { nameOf } from '../../bus/subjects.js';
+import { clip, LONGEST, shortHash } from '../../common/caps.js';
 import { bullets, fenced } from '../../contract/manifest/markup.js';
-import { clip, LONGEST } from '../../evidence/caps.js';
 import { describeMove, isAgent, type Letter } from '../../machines/talk/letter.js';
 import type { Thought } from '../../machines/talk/thought.js';
 import { logFile } from '../../store/home.js';
@@ -125,7 +125,7 @@ function promptFor(
   const sender = from.startsWith('leaf.') ? 'a leaf that is at work on a task of yours' : nameOf(from);
   return prompt('member', {
     member: describeMember(member),
-    files: commit ? `the project at commit ${commit.slice(0, 12)}` : 'nothing, as the team has no repository yet',
+    files: commit ? `the project at commit ${shortHash(commit)}` : 'nothing, as the team has no repository yet',
     notes: bullets(notes),
     question: type === 'question' ? `From ${isAgent(from) ? sender : 'a person'}:\n\n${quoted('question')}` : '',
     message: type === 'message' ? `From ${from === 'user' ? 'a person' : sender}:\n\n${quoted('message')}` : '',

@@ -2,10 +2,10 @@ import { z } from 'zod';
 import type { Job } from '../../actors/job.js';
 import { installedAgents, noAgentError } from '../../agents/choose.js';
 import { nameOf } from '../../bus/subjects.js';
+import { clip, LONGEST } from '../../common/caps.js';
 import { messageOf } from '../../common/errors.js';
 import type { Settings } from '../../contract/model.js';
 import { readSettings } from '../../contract/settings.js';
-import { clip, LONGEST } from '../../evidence/caps.js';
 import type { Plan } from '../../machines/plan.js';
 import { isAgent, type Letter } from '../../machines/talk/letter.js';
 import {

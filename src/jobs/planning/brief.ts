@@ -1,6 +1,6 @@
+import { clip, LONGEST } from '../../common/caps.js';
 import { bullets, code, fenced, paragraphs } from '../../contract/manifest/markup.js';
 import type { MemberSettings } from '../../contract/model.js';
-import { clip, LONGEST } from '../../evidence/caps.js';
 import { goalOf } from '../../machines/goal/context.js';
 import { type DraftOrder, MOST_QUESTIONS, MOST_TRIES } from '../../machines/goal/protocol.js';
 import type { Plan } from '../../machines/plan.js';

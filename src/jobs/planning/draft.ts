@@ -1,7 +1,7 @@
 import type { Job } from '../../actors/job.js';
 import { type PlannerReport, plannerReportSchema } from '../../agents/report.js';
+import { clip, LONGEST } from '../../common/caps.js';
 import { messageOf } from '../../common/errors.js';
-import { clip, LONGEST } from '../../evidence/caps.js';
 import { goalOf } from '../../machines/goal/context.js';
 import { type DraftOrder, type DraftReport, MOST_TRIES } from '../../machines/goal/protocol.js';
 import type { Plan } from '../../machines/plan.js';

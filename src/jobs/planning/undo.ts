@@ -1,8 +1,8 @@
+import { nameSome } from '../../common/caps.js';
 import { shellWord } from '../../common/shell-word.js';
 import type { Contract, Task } from '../../contract/model.js';
 import { boundaryOf, isInside } from '../../contract/paths/boundary.js';
 import { readEntry } from '../../contract/validation/entry.js';
-import { nameSome } from '../../evidence/caps.js';
 import type { Plan } from '../../machines/plan.js';
 import { landings } from '../shared/landings.js';
 import type { Runtime } from '../shared/runtime.js';

@@ -1,6 +1,6 @@
+import { clip, LONGEST } from '../../common/caps.js';
 import { messageOf, TroupeError } from '../../common/errors.js';
 import { timeLimit } from '../../common/timer.js';
-import { clip, LONGEST } from '../../evidence/caps.js';
 import type { Stop } from '../../machines/leaf.js';
 import { taskState } from '../../store/machine-state.js';
 import { timedOut } from '../shared/agent-call.js';

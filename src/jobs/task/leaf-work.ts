@@ -1,5 +1,5 @@
+import { clip, LONGEST } from '../../common/caps.js';
 import { isInside } from '../../contract/paths/boundary.js';
-import { clip, LONGEST } from '../../evidence/caps.js';
 import { judgeChange } from '../../evidence/change.js';
 import type { Evidence } from '../../evidence/evidence.js';
 import type { Stop } from '../../machines/leaf.js';

@@ -1,13 +1,13 @@
 import { randomBytes } from 'node:crypto';
 import { z } from 'zod';
 import { workReportSchema } from '../../agents/report.js';
+import { clip, LONGEST } from '../../common/caps.js';
 import { noUsage } from '../../common/usage.js';
 import { bullets, code } from '../../contract/manifest/markup.js';
 import type { Contract, Settings, Task } from '../../contract/model.js';
 import { isInside, matchesAny, pathsOf } from '../../contract/paths/boundary.js';
 import { isRecord, objectSource } from '../../contract/source/source.js';
 import { validate } from '../../contract/validation/validate.js';
-import { clip, LONGEST } from '../../evidence/caps.js';
 import { type StepReport, stepReport } from '../../machines/step.js';
 import { queueState } from '../../store/machine-state.js';
 import { consult, type Judged } from '../shared/agent-call.js';

@@ -1,5 +1,5 @@
+import { clip, LONGEST } from '../../common/caps.js';
 import { matchesAny } from '../../contract/paths/boundary.js';
-import { clip, LONGEST } from '../../evidence/caps.js';
 import { judgeClaim } from '../../machines/claims.js';
 import { disputeOver } from '../../machines/steering/question.js';
 import type { TaskStep } from './task-step.js';

@@ -1,5 +1,5 @@
 import { type Reading, readReport, type WorkReport, workReportSchema } from '../../agents/report.js';
-import { LONGEST } from '../../evidence/caps.js';
+import { LONGEST } from '../../common/caps.js';
 import type { Stop } from '../../machines/leaf.js';
 import { redactor } from '../../system/redact.js';
 import { callAgent, hidden, timedOut } from '../shared/agent-call.js';

@@ -1,6 +1,6 @@
 import { type ReviewReport, reviewReportSchema } from '../../agents/report.js';
+import { clip, LONGEST } from '../../common/caps.js';
 import { bullets, fenced } from '../../contract/manifest/markup.js';
-import { clip, LONGEST } from '../../evidence/caps.js';
 import { describeEvidence } from '../../evidence/describe.js';
 import { type StepReport, stepReport } from '../../machines/step.js';
 import { consult } from '../shared/agent-call.js';

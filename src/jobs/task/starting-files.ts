@@ -1,6 +1,6 @@
+import { MOST_PATHS } from '../../common/caps.js';
 import { codeOf, messageOf } from '../../common/errors.js';
 import { isInside, matchesAny } from '../../contract/paths/boundary.js';
-import { MOST_PATHS } from '../../evidence/caps.js';
 import type { Work } from '../../machines/step.js';
 import { queueState } from '../../store/machine-state.js';
 import { MANIFEST } from '../../store/manifest.js';

@@ -1,7 +1,7 @@
 import type { Job } from '../../actors/job.js';
+import { clip, LONGEST } from '../../common/caps.js';
 import { messageOf } from '../../common/errors.js';
 import { isInside } from '../../contract/paths/boundary.js';
-import { clip, LONGEST } from '../../evidence/caps.js';
 import { needsWorktree } from '../../machines/staffing.js';
 import { type StepOrder, type StepReport, stepReport } from '../../machines/step.js';
 import { logFile } from '../../store/home.js';

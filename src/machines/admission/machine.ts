@@ -1,7 +1,7 @@
 import { type AnyStateMachine, assertEvent, assign, enqueueActions, setup } from 'xstate';
 import { perform } from '../../actors/effects.js';
+import { clip, LONGEST } from '../../common/caps.js';
 import { addUsage } from '../../common/usage.js';
-import { clip, LONGEST } from '../../evidence/caps.js';
 import { pauseMs, pausesAfterCall } from '../back-off.js';
 import { afterSpending, isExhausted } from '../budget.js';
 import type { Plan } from '../plan.js';

@@ -1,5 +1,5 @@
 // Whether a coordinator's move may be made. A problem goes back to the coordinator.
-import { clip, LONGEST, nameSome } from '../../evidence/caps.js';
+import { clip, LONGEST, nameSome } from '../../common/caps.js';
 import { isTestFile } from '../../evidence/test-files.js';
 import { checked, type Rights } from './dispatches.js';
 import { comesBefore, type Dispatch, type Move, mayEdit, type Phase, type Settlement } from './move.js';

@@ -1,6 +1,7 @@
 // What a round, a reproduction and a check each do to the progress.
+
+import { clip } from '../../common/caps.js';
 import type { ReportedResult } from '../../contract/result-leaf.js';
-import { clip } from '../../evidence/caps.js';
 import { contradictions } from '../contradictions.js';
 import { type Dispatch, mayEdit, type Phase, type Settlement } from './move.js';
 import { type Progress, REPRODUCTION, type Report, standing, withGap, withoutGap } from './progress.js';

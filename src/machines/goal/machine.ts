@@ -1,5 +1,5 @@
 import type { AnyStateMachine } from 'xstate';
-import { clip, LONGEST } from '../../evidence/caps.js';
+import { clip, LONGEST } from '../../common/caps.js';
 import type { Plan } from '../plan.js';
 import { newGoal } from './context.js';
 import { goalSetup } from './setup.js';

@@ -1,6 +1,7 @@
 // What the dispatcher of a plan says, as data.
 
 import { cancelJob, type Effect, startJob } from '../../actors/effects.js';
+import { nameSome } from '../../common/caps.js';
 import { announce, type ListedTask, type RunState } from '../events.js';
 import { type Plan, parts } from '../plan.js';
 import { type AssignmentMail, type Repair, toAdmission, toAssignment, toQueue } from '../protocol.js';
@@ -44,7 +45,7 @@ export function end(plan: Plan, run: Run, state: 'accepted' | 'failed' | 'cancel
   const reason =
     state === 'accepted'
       ? undefined
-      : (run.ending?.reason ?? run.failure?.reason ?? `Not accepted: ${remaining.slice(0, 12).join(', ')}.`);
+      : (run.ending?.reason ?? run.failure?.reason ?? `Not accepted: ${nameSome(remaining, 12)}.`);
   if (!mission) return show(plan, state, { reason });
   const work =
     git && run.head ? { base: git.start, commit: run.head, ref: git.ref, changed: run.head !== git.start } : undefined;

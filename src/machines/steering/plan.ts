@@ -1,9 +1,9 @@
 // What a person's acts mean to the plan in force: which machine is told what. An act that does not fit is refused.
 
 import type { Identity } from '../../actors/identity.js';
+import { nameSome } from '../../common/caps.js';
 import { TroupeError } from '../../common/errors.js';
 import { taskNamed } from '../../common/task-named.js';
-import { nameSome } from '../../evidence/caps.js';
 import { type Plan, parts } from '../plan.js';
 import type { AdmissionMail, AssignmentMail, RunMail } from '../protocol.js';
 import type { Act } from './act.js';

@@ -1,3 +1,4 @@
+import { shortHash } from '../../common/caps.js';
 import { TroupeError } from '../../common/errors.js';
 import { parts } from '../../machines/plan.js';
 import { queueState, requireRecords } from '../../store/machine-state.js';
@@ -71,7 +72,7 @@ async function deliverable(hosting: Hosting, options: DeliverOptions): Promise<R
   if ((state !== 'accepted' && state !== 'failed') || !haveLanded) throw notAccepted(view);
   const actual = await (await hosting.runtime.repository()).readRef(`refs/heads/${branch}`);
   if (actual === undefined || actual === head) return { ...view, head };
-  const advice = `Put it back with \`git branch -f ${branch} ${head.slice(0, 12)}\`, after keeping those commits on a branch of your own`;
+  const advice = `Put it back with \`git branch -f ${branch} ${shortHash(head)}\`, after keeping those commits on a branch of your own`;
   throw new TroupeError('branch-moved', `${branch} has been moved to a commit that was not checked. ${advice}.`);
 }
 

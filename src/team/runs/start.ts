@@ -1,12 +1,12 @@
 import { randomBytes } from 'node:crypto';
 import { resolve } from 'node:path';
+import { nameSome } from '../../common/caps.js';
 import { TroupeError } from '../../common/errors.js';
 import { noUsage } from '../../common/usage.js';
 import { ContractError, renderDiagnostic } from '../../contract/diagnostic.js';
 import type { Budget } from '../../contract/model.js';
 import { pathInside, type Reading, readContractFile, readContractObject } from '../../contract/read.js';
 import { SETTINGS_FILE } from '../../contract/settings.js';
-import { nameSome } from '../../evidence/caps.js';
 import { staff } from '../../jobs/planning/staff.js';
 import { startPlan, withLimits } from '../../jobs/shared/start-plan.js';
 import type { TaskFunction } from '../../jobs/shared/task-function.js';

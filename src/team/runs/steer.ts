@@ -2,10 +2,10 @@
 
 import { userInfo } from 'node:os';
 import { askRouter } from '../../actors/routing.js';
+import { nameSome } from '../../common/caps.js';
 import { TroupeError } from '../../common/errors.js';
 import { taskNamed } from '../../common/task-named.js';
 import type { Budget } from '../../contract/model.js';
-import { nameSome } from '../../evidence/caps.js';
 import type { TaskFunction } from '../../jobs/shared/task-function.js';
 import type { Act, ActOptions, Request } from '../../machines/steering/act.js';
 import { forBroken } from '../../machines/steering/broken.js';

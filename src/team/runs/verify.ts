@@ -1,3 +1,4 @@
+import { shortHash } from '../../common/caps.js';
 import { TroupeError } from '../../common/errors.js';
 import type { Evidence } from '../../evidence/evidence.js';
 import { JobWorkspace } from '../../jobs/shared/job-workspace.js';
@@ -37,7 +38,7 @@ export async function verify(runtime: Runtime, typed?: string): Promise<Verifica
   if (!head)
     throw new TroupeError(
       'no-branch',
-      `The branch ${branch} is gone. Bring it back with \`git branch ${branch} ${recordedHead.slice(0, 12)}\`.`,
+      `The branch ${branch} is gone. Bring it back with \`git branch ${branch} ${shortHash(recordedHead)}\`.`,
     );
 
   return JobWorkspace.lend(runtime, plan.settings, logFile(home, run, 'verify'), bus.signal, async (workspace) => {

@@ -2,6 +2,7 @@
 
 import { z } from 'zod';
 import { parseArgument } from '../../common/arguments.js';
+import { clip } from '../../common/caps.js';
 import { TroupeError } from '../../common/errors.js';
 import { limits } from '../../common/limits.js';
 import { didYouMean } from '../../common/nearest.js';
@@ -38,7 +39,7 @@ export async function forget(session: Session, member: string, typed: string): P
   if (!note) {
     const ids = all.map(({ id }) => id);
     const advice = didYouMean(wanted, ids, 1) || ` \`troupe members ${member}\` lists them with their ids.`;
-    throw new TroupeError('unknown-note', `${member} has no note ${JSON.stringify(wanted.slice(0, 80))}.${advice}`);
+    throw new TroupeError('unknown-note', `${member} has no note ${JSON.stringify(clip(wanted))}.${advice}`);
   }
   await notes.remove(member, note.id);
   return reportOn(session, note);

@@ -3,9 +3,9 @@
 import { SET_ASIDE_EVENT, setAside } from '../../actors/mail.js';
 import { JOIN_SERVICE, type JoinAnswer, type JoinRequest, joinRequestSchema } from '../../bus/join.js';
 import { memberAddress, nameOf } from '../../bus/subjects.js';
+import { clip } from '../../common/caps.js';
 import { printableLine } from '../../common/printable.js';
 import { isReservedName } from '../../contract/names.js';
-import { clip } from '../../evidence/caps.js';
 import { enrol } from '../../session/known-member.js';
 import type { Session } from '../../session/session.js';
 import { envelopeIn } from '../../store/journal.js';

@@ -1,11 +1,11 @@
 import { resolve } from 'node:path';
 import { z } from 'zod';
 import { type WorkReport, workReportSchema } from '../../../agents/report.js';
+import { clip, LONGEST } from '../../../common/caps.js';
 import { TroupeError } from '../../../common/errors.js';
 import { slug } from '../../../common/slug.js';
 import { bullets, code, fenced } from '../../../contract/manifest/markup.js';
 import type { ReportedResult, ResultLeaf } from '../../../contract/result-leaf.js';
-import { clip, LONGEST } from '../../../evidence/caps.js';
 import { writeManifest } from '../../../store/manifest.js';
 import { asFinal, type Called, callAgent } from '../../shared/agent-call.js';
 import { describeAnswers, prompt } from '../../shared/prompts.js';

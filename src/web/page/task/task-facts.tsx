@@ -1,4 +1,5 @@
 import type { VNode } from 'preact';
+import { shortHash } from '../../../common/caps.js';
 import type { Cost, TaskRow } from '../../protocol.js';
 import { linkTo, type Route } from '../route.js';
 import { Mark, TaskTime } from '../widgets/parts.js';
@@ -71,7 +72,7 @@ export function TaskFacts({ task, tasks, cost, route }: Props): VNode {
         <>
           <dt>Commit</dt>
           <dd>
-            <code>{task.commit.slice(0, 12)}</code>
+            <code>{shortHash(task.commit)}</code>
           </dd>
         </>
       )}

@@ -1,4 +1,4 @@
-// All of a task's evidence travels in one message, so whatever a worker can make long is cut here.
+// Cutting text and lists. All of a task's evidence travels in one message, so whatever a worker can make long is cut.
 
 /** Of the paths that a boundary refused. */
 export const MOST_PATHS = 50;
@@ -24,6 +24,10 @@ export function capList(items: readonly string[], max: number): string[] {
   return items.length > max ? [...shown, `and ${items.length - max} more`] : shown;
 }
 
-export function nameSome(items: readonly string[]): string {
-  return capList(items, 8).join(', ');
+export function nameSome(items: readonly string[], max = 8): string {
+  return capList(items, max).join(', ');
+}
+
+export function shortHash(hash: string): string {
+  return hash.slice(0, 12);
 }
