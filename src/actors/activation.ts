@@ -111,7 +111,7 @@ export class Activation {
     if (this.failure) throw this.failure.error;
     refuseInlineChildren(this.snapshot);
     const invocations = this.underWay(this.actor).map((actor) => [JSON.stringify(pathOf(actor)), this.keys.get(actor)]);
-    const snapshot = this.actor.getPersistedSnapshot() as unknown as Memory['snapshot'];
+    const snapshot = storable(this.actor.getPersistedSnapshot()) as Memory['snapshot'];
     const { effects, mishaps } = this;
     [this.effects, this.mishaps] = [[], []];
     const declared = declaredIn(this.actor);
@@ -150,7 +150,7 @@ export class Activation {
         const next = machine.transition(before, event, { ...scope, defer: (act) => void deferred.push(act) });
         if (next.status === 'error') throw next.error;
         refuseInlineChildren(next);
-        this.options.check?.(machine.getPersistedSnapshot(next), this.effects.slice(asked));
+        this.options.check?.(storable(machine.getPersistedSnapshot(next)), this.effects.slice(asked));
         for (const act of deferred) scope.defer(act);
         return next;
       } catch (error) {
@@ -219,6 +219,22 @@ export class Activation {
     if (snapshot.status !== 'active') return [];
     if (!snapshot.children) return [actor];
     return childrenOf(actor).flatMap((child) => this.underWay(child));
+  }
+}
+
+/** What a promise ended with cannot be refused, as it comes only once. It is kept as far as JSON can hold it. */
+function storable(snapshot: object): object {
+  const { children, output, error } = snapshot as { children?: object; output?: unknown; error?: unknown };
+  if (!children) return { ...snapshot, output: loosely(output), error: loosely(error) };
+  const stored = Object.entries(children).map(([id, child]) => [id, { ...child, snapshot: storable(child.snapshot) }]);
+  return { ...snapshot, children: Object.fromEntries(stored) };
+}
+
+function loosely(value: unknown): unknown {
+  try {
+    return value instanceof Error || value === undefined ? value : JSON.parse(JSON.stringify(value));
+  } catch {
+    return undefined;
   }
 }
 

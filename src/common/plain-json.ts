@@ -1,10 +1,8 @@
 /** As `JSON.stringify`, but throws, with its name, on a value that would be read back as something else. */
 export function plainJson(value: unknown, where: string): string {
   return JSON.stringify(value, function (this: Record<string, unknown>, key, converted: unknown) {
-    // XState's own way to store an actor, and what an actor ended with, which its parent has had already.
-    const isActor = converted instanceof Object && 'xstate$$type' in converted;
-    const isSpent = (key === 'output' && this.status === 'done') || (key === 'error' && this.status === 'error');
-    if (isActor || (isSpent && 'input' in this)) return isActor ? converted : undefined;
+    // XState's own way to store an actor.
+    if (converted instanceof Object && 'xstate$$type' in converted) return converted;
     if (this[key] instanceof Error) return asData(this[key]);
     const [what, instead] = lossIn(this[key], Array.isArray(this)) ?? [];
     if (!what) return converted;

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { assign, createMachine, fromPromise } from 'xstate';
+import { assign, createMachine, fromPromise, setup, spawnChild } from 'xstate';
 import { tell } from '../../src/index.js';
 import { scratch } from '../support/scratch.js';
 import { worldIn } from '../support/world.js';
@@ -88,4 +88,58 @@ test('an error that `onError` keeps is stored as its name, message and plain fie
   await team.idle();
   await expect.poll(async () => (await team.snapshot('m')).value, { timeout: 20_000 }).toBe('failed');
   expect((await team.snapshot('m')).context).toEqual({ error: { name: 'RangeError', message: 'too far', code: 7 } });
+});
+
+test.each([
+  { status: 'done', input: 'question', output: 'answer' },
+  { status: 'error', input: 'question', error: 'cause' },
+])('data that looks like an ended actor is kept whole: %j', async (job) => {
+  const data = { job, children: { one: { src: 'job', snapshot: job } } };
+  const keeper = createMachine({
+    context: { own: data, told: null },
+    on: {
+      pass: { actions: tell('m', ({ event }) => ({ ...event, type: 'keep' })) },
+      keep: { actions: assign({ told: ({ event }) => event.data }) },
+    },
+  });
+  const team = await worldIn(scratch()).team({ machines: { keeper } });
+  await team.spawnMember({ name: 'm', machine: 'keeper' });
+  await team.send('m', { type: 'pass', data });
+  await team.idle();
+  expect((await team.snapshot('m')).context).toEqual({ own: data, told: data });
+});
+
+test("a spawned promise's result is still there after a sleep", async () => {
+  const loader = setup({ actors: { load: fromPromise(async () => ({ size: 1 })) } }).createMachine({
+    context: ({ spawn }) => ({ load: spawn('load', { id: 'load' }), result: null }),
+    on: { read: { actions: assign({ result: ({ context }) => context.load.getSnapshot().output }) } },
+  });
+  const here = worldIn(scratch());
+  const first = await here.team({ machines: { loader } });
+  await first.spawnMember({ name: 'm', machine: 'loader' });
+  await expect.poll(async () => (await first.snapshot('m')).status, { timeout: 20_000 }).toBe('asleep');
+  await first.close();
+  const team = await here.team({ machines: { loader } });
+  await team.send('m', { type: 'read' });
+  await team.idle();
+  expect((await team.snapshot('m')).context.result).toEqual({ size: 1 });
+});
+
+test('what a spawned promise ended with need not be JSON, at any depth', async () => {
+  const actors = { load: fromPromise(async () => new Map([[1, 2]])) };
+  const loader = setup({ actors }).createMachine({
+    context: { size: 0 },
+    entry: spawnChild('load', { id: 'load' }),
+    on: { 'xstate.done.actor.load': { actions: assign({ size: ({ event }) => event.output.size }) } },
+  });
+  const nested = setup({ actors: { loader } }).createMachine({
+    context: { size: 0 },
+    invoke: { src: 'loader', onSnapshot: { actions: assign(({ event }) => event.snapshot.context) } },
+  });
+  const team = await worldIn(scratch()).team({ machines: { loader, nested } });
+  for (const name of ['loader', 'nested']) {
+    await team.spawnMember({ name, machine: name });
+    await expect.poll(async () => (await team.snapshot(name)).context, { timeout: 20_000 }).toEqual({ size: 1 });
+  }
+  expect(await team.setAside()).toEqual([]);
 });
