@@ -13,6 +13,7 @@ import { basename, join, resolve } from 'node:path';
 import { z } from 'zod';
 import { ServerFolder } from '../bus/server/folder.js';
 import { decodeStored, encodeStored, FORMAT } from '../bus/stored.js';
+import { fromToken, token } from '../bus/subjects.js';
 import { codeOf, TroupeError } from '../common/errors.js';
 import { jsonOf } from '../common/json.js';
 import { slug } from '../common/slug.js';
@@ -108,13 +109,20 @@ function nameIn(file: string, stateDir: string): string {
 /** For when the default team is about to begin beside others. It is no error, as those may have been named with --team. */
 export function warnOfOtherTeams({ stateDir }: Home, name: string, notify: (text: string) => void): void {
   const stored = new ServerFolder(stateDir).teams();
-  if (stored.length === 0 || stored.includes(name)) return;
+  if (stored.length === 0 || stored.includes(token(name))) return;
   const advice = `To go on with what is stored, write ${teamFiles(stored)} into ${join(stateDir, 'team.json')}, or give that name with --team`;
   notify(`warning: The team ${name} begins empty, and this repository has a team under another name. ${advice}.`);
 }
 
-function teamFiles(names: string[]): string {
-  return names.map((name) => encodeStored({ name })).join(' or ');
+function teamFiles(tokens: string[]): string {
+  const files = tokens.map((each) => {
+    const name = fromToken(each);
+    if (token(name) === each) return encodeStored({ name });
+    // A long name's token holds only its beginning.
+    const beginning = JSON.stringify(fromToken(each.replace(/(=[0-9a-f]{0,3})?==.*/, '')));
+    return `${encodeStored({ name: 'NAME' })}, with the whole name that begins with ${beginning},`;
+  });
+  return files.join(' or ');
 }
 
 /** Once the team is upgraded, so that an older Troupe refuses it before it even starts a server. */

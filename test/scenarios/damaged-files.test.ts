@@ -53,6 +53,20 @@ test('a team.json that leads past the stored team does not begin an empty one in
   expect(await here.troupe('members')).toMatchObject({ stdout: expect.stringContaining('kept'), stderr: '' });
 });
 
+test('a team whose name is too long for a subject is known again, and is offered under no other name', async () => {
+  const here = world();
+  const name = 'Курсовая работа по программированию за второй семестр';
+  await (await here.team({ name })).close();
+  writeFileSync(stateOf(here, 'team.json'), JSON.stringify({ name }));
+  expect(await here.troupe('members')).toMatchObject({ code: 0, stderr: '' });
+  for (const text of ['', '{"name":"other"}']) {
+    writeFileSync(stateOf(here, 'team.json'), text);
+    const { stderr } = await here.troupe('members');
+    expect(stderr).toContain('the whole name that begins with "Курсовая раб"');
+    expect(stderr).not.toContain('==');
+  }
+});
+
 test.for(['', GARBAGE])('a clone id of %j is named, and never replaced unasked', async (text) => {
   const { url } = await sharedServer();
   const here = world();

@@ -14,7 +14,6 @@ import { z } from 'zod';
 import { TroupeError } from '../../common/errors.js';
 import { jsonOf } from '../../common/json.js';
 import { identify, isAlive, ProcessIdentity } from '../../system/identity.js';
-import { fromToken } from '../subjects.js';
 
 const ServerRecord = z.object({
   server: ProcessIdentity,
@@ -59,13 +58,13 @@ export class ServerFolder {
     return { path: realpathSync.native(this.path), inode: `${dev}:${ino}` };
   }
 
-  /** The teams that are stored here. A stream's name may only hint at its team's, but its subjects spell that out. */
+  /** The tokens of the teams that are stored here. A stream's name only hints at its team's, but its subjects hold it. */
   teams(): string[] {
     const names = (existsSync(this.streams) ? readdirSync(this.streams) : []).flatMap((stream) => {
       const meta = join(this.streams, stream, 'meta.inf');
       return (existsSync(meta) && /"(?:team|troupe)\.([^."]+)\./.exec(readFileSync(meta, 'utf8'))?.[1]) || [];
     });
-    return [...new Set(names)].map(fromToken);
+    return [...new Set(names)];
   }
 
   /** The record of this folder's server. One that came along in a copy of another folder does not count. */
