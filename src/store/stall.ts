@@ -4,7 +4,7 @@ import { askRouterOnce, LEASE_KEY, leaseSchema } from '../actors/routing.js';
 import type { Sender } from '../actors/sender.js';
 import type { Bus } from '../bus/bus.js';
 import { unlessDamaged } from '../bus/stored.js';
-import { addressOf, nameOf } from '../bus/subjects.js';
+import { addressOf } from '../bus/subjects.js';
 import { sleep } from '../common/clock.js';
 import { announce } from '../machines/events.js';
 import { everyTask } from '../machines/steering/standing.js';
@@ -23,12 +23,8 @@ export async function whyStalled(
   if (!isExpected(view)) return undefined;
   const jobs = await jobsOf(bus, view);
   if (jobs.some(({ outcome }) => !outcome)) return undefined;
-  const { stopped = [] } = (await bus.store.get(LEASE_KEY, leaseSchema).catch(unlessDamaged))?.value ?? {};
-  const owners = new Set(['leader', ...everyTask(view).map(({ owner }) => addressOf(owner))]);
-  const paused = stopped.find((address) => owners.has(address));
-  if (paused)
-    return `${nameOf(paused)} is paused, so its mail waits. \`team.unpause(${JSON.stringify(nameOf(paused))})\` lets it go on.`;
-  if (jobs.length > 0) return undefined;
+  const pause = await pauseAmong(bus, ['leader', ...everyTask(view).map(({ owner }) => owner)]);
+  if (pause || jobs.length > 0) return pause;
 
   const end = await bus.end('mail');
   if (!(await askRouterOnce(bus, { until: end }))) return undefined;
@@ -43,6 +39,13 @@ export async function whyStalled(
     announce({ type: 'machine.halted', run: view.run, plan: latest.plan, member: 'leader', reason }),
   );
   return reason;
+}
+
+/** Names one of these members that is paused, and what frees it. */
+export async function pauseAmong(bus: Bus, names: string[]): Promise<string | undefined> {
+  const { stopped = [] } = (await bus.store.get(LEASE_KEY, leaseSchema).catch(unlessDamaged))?.value ?? {};
+  const name = names.find((each) => stopped.includes(addressOf(each)));
+  return name && `${name} is paused, so its mail waits. \`team.unpause(${JSON.stringify(name)})\` lets it go on.`;
 }
 
 /** Whether there should be work. A provider's pause is a timer, and so needs none. */

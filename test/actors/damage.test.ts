@@ -97,6 +97,17 @@ test('a job whose record is damaged in mid-work stops its run and not the host, 
   expect((await team.retry(undefined, { functions: { a: () => 1 } })).status).toBe('accepted');
 });
 
+test('asking a paused member says what frees it', async () => {
+  const { here, open } = await sharedTeam();
+  const team = await open();
+  await team.spawnMember({ name: 'm', machine: 'tally' });
+  await team.pause('m');
+  const asked = team.ask('m', 'Are you there?');
+  await expect.poll(() => here.notices, { timeout: 20_000 }).toEqual([expect.stringContaining('team.unpause("m")')]);
+  await team.unpause('m');
+  await expect(asked).rejects.toMatchObject({ code: 'set-aside' });
+});
+
 test('asking a halted member gives the cause', async () => {
   const { open, manager } = await sharedTeam();
   const team = await open();

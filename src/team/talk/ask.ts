@@ -13,6 +13,7 @@ import type { Budget } from '../../contract/model.js';
 import type { Session } from '../../session/session.js';
 import { envelopeIn } from '../../store/journal.js';
 import { firstIn, replyIn } from '../../store/listen.js';
+import { pauseAmong } from '../../store/stall.js';
 import type { Members } from '../members.js';
 
 export interface AskOptions {
@@ -62,6 +63,8 @@ export async function replyAfter(
     isRouted && (await listHalts(bus)).find(({ identity }) => keyOf(identity) === keyOf({ address: addressOf(name) }));
   if (halt)
     return { from: name, thread, status: 'failed', text: `It is halted, and keeps your message. ${halt.cause}` };
+  const pause = await pauseAmong(bus, [name]);
+  if (pause) notify(pause);
   const found = await firstIn(bus, 'events', { from }, signal, (envelope) => {
     const { type, body } = envelope;
     if (type === 'thinking.paused' && envelope.thread === thread)
