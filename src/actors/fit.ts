@@ -37,7 +37,7 @@ export function fit(definition: Definition, record: ActorRecord, now: number): M
   if (from < version && from > 0 && !migrate)
     throw new Misfit(`its state has version ${from}, and has no migration`, 'Give createTeam a `migrate` for it.');
   const isMigrated = from < version && migrate !== undefined;
-  let snapshot = isMigrated ? migrated(record, migrate) : record.memory.snapshot;
+  let snapshot = isMigrated ? migrated(record, migrate, context !== undefined) : record.memory.snapshot;
   const fault = context?.safeParse(snapshot.context).error;
   if (fault) throw new Error(`its stored context does not fit (${faultsOf(fault)})`);
   const fitting = new Fitting(record.memory, isMigrated, now, `${keyOf(record.identity)} ${version}`);
@@ -48,13 +48,14 @@ export function fit(definition: Definition, record: ActorRecord, now: number): M
 function migrated(
   { memory: { snapshot }, version }: ActorRecord,
   migrate: NonNullable<Definition['migrate']>,
+  isTroupes: boolean,
 ): Snapshot {
   const remedy = 'Mend `migrate`.';
   let state: unknown;
   try {
     state = migrate(structuredClone(snapshot) as StoredState, version);
   } catch (error) {
-    throw new Misfit(`\`migrate\` threw (${messageOf(error)})`, remedy);
+    throw isTroupes ? error : new Misfit(`\`migrate\` threw (${messageOf(error)})`, remedy);
   }
   if (!(state instanceof Object && 'context' in state))
     throw new Misfit('`migrate` must return { value, context }', remedy);
