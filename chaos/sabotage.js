@@ -25,7 +25,7 @@ export const sabotages = {
     ],
   ],
   /** No state is migrated. */
-  migration: [['actors/fit.ts', 'migrate(structuredClone(snapshot) as StoredState, from)', 'snapshot']],
+  migration: [['actors/fit.ts', 'migrate(structuredClone(snapshot) as StoredState, version)', 'snapshot']],
   /** Mail that lacks a field is set aside, though a run waits for it. */
   'awaited-mail': [['team/machines.ts', 'mustTake:', 'unused:']],
   /** A stored timer is left as it is when the code's `after` has changed. */
