@@ -165,7 +165,10 @@ function* freshReads({ trace }) {
 /** `hot` has the keys of the hot state, marks included, once all is over. */
 function* nothingLeftBehind({ hot = [], journal, branches }) {
   const words = new Map(journal.filter(({ type }) => type.startsWith('machine.')).map((each) => [each.id, each]));
-  for (const [part, type] of new Map([...words.values()].map(({ body, type }) => [body.part, type])))
+  const haltOf = ({ body }) => `${body.part} ${body.since}`;
+  const ended = new Set([...words.values()].filter(({ type }) => type === 'machine.resumed').map(haltOf));
+  const standing = [...words.values()].filter((each) => each.type === 'machine.resumed' || !ended.has(haltOf(each)));
+  for (const [part, type] of new Map(standing.map(({ body, type }) => [body.part, type])))
     if (type === 'machine.halted') yield `${part} is still said to have halted`;
   for (const key of hot)
     if (/^(job|alarm|halt)\./.test(key) || Object.keys(branches).some((run) => key.includes(run)))

@@ -8,7 +8,7 @@ import { wake } from './mail.js';
 import type { Registry } from './registry.js';
 import type { Sender } from './sender.js';
 
-const haltSchema = z.object({ identity: identitySchema, cause: z.string() });
+const haltSchema = z.object({ identity: identitySchema, cause: z.string(), since: z.number().default(0) });
 const LONGEST_CAUSE = 1000;
 
 export async function listHalts(bus: Bus): Promise<z.infer<typeof haltSchema>[]> {
@@ -17,7 +17,8 @@ export async function listHalts(bus: Bus): Promise<z.infer<typeof haltSchema>[]>
 
 /** Keeps the list of halted machines for the router, and says when one halts or goes on. */
 export class Halts {
-  private readonly known = new Set<string>();
+  /** When each halt began, by its key. */
+  private readonly known = new Map<string, number>();
   private readonly watching: Tail;
 
   constructor(
@@ -27,24 +28,28 @@ export class Halts {
   ) {
     // Another router's word may be out of date, however late it comes. A turn shows whether it still holds.
     this.watching = bus.store.watch('halt.>', haltSchema, (key, halt) => {
-      if (!halt || this.known.has(key)) return;
-      this.known.add(key);
-      wake(bus, [halt.value]).catch((error: unknown) => bus.fail(error));
+      if (!halt) return;
+      const isNews = !this.known.has(key);
+      this.known.set(key, halt.value.since);
+      if (isNews) wake(bus, [halt.value]).catch((error: unknown) => bus.fail(error));
     });
   }
 
   async begin(identity: Identity, why: string, at: Envelope): Promise<void> {
     const cause = why.length > LONGEST_CAUSE ? `${why.slice(0, LONGEST_CAUSE)}…` : why;
-    this.known.add(haltKey(identity));
-    await this.bus.store.put(haltKey(identity), { identity, cause });
-    await this.sender.perform(identity, ...(await this.registry.reportHalt(identity, { cause, at })));
+    const since = this.bus.clock.now();
+    this.known.set(haltKey(identity), since);
+    await this.bus.store.put(haltKey(identity), { identity, cause, since });
+    await this.sender.perform(identity, ...(await this.registry.reportHalt(identity, since, { cause, at })));
     // Again, so that a router which has taken over meanwhile speaks after this one.
-    await this.bus.store.put(haltKey(identity), { identity, cause });
+    await this.bus.store.put(haltKey(identity), { identity, cause, since });
   }
 
   async end(identity: Identity): Promise<void> {
-    if (!this.known.delete(haltKey(identity))) return;
-    await this.sender.perform(identity, ...(await this.registry.reportHalt(identity)));
+    const since = this.known.get(haltKey(identity));
+    if (since === undefined) return;
+    this.known.delete(haltKey(identity));
+    await this.sender.perform(identity, ...(await this.registry.reportHalt(identity, since)));
     await this.bus.store.remove(haltKey(identity));
   }
 

@@ -44,5 +44,5 @@ export interface Registry {
   birth(identity: Identity): Promise<{ machine: string; input?: unknown } | { unknown: string } | { outside: true }>;
   define(machine: string, identity: Identity): Promise<Definition>;
   /** The events that say that a machine has halted at some mail or, with no `halt`, that it goes on. */
-  reportHalt(identity: Identity, halt?: { cause: string; at: Envelope }): Promise<Effect[]>;
+  reportHalt(identity: Identity, since: number, halt?: { cause: string; at: Envelope }): Promise<Effect[]>;
 }

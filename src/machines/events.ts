@@ -98,6 +98,8 @@ export const runEventSchema = z.discriminatedUnion('type', [
     ...ofPlan,
     member: z.string(),
     part: z.string().optional(),
+    /** When the halt began, which pairs the two. */
+    since: z.number().optional(),
     reason: z.string().optional(),
   }),
   message('run.overdue', { ...ofPlan, missing: z.array(z.string()) }),

@@ -20,10 +20,10 @@ export function isAwaited({ type, order, from, to }: Envelope): boolean {
 }
 
 /** With no cause, the machine goes on. */
-export function reportHalt({ address, part = '' }: Identity, cause?: string): Effect {
+export function reportHalt({ address, part = '' }: Identity, since: number, cause?: string): Effect {
   const { plan } = parsePart(part) ?? {};
   const type = cause === undefined ? 'machine.resumed' : 'machine.halted';
-  const about = { member: nameOf(address), reason: cause };
+  const about = { member: nameOf(address), since, reason: cause };
   // From the id, since the plan may be the very thing that cannot be read.
   const ofRun = plan && { run: /^\d{8}-\d{6}-[0-9a-f]{4}/.exec(plan)?.[0] ?? plan, plan, part };
   return ofRun ? announce({ type, ...ofRun, ...about }) : announcement({ type, ...about });

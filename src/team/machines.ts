@@ -60,10 +60,10 @@ export function createRegistry(
       defined.set(plan, { ...known, [part.machine]: made });
       return made;
     },
-    async reportHalt(identity, halt) {
+    async reportHalt(identity, since, halt) {
       const part = parsePart(identity.part ?? '');
       const plan = halt && part && (await plans.get(part.plan).catch(() => undefined));
-      return [...(halt && plan ? introduceAt(plan, halt.at) : []), reportHalt(identity, halt?.cause)];
+      return [...(halt && plan ? introduceAt(plan, halt.at) : []), reportHalt(identity, since, halt?.cause)];
     },
   };
 }

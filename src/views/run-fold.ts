@@ -5,6 +5,7 @@ import { withHalts } from './halts.js';
 import type { GoalView, RunView, Spending, TaskView } from './run-view.js';
 
 type EventOf<Type extends RunEvent['type']> = Extract<RunEvent, { type: Type }>;
+type HaltEvent = EventOf<'machine.halted' | 'machine.resumed'>;
 type TaskEvent = Extract<RunEvent, { attempts: number }>;
 
 /** Builds a run's view from its events, in any order that a crash and its repeats can give them. */
@@ -20,6 +21,10 @@ export class RunFold {
   private goal: GoalView | undefined;
   /** Why each halted machine is, by its part. A halt with no part is a guess, which any further event proves wrong. */
   private halts: Map<string, string> | undefined;
+  /** The halts that have ended. A host that died may still have word of one on its way. */
+  private readonly endedHalts = new Set<string>();
+  /** Events of a plan that is not in force. Its start may have been lost, and stored after them. */
+  private readonly early: { event: RunEvent; envelope: Envelope }[] = [];
   private built: RunView | undefined;
 
   /** Undefined until the run has started. The same object until another event changes something. */
@@ -51,8 +56,9 @@ export class RunFold {
   private apply(event: RunEvent, envelope: Envelope): void {
     const { head } = this;
     this.halts?.delete('');
-    if (event.type === 'machine.halted') this.halts = new Map(this.halts).set(event.part ?? '', event.reason ?? '');
-    else if (event.type === 'machine.resumed') this.halts?.delete(event.part ?? '');
+    if (event.type.startsWith('run.') && 'plan' in event && event.plan !== head?.plan && event.type !== 'run.started')
+      this.early.push({ event, envelope });
+    if (event.type === 'machine.halted' || event.type === 'machine.resumed') this.noteHalt(event);
     else if (event.type === 'run.started') this.start(event, envelope.at);
     else if (event.type === 'run.tasks') this.list(event, envelope.at);
     else if ('yields' in event) this.noteGoal(event, envelope);
@@ -83,6 +89,14 @@ export class RunFold {
     }
   }
 
+  private noteHalt({ type, part = '', since, reason = '' }: HaltEvent): void {
+    const halt = `${part} ${since}`;
+    if (type === 'machine.resumed') {
+      this.halts?.delete(part);
+      if (since !== undefined) this.endedHalts.add(halt);
+    } else if (!this.endedHalts.has(halt)) this.halts = new Map(this.halts).set(part, reason);
+  }
+
   private noteGoal(event: GoalEvent, envelope: Envelope): void {
     if (!this.isLatest('goal', envelope)) return;
     this.goal = goalViewOf(event);
@@ -98,6 +112,8 @@ export class RunFold {
     this.built = undefined;
     const { startedAt = at, claims = [] } = this.head ?? {};
     this.head = { ...started, state: 'running', startedAt, since: at, checks: {}, claims };
+    for (const { event, envelope } of this.early.splice(0))
+      if ('plan' in event && event.plan === started.plan) this.apply(event, envelope);
   }
 
   private list({ plan, mission, count, tasks: listed }: EventOf<'run.tasks'>, at: string): void {
