@@ -31,9 +31,10 @@ export async function readRecord(bus: Bus, identity: Identity, sure = false): Pr
     ? bus.archive.confirm(key, archivedSchema)
     : bus.archive.find(key, archivedSchema));
   if (!archived || (hot && !supersedes(archived, hot))) return fromHot;
-  if (hot) await bus.store.drop(key, revision);
+  // Without a record, that is the mark of a reader who was cut off while it made sure of just this.
+  if (revision !== NOTHING.revision) await bus.store.drop(key, revision);
   const record = 'retired' in archived ? recordSchema.safeParse(jsonOf(archived.last ?? '')).data : archived;
-  return { record, revision: hot ? NOTHING.revision : revision, isHot: false, retired: 'retired' in archived };
+  return { record, revision: NOTHING.revision, isHot: false, retired: 'retired' in archived };
 }
 
 /** Whether an unfenced record came too late: its host stalled while the machine went on elsewhere and was archived. */

@@ -12,7 +12,7 @@ import { fit, Misfit } from './fit.js';
 import { type Identity, keyOf } from './identity.js';
 import { isJobKey } from './job.js';
 import type { Jobs } from './jobs.js';
-import { type Mail, setAside, WAKE } from './mail.js';
+import { type Mail, setAside, WAKE, wake } from './mail.js';
 import { flush, needsBlob } from './outbox.js';
 import { type ActorRecord, type Memory, recordKey } from './record.js';
 import type { Definition, Registry } from './registry.js';
@@ -111,6 +111,9 @@ export class Resident {
     // A log that was put back from a backup uses places again, so the time counts too.
     const takenUntil = record ? (record.cursorTime ?? Date.parse(record.at) + 1) : 0;
     const fresh = mail.filter(({ seq, time }) => seq > (record?.cursor ?? 0) || time > takenUntil);
+    // The host that stored the turn may have died before it set the alarm that starts this work again.
+    if (fresh.length === 0 && !this.activation && loaded.memory && isBusy(loaded.memory))
+      await wake(this.services.bus, [{ identity: this.identity }]);
     while (fresh.length > 0) fresh.splice(0, await this.handle(loaded, fresh));
     return { busy: this.busy };
   }

@@ -53,19 +53,22 @@ async function forgetDeadHosts(bus: Bus, before: number): Promise<void> {
     bus,
     [...records.values()].filter(({ unfenced, finished }) => unfenced || finished),
   );
+  await bus.store.dropMarks('actor.>');
   for (const [key] of dead) await bus.store.remove(key);
 }
 
 /** If the log is older than the state, its places are being used again. Reading then goes on where the new mail starts. */
 export async function afterRewind(bus: Bus, progress: Progress): Promise<Progress> {
-  const { floor: read, readUntil = Infinity, parked } = progress;
+  const { floor: read, readUntil, parked } = progress;
   const { end, times } = await bus.extent('mail');
-  const isNewer = times !== undefined && times.newest > readUntil;
-  const floor = Math.min(read, isNewer ? (await bus.placeAt('mail', Math.floor(readUntil) + 1)) - 1 : end);
-  if (floor === read) return progress;
+  const isNewer = times !== undefined && readUntil !== undefined && times.newest > readUntil;
+  const kept = Math.min(read, isNewer ? (await bus.placeAt('mail', Math.floor(readUntil) + 1)) - 1 : end);
+  if (kept === read) return { ...progress, readUntil: readUntil ?? times?.newest };
+  // Format 1 kept no time, so any of the mail may be new. Receivers know what is not.
+  const floor = readUntil === undefined ? 0 : kept;
   bus.warn(
-    `The stream ${bus.subjects.storage('mail')} ends ${counted(read - floor, 'message')} before the team's state, as after an uneven backup. ` +
+    `The stream ${bus.subjects.storage('mail')} ends ${counted(read - kept, 'message')} before the team's state, as after an uneven backup. ` +
       'New mail is taken as usual. A run that waits for a missing message says so, and `troupe retry` takes it up again.',
   );
-  return { ...progress, floor, parked: parked.filter(({ from }) => from <= floor).map((each) => ({ ...each, to: 0 })) };
+  return { ...progress, floor, parked: parked.filter(({ from }) => from <= kept).map((each) => ({ ...each, to: 0 })) };
 }

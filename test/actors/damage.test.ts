@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { createMachine } from 'xstate';
+import { createMachine, fromPromise } from 'xstate';
 import { sharedTeam } from '../support/shared-server.js';
 
 test.each([
@@ -26,6 +26,45 @@ test.each([
   expect((await again.snapshot('m')).context).toEqual({ total: 36 + early });
   expect(here.notices).toEqual([expect.stringContaining('troupe_shop_mail ends 7 messages before')]);
 });
+
+test('an older mail stream is noticed by a router that does not know when it last read', async () => {
+  const { open, manager } = await sharedTeam();
+  const team = await open();
+  await team.spawnMember({ name: 'm', machine: 'tally' });
+  for (let n = 0; n < 6; n++) await team.send('m', { type: 'add', amount: 1 });
+  await team.idle();
+  await team.close();
+  await changeLease(manager, { readUntil: undefined });
+  const { config } = await manager.streams.info('troupe_shop_mail');
+  await manager.streams.delete(config.name);
+  await manager.streams.add({ name: config.name, subjects: config.subjects });
+  const mail = { v: 1, id: 'early', from: 'user', to: 'member.m', type: 'add', at: '', body: { amount: 10 } };
+  await manager.js.publish('team.shop.member.m.inbox', JSON.stringify(mail));
+  const again = await open();
+  await again.idle();
+  expect((await again.snapshot('m')).context).toEqual({ total: 16 });
+});
+
+test('a promise starts again if its host died between storing the turn and acting on it', async () => {
+  const { here, url, manager } = await sharedTeam();
+  let starts = 0;
+  const worker = createMachine({ invoke: { src: fromPromise(() => new Promise(() => starts++)) } });
+  const open = () => here.team({ name: 'shop', nats: url, machines: { worker } });
+  const team = await open();
+  await team.spawnMember({ name: 'm', machine: 'worker' });
+  await team.idle();
+  await team.close();
+  await manager.streams.purge('KV_troupe_shop_state', { filter: '$KV.troupe_shop_state.alarm.>' });
+  await changeLease(manager, { floor: 0 });
+  await (await open()).idle();
+  expect(starts).toBe(2);
+});
+
+async function changeLease(manager, changes) {
+  const subject = '$KV.troupe_shop_state.router';
+  const lease = await manager.streams.getMessage('KV_troupe_shop_state', { last_by_subj: subject });
+  await manager.js.publish(subject, JSON.stringify({ ...lease.json(), ...changes }));
+}
 
 test.each(['actor.member.broken', 'router', 'job.members.x', 'alarm.1.member.broken', 'host.gone'])(
   'a damaged %s is named, and the other members go on',
