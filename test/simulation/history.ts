@@ -2,7 +2,7 @@
 import { RUNS_JOURNAL } from '../../src/machines/events.js';
 import { MEMBERS } from './members.js';
 import type { Run } from './run.js';
-import { HOT, subjects } from './server.js';
+import { ARCHIVE, HOT, subjects } from './server.js';
 import type { World } from './world.js';
 
 export class Recorder {
@@ -69,7 +69,9 @@ export class Recorder {
   }
 
   /** A record may be written again, or by a host that is behind. */
-  private noteTurn(run: Run, key: string, { identity, sent, outbox }) {
+  private noteTurn(run: Run, key: string, { identity, sent, outbox, turn, unfenced }) {
+    // Its host finds the later one, and acts on nothing of this.
+    if (unfenced && JSON.parse(this.world.server.archive.newest(ARCHIVE + key)?.text || '{}').turn >= turn) return;
     if (!outbox || sent - outbox.effects.length !== (this.sent.get(key) ?? 0)) return;
     this.sent.set(key, sent);
     for (const effect of outbox.effects) run.rules.watch(effect, identity);
