@@ -7,6 +7,7 @@ import {
   type AnyStateMachine,
   createActor,
   type InspectionEvent,
+  isMachineSnapshot,
   type Snapshot,
 } from 'xstate';
 import type { Clock } from '../common/clock.js';
@@ -111,7 +112,7 @@ export class Activation {
     if (this.failure) throw this.failure.error;
     refuseInlineChildren(this.snapshot);
     const invocations = this.underWay(this.actor).map((actor) => [JSON.stringify(pathOf(actor)), this.keys.get(actor)]);
-    const snapshot = storable(this.actor.getPersistedSnapshot()) as Memory['snapshot'];
+    const snapshot = storable(this.actor.getPersistedSnapshot(), this.snapshot) as Memory['snapshot'];
     const { effects, mishaps } = this;
     [this.effects, this.mishaps] = [[], []];
     const declared = declaredIn(this.actor);
@@ -150,7 +151,7 @@ export class Activation {
         const next = machine.transition(before, event, { ...scope, defer: (act) => void deferred.push(act) });
         if (next.status === 'error') throw next.error;
         refuseInlineChildren(next);
-        this.options.check?.(storable(machine.getPersistedSnapshot(next)), this.effects.slice(asked));
+        this.options.check?.(storable(machine.getPersistedSnapshot(next), next), this.effects.slice(asked));
         for (const act of deferred) scope.defer(act);
         return next;
       } catch (error) {
@@ -222,12 +223,19 @@ export class Activation {
   }
 }
 
-/** What a promise ended with cannot be refused, as it comes only once. It is kept as far as JSON can hold it. */
-function storable(snapshot: object): object {
-  const { children, output, error } = snapshot as { children?: object; output?: unknown; error?: unknown };
-  if (!children) return { ...snapshot, output: loosely(output), error: loosely(error) };
-  const stored = Object.entries(children).map(([id, child]) => [id, { ...child, snapshot: storable(child.snapshot) }]);
-  return { ...snapshot, children: Object.fromEntries(stored) };
+/** What a child ended with comes only once, so it is kept as far as JSON can hold it, and not refused for its kind. */
+function storable(persisted: unknown, live: Snapshot<unknown>): unknown {
+  if (isMachineSnapshot(live)) {
+    const { children, ...rest } = persisted as { children: Record<string, { snapshot: unknown }> };
+    const stored = Object.entries(children).map(([id, child]) => [
+      id,
+      { ...child, snapshot: storable(child.snapshot, live.children[id].getSnapshot()) },
+    ]);
+    return { ...rest, children: Object.fromEntries(stored) };
+  }
+  const { status, output, error } = Object(persisted) as Snapshot<unknown>;
+  if (status !== 'done' && status !== 'error') return persisted;
+  return { ...Object(persisted), output: loosely(output), error: loosely(error) };
 }
 
 function loosely(value: unknown): unknown {

@@ -13,7 +13,7 @@ type Snapshot = Memory['snapshot'];
 type Invocation = AnyStateNode['invoke'][number];
 
 const AFTER = /^xstate\.after\.([^.]+)\./;
-const childSchema = z.looseObject({ src: z.string(), snapshot: z.looseObject({ status: z.string() }) });
+const childSchema = z.looseObject({ src: z.string(), snapshot: z.unknown() });
 type Child = z.infer<typeof childSchema>;
 
 /** The state cannot be made to fit. `remedy` is what the author of the code can do. */
@@ -146,9 +146,9 @@ class Fitting {
         children[id] = this.child(machine, child, [...path, id], false);
       } catch (error) {
         const isReplaceable = this.isMigrated && (invocation || this.wasInvoked(name, id));
-        if (child.snapshot.status === 'active' && !isReplaceable) throw error;
+        if (isActive(child) && !isReplaceable) throw error;
         this.timers = this.timers.filter(({ source }) => !nameOf(source).startsWith(nameOf([...path, id])));
-        if (invocation && child.snapshot.status === 'active') missing.set(name, invocation);
+        if (invocation && isActive(child)) missing.set(name, invocation);
       }
     }
     for (const { id, src, input, systemId } of missing.values()) {
@@ -166,12 +166,12 @@ class Fitting {
       const snapshot = memorySchema.shape.snapshot.parse(child.snapshot);
       return {
         ...child,
-        snapshot: { ...child.snapshot, ...this.machine(logic as AnyStateMachine, snapshot, path, isNew) },
+        snapshot: this.machine(logic as AnyStateMachine, snapshot, path, isNew),
       };
     }
     const place = JSON.stringify(path);
     const key = (!isNew && this.stored.invocations[place]) || digest(`${this.keySeed} ${place} ${child.src}`, 32);
-    if (child.snapshot.status === 'active') this.invocations[place] = key;
+    if (isActive(child)) this.invocations[place] = key;
     return child;
   }
 
@@ -184,6 +184,11 @@ class Fitting {
   private wasInvoked(name: string, id: string): boolean {
     return this.stored.declared?.includes(name) ?? /^\d+\./.test(id);
   }
+}
+
+/** Logic of a user's own may store anything, with or without a status. */
+function isActive({ snapshot }: Child): boolean {
+  return !['done', 'error', 'stopped'].includes(Object(snapshot).status);
 }
 
 function logicOf(machine: AnyStateMachine, src: string): AnyActorLogic {

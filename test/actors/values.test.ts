@@ -125,6 +125,28 @@ test("a spawned promise's result is still there after a sleep", async () => {
   expect((await team.snapshot('m')).context.result).toEqual({ size: 1 });
 });
 
+test.each([[5], [[5]], [{ status: 'active', children: [{ n: 5 }] }]])(
+  "logic of a user's own gets back what it stored: %j",
+  async (kept) => {
+    const restored = [];
+    const own = {
+      getInitialSnapshot: () => ({ status: 'active' }),
+      transition: (snapshot) => snapshot,
+      getPersistedSnapshot: () => kept,
+      restoreSnapshot: (stored) => restored.push(stored) && { status: 'active' },
+    };
+    const parent = setup({ actors: { own } }).createMachine({ context: {}, invoke: { src: 'own' }, on: { look: {} } });
+    const here = worldIn(scratch());
+    for (const isFirst of [true, false]) {
+      const team = await here.team({ machines: { parent } });
+      await (isFirst ? team.spawnMember({ name: 'm', machine: 'parent' }) : team.send('m', { type: 'look' }));
+      await team.idle();
+      await team.close();
+    }
+    expect([restored, here.notices]).toEqual([[kept], []]);
+  },
+);
+
 test('what a spawned promise ended with need not be JSON, at any depth', async () => {
   const actors = { load: fromPromise(async () => new Map([[1, 2]])) };
   const loader = setup({ actors }).createMachine({
