@@ -64,7 +64,7 @@ export async function afterRewind(bus: Bus, progress: Progress): Promise<Progres
   const isNewer = times !== undefined && readUntil !== undefined && times.newest > readUntil;
   const kept = Math.min(read, isNewer ? (await bus.placeAt('mail', Math.floor(readUntil) + 1)) - 1 : end);
   if (kept === read) return { ...progress, readUntil: readUntil ?? times?.newest };
-  // Format 1 kept no time, so any of the mail may be new. Receivers know what is not.
+  // Format 1 kept no time, so any of the mail may be new. A repeat is the lesser harm, and receivers know nearly all.
   const floor = readUntil === undefined ? 0 : kept;
   bus.warn(
     `The stream ${bus.subjects.storage('mail')} ends ${counted(read - kept, 'message')} before the team's state, as after an uneven backup. ` +

@@ -98,7 +98,7 @@ export const runEventSchema = z.discriminatedUnion('type', [
     ...ofPlan,
     member: z.string(),
     part: z.string().optional(),
-    /** When the halt began, which pairs the two. */
+    /** When the machine was last found halted, which pairs the two. */
     since: z.number().optional(),
     reason: z.string().optional(),
   }),

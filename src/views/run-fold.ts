@@ -91,10 +91,10 @@ export class RunFold {
 
   private noteHalt({ type, part = '', since, reason = '' }: HaltEvent): void {
     const halt = `${part} ${since}`;
-    if (type === 'machine.resumed') {
-      this.halts?.delete(part);
-      if (since !== undefined) this.endedHalts.add(halt);
-    } else if (!this.endedHalts.has(halt)) this.halts = new Map(this.halts).set(part, reason);
+    if (this.endedHalts.has(halt)) return;
+    if (type === 'machine.halted') this.halts = new Map(this.halts).set(part, reason);
+    else this.halts?.delete(part);
+    if (type === 'machine.resumed' && since !== undefined) this.endedHalts.add(halt);
   }
 
   private noteGoal(event: GoalEvent, envelope: Envelope): void {

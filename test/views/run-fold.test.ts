@@ -31,4 +31,5 @@ test('word of a halt that arrives after its end is passed over, and a later halt
   const before = [started(), listed('a'), word('resumed', 1)];
   expect(viewAfter(...before, word('halted', 1)).state).toBe('running');
   expect(viewAfter(...before, word('halted', 2)).state).toBe('failed');
+  expect(viewAfter(...before, word('halted', 2), word('resumed', 1)).state).toBe('failed');
 });
