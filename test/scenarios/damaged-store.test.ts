@@ -199,3 +199,10 @@ test.for(['run', 'queue'])("`apply` names the stream that has lost a finished ru
   const named = { code: 'missing-record', message: expect.stringMatching(/OBJ_troupe_t_blobs.*backup/) };
   await expect((await open()).apply()).rejects.toMatchObject(named);
 });
+
+test('a file that was sound at the last start is read again once it has changed', async () => {
+  const here = await killed(undefined);
+  for (let starts = 0; starts < 2; starts++) await here.troupe('status');
+  expect(readFileSync(join(here.dir, '.git/troupe/nats/sound-blocks'), 'utf8')).toContain(JOURNAL);
+  await isRefusedUntouched(here, JOURNAL, 'has garbage inside a record');
+});

@@ -1,6 +1,6 @@
 // A server cuts a block off at its first damaged record, and says nothing. So Troupe looks at the blocks before it does.
 import { isUtf8 } from 'node:buffer';
-import { existsSync, mkdirSync, readdirSync, readFileSync, truncateSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, readdirSync, readFileSync, statSync, truncateSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { TroupeError } from '../../common/errors.js';
 import { shellWord } from '../../common/shell-word.js';
@@ -19,6 +19,8 @@ const WHOLE_TEXT_BYTES = 256 * 1024;
 interface Block {
   stream: string;
   file: string;
+  /** Differs once the file has been written to or replaced. */
+  stamp: string;
   /** How many bytes are sound, and those after them. */
   sound: number;
   rest: Buffer;
@@ -28,14 +30,17 @@ interface Block {
 
 /** Throws if a block is damaged before its stream's end. A torn end is moved to a file of its own, with a warning. */
 export function checkBlocks(folder: ServerFolder, notify: (text: string) => void = () => {}): void {
+  // Reading a block that has not changed since it was found sound would make each start cost as much as the team is old.
+  const known = new Set(existsSync(folder.soundBlocks) ? readFileSync(folder.soundBlocks, 'utf8').split('\n') : []);
   const blocks = namesIn(folder.streams)
     .filter((stream) => /^(KV_|OBJ_)?troupe_/.test(stream))
-    .flatMap((stream) => inspectStream(folder, stream));
+    .flatMap((stream) => inspectStream(folder, stream, known));
   // With no record that can be read, the layout is more likely a new one, and the server is left to judge.
   if (blocks.every(({ sound }) => sound === 0)) return;
   const damaged = blocks.filter(({ rest }) => rest.length > 0);
   const deep = damaged.find(({ isAtEnd }) => !isAtEnd);
   if (deep) throw refusal(folder, deep);
+  writeFileSync(folder.soundBlocks, blocks.flatMap(({ stamp, rest }) => (rest.length > 0 ? [] : stamp)).join('\n'));
   for (const { stream, file, sound, rest } of damaged) {
     const kept = join(folder.path, 'damaged', `${stream}-${Date.now()}`);
     mkdirSync(join(kept, '..'), { recursive: true });
@@ -51,18 +56,21 @@ export function checkBlocks(folder: ServerFolder, notify: (text: string) => void
   }
 }
 
-function inspectStream(folder: ServerFolder, stream: string): Block[] {
+function inspectStream(folder: ServerFolder, stream: string, known: ReadonlySet<string>): Block[] {
   const dir = join(folder.streams, stream, 'msgs');
   const numbers = namesIn(dir).flatMap((name) => /^(\d+)\.blk$/.exec(name)?.slice(1).map(Number) ?? []);
   const newest = Math.max(...numbers);
   return numbers.map((number) => {
     const file = join(dir, `${number}.blk`);
+    const { size: length, ino, ctimeMs } = statSync(file);
+    const stamp = `${stream} ${number} ${ino} ${length} ${ctimeMs}`;
+    if (known.has(stamp)) return { stream, file, stamp, sound: length, rest: Buffer.alloc(0), isAtEnd: false };
     const bytes = readFileSync(file);
     let sound = 0;
     for (let size = recordAt(bytes, 0); size > 0; size = recordAt(bytes, sound)) sound += size;
     const rest = Buffer.from(bytes.subarray(sound));
     const hasRecords = rest.some((_, at) => recordAt(rest, at) > 0 && rest.readUInt16LE(at + HEAD_BYTES - 2) > 0);
-    return { stream, file, sound, rest, isAtEnd: number === newest && !hasRecords };
+    return { stream, file, stamp, sound, rest, isAtEnd: number === newest && !hasRecords };
   });
 }
 

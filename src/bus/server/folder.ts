@@ -36,6 +36,8 @@ export class ServerFolder {
   /** All that the server stores, and in that the folder of each stream's folder. */
   readonly store: string;
   readonly streams: string;
+  /** Lists the streams' files that were sound at the last start. */
+  readonly soundBlocks: string;
   readonly #record: string;
 
   constructor(stateDir: string) {
@@ -45,6 +47,7 @@ export class ServerFolder {
     this.log = join(this.path, 'server.log');
     this.store = join(this.path, 'jetstream');
     this.streams = join(this.store, '$G', 'streams');
+    this.soundBlocks = join(this.path, 'sound-blocks');
     this.#record = join(this.path, 'server.json');
   }
 
