@@ -45,7 +45,7 @@ export async function startDelegation(hosting: Hosting, request: string, options
     inputs: named.map((file) => ({ file })),
     delegation: { only, reproduction },
   });
-  const run = newRunId();
+  const run = await newRunId(hosting);
   const written = withLimits({ project: 'delegate', tasks: [task], settings }, options);
   const git = await gitOf(hosting, run, options.base);
   const contract = await staff(runtime, written, options.agent);

@@ -38,7 +38,7 @@ export interface AmendOptions extends Omit<GoalOptions, 'base'> {
 export async function pursueGoal(hosting: Hosting, words: string, options: GoalOptions): Promise<RunReport> {
   const { root } = hosting.session.home;
   const text = checkedWords('goal', words);
-  const run = newRunId();
+  const run = await newRunId(hosting);
   const git = await gitOf(hosting, run, options.base);
   const empty = { project: basename(root), tasks: [], settings: await readSettings(root) };
   const contract = await withPlanner(hosting, withLimits(empty, options), options.agent);

@@ -87,7 +87,7 @@ export async function planMap(
   const needsRepository = repository || items.length === 0 || items.some(({ file }) => !file);
   const commit = needsRepository ? await headOf(hosting, options) : undefined;
   const wishes = { synthesis, parallel, itemTimeoutMs, waveTimeoutMs, commit, repository, yes: toRun?.yes };
-  const request = { run: newRunId(), instruction, wishes, settings };
+  const request = { run: await newRunId(hosting), instruction, wishes, settings };
   if (items.length > 0) return planned(hosting, request, { items });
 
   const meter = new Meter();

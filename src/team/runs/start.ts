@@ -1,5 +1,6 @@
-import { randomBytes } from 'node:crypto';
+import { randomBytes, randomUUID } from 'node:crypto';
 import { resolve } from 'node:path';
+import { NEVER_WRITTEN } from '../../bus/store.js';
 import { nameSome } from '../../common/caps.js';
 import { TroupeError } from '../../common/errors.js';
 import { noUsage } from '../../common/usage.js';
@@ -56,7 +57,7 @@ export async function startRun(
   options: StartOptions & { source?: string },
 ): Promise<Plan> {
   const { runtime, session } = hosting;
-  const run = newRunId();
+  const run = await newRunId(hosting);
   const git = reading.contract.tasks.some(needsWorktree)
     ? await gitOf(hosting, run, options.base, options.source)
     : null;
@@ -74,10 +75,13 @@ export async function startRun(
   });
 }
 
-/** Sorts by time, and reads as one. */
-export function newRunId(): string {
-  const [date = '', time = ''] = new Date().toISOString().split('T');
-  return `${date.replaceAll('-', '')}-${time.slice(0, 8).replaceAll(':', '')}-${randomBytes(2).toString('hex')}`;
+/** Sorts by time, and reads as one. It is claimed, since a run with the id of another would be given that one's result. */
+export async function newRunId({ session }: Hosting): Promise<string> {
+  for (;;) {
+    const [date = '', time = ''] = new Date().toISOString().split('T');
+    const run = `${date.replaceAll('-', '')}-${time.slice(0, 8).replaceAll(':', '')}-${randomBytes(2).toString('hex')}`;
+    if (await session.bus.archive.replace(`run.${run}`, { claim: randomUUID() }, NEVER_WRITTEN)) return run;
+  }
 }
 
 /** `source` is the contract's file. */
