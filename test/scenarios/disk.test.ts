@@ -43,7 +43,9 @@ test("`clean` says what it freed, and spares a link's target, evidence, needed l
   await team.run({ tasks: [links] }, { solo: true });
 
   const { code, stdout } = await here.troupe('clean');
-  expect([code, stdout.replace(/\d+ KB/g, 'N KB').split('\n')]).toEqual([
+  // The live host drops the marks of ended jobs too, so whether any are left for `clean` is a race.
+  const lines = stdout.replace(/^Removed \d+ spent record.*\n/m, '').replace(/\d+ KB/g, 'N KB');
+  expect([code, lines.split('\n')]).toEqual([
     0,
     [
       'Removed 1 worktree, which freed N KB.',
