@@ -1,7 +1,8 @@
 import { z } from 'zod';
 import type { Store } from '../bus/store.js';
 import { digest } from '../common/slug.js';
-import type { Repository, Worktrees } from '../workspace/workspace.js';
+import type { Worktrees } from '../workspace/lease.js';
+import type { Repository } from '../workspace/workspace.js';
 import type { Commits } from './commits.js';
 
 const refSchema = z.object({ commit: z.string() });

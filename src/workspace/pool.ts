@@ -2,10 +2,11 @@ import { messageOf, TroupeError } from '../common/errors.js';
 import { Recent } from '../common/recent.js';
 import type { Environment, Supervisor } from '../system/process.js';
 import { namesIn, removeTree, sizeOf } from './files.js';
+import type { LeaseRequest, Worktree, Worktrees } from './lease.js';
 import { abandonedPools, openPool, poolsDir } from './pool-folder.js';
 import { type Inheritance, readInheritance } from './private-git.js';
 import { Slot } from './slot.js';
-import type { LeaseRequest, Repository, Worktree, Worktrees } from './workspace.js';
+import type { Repository } from './workspace.js';
 import { LeasedWorktree } from './worktree.js';
 
 export interface PoolOptions {

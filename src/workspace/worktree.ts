@@ -8,12 +8,13 @@ import { Dependencies, readSeal } from './dependencies.js';
 import type { Command, Site } from './ecosystems/ecosystem.js';
 import { entryAt, removeTree } from './files.js';
 import { WITHOUT_INHERITED_GIT } from './git.js';
+import type { LeaseRequest, Worktree } from './lease.js';
 import { isLockfile } from './lockfiles.js';
 import { type Inheritance, makePrivateGit } from './private-git.js';
 import type { Slot } from './slot.js';
 import { moveWithSubmodules, recordWithSubmodules } from './submodules.js';
 import { isWithin, parentsOf } from './trees.js';
-import type { LeaseRequest, Repository, Worktree } from './workspace.js';
+import type { Repository } from './workspace.js';
 
 const COMMAND_TIMEOUT_MS = 30 * 60_000;
 

@@ -12,8 +12,9 @@ import type { Standards } from '../../machines/step.js';
 import { logFile } from '../../store/home.js';
 import type { Environment } from '../../system/process.js';
 import { withKeys } from '../../system/redact.js';
+import type { LeaseRequest, Worktree } from '../../workspace/lease.js';
 import { isLockfile } from '../../workspace/lockfiles.js';
-import type { Combined, LeaseRequest, Worktree } from '../../workspace/workspace.js';
+import type { Combined } from '../../workspace/workspace.js';
 import type { Runtime } from './runtime.js';
 import { scratchDir } from './worker-setup.js';
 

@@ -9,7 +9,8 @@ import { Plans } from '../../store/plans.js';
 import type { Roster } from '../../store/roster.js';
 import type { Environment, Supervisor } from '../../system/process.js';
 import { createSupervisor } from '../../system/supervisor.js';
-import type { Repository, Worktrees } from '../../workspace/workspace.js';
+import type { Worktrees } from '../../workspace/lease.js';
+import type { Repository } from '../../workspace/workspace.js';
 import { AgentKeys } from './agent-keys.js';
 import type { TaskFunction } from './task-function.js';
 

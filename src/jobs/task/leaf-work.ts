@@ -6,7 +6,7 @@ import type { Stop } from '../../machines/leaf.js';
 import { needsWorktree } from '../../machines/staffing.js';
 import type { Work } from '../../machines/step.js';
 import { queueState } from '../../store/machine-state.js';
-import type { Worktree } from '../../workspace/workspace.js';
+import type { Worktree } from '../../workspace/lease.js';
 import { sentences } from '../shared/agent-call.js';
 import { brief, checkAgain } from '../shared/task-checks.js';
 import { checkDelegated } from './delegate/check.js';
