@@ -56,9 +56,16 @@ const findingSchema = z.preprocess(
   }),
 );
 
+// What is no answer is left out, and asked for again, since a report was once free to use this key for anything.
+const cautionAnswerSchema = z.object({ kind: z.string().trim().toLowerCase(), answer: z.string().trim() });
+const cautionAnswers = list(z.unknown())
+  .transform((items) => items.flatMap((item) => cautionAnswerSchema.safeParse(item).data ?? []))
+  .default([]);
+
 export const reviewReportSchema = z.object({
   verdict: oneOf('pass', 'fail'),
   findings: z.preprocess((value) => value || [], list(findingSchema)).default([]),
+  cautions: cautionAnswers,
   usage: reportedUsageSchema,
 });
 export type ReviewReport = z.infer<typeof reviewReportSchema>;

@@ -3,6 +3,7 @@
 import { z } from 'zod';
 import { announcement, type Effect } from '../actors/effects.js';
 import { usageSchema } from '../common/usage.js';
+import { cautionSchema } from '../evidence/caution.js';
 import { evidenceSchema } from '../evidence/evidence.js';
 import { goalStates, proposalSchema } from './goal/protocol.js';
 import { modeSchema } from './mode.js';
@@ -123,6 +124,8 @@ export const runEventSchema = z.discriminatedUnion('type', [
     remaining: z.array(z.string()).optional(),
     /** Absent where it is as before. */
     evidence: evidence.optional(),
+    /** They come with `evidence`, if there are any. */
+    cautions: z.array(cautionSchema).optional(),
   }),
   message('attempt.failed', {
     ...ofTask,

@@ -3,6 +3,7 @@
 import { z } from 'zod';
 import { noUsage, usageSchema } from '../common/usage.js';
 import { checkSchema } from '../contract/model.js';
+import { cautionSchema } from '../evidence/caution.js';
 import { evidenceSchema } from '../evidence/evidence.js';
 
 /** What a worker changed, as one commit on `base`, kept under `ref`. */
@@ -55,6 +56,8 @@ export const stepOrderSchema = z.object({
   course: z.string().optional(),
   /** For a review: what the runtime has seen so far. */
   evidence: z.array(evidenceSchema).optional(),
+  /** The change's cautions are this step's to find. */
+  findsCautions: z.boolean().optional(),
 });
 export type StepOrder = z.infer<typeof stepOrderSchema>;
 
@@ -78,6 +81,7 @@ export const stepReportSchema = z.object({
   reason: z.string().optional(),
   usage: usageSchema,
   evidence: z.array(evidenceSchema),
+  cautions: z.array(cautionSchema).optional(),
   work: workSchema.optional(),
   /** The worker's own account, which decides nothing. */
   summary: z.string().optional(),

@@ -4,7 +4,7 @@ import type { CheckOf } from '../../contract/model.js';
 import { type CommandEvidence, commandEvidence, expectSuccess, interruption, runCommand } from '../command.js';
 import type { Evidence } from '../evidence.js';
 import type { Subject } from '../subject.js';
-import { testFilesOf } from '../test-files.js';
+import { commitWith, testFilesOf } from '../test-files.js';
 
 export async function run({ command }: CheckOf<'reproduces'>, subject: Subject): Promise<Evidence[]> {
   if (subject.base === undefined) return [await expectSuccess(command, subject)];
@@ -15,8 +15,7 @@ export async function run({ command }: CheckOf<'reproduces'>, subject: Subject):
 async function expectFailure(command: string, base: string, subject: Subject): Promise<CommandEvidence> {
   const { repository, commit } = subject;
   const tests = testFilesOf(await repository.changes(base, commit), command);
-  const tree = await repository.replacePaths(base, commit, tests);
-  const withTests = await repository.commit(tree, [base], 'Add only the tests of a change');
+  const { commit: withTests, tree } = await commitWith(repository, base, commit, tests);
   const failed = 'Nothing was reproduced: on the base with the new tests,';
   try {
     const result = await runCommand(command, await subject.checkout(withTests), subject);

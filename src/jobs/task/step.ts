@@ -4,14 +4,15 @@ import { messageOf } from '../../common/errors.js';
 import { isInside } from '../../contract/paths/boundary.js';
 import { needsWorktree } from '../../machines/staffing.js';
 import { type StepOrder, type StepReport, stepReport } from '../../machines/step.js';
-import { logFile } from '../../store/home.js';
 import { taskState } from '../../store/machine-state.js';
 import { cacheDir } from '../../system/cache.js';
 import { requireSpace } from '../../system/disk.js';
 import { JobWorkspace } from '../shared/job-workspace.js';
 import type { Runtime } from '../shared/runtime.js';
+import { cautionsOf } from './cautions.js';
 import { runLeaf } from './leaf.js';
 import { review } from './review.js';
+import { stepLog } from './step-log.js';
 import { TaskStep } from './task-step.js';
 
 const stages: Record<StepOrder['stage'], (step: TaskStep) => Promise<StepReport>> = {
@@ -27,12 +28,8 @@ export async function runStep(runtime: Runtime, job: Job<StepOrder>): Promise<St
   const { input: order, signal } = job;
   const plan = await runtime.plans.get(order.plan);
   const task = plan.task(order.index);
-  const name = `${plan.stored.mission ? `${task.id}-` : ''}${String(order.launch).padStart(2, '0')}-${order.stage}`;
-  const log =
-    needsWorktree(task) || task.errand
-      ? logFile(runtime.session.home, plan.run, name, plan.stored.mission?.id ?? task.id)
-      : '';
-  return JobWorkspace.lend(runtime, plan.settings, log, signal, async (workspace) => {
+  const log = needsWorktree(task) || task.errand ? stepLog(runtime, plan, order, order.stage) : '';
+  const { step, report } = await JobWorkspace.lend(runtime, plan.settings, log, signal, async (workspace) => {
     const step = new TaskStep(runtime, job, plan, workspace);
     const report = await stages[order.stage](step).catch((error: unknown) =>
       signal.aborted
@@ -41,8 +38,19 @@ export async function runStep(runtime: Runtime, job: Job<StepOrder>): Promise<St
     );
     // A full disk is not the task's failure. The host stops, and the task goes on when the run is resumed.
     if (report.outcome === 'hopeless' || report.outcome === 'failed') stopIfDiskIsFull(runtime);
-    return { ...report, usage: await step.meter.close(report.outcome === 'stopped') };
+    return { step, report };
   });
+  const whole = order.stage === 'work' && order.findsCautions ? await withCautions(step, report) : report;
+  return { ...whole, usage: await step.meter.close(whole.outcome === 'stopped') };
+}
+
+/** For a change that gets no review. The work's worktree is free by now, so no other has to be made. */
+async function withCautions(step: TaskStep, report: StepReport): Promise<StepReport> {
+  const { outcome, work, evidence } = report;
+  if (outcome !== 'passed' || !work?.changed) return report;
+  const found = await cautionsOf(step, work, evidence, step.job.signal);
+  if (!found) return { ...report, outcome: 'stopped', evidence: [], finished: true };
+  return { ...report, cautions: found.map(({ kind, message }) => ({ kind, message })) };
 }
 
 /** Where the servers cannot keep a side effect to one host, a person decides whether to risk it. */

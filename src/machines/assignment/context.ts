@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { cautionSchema } from '../../evidence/caution.js';
 import { evidenceSchema } from '../../evidence/evidence.js';
 import type { Legacy, Plan } from '../plan.js';
 import { ownerAgent, plannerAgent, reviewerAgent, workerAgent } from '../staffing.js';
@@ -38,11 +39,12 @@ export const assignmentSchema = z.object({
   paths: z.array(z.string()),
   answers: stepOrderSchema.shape.answers,
   evidence: z.array(evidenceSchema),
+  cautions: z.array(cautionSchema).optional(),
   work: workSchema.optional(),
   failure: failureSchema.optional(),
   mends: z.number().nullable().optional(),
   /** The last step's report, while it is being acted on. */
-  report: stepReportSchema.omit({ evidence: true, work: true }).optional(),
+  report: stepReportSchema.omit({ evidence: true, cautions: true, work: true }).optional(),
   /** The plan of a mission's leaves. */
   leaves: z.string().optional(),
   /** For a delegated task: the blob that says how far it has come. */
@@ -106,6 +108,16 @@ export function nextAgent(plan: Plan, assignment: Assignment): string | undefine
       if (assignment.skipWork) return undefined;
       return (rung(plan, assignment) === 'member' ? ownerAgent : workerAgent)(task, plan.settings);
   }
+}
+
+/**
+ * An agent's change is looked at beside its review, or with no review after its checks. A mission's is looked at as a
+ * whole, and a side effect's checks are never repeated.
+ */
+export function findsCautions(plan: Plan, { index, stage, agentWrote }: Assignment): boolean {
+  const task = plan.task(index);
+  if (!agentWrote || task.sideEffect || plan.stored.mission) return false;
+  return stage === (reviewerAgent(task, plan.settings, agentWrote) ? 'review' : 'work');
 }
 
 export function roleOf(plan: Plan, assignment: Assignment): StepOrder['role'] {

@@ -18,7 +18,7 @@ import {
 } from '../protocol.js';
 import { waitIdOf } from '../steering/waits.js';
 import type { StepOrder } from '../step.js';
-import { type Assignment, nextAgent, roleOf } from './context.js';
+import { type Assignment, findsCautions, nextAgent, roleOf } from './context.js';
 
 const MOST_CLAIMS = 3;
 
@@ -43,7 +43,7 @@ export function show(
   state: TaskState,
   hold: { waitsFor?: Hold; reason?: string } = {},
 ): Effect {
-  const { attempts, commit, work, evidence, failure } = assignment;
+  const { attempts, commit, work, evidence, cautions, failure } = assignment;
   const isUnfinished = state === 'failed' || state === 'blocked' || state === 'cancelled' || state === 'waiting';
   return announce({
     type: `task.${state}`,
@@ -54,7 +54,7 @@ export function show(
     waitId: state === 'waiting' && hold.waitsFor !== 'budget' ? waitId(plan, assignment) : undefined,
     saved: state !== 'accepted' && work?.changed ? work.ref : undefined,
     remaining: state === 'failed' ? failure?.remaining : undefined,
-    evidence: isUnfinished || state === 'verified' || state === 'accepted' ? evidence : undefined,
+    ...((isUnfinished || state === 'verified' || state === 'accepted') && { evidence, cautions }),
   });
 }
 
@@ -129,6 +129,7 @@ export function startStep(plan: Plan, assignment: Assignment, stage: StepOrder['
     leaves: assignment.leaves,
     course: assignment.course,
     evidence: stage === 'review' ? assignment.evidence : undefined,
+    findsCautions: findsCautions(plan, assignment) || undefined,
   };
   const isCall = plan.task(index).worker.type === 'function' && !agent && !skipWork;
   return startJob({

@@ -131,6 +131,7 @@ export function assignmentSetup(plan: Plan) {
         attempts: context.attempts + (context.resuming ? 0 : 1),
         agentWrote: context.agentWrote || nextAgent(plan, context) !== undefined,
         evidence: [],
+        cautions: undefined,
       })),
       startStep: (args, stage: StepOrder['stage']) => perform(args, say.startStep(plan, args.context, stage)),
       stopStep: (args) => perform(args, say.stopStep(plan, args.context)),
@@ -159,6 +160,7 @@ export function assignmentSetup(plan: Plan) {
         assertEvent(event, ['step.done', 'job.failed']);
         const {
           evidence,
+          cautions,
           work = context.work,
           ...report
         } = event.type === 'step.done' ? event : stepReport('hopeless', { reason: event.message });
@@ -170,6 +172,7 @@ export function assignmentSetup(plan: Plan) {
           leaves: report.leaves ?? context.leaves,
           course: report.course ?? context.course,
           evidence: [...context.evidence, ...evidence],
+          cautions: cautions?.length ? cautions : undefined,
         };
       }),
       recordClaim: (args) => {

@@ -1,0 +1,86 @@
+import type { Check } from '../../contract/model.js';
+import type { Evidence } from '../../evidence/evidence.js';
+import { type FoundCaution, findCautions, type Judge } from '../../evidence/find-cautions.js';
+import { finalChecks, progressSchema } from '../../machines/delegate/progress.js';
+import type { Work } from '../../machines/step.js';
+import { queueState } from '../../store/machine-state.js';
+import { JobWorkspace, PROJECT_TIMEOUT_MS } from '../shared/job-workspace.js';
+import { repeatableChecks } from '../shared/task-checks.js';
+import { stepLog } from './step-log.js';
+import type { TaskStep } from './task-step.js';
+
+// Without its repair a test may hang, and the task must not then wait out its whole timeout for a caution.
+const PATIENCE_FACTOR = 10;
+const LEAST_PATIENCE_MS = 60_000;
+
+/**
+ * The cautions of a change that has passed its checks with `evidence`, found in a worktree of their own. It never
+ * rejects: what could not be run gives no caution. Undefined if `signal` cut the search short.
+ */
+export function cautionsOf(
+  step: TaskStep,
+  { base, commit }: Work,
+  evidence: readonly Evidence[],
+  signal: AbortSignal,
+): Promise<FoundCaution[] | undefined> {
+  const { runtime, plan, task, order } = step;
+  const find = async (workspace: JobWorkspace): Promise<FoundCaution[]> => {
+    const [checks, { standards }] = await Promise.all([ownChecks(step), queueState(runtime, plan)]);
+    const ofTask = commandChecks(checks).map((check) => {
+      const timeoutMs = Math.min(task.timeoutMs, patienceWith(check.command, evidence));
+      return judge(check, timeoutMs, signal, (at) => workspace.check(at, [check], { timeoutMs }));
+    });
+    const ofProject = commandChecks([...standards.checks, ...standards.deferred])
+      .filter(({ command }) => !ofTask.some(({ check }) => check.command === command))
+      .map((check) => judge(check, PROJECT_TIMEOUT_MS, signal, (at) => workspace.checkProject(at, [check], standards)));
+    const mendsProject = order.mends === null;
+    return findCautions({
+      repository: await runtime.repository(),
+      base,
+      commit,
+      own: mendsProject ? [...ofTask, ...ofProject] : ofTask,
+      project: mendsProject ? [] : ofProject,
+      reproduced: evidence.some((item) => item.kind === 'command' && item.on === 'base' && item.passed),
+    });
+  };
+  const lend = async (): Promise<FoundCaution[]> =>
+    JobWorkspace.lend(runtime, plan.settings, stepLog(runtime, plan, order, 'cautions'), signal, find);
+  return lend().catch(() => (signal.aborted ? undefined : []));
+}
+
+/** With those that a delegated task's rounds named, and those that a repair was sent to mend. */
+async function ownChecks({ runtime, plan, task, order: { course, mends } }: TaskStep): Promise<Check[]> {
+  return [
+    ...task.checks,
+    ...(course ? finalChecks(await runtime.session.bus.blobs.get(course, progressSchema)) : []),
+    ...(typeof mends === 'number' ? repeatableChecks(plan.task(mends)) : []),
+  ];
+}
+
+function commandChecks(checks: readonly Check[]): Judge['check'][] {
+  const commands = checks.flatMap((check) => ('command' in check ? { ...check, kind: 'test_passes' as const } : []));
+  return [...new Map(commands.map((check) => [check.command, check])).values()];
+}
+
+function judge(
+  check: Judge['check'],
+  timeoutMs: number,
+  signal: AbortSignal,
+  run: (commit: string) => Promise<Evidence[]>,
+): Judge {
+  return {
+    check,
+    async run(commit) {
+      const evidence = await run(commit).catch((): Evidence[] => []);
+      signal.throwIfAborted();
+      const seen = evidence.find((item) => item.kind === 'command');
+      // A runner that is stopped at its time limit may still exit with a code of its own.
+      return seen && seen.durationMs < timeoutMs ? seen : undefined;
+    },
+  };
+}
+
+function patienceWith(command: string, evidence: readonly Evidence[]): number {
+  const took = evidence.map((item) => (item.kind === 'command' && item.command === command ? item.durationMs : 0));
+  return Math.max(LEAST_PATIENCE_MS, PATIENCE_FACTOR * Math.max(...took));
+}
