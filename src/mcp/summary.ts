@@ -17,7 +17,11 @@ export function summaryOf({ spending: _spending, checks: _checks, tasks, ...rest
 }
 
 export function someOf(name: string, tasks: TaskReport[], describe: (task: TaskReport) => object): object {
-  return firstOf(name, (tasks.length > MOST_LISTED ? tasks.toSorted(byUrgency) : tasks).map(describe));
+  return firstOf(name, (tasks.length > MOST_LISTED ? tasks.toSorted(byAttention) : tasks).map(describe));
+}
+
+function byAttention(a: TaskReport, b: TaskReport): number {
+  return byUrgency(a, b) || b.cautions.length - a.cautions.length;
 }
 
 function firstOf(name: string, list: readonly object[]): object {

@@ -128,6 +128,7 @@ export class RunFold {
       attempts: 0,
       commit: null,
       evidence: [],
+      cautions: [],
       failures: [],
       ...(carried && this.former.get(id)),
       plan,
@@ -156,6 +157,7 @@ export class RunFold {
       since: state === task.state ? task.since : envelope.at,
       startedAt: task.startedAt ?? (state === 'running' ? envelope.at : undefined),
       evidence: event.evidence ?? (state === 'running' ? [] : task.evidence),
+      cautions: event.cautions ?? (state === 'running' || event.evidence ? [] : task.cautions),
     }));
   }
 
@@ -197,6 +199,7 @@ function proposedTasks({ plan, proposal }: GoalView, since: string): TaskView[] 
     attempts: 0,
     commit: null,
     evidence: [],
+    cautions: [],
     failures: [],
   }));
 }

@@ -1,5 +1,6 @@
 import { groupBy } from '../common/group-by.js';
 import { noUsage, totalOf, type Usage } from '../common/usage.js';
+import type { Caution } from '../evidence/caution.js';
 import type { Evidence } from '../evidence/evidence.js';
 import type { Hold, RunState, TaskState } from '../machines/events.js';
 import { answerOf, type MapOutcome } from './map-report.js';
@@ -14,6 +15,8 @@ export interface TaskReport {
   commit: string | null;
   reason: string | null;
   evidence: Evidence[];
+  /** Reasons to doubt what its checks prove. They refuse nothing. */
+  cautions: Caution[];
   waitsFor?: Hold;
   /** Names what waits for a person. Given back with their word, it keeps that from applying to anything newer. */
   waitId?: string;
@@ -81,7 +84,7 @@ export function runReport(view: RunView, driven: boolean): RunReport {
 function reportTasks(tasks: readonly TaskView[], run: RunState): TaskReport[] {
   const byId = new Map(tasks.map((task) => [task.id, task]));
   return tasks.map((task) => {
-    const { id, owner, state, attempts, commit, evidence, waitsFor, saved, remaining, failures } = task;
+    const { id, owner, state, attempts, commit, evidence, cautions, waitsFor, saved, remaining, failures } = task;
     const untested = state === 'accepted' ? !evidence.some(({ kind }) => kind === 'command') : undefined;
     const reason = reasonOf(task, byId, run);
     return {
@@ -92,6 +95,7 @@ function reportTasks(tasks: readonly TaskView[], run: RunState): TaskReport[] {
       commit,
       reason,
       evidence,
+      cautions,
       waitsFor,
       waitId: task.waitId,
       untested,

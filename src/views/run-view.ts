@@ -1,4 +1,5 @@
 import type { Usage } from '../common/usage.js';
+import type { Caution } from '../evidence/caution.js';
 import type { Evidence } from '../evidence/evidence.js';
 import type { Hold, RunState, TaskState } from '../machines/events.js';
 import type { GoalState, Proposal } from '../machines/goal/protocol.js';
@@ -32,6 +33,7 @@ export interface TaskView {
   saved?: string;
   remaining?: string[];
   evidence: Evidence[];
+  cautions: Caution[];
   failures: FailedAttempt[];
 }
 

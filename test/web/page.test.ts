@@ -18,6 +18,25 @@ const press = (page, name: string) => page.getByRole('button', { name, exact: tr
 const follow = (page, name: string) => page.getByRole('link', { name }).first().click();
 const focused = (page) => page.evaluate(() => document.activeElement?.getAttribute('data-task'));
 
+test("marks a task with a caution, and shows it with the reviewer's answer as text", async (context) => {
+  const page = await newPage(context);
+  const here = world({ value: '1', 'test/value.sh': 'grep -q 1 value' });
+  const agent = commandAgent(
+    here,
+    `if (role === 'leaf') { write('value', '2'); return write('test/value.sh', 'true'); }
+     return { verdict: 'pass', cautions: [{ kind: 'old-tests-fail', answer: '<b>Asked for.</b>' }] };`,
+  );
+  const team = await here.team();
+  const verification = [{ test_passes: 'sh test/value.sh' }];
+  const tasks = [{ id: 'value', description: 'Make it 2', outputs: ['value', 'test/value.sh'], verification }];
+  await team.run({ ...agent.settings, review: true, tasks }, { solo: true });
+  await page.goto(`${await served(team)}#/tasks`);
+  await page.getByText('2 cautions').click();
+  const cautions = page.getByRole('region', { name: 'Cautions' });
+  await cautions.getByText('<b>Asked for.</b>').waitFor();
+  expect(await cautions.innerText()).toMatch(/passes-without-change.*No reviewer answered it.*old-tests-fail/s);
+});
+
 test('shows a run live, with its evidence and diffs, and ends it on approval', async (context) => {
   const page = await newPage(context);
   const team = await world().team();

@@ -1,14 +1,18 @@
 import { shortHash } from '../../common/caps.js';
-import { code, codeCell, table as markdownTable, plain } from '../../contract/manifest/markup.js';
+import { printableLine } from '../../common/printable.js';
+import { bullets, code, codeCell, table as markdownTable, plain } from '../../contract/manifest/markup.js';
+import type { Caution } from '../../evidence/caution.js';
 import { describeEvidence } from '../../evidence/describe.js';
 import type { Evidence } from '../../evidence/evidence.js';
 import type { RunReport, TaskReport } from '../../views/run-report.js';
+import { cautionLines } from './cautions.js';
 import { standing, table } from './table.js';
 
 interface Section {
   title: string;
   remark: string;
   evidence: readonly Evidence[];
+  cautions?: readonly Caution[];
 }
 
 export function evidenceLines(evidence: readonly Evidence[]): string {
@@ -20,20 +24,27 @@ export function evidenceLines(evidence: readonly Evidence[]): string {
 
 export function describeEvidenceOf(report: RunReport, only?: TaskReport): string {
   return sectionsOf(report, only)
-    .map(({ title, remark, evidence }) =>
-      [`${title}: ${remark}`, evidenceLines(evidence), ...evidence.flatMap(failedOutput)].filter(Boolean).join('\n'),
+    .map(({ title, remark, evidence, cautions = [] }) =>
+      [`${title}: ${remark}`, evidenceLines(evidence), ...evidence.flatMap(failedOutput), ...cautions.map(cautionText)]
+        .filter(Boolean)
+        .join('\n'),
     )
     .join('\n\n');
 }
 
 export function evidenceMarkdown(report: RunReport, only?: TaskReport): string {
-  const sections = sectionsOf(report, only).map(({ title, remark, evidence }) => {
+  const sections = sectionsOf(report, only).map(({ title, remark, evidence, cautions = [] }) => {
     const rows = evidence.map((item) => [
       item.passed ? 'pass' : '**fail**',
       plain(describeEvidence(item).replaceAll('`', '')),
       item.tree ? codeCell(shortHash(item.tree)) : '',
     ]);
-    return [`### ${plain(title)}`, plain(remark), markdownTable(['Result', 'What the runtime saw', 'Tree'], rows)]
+    return [
+      `### ${plain(title)}`,
+      plain(remark),
+      markdownTable(['Result', 'What the runtime saw', 'Tree'], rows),
+      bullets(cautions.map(cautionMarkdown)),
+    ]
       .filter(Boolean)
       .join('\n\n');
   });
@@ -43,7 +54,7 @@ export function evidenceMarkdown(report: RunReport, only?: TaskReport): string {
 
 function sectionsOf({ tasks, checks }: RunReport, only?: TaskReport): Section[] {
   const ofTasks = (only ? [only] : tasks).flatMap(
-    ({ id, owner, state, attempts, untested, evidence, failures }): Section[] => [
+    ({ id, owner, state, attempts, untested, evidence, cautions, failures }): Section[] => [
       ...failures
         .filter(({ attempt }) => attempt < attempts)
         .map(({ attempt, reason, saved, evidence }) => ({
@@ -51,7 +62,7 @@ function sectionsOf({ tasks, checks }: RunReport, only?: TaskReport): Section[] 
           remark: `not accepted${saved ? `, kept at ${saved}` : ''}${evidence.length > 0 ? '' : `. ${reason}`}`,
           evidence,
         })),
-      { title: id, remark: `${state}${untested ? ' but untested' : ''}, owned by ${owner}`, evidence },
+      { title: id, remark: `${state}${untested ? ' but untested' : ''}, owned by ${owner}`, evidence, cautions },
     ],
   );
   const whole = (title: string, checked: RunReport['checks']['base']): Section[] =>
@@ -59,6 +70,15 @@ function sectionsOf({ tasks, checks }: RunReport, only?: TaskReport): Section[] 
       ? [{ title, remark: checked.passed ? 'passed' : 'failed', evidence: checked.evidence }]
       : [];
   return [...whole('The base', checks.base), ...ofTasks, ...whole('Integration', checks.head)];
+}
+
+function cautionText(caution: Caution): string {
+  const [seen, answer] = cautionLines(caution).map(printableLine);
+  return `  Caution (${caution.kind}): ${seen}\n    ${answer}`;
+}
+
+function cautionMarkdown(caution: Caution): string {
+  return `**Caution** (${code(caution.kind)}): ${plain(cautionLines(caution).join(' ').replaceAll('`', ''))}`;
 }
 
 function treeOf({ tree }: Evidence): string {

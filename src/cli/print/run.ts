@@ -7,9 +7,12 @@ import { tokensOf, type Usage } from '../../common/usage.js';
 import { commandsFor, type Step } from '../../machines/steering/waits.js';
 import { isMap, type RunReport, type TaskReport } from '../../views/run-report.js';
 import { EXIT } from '../command.js';
+import { cautionLines } from './cautions.js';
 import { describeGoal, goalAtHand, goalSteps } from './goal.js';
 import { describeMap } from './map.js';
 import { standing, table } from './table.js';
+
+const MOST_CAUTIONS = 20;
 
 export function exitCodeOf({ status }: RunReport): number {
   if (status === 'waiting') return EXIT.waiting;
@@ -31,10 +34,11 @@ export function describeRun(report: RunReport, program: string, isLatest = true)
     `Run ${run} ${standing(status)}: ${accepted} of ${counted(tasks.length, 'task')} accepted${where}.${reason ? `\n${reason}` : ''}`,
     table(rows, '  '),
     remarks(report).map(printableLine).join('\n'),
+    describeCautions(tasks),
     'applied' in report && report.applied ? 'The result is on your branch.' : '',
   ];
   const parts = [
-    ...(goal && !goal.amends ? [] : isMap(report) ? describeMap(report) : work),
+    ...(goal && !goal.amends ? [] : isMap(report) ? [...describeMap(report), describeCautions(tasks)] : work),
     goal && describeGoal(report, goal),
     report.spending.length > 0 ? `Spent: ${describeUsage(usage)}.` : '',
     table(
@@ -54,17 +58,31 @@ export function describeUsage(usage: Usage): string {
 }
 
 function row(task: TaskReport, mark: string, status: RunReport['status']): string[] {
-  const { id, owner, state, attempts, commit, reason, untested, evidence } = task;
+  const { id, owner, state, attempts, commit, reason, untested, evidence, cautions } = task;
   const isFlaky = evidence.some((item) => item.kind === 'command' && item.flaky);
   const notes = [
     state === 'accepted' && commit?.slice(0, 7),
     attempts > 1 && `${attempts} attempts`,
     untested && 'untested',
     isFlaky && 'a check was flaky',
+    cautions.length > 0 && counted(cautions.length, 'caution'),
   ];
   const remark = [notes.filter(Boolean).join(', '), reason].filter(Boolean).join('. ');
   const shown = status === 'interrupted' && state === 'running' ? 'interrupted' : state;
   return [mark + id, owner, shown, clip(remark, 700)];
+}
+
+function describeCautions(tasks: readonly TaskReport[]): string {
+  const all = tasks.flatMap(({ id, cautions }) =>
+    cautions.map((caution) => {
+      const [seen, answer] = cautionLines(caution).map(printableLine);
+      return `Caution for ${printableLine(id)} (${caution.kind}): ${seen}\n  ${answer}`;
+    }),
+  );
+  const more = all.length - MOST_CAUTIONS;
+  return [...all.slice(0, MOST_CAUTIONS), ...(more > 0 ? [`And ${more} more, which \`evidence\` shows.`] : [])].join(
+    '\n',
+  );
 }
 
 function remarks({ tasks, claims, suspects, overdue, status, answer }: RunReport): string[] {

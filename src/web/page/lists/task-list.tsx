@@ -1,6 +1,7 @@
 import type { VNode } from 'preact';
 import { memo } from 'preact/compat';
 import { useState } from 'preact/hooks';
+import { counted } from '../../../common/counted.js';
 import type { TaskRow } from '../../protocol.js';
 import { linkTo, type Route } from '../route.js';
 import { moveByArrow } from '../widgets/arrow-keys.js';
@@ -78,6 +79,11 @@ const Row = memo(
       </span>
       <span class="clip">{task.owner}</span>
       <span class="clip muted">
+        {task.cautions.length > 0 && (
+          <span class="tag caution" title={task.cautions.map(({ kind }) => kind).join(', ')}>
+            {counted(task.cautions.length, 'caution')}
+          </span>
+        )}{' '}
         {task.untested && <span class="tag">untested</span>} {task.description}
       </span>
       <span class="number">{task.attempts || ''}</span>

@@ -7,6 +7,7 @@ import { cancelChoices, taskChoices } from '../run/choices.js';
 import { Choices } from '../widgets/controls.js';
 import { Badge, Sentence } from '../widgets/parts.js';
 import { standing } from '../words.js';
+import { Cautions } from './cautions.js';
 import { TaskFacts } from './task-facts.js';
 import { AttemptsTab, DiffTab, EvidenceTab, OutputTab } from './task-tabs.js';
 
@@ -62,6 +63,7 @@ export function TaskPanel({ run, task, tasks, route }: Props): VNode {
           <Sentence text={task.reason} />
         </p>
       )}
+      <Cautions cautions={task.cautions} />
       <TaskFacts task={task} tasks={tasks} cost={detail.value?.cost} route={route} />
       {choices.length > 0 && <Choices key={task.waitId} choices={choices} />}
       <nav class="tabs" aria-label="About the task">
