@@ -60,7 +60,7 @@ const findingSchema = z.preprocess(
 const cautionAnswerSchema = z.object({ kind: z.string().trim().toLowerCase(), answer: z.string().trim() });
 const cautionAnswers = list(z.unknown())
   .transform((items) => items.flatMap((item) => cautionAnswerSchema.safeParse(item).data ?? []))
-  .default([]);
+  .optional();
 
 export const reviewReportSchema = z.object({
   verdict: oneOf('pass', 'fail'),

@@ -116,7 +116,7 @@ async function reportOn(
   });
 }
 
-function answerTo(kind: Caution['kind'], { cautions }: ReviewReport): string | undefined {
+function answerTo(kind: Caution['kind'], { cautions = [] }: ReviewReport): string | undefined {
   const answer = cautions.find((each) => each.kind === kind)?.answer;
   return answer ? clip(answer, LONGEST.finding) : undefined;
 }
