@@ -1,29 +1,46 @@
+import { capList } from '../common/caps.js';
+import { stoppingAtFailure } from '../system/child.js';
 import type { ProcessResult } from '../system/process.js';
 import type { Evidence } from './evidence.js';
-import type { Subject } from './subject.js';
+import { findRewrite } from './rewrites.js';
+import type { Checkout, Subject } from './subject.js';
 
 export type CommandEvidence = Extract<Evidence, { kind: 'command' }>;
-type Checkout = Awaited<ReturnType<Subject['checkout']>>;
+/** How a command ended, where it ran, and the tracked files before and after it. */
+export type Ran = ProcessResult & Pick<CommandEvidence, 'clean' | 'given'> & { before: string; after: string };
 
 /** Nobody has to repair a pass, so it keeps less of its output. The log has all of it. */
 const PASSED_OUTPUT_CHARS = 2000;
 
-export async function runCommand(command: string, { dir, env }: Checkout, subject: Subject): Promise<ProcessResult> {
+const MOST_GIVEN = 8;
+
+export async function runCommand(command: string, checkout: Checkout, subject: Subject): Promise<Ran> {
   const { supervisor, log, timeoutMs, signal } = subject;
+  const { dir: cwd, env, tree: before, isClean } = checkout;
   signal.throwIfAborted();
-  const result = await supervisor.run({ command, cwd: dir, env, log, timeoutMs, signal });
+  const result = await supervisor.run({ command: stoppingAtFailure(command), cwd, env, log, timeoutMs, signal });
   signal.throwIfAborted();
-  return result;
+  const named = Object.entries(checkout.given).map(([kind, paths]) => [kind, capList(paths, MOST_GIVEN)]);
+  const given = named.length > 0 ? Object.fromEntries(named) : undefined;
+  return { ...result, given, clean: isClean || undefined, before, after: await checkout.recordTracked() };
 }
 
 /** It passed unless there is a `problem`. */
 export function commandEvidence(
   command: string,
-  { exitCode, durationMs, output }: Omit<ProcessResult, 'ended'>,
+  { exitCode, durationMs, output, clean, given }: Omit<Ran, 'ended' | 'before' | 'after'>,
   tree: string,
   problem: string | undefined,
 ): CommandEvidence {
-  const seen = { kind: 'command', command, exitCode, durationMs, tree } as const;
+  const seen = {
+    kind: 'command',
+    command,
+    exitCode,
+    durationMs,
+    tree,
+    ...(clean && { clean }),
+    ...(given && { given }),
+  } as const;
   return problem
     ? { ...seen, output, passed: false, problem }
     : { ...seen, output: output.slice(-PASSED_OUTPUT_CHARS), passed: true };
@@ -48,5 +65,19 @@ function exitProblem(command: string, result: ProcessResult): string | undefined
 
 export async function expectSuccess(command: string, subject: Subject): Promise<CommandEvidence> {
   const result = await runCommand(command, await subject.checkout(subject.commit), subject);
-  return commandEvidence(command, result, subject.tree, exitProblem(command, result));
+  return unlessRewritten(commandEvidence(command, result, subject.tree, exitProblem(command, result)), result, subject);
+}
+
+/** A check that rewrites what it judges has not passed, however it ended. Its own `report` is no such file. */
+export async function unlessRewritten(
+  item: CommandEvidence,
+  ran: Ran,
+  subject: Subject,
+  report?: string,
+): Promise<CommandEvidence> {
+  if (interruption(item.command, ran)) return item;
+  const runOn = async (commit: string): Promise<Ran> =>
+    runCommand(item.command, await subject.checkout(commit), subject);
+  const rewrite = await findRewrite(item.command, ran, subject, runOn, report);
+  return rewrite ? { ...item, output: ran.output, passed: false, ...rewrite } : item;
 }

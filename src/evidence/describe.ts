@@ -3,6 +3,13 @@ import { clip, shortHash } from '../common/caps.js';
 import { printableLine } from '../common/printable.js';
 import type { Evidence } from './evidence.js';
 
+const GIVEN = {
+  copied: 'with copies of',
+  siblings: 'beside',
+  setup: 'with what `setup` made:',
+  build: 'with what `build` made:',
+};
+
 /** One line, safe for a terminal. It carries no mark of passing or failing: that is `item.passed`. */
 export function describeEvidence(item: Evidence): string {
   const found = item.kind === 'export' && item.found ? ` Found \`${item.found}\`.` : '';
@@ -26,7 +33,12 @@ function whatWasSeen(item: Evidence): string {
     case 'command':
       return describeCommand(item);
     case 'boundary':
-      return item.passed ? 'the change is inside its boundary' : `refused paths: ${item.paths.join(', ')}`;
+      if (!item.passed) return `refused paths: ${item.paths.join(', ')}`;
+      return `the change${item.rewrittenBy ? `, as \`${clip(item.rewrittenBy)}\` rewrote it,` : ''} is inside its boundary`;
+    case 'install':
+      return [...item.commands.map((command) => `\`${clip(command)}\` passed in a clean room.`), ...item.instead].join(
+        ' ',
+      );
     case 'secret':
       return `${place(item.path, item.line)} adds a secret (${item.rule})`;
     case 'manual':
@@ -44,6 +56,11 @@ function describeCommand(item: Extract<Evidence, { kind: 'command' }>): string {
     item.on === 'base' && 'on the base, where it must fail',
     item.flaky && 'flaky: it failed once',
     item.knownFailures?.length && 'tests that failed on the base do not count',
+    item.clean && 'in a clean room',
+    ...Object.entries(GIVEN).map(([kind, words]) => {
+      const paths = item.given?.[kind as keyof typeof GIVEN];
+      return paths?.length && `${words} ${paths.join(', ')}`;
+    }),
   ].filter(Boolean);
   const line = `\`${clip(item.command)}\` ${ending} in ${prettyMs(item.durationMs)}`;
   return notes.length > 0 ? `${line} (${notes.join('; ')})` : line;

@@ -8,6 +8,7 @@ const seen = {
   problem: z.string().optional(),
 };
 
+const paths = z.array(z.string()).optional();
 const findingSchema = z.object({ file: z.string().optional(), line: z.number().optional(), text: z.string() });
 
 /** Something that the runtime saw for itself. */
@@ -33,12 +34,23 @@ export const evidenceSchema = z.discriminatedUnion('kind', [
     flaky: z.boolean().optional(),
     /** Tests that fail here and failed on the base too, which therefore do not count. */
     knownFailures: z.array(z.string()).optional(),
+    /** It ran in a clean room. */
+    clean: z.boolean().optional(),
+    /** What it had beside the commit and its dependencies: copies, siblings, and what these two commands made. */
+    given: z.object({ copied: paths, siblings: paths, setup: paths, build: paths }).optional(),
+    /** The files that it should have left alone, and a commit with them as it left them, if the change may take that in. */
+    rewrote: paths,
+    rewritten: z.string().optional(),
     ...seen,
   }),
+  /** A clean room's. `instead` says where it was not a fresh install from a lockfile, and what was done. */
+  z.object({ kind: z.literal('install'), commands: z.array(z.string()), instead: z.array(z.string()), ...seen }),
   z.object({
     kind: z.literal('boundary'),
     /** The paths that were refused; none when it passed. */
     paths: z.array(z.string()),
+    /** The check whose rewrite the change has taken in. */
+    rewrittenBy: z.string().optional(),
     ...seen,
   }),
   z.object({ kind: z.literal('secret'), path: z.string(), line: z.number(), rule: z.string(), ...seen }),

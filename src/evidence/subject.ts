@@ -1,9 +1,26 @@
-import type { Output } from '../contract/model.js';
-import type { Environment, Supervisor } from '../system/process.js';
+import type { Boundary, Output } from '../contract/model.js';
+import type { Supervisor } from '../system/process.js';
+import type { Prepared } from '../workspace/lease.js';
 import type { Repository } from '../workspace/workspace.js';
 
 /** By command, the tests that failed on the base. Under `suites:COMMAND`, how many tests each suite ran there. */
 export type Baseline = Record<string, string[]>;
+
+/** The change that a commit's checks judge, and so must leave as it is. */
+export interface Change {
+  /** The commit before it. */
+  since: string;
+  /** Where the commit holds the work of other tasks too. */
+  within?: Boundary;
+  /** Its checks may be a side effect, and run once. */
+  isOnce?: boolean;
+}
+
+/** A folder that is ready for one command. `env` is that command's whole environment. */
+export interface Checkout extends Prepared {
+  dir: string;
+  isClean: boolean;
+}
 
 /** A commit to check, and the means to do so. */
 export interface Subject {
@@ -13,11 +30,9 @@ export interface Subject {
   outputs: readonly Output[];
   /** The commit before the change. Without it, `reproduces` only has to pass. */
   base?: string;
-  /**
-   * Makes a worktree hold exactly that commit, built and ready. It is called before every command, and must undo what
-   * the last one did to tracked files. `env` is the whole environment of a command.
-   */
-  checkout(commit: string): Promise<{ dir: string; env: Environment }>;
+  change?: Change;
+  /** Makes a worktree hold exactly that commit, built and ready. It is called before every command. */
+  checkout(commit: string): Promise<Checkout>;
   supervisor: Supervisor;
   log: string;
   /** For each check. */

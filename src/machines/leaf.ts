@@ -1,5 +1,5 @@
 import { assign, fromPromise, type PromiseActorLogic, setup } from 'xstate';
-import { messageOf } from '../common/errors.js';
+import { codeOf, messageOf } from '../common/errors.js';
 import type { Pack } from '../contract/pack.js';
 import { summariseFailure } from '../evidence/describe.js';
 import type { Evidence } from '../evidence/evidence.js';
@@ -138,7 +138,11 @@ export const leafMachine = setup({
           target: 'delivered',
           actions: {
             type: 'conclude',
-            params: ({ event }) => ({ outcome: 'hopeless', reason: messageOf(event.error) }),
+            // The next attempt gets a new worktree.
+            params: ({ event: { error } }) => ({
+              outcome: codeOf(error) === 'worktree-gone' ? 'failed' : 'hopeless',
+              reason: messageOf(error),
+            }),
           },
         },
       },

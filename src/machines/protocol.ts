@@ -91,17 +91,6 @@ export type AdmissionMail = z.infer<typeof admissionMailSchema>;
 export const offerSchema = z.object({ index: z.number(), commit: z.string() });
 export type Offer = z.infer<typeof offerSchema>;
 
-export const mergeOutcomeSchema = z.object({
-  /** How many of the offers, from the first on, went into the candidate. */
-  tried: z.number(),
-  failure: failureSchema.optional(),
-  head: z.string(),
-  landed: z.array(z.object({ index: z.number(), commit: z.string().nullable(), evidence })),
-  /** Of the checks that are no one task's own. */
-  shared: evidence,
-});
-export type MergeOutcome = z.infer<typeof mergeOutcomeSchema>;
-
 export const repairSchema = z.object({
   index: z.number(),
   failure: failureSchema,
@@ -118,6 +107,19 @@ export const integrationSchema = z.object({
   repair: repairSchema.optional(),
 });
 export type Integration = z.infer<typeof integrationSchema>;
+
+export const mergeOutcomeSchema = z.object({
+  /** How many of the offers, from the first on, went into the candidate. */
+  tried: z.number(),
+  failure: failureSchema.optional(),
+  head: z.string(),
+  landed: z.array(z.object({ index: z.number(), commit: z.string().nullable(), evidence })),
+  /** Of the checks that are no one task's own. */
+  shared: evidence,
+  /** Where the head was the last, and has passed all that integration checks. */
+  integration: integrationSchema.optional(),
+});
+export type MergeOutcome = z.infer<typeof mergeOutcomeSchema>;
 
 export const queueMailSchema = z.discriminatedUnion('type', [
   message('queue.open', { standards: standardsSchema }),

@@ -13,6 +13,11 @@ export interface Child {
   exited: Promise<number | null>;
 }
 
+/** Makes a command of several lines stop at the first that fails, as a step of GitHub Actions does. */
+export function stoppingAtFailure(command: string): string {
+  return command.trim().includes('\n') ? `set -e; ${command}` : command;
+}
+
 /** Returns the child, or the promise of why there is none. */
 export function startChild(spec: ProcessSpec, marker: string): Child | Promise<string> {
   const [program = '', ...args] = typeof spec.command === 'string' ? ['/bin/sh', '-c', spec.command] : spec.command;

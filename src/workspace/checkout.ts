@@ -1,6 +1,6 @@
 import { chmodSync, mkdirSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
-import { areAlike, entryAt, namesIn, removeTree } from './files.js';
+import { basename, join } from 'node:path';
+import { areAlike, digest, entryAt, namesIn, removeTree, textAt } from './files.js';
 import { Git, OWN_INDEX, operand } from './git.js';
 import { isWithin, listEntries, parentsOf, SUBMODULE_MODE, type TreeEntry } from './trees.js';
 
@@ -21,14 +21,15 @@ export class Checkout {
     readonly gitDir: string,
     readonly dir: string,
     readonly index: string,
+    config: readonly string[] = [],
   ) {
     this.git = new Git(dir, {
       env: { GIT_DIR: gitDir, GIT_WORK_TREE: dir, GIT_INDEX_FILE: index },
-      config: [...OWN_INDEX, 'core.safecrlf=false'],
+      config: [...OWN_INDEX, 'core.safecrlf=false', ...config],
     });
   }
 
-  /** Makes the files those of `treeish`, and removes all else but the `kept` paths and `.git`. */
+  /** Makes the files those of `treeish`, as git writes them, and removes all else but the `kept` paths and `.git`. */
   async moveTo(treeish: string, kept: readonly string[]): Promise<TreeEntry[]> {
     const entries = await listEntries(new Git(this.gitDir, { env: { GIT_DIR: this.gitDir } }), treeish);
     try {
@@ -43,13 +44,20 @@ export class Checkout {
 
   /** The tree of the files as they stand. `unrecorded` paths are left out unless they are tracked. */
   async record(unrecorded: readonly string[]): Promise<string> {
-    await this.ensureFolder();
-    await removeTree(`${this.index}.lock`);
     const rules = `${this.index}.ignore`;
     writeFileSync(rules, ignoreRules(unrecorded));
-    const left = new Set(unrecorded);
+    return this.recordListed(['--others', '--exclude-standard', `--exclude-from=${rules}`], new Set(unrecorded));
+  }
+
+  /** The same without new files, which may be many and are not stored. */
+  recordTracked(): Promise<string> {
+    return this.recordListed([], new Set());
+  }
+
+  private async recordListed(listing: string[], left: ReadonlySet<string>): Promise<string> {
+    await removeTree(`${this.index}.lock`);
     for (;;) {
-      const listed = await this.list('-t', '--modified', '--others', '--exclude-standard', `--exclude-from=${rules}`);
+      const listed = await this.list('-t', '--modified', ...listing);
       const names = listed
         .filter((line) => !line.startsWith('?') || !isWithin(decode(line.slice(2)), left))
         .map((line) => line.slice(2))
@@ -86,10 +94,15 @@ export class Checkout {
     return lists.flat().map((name) => decode(name).replace(/\/$/, ''));
   }
 
+  /** The outermost paths that the index lacks, whether they are ignored or not. */
+  async unindexed(): Promise<string[]> {
+    return (await this.list('--others', '--directory')).map((name) => decode(name).replace(/\/$/, ''));
+  }
+
   private async reset(treeish: string, entries: readonly TreeEntry[], kept: readonly string[]): Promise<void> {
     await this.ensureFolder();
     await removeTree(`${this.index}.lock`);
-    await this.git.bytes(['read-tree', '--reset', '-u', operand(treeish)]);
+    await this.write(treeish, entries);
     // Git sees neither a folder's mode nor a `.git` that was made in a tracked folder.
     for (const folder of new Set(['', ...entries.flatMap((entry) => parentsOf(entry.path))])) {
       const path = join(this.dir, folder);
@@ -98,6 +111,26 @@ export class Checkout {
       if (folder && stats?.isDirectory()) await removeTree(join(path, '.git'));
     }
     await this.removeUntracked(kept);
+  }
+
+  /**
+   * Git leaves a file alone if it would be stored as the same object, though its line endings or mode may not be what
+   * a checkout gives. So it is made to forget each file that was touched since it last wrote, and all of them when the
+   * attributes change.
+   */
+  private async write(treeish: string, entries: readonly TreeEntry[]): Promise<void> {
+    const mark = `${this.index}.written`;
+    const attributes = digest(entries.filter(({ path }) => basename(path) === '.gitattributes'));
+    const writtenAt = textAt(mark) === attributes ? entryAt(mark)?.mtimeMs : undefined;
+    if (writtenAt === undefined) await removeTree(this.index);
+    const touched = entries.filter(
+      ({ path, mode }) =>
+        writtenAt && mode !== SUBMODULE_MODE && (entryAt(join(this.dir, path))?.ctimeMs ?? 0) > writtenAt,
+    );
+    const input = touched.map(({ path }) => `${path}\0`).join('');
+    if (input) await this.git.bytes(['update-index', '--force-remove', '-z', '--stdin'], { input });
+    await this.git.bytes(['read-tree', '--reset', '-u', operand(treeish)]);
+    writeFileSync(mark, attributes);
   }
 
   private async removeUntracked(kept: readonly string[]): Promise<void> {

@@ -11,7 +11,24 @@ import { relocatedPath } from './relocate.js';
 import { stampDependencies, stampSources } from './stamp.js';
 
 /** Runs a command in a folder of the worktree, and throws a TroupeError unless it succeeds. */
-export type Run = (command: string | Command, path: string) => Promise<void>;
+export type Run = (command: string | Command, path: string) => Promise<unknown>;
+
+/** Variables with which a user gives all their projects one folder for what is compiled or remembered. */
+const SHARED_FOLDERS = [
+  'CARGO_BUILD_BUILD_DIR',
+  'CARGO_BUILD_TARGET_DIR',
+  'CARGO_TARGET_DIR',
+  'GOLANGCI_LINT_CACHE',
+  'KBUILD_OUTPUT',
+  'MIX_BUILD_PATH',
+  'MIX_BUILD_ROOT',
+  'MYPY_CACHE_DIR',
+  'NX_CACHE_DIRECTORY',
+  'PYTHONPYCACHEPREFIX',
+  'RUFF_CACHE_DIR',
+  'TURBO_CACHE_DIR',
+  'ZIG_LOCAL_CACHE_DIR',
+];
 
 const sealSchema = z.object({ madeFor: z.string(), paths: z.array(z.string()), stamp: z.string() });
 /** What a worktree's dependencies were made for, where they are, and how they looked then. */
@@ -24,7 +41,7 @@ export function readSeal(file: string): Seal | undefined {
 /** The dependencies that the files of a worktree ask for. */
 export class Dependencies {
   readonly folders: string[];
-  private readonly projects: Project[];
+  readonly projects: Project[];
 
   constructor(
     private readonly site: Site,
@@ -37,13 +54,14 @@ export class Dependencies {
 
   /** What to add to a command's environment, so that it finds the worktree's tools and code before the user's. */
   env(): Environment {
-    const { env, moves } = this.site;
+    const { env, moves, buildDir } = this.site;
     let added: Environment = {};
     for (const name of ['PATH', 'NODE_PATH', 'PYTHONPATH']) {
       const dirs = env[name]?.split(delimiter) ?? [];
       const moved = dirs.flatMap((dir) => relocatedPath(dir, moves) ?? []);
       if (moved.length > 0) added = { ...added, [name]: [...moved, ...dirs].join(delimiter) };
     }
+    for (const name of SHARED_FOLDERS) if (env[name]) added = { ...added, [name]: join(buildDir, name) };
     for (const project of this.projects.toReversed()) added = { ...added, ...project.env({ ...env, ...added }) };
     return added;
   }
@@ -64,22 +82,21 @@ export class Dependencies {
     return seal.stamp === (await stampDependencies(this.site.dir, seal.paths).catch(() => undefined));
   }
 
-  /** Fills empty folders with a copy of the user's install, then installs if that is not what the files ask for. */
   async make(): Promise<void> {
+    for (const project of this.projects) await this.borrow(project);
+    if (this.setup) await this.run(this.setup, '.');
+  }
+
+  /** Fills empty folders with a copy of the user's install, then installs if that is not what the files ask for. */
+  async borrow(project: Project): Promise<void> {
     const { dir, root } = this.site;
-    const complete = new Set<Project>();
-    for (const project of this.projects) {
-      if (await project.copy()) complete.add(project);
-      if (project.scaffold) await this.attempt(project.scaffold, project.path);
-    }
-    if (this.setup) return this.run(this.setup, '.');
-    for (const project of this.projects) {
-      const isChanged = project.demands(dir) !== project.demands(root);
-      const command = complete.has(project) && !isChanged ? undefined : project.install();
-      // Where the user does without an install, a worker may too.
-      const isOptional = !project.needsInstall && project.sources.length === 0 && !isChanged;
-      if (command) await (isOptional ? this.attempt(command, project.path) : this.run(command, project.path));
-    }
+    const isComplete = await project.copy();
+    if (project.scaffold) await this.attempt(project.scaffold, project.path);
+    const isChanged = project.demands(dir) !== project.demands(root);
+    const command = this.setup || (isComplete && !isChanged) ? undefined : project.install();
+    // Where the user does without an install, a worker may too.
+    const isOptional = !project.needsInstall && project.sources.length === 0 && !isChanged;
+    if (command) await (isOptional ? this.attempt(command, project.path) : this.run(command, project.path));
   }
 
   async seal(file: string, madeFor: string, paths: string[]): Promise<void> {

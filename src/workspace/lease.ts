@@ -1,5 +1,18 @@
+import { TroupeError } from '../common/errors.js';
+import { printable } from '../common/printable.js';
 import type { WorkspaceSettings } from '../contract/model.js';
-import type { Environment } from '../system/process.js';
+import type { Environment, ProcessResult } from '../system/process.js';
+
+/** Of an install, `setup` or `build`. */
+export class CommandFailure extends TroupeError {
+  constructor(
+    readonly problem: string,
+    readonly command: string,
+    readonly result: ProcessResult,
+  ) {
+    super('workspace-command-failed', printable(`${problem}\n${result.output}`).trimEnd());
+  }
+}
 
 export interface LeaseRequest {
   /** The worktree's HEAD. */
@@ -10,10 +23,40 @@ export interface LeaseRequest {
   saveAs?: string;
   /** For one who only reads: nothing is copied in, installed or set up. */
   filesOnly?: boolean;
+  /**
+   * Asks for a clean room: a new folder, for checks alone, with a fresh install. This is the commit before the work, on
+   * which a failed install is tried to see whether the work broke it.
+   */
+  cleanSince?: string;
   settings: WorkspaceSettings;
   /** Gets the output of installs, `setup` and `build`. */
   log: string;
   signal: AbortSignal;
+}
+
+/** What a check is given beside the commit and its dependencies, by path. */
+export interface Given {
+  copied?: string[];
+  siblings?: string[];
+  /** What these two commands made. */
+  setup?: string[];
+  build?: string[];
+}
+
+export interface Installed {
+  commands: string[];
+  /** Where the install was not a fresh one from a lockfile: why not, and what was done instead. */
+  instead: string[];
+}
+
+export interface Prepared {
+  /** The files as they now stand, which differ from the commit's where the install or the build changed them. */
+  tree: string;
+  /** What to add to the environment of the check. */
+  env: Environment;
+  given: Given;
+  /** The tree once the check has run, without the files that it added. */
+  recordTracked(): Promise<string>;
 }
 
 /** A folder outside the checkout, held by one user at a time, in which the project's own commands work. */
@@ -21,13 +64,21 @@ export interface Worktree {
   readonly dir: string;
   /** What to add to the environment of a command that runs here. */
   readonly env: Environment;
+  /** Its install may hold what a script made from the files of another commit, or lack it. */
+  readonly mayBeStale: boolean;
   /** The tree of the files as they stand, whatever git commands a worker ran. Never holds `.task-manifest/`. */
   record(): Promise<string>;
+  /** Records the files and gives their tree to `store`. If either fails, they stay after `release`, for `salvage`. */
+  save<T>(store: (tree: string) => Promise<T>): Promise<T>;
   /**
    * Makes the files exactly those of `commit`, with dependencies to match and no other ignored file than the copied
-   * ones, then runs `build`. From here on nothing is saved after a crash. Throws a TroupeError if a step fails.
+   * ones. From here on nothing is saved after a crash. Throws a TroupeError if a step fails.
    */
-  prepareChecks(commit: string): Promise<void>;
+  install(commit: string): Promise<Installed>;
+  /** The same, and then `build`, for one command. Nothing is left of the command before. */
+  prepareChecks(commit: string): Promise<Prepared>;
+  /** Begins to download, with no scripts, the packages that a clean room will install. `release` ends it. */
+  downloadAhead(): void;
   /** Runs `setup`, or else the package manager, so that the lockfiles agree with the manifests. */
   settleLockfiles(): Promise<void>;
   release(): Promise<void>;
@@ -37,8 +88,8 @@ export interface Worktree {
 export interface Worktrees {
   /** Throws a TroupeError with the cause if no worktree can be made. */
   lease(request: LeaseRequest): Promise<Worktree>;
-  /** Commits what dead processes' workers left, each on its base and under its `saveAs` ref. Resolves with the refs. */
-  salvage(): Promise<string[]>;
+  /** Commits the work that was left unsaved, each on its base and under its `saveAs` ref, or `only` that of one ref. */
+  salvage(only?: string): Promise<string[]>;
   /** Salvages, then removes the worktrees that nobody holds. */
   clean(): Promise<{ removed: number; freedBytes: number; saved: string[] }>;
 }

@@ -44,10 +44,15 @@ export function abandonedPools(): string[] {
     .map((name) => join(pools, name));
 }
 
-/** A name that is damaged is found again by the pool's own record. */
+/** Whether the pool is still there. One that was deleted is not made again: its old users may still write to it. */
+export function isPool(pool: string): boolean {
+  return existsSync(join(pool, OWNER_FILE));
+}
+
+/** A name that is damaged, or from another cache folder, is found again by the pool's own record. */
 function knownName(pools: string, owner: string): string | undefined {
   const name = textAt(join(owner, NAME_FILE));
-  if (name === undefined || /^[0-9a-f]{12}$/.test(name)) return name;
+  if (name === undefined || (/^[0-9a-f]{12}$/.test(name) && isPool(join(pools, name)))) return name;
   return namesIn(pools).find((pool) => textAt(join(pools, pool, OWNER_FILE)) === owner);
 }
 

@@ -1,10 +1,9 @@
 import { messageOf, TroupeError } from '../common/errors.js';
-import { Recent } from '../common/recent.js';
 import type { Environment, Supervisor } from '../system/process.js';
 import { namesIn, removeTree, sizeOf } from './files.js';
 import type { LeaseRequest, Worktree, Worktrees } from './lease.js';
-import { abandonedPools, openPool, poolsDir } from './pool-folder.js';
-import { type Inheritance, readInheritance } from './private-git.js';
+import { abandonedPools, isPool, openPool, poolsDir } from './pool-folder.js';
+import { type Inheritance, lineEndingsOfClone, readInheritance } from './private-git.js';
 import { Slot } from './slot.js';
 import type { Repository } from './workspace.js';
 import { LeasedWorktree } from './worktree.js';
@@ -25,7 +24,7 @@ export function createWorktrees(options: PoolOptions): Worktrees {
 class Pool implements Worktrees {
   private folder: string | undefined;
   /** One reading serves all the leases that are asked for at once. */
-  private readonly inheritance = new Recent<Inheritance>(1);
+  private inheritance: Promise<Inheritance> | undefined;
 
   constructor(private readonly options: PoolOptions) {}
 
@@ -33,9 +32,12 @@ class Pool implements Worktrees {
     let worktree: LeasedWorktree | undefined;
     try {
       request.signal.throwIfAborted();
-      const { commonDir } = this.options.repository;
-      const inheritance = await this.inheritance.get(commonDir, () => readInheritance(commonDir));
-      worktree = new LeasedWorktree(await this.freeSlot(), request, { ...this.options, inheritance });
+      this.inheritance ??= readInheritance(this.options.repository.commonDir).finally(() => {
+        this.inheritance = undefined;
+      });
+      const inheritance = await this.inheritance;
+      const config = request.cleanSince ? await lineEndingsOfClone(this.options.repository.commonDir) : [];
+      worktree = new LeasedWorktree(await this.freeSlot(), request, { ...this.options, inheritance, config });
       await worktree.prepareWork();
       return worktree;
     } catch (error) {
@@ -48,17 +50,18 @@ class Pool implements Worktrees {
     }
   }
 
-  async salvage(): Promise<string[]> {
+  async salvage(only?: string): Promise<string[]> {
     // Where there are no pools, nothing needs to be made to learn that.
     if (namesIn(poolsDir()).length === 0) return [];
     const saved: (string | undefined)[] = [];
     const failures: unknown[] = [];
-    await forEachFree(await this.open(), (slot) =>
-      this.evict(slot).then(
-        (ref) => void saved.push(ref),
-        (error: unknown) => void failures.push(error),
-      ),
-    );
+    await forEachFree(await this.open(), async (slot) => {
+      try {
+        if (!only || slot.tenancy()?.unsaved?.ref === only) saved.push(await this.evict(slot));
+      } catch (error) {
+        failures.push(error);
+      }
+    });
     if (failures.length > 0) throw failures[0];
     return saved.filter((ref) => ref !== undefined);
   }
@@ -81,7 +84,8 @@ class Pool implements Worktrees {
   }
 
   private async open(): Promise<string> {
-    this.folder ??= await openPool(this.options.repository.root, this.options.stateDir);
+    if (!this.folder || !isPool(this.folder))
+      this.folder = await openPool(this.options.repository.root, this.options.stateDir);
     return this.folder;
   }
 
@@ -102,7 +106,7 @@ class Pool implements Worktrees {
     }
   }
 
-  /** Clears away a lease whose process died. Resolves with the ref under which its work was saved, if any. */
+  /** Clears away a lease whose process died, or whose files could not be saved. Resolves with the ref under which its work was saved, if any. */
   private async evict(slot: Slot): Promise<string | undefined> {
     if (!slot.tenancy()) return undefined;
     try {
@@ -112,7 +116,7 @@ class Pool implements Worktrees {
       slot.vacate();
       return ref;
     } catch (error) {
-      const message = `The unsaved work in ${slot.dir} could not be saved: ${messageOf(error)}\nTake what you need from that folder, then delete it.`;
+      const message = `The unsaved work in ${slot.dir} could not be saved: ${messageOf(error)}\nMend that and try again, or take what you need from that folder and delete it.`;
       throw new TroupeError('salvage-failed', message, { cause: error });
     }
   }

@@ -7,8 +7,16 @@ import { Git, OWN_INDEX } from './git.js';
 /** What a private repository takes over from the user's, as the text of its files. */
 export interface Inheritance {
   config: string;
-  /** Builds that take their version from `git describe` need them. */
-  tags: string;
+  /** Tags, for builds that take their version from `git describe`, and branches, for checks that compare with one. */
+  refs: string;
+}
+
+interface PrivateState {
+  head: string;
+  isChanged: boolean;
+  unrecorded: readonly string[];
+  inheritance: Inheritance;
+  isForChecks?: boolean;
 }
 
 /** Not remotes, hooks or anything else through which a worker's git would reach the user's. */
@@ -18,9 +26,9 @@ const INHERITED =
 
 export async function readInheritance(gitDir: string): Promise<Inheritance> {
   const git = new Git(gitDir, { env: { GIT_DIR: gitDir } });
-  const [settings, tags] = await Promise.all([
+  const [settings, refs] = await Promise.all([
     git.attempt(['config', '-z', '--get-regexp', INHERITED]),
-    git.bytes(['for-each-ref', '--format=%(objectname) %(refname)', 'refs/tags']),
+    git.text(['for-each-ref', '--format=%(objectname) %(refname)', 'refs/heads', 'refs/remotes', 'refs/tags']),
   ]);
   const records = [
     'core.repositoryformatversion\n1',
@@ -33,20 +41,36 @@ export async function readInheritance(gitDir: string): Promise<Inheritance> {
     'core.fsmonitor\nfalse',
     'gc.auto\n0',
   ];
-  return { config: records.map(configEntry).join(''), tags: tags.toString() };
+  return { config: records.map(configEntry).join(''), refs: packed(refs.split('\n')) };
+}
+
+/** Without the branches of runs. In a repository with no `origin`, its branches go by that name too, as in a clone. */
+function packed(lines: string[]): string {
+  const refs = lines.filter((line) => line && !line.includes(' refs/heads/troupe/'));
+  const branches = refs.filter((line) => line.includes(' refs/heads/'));
+  const hasOrigin = refs.some((line) => line.includes(' refs/remotes/origin'));
+  const cloned = hasOrigin ? [] : branches.map((line) => line.replace(' refs/heads/', ' refs/remotes/origin/'));
+  return [...refs, ...cloned].map((line) => `${line}\n`).join('');
+}
+
+/** How a clone would write line endings: it has the user's settings, and not those of their repository. */
+export async function lineEndingsOfClone(gitDir: string): Promise<string[]> {
+  const query = ['config', '--show-scope', '--get-regexp', '^core\\.(autocrlf|eol)$'];
+  const { stdout } = await new Git(gitDir, { env: { GIT_DIR: gitDir } }).attempt(query);
+  const inherited = [...stdout.toString().matchAll(/^(?!local|worktree)\w+\t(\S+) ?(.*)$/gm)];
+  return ['core.autocrlf=false', 'core.eol=native', ...inherited.map(([, key, value]) => `${key}=${value || true}`)];
 }
 
 /** Gives a checkout a new `.git` for a worker's own commands. It borrows the user's objects, and shares nothing else. */
-export async function makePrivateGit(
-  checkout: Checkout,
-  state: { head: string; isChanged: boolean; unrecorded: readonly string[]; inheritance: Inheritance },
-): Promise<void> {
+export async function makePrivateGit(checkout: Checkout, state: PrivateState): Promise<void> {
   const own = join(checkout.dir, '.git');
   const users = (path: string): string | undefined => textAt(join(checkout.gitDir, path));
+  const { refs } = state.inheritance;
   const files = {
     HEAD: `${state.head}\n`,
     config: state.inheritance.config,
-    'packed-refs': state.inheritance.tags,
+    // A worker can name each of the user's branches, and still make one of its own by that name.
+    'packed-refs': state.isForChecks ? refs : refs.replaceAll(' refs/heads/', ' refs/remotes/'),
     shallow: users('shallow'),
     'objects/info/alternates': `${join(checkout.gitDir, 'objects')}\n`,
     'info/attributes': users('info/attributes'),

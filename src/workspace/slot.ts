@@ -1,3 +1,4 @@
+import { randomBytes } from 'node:crypto';
 import { mkdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { z } from 'zod';
@@ -5,7 +6,7 @@ import { TroupeError } from '../common/errors.js';
 import { jsonOf } from '../common/json.js';
 import { tryLock } from '../system/lock.js';
 import { Checkout } from './checkout.js';
-import { entryAt, namesIn, replaceFile, textAt } from './files.js';
+import { entryAt, namesIn, removeTree, replaceFile, textAt } from './files.js';
 import { recordWithSubmodules } from './submodules.js';
 import type { Repository } from './workspace.js';
 
@@ -16,9 +17,13 @@ const tenancySchema = z.object({
 /** On disk from lease to release. One that is found under a free lock was left by a process that died. */
 export type Tenancy = z.infer<typeof tenancySchema>;
 
+const OWN_NAMES = /^(work|index|index\.written|index-[0-9a-f]{8}.*|(lease|dependencies)\.json)$/;
+
 /** One place in a pool, held by this process: a worktree, and beside it what Troupe knows about it. */
 export class Slot {
   readonly sealFile: string;
+  /** Takes the place of any build folder that the user's projects share. */
+  readonly buildDir: string;
   private readonly tenancyFile: string;
 
   private constructor(
@@ -26,13 +31,14 @@ export class Slot {
     readonly unlock: () => void,
   ) {
     this.sealFile = join(dir, 'dependencies.json');
+    this.buildDir = join(dir, 'shared-build');
     this.tenancyFile = join(dir, 'lease.json');
   }
 
   /** Undefined while someone else holds it. */
-  static take(pool: string, number: number): Slot | undefined {
-    const unlock = tryLock(join(pool, `${number}.lock`));
-    return unlock && new Slot(join(pool, String(number)), unlock);
+  static take(pool: string, name: number | 'download'): Slot | undefined {
+    const unlock = tryLock(join(pool, `${name}.lock`));
+    return unlock && new Slot(join(pool, String(name)), unlock);
   }
 
   static numbersIn(pool: string): number[] {
@@ -43,6 +49,20 @@ export class Slot {
 
   checkout(repository: Repository): Checkout {
     return new Checkout(repository.commonDir, join(this.dir, 'work'), join(this.dir, 'index'));
+  }
+
+  /** A checkout at a path that nothing has used, since some tools keep what they made by its path. */
+  newCheckout(repository: Repository, config: readonly string[] = []): Checkout {
+    const dir = join(this.dir, `clean-${randomBytes(4).toString('hex')}`);
+    return new Checkout(repository.commonDir, dir, `${dir}.index`, config);
+  }
+
+  /** Removes what lies beside the worktree, where a command reaches it as `../NAME`. Spares the paths that begin so. */
+  async sweep(...spared: string[]): Promise<void> {
+    for (const name of namesIn(this.dir)) {
+      const path = join(this.dir, name);
+      if (!OWN_NAMES.test(name) && !spared.some((start) => path.startsWith(start))) await removeTree(path);
+    }
   }
 
   tenancy(): Tenancy | undefined {
@@ -66,7 +86,7 @@ export class Slot {
   async salvage(repository: Repository): Promise<string | undefined> {
     const unsaved = this.tenancy()?.unsaved;
     const checkout = this.checkout(repository);
-    if (!unsaved || !entryAt(checkout.dir)) return undefined;
+    if (!unsaved || !entryAt(checkout.dir) || !entryAt(checkout.index)) return undefined;
     const tree = await recordWithSubmodules(checkout, repository.root, unsaved.unrecorded);
     if (tree === (await repository.treeOf(unsaved.base))) return undefined;
     const commit = await repository.commit(tree, [unsaved.base], 'Save the work of an interrupted attempt');

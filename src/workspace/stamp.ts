@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import { realpathSync } from 'node:fs';
+import { realpathSync, type Stats } from 'node:fs';
 import { join } from 'node:path';
 import { entryAt, removeTree, walk } from './files.js';
 
@@ -20,11 +20,49 @@ export async function stampDependencies(dir: string, paths: readonly string[]): 
       const full = path ? `${top}/${path}` : top;
       if (isCache(full)) await removeTree(join(dir, full));
       else if (full.endsWith('/__pycache__')) return false;
-      else if (!stats.isDirectory()) hash.update(`${full}\0${stats.size} ${stats.ino} ${stats.ctimeMs}\0`);
+      else if (!stats.isDirectory()) hash.update(`${full}\0${lookOf(stats)}\0`);
       return !stats.isDirectory() || !isCache(full);
     });
   }
   return hash.digest('hex');
+}
+
+/** How each entry under some paths looked at one moment. */
+export class Inventory {
+  private readonly looks = new Map<string, string>();
+
+  private constructor(private readonly tops: readonly string[]) {}
+
+  static async take(tops: readonly string[]): Promise<Inventory> {
+    const inventory = new Inventory(tops);
+    await inventory.visit(async (path, look) => Boolean(inventory.looks.set(path, look)));
+    return inventory;
+  }
+
+  /** Removes what was added since. False if anything else has changed, which it cannot undo. */
+  async restore(): Promise<boolean> {
+    let intact = 0;
+    await this.visit(async (path, look) => {
+      if (this.looks.get(path) === look) intact += 1;
+      else if (!this.looks.has(path)) await removeTree(path);
+      return this.looks.has(path);
+    });
+    return intact === this.looks.size;
+  }
+
+  private async visit(see: (path: string, look: string) => Promise<boolean>): Promise<void> {
+    for (const top of this.tops)
+      await walk(top, (path, stats) =>
+        // Python compiles a package when it is first imported, and checks that against the source.
+        path.endsWith('/__pycache__') && path.includes('/site-packages/')
+          ? false
+          : see(join(top, path), stats.isDirectory() ? `${stats.mode}` : lookOf(stats)),
+      );
+  }
+}
+
+function lookOf({ size, ino, ctimeMs }: Stats): string {
+  return `${size} ${ino} ${ctimeMs}`;
 }
 
 /** Changes when the user installs, removes or updates a package. It looks only at the upper levels. */

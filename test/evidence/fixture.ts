@@ -39,7 +39,9 @@ export async function makeSubject(files, edits = {}, overrides = {}) {
     outputs: [],
     async checkout(wanted) {
       git(dir, 'checkout', '--quiet', '--force', '--detach', wanted);
-      return { dir, env: { PATH: process.env.PATH, HOME: state, STATE: state } };
+      const tree = await repository.treeOf(wanted);
+      const env = { PATH: process.env.PATH, HOME: state, STATE: state };
+      return { dir, env, tree, given: {}, recordTracked: async () => tree };
     },
     supervisor,
     log: join(state, 'log'),

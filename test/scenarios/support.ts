@@ -18,6 +18,13 @@ export function checks(...commands: string[]) {
   return { verification: commands.map((command) => ({ test_passes: command })) };
 }
 
+/** Runs one command, once, as a task that may change anything. */
+export async function runOne(here: World, run: string, own: object = {}, project: object = {}) {
+  const tasks = [{ id: 'one', description: 'Change it', allowed_paths: ['**'], retries: 0, run, ...own }];
+  const team = await here.team();
+  return team.run({ ...project, tasks }, { solo: true }).finally(() => team.close());
+}
+
 export function byId<Task extends { id: string }>({ tasks }: { tasks: Task[] }) {
   return Object.fromEntries(tasks.map((each) => [each.id, each]));
 }

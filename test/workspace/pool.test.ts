@@ -50,7 +50,7 @@ test('a worktree is reused, and nothing of one lease reaches the next', async ()
   expect(second.dir).toBe(first.dir);
   expect(readdirSync(second.dir).sort()).toEqual(['.git', '.gitignore', 'a.txt', 'src']);
   expect(readdirSync(join(second.dir, 'src'))).toEqual(['b.txt']);
-  expect(run(second, 'git status --porcelain; git for-each-ref; git config alias.x; git add -A')).toBe('');
+  expect(run(second, 'git status --porcelain; git branch --list left; git config alias.x; git add -A')).toBe('');
   expect(await changed(second)).toEqual([]);
   expect(read(outside, 'keep.txt')).toBe('keep');
   await expect(first.record()).rejects.toThrow('after its release');

@@ -1,21 +1,31 @@
 import { capList, nameSome } from '../../common/caps.js';
 import { messageOf } from '../../common/errors.js';
 import type { CheckOf } from '../../contract/model.js';
-import type { ProcessResult } from '../../system/process.js';
-import { type CommandEvidence, commandEvidence, expectSuccess, interruption, runCommand } from '../command.js';
+import {
+  type CommandEvidence,
+  commandEvidence,
+  expectSuccess,
+  interruption,
+  type Ran,
+  runCommand,
+  unlessRewritten,
+} from '../command.js';
 import type { Evidence } from '../evidence.js';
 import { baselineOf, shrunkenSuites, splitFailures } from '../junit/baseline.js';
 import { type Report, readReport, removeReport } from '../junit/report.js';
 import type { Baseline, Subject } from '../subject.js';
 
-type ReportedRun = { result: ProcessResult } & ({ report: Report } | { problem: string });
+type ReportedRun = { result: Ran } & ({ report: Report } | { problem: string });
 
 export async function run(check: CheckOf<'test_passes'>, subject: Subject): Promise<Evidence[]> {
   const { command, junit } = check;
-  const attempt = async (): Promise<CommandEvidence> =>
-    junit ? judge(command, await runReported(command, junit, subject), subject) : expectSuccess(command, subject);
+  const attempt = async (): Promise<CommandEvidence> => {
+    if (!junit) return expectSuccess(command, subject);
+    const reported = await runReported(command, junit, subject);
+    return unlessRewritten(judge(command, reported, subject), reported.result, subject, junit);
+  };
   const first = await attempt();
-  if (first.passed || !subject.retryOnce) return [first];
+  if (first.passed || first.rewrote || !subject.retryOnce) return [first];
   const second = await attempt();
   return [second.passed ? { ...second, flaky: true } : second];
 }

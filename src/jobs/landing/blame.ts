@@ -1,16 +1,11 @@
-import type { Evidence } from '../../evidence/evidence.js';
+import { boundaryOf, isInside } from '../../contract/paths/boundary.js';
 import type { Plan } from '../../machines/plan.js';
 import type { Repair } from '../../machines/protocol.js';
 import type { QueueOrder } from '../../machines/queue/context.js';
-import type { Failure } from '../../machines/step.js';
+import { type Failure, rewriteIn, type Work } from '../../machines/step.js';
 import { type Landing, landings } from '../shared/landings.js';
 import type { Runtime } from '../shared/runtime.js';
-
-/** The checks of one task, or with a null index those of the project. */
-export interface Clause {
-  index: number | null;
-  check(commit: string): Promise<Evidence[]>;
-}
+import type { Clause } from '../shared/whole-run.js';
 
 /** The task whose commit made a clause fail on the head. Undefined where it failed before any task's work. */
 export async function blame(
@@ -28,8 +23,13 @@ export async function blame(
     );
   const all = await landings(runtime, plan, head);
   if (clause.index !== null) {
-    // It passed when its own task last landed.
-    const later = all.slice(all.findLastIndex(({ index }) => index === clause.index) + 1);
+    // It passed when its own task last landed, though perhaps not in a clean room.
+    const later = all.slice(
+      Math.max(
+        all.findLastIndex(({ index }) => index === clause.index),
+        0,
+      ),
+    );
     return (await firstFailing(later, fails))?.index ?? clause.index;
   }
 
@@ -57,6 +57,26 @@ export function repairOf(plan: Plan, culprit: number, clause: Clause, failure: F
   const users = plan.dependantsOf(culprit).filter((index) => !plan.task(index).sideEffect);
   // Several may be broken, so none is asked to make the project's checks pass alone.
   return { index: [...users, culprit, ...plan.tasks.keys()].find(isNamed) ?? users[0] ?? culprit, failure };
+}
+
+/** The files of the task at fault as a check rewrote them, where that is all that it has to take in. */
+export async function rewriteOf(
+  runtime: Runtime,
+  plan: Plan,
+  head: string,
+  { index, failure }: Repair,
+): Promise<Work | undefined> {
+  const rewrite = rewriteIn(failure.evidence);
+  if (!rewrite || plan.task(index).sideEffect) return undefined;
+  const repository = await runtime.repository();
+  const boundary = boundaryOf(plan.task(index));
+  const paths = (await repository.changes(head, rewrite.commit)).flatMap(({ path }) =>
+    isInside(boundary, path) ? path : [],
+  );
+  if (paths.length === 0) return undefined;
+  const tree = await repository.replacePaths(head, rewrite.commit, paths);
+  const commit = await repository.commit(tree, [head], 'Take in what a check rewrote');
+  return { ...rewrite, base: head, commit, ref: commit, changed: true };
 }
 
 /** Bisects. The last is known to fail. */

@@ -6,11 +6,13 @@ import type { Evidence } from '../../evidence/evidence.js';
 import type { Plan } from '../../machines/plan.js';
 import type { MergeOutcome, Offer } from '../../machines/protocol.js';
 import type { QueueOrder } from '../../machines/queue/context.js';
-import type { Failure } from '../../machines/step.js';
+import { type Failure, rewriteIn } from '../../machines/step.js';
 import type { Repository } from '../../workspace/workspace.js';
 import { JobWorkspace } from '../shared/job-workspace.js';
 import type { Runtime } from '../shared/runtime.js';
 import { brief, checkAgain, failureIn } from '../shared/task-checks.js';
+import { wholeRun } from '../shared/whole-run.js';
+import { checkWhole } from './integrate.js';
 
 // A batch's evidence comes back in one message.
 const CHECKS_PER_BATCH = 120;
@@ -27,42 +29,62 @@ export async function merge(runtime: Runtime, job: Job<QueueOrder<'merge'>>): Pr
   const plan = await runtime.plans.get(order.plan);
   const repository = await runtime.repository();
   return JobWorkspace.lendFor(runtime, plan, job, async (workspace) => {
-    const { head, merged, conflicts } = await buildCandidate(plan, repository, workspace, order);
-    const refuse = (failure: Failure): MergeOutcome => ({
-      tried: Math.max(merged.length, 1),
-      failure,
-      head: order.head,
-      landed: [],
-      shared: [],
-    });
-    if (merged.length === 0)
-      return refuse({
-        reason: `It conflicts with work that was accepted meanwhile, in ${nameSome(conflicts)}.`,
-        evidence: [],
-        overtaken: true,
-      });
-
-    const tree = await repository.treeOf(head);
-    const landed: MergeOutcome['landed'] = [];
-    for (const { index, commit, landsAs } of merged) {
-      const evidence =
-        (await repository.treeOf(commit)) === tree ? [] : await checkAgain(workspace, head, plan.task(index));
-      const failure = failureIn(evidence, 'Merged with the accepted work, it fails its own check');
-      if (failure) return refuse(failure);
-      landed.push({ index, commit: landsAs, evidence: brief(evidence) });
+    const candidate = await buildCandidate(plan, repository, workspace, order);
+    const { head, merged, conflicts } = candidate;
+    if (merged.length === 0) {
+      const reason = `It conflicts with work that was accepted meanwhile, in ${nameSome(conflicts)}.`;
+      return refusal(order, candidate, { reason, evidence: [], overtaken: true });
     }
+    const check = (): Promise<MergeOutcome> => checkCandidate(plan, repository, workspace, order, candidate);
+    if (!order.isLast || merged.length < order.offers.length) return check();
 
-    const shared: Evidence[] = await workspace.checkProject(head, order.standards.checks, order.standards);
-    const failure = failureIn(shared, "Merged with the accepted work, it fails the project's check");
-    if (failure) return refuse(failure);
-    for (const index of await touchedTasks(plan, repository, order, head)) {
-      const evidence = await checkAgain(workspace, head, plan.task(index));
-      const broken = failureIn(evidence, `It breaks the accepted task ${plan.task(index).id}`);
-      if (broken) return refuse(broken);
-      shared.push(...evidence.filter((item) => !shared.includes(item)));
+    // This head will be the run's result, so its check is the integration's too.
+    const installed = await (await wholeRun(workspace, plan, order)).install.check(head);
+    const outcome = installed.every(({ passed }) => passed) ? await check() : undefined;
+    if (outcome && !outcome.failure) {
+      const whole = await checkWhole(runtime, plan, workspace, { ...order, head, name: job.name });
+      return 'clause' in whole ? outcome : { ...outcome, integration: whole };
     }
-    return { tried: merged.length, head, landed, shared: brief(shared.slice(0, CHECKS_PER_BATCH / 2)) };
+    if (outcome && (installed.length === 0 || rewriteIn(outcome.failure?.evidence ?? []))) return outcome;
+    // What only a fresh install shows may be an earlier task's fault. Integration finds out whose.
+    await workspace.useCleanRoom(undefined);
+    return check();
   });
+}
+
+async function checkCandidate(
+  plan: Plan,
+  repository: Repository,
+  workspace: JobWorkspace,
+  order: QueueOrder<'merge'>,
+  candidate: Candidate,
+): Promise<MergeOutcome> {
+  const { head, merged } = candidate;
+  const change = { since: order.head };
+  const tree = await repository.treeOf(head);
+  const landed: MergeOutcome['landed'] = [];
+  for (const { index, commit, landsAs } of merged) {
+    const isChecked = (await repository.treeOf(commit)) === tree;
+    const evidence = isChecked ? [] : await checkAgain(workspace, head, plan.task(index), change);
+    const failure = failureIn(evidence, 'Merged with the accepted work, it fails its own check');
+    if (failure) return refusal(order, candidate, failure);
+    landed.push({ index, commit: landsAs, evidence: brief(evidence) });
+  }
+
+  const shared: Evidence[] = await workspace.checkProject(head, order.standards.checks, order.standards, change);
+  const failure = failureIn(shared, "Merged with the accepted work, it fails the project's check");
+  if (failure) return refusal(order, candidate, failure);
+  for (const index of await touchedTasks(plan, repository, order, head)) {
+    const evidence = await checkAgain(workspace, head, plan.task(index), change);
+    const broken = failureIn(evidence, `It breaks the accepted task ${plan.task(index).id}`);
+    if (broken) return refusal(order, candidate, broken);
+    shared.push(...evidence.filter((item) => !shared.includes(item)));
+  }
+  return { tried: merged.length, head, landed, shared: brief(shared.slice(0, CHECKS_PER_BATCH / 2)) };
+}
+
+function refusal({ head }: QueueOrder<'merge'>, { merged }: Candidate, failure: Failure): MergeOutcome {
+  return { tried: Math.max(merged.length, 1), failure, head, landed: [], shared: [] };
 }
 
 /** Stops before a change that conflicts: it gets a turn of its own once those before it are settled. */

@@ -22,8 +22,10 @@ export async function prepare(
   if (input.checks.length === 0) return { evidence: [], red: [] };
 
   const { bus } = runtime;
-  const { evidence, baseline } = await JobWorkspace.lendFor(runtime, plan, job, async (workspace) =>
-    takeBaseline(input.checks, await workspace.subject(git.base, { timeoutMs: PROJECT_TIMEOUT_MS })),
+  const { evidence, baseline } = await JobWorkspace.lendFor(runtime, plan, job, (workspace) =>
+    workspace.confirm(git.base, async () =>
+      takeBaseline(input.checks, await workspace.subject(git.base, { timeoutMs: PROJECT_TIMEOUT_MS })),
+    ),
   );
   const blob = Object.keys(baseline).length > 0 ? `baseline-${plan.id}-${name}` : undefined;
   if (blob) await bus.blobs.put(blob, { baseline });

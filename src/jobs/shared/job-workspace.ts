@@ -1,22 +1,21 @@
-import { mkdir, rm, writeFile } from 'node:fs/promises';
-import { join } from 'node:path';
 import { z } from 'zod';
 import type { Job } from '../../actors/job.js';
-import { digest } from '../../common/slug.js';
+import { codeOf } from '../../common/errors.js';
 import type { Check, Output, Settings } from '../../contract/model.js';
 import { runChecks } from '../../evidence/checks.js';
+import { commandEvidence } from '../../evidence/command.js';
 import type { Evidence } from '../../evidence/evidence.js';
-import type { Baseline, Subject } from '../../evidence/subject.js';
+import type { Baseline, Change, Checkout, Subject } from '../../evidence/subject.js';
 import type { Plan } from '../../machines/plan.js';
 import type { Standards } from '../../machines/step.js';
 import { logFile } from '../../store/home.js';
 import type { Environment } from '../../system/process.js';
 import { withKeys } from '../../system/redact.js';
-import type { LeaseRequest, Worktree } from '../../workspace/lease.js';
+import { CommandFailure, type LeaseRequest, type Worktree } from '../../workspace/lease.js';
 import { isLockfile } from '../../workspace/lockfiles.js';
 import type { Combined } from '../../workspace/workspace.js';
+import { withEmptyFolder } from './empty-folder.js';
 import type { Runtime } from './runtime.js';
-import { scratchDir } from './worker-setup.js';
 
 const baselineSchema = z.object({ baseline: z.record(z.string(), z.array(z.string())) });
 
@@ -27,6 +26,7 @@ export interface CheckOptions {
   outputs?: readonly Output[];
   timeoutMs: number;
   base?: string;
+  change?: Change;
   retryOnce?: boolean;
   baseline?: Baseline;
 }
@@ -34,8 +34,10 @@ export interface CheckOptions {
 /** One job's worktree, taken from the pool only if the job turns out to need it, and the checks that run in it. */
 export class JobWorkspace {
   private worktree: Worktree | undefined;
-  /** The commit that it was last made ready to check. */
-  private ready: string | undefined;
+  private cleanSince: string | undefined;
+  /** Whether a check has changed a tracked file. */
+  private wasEdited = false;
+  private readonly installs = new Map<string, Evidence[]>();
   private readonly passed = new Map<string, Evidence>();
 
   constructor(
@@ -57,7 +59,7 @@ export class JobWorkspace {
     try {
       return await (runtime.session.sharedFiles?.logs.sending(log, () => use(workspace)) ?? use(workspace));
     } finally {
-      await workspace.worktree?.release();
+      await workspace.close();
     }
   }
 
@@ -78,10 +80,8 @@ export class JobWorkspace {
     return withKeys({ ...this.runtime.env, ...this.worktree?.env }, keys);
   }
 
-  async open(files: Pick<LeaseRequest, 'base' | 'files' | 'saveAs' | 'filesOnly'>): Promise<Worktree> {
-    await this.worktree?.release();
-    this.worktree = undefined;
-    this.ready = undefined;
+  async open(files: Pick<LeaseRequest, 'base' | 'files' | 'saveAs' | 'filesOnly' | 'cleanSince'>): Promise<Worktree> {
+    await this.close();
     const { log, signal } = this;
     const settings = this.settings.workspace;
     this.worktree = await (await this.runtime.worktrees()).lease({ ...files, settings, log, signal });
@@ -110,26 +110,60 @@ export class JobWorkspace {
     return { tree: await worktree.record(), conflicts };
   }
 
-  /** A command that has passed here on the very same tree is not run again. */
-  async check(commit: string, checks: readonly Check[], options: CheckOptions): Promise<Evidence[]> {
-    const subject = await this.subject(commit, options);
-    const keyOf = (command: string): string => `${subject.tree} ${command}`;
-    const known = (check: Check): Evidence | undefined =>
-      check.kind === 'test_passes' ? this.passed.get(keyOf(check.command)) : undefined;
-    const reused = checks.flatMap((check) => known(check) ?? []);
-    const fresh = await runChecks(
-      checks.filter((check) => !known(check)),
-      subject,
-    );
-    for (const item of fresh)
-      if (item.kind === 'command' && item.passed && item.exitCode === 0) this.passed.set(keyOf(item.command), item);
-    return [...fresh, ...reused];
+  /** From now on checks run in a clean room, or with no `since` in a worktree again. */
+  async useCleanRoom(since: string | undefined): Promise<void> {
+    if (since === this.cleanSince) return;
+    await this.close();
+    this.cleanSince = since;
+    this.passed.clear();
+    this.installs.clear();
   }
 
-  async checkProject(commit: string, checks: readonly Check[], { baseline: blob }: Standards): Promise<Evidence[]> {
+  /** Installs a commit in the clean room. No item where there is nothing to install, or no clean room. */
+  async install(commit: string): Promise<Evidence[]> {
+    if (!this.cleanSince) return [];
+    const tree = await (await this.runtime.repository()).treeOf(commit);
+    const evidence =
+      this.installs.get(tree) ??
+      (await this.withFailure(commit, async () => {
+        const { commands, instead } = await this.despiteLoss(async () => (await this.held(commit)).install(commit));
+        return commands.length + instead.length > 0 ? [{ kind: 'install', commands, instead, tree, passed: true }] : [];
+      }));
+    this.installs.set(tree, evidence);
+    return evidence;
+  }
+
+  async check(commit: string, checks: readonly Check[], options: CheckOptions): Promise<Evidence[]> {
+    const { change } = options;
+    const run = async (): Promise<{ evidence: Evidence[] }> => ({
+      evidence: await this.withFailure(commit, () => this.runUnknown(commit, checks, options)),
+    });
+    return (await (change && !change.isOnce ? this.confirm(change.since, run) : run())).evidence;
+  }
+
+  async checkProject(
+    commit: string,
+    checks: readonly Check[],
+    { baseline: blob }: Standards,
+    change?: Change,
+  ): Promise<Evidence[]> {
     if (checks.length === 0) return [];
     const baseline = blob ? (await this.runtime.session.bus.blobs.get(blob, baselineSchema)).baseline : undefined;
-    return this.check(commit, checks, { timeoutMs: PROJECT_TIMEOUT_MS, retryOnce: true, baseline });
+    return this.check(commit, checks, { timeoutMs: PROJECT_TIMEOUT_MS, retryOnce: true, baseline, change });
+  }
+
+  /** A worktree's install may hold what a script made from other files. There a failure counts only if a clean room has it too. */
+  async confirm<T extends { evidence: Evidence[] }>(since: string, run: () => Promise<T>): Promise<T> {
+    const isDoubted = (item: Evidence): boolean =>
+      item.kind === 'command' && !item.passed && !item.rewrote && item.exitCode !== null;
+    try {
+      const result = await this.despiteLoss(run);
+      if (!this.worktree?.mayBeStale || !result.evidence.some(isDoubted)) return result;
+    } catch (error) {
+      if (!this.worktree?.mayBeStale || !(error instanceof CommandFailure) || this.signal.aborted) throw error;
+    }
+    await this.useCleanRoom(since);
+    return this.despiteLoss(run);
   }
 
   async subject(commit: string, { outputs = [], ...options }: CheckOptions): Promise<Subject> {
@@ -149,29 +183,64 @@ export class JobWorkspace {
     };
   }
 
-  private async checkout(commit: string): Promise<{ dir: string; env: Environment }> {
-    const worktree = this.worktree ?? (await this.open({ base: commit }));
-    // Preparing runs the build again, so it is skipped unless the last command changed the files.
-    const isIntact =
-      this.ready === commit && (await worktree.record()) === (await (await this.runtime.repository()).treeOf(commit));
-    this.ready = undefined;
-    if (!isIntact) await worktree.prepareChecks(commit);
-    this.ready = commit;
-    return { dir: worktree.dir, env: this.env };
+  /** A command that has passed here on the very same tree, and left it alone, is not run again. */
+  private async runUnknown(commit: string, checks: readonly Check[], options: CheckOptions): Promise<Evidence[]> {
+    const subject = await this.subject(commit, options);
+    const keyOf = (command: string): string => `${subject.tree} ${command}`;
+    const known = (check: Check): Evidence | undefined =>
+      check.kind === 'test_passes' ? this.passed.get(keyOf(check.command)) : undefined;
+    const reused = checks.flatMap((check) => known(check) ?? []);
+    this.wasEdited = false;
+    const fresh = await runChecks(
+      checks.filter((check) => !known(check)),
+      subject,
+    );
+    for (const item of this.wasEdited ? [] : fresh)
+      if (item.kind === 'command' && item.passed && item.exitCode === 0 && !item.on)
+        this.passed.set(keyOf(item.command), item);
+    return [...fresh, ...reused];
   }
-}
 
-/** Lends an empty folder. It is named for `id`, so that what a crash left goes when the work is taken up again. */
-async function withEmptyFolder<T>(id: string, use: (dir: string) => Promise<T>): Promise<T> {
-  const dir = join(scratchDir(), digest(`folder ${id}`, 16));
-  const remove = (): Promise<void> => rm(dir, { recursive: true, force: true });
-  await remove();
-  try {
-    // The least that git takes for a repository. Agents search with git, which must not find one further up.
-    for (const name of ['objects', 'refs']) await mkdir(join(dir, '.git', name), { recursive: true, mode: 0o700 });
-    await writeFile(join(dir, '.git', 'HEAD'), 'ref: refs/heads/main\n');
-    return await use(dir);
-  } finally {
-    await remove();
+  /** In a clean room an install or a build is one of the checks. */
+  private async withFailure(commit: string, run: () => Promise<Evidence[]>): Promise<Evidence[]> {
+    try {
+      return await run();
+    } catch (error) {
+      if (!this.cleanSince || !(error instanceof CommandFailure) || this.signal.aborted) throw error;
+      const tree = await (await this.runtime.repository()).treeOf(commit);
+      return [commandEvidence(error.command, { ...error.result, clean: true }, tree, error.problem)];
+    }
+  }
+
+  /** A worktree that is deleted under a check is no verdict on the commit. */
+  private async despiteLoss<T>(run: () => Promise<T>): Promise<T> {
+    try {
+      return await run();
+    } catch (error) {
+      if (codeOf(error) !== 'worktree-gone') throw error;
+      await this.close();
+      return run();
+    }
+  }
+
+  private async held(commit: string): Promise<Worktree> {
+    return this.worktree ?? this.open({ base: commit, cleanSince: this.cleanSince });
+  }
+
+  private async checkout(commit: string): Promise<Checkout> {
+    const worktree = await this.held(commit);
+    const prepared = await worktree.prepareChecks(commit);
+    const recordTracked = async (): Promise<string> => {
+      const tree = await prepared.recordTracked();
+      this.wasEdited ||= tree !== prepared.tree;
+      return tree;
+    };
+    const env = { ...this.env, ...prepared.env };
+    return { ...prepared, dir: worktree.dir, isClean: this.cleanSince !== undefined, env, recordTracked };
+  }
+
+  private async close(): Promise<void> {
+    await this.worktree?.release();
+    this.worktree = undefined;
   }
 }

@@ -1,6 +1,7 @@
 import type { Check, Task } from '../../contract/model.js';
 import { summariseFailure } from '../../evidence/describe.js';
 import type { Evidence } from '../../evidence/evidence.js';
+import type { Change } from '../../evidence/subject.js';
 import type { Failure } from '../../machines/step.js';
 import type { JobWorkspace } from './job-workspace.js';
 
@@ -13,10 +14,15 @@ export function repeatableChecks({ sideEffect, checks }: Task): Check[] {
   return sideEffect ? [] : checks.filter(({ kind }) => kind !== 'manual');
 }
 
-export async function checkAgain(workspace: JobWorkspace, commit: string, task: Task): Promise<Evidence[]> {
+export async function checkAgain(
+  workspace: JobWorkspace,
+  commit: string,
+  task: Task,
+  change?: Change,
+): Promise<Evidence[]> {
   const checks = repeatableChecks(task);
   const { outputs, timeoutMs } = task;
-  return checks.length + outputs.length === 0 ? [] : workspace.check(commit, checks, { outputs, timeoutMs });
+  return checks.length + outputs.length === 0 ? [] : workspace.check(commit, checks, { outputs, timeoutMs, change });
 }
 
 export function failureIn(evidence: readonly Evidence[], context: string): Failure | undefined {

@@ -1,4 +1,5 @@
 import { clip, LONGEST } from '../../common/caps.js';
+import { codeOf } from '../../common/errors.js';
 import { isInside } from '../../contract/paths/boundary.js';
 import { judgeChange } from '../../evidence/change.js';
 import type { Evidence } from '../../evidence/evidence.js';
@@ -8,14 +9,15 @@ import type { Work } from '../../machines/step.js';
 import { queueState } from '../../store/machine-state.js';
 import type { Worktree } from '../../workspace/lease.js';
 import { sentences } from '../shared/agent-call.js';
-import { brief, checkAgain } from '../shared/task-checks.js';
+import { brief } from '../shared/task-checks.js';
+import { wholeRun } from '../shared/whole-run.js';
 import { checkDelegated } from './delegate/check.js';
 import { runFunction } from './function-worker.js';
 import { readPapers } from './leaf-papers.js';
 import { type Negotiated, negotiateAll } from './negotiate.js';
 import { runAgent, runCommand, type Worked } from './process-workers.js';
 import { runResultLeaf } from './result-leaf/run.js';
-import { type Start, startingFiles } from './starting-files.js';
+import { restarts, type Start, startingFiles } from './starting-files.js';
 import type { TaskStep } from './task-step.js';
 
 const MOST_NEEDS = 20;
@@ -23,6 +25,8 @@ const MOST_NEEDS = 20;
 /** The four things that a leaf's machine has done for it. */
 export class LeafWork {
   papers = new Map<string, string>();
+  /** Stands for the files that are still in the worktree, because they could not be saved. */
+  unsaved: Work | undefined;
   private place: { start: Start; worktree: Worktree } | undefined;
   private said: Worked['report'];
 
@@ -41,6 +45,7 @@ export class LeafWork {
     const { task, order, progress } = step;
     // Stored first: it is what stops a side effect from being repeated, by this host or another.
     if (place || task.sideEffect) await step.progress.save({ starts: progress.value.starts + 1 });
+    place?.worktree.downloadAhead();
     const { report, ...stop } = await this.runWorker();
     this.said = report;
     if (place) this.papers = await readPapers(step, place.worktree.dir);
@@ -57,7 +62,7 @@ export class LeafWork {
 
   async record(stop: Stop): Promise<Work | undefined> {
     const { step, place } = this;
-    const work = place && (await this.commit(place.start, place.worktree));
+    const work = place && (await this.save(place.start, place.worktree, stop));
     if (stop.verdict?.outcome !== 'stopped' && (work || step.task.sideEffect)) {
       await step.learn(this.said?.learned ?? [], work);
       await step.progress.save({ stop, work, usage: step.meter.total });
@@ -69,16 +74,20 @@ export class LeafWork {
   async check(work: Work | undefined): Promise<Evidence[]> {
     if (!work) return [];
     const { runtime, plan, task, workspace, boundary } = this.step;
-    const { base, commit, conflicts: conflicted } = work;
+    const { base, commit, conflicts: conflicted, rewrittenBy } = work;
     const { protectedPaths, sharedPaths } = plan.settings;
     const repository = await runtime.repository();
     const change = { repository, base, commit, conflicted };
-    const { evidence } = await judgeChange({ ...change, boundary, protectedPaths, sharedPaths });
+    const judged = await judgeChange({ ...change, boundary, protectedPaths, sharedPaths });
+    const evidence = judged.evidence.map((item) =>
+      item.kind === 'boundary' && rewrittenBy ? { ...item, rewrittenBy } : item,
+    );
     // A refused change is not run: it may have rewritten what judges it, or print the secret that it holds.
     if (evidence.some(({ passed }) => !passed)) return evidence;
     if (task.sideEffect) await this.step.progress.save({ checking: true });
+    const { checks, outputs, timeoutMs, sideEffect: isOnce } = task;
     evidence.push(
-      ...(await workspace.check(commit, task.checks, { outputs: task.outputs, timeoutMs: task.timeoutMs, base })),
+      ...(await workspace.check(commit, checks, { outputs, timeoutMs, base, change: { since: base, isOnce } })),
     );
     if (evidence.every(({ passed }) => passed)) evidence.push(...(await this.checkMended(work)));
     const { course: delegated } = this.step.order;
@@ -97,11 +106,26 @@ export class LeafWork {
       : runFunction(step, place?.worktree.dir);
   }
 
-  private async commit({ base, conflicts }: Start, worktree: Worktree): Promise<Work> {
+  private async save(start: Start, worktree: Worktree, { verdict }: Stop): Promise<Work> {
+    const { base, commit: began = base } = start;
+    const { order, savedRef: ref } = this.step;
+    // A command that was stopped, or whose result nobody saw, has to start over.
+    const unfinished = restarts(this.step) ? { began } : {};
+    try {
+      const work = await worktree.save((tree) => this.commit(start, tree));
+      const rewrittenBy = order.skipWork ? order.from?.rewrittenBy : undefined;
+      return { ...work, rewrittenBy, ...(verdict?.outcome === 'stopped' && unfinished) };
+    } catch (error) {
+      if (codeOf(error) === 'salvage-failed')
+        this.unsaved = { base, commit: began, ref, changed: false, unsaved: true, ...unfinished };
+      throw error;
+    }
+  }
+
+  private async commit({ base, conflicts }: Start, tree: string): Promise<Work> {
     const { runtime, savedRef: ref, task, order } = this.step;
     const repository = await runtime.repository();
-    const [tree, baseTree] = await Promise.all([worktree.record(), repository.treeOf(base)]);
-    if (tree === baseTree) return { base, commit: base, ref, changed: false };
+    if (tree === (await repository.treeOf(base))) return { base, commit: base, ref, changed: false };
     const commit = await repository.commit(tree, [base], `Attempt ${order.attempt} at ${JSON.stringify(task.id)}`);
     await repository.writeRef(ref, commit);
     return { base, commit, ref, changed: true, conflicts: conflicts.length > 0 ? conflicts : undefined };
@@ -125,8 +149,9 @@ export class LeafWork {
   private async checkMended({ commit }: Work): Promise<Evidence[]> {
     const { runtime, plan, order, workspace } = this.step;
     if (order.mends === undefined) return [];
-    if (order.mends !== null) return checkAgain(workspace, commit, plan.task(order.mends));
-    const { standards } = await queueState(runtime, plan);
-    return workspace.checkProject(commit, [...standards.checks, ...standards.deferred], standards);
+    const { install, tasks, project } = await wholeRun(workspace, plan, await queueState(runtime, plan), this.step.boundary);
+    const installed = await install.check(commit);
+    if (installed.some(({ passed }) => !passed)) return installed;
+    return [...installed, ...((await (order.mends === null ? project : tasks[order.mends])?.check(commit)) ?? [])];
   }
 }

@@ -12,22 +12,25 @@ export interface Start {
   base: string;
   /** That head with the task's earlier work merged in, if there is any. */
   files?: string;
+  /** The commit of that earlier work. */
+  commit?: string;
   conflicts: string[];
 }
 
 export async function startingFiles(step: TaskStep): Promise<Start> {
-  const { runtime, plan, order, task, workspace } = step;
+  const { runtime, plan, order, workspace } = step;
   const repository = await runtime.repository();
   const { head: base } = await queueState(runtime, plan);
-  const interrupted = await savedByEarlierHost(step);
-  const from = interrupted ?? order.from;
+  const saved = await savedByEarlierHost(step);
+  const interrupted = restarts(step) || order.skipWork ? undefined : saved;
+  const from = interrupted ?? (order.from && (await withUnsaved(step, order.from)));
   if (!from) return { base, conflicts: [] };
 
-  const merged = await workspace.combine(base, from.commit);
+  const commit = (restarts(step) && from.began) || from.commit;
+  const merged = await workspace.combine(base, commit);
   const conflicts = [...new Set([...merged.conflicts, ...(from.conflicts ?? [])])];
   // A command cannot read conflict markers, so it does its work again on the new head.
-  if (conflicts.length > 0 && task.worker.type !== 'agent' && !order.agent && !order.skipWork)
-    return { base, conflicts: [] };
+  if (conflicts.length > 0 && restarts(step)) return { base, conflicts: [] };
   const changed = (await repository.changes(base, merged.tree)).map(({ path }) => path);
   const dropped = [
     // A person's `git add -A` takes in what Troupe wrote in their checkout.
@@ -36,20 +39,44 @@ export async function startingFiles(step: TaskStep): Promise<Start> {
   ];
   return {
     base,
+    commit,
     conflicts,
     files: dropped.length > 0 ? await repository.replacePaths(merged.tree, base, dropped) : merged.tree,
   };
 }
 
-export async function savedByEarlierHost({ job, runtime, savedRef, order }: TaskStep): Promise<Work | undefined> {
-  if (!job.resumed) return undefined;
-  await (await runtime.worktrees()).salvage().catch((error: unknown) => {
+/** An agent goes on from what it finds. A command or a function would do its work a second time on top. */
+export function restarts({ task, order }: TaskStep): boolean {
+  return task.worker.type !== 'agent' && !order.agent && !order.skipWork;
+}
+
+export async function savedByEarlierHost(step: TaskStep): Promise<Work | undefined> {
+  const { job, savedRef: ref, order } = step;
+  const commit = job.resumed ? await salvaged(step, ref) : undefined;
+  if (!commit) return undefined;
+  const { from } = order;
+  const before = from?.began ?? from?.commit ?? (await queueState(step.runtime, step.plan)).head;
+  return {
+    base: commit,
+    commit,
+    ref,
+    changed: true,
+    conflicts: from?.conflicts,
+    began: restarts(step) ? before : undefined,
+  };
+}
+
+async function withUnsaved(step: TaskStep, work: Work): Promise<Work> {
+  return work.unsaved ? { ...work, commit: (await salvaged(step, work.ref)) ?? work.commit } : work;
+}
+
+async function salvaged({ runtime }: TaskStep, ref: string): Promise<string | undefined> {
+  await (await runtime.worktrees()).salvage(ref).catch((error: unknown) => {
     // Nobody can tell whose work that worktree holds, so no task fails for it.
     if (codeOf(error) !== 'damaged-record') throw error;
     runtime.session.notify(`warning: ${messageOf(error)}`);
   });
-  const commit = await (await runtime.repository()).readRef(savedRef);
-  return commit ? { base: commit, commit, ref: savedRef, changed: true, conflicts: order.from?.conflicts } : undefined;
+  return (await runtime.repository()).readRef(ref);
 }
 
 /** What the last attempt was refused for is left behind, or no later attempt could pass. It stays under that attempt's ref. */

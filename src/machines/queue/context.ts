@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import type { Plan } from '../plan.js';
 import { integrationSchema, mergeOutcomeSchema, offerSchema } from '../protocol.js';
+import { needsWorktree } from '../staffing.js';
 import { standardsSchema } from '../step.js';
 
 export const LARGEST_BATCH = 16;
@@ -20,8 +21,8 @@ export const queueSchema = z.object({
   /** Decided, and waiting for the ref to move. */
   landing: mergeOutcomeSchema.optional(),
   integration: integrationSchema.optional(),
-  /** The commands that have passed on the head's very tree. */
-  passed: z.array(z.string()),
+  /** The integration that the head passed as it landed. It serves once. */
+  cleared: integrationSchema.optional(),
   wantsIntegration: z.boolean(),
   wantsUpdate: z.string().optional(),
   /** Why the last update could not be made. */
@@ -45,27 +46,28 @@ export function newQueue({ stored }: Plan): Queue {
     batch: [],
     batchSize: LARGEST_BATCH,
     jobs: 0,
-    passed: [],
     wantsIntegration: false,
   };
 }
 
+/** Whether no other task has a change to offer, or a check that must wait for its work. */
+export function isLastBatch(plan: Plan, { accepted, batch }: Queue): boolean {
+  const landed = new Set([...accepted, ...batch.map(({ index }) => index)]);
+  return plan.tasks.every((task, index) => landed.has(index) || !needsWorktree(task));
+}
+
 const onHead = { plan: z.string(), head: z.string() };
+const ofWhole = { ...onHead, standards: standardsSchema, upstream: z.string().optional() };
 
 export const queueOrders = {
   merge: z.object({
-    ...onHead,
+    ...ofWhole,
     offers: z.array(offerSchema),
     accepted: z.array(z.number()),
-    standards: standardsSchema,
+    isLast: z.boolean().optional(),
   }),
   publish: z.object({ ...onHead, from: z.string() }),
-  integrate: z.object({
-    ...onHead,
-    standards: standardsSchema,
-    passed: z.array(z.string()),
-    upstream: z.string().optional(),
-  }),
+  integrate: z.object(ofWhole),
   update: z.object({ ...onHead, commit: z.string() }),
 };
 export type QueueOrder<Type extends keyof typeof queueOrders> = z.infer<(typeof queueOrders)[Type]>;

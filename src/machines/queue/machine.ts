@@ -27,6 +27,7 @@ export function queueMachine(plan: Plan): AnyStateMachine {
         always: [
           { guard: 'hasOffers', target: 'merging' },
           { guard: 'wantsUpdate', target: 'updating' },
+          { guard: 'isCleared', target: 'integrated', actions: 'takeCleared' },
           { guard: 'wantsIntegration', target: 'integrating' },
         ],
       },

@@ -2,7 +2,7 @@ import { assertEvent, assign, enqueueActions, setup } from 'xstate';
 import { cancelJob, type Effect, perform, startJob } from '../../actors/effects.js';
 import type { Plan } from '../plan.js';
 import { type QueueMail, toAssignment, toDispatcher } from '../protocol.js';
-import { LARGEST_BATCH, type Queue, type QueueOrder, type queueOrders } from './context.js';
+import { isLastBatch, LARGEST_BATCH, type Queue, type QueueOrder, type queueOrders } from './context.js';
 
 /** What the guards and actions in the queue's chart mean. The inferred result is what types that chart. */
 export function queueSetup(plan: Plan) {
@@ -20,6 +20,7 @@ export function queueSetup(plan: Plan) {
       hasOffers: ({ context }) => context.ready.length > 0,
       wantsUpdate: ({ context }) => context.wantsUpdate !== undefined,
       wantsIntegration: ({ context }) => context.wantsIntegration,
+      isCleared: ({ context }) => context.wantsIntegration && context.cleared !== undefined,
       batchWasRecalled: ({ context: { batch, ready } }) =>
         batch.some((tried) => !ready.some(({ index, commit }) => index === tried.index && commit === tried.commit)),
       isInBatch: ({ context, event }) => 'index' in event && context.batch.some(({ index }) => index === event.index),
@@ -48,10 +49,9 @@ export function queueSetup(plan: Plan) {
         const { context } = args;
         // Until every conflict with the user's branch is mended the project's checks cannot pass; integration runs them.
         const standards = isUnchecked(context) ? { checks: [], deferred: [] } : context.standards;
-        perform(
-          args,
-          order(context, 'merge', { head: context.head, offers: context.batch, accepted: context.accepted, standards }),
-        );
+        const { head, batch: offers, accepted, upstream } = context;
+        const isLast = !isUnchecked(context) && isLastBatch(plan, context);
+        perform(args, order(context, 'merge', { head, offers, accepted, standards, upstream, isLast }));
       },
       halveBatch: assign(({ context, event }) => ({
         batchSize: Math.ceil((event.type === 'merge.done' ? event.tried : context.batch.length) / 2),
@@ -69,16 +69,15 @@ export function queueSetup(plan: Plan) {
       decideLanding: assign(({ event }) => (event.type === 'merge.done' ? { landing: event } : {})),
       land: enqueueActions(({ context: { landing, ready, accepted }, enqueue }) => {
         if (!landing) return;
-        const { head, landed, shared } = landing;
+        const { head, landed, shared, integration: cleared } = landing;
         const indexes = landed.map(({ index }) => index);
-        const seen = [...shared, ...landed.flatMap(({ evidence }) => evidence)];
         enqueue.assign({
           head,
           landing: undefined,
           batchSize: LARGEST_BATCH,
           ready: ready.filter(({ index }) => !indexes.includes(index)),
           accepted: [...new Set([...accepted, ...indexes])],
-          passed: seen.flatMap((item) => (item.kind === 'command' && !item.on ? item.command : [])),
+          cleared,
         });
         const tell = landed.map(({ index, commit, evidence }) =>
           toAssignment(plan.assignment(index), { type: 'change.landed', commit, evidence: [...evidence, ...shared] }),
@@ -105,9 +104,14 @@ export function queueSetup(plan: Plan) {
         wantsIntegration: context.wantsIntegration || context.integration !== undefined,
       })),
       integrate: (args) => {
-        const { head, standards, passed, upstream } = args.context;
-        perform(args, order(args.context, 'integrate', { head, standards, passed, upstream }));
+        const { head, standards, upstream } = args.context;
+        perform(args, order(args.context, 'integrate', { head, standards, upstream }));
       },
+      takeCleared: assign(({ context }) => ({
+        integration: context.cleared,
+        cleared: undefined,
+        wantsIntegration: false,
+      })),
       noteIntegration: assign(({ event }) => {
         assertEvent(event, ['integrate.done', 'job.failed']);
         if (event.type === 'job.failed')
@@ -132,7 +136,12 @@ export function queueSetup(plan: Plan) {
       }),
       takeUpdate: enqueueActions(({ context, event, enqueue }) => {
         assertEvent(event, 'update.done');
-        enqueue.assign({ head: event.head, upstream: context.wantsUpdate, passed: [], updateFailure: undefined });
+        enqueue.assign({
+          head: event.head,
+          upstream: context.wantsUpdate,
+          cleared: undefined,
+          updateFailure: undefined,
+        });
         enqueue((args) => perform(args, toDispatcher(plan, { type: 'queue.updated', repairs: event.repairs })));
       }),
     },

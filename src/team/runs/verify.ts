@@ -3,7 +3,8 @@ import { TroupeError } from '../../common/errors.js';
 import type { Evidence } from '../../evidence/evidence.js';
 import { JobWorkspace } from '../../jobs/shared/job-workspace.js';
 import type { Runtime } from '../../jobs/shared/runtime.js';
-import { brief, checkAgain } from '../../jobs/shared/task-checks.js';
+import { brief } from '../../jobs/shared/task-checks.js';
+import { wholeRun } from '../../jobs/shared/whole-run.js';
 import { logFile } from '../../store/home.js';
 import { readRun } from '../../store/journal.js';
 import { queueState } from '../../store/machine-state.js';
@@ -16,6 +17,7 @@ export interface Verification {
   head: string;
   recordedHead: string;
   tasks: { id: string; passed: boolean; evidence: Evidence[] }[];
+  /** The install, and the project's checks. */
   project: Evidence[];
   /** Tasks that were not accepted, without which the branch is not the run's result. */
   missing: string[];
@@ -23,7 +25,7 @@ export interface Verification {
   mismatches: { task: string; path: string; expected: string | null; actual: string | null }[];
 }
 
-/** Runs a finished run's repeatable checks again on its branch as it stands, and compares the outputs' hashes. */
+/** Runs a finished run's repeatable checks again in a clean room, on its branch as it stands, and compares the outputs' hashes. */
 export async function verify(runtime: Runtime, typed?: string): Promise<Verification> {
   const { bus, home } = runtime.session;
   const view = await readRun(bus, typed);
@@ -52,8 +54,11 @@ export async function verify(runtime: Runtime, typed?: string): Promise<Verifica
       missing: views.filter((task) => task.state !== 'accepted').map(({ id }) => id),
       mismatches: [],
     };
+    const { install, tasks, project } = await wholeRun(workspace, plan, await queueState(runtime, plan));
+    result.project = await install.check(head);
+    if (result.project.some(({ passed }) => !passed)) return { ...result, ok: false };
     for (const { id, index } of views.filter((task) => task.state === 'accepted')) {
-      const evidence = brief(await checkAgain(workspace, head, plan.task(index)));
+      const evidence = brief((await tasks[index]?.check(head)) ?? []);
       result.tasks.push({ id, passed: evidence.every(({ passed }) => passed), evidence });
       for (const item of evidence) {
         if (item.kind !== 'file') continue;
@@ -62,8 +67,7 @@ export async function verify(runtime: Runtime, typed?: string): Promise<Verifica
           result.mismatches.push({ task: id, path: item.path, expected, actual: item.sha256 });
       }
     }
-    const { standards } = await queueState(runtime, plan);
-    result.project = brief(await workspace.checkProject(head, [...standards.checks, ...standards.deferred], standards));
+    result.project = [...result.project, ...brief(await project.check(head))];
     const passed = [...result.tasks, ...result.project].every((each) => each.passed);
     const faults = result.missing.length + result.mismatches.length;
     return { ...result, ok: passed && faults === 0 && head === recordedHead };

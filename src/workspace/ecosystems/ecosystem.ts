@@ -1,3 +1,5 @@
+import { existsSync } from 'node:fs';
+import { delimiter, join } from 'node:path';
 import type { Environment } from '../../system/process.js';
 import type { Moves } from '../relocate.js';
 
@@ -5,6 +7,8 @@ import type { Moves } from '../relocate.js';
 export interface Site {
   root: string;
   dir: string;
+  /** Outside the worktree, and its own: takes the place of a build folder that the user's projects share. */
+  buildDir: string;
   /** The tracked paths. */
   files: readonly string[];
   env: Environment;
@@ -14,8 +18,29 @@ export interface Site {
 
 export type Command = readonly string[];
 
+/** Without the flags that only spare time and noise, which the log has. */
+export function shownCommand(command: Command): string {
+  return command
+    .filter((word) => !/^--(prefer-offline|no-audit|no-fund|(fetch-|include=|config\.).*)$/.test(word))
+    .join(' ');
+}
+
+/** How a project is installed in a fresh clone. */
+export interface FreshInstall {
+  /** With none, the clean room does as any worktree. */
+  commands: Command[];
+  /** Fills the package manager's cache, and runs none of the project's scripts. */
+  download?: Command;
+  /** Why it is not an install from a lockfile. */
+  lack?: string;
+}
+
+export const NO_LOCKFILE = 'there is no lockfile';
+
 /** The dependencies of one project. Paths are relative to the top of the worktree. */
 export interface Project {
+  /** Its package manager. */
+  program: string;
   /** Where its commands run; `.` for the top. */
   path: string;
   /** Where its dependencies go. */
@@ -32,6 +57,9 @@ export interface Project {
   needsInstall: boolean;
   /** Undefined if there is nothing to install. */
   install(): Command | undefined;
+  fresh(): FreshInstall;
+  /** The scripts of its own that an install runs, and that may make something from its files. */
+  scripts: Command[];
   /** Makes the lockfile agree with the manifests. Undefined where there is none. */
   lock: Command | undefined;
   /** What commands need in their environment, given what they have so far. */
@@ -45,6 +73,10 @@ export function isSample(path: string): boolean {
   return /(^|\/)(\..+|_*(tests?|fixtures?)_*|testdata|examples?|samples?|templates?|docs?|vendor|benchmarks?)(\/|$)/i.test(
     path,
   );
+}
+
+export function isOnPath(program: string, env: Environment): boolean {
+  return (env.PATH ?? '').split(delimiter).some((dir) => existsSync(join(dir, program)));
 }
 
 /** Whether `path` is `folder` or lies in it. Both are relative, with `.` for the top. */

@@ -1,5 +1,6 @@
+import { cargoProjects, goProjects } from './compiled.js';
 import type { Ecosystem } from './ecosystem.js';
 import { nodeProjects } from './node.js';
 import { pythonProjects } from './python.js';
 
-export const ecosystems: readonly Ecosystem[] = [nodeProjects, pythonProjects];
+export const ecosystems: readonly Ecosystem[] = [nodeProjects, pythonProjects, goProjects, cargoProjects];

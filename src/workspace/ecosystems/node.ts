@@ -7,16 +7,20 @@ import { DEPENDENCY_LISTS, isObject, parsePackageJson } from '../package-json.js
 import { copyRelocated } from '../relocate.js';
 import { isCache } from '../stamp.js';
 import { parentsOf } from '../trees.js';
-import { type Command, isIn, isSample, type Project, type Site } from './ecosystem.js';
+import { type Command, isIn, isSample, NO_LOCKFILE, type Project, type Site } from './ecosystem.js';
 
 interface Manager {
   lockfiles: string[];
   install: Command;
+  frozen: Command;
   lock: Command;
   env?: Environment;
 }
 
-const NPM_INSTALL = ['npm', 'install', '--include=dev', '--prefer-offline', '--no-audit', '--no-fund'];
+const NPM_FLAGS = ['--include=dev', '--prefer-offline', '--no-audit', '--no-fund'];
+const NPM_INSTALL = ['npm', 'install', ...NPM_FLAGS];
+// By default both take over a minute to find that there is no network.
+const BRIEF_RETRY = ['--fetch-retries=1', '--fetch-retry-mintimeout=1000'];
 const PNPM_INSTALL = [
   'pnpm',
   'install',
@@ -27,6 +31,7 @@ const PNPM_INSTALL = [
 const NPM: Manager = {
   lockfiles: ['package-lock.json', 'npm-shrinkwrap.json'],
   install: NPM_INSTALL,
+  frozen: ['npm', 'ci', ...NPM_FLAGS, ...BRIEF_RETRY],
   lock: [...NPM_INSTALL, '--package-lock-only', '--ignore-scripts'],
 };
 // By default pnpm and bun hard-link files from a store, and so share them with the user's install.
@@ -34,18 +39,21 @@ const MANAGERS: Record<string, Manager> = {
   pnpm: {
     lockfiles: ['pnpm-lock.yaml'],
     install: PNPM_INSTALL,
+    frozen: ['pnpm', 'install', '--frozen-lockfile', '--prefer-offline', ...BRIEF_RETRY],
     lock: [...PNPM_INSTALL, '--lockfile-only', '--ignore-scripts'],
     env: { npm_config_package_import_method: 'clone-or-copy', pnpm_config_package_import_method: 'clone-or-copy' },
   },
   yarn: {
     lockfiles: ['yarn.lock'],
     install: ['yarn', 'install'],
+    frozen: ['yarn', 'install', '--frozen-lockfile'],
     lock: ['yarn', 'install'],
     env: { YARN_ENABLE_IMMUTABLE_INSTALLS: 'false', YARN_NM_MODE: 'classic' },
   },
   bun: {
     lockfiles: ['bun.lock', 'bun.lockb'],
     install: ['bun', 'install', '--backend=copyfile'],
+    frozen: ['bun', 'install', '--frozen-lockfile', '--backend=copyfile'],
     lock: ['bun', 'install', '--lockfile-only'],
   },
   npm: NPM,
@@ -53,6 +61,8 @@ const MANAGERS: Record<string, Manager> = {
 const LOCKFILES = Object.values(MANAGERS).flatMap((manager) => manager.lockfiles);
 const INSTALL_FIELDS = [...DEPENDENCY_LISTS, 'name', 'bin', 'workspaces', 'overrides', 'resolutions', 'pnpm'];
 const INSTALL_FILES = /(^|\/)(pnpm-workspace\.yaml|\.npmrc|\.yarnrc\.yml|patches\/[^/]+\.patch)$/;
+const INSTALL_SCRIPTS = ['preinstall', 'install', 'postinstall', 'prepare'];
+const ONLY_SETS_HOOKS = /^(npx )?(husky|lefthook|simple-git-hooks)( install)?( \|\| true)?$/;
 const NAMES_PATHS = /(^|\/)\.bin\/[^/]+$|^\.(modules\.yaml|pnpm-workspace-state.*)$/;
 
 /** A project is a package with a lockfile or with no package above it, together with the packages below it. */
@@ -95,8 +105,18 @@ function project(site: Site, path: string, packages: string[]): Project {
   const installed = folders.filter((folder) => existsSync(join(site.root, folder)));
   const needs = (dir: string): string[] => requiredNames(manifest(site.dir, dir));
   const members = packages.filter((dir) => dir === path || (isMonorepo && !isSample(relative(path, dir))));
-  const hasWork = isMonorepo || needs(path).length > 0 || 'optionalDependencies' in top;
+  const [program = 'npm'] = manager.install;
+  const scripts = members.flatMap((dir) =>
+    installScripts(manifest(site.dir, dir)).map((name) => ['npm', 'run', name, '--prefix', join(site.dir, dir)]),
+  );
+  const hasPackages = isMonorepo || needs(path).length > 0 || 'optionalDependencies' in top;
+  const hasWork = hasPackages || scripts.length > 0;
+  const isLocked = inputs.some((file) => manager.lockfiles.includes(basename(file)));
+  const isBerry = program === 'yarn' && existsSync(join(site.dir, path, '.yarnrc.yml'));
+  const download = hasPackages ? [...manager.frozen, isBerry ? '--mode=skip-build' : '--ignore-scripts'] : undefined;
+  const unlocked = hasWork ? { commands: [manager.install], lack: NO_LOCKFILE } : { commands: [] };
   return {
+    program,
     path,
     folders,
     sources: installed.map((folder) => join(site.root, folder)),
@@ -117,7 +137,9 @@ function project(site: Site, path: string, packages: string[]): Project {
     },
     needsInstall: path === '.',
     install: () => (hasWork ? manager.install : undefined),
-    lock: inputs.some((file) => manager.lockfiles.includes(basename(file))) ? manager.lock : undefined,
+    fresh: () => (isLocked ? { commands: [manager.frozen], download } : unlocked),
+    scripts,
+    lock: isLocked ? manager.lock : undefined,
     env: () => manager.env ?? {},
   };
 }
@@ -126,6 +148,12 @@ function managerOf(dir: string, manifest: Record<string, unknown>): Manager {
   const named = Object.entries(MANAGERS).find(([name]) => String(manifest.packageManager).startsWith(`${name}@`));
   const locked = Object.values(MANAGERS).find(({ lockfiles }) => lockfiles.some((name) => existsSync(join(dir, name))));
   return named?.[1] ?? locked ?? (existsSync(join(dir, 'pnpm-workspace.yaml')) ? MANAGERS.pnpm : undefined) ?? NPM;
+}
+
+function installScripts({ scripts }: Record<string, unknown>): string[] {
+  return INSTALL_SCRIPTS.filter(
+    (name) => isObject(scripts) && scripts[name] && !ONLY_SETS_HOOKS.test(`${scripts[name]}`),
+  );
 }
 
 function requiredNames({ dependencies, devDependencies }: Record<string, unknown>): string[] {

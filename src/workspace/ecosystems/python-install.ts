@@ -1,17 +1,36 @@
 import { existsSync } from 'node:fs';
-import { delimiter, join } from 'node:path';
+import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { z } from 'zod';
-import type { Environment } from '../../system/process.js';
 import { namesIn, textAt } from '../files.js';
 import { relocatedPath } from '../relocate.js';
-import type { Command, Site } from './ecosystem.js';
+import { type Command, type FreshInstall, isOnPath, NO_LOCKFILE, type Site } from './ecosystem.js';
 
 const TOOLS = [
-  { lockfile: 'uv.lock', program: 'uv', install: ['sync', '--inexact'], lock: ['lock'] },
-  { lockfile: 'poetry.lock', program: 'poetry', install: ['install', '--no-interaction'], lock: ['lock'] },
-  { lockfile: 'pdm.lock', program: 'pdm', install: ['install'], lock: ['lock', '--update-reuse'] },
+  {
+    lockfile: 'uv.lock',
+    program: 'uv',
+    install: ['sync', '--inexact'],
+    frozen: ['sync', '--locked'],
+    lock: ['lock'],
+  },
+  {
+    lockfile: 'poetry.lock',
+    program: 'poetry',
+    install: ['install', '--no-interaction'],
+    frozen: ['install', '--no-interaction'],
+    lock: ['lock'],
+  },
+  {
+    lockfile: 'pdm.lock',
+    program: 'pdm',
+    install: ['install'],
+    frozen: ['install', '--check'],
+    lock: ['lock', '--update-reuse'],
+  },
 ];
+/** The extras and groups in which projects list the tools that check them. */
+const FOR_CHECKS = /^(dev|tests?|testing|lint(ing)?|typ(es|ing))(?=\s*=)/gm;
 const editableSchema = z.object({
   url: z.string().startsWith('file:///'),
   dir_info: z.object({ editable: z.literal(true) }),
@@ -32,6 +51,28 @@ export function installCommand(site: Site, dir: string, requirements: string[], 
   if (/^uv = /m.test(textAt(join(venv, 'pyvenv.cfg')) ?? ''))
     return ['uv', 'pip', 'install', '--python', python, ...wanted];
   return [python, '-m', 'pip', 'install', '--disable-pip-version-check', ...wanted];
+}
+
+/** Installs exactly what the lockfile of the project in `dir` lists, into a new `venv` for this `python`. */
+export function freshInstall(site: Site, dir: string, venv: string, python: string): FreshInstall {
+  const tool = toolOf(dir);
+  if (!tool) return { commands: [], lack: NO_LOCKFILE };
+  if (!isOnPath(tool.program, site.env)) return { commands: [], lack: `${tool.program} is not installed` };
+  const isUv = tool.program === 'uv';
+  const extras = listsForChecks(dir, 'project.optional-dependencies').flatMap((name) => [
+    isUv ? '--extra' : '--extras',
+    name,
+  ]);
+  const groups = isUv ? listsForChecks(dir, 'dependency-groups').flatMap((name) => ['--group', name]) : [];
+  const install = [tool.program, ...tool.frozen, ...(tool.program === 'pdm' ? [] : extras), ...groups];
+  // Left to themselves, the others would use an environment outside the worktree.
+  return isUv
+    ? { commands: [install], download: [...install, '--no-install-workspace'] }
+    : { commands: [[python, '-m', 'venv', venv], install] };
+}
+
+export function programOf(dir: string): string {
+  return toolOf(dir)?.program ?? 'pip';
 }
 
 export function lockCommand(dir: string): Command | undefined {
@@ -62,13 +103,11 @@ function isPackage(dir: string): boolean {
 }
 
 function testExtras(dir: string): string {
-  const section = /^\[project\.optional-dependencies\](.*?)(?=^\[|$(?![\s\S]))/ms.exec(
-    textAt(join(dir, 'pyproject.toml')) ?? '',
-  );
-  const extras = section?.[1]?.match(/^(dev|tests?|testing)(?=\s*=)/gm);
-  return extras ? `[${extras.join(',')}]` : '';
+  const extras = listsForChecks(dir, 'project.optional-dependencies');
+  return extras.length > 0 ? `[${extras.join(',')}]` : '';
 }
 
-function isOnPath(program: string, env: Environment): boolean {
-  return (env.PATH ?? '').split(delimiter).some((dir) => existsSync(join(dir, program)));
+function listsForChecks(dir: string, table: string): string[] {
+  const tables = (textAt(join(dir, 'pyproject.toml')) ?? '').split(/^(?=\[)/m);
+  return tables.find((text) => text.startsWith(`[${table}]`))?.match(FOR_CHECKS) ?? [];
 }

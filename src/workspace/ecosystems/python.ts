@@ -4,7 +4,7 @@ import type { Environment } from '../../system/process.js';
 import { digest, textAt } from '../files.js';
 import { copyRelocated, type Moves } from '../relocate.js';
 import { isIn, isSample, type Project, type Site } from './ecosystem.js';
-import { installCommand, lockCommand, sitePackages } from './python-install.js';
+import { freshInstall, installCommand, lockCommand, programOf, sitePackages } from './python-install.js';
 
 const MANIFEST = /^(pyproject\.toml|setup\.(py|cfg)|(uv|poetry|pdm)\.lock)$/;
 const REQUIREMENTS = /^((dev|test)[-_])?requirements([-_.](dev|tests?))?\.txt$/;
@@ -39,6 +39,7 @@ function project(site: Site, path: string, manifests: string[], folder: string, 
   const beside = manifests.filter((file) => dirname(file) === path);
   const requirements = (beside.length > 0 ? beside : manifests).filter((file) => REQUIREMENTS.test(basename(file)));
   return {
+    program: programOf(dir),
     path,
     folders: [folder],
     sources: source ? [source] : [],
@@ -53,6 +54,8 @@ function project(site: Site, path: string, manifests: string[], folder: string, 
     scaffold: source ? undefined : ['python3', '-m', 'venv', '--system-site-packages', venv],
     needsInstall: false,
     install: () => installCommand(site, dir, requirements, venv),
+    fresh: () => freshInstall(site, dir, venv, source ? join(source, 'bin/python') : 'python3'),
+    scripts: [],
     lock: lockCommand(dir),
     env: (current) => ({ ...activation(current, venv), ...(!source && forSystemTools(current, venv, dir)) }),
   };
@@ -71,7 +74,7 @@ function activation(current: Environment, venv: string): Environment {
   return {
     PATH: prepend([join(venv, 'bin')], current.PATH),
     VIRTUAL_ENV: venv,
-    UV_PROJECT_ENVIRONMENT: undefined,
+    UV_PROJECT_ENVIRONMENT: basename(venv) === '.venv' ? undefined : venv,
     // By default uv hard-links files from its cache, and so shares them with the user's install.
     UV_LINK_MODE: 'copy',
   };

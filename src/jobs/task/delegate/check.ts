@@ -13,6 +13,7 @@ export async function checkDelegated(
   const evidence = await workspace.check(work.commit, finalChecks(progress), {
     timeoutMs: task.timeoutMs,
     base: work.base,
+    change: { since: work.base, isOnce: task.sideEffect },
   });
   const tree = await (await runtime.repository()).treeOf(work.commit);
   const value = { answer: progress.answer ?? '', settled: progress.settled };

@@ -1,0 +1,43 @@
+import { dirname, join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { digest, removeTree, replaceFile, textAt } from './files.js';
+import { isLockfile } from './lockfiles.js';
+import { ProjectFolder } from './project-folder.js';
+import { Slot } from './slot.js';
+
+const LOOK_EVERY_MS = 500;
+
+/**
+ * Fills the package managers' caches for the commit that `folder` began with, so that a clean room finds its packages
+ * there. One lease of a pool does it at a time, and none once it has been done for these lockfiles.
+ */
+export async function download(folder: ProjectFolder, signal: AbortSignal): Promise<void> {
+  const { request, options, dependencies } = folder;
+  const { repository } = options;
+  if (!dependencies?.projects.some((project) => project.fresh().download)) return;
+  const lockfiles = (await repository.listFiles(request.base)).filter(isLockfile);
+  const wanted = digest(await Promise.all(lockfiles.map((file) => repository.hashFile(request.base, file))));
+  const pool = dirname(dirname(folder.dir));
+  const done = join(pool, 'downloaded');
+  while (textAt(done) !== wanted) {
+    const slot = Slot.take(pool, 'download');
+    if (!slot) {
+      await sleep(LOOK_EVERY_MS, undefined, { signal });
+      continue;
+    }
+    // Its output would stand between the lines of the worker's.
+    const quiet = { ...request, signal, log: join(slot.dir, 'log') };
+    const own = new ProjectFolder(slot.newCheckout(repository), slot, quiet, options);
+    try {
+      for (const project of (await own.fillUninstalled(request.base)).projects) {
+        const command = project.fresh().download;
+        // The clean room meets the same failure, and says it.
+        if (command) await own.run(command, project.path).catch(() => signal.throwIfAborted());
+      }
+      replaceFile(done, wanted);
+    } finally {
+      own.close();
+      await removeTree(slot.dir).finally(slot.unlock);
+    }
+  }
+}

@@ -1,0 +1,45 @@
+import { existsSync, symlinkSync } from 'node:fs';
+import { basename, dirname, join, relative, resolve } from 'node:path';
+import { isSample, type Site } from './ecosystems/ecosystem.js';
+import { bytesAt, entryAt, textAt } from './files.js';
+import { DEPENDENCY_LISTS, isObject, parsePackageJson } from './package-json.js';
+
+/** How each kind of manifest names a dependency by its path. */
+const BY_PATH: Record<string, RegExp> = {
+  'go.mod': /=>\s*"?(\.\.[^\s"]*)/g,
+  'go.work': /(?:^\s*(?:use\s+)?|=>\s*)"?(\.\.[^\s"]*)/gm,
+  'Cargo.toml': /\bpath\s*=\s*["'](\.\.[^"']*)/g,
+  'pyproject.toml': /\bpath\s*=\s*["'](\.\.[^"']*)/g,
+  'requirements.txt': /^(?:-e\s+)?(?:file:)?(\.\.[^\s[]*)/gm,
+};
+const MANIFESTS = ['package.json', ...Object.keys(BY_PATH)];
+/** One level up is the worktree's own slot, and two its pool. Anything higher is shared with other repositories. */
+const WITHIN_REACH = /^(\.\.\/){1,2}(?!\.\.(\/|$)|\d+(\/|$))[^/]+/;
+
+/** The folders outside the checkout that its manifests depend on, and that theirs do, as paths from its top. */
+export function findSiblings({ root, dir, files }: Site): string[] {
+  const manifests = files.filter((file) => MANIFESTS.includes(basename(file)) && !isSample(dirname(file)));
+  const named = (top: string, file: string): string[] =>
+    pathsIn(join(top, file))
+      .map((path) => relative(root, resolve(root, dirname(file), path)))
+      .filter((path) => WITHIN_REACH.test(path) && existsSync(join(root, path)));
+  const found = new Set(manifests.flatMap((file) => named(dir, file)));
+  for (const sibling of found)
+    for (const path of MANIFESTS.flatMap((name) => named(root, join(sibling, name)))) found.add(path);
+  return [...found];
+}
+
+/** Makes each path lead from the worktree to where it leads from the checkout. */
+export function linkSiblings({ root, dir }: Pick<Site, 'root' | 'dir'>, siblings: readonly string[]): void {
+  for (const top of siblings.map((path) => WITHIN_REACH.exec(path)?.[0] ?? ''))
+    if (!entryAt(join(dir, top))) symlinkSync(join(root, top), join(dir, top));
+}
+
+function pathsIn(manifest: string): string[] {
+  const pattern = BY_PATH[basename(manifest)];
+  if (pattern) return [...(textAt(manifest) ?? '').matchAll(pattern)].map(([, path = '']) => path);
+  const fields = parsePackageJson(bytesAt(manifest)) ?? {};
+  return DEPENDENCY_LISTS.map((list) => fields[list])
+    .flatMap((list) => (isObject(list) ? Object.values(list) : []))
+    .flatMap((version) => /^(?:file:|link:|portal:)?(\.\..*)/.exec(String(version))?.[1] ?? []);
+}

@@ -1,0 +1,88 @@
+// Work that is cut short, or cannot be saved, is neither lost nor done twice.
+import { execFileSync, spawnSync } from 'node:child_process';
+import { readFileSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, onTestFinished, test } from 'vitest';
+import { commandAgent } from '../support/command-agent.js';
+import { gate } from '../support/gate.js';
+import { commitAll, git } from '../support/repository.js';
+import { scratch, writeFiles } from '../support/scratch.js';
+import { world, worldIn } from '../support/world.js';
+import { changedIn, fileAt, task } from './support.js';
+
+const STEP = 'mv old new && echo $(($(cat VERSION) + 1)) > VERSION';
+const stepTask = (wait: string) =>
+  task('step', 'new', { allowed_paths: ['old', 'VERSION'], run: `${STEP} && ${wait}`, retries: 0 });
+
+test.for(['SIGKILL', 'SIGINT'])(
+  'after %s a command starts from the files that its attempt began with',
+  async (signal) => {
+    const here = world({ VERSION: '1\n', old: '' });
+    const held = await gate();
+    const host = here.start('run', here.contract({ tasks: [stepTask(held.wait)] }), '--solo');
+    await held.reached();
+    host.child.kill(signal);
+    await host.ended;
+    held.open();
+    const { json } = await here.troupe('resume', '--json');
+    expect([json.status, fileAt(here, json.head, 'VERSION')]).toEqual(['accepted', '2']);
+  },
+);
+
+test('so does one that was cancelled, twice, and whose files are kept all the same', async () => {
+  const here = world({ VERSION: '1\n', old: '' });
+  const held = await gate();
+  const team = await here.team();
+  let running = team.run({ tasks: [stepTask(held.wait)] }, { solo: true });
+  for (const arrived of [1, 2]) {
+    await held.reached(arrived);
+    await team.cancel();
+    expect(fileAt(here, (await running).tasks[0].saved, 'VERSION')).toBe('2');
+    running = team.retry();
+  }
+  held.open();
+  expect(fileAt(here, (await running).head, 'VERSION')).toBe('2');
+});
+
+test('files that a filter refuses stay where the report says, through `clean`, and the agent goes on from them', async () => {
+  const here = world({ '.gitattributes': '*.bin filter=strict\n' });
+  writeFiles(here.outside, { broken: '' });
+  git(here.dir, 'config', 'filter.strict.clean', `test ! -e '${here.outside}/broken' && cat`);
+  git(here.dir, 'config', 'filter.strict.smudge', 'cat');
+  git(here.dir, 'config', 'filter.strict.required', 'true');
+  const agent = commandAgent(here, `if (attempt === 1) { write('a.bin', 'a'); write('hours', 'of work'); }`);
+  const team = await here.team();
+  const contract = { ...agent.settings, tasks: [task('a', 'a.bin', { allowed_paths: ['hours'] })] };
+  const [{ reason }] = (await team.run(contract, { solo: true })).tasks;
+  const [, folder] = /They stay in (.*)\. Once/.exec(reason);
+
+  await expect(team.clean()).rejects.toThrow('could not be saved');
+  expect((await team.retry()).status).toBe('failed');
+  expect(readFileSync(join(folder, 'hours'), 'utf8')).toBe('of work');
+  rmSync(join(here.outside, 'broken'));
+  const report = await team.retry();
+  expect([report.status, changedIn(here, report.head)]).toEqual(['accepted', ['a.bin', 'hours']]);
+});
+
+test('files that a full disk has no room for stay, and the agent goes on from them', async (context) => {
+  const disk = scratch();
+  const mounted = spawnSync('mount', ['-t', 'tmpfs', '-o', 'size=8m', 'tmpfs', disk]).status === 0;
+  context.skip(!mounted, 'making a small disk needs the right to mount one');
+  onTestFinished(() => void execFileSync('umount', ['--lazy', disk]));
+  git(disk, 'init', '--quiet');
+  commitAll(disk);
+  const here = worldIn(disk);
+  const filler = join(disk, '.git', 'filler');
+  const agent = commandAgent(
+    here,
+    `if (fs.existsSync('hours')) return write('a', 'went on');
+    write('hours', 'of work');
+    sh("cat /dev/zero > '${filler}' || true");`,
+  );
+  const contract = here.contract({ ...agent.settings, tasks: [task('a', 'a', { allowed_paths: ['hours'] })] });
+  expect((await here.troupe('run', contract, '--solo')).stderr).toMatch(/error: .*(disk|space)/);
+
+  rmSync(filler);
+  const { json } = await here.troupe('resume', '--json');
+  expect([json.status, changedIn(here, json.head)]).toEqual(['accepted', ['a', 'hours']]);
+});
