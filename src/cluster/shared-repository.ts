@@ -62,10 +62,11 @@ export function sharedRepository(local: Repository, commits: Commits, store: Sto
 
 export function sharedWorktrees(local: Worktrees, commits: Commits): Worktrees {
   return {
-    salvage: () => local.salvage(),
+    salvage: (only) => local.salvage(only),
     clean: () => local.clean(),
     async lease(request) {
-      await Promise.all([request.base, request.files ?? ''].map((revision) => commits.receive(revision)));
+      const { base, files = '', cleanSince = '' } = request;
+      await Promise.all([base, files, cleanSince].map((revision) => commits.receive(revision)));
       return local.lease(request);
     },
   };

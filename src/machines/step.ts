@@ -4,7 +4,7 @@ import { z } from 'zod';
 import { noUsage, usageSchema } from '../common/usage.js';
 import { checkSchema } from '../contract/model.js';
 import { cautionSchema } from '../evidence/caution.js';
-import { evidenceSchema } from '../evidence/evidence.js';
+import { type Evidence, evidenceSchema } from '../evidence/evidence.js';
 
 /** What a worker changed, as one commit on `base`, kept under `ref`. */
 export const workSchema = z.object({
@@ -14,8 +14,21 @@ export const workSchema = z.object({
   changed: z.boolean(),
   /** Files that a worker was given with conflict markers. */
   conflicts: z.array(z.string()).optional(),
+  /** The check whose rewrite it has taken in. */
+  rewrittenBy: z.string().optional(),
+  /** Where a command was cut short: the commit that its attempt began with, and so begins with again. */
+  began: z.string().optional(),
+  /** Its files could not be saved, and wait in their worktree. */
+  unsaved: z.boolean().optional(),
 });
 export type Work = z.infer<typeof workSchema>;
+
+/** The change as a check rewrote it, if it may be taken in. */
+export function rewriteIn(evidence: readonly Evidence[]): { commit: string; rewrittenBy: string } | undefined {
+  return evidence.flatMap((item) =>
+    item.kind === 'command' && item.rewritten ? { commit: item.rewritten, rewrittenBy: item.command } : [],
+  )[0];
+}
 
 export const failureSchema = z.object({
   reason: z.string(),

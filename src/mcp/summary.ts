@@ -1,16 +1,18 @@
-import type { RunReport, TaskReport } from '../views/run-report.js';
+import { insteadOfInstall, type RunReport, type TaskReport } from '../views/run-report.js';
 import { byUrgency, countStates } from '../views/status.js';
 
 /** A result goes into a model's context, so a list in it has at most so many entries. */
 const MOST_LISTED = 40;
 
 /** A run's report without its evidence. Of a large run, the tasks that need attention. */
-export function summaryOf({ spending: _spending, checks: _checks, tasks, ...rest }: RunReport): object {
+export function summaryOf({ spending: _spending, checks, tasks, ...rest }: RunReport): object {
   const { results, failed, ...report } = rest;
+  const instead = insteadOfInstall({ checks });
   return {
     ...report,
     ...(results && firstOf('results', results)),
     ...(failed && firstOf('failed', failed)),
+    ...(instead.length > 0 && { install: { instead } }),
     counts: Object.fromEntries(countStates(tasks)),
     ...someOf('tasks', tasks, taskSummary),
   };

@@ -130,3 +130,8 @@ export type MapReport = RunReport & MapOutcome & { new?: string[] };
 export function isMap(report: RunReport): report is MapReport {
   return report.map !== undefined;
 }
+
+/** What was done where the head could not be installed afresh from its lockfiles. */
+export function insteadOfInstall({ checks }: Pick<RunReport, 'checks'>): string[] {
+  return checks.head?.evidence.flatMap((item) => (item.kind === 'install' ? item.instead : [])) ?? [];
+}

@@ -5,7 +5,7 @@ import { printableLine } from '../../common/printable.js';
 import { shellWord } from '../../common/shell-word.js';
 import { tokensOf, type Usage } from '../../common/usage.js';
 import { commandsFor, type Step } from '../../machines/steering/waits.js';
-import { isMap, type RunReport, type TaskReport } from '../../views/run-report.js';
+import { insteadOfInstall, isMap, type RunReport, type TaskReport } from '../../views/run-report.js';
 import { EXIT } from '../command.js';
 import { cautionLines } from './cautions.js';
 import { describeGoal, goalAtHand, goalSteps } from './goal.js';
@@ -85,7 +85,8 @@ function describeCautions(tasks: readonly TaskReport[]): string {
   );
 }
 
-function remarks({ tasks, claims, suspects, overdue, status, answer }: RunReport): string[] {
+function remarks(report: RunReport): string[] {
+  const { tasks, claims, suspects, overdue, status, answer } = report;
   const hasStrayed = ({ state, evidence }: TaskReport): boolean =>
     state === 'failed' && evidence.some(({ kind, passed }) => kind === 'boundary' && !passed);
   return [
@@ -98,6 +99,7 @@ function remarks({ tasks, claims, suspects, overdue, status, answer }: RunReport
     ...(answer === undefined && tasks.some(hasStrayed)
       ? ['A task may change its `outputs` and `allowed_paths`, less what is forbidden or protected.']
       : []),
+    ...insteadOfInstall(report),
     ...claims.map(({ owner, paths, task }) => `${owner} claimed ${paths.join(', ')} for ${task}.`),
     ...suspects.map(
       ({ clause, tasks }) => `${tasks.join(', ')} all failed on ${clause}, so the contract is the suspect.`,

@@ -149,7 +149,12 @@ export class LeafWork {
   private async checkMended({ commit }: Work): Promise<Evidence[]> {
     const { runtime, plan, order, workspace } = this.step;
     if (order.mends === undefined) return [];
-    const { install, tasks, project } = await wholeRun(workspace, plan, await queueState(runtime, plan), this.step.boundary);
+    const { install, tasks, project } = await wholeRun(
+      workspace,
+      plan,
+      await queueState(runtime, plan),
+      this.step.boundary,
+    );
     const installed = await install.check(commit);
     if (installed.some(({ passed }) => !passed)) return installed;
     return [...installed, ...((await (order.mends === null ? project : tasks[order.mends])?.check(commit)) ?? [])];

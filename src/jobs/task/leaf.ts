@@ -61,7 +61,7 @@ export async function runLeaf(step: TaskStep): Promise<StepReport> {
   await keepPapers(step, work.papers, report).catch(() => {});
   return {
     ...report,
-    work: report.work ?? (await savedByEarlierHost(step)),
+    work: report.work ?? work.unsaved ?? (await savedByEarlierHost(step)),
     paths: [...(report.paths ?? []), ...step.gained],
   };
 }

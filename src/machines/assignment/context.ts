@@ -1,11 +1,12 @@
 import { z } from 'zod';
 import { cautionSchema } from '../../evidence/caution.js';
-import { evidenceSchema } from '../../evidence/evidence.js';
+import { type Evidence, evidenceSchema } from '../../evidence/evidence.js';
 import type { Legacy, Plan } from '../plan.js';
 import { ownerAgent, plannerAgent, reviewerAgent, workerAgent } from '../staffing.js';
 import {
   type Failure,
   failureSchema,
+  rewriteIn,
   type StepOrder,
   stepOrderSchema,
   stepReportSchema,
@@ -145,6 +146,17 @@ export function afterReturn(plan: Plan, assignment: Assignment, failure: Failure
   const { retries, sideEffect } = plan.task(assignment.index);
   const isFree = failure.overtaken && retries > 0 && !sideEffect;
   return { ...afterFailure(assignment, failure), ...(isFree && { failures: assignment.failures }) };
+}
+
+/** What a formatter made of the work is taken in once, and only checked: that needs no worker and costs no attempt. */
+export function afterRewrite(
+  plan: Plan,
+  { index, work, cancelled }: Assignment,
+  evidence: readonly Evidence[],
+): Partial<Assignment> | undefined {
+  const rewrite = rewriteIn(evidence);
+  if (!rewrite || !work || work.rewrittenBy || cancelled !== undefined || plan.task(index).sideEffect) return undefined;
+  return { work: { ...work, ...rewrite, changed: true }, stage: 'work', skipWork: true, resuming: true };
 }
 
 /** Why a side effect was not begun, where the last step would not begin it unasked. */

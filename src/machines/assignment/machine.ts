@@ -116,6 +116,7 @@ export function assignmentMachine(plan: Plan): AnyStateMachine {
           { guard: { type: 'outcomeIs', params: ['asks'] }, target: 'asking' },
           { guard: { type: 'outcomeIs', params: ['blocked'] }, target: 'stuck' },
           { guard: { type: 'outcomeIs', params: ['hopeless'] }, target: 'failed', actions: 'failByReport' },
+          { guard: 'wasRewritten', target: 'admitting', actions: 'takeInRewrite' },
           { guard: { type: 'outcomeIs', params: ['failed'] }, target: 'climbing', actions: 'failByReport' },
           { target: 'passed' },
         ],
@@ -203,7 +204,10 @@ export function assignmentMachine(plan: Plan): AnyStateMachine {
         entry: [{ type: 'show', params: { state: 'verified', waitsFor: 'merge' } }, 'offerChange'],
         on: {
           'change.landed': { target: 'accepted', actions: ['noteLanding', 'deliver'] },
-          'change.returned': { target: 'climbing', actions: 'failByMail' },
+          'change.returned': [
+            { guard: 'wasRewritten', target: 'admitting', actions: 'takeInRewrite' },
+            { target: 'climbing', actions: 'failByMail' },
+          ],
           'change.withdrawn': 'cancelled',
           // Only the queue knows whether it is too late.
           cancel: { actions: ['noteCancel', 'recallChange'] },

@@ -13,6 +13,7 @@ import {
   afresh,
   afterFailure,
   afterReturn,
+  afterRewrite,
   afterRound,
   nextAgent,
   nextStage,
@@ -33,6 +34,8 @@ export function assignmentSetup(plan: Plan) {
     const tree = context.evidence[0]?.tree ?? null;
     return manualChecks(context).map((text) => ({ kind: 'manual', text, who, when, tree, passed: !problem, problem }));
   };
+  const takenIn = (context: Assignment, event: AssignmentMail): Partial<Assignment> | undefined =>
+    afterRewrite(plan, context, event.type === 'change.returned' ? event.failure.evidence : context.evidence);
   const toLeaves = (context: Assignment, event: RunMail): ReturnType<typeof mail> =>
     mail(parts.run(context.leaves ?? '', addressOf(taskOf(context).owner)), event);
 
@@ -63,6 +66,8 @@ export function assignmentSetup(plan: Plan) {
         (plan.task(index).sideEffect &&
           stage === 'work' &&
           (report?.outcome === 'paused' || report?.outcome === 'stopped')),
+      wasRewritten: ({ context, event }) =>
+        (event.type === 'change.returned' || context.stage === 'work') && takenIn(context, event) !== undefined,
       hasRung: ({ context }) => rung(plan, context) !== undefined,
       needsReview: ({ context }) =>
         context.work?.changed === true &&
@@ -189,6 +194,7 @@ export function assignmentSetup(plan: Plan) {
         claims: context.claims + 1,
         skipWork: context.report?.finished === true,
       })),
+      takeInRewrite: assign(({ context, event }) => takenIn(context, event) ?? {}),
       goTo: assign((_, stage: Assignment['stage']) => ({ stage })),
       failByReport: assign(({ context }) => {
         const { reason = 'It failed.', remaining } = context.report ?? {};
@@ -269,6 +275,7 @@ export function assignmentSetup(plan: Plan) {
         const { failure, work, mends } = event;
         return {
           ...afresh(context),
+          ...(work?.rewrittenBy && { skipWork: true, resuming: true }),
           failure,
           work,
           mends,

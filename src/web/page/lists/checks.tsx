@@ -22,7 +22,7 @@ export function Checks({ run }: { run: RunHead }): VNode {
             )}
             <h2>Integration</h2>
             <p class="muted">
-              Every repeatable check of every task, run on the branch's head. A long list is cut here;{' '}
+              Every repeatable check of every task, run on the branch's head in a clean room. A long list is cut here;{' '}
               <code>troupe evidence</code> prints all of it.
             </p>
             {head.length > 0 ? (
