@@ -29,6 +29,7 @@ export function sharedRepository(local: Repository, commits: Commits, store: Sto
     isAncestor: (a, b) => using([a, b], () => local.isAncestor(a, b)),
     mergeBase: (a, b) => using([a, b], () => local.mergeBase(a, b)),
     history: (from, to) => using([from, to], () => local.history(from, to)),
+    log: (from, to, mentioning) => using([from, to], () => local.log(from, to, mentioning)),
     listFiles: (treeish) => using([treeish], () => local.listFiles(treeish)),
     readFile: (treeish, path) => using([treeish], () => local.readFile(treeish, path)),
     hashFile: (treeish, path) => using([treeish], () => local.hashFile(treeish, path)),
@@ -36,7 +37,7 @@ export function sharedRepository(local: Repository, commits: Commits, store: Sto
     patch: (from, to, maxBytes) => using([from, to], () => local.patch(from, to, maxBytes)),
     combine: (ours, theirs) => using([ours, theirs], () => local.combine(ours, theirs)),
     replacePaths: (into, from, paths) => using([into, from], () => local.replacePaths(into, from, paths)),
-    fastForward: (commit) => using([commit], () => local.fastForward(commit)),
+    fastForward: (commit, options) => using([commit], () => local.fastForward(commit, options)),
     writeRef,
     async resolve(revision) {
       const commit = await local.resolve(revision);

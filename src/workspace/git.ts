@@ -1,4 +1,4 @@
-import { spawn } from 'node:child_process';
+import { spawn, spawnSync } from 'node:child_process';
 import { Readable } from 'node:stream';
 import { codeOf, TroupeError } from '../common/errors.js';
 import { printable } from '../common/printable.js';
@@ -11,6 +11,8 @@ export interface GitOptions {
   config?: readonly string[];
   /** Takes standard output in place of the result. Git is stopped once this returns false. */
   onData?: (chunk: Buffer) => boolean;
+  /** Puts git out of the reach of the terminal's Ctrl-C. Only this ends it then, with its filters. */
+  stop?: AbortSignal;
 }
 
 export interface GitResult {
@@ -70,9 +72,17 @@ export class Git {
 
   /** Resolves whatever the exit code. */
   attempt(args: readonly string[], options: GitOptions = {}): Promise<GitResult> {
-    const config = [...CONFIG, ...(this.defaults.config ?? []), ...(options.config ?? [])];
-    const env = { ...process.env, ...WITHOUT_INHERITED_GIT, ...ENV, ...this.defaults.env, ...options.env };
-    return execute(['-C', this.cwd, ...config.flatMap((setting) => ['-c', setting]), ...args], env, options);
+    return execute(...this.call(args, options), options);
+  }
+
+  /** As `text`, for a process that is ending and cannot wait. A Ctrl-C does not keep it from an answer. */
+  textNow(args: readonly string[]): string {
+    const [words, env] = this.call(args, {});
+    const { status, signal, stdout, stderr, error } = spawnSync('git', words, { env });
+    if (error) throw error;
+    if (signal === 'SIGINT') return this.textNow(args);
+    if (status !== 0) throw this.failure(args[0], { ok: false, exitCode: status, stdout, stderr: stderr.toString() });
+    return stdout.toString().replace(/\n$/, '');
   }
 
   async bytes(args: readonly string[], options?: GitOptions): Promise<Buffer> {
@@ -97,6 +107,12 @@ export class Git {
       return new TroupeError('missing-lfs', printable(`${withoutLfsContent(file, id)}\nGit says: ${result.stderr}`));
     return new TroupeError('git-failed', printable(`git ${command} failed in ${this.cwd}: ${result.stderr}`));
   }
+
+  private call(args: readonly string[], options: GitOptions): [string[], Environment] {
+    const config = [...CONFIG, ...(this.defaults.config ?? []), ...(options.config ?? [])];
+    const env = { ...process.env, ...WITHOUT_INHERITED_GIT, ...ENV, ...this.defaults.env, ...options.env };
+    return [['-C', this.cwd, ...config.flatMap((setting) => ['-c', setting]), ...args], env];
+  }
 }
 
 /** A revision or ref that git cannot take for an option, or for two lines of input. */
@@ -107,9 +123,11 @@ export function operand(name: string): string {
   return name;
 }
 
-function execute(args: string[], env: Environment, { input, onData }: GitOptions): Promise<GitResult> {
+function execute(args: string[], env: Environment, { input, onData, stop }: GitOptions): Promise<GitResult> {
   return new Promise((resolve, reject) => {
-    const child = spawn('git', args, { env });
+    const child = spawn('git', args, { env, detached: stop !== undefined });
+    const end = (): void => endGroup(child.pid);
+    stop?.addEventListener('abort', end);
     const stdout: Buffer[] = [];
     const stderr: Buffer[] = [];
     child.stdout.on('data', (chunk: Buffer) => {
@@ -129,10 +147,20 @@ function execute(args: string[], env: Environment, { input, onData }: GitOptions
     else child.stdin.end(input);
     child.on('error', (error) => reject(codeOf(error) === 'ENOENT' ? gitMissing() : error));
     child.on('close', (exitCode) => {
+      stop?.removeEventListener('abort', end);
       const ok = exitCode === 0 || child.killed;
       resolve({ ok, exitCode, stdout: Buffer.concat(stdout), stderr: Buffer.concat(stderr).toString().trim() });
     });
   });
+}
+
+function endGroup(leader: number | undefined): void {
+  try {
+    // On this signal git removes its lock files.
+    if (leader) process.kill(-leader, 'SIGTERM');
+  } catch {
+    // It has ended by itself.
+  }
 }
 
 function withoutLfsContent(file: string | undefined, id: string): string {

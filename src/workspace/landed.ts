@@ -8,7 +8,15 @@ export async function blobsIn(root: string, commit: string): Promise<Map<string,
 
 /** The tasks whose commits are on the user's branch, each as `RUN TASK`. A squash that keeps the trailers counts. */
 export async function tasksOnBranch(root: string): Promise<Set<string>> {
-  const messages = await new Git(root).records(['log', '-z', '--format=%B', '--grep=Troupe-Task: ', 'HEAD', '--']);
+  const messages = await new Git(root).records([
+    'log',
+    '-z',
+    '--no-show-signature',
+    '--format=%B',
+    '--grep=Troupe-Task: ',
+    'HEAD',
+    '--',
+  ]);
   const trailers = /^\s*Troupe-Task: (.*)\n\s*Troupe-Owner: .*\n\s*Troupe-Run: (.*)$/gm;
   return new Set(messages.flatMap((text) => [...text.matchAll(trailers)].map(([, task, run]) => `${run} ${task}`)));
 }

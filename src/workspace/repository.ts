@@ -5,7 +5,8 @@ import { printable } from '../common/printable.js';
 import { Recent } from '../common/recent.js';
 import { hasCommit, readBundle, writeBundle } from './bundles.js';
 import { combine } from './combine.js';
-import { tryFilters } from './filters.js';
+import { Committer, readLog } from './commits.js';
+import { fastForward, mendCheckout } from './fast-forward.js';
 import { Git, operand } from './git.js';
 import { locateRepository, requireRecentGit } from './locate.js';
 import { moveRef, readRef, writeRef } from './refs.js';
@@ -21,6 +22,7 @@ export async function openRepository(dir: string): Promise<Repository> {
   const git = new Git(location.root);
   // Every piece of evidence names its tree, and asking git costs a process.
   const trees = new Recent<string>(1000);
+  const committer = new Committer(git);
   return {
     ...location,
     resolve: (revision) => resolve(git, revision),
@@ -34,6 +36,7 @@ export async function openRepository(dir: string): Promise<Repository> {
       (await git.text(['rev-list', '--first-parent', '--reverse', operand(to), `^${from}`]))
         .split('\n')
         .filter(Boolean),
+    log: (from, to, mentioning) => readLog(git, from, to, mentioning),
     listFiles: async (treeish) => (await listEntries(git, treeish)).map((entry) => entry.path),
     readFile: (treeish, path) => readBlob(git, treeish, path),
     hashFile: (treeish, path) => hashBlob(git, treeish, path),
@@ -41,11 +44,18 @@ export async function openRepository(dir: string): Promise<Repository> {
     patch: (from, to, maxBytes) => unifiedDiff(git, from, to, maxBytes),
     combine: (ours, theirs) => combine(git, ours, theirs),
     replacePaths: (treeish, source, paths) => replacePaths(git, treeish, source, paths),
-    commit: committer(git, trees),
+    async commit(tree, parents, message) {
+      const commit = await committer.commit(tree, parents, message, false);
+      if (isObjectId(tree)) trees.set(commit, Promise.resolve(tree));
+      return commit;
+    },
+    signsCommits: () => committer.signs(),
+    commitForUser: (tree, parent, message, sign) => committer.commit(tree, [parent], message, sign),
     readRef: async (ref) => (await readRef(git, ref)).commit,
     writeRef: (ref, commit) => writeRef(git, ref, commit),
     moveRef: (ref, from, to) => moveRef(git, ref, from, to),
-    fastForward: (commit) => fastForward(git, commit),
+    fastForward: (commit, options = {}) => fastForward(location.root, commit, options),
+    mendCheckout: () => mendCheckout(location.root),
     has: (commit) => hasCommit(git, commit),
     bundle: (commit, knownBases, file) => writeBundle(git, commit, knownBases, file),
     unbundle: (file) => readBundle(git, file),
@@ -96,48 +106,4 @@ async function mergeBase(git: Git, a: string, b: string): Promise<string> {
     'unrelated',
     `${a} and ${b} share no history. In a shallow clone, run \`git fetch --unshallow\`.`,
   );
-}
-
-function committer(git: Git, trees: Recent<string>): Repository['commit'] {
-  let identity: Promise<string[]> | undefined;
-  return async (tree, parents, message) => {
-    identity ??= missingIdentity(git);
-    const args = [
-      'commit-tree',
-      '--no-gpg-sign',
-      ...parents.flatMap((parent) => ['-p', operand(parent)]),
-      operand(tree),
-    ];
-    const input = `${message.replaceAll('\0', '').trimEnd()}\n`;
-    const commit = await git.text(args, { input, config: ['i18n.commitEncoding=UTF-8', ...(await identity)] });
-    if (isObjectId(tree)) trees.set(commit, Promise.resolve(tree));
-    return commit;
-  };
-}
-
-/** Settings that stand in for what the user's identity lacks. Git's own variables, if set, still come first. */
-async function missingIdentity(git: Git): Promise<string[]> {
-  const known = (await git.attempt(['config', '--get-regexp', '^user\\.(name|email)$', '.'])).stdout.toString();
-  return [
-    ...(/^user\.name /m.test(known) ? [] : ['user.name=Troupe']),
-    ...(/^user\.email /m.test(known) ? [] : [`user.email=${process.env.EMAIL || 'troupe@localhost'}`]),
-  ];
-}
-
-async function fastForward(git: Git, commit: string): Promise<void> {
-  if (!(await isAncestor(git, 'HEAD', commit))) {
-    throw new TroupeError(
-      'not-fast-forward',
-      'Your branch has commits that the result lacks. Nothing was changed; try again.',
-    );
-  }
-  await tryFilters(git, commit);
-  const careful = ['--ff-only', '--no-autostash', '--no-overwrite-ignore', '--no-squash', '--no-verify-signatures'];
-  const result = await git.attempt(['merge', '--quiet', ...careful, commit]);
-  if (!result.ok) {
-    throw new TroupeError(
-      'checkout-in-the-way',
-      printable(`Your checkout was not changed. Git says:\n${result.stderr}`),
-    );
-  }
 }

@@ -14,7 +14,15 @@ export interface Combined {
   conflicts: string[];
 }
 
-/** The user's repository. Commits are named by their full SHA. Nothing here touches the checkout but `fastForward`. */
+export interface LoggedCommit {
+  id: string;
+  parents: string[];
+  /** In seconds. A rebase or a cherry-pick keeps it. */
+  authored: string;
+  message: string;
+}
+
+/** The user's repository. Commits are named by their full SHA. Only `fastForward` and `mendCheckout` touch the checkout. */
 export interface Repository {
   /** The top of the user's checkout. */
   readonly root: string;
@@ -35,6 +43,8 @@ export interface Repository {
   mergeBase(a: string, b: string): Promise<string>;
   /** The commits after `from` up to `to`, by first parents, oldest first. */
   history(from: string, to: string): Promise<string[]>;
+  /** All commits that `to` has and `from` lacks, parents first. With `mentioning`, those whose message has that text. */
+  log(from: string, to: string, mentioning?: string): Promise<LoggedCommit[]>;
   listFiles(treeish: string): Promise<string[]>;
   /** The stored bytes of a file, or the target of a link. Undefined where the path is not a file. */
   readFile(treeish: string, path: string): Promise<Buffer | undefined>;
@@ -50,6 +60,10 @@ export interface Repository {
   replacePaths(treeish: string, source: string, paths: readonly string[]): Promise<string>;
   /** Runs no hook, signs nothing, and works with no git identity. */
   commit(tree: string, parents: readonly string[], message: string): Promise<string>;
+  /** Whether `git commit` would sign here. */
+  signsCommits(): Promise<boolean>;
+  /** A commit for the user's own branch, in this clone only. Throws a TroupeError if it cannot be signed. */
+  commitForUser(tree: string, parent: string, message: string, sign: boolean): Promise<string>;
 
   /** `ref` is a full name, such as `refs/heads/troupe/x`. */
   readRef(ref: string): Promise<string | undefined>;
@@ -59,8 +73,13 @@ export interface Repository {
    * branch that the user has checked out, changes nothing and says why.
    */
   moveRef(ref: string, from: string | undefined, to: string): Promise<{ moved: true } | { moved: false; why: string }>;
-  /** Brings the user's checkout to `commit`, or changes nothing and throws a TroupeError. */
-  fastForward(commit: string): Promise<void>;
+  /**
+   * Brings the user's files, index and HEAD to `commit`, or leaves all three as they were and throws: a TroupeError, or
+   * the reason of `signal`. With `from`, HEAD must still be there.
+   */
+  fastForward(commit: string, options?: { from?: string; signal?: AbortSignal }): Promise<void>;
+  /** Takes back what a `fastForward` that was killed has written, and resolves with whether there was any. */
+  mendCheckout(): Promise<boolean>;
 
   /** Whether the commit is here, with all its files and history. */
   has(commit: string): Promise<boolean>;

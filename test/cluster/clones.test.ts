@@ -46,7 +46,7 @@ test('a host with an older clone does a detached run, and only what it lacks tra
   commitAll(user.dir);
   expect((await (await user.team(options)).apply()).applied).toBe(true);
   expect(readFileSync(join(user.dir, 'hard.txt'), 'utf8')).toBe('right\n');
-  expect(git(user.dir, 'rev-parse', json.branch)).toBe(git(user.dir, 'rev-parse', 'HEAD'));
+  expect(git(user.dir, 'diff', json.branch, 'HEAD')).toBe('');
 
   expect(resultBranches(far.dir) + resultBranches(mender.dir)).toBe('');
   const { streams, js } = await managerOf(url);

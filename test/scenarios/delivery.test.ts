@@ -42,7 +42,7 @@ test('what `apply` delivers was checked with the work merged meanwhile, and conf
   await userCommits(here, { later: 'later' });
   await userWrites(here, { notes: 'uncommitted' });
   const { code, json } = await here.allow(() => here.troupe('apply', '--json'));
-  expect([code, json.applied, git(here.dir, 'rev-parse', 'main')]).toEqual([0, true, json.head]);
+  expect([code, json.applied, git(here.dir, 'rev-parse', 'main')]).toEqual([0, true, json.commits.at(-1).commit]);
   expect(git(here.dir, 'merge-base', mine, 'main')).toBe(mine);
   const trees = json.checks.head.evidence.map(({ tree }) => tree);
   expect([...new Set(trees)]).toEqual([git(here.dir, 'rev-parse', 'main^{tree}')]);

@@ -5,10 +5,22 @@ import type { RunReport } from '../../views/run-report.js';
 import { EXIT } from '../command.js';
 import { Interrupted, type Invocation } from '../invocation.js';
 
-type RunCall = (team: Team, options: Required<Pick<WaitOptions, 'onEvent'>> & SteerOptions) => Promise<RunReport>;
+type RunCall<Report> = (team: Team, options: Required<Pick<WaitOptions, 'onEvent'>> & SteerOptions) => Promise<Report>;
+
+/** For a call that does more than drive a run. */
+interface Ending<Report> {
+  /** What to print below the report. */
+  describe(report: Report): string;
+  /** After Ctrl-C, with the call if it had begun. Resolves with its report if it came to its end all the same. */
+  interrupted(call: Promise<Report> | undefined): Promise<Report | undefined>;
+}
 
 /** For every command that sets a run going: shows its progress, then its report. Resolves with the exit code. */
-export async function goOn(invocation: Invocation, call: RunCall): Promise<number> {
+export async function goOn<Report extends RunReport>(
+  invocation: Invocation,
+  call: RunCall<Report>,
+  ending?: Ending<Report>,
+): Promise<number> {
   const [{ sayProgress }, { describeRun, exitCodeOf }] = await Promise.all([
     import('../print/progress.js'),
     import('../print/run.js'),
@@ -22,18 +34,29 @@ export async function goOn(invocation: Invocation, call: RunCall): Promise<numbe
   };
   let isLatest = true;
   const describe = (report: RunReport): string => describeRun(report, invocation.program, isLatest);
-  const show = (report: RunReport): void => invocation.print(report, () => `\n${describe(report)}`);
+  const show = (report: RunReport, below?: string): void =>
+    invocation.print(report, () => `\n${describe(report)}${below ? `\n\n${below}` : ''}`);
+  const finish = (report: Report): number => {
+    show(report, ending?.describe(report));
+    if (invocation.json && report.status === 'waiting') invocation.say(describe(report));
+    return exitCodeOf(report);
+  };
+  let called: Promise<Report> | undefined;
   try {
     const report = await invocation.host(async (team) => {
-      const report = await withBoard(invocation, team, () => call(team, { run, waitId, onEvent, budget, concurrency }));
+      const report = await withBoard(invocation, team, () => {
+        called = call(team, { run, waitId, onEvent, budget, concurrency });
+        return called;
+      });
       isLatest = (await team.runs()).at(-1) === report.run;
       return report;
     });
-    show(report);
-    if (invocation.json && report.status === 'waiting') invocation.say(describe(report));
-    return exitCodeOf(report);
+    return finish(report);
   } catch (error) {
-    if (!(error instanceof Interrupted) || run === undefined) throw error;
+    if (!(error instanceof Interrupted)) throw error;
+    const ended = await ending?.interrupted(called);
+    if (ended) return finish(ended);
+    if (run === undefined) throw error;
     const { runStatus } = await import('../../team/reading.js');
     show(await invocation.afterwards((session) => runStatus(session, run)));
     return EXIT[error.signal];

@@ -4,14 +4,16 @@ import { slug } from '../../common/slug.js';
 import type { Plan } from '../../machines/plan.js';
 import type { Repair } from '../../machines/protocol.js';
 import type { QueueOrder } from '../../machines/queue/context.js';
+import { readOwnWork } from '../../workspace/own-work.js';
+import { standInFor } from '../../workspace/stand-in.js';
 import { parentsOf } from '../../workspace/trees.js';
 import { JobWorkspace } from '../shared/job-workspace.js';
 import { landings } from '../shared/landings.js';
 import type { Runtime } from '../shared/runtime.js';
 
 /**
- * Merges a commit of the user's into the run's head. A file in conflict takes the user's side, and goes back to the
- * task that changed it with both sides marked.
+ * Merges a commit of the user's into the run's head, so that it holds that commit's files and the run's own work. A file
+ * in conflict takes the user's side, and goes back to the task that changed it with both sides marked.
  */
 export async function update(
   runtime: Runtime,
@@ -20,8 +22,10 @@ export async function update(
   const { input: order, name } = job;
   const plan = await runtime.plans.get(order.plan);
   const repository = await runtime.repository();
+  const work = await readOwnWork(repository, plan.run, plan.stored.git?.base ?? order.head, order.head);
+  const theirs = await standInFor(repository, work, order.commit);
   const { tree, conflicts } = await JobWorkspace.lendFor(runtime, plan, job, (workspace) =>
-    workspace.combine(order.head, order.commit),
+    workspace.combine(order.head, theirs),
   );
   const settled = await repository.replacePaths(tree, order.commit, conflicts);
   const head = await repository.commit(
@@ -32,7 +36,7 @@ export async function update(
   await repository.writeRef(`refs/troupe/${plan.id}/@${name}`, head);
 
   const repairs: Repair[] = [];
-  for (const [index, paths] of await ownersOf(runtime, plan, order, conflicts)) {
+  for (const [index, paths] of await ownersOf(runtime, plan, order.head, theirs, conflicts)) {
     const commit = await repository.commit(
       await repository.replacePaths(settled, tree, paths),
       [head],
@@ -53,7 +57,8 @@ export async function update(
 async function ownersOf(
   runtime: Runtime,
   plan: Plan,
-  { head, commit: theirs }: QueueOrder<'update'>,
+  head: string,
+  theirs: string,
   conflicts: readonly string[],
 ): Promise<Map<number, string[]>> {
   const owners = new Map<number, string[]>();

@@ -4,6 +4,11 @@ import { parts } from '../../machines/plan.js';
 import { queueState, requireRecords } from '../../store/machine-state.js';
 import { type RunReport, runReport } from '../../views/run-report.js';
 import type { RunView } from '../../views/run-view.js';
+import { usersHooks } from '../../workspace/hooks.js';
+import { footingFor, missingFrom, type OwnWork, readOwnWork } from '../../workspace/own-work.js';
+import { standInFor } from '../../workspace/stand-in.js';
+import { type AppliedCommit, commitsToApply } from '../../workspace/tidy.js';
+import type { Repository } from '../../workspace/workspace.js';
 import type { Hosting } from '../hosting.js';
 import { checkOptions } from '../options.js';
 import { currentView, type WaitOptions } from './drive.js';
@@ -14,64 +19,94 @@ export interface DeliverOptions extends Pick<WaitOptions, 'onEvent'>, RunLimits 
 }
 
 export interface Applied extends RunReport {
-  /** Whether the run's head is now in the current branch. */
+  /** Whether the run's work is now in the current branch. */
   applied: boolean;
+  /** What this call added to the current branch, oldest first. */
+  commits: AppliedCommit[];
 }
+
+type Deliverable = RunView & { base: string; head: string };
 
 /** Merges the current branch into the run's, and checks it all again. */
 export async function update(hosting: Hosting, options: DeliverOptions): Promise<RunReport> {
-  const { runtime } = hosting;
+  const view = await deliverable(hosting, options);
+  const repository = await hosting.runtime.repository();
+  return updateTo(hosting, view, await usersHead(repository), options);
+}
+
+/** Brings a run's own work to the current branch. Only a tree that was checked is ever delivered. */
+export async function apply(hosting: Hosting, options: DeliverOptions): Promise<Applied> {
+  const { runtime, session } = hosting;
   const view = await deliverable(hosting, options);
   const repository = await runtime.repository();
+  const workUpTo = (head: string): Promise<OwnWork> => readOwnWork(repository, view.run, view.base, head);
+  if (await repository.mendCheckout())
+    session.notify('An earlier `apply` was cut off. What it had written to your checkout was taken back.');
+  const isThere =
+    view.state === 'accepted' &&
+    (await missingFrom(repository, await workUpTo(view.head), await repository.resolve('HEAD'))).length === 0;
+  if (isThere) return { ...runReport(view, true), applied: true, commits: [] };
+
+  const from = await usersHead(repository);
+  const report = await updateTo(hosting, view, from, options);
+  if (report.status !== 'accepted' || !report.head) return { ...report, applied: false, commits: [] };
+  const commits = await commitsToApply(repository, await workUpTo(report.head), from);
+  const last = commits.at(-1);
+  if (!last) return { ...report, applied: true, commits };
+  const hooks = (await usersHooks(repository)).map(({ name }) => name);
+  await repository.fastForward(last.commit, { from, signal: session.bus.signal });
+  if (hooks.length > 0) session.notify(`Your git hooks (${hooks.join(', ')}) were not run by \`apply\`.`);
+  return { ...report, applied: true, commits };
+}
+
+async function usersHead(repository: Repository): Promise<string> {
   const underWay = await repository.underWay();
-  if (underWay) {
-    const message = `Your checkout is in the middle of \`git ${underWay}\`, so nothing was changed. End that, and try again.`;
-    throw new TroupeError('git-under-way', message);
-  }
-  const commit = await repository.resolve('HEAD');
-  if (view.state === 'accepted' && (await repository.isAncestor(commit, view.head))) return runReport(view, true);
+  if (!underWay) return repository.resolve('HEAD');
+  const message = `Your checkout is in the middle of \`git ${underWay}\`, so nothing was changed. End that, and try again.`;
+  throw new TroupeError('git-under-way', message);
+}
+
+async function updateTo(
+  hosting: Hosting,
+  view: Deliverable,
+  commit: string,
+  options: DeliverOptions,
+): Promise<RunReport> {
+  const { runtime } = hosting;
+  const repository = await runtime.repository();
+  const workUpTo = (head: string): Promise<OwnWork> => readOwnWork(repository, view.run, view.base, head);
+  const isUpToDate = async (head: string): Promise<boolean> =>
+    (await footingFor(repository, await workUpTo(head), commit)) === commit;
+  if (view.state === 'accepted' && (await isUpToDate(view.head))) return runReport(view, true);
   const plan = await runtime.plans.get(view.plan);
   await requireRecords(runtime, plan);
-  if (view.tasks.some(({ state }) => state === 'failed')) {
-    // Only new commits are a reason to try again. The branch does not show a merge that failed its checks.
-    const { head } = await queueState(runtime, plan);
-    if (await repository.isAncestor(commit, head)) throw notAccepted(view);
-  }
-  // It throws where the two share no history.
+  // The branch does not show a merge that failed its checks.
+  const { head } = await queueState(runtime, plan);
+  // Only other commits are a reason to try again.
+  if (view.tasks.some(({ state }) => state === 'failed') && (await isUpToDate(head))) throw notAccepted(view);
+  // These throw, while the run is as it was, where the two share no history or its work needs commits that are gone.
   await repository.mergeBase(commit, view.head);
+  await standInFor(repository, await workUpTo(head), commit);
   const report = await goOn(hosting, view, [[parts.run(view.plan), { type: 'run.update', commit }]], {
     ...options,
     wait: true,
   });
-  if (report.status !== 'accepted' || (await repository.isAncestor(commit, report.head ?? ''))) return report;
+  if (report.status !== 'accepted' || (await isUpToDate(report.head ?? view.head))) return report;
   const { updateFailure = 'Try again.' } = await queueState(runtime, plan);
   const message = `${commit.slice(0, 7)} could not be merged into ${view.branch}. ${updateFailure}`;
   throw new TroupeError('update-failed', message);
 }
 
-/** Brings a run's result to the current branch. Only a tree that was checked is ever delivered. */
-export async function apply(hosting: Hosting, options: DeliverOptions): Promise<Applied> {
-  const view = await deliverable(hosting, options);
-  const repository = await hosting.runtime.repository();
-  const isThere =
-    view.state === 'accepted' && (await repository.isAncestor(view.head, await repository.resolve('HEAD')));
-  if (isThere) return { ...runReport(view, true), applied: true };
-  const report = await update(hosting, { ...options, run: view.run });
-  if (report.status !== 'accepted' || !report.head) return { ...report, applied: false };
-  await repository.fastForward(report.head);
-  return { ...report, applied: true };
-}
-
-async function deliverable(hosting: Hosting, options: DeliverOptions): Promise<RunView & { head: string }> {
+async function deliverable(hosting: Hosting, options: DeliverOptions): Promise<Deliverable> {
   checkOptions(options);
   const view = await currentView(hosting, options.run);
-  const { head, branch, state, tasks } = view;
-  if (!head || !branch)
+  const { base, head, branch, state, tasks } = view;
+  if (!base || !head || !branch)
     throw new TroupeError('no-branch', `The run ${view.run} changed no files, so it has no branch.`);
   const haveLanded = tasks.every((task) => task.state === 'accepted' || (task.state === 'failed' && task.commit));
   if ((state !== 'accepted' && state !== 'failed') || !haveLanded) throw notAccepted(view);
   const actual = await (await hosting.runtime.repository()).readRef(`refs/heads/${branch}`);
-  if (actual === undefined || actual === head) return { ...view, head };
+  if (actual === undefined || actual === head) return { ...view, base, head };
   const advice = `Put it back with \`git branch -f ${branch} ${shortHash(head)}\`, after keeping those commits on a branch of your own`;
   throw new TroupeError('branch-moved', `${branch} has been moved to a commit that was not checked. ${advice}.`);
 }

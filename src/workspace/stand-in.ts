@@ -1,0 +1,70 @@
+// Git 2.38 cannot be told which base to merge from. So a commit's files are put on that base, and merged in its place.
+import { capList, nameSome, shortHash } from '../common/caps.js';
+import { TroupeError } from '../common/errors.js';
+import { printable } from '../common/printable.js';
+import { isLockfile } from './lockfiles.js';
+import { footingFor, headOf, isMerge, missingFrom, type OwnWork } from './own-work.js';
+import type { Repository } from './workspace.js';
+
+const MOST_COMMITS_NAMED = 10;
+
+export function standIn(repository: Repository, tree: string, base: string): Promise<string> {
+  return repository.commit(tree, [base], 'Stand-in for a merge');
+}
+
+/**
+ * What to merge into the run's head to get the files of `commit` with the run's own work, and nothing else. Throws a
+ * TroupeError, which names them, where that work cannot be parted from commits that `commit` lacks.
+ */
+export async function standInFor(repository: Repository, work: OwnWork, commit: string): Promise<string> {
+  const replayed = await beforeDroppedMerge(repository, work, commit);
+  if (replayed) return replayed;
+  const footing = await footingFor(repository, work, commit);
+  const tangled = await tangledPaths(repository, work, footing, commit);
+  if (tangled.length === 0) return standIn(repository, await repository.treeOf(commit), footing);
+
+  const lacking = (await repository.log(commit, footing)).reverse();
+  const named = lacking.map(({ id, message }) => `${shortHash(id)} ${message.split('\n')[0]}`);
+  const lines = [
+    `The work of the run ${work.run} in ${nameSome(tangled)} builds on commits that your branch does not have:`,
+    ...capList(named, MOST_COMMITS_NAMED).map((line) => `  ${line}`),
+    'Nothing was changed. Go to a branch that has them, or merge them first, or start a new run from here.',
+  ];
+  throw new TroupeError('needs-commits', printable(lines.join('\n')));
+}
+
+/**
+ * A merge may have hidden some of the run's work, because the user's side had it too or won a conflict. So where that
+ * side is gone, the work before the merge and the work after it are brought in turn. Undefined if either conflicts.
+ */
+async function beforeDroppedMerge(repository: Repository, work: OwnWork, commit: string): Promise<string | undefined> {
+  const at = work.line.findLastIndex(isMerge);
+  const merge = work.line[at];
+  const footing = await footingFor(repository, work, commit);
+  if (!merge || footing !== merge.parents[1] || (await repository.isAncestor(footing, commit))) return undefined;
+  const earlier = { ...work, line: work.line.slice(0, at) };
+  const theirs =
+    (await beforeDroppedMerge(repository, earlier, commit)) ??
+    (await standIn(repository, await repository.treeOf(commit), await footingFor(repository, earlier, commit)));
+  const { tree, conflicts } = await repository.combine(headOf(earlier), theirs);
+  if (conflicts.length > 0) return undefined;
+  const result = await standIn(repository, tree, merge.id);
+  return (await repository.combine(headOf(work), result)).conflicts.length > 0 ? undefined : result;
+}
+
+/** No worker is asked to settle these: to keep "both sides" would be to bring the dropped commits back. */
+async function tangledPaths(repository: Repository, work: OwnWork, footing: string, commit: string): Promise<string[]> {
+  if (work.line.some(({ id }) => id === footing) || (await repository.isAncestor(footing, commit))) return [];
+  const changedBy = async (from: string, to: string): Promise<string[]> =>
+    (await repository.changes(from, to)).map(({ path }) => path);
+  const inFooting = new Set((await missingFrom(repository, work, footing)).map(({ id }) => id));
+  const hidden = (await missingFrom(repository, work, commit)).filter(({ id }) => !inFooting.has(id));
+  // The user has dropped commits of the run itself, and its head no longer differs from the footing by those.
+  if (hidden.length > 0)
+    return [...new Set((await Promise.all(hidden.map(({ id }) => changedBy(`${id}^`, id)))).flat())];
+
+  // After a mere rebase, a merge of the old commits would bring nothing.
+  const dropped = await changedBy(commit, (await repository.combine(commit, footing)).tree);
+  const without = await standIn(repository, await repository.replacePaths(footing, commit, dropped), footing);
+  return (await repository.combine(headOf(work), without)).conflicts.filter((path) => !isLockfile(path));
+}
