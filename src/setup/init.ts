@@ -9,12 +9,14 @@ import type { MemberSettings } from '../contract/model.js';
 import { SETTINGS_FILE } from '../contract/settings.js';
 import type { Environment } from '../system/process.js';
 import { openRepository } from '../workspace/repository.js';
+import { type HookCheck, hookChecks } from './hook-checks.js';
 import { proposeMembers } from './layout.js';
 import { type ProjectCommand, projectCommands } from './project-commands.js';
 
 export interface Initialised {
   file: string;
   commands: ProjectCommand[];
+  hooks: HookCheck[];
   members: MemberSettings[];
   agents: string[];
 }
@@ -28,8 +30,12 @@ export async function init(dir: string, env: Environment): Promise<Initialised> 
     // There is no commit yet.
     () => repository.uncommitted(),
   );
-  const [commands, agents] = await Promise.all([projectCommands(root), installedAgents(env)]);
-  const found = { file: join(root, SETTINGS_FILE), commands, members: proposeMembers(tracked), agents };
+  const [commands, hooks, agents] = await Promise.all([
+    projectCommands(root),
+    hookChecks(repository),
+    installedAgents(env),
+  ]);
+  const found = { file: join(root, SETTINGS_FILE), commands, hooks, members: proposeMembers(tracked), agents };
   await writeFile(found.file, settingsText(found), { flag: 'wx' }).catch((error: unknown) => {
     if (codeOf(error) !== 'EEXIST') throw error;
     throw new TroupeError(
@@ -40,11 +46,17 @@ export async function init(dir: string, env: Environment): Promise<Initialised> 
   return found;
 }
 
-function settingsText({ commands, members, agents }: Initialised): string {
-  const verification = commands.map(({ command }) => ({ test_passes: command }));
+function settingsText({ commands, hooks, members, agents }: Initialised): string {
+  const entry = (command: string): string => stringify([{ test_passes: command }], { lineWidth: 0 }).trimEnd();
+  const entries = [
+    ...commands.map(({ command }) => entry(command)),
+    ...hooks.flatMap(({ note, command, enabled }) => [`# ${note}`, entry(command).replace(/^/gm, enabled ? '' : '# ')]),
+  ];
+  const hasChecks = commands.length > 0 || hooks.some(({ enabled }) => enabled);
+  const heading = hasChecks ? 'verification:' : '# verification:\n#   - test_passes: make test';
   return [
     '# Every change must pass these checks before it is accepted.',
-    verification.length > 0 ? stringify({ verification }) : '# verification:\n#   - test_passes: make test\n',
+    `${[heading, ...entries.map((text) => text.replace(/^/gm, '  '))].join('\n')}\n`,
     '# Lasting owners. Each gets the work in its paths, and keeps what it learns there.',
     members.length > 0
       ? stringify({ members })

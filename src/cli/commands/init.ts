@@ -15,7 +15,10 @@ export const init: CommandDefinition = {
         `Wrote ${found.file}.`,
         listed(
           'Checks, which were not run',
-          found.commands.map(({ purpose, command }) => [purpose, command]),
+          [
+            ...found.commands.map(({ purpose, command }) => [purpose, command]),
+            ...found.hooks.map(({ hook, note }) => [hook, note]),
+          ],
           'No test, lint or type command was found. Add yours under `verification`.',
         ),
         listed(
