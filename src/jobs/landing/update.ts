@@ -4,7 +4,8 @@ import { slug } from '../../common/slug.js';
 import type { Plan } from '../../machines/plan.js';
 import type { Repair } from '../../machines/protocol.js';
 import type { QueueOrder } from '../../machines/queue/context.js';
-import { readOwnWork } from '../../workspace/own-work.js';
+import { taskState } from '../../store/machine-state.js';
+import { footingFor, headOf, type OwnWork, readOwnWork } from '../../workspace/own-work.js';
 import { standInFor } from '../../workspace/stand-in.js';
 import { parentsOf } from '../../workspace/trees.js';
 import { JobWorkspace } from '../shared/job-workspace.js';
@@ -24,9 +25,10 @@ export async function update(
   const repository = await runtime.repository();
   const work = await readOwnWork(repository, plan.run, plan.stored.git?.base ?? order.head, order.head);
   const theirs = await standInFor(repository, work, order.commit);
-  const { tree, conflicts } = await JobWorkspace.lendFor(runtime, plan, job, (workspace) =>
+  const { tree, conflicts: clashing } = await JobWorkspace.lendFor(runtime, plan, job, (workspace) =>
     workspace.combine(order.head, theirs),
   );
+  const conflicts = [...new Set([...clashing, ...(await neverMended(runtime, plan, work, order.commit, tree))])];
   const settled = await repository.replacePaths(tree, order.commit, conflicts);
   const head = await repository.commit(
     settled,
@@ -45,12 +47,36 @@ export async function update(
     const ref = `refs/troupe/${plan.id}/${slug(plan.task(index).id)}/${name}`;
     await repository.writeRef(ref, commit);
     const failure = {
-      reason: `It conflicts with commits made meanwhile on your branch, in ${nameSome(paths)}.`,
+      reason: paths.some((path) => clashing.includes(path))
+        ? `It conflicts with commits made meanwhile on your branch, in ${nameSome(paths)}.`
+        : `The commits that it conflicted with are gone from your branch, so its work in ${nameSome(paths)} is due again.`,
       evidence: [],
     };
     repairs.push({ index, failure, work: { base: head, commit, ref, changed: true, conflicts: paths } });
   }
   return { head, repairs };
+}
+
+/**
+ * The files of an earlier conflict whose task has not landed since, where the user has dropped their side. Left alone,
+ * that task would go on from its last attempt: an agent with the dropped lines, a command on top of its own work.
+ */
+async function neverMended(
+  runtime: Runtime,
+  plan: Plan,
+  work: OwnWork,
+  commit: string,
+  merged: string,
+): Promise<string[]> {
+  const repository = await runtime.repository();
+  const [head, footing] = [headOf(work), await footingFor(repository, work, commit)];
+  if (await repository.isAncestor(footing, commit)) return [];
+  const shown = new Set((await repository.changes(footing, head)).map(({ path }) => path));
+  const hidden = (await repository.changes(commit, merged)).map(({ path }) => path).filter((path) => !shown.has(path));
+  const paths: string[] = [];
+  for (const [index, own] of await ownersOf(runtime, plan, head, commit, hidden))
+    if ((await taskState(runtime, plan, index))?.isAccepted === false) paths.push(...own);
+  return paths;
 }
 
 /** Each path goes to the task that changed it last. One that none did, as after a rename, goes to the last task to land. */
