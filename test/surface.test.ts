@@ -67,6 +67,11 @@ async function observed(here: World, team: library.Team): Promise<Surface> {
 
   const uses = [['check', file, '--solo'], ['run', file], ['status'], ['members'], ['logs'], ['verify'], ['clean']];
   const printed = await Promise.all(uses.map((words) => here.troupe(...words, '--json')));
+  // These change the checkout, so they come after the rest.
+  for (const name of ['apply', 'init']) {
+    uses.push([name]);
+    printed.push(await here.troupe(name, '--json'));
+  }
   return {
     flags: found((await here.troupe('--help')).stdout, FLAG),
     ...Object.fromEntries(uses.map(([name], index) => [`${name}-json`, keysOf(printed[index].json)])),
