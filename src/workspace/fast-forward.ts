@@ -85,14 +85,12 @@ async function write(place: Place, way: WayBack, signal: AbortSignal | undefined
     const result = await git.attempt([...MERGE, '--no-verify-signatures', to], { stop: stop.signal });
     const hasLeftFile = result.ok && result.stderr.includes('unable to unlink');
     if (hasLeftFile) git.textNow(['update-ref', '-m', 'troupe apply: taken back', 'HEAD', from, to]);
-    // Both are asked before the files are taken back.
+    // Taking the files back makes room, so this is asked first.
     const isFull =
       /No space left|Out of diskspace|quota exceeded/.test(result.stderr) || !hasSpace(root) || !hasSpace(place.folder);
-    const hasRefused = REFUSAL.test(result.stderr);
-    const hasWritten = !hasRefused && way.touched().length > 0;
-    if (settle(place, way, hasRefused)) return;
+    if (settle(place, way, REFUSAL.test(result.stderr))) return;
     signal?.throwIfAborted();
-    throw isFull ? diskFull(root) : failure(git, result, hasWritten);
+    throw isFull ? diskFull(root) : failure(git, result);
   } finally {
     release();
     signal?.removeEventListener('abort', abort);
@@ -116,12 +114,13 @@ function settle({ git, index, folder }: Place, way: WayBack, hasRefused: boolean
   return head === way.kept.to;
 }
 
-function failure(git: Git, result: GitResult, hasWritten: boolean): TroupeError {
+function failure(git: Git, result: GitResult): TroupeError {
   const { code, message } = git.failure('merge', result);
-  if (code === 'missing-lfs') return new TroupeError(code, `${UNCHANGED} ${message}`);
-  const isRefusal = !hasWritten && !/filter .*failed/.test(result.stderr);
-  const says = result.stderr ? `Git says:\n${result.stderr}` : 'Git was ended by a signal. Apply again.';
-  return new TroupeError(isRefusal ? 'checkout-in-the-way' : 'git-failed', printable(`${UNCHANGED} ${says}`));
+  if (code === 'missing-lfs') return new TroupeError('missing-lfs', `${UNCHANGED} ${message}`);
+  if (!result.stderr) return new TroupeError('git-failed', `${UNCHANGED} Git was ended by a signal. Apply again.`);
+  const says = printable(`${UNCHANGED} Git says:\n${result.stderr}`);
+  if (/filter .*failed/.test(result.stderr)) return new TroupeError('git-failed', says);
+  return new TroupeError('checkout-in-the-way', says);
 }
 
 function diskFull(root: string): TroupeError {

@@ -1,5 +1,8 @@
 // Which part of a run's branch is the run's own work, and how much of that a commit of the user's has.
+import { capList, shortHash } from '../common/caps.js';
 import type { LoggedCommit, Repository } from './workspace.js';
+
+const MOST_COMMITS_NAMED = 10;
 
 export interface OwnWork {
   run: string;
@@ -40,6 +43,14 @@ export async function missingFrom(repository: Repository, work: OwnWork, commit:
 export async function footingFor(repository: Repository, work: OwnWork, commit: string): Promise<string> {
   const count = await countDelivered(repository, work, commit);
   return work.line.slice(count).findLast(isMerge)?.parents[1] ?? work.line[count - 1]?.id ?? work.base;
+}
+
+/** The commits under the run's work that `commit` lacks, newest first, as lines for a person. */
+export async function listLeftOut(repository: Repository, work: OwnWork, commit: string): Promise<string[]> {
+  const own = new Set(work.line.slice(0, await countDelivered(repository, work, commit)).map(({ id }) => id));
+  const lacking = (await repository.log(commit, await footingFor(repository, work, commit))).reverse();
+  const named = lacking.flatMap(({ id, message }) => (own.has(id) ? [] : `${shortHash(id)} ${message.split('\n')[0]}`));
+  return capList(named, MOST_COMMITS_NAMED).map((line) => `  ${line}`);
 }
 
 /** How many commits of the line have reached `commit`: themselves, rebased, or in the commits that `apply` made. */

@@ -1,12 +1,10 @@
 // Git 2.38 cannot be told which base to merge from. So a commit's files are put on that base, and merged in its place.
-import { capList, nameSome, shortHash } from '../common/caps.js';
+import { nameSome } from '../common/caps.js';
 import { TroupeError } from '../common/errors.js';
 import { printable } from '../common/printable.js';
 import { isLockfile } from './lockfiles.js';
-import { footingFor, headOf, isMerge, missingFrom, type OwnWork } from './own-work.js';
+import { footingFor, headOf, isMerge, listLeftOut, missingFrom, type OwnWork } from './own-work.js';
 import type { Repository } from './workspace.js';
-
-const MOST_COMMITS_NAMED = 10;
 
 export function standIn(repository: Repository, tree: string, base: string): Promise<string> {
   return repository.commit(tree, [base], 'Stand-in for a merge');
@@ -23,11 +21,9 @@ export async function standInFor(repository: Repository, work: OwnWork, commit: 
   const tangled = await tangledPaths(repository, work, footing, commit);
   if (tangled.length === 0) return standIn(repository, await repository.treeOf(commit), footing);
 
-  const lacking = (await repository.log(commit, footing)).reverse();
-  const named = lacking.map(({ id, message }) => `${shortHash(id)} ${message.split('\n')[0]}`);
   const lines = [
     `The work of the run ${work.run} in ${nameSome(tangled)} builds on commits that your branch does not have:`,
-    ...capList(named, MOST_COMMITS_NAMED).map((line) => `  ${line}`),
+    ...(await listLeftOut(repository, work, commit)),
     'Nothing was changed. Go to a branch that has them, or merge them first, or start a new run from here.',
   ];
   throw new TroupeError('needs-commits', printable(lines.join('\n')));

@@ -18,8 +18,8 @@ import {
 } from '../fixtures/stored/read.js';
 import { tally } from '../fixtures/tally.js';
 import { slowTest } from '../support/needs.js';
-import { git } from '../support/repository.js';
-import { scratch } from '../support/scratch.js';
+import { commitAll, git } from '../support/repository.js';
+import { scratch, writeFiles } from '../support/scratch.js';
 import { managerOf, sharedServer, startServer } from '../support/shared-server.js';
 import { states, world, worldIn } from '../support/world.js';
 
@@ -76,6 +76,22 @@ describe.each(storedFormats())('format %i', (format) => {
       });
     }
   }
+});
+
+// The release's `branch` has merged a commit of the user's, and in `repairs` a task has landed twice.
+test.for(['branch', 'repairs'])('the run of the stored team %s is applied to a branch that has moved', async (name) => {
+  const stored = storedTeams(1).find((team) => team.name === name);
+  const { writes, refs, end } = stored.cuts.at(-1);
+  const { here, nats } = await load({ ...stored, writes: stored.writes.slice(0, writes) }, refs);
+  const team = await here.team({ nats, env: { ...here.env, AGENT } });
+  await finish(team, (...args) => git(here.dir, ...args));
+  writeFiles(here.dir, { mine: '', '.git/info/exclude': '.task-manifest' });
+  const mine = commitAll(here.dir);
+
+  const { run, head, commits } = await team.apply();
+  expect(commits.map(({ task }) => task).sort()).toEqual(Object.keys(end.runs[run].tasks));
+  expect(git(here.dir, 'rev-list', '--reverse', `${mine}..`).split('\n')).toEqual(commits.map(({ commit }) => commit));
+  expect(git(here.dir, 'diff', head, 'HEAD')).toBe('');
 });
 
 test('the team that was stored whole goes on', async () => {

@@ -4,10 +4,13 @@ import { once } from 'node:events';
 import { chmodSync, existsSync, readFileSync, rmSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
+import { eventually } from '../../chaos/eventually.js';
 import { gate } from '../support/gate.js';
+import { processesMarked } from '../support/processes.js';
 import { commitAll, fingerprint, git } from '../support/repository.js';
 import { scratch, writeFiles } from '../support/scratch.js';
-import { libraryUrl, troupeScript, type World, world, worldIn } from '../support/world.js';
+import { libraryUrl, troupeScript, type World, world, worldIn, writes } from '../support/world.js';
+import { checks } from './support.js';
 
 const FILES = { a: 'old', gone: 'old', 'folder/in': 'old', file: 'old', 'sub/gone': '', 'sub/stays': '', z: 'old' };
 const EVERY_CHANGE = `echo new > a; chmod +x a; rm -r gone sub/gone folder file link; echo new > folder; mkdir -p file link b/c;
@@ -64,6 +67,38 @@ test.for(['the command', 'a program'])('Ctrl-C in %s takes back what was written
   await here.appliesNow();
 });
 
+test('Ctrl-C while the merged tree is checked says that nothing was applied', async () => {
+  const [here, held] = [world(), await gate()];
+  const tasks = [writes('a', 'a', checks(`test ! -e mine || ${held.wait}`))];
+  await here.troupe('run', '--solo', here.contract({ tasks }));
+  writeFiles(here.dir, { mine: '' });
+  commitAll(here.dir);
+  const allow = here.guardCheckout();
+  const { child, ended } = here.start('apply');
+  await held.reached();
+  child.kill('SIGINT');
+  expect(await ended).toMatchObject({ code: 130, stderr: expect.stringContaining('Nothing was applied') });
+  held.open();
+  expect((await here.troupe('resume')).code).toBe(0);
+  expect((await allow(() => here.troupe('apply', '--json'))).json.commits).toMatchObject([{ task: 'a' }]);
+});
+
+test.for(['writes on', 'is ended too'])(
+  'after kill -9 of Troupe, the next `apply` needs no help if git %s',
+  async (fate) => {
+    const here = await readyToApply();
+    const midway = await heldMidway(here);
+    process.kill(-midway.group, 'SIGKILL');
+    await midway.ended;
+    if (fate === 'is ended too') process.kill(-midway.gitGroup, 'SIGTERM');
+    else midway.open();
+    await eventually(() => !processesMarked(here.marker).some(({ pid }) => pid === midway.gitGroup), 60_000);
+    midway.open();
+    const { stdout, stderr } = await here.appliesNow();
+    expect(stdout + stderr).toContain(fate === 'writes on' ? 'had it already' : 'was taken back');
+  },
+);
+
 test('after kill -9 of Troupe and git, the next `apply` says what is in its way, and then finishes', async () => {
   const here = await readyToApply();
   const midway = await heldMidway(here);
@@ -82,7 +117,7 @@ test('after kill -9 of Troupe and git, the next `apply` says what is in its way,
 
 test.for([
   ['a filter that fails midway', 'git-failed'],
-  ['a locked branch', 'git-failed'],
+  ['a locked branch', 'checkout-in-the-way'],
   ['a locked index', 'checkout-in-the-way'],
 ])('%s changes nothing', async ([fault, code]) => {
   const here = await readyToApply();

@@ -16,6 +16,8 @@ function commit({ dir }: World, files: Record<string, string>, message?: string)
   return commitAll(dir, message);
 }
 
+/** What the command prints with `--json`. */
+const report = async (here: World, ...words: string[]) => (await here.troupe(...words, '--json')).json;
 const filesIn = ({ dir }: World, revision = 'HEAD') => git(dir, 'ls-tree', '-r', '--name-only', revision).split('\n');
 const subjects = ({ dir }: World) => git(dir, 'log', '--reverse', '--format=%s').split('\n');
 const tree = ({ dir }: World, revision: string) => git(dir, 'rev-parse', `${revision}^{tree}`);
@@ -35,19 +37,20 @@ test("an unmoved branch gets the run's very commits, once, and hears of its hook
 
 test.for(['reset', 'amend'])('a commit that was dropped by %s does not come back', async (way) => {
   const here = world();
-  commit(here, { 'dump.sql': 'private', kept: '' }, 'Oops');
-  const team = await here.team();
-  const { head, branch } = await team.run({ ...two, ...checks('true') });
+  const oops = commit(here, { 'dump.sql': 'private', kept: '' }, 'Oops');
+  const { head, branch } = await report(here, 'run', here.contract({ ...two, ...checks('true') }));
   if (way === 'reset') git(here.dir, 'reset', '-q', '--hard', 'HEAD^');
   else {
     git(here.dir, 'rm', '-q', 'dump.sql');
     git(here.dir, 'commit', '-q', '--amend', '-m', 'Mended');
   }
-  expect(filesIn(here, (await team.update()).head)).not.toContain('dump.sql');
-  const report = await team.apply();
-  expect(report.commits.map(({ task }) => task)).toEqual(['a', 'b']);
+  const updated = await here.troupe('update', '--json');
+  expect(filesIn(here, updated.json.head)).not.toContain('dump.sql');
+  expect(updated.stderr).toContain(`left out:\n  ${oops.slice(0, 12)} Oops\n`);
+  const applied = await report(here, 'apply');
+  expect(applied.commits.map(({ task }) => task)).toEqual(['a', 'b']);
   expect(git(here.dir, 'rev-list', '--objects', 'HEAD')).not.toContain('dump.sql');
-  expect(new Set(report.checks.head.evidence.map(({ tree }) => tree))).toEqual(new Set([tree(here, 'HEAD')]));
+  expect(new Set(applied.checks.head.evidence.map(({ tree }) => tree))).toEqual(new Set([tree(here, 'HEAD')]));
   expect(git(here.dir, 'merge-base', head, branch)).toBe(head);
 });
 
@@ -71,17 +74,16 @@ test.for(['echo more >> dump.sql', 'mv dump.sql moved.sql'])(
   async (run) => {
     const here = world();
     const dropped = commit(here, { 'dump.sql': 'private\n' }, 'Add a dump');
-    const team = await here.team();
     const edit = { id: 'edit', description: 'Edit', allowed_paths: ['*.sql'], run };
-    const report = await team.run({ tasks: [edit] }, { solo: true });
+    const before = await report(here, 'run', '--solo', here.contract({ tasks: [edit] }));
     git(here.dir, 'reset', '-q', '--hard', 'HEAD^');
     const allow = here.guardCheckout();
     const refusal = { code: 'needs-commits', message: expect.stringContaining(`${dropped.slice(0, 12)} Add a dump`) };
-    await expect(team.apply()).rejects.toMatchObject(refusal);
-    await expect(team.update()).rejects.toMatchObject(refusal);
-    expect(await team.status()).toEqual(report);
+    for (const verb of ['apply', 'update'])
+      expect(await here.troupe(verb, '--json')).toMatchObject({ code: 2, json: { errors: [refusal] } });
+    expect(await report(here, 'status')).toEqual(before);
     await allow(() => git(here.dir, 'merge', '-q', dropped));
-    expect(await allow(() => team.apply())).toMatchObject({ applied: true });
+    expect(await allow(() => report(here, 'apply'))).toMatchObject({ applied: true });
   },
 );
 
@@ -153,7 +155,6 @@ test('after a conflict the history is one that a person would have made, and is 
     `if (attempt === 1) sh('echo theirs >> list; sed -i.bak 1s/old/new/ shared; rm shared.bak');
     else write('list', fs.readFileSync('list', 'utf8').replace(/^[<=>|]{7}.*\\n/gm, ''));`,
   );
-  const team = await here.team();
   const tasks = [
     task('list', 'list', { allowed_paths: ['shared'] }),
     writes('last', 'last', {
@@ -162,10 +163,14 @@ test('after a conflict the history is one that a person would have made, and is 
       run: 'touch last; echo end >> shared',
     }),
   ];
-  await team.run({ ...agent.settings, tasks });
+  const first = await report(here, 'run', here.contract({ ...agent.settings, tasks }));
   const mine = commit(here, { list: 'start\nmine\n' }, 'Mine');
 
-  const { commits, head, run } = await team.apply();
+  const { commits, head, run, branch } = await report(here, 'apply');
+  expect([git(here.dir, 'rev-parse', branch), git(here.dir, 'merge-base', first.head, branch)]).toEqual([
+    head,
+    first.head,
+  ]);
   expect(subjects(here)).toEqual(['Start', 'Mine', 'Deliver list', 'Write last']);
   expect(commits.map(({ commit }) => commit)).toEqual(git(here.dir, 'rev-list', '--reverse', `${mine}..`).split('\n'));
   expect(tree(here, 'HEAD')).toBe(tree(here, head));
@@ -176,8 +181,9 @@ test('after a conflict the history is one that a person would have made, and is 
   );
 
   const again = { applied: true, commits: [], head };
-  expect(await team.apply()).toMatchObject(again);
+  expect(await report(here, 'apply')).toMatchObject(again);
   const later = commit(here, { list: 'all new\n' });
+  const team = await here.team();
   expect(await team.apply()).toMatchObject(again);
   expect(tree(here, (await team.update()).head)).toBe(tree(here, later));
   expect(await team.apply()).toMatchObject({ applied: true, commits: [] });
@@ -205,6 +211,39 @@ test('what was applied is known after a rebase, and what was applied in part is 
   git(here.dir, 'reset', '-q', '--hard', mine);
   await team.apply();
   expect(subjects(here)).toEqual(['Start', 'Mine', 'Write a.txt', 'Write b.txt']);
+});
+
+test('an amendment of a run that was applied brings only what it changed', async () => {
+  const here = world();
+  const team = await here.team();
+  await team.run(two);
+  commit(here, { mine: '' }, 'Mine');
+  await team.apply();
+  commit(here, { 'a.txt': 'edited\n' }, 'Edit');
+  await team.amend({ tasks: [writes('a'), writes('c')] }, { yes: true });
+  expect((await team.apply()).commits.map(({ task }) => task)).toEqual(['c', 'troupe-undo-b']);
+  expect([filesIn(here), fileAt(here, 'HEAD', 'a.txt')]).toEqual([['README.md', 'a.txt', 'c.txt', 'mine'], 'edited']);
+  expect([here.notices, (await team.apply()).commits]).toEqual([[], []]);
+});
+
+test("each new commit holds its own task's change, where the user moved a file and a file became a folder", async () => {
+  const text = 'one\ntwo\nthree\nfour\n';
+  const here = world({ old: text, thing: '' });
+  const team = await here.team();
+  const steps = ['echo five >> old', 'rm thing', 'mkdir thing; touch thing/in', 'touch last'];
+  const tasks = steps.map((run, at) => ({
+    id: `t${at}`,
+    description: run,
+    run,
+    allowed_paths: ['**'],
+    depends_on: at > 0 ? [`t${at - 1}`] : [],
+  }));
+  await team.run({ tasks });
+  git(here.dir, 'mv', 'old', 'new');
+  commit(here, {});
+  const { commits } = await team.apply();
+  const changes = commits.map(({ commit }) => git(here.dir, 'show', '--format=', '--name-only', commit));
+  expect(changes).toEqual(['new', 'thing', 'thing/in', 'last']);
 });
 
 test.for(['openpgp', 'ssh'])('commits are signed with %s, or nothing is changed', async (format, context) => {

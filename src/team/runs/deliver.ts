@@ -5,7 +5,7 @@ import { queueState, requireRecords } from '../../store/machine-state.js';
 import { type RunReport, runReport } from '../../views/run-report.js';
 import type { RunView } from '../../views/run-view.js';
 import { usersHooks } from '../../workspace/hooks.js';
-import { footingFor, missingFrom, type OwnWork, readOwnWork } from '../../workspace/own-work.js';
+import { footingFor, listLeftOut, missingFrom, type OwnWork, readOwnWork } from '../../workspace/own-work.js';
 import { standInFor } from '../../workspace/stand-in.js';
 import { type AppliedCommit, commitsToApply } from '../../workspace/tidy.js';
 import type { Repository } from '../../workspace/workspace.js';
@@ -72,7 +72,7 @@ async function updateTo(
   commit: string,
   options: DeliverOptions,
 ): Promise<RunReport> {
-  const { runtime } = hosting;
+  const { runtime, session } = hosting;
   const repository = await runtime.repository();
   const workUpTo = (head: string): Promise<OwnWork> => readOwnWork(repository, view.run, view.base, head);
   const isUpToDate = async (head: string): Promise<boolean> =>
@@ -86,7 +86,13 @@ async function updateTo(
   if (view.tasks.some(({ state }) => state === 'failed') && (await isUpToDate(head))) throw notAccepted(view);
   // These throw, while the run is as it was, where the two share no history or its work needs commits that are gone.
   await repository.mergeBase(commit, view.head);
-  await standInFor(repository, await workUpTo(head), commit);
+  const work = await workUpTo(head);
+  await standInFor(repository, work, commit);
+  const leftOut = await listLeftOut(repository, work, commit);
+  if (leftOut.length > 0)
+    session.notify(
+      ['The run stood on commits that your branch does not have. They are left out:', ...leftOut].join('\n'),
+    );
   const report = await goOn(hosting, view, [[parts.run(view.plan), { type: 'run.update', commit }]], {
     ...options,
     wait: true,
