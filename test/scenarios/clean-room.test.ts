@@ -85,7 +85,7 @@ test("the clean room is the last merge's check: the suite and the install script
   expect(installOf(report)).toMatchObject({ commands: ['npm ci'], instead: [], passed: true });
   expect(traces(here, 'scripts')).toHaveLength(1);
   expect(traces(here, 'suites')).toEqual(
-    [/^in .*work$/, /^a.txt in .*work$/, /^a.txt b.txt in .*clean-\w+$/].map(expect.stringMatching),
+    [/^in .*work$/, /^a.txt in .*work$/, /^a.txt b.txt in .*clean-\w+$/].map((each) => expect.stringMatching(each)),
   );
   expect((await verified(here)).ok).toBe(true);
   expect(new Set(traces(here, 'suites').slice(-2)).size).toBe(2);

@@ -12,7 +12,7 @@ export async function blame(
   runtime: Runtime,
   plan: Plan,
   { head, upstream }: QueueOrder<'integrate'>,
-  clause: Clause,
+  { clause, failure }: { clause: Clause; failure: Failure },
 ): Promise<number | undefined> {
   const repository = await runtime.repository();
   const fails = (commit: string): Promise<boolean> =>
@@ -22,6 +22,11 @@ export async function blame(
       (error: unknown) => (error instanceof Error && error.name === 'TroupeError' ? true : Promise.reject(error)),
     );
   const all = await landings(runtime, plan, head);
+  const rewrote = failure.evidence.flatMap((item) => (item.kind === 'command' && item.rewritten && item.rewrote) || []);
+  const author = all.findLast(
+    ({ index }) => index !== undefined && rewrote.some((path) => isInside(boundaryOf(plan.task(index)), path)),
+  );
+  if (author) return author.index;
   if (clause.index !== null) {
     // It passed when its own task last landed, though perhaps not in a clean room.
     const later = all.slice(

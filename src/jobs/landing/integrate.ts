@@ -24,7 +24,7 @@ export async function integrate(runtime: Runtime, job: Job<QueueOrder<'integrate
     const { clause, failure } = checked;
     const installed = (await workspace.install(order.head)).filter(({ passed }) => passed);
     const evidence = [...installed, ...failure.evidence];
-    const index = await blame(runtime, plan, order, clause);
+    const index = await blame(runtime, plan, order, checked);
     if (index === undefined) {
       const isUnforeseen = installed.length > 0 && order.standards.deferred.length === 0;
       return { evidence, failure: isUnforeseen ? { ...failure, reason: `${failure.reason} ${UNDECLARED}` } : failure };
