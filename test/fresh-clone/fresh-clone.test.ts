@@ -1,5 +1,7 @@
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
+import { builtRelease } from '../../chaos/release.js';
+import { slowTest } from '../support/needs.js';
 import { scratch } from '../support/scratch.js';
 import { troupeScript } from '../support/world.js';
 import { directly } from './directly.js';
@@ -9,8 +11,11 @@ import { KINDS } from './kinds/index.js';
 import { setStage } from './stage.js';
 import { trial } from './trial.js';
 
-// Each of these breaks a rule under `main.js --release`. A new kind or case shifts what a seed draws: choose again then.
-const SEEDS = [3, 4, 5, 6, 9, 13, 21, 28, 30, 36, 57, 277];
+// This release is older than the rule, and accepts each of these draws though it is red in a fresh clone.
+// A new kind or case shifts what a seed draws: choose again then, from what `--release` prints.
+const BEFORE_THE_RULE = 'c2bd7c0';
+const SEEDS = [5, 9, 14, 16, 17, 19, 21, 30, 48, 52, 53, 85];
+const server = process.env.TROUPE_TEST_SERVER;
 
 test('the seeds span the kinds, with good work and bad', () => {
   const draws = SEEDS.map(draw);
@@ -22,17 +27,20 @@ test('the seeds span the kinds, with good work and bad', () => {
 });
 
 test.for(SEEDS)('seed %i: good work is accepted, and what is accepted passes in a fresh clone', async (seed) => {
-  const troupe = { script: troupeScript, server: process.env.TROUPE_TEST_SERVER };
-  const { story, broken } = await trial(seed, { troupe });
-  expect(broken, `${story}\nnode test/fresh-clone/main.js --seed ${seed} --keep\n`).toEqual([]);
+  const { story, broken } = await trial(seed, { troupe: { script: troupeScript, server } });
+  expect(broken, `${story}\nnpm run fresh-clone -- --seed ${seed} --keep\n`).toEqual([]);
+});
+
+slowTest.for(SEEDS)(`seed %i: ${BEFORE_THE_RULE} accepts what fails in a fresh clone`, async (seed) => {
+  const script = join(builtRelease(BEFORE_THE_RULE), 'dist/troupe.js');
+  const { story, broken } = await trial(seed, { troupe: { script, server } });
+  expect(broken[0]?.rule, story).toBe('accepted, and red in a fresh clone');
 });
 
 describe('the judge', () => {
-  test('passes good work and fails bad work that was committed with no Troupe', async () => {
-    for (const seed of SEEDS) {
-      const { story, broken } = await trial(seed, {});
-      expect(broken, story).toEqual([]);
-    }
+  slowTest.for(SEEDS)('seed %i: tells good work from bad that was committed with no Troupe', async (seed) => {
+    const { story, broken } = await trial(seed, {});
+    expect(broken, story).toEqual([]);
   });
 
   // No drawn worker does these: only a fault of Troupe's would put them on the branch.

@@ -6,7 +6,7 @@ import { count } from '../../chaos/count.js';
 import { builtRelease, RELEASED, ROOT } from '../../chaos/release.js';
 import { trial } from './trial.js';
 
-const COMMAND = 'node test/fresh-clone/main.js';
+const COMMAND = 'npm run fresh-clone --';
 
 const options = new Command(COMMAND)
   .description('Runs drawn projects with the built command, and judges each accepted run by a fresh clone.')
@@ -45,6 +45,7 @@ async function tryEach() {
     for (const { rule, text } of broken) console.log(`  ${rule}: ${text}`);
     if (folder) console.log(`  Its files are in ${folder}`);
     else if (broken.length > 0) console.log(`  ${COMMAND} --seed ${seed} --keep${mode}`);
+    if (results.length % 50 === 0) console.error(`${results.length} of ${options.seeds} draws are done.`);
   }
 }
 

@@ -12,18 +12,19 @@ import { withTroupe } from './with-troupe.js';
 export async function trial(seed, { troupe, keep }) {
   const drawn = draw(seed);
   const folder = realpathSync(mkdtempSync(join(tmpdir(), 'troupe-fresh-clone-')));
+  const known = { seed, story: describe(drawn), allGood: isAllGood(drawn), folder: keep ? folder : undefined };
   try {
     const stage = await setStage(drawn, folder);
     const outcome = await (troupe ? withTroupe(drawn, stage, troupe) : directly(drawn, stage));
     const faults = outcome.branch ? await judge(drawn, stage.repository, outcome.branch, join(folder, 'judge')) : [];
     return {
-      seed,
-      story: describe(drawn),
+      ...known,
       accepted: troupe ? Boolean(outcome.branch) : faults.length === 0,
-      allGood: isAllGood(drawn),
       broken: troupe ? brokenByTroupe(drawn, outcome, faults) : brokenByDraw(drawn, faults),
-      folder: keep ? folder : undefined,
     };
+  } catch (error) {
+    // So that it is told with its seed, and the other draws go on.
+    return { ...known, accepted: false, broken: [breach('no verdict', drawn, [], error.stack)] };
   } finally {
     if (!keep) rmSync(folder, { recursive: true, force: true, maxRetries: 3 });
   }
