@@ -1,6 +1,7 @@
 import { posix } from 'node:path';
 import { capList, nameSome } from '../common/caps.js';
 import { isInside } from '../contract/paths/boundary.js';
+import { isLockfile } from '../workspace/lockfiles.js';
 import type { Subject } from './subject.js';
 import { isTestFile } from './test-files.js';
 
@@ -14,8 +15,8 @@ interface Edit {
 }
 
 /**
- * What a command rewrote that it was to judge: a file of the change, or a test or snapshot that it leaves alone
- * without the change. Unless a test is among them, a commit is made with the change as it was rewritten.
+ * What a command rewrote that it was to judge: a file of the change, or a test, snapshot or lockfile that it leaves
+ * alone without the change. Unless a test is among them, a commit is made with the change as it was rewritten.
  */
 export async function findRewrite(
   command: string,
@@ -29,13 +30,16 @@ export async function findRewrite(
     (await repository.changes(before, after)).map(({ path }) => path);
   const edited = (await pathsOf(edit)).filter((path) => !report || path !== posix.normalize(report));
   const changed = new Set(await pathsOf({ before: change.since, after: commit }));
-  const own = edited.filter((path) => changed.has(path) && (!change.within || isInside(change.within, path)));
-  const others = edited.filter((path) => !changed.has(path) && isExpectation(path));
+  const ofChange = edited.filter((path) => changed.has(path) && (!change.within || isInside(change.within, path)));
+  const others = edited.filter((path) =>
+    isLockfile(path) ? !ofChange.includes(path) : !changed.has(path) && isExpectation(path),
+  );
   // Some suites write to a tracked fixture whenever they run.
   const habitual = others.length === 0 || change.isOnce ? others : await pathsOf(await runOn(change.since));
-  const tests = [...own.filter(isExpectation), ...others.filter((path) => !habitual.includes(path))];
-  if (own.length + tests.length === 0) return undefined;
+  const own = [...ofChange, ...others.filter((path) => !habitual.includes(path))];
+  if (own.length === 0) return undefined;
 
+  const tests = own.filter(isExpectation);
   const rewrote = capList([...new Set([...tests, ...own])], MOST_NAMED);
   const what = tests.length > 0 ? `a test or snapshot (${nameSome(tests)})` : nameSome(own);
   const problem = `\`${command}\` rewrote ${what}, so it has not passed. It must find nothing to change.`;

@@ -10,7 +10,7 @@ const NEVER_WORK = ['node_modules', '.venv', '__pycache__', '*.egg-info', `/${OW
 
 /**
  * Fills and reads a folder through the user's git directory and an index of Troupe's own. So the user's ignore rules
- * and filters apply, new objects land in their store, and the folder's own `.git` plays no part.
+ * and filters apply, new objects land in their store, and nothing in the folder's own `.git` is run.
  *
  * Names from git are kept as bytes, one in each character, since a file's name need not be UTF-8.
  */
@@ -46,6 +46,7 @@ export class Checkout {
   async record(unrecorded: readonly string[]): Promise<string> {
     const rules = `${this.index}.ignore`;
     writeFileSync(rules, ignoreRules(unrecorded));
+    await this.trackForced(rules);
     return this.recordListed(['--others', '--exclude-standard', `--exclude-from=${rules}`], new Set(unrecorded));
   }
 
@@ -63,7 +64,8 @@ export class Checkout {
         .map((line) => line.slice(2))
         .filter((name) => name.split('/')[0] !== OWN_FOLDER);
       const nested = names.filter((name) => name.endsWith('/'));
-      if (nested.length > 0) await this.enter(nested);
+      // Git takes a nested repository for a plain folder once the index has an entry in it. This one has no file.
+      if (nested.length > 0) await this.track(nested.map((folder) => `${folder}.troupe-placeholder`));
       else if (names.length === 0) return this.git.text(['write-tree']);
       else if (await this.stage(names, listed)) return this.git.text(['write-tree']);
     }
@@ -187,10 +189,24 @@ export class Checkout {
     return !entry?.startsWith(SUBMODULE_MODE);
   }
 
-  /** Git takes a nested repository for a plain folder once the index has an entry in it. This one has no file. */
-  private async enter(folders: string[]): Promise<void> {
+  /** An ignored file is work all the same if the worker had git track it, by `git mv` or `git add -f`. */
+  private async trackForced(ownRules: string): Promise<void> {
+    const env = { GIT_DIR: this.gitDir, GIT_WORK_TREE: this.dir, GIT_INDEX_FILE: join(this.dir, '.git', 'index') };
+    const matching = async (rules: string): Promise<string[]> => {
+      const query = ['ls-files', '-z', '--cached', '--ignored', rules];
+      return namesOf((await new Git(this.dir, { env, config: OWN_INDEX }).attempt(query)).stdout);
+    };
+    const ignored = await matching('--exclude-standard');
+    if (ignored.length === 0) return;
+    const settled = new Set([...(await this.list('--cached')), ...(await matching(`--exclude-from=${ownRules}`))]);
+    const forced = ignored.filter((name) => !settled.has(name));
+    if (forced.length > 0) await this.track(forced);
+  }
+
+  /** Enters each as an empty file, so that git reports what is really there. */
+  private async track(names: string[]): Promise<void> {
     const empty = await this.git.text(['hash-object', '-w', '--stdin']);
-    const input = nulTerminated(folders.map((folder) => `100644 ${empty}\t${folder}.troupe-placeholder`));
+    const input = nulTerminated(names.map((name) => `100644 ${empty}\t${name}`));
     await this.git.bytes(['update-index', '-z', '--index-info'], { input });
   }
 
@@ -201,7 +217,7 @@ export class Checkout {
   }
 
   private async list(...options: string[]): Promise<string[]> {
-    return (await this.git.bytes(['ls-files', '-z', ...options])).toString('latin1').split('\0').slice(0, -1);
+    return namesOf(await this.git.bytes(['ls-files', '-z', ...options]));
   }
 }
 
@@ -217,6 +233,10 @@ function pathIn(dir: string, name: string): Buffer {
 
 function decode(name: string): string {
   return Buffer.from(name, 'latin1').toString();
+}
+
+function namesOf(listing: Buffer): string[] {
+  return listing.toString('latin1').split('\0').slice(0, -1);
 }
 
 function nulTerminated(names: string[]): Buffer {

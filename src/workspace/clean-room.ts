@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import type { Dependencies } from './dependencies.js';
 import { type Command, type Project, shownCommand } from './ecosystems/ecosystem.js';
-import { bytesAt, digest } from './files.js';
+import { bytesAt, digest, entryAt } from './files.js';
 import { CommandFailure, type Installed } from './lease.js';
 import { isLockfile } from './lockfiles.js';
 import type { ProjectFolder } from './project-folder.js';
@@ -59,21 +59,37 @@ export class CleanRoom {
     const lockfiles = (await folder.options.repository.listFiles(commit)).filter(isLockfile);
     const installed: Installed = { commands: [], instead: [] };
     let part = SETUP;
+    const fallbackOf = (project: Project): Fallback | undefined =>
+      this.fallbacks.get(SETUP) ?? this.fallbacks.get(nameOf(project));
+    const install = async (project: Project): Promise<void> => {
+      part = nameOf(project);
+      const done = await this.installProject(dependencies, project, fallbackOf(project), lockfiles);
+      installed.commands.push(...done.commands);
+      installed.instead.push(...done.instead);
+    };
+    // The project's own command may have flags that the install needs.
+    const isLeftToSetup = (project: Project): boolean =>
+      new RegExp(`\\b${project.program} +(ci|i|install|sync)\\b`).test(setup ?? '') &&
+      project.folders.length > 0 &&
+      project.fresh().commands.length > 0 &&
+      !fallbackOf(project);
+    const projects = dependencies.projects.filter((project) => only === SETUP || only === nameOf(project));
+    const leftToSetup = only === SETUP ? projects.filter(isLeftToSetup) : [];
     try {
-      for (const project of dependencies.projects) {
-        part = `${project.program} in ${project.path}`;
-        if (only !== SETUP && only !== part) continue;
-        const fallback = this.fallbacks.get(SETUP) ?? this.fallbacks.get(part);
-        const done = await this.installProject(dependencies, project, fallback, lockfiles);
-        installed.commands.push(...done.commands);
-        installed.instead.push(...done.instead);
-      }
+      for (const project of projects) if (!leftToSetup.includes(project)) await install(project);
       if (!setup || only !== SETUP) return installed;
       part = SETUP;
       const before = await folder.madeBeside(folder.unrecorded);
       await this.runFrozen(setup, '.', this.fallbacks.has(SETUP) ? [] : lockfiles);
       folder.given.setup = await folder.madeBeside([...folder.unrecorded, ...before]);
-      return { ...installed, commands: [...installed.commands, setup] };
+      installed.commands.push(setup);
+      for (const project of leftToSetup) {
+        // It may have installed in another folder only.
+        if (!project.folders.some((path) => entryAt(join(folder.dir, path)))) await install(project);
+        else
+          installed.instead.push(...said(project, project.fresh().lack, '`setup` installed what the manifests allow'));
+      }
+      return installed;
     } catch (error) {
       if (!(error instanceof CommandFailure) || folder.request.signal.aborted) throw error;
       return { part, error };
@@ -86,19 +102,13 @@ export class CleanRoom {
     fallback: Fallback | undefined,
     lockfiles: readonly string[],
   ): Promise<Installed> {
-    const { setup } = this.folder.request.settings;
-    const { program, path, folders, sources } = project;
+    const { path, folders, sources } = project;
     const fresh = project.fresh();
     const why = fallback?.why ?? fresh.lack;
-    const said = (what: string): string[] =>
-      why ? [`For ${program}${path === '.' ? '' : ` in ${path}`}, ${why}: ${what}.`] : [];
     if (!fallback && fresh.commands.length > 0) {
-      // The project's own command may have flags that the install needs.
-      if (setup && new RegExp(`\\b${program} +(ci|i|install|sync)\\b`).test(setup))
-        return { commands: [], instead: said('`setup` installed what the manifests allow') };
       for (const command of fresh.commands) await this.runFrozen(command, path, lockfiles);
       const commands = fresh.commands.map(shownCommand);
-      return { commands, instead: said('what the manifests allow was installed afresh') };
+      return { commands, instead: said(project, why, 'what the manifests allow was installed afresh') };
     }
     if (!why) return { commands: [], instead: [] };
     await dependencies.borrow(project);
@@ -107,7 +117,10 @@ export class CleanRoom {
     const used = sources.length > 0 ? 'a copy of your install was used' : 'it was installed as in any worktree';
     const without = project.scripts.length > scripts.length ? ', without its install scripts' : '';
     const what = folders.length === 0 ? 'the checks used the packages that they found' : used + without;
-    return { commands: [], instead: said(scripts.length > 0 ? `${what}, and its install scripts were run` : what) };
+    return {
+      commands: [],
+      instead: said(project, why, scripts.length > 0 ? `${what}, and its install scripts were run` : what),
+    };
   }
 
   /** An install that has to change a lockfile is not one from that lockfile. */
@@ -121,4 +134,12 @@ export class CleanRoom {
     const problem = `\`${shown}\` had to change ${lockfiles[changed]}, which does not agree with its manifest.`;
     throw new CommandFailure(problem, shown, result);
   }
+}
+
+function nameOf({ program, path }: Project): string {
+  return `${program} in ${path}`;
+}
+
+function said({ program, path }: Project, why: string | undefined, what: string): string[] {
+  return why ? [`For ${program}${path === '.' ? '' : ` in ${path}`}, ${why}: ${what}.`] : [];
 }

@@ -1,4 +1,5 @@
-import { delimiter, join } from 'node:path';
+import { existsSync } from 'node:fs';
+import { delimiter, join, relative } from 'node:path';
 import { z } from 'zod';
 import { TroupeError } from '../common/errors.js';
 import { jsonOf } from '../common/json.js';
@@ -9,6 +10,7 @@ import { bytesAt, digest, replaceFile, textAt } from './files.js';
 import { isLockfile } from './lockfiles.js';
 import { relocatedPath } from './relocate.js';
 import { stampDependencies, stampSources } from './stamp.js';
+import { isWithin } from './trees.js';
 
 /** Runs a command in a folder of the worktree, and throws a TroupeError unless it succeeds. */
 export type Run = (command: string | Command, path: string) => Promise<unknown>;
@@ -52,14 +54,17 @@ export class Dependencies {
     this.folders = this.projects.flatMap((project) => project.folders);
   }
 
-  /** What to add to a command's environment, so that it finds the worktree's tools and code before the user's. */
+  /** What to add to a command's environment, so that it finds the worktree's tools and code in place of the user's. */
   env(): Environment {
     const { env, moves, buildDir } = this.site;
     let added: Environment = {};
     for (const name of ['PATH', 'NODE_PATH', 'PYTHONPATH']) {
       const dirs = env[name]?.split(delimiter) ?? [];
-      const moved = dirs.flatMap((dir) => relocatedPath(dir, moves) ?? []);
-      if (moved.length > 0) added = { ...added, [name]: [...moved, ...dirs].join(delimiter) };
+      const moved = dirs.map((dir) => {
+        const own = relocatedPath(dir, moves) ?? dir;
+        return name === 'PATH' && this.isToolchain(own) ? dir : own;
+      });
+      if (moved.some((dir, index) => dir !== dirs[index])) added = { ...added, [name]: moved.join(delimiter) };
     }
     for (const name of SHARED_FOLDERS) if (env[name]) added = { ...added, [name]: join(buildDir, name) };
     for (const project of this.projects.toReversed()) added = { ...added, ...project.env({ ...env, ...added }) };
@@ -117,6 +122,11 @@ export class Dependencies {
       await lock();
       await this.run(this.setup, '.');
     }
+  }
+
+  /** Programs that lie in the checkout, but are neither its files nor its dependencies, belong to the machine. */
+  private isToolchain(dir: string): boolean {
+    return !existsSync(dir) && !isWithin(relative(this.site.dir, dir), new Set(this.folders));
   }
 
   /** Runs a command whose failure is only logged. */

@@ -6,8 +6,15 @@ import { isLockfile } from './lockfiles.js';
 import { footingFor, headOf, isMerge, listLeftOut, missingFrom, type OwnWork } from './own-work.js';
 import type { Repository } from './workspace.js';
 
-export function standIn(repository: Repository, tree: string, base: string): Promise<string> {
+function standIn(repository: Repository, tree: string, base: string): Promise<string> {
   return repository.commit(tree, [base], 'Stand-in for a merge');
+}
+
+/** Makes in a tree the change that leads from one commit to another. A file in conflict stays as it was. */
+export async function withChange(repository: Repository, onto: string, from: string, to: string): Promise<string> {
+  const theirs = await standIn(repository, await repository.treeOf(to), from);
+  const { tree, conflicts } = await repository.combine(await standIn(repository, onto, from), theirs);
+  return conflicts.length > 0 ? repository.replacePaths(tree, onto, conflicts) : tree;
 }
 
 /**

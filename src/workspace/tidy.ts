@@ -1,7 +1,8 @@
 // The commits that `apply` puts on the user's branch.
 import { groupBy } from '../common/group-by.js';
 import { headOf, missingFrom, type OwnWork, resultTrailer } from './own-work.js';
-import { standIn } from './stand-in.js';
+import { withChange } from './stand-in.js';
+import { parentsOf } from './trees.js';
 import type { LoggedCommit, Repository } from './workspace.js';
 
 export interface AppliedCommit {
@@ -44,7 +45,11 @@ async function stepsTo(repository: Repository, head: string, onto: string, tasks
   const wanted = new Set(await changed(onto, head));
   const pathsOf: string[][] = [];
   for (const commits of tasks) pathsOf.push((await Promise.all(commits.map(({ id }) => changed(`${id}^`, id)))).flat());
-  const lastToChange = new Map(pathsOf.flatMap((paths, index) => paths.map((path) => [path, index] as const)));
+  const lastToChange = new Map(
+    pathsOf.flatMap((paths, index) =>
+      paths.flatMap((path) => [...parentsOf(path), path]).map((path) => [path, index] as const),
+    ),
+  );
 
   const steps: Step[] = [];
   const start = await repository.treeOf(onto);
@@ -56,7 +61,7 @@ async function stepsTo(repository: Repository, head: string, onto: string, tasks
     if (index === tasks.length - 1) tree = await repository.treeOf(head);
     else {
       if (final.length === 0 || final.length < paths.length) {
-        for (const commit of commits) tree = await pick(repository, commit, tree);
+        for (const { id } of commits) tree = await withChange(repository, tree, `${id}^`, id);
         const undoneLater = (await changed(before, tree)).filter((path) => !wanted.has(path));
         if (undoneLater.length > 0) tree = await repository.replacePaths(tree, before, undoneLater);
       }
@@ -65,12 +70,6 @@ async function stepsTo(repository: Repository, head: string, onto: string, tasks
     if (tree !== before) steps.push({ tree, message: commits.at(-1)?.message ?? '' });
   }
   return steps;
-}
-
-/** A cherry-pick that leaves a file in conflict as it was. */
-async function pick(repository: Repository, { id, parents }: LoggedCommit, onto: string): Promise<string> {
-  const { tree, conflicts } = await repository.combine(await standIn(repository, onto, parents[0] ?? id), id);
-  return conflicts.length > 0 ? repository.replacePaths(tree, onto, conflicts) : tree;
 }
 
 function taskOf(message: string): string {

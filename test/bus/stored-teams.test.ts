@@ -115,7 +115,7 @@ test('the team that was stored whole goes on', async () => {
   const { status, head } = await team.approve('waiting');
   expect(status).toBe('accepted');
   const texts = ['accepted', 'interrupted'].map((file) => git(here.dir, 'show', `${head}:${file}`));
-  expect(texts).toEqual(['accepted', 'once\nonce']);
+  expect(texts).toEqual(['accepted', 'once']);
   expect(await team.setAside()).toEqual([]);
 });
 

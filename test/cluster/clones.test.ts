@@ -2,6 +2,7 @@ import { randomBytes } from 'node:crypto';
 import { chmodSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test, vi } from 'vitest';
+import { shellAgent } from '../support/command-agent.js';
 import { gate } from '../support/gate.js';
 import { commitAll, git } from '../support/repository.js';
 import { writeFiles } from '../support/scratch.js';
@@ -63,8 +64,8 @@ test('a host that joins late asks for the base, and goes on from the files of a 
   commitAll(user.dir);
   const held = await gate();
   const starter = await user.team(options);
-  const run = `echo "$WORLD" >> both.txt; ${held.wait}`;
-  await starter.run({ tasks: [writes('both', 'both.txt', { run })] }, { solo: true, wait: false });
+  const agent = shellAgent(`echo "$WORLD" >> both.txt; ${held.wait}`);
+  await starter.run({ ...agent, tasks: [writes('both', 'both.txt', { run: undefined })] }, { solo: true, wait: false });
   await held.reached();
   await user.team(options);
   await starter.close();

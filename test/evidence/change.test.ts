@@ -82,6 +82,12 @@ describe('shared paths', () => {
     ]);
   });
 
+  test("do not cover a deleted lockfile, or another package manager's", async () => {
+    const locked = { ...dependency, 'api/uv.lock': '' };
+    const change = { 'api/uv.lock': null, 'pnpm-lock.yaml': '', 'web/pnpm-lock.yaml': '', 'uv.lock': '' };
+    expect(await judge(locked, change)).toMatchObject([refused(['api/uv.lock', 'pnpm-lock.yaml'], 'outside')]);
+  });
+
   test('replace the default when set', async () => {
     expect(await judge(files, { ...dependency, NEWS: '' }, { sharedPaths: ['NEWS'] })).toMatchObject([
       refused(['package-lock.json', 'package.json'], 'outside'),

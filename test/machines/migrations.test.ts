@@ -23,7 +23,7 @@ if (process.env.TROUPE_RECORD_SHAPES)
   writeFileSync(fileOf(FORMAT), brotliCompressSync(JSON.stringify(await storedShapes('written'))), { flag: 'wx' });
 
 /** The changes to a machine's context that its step makes up for, as this test words them. */
-const MIGRATED_FIELDS: string[] = [];
+const MIGRATED_FIELDS: string[] = ['state queue.passed is gone'];
 
 test('each format has a way up from the last', () => {
   expect([...migrations.keys()]).toEqual(formats.slice(1));

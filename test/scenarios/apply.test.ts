@@ -223,7 +223,8 @@ test('an amendment of a run that was applied brings only what it changed', async
   await team.amend({ tasks: [writes('a'), writes('c')] }, { yes: true });
   expect((await team.apply()).commits.map(({ task }) => task)).toEqual(['c', 'troupe-undo-b']);
   expect([filesIn(here), fileAt(here, 'HEAD', 'a.txt')]).toEqual([['README.md', 'a.txt', 'c.txt', 'mine'], 'edited']);
-  expect([here.notices, (await team.apply()).commits]).toEqual([[], []]);
+  expect((await team.apply()).commits).toEqual([]);
+  expect(here.notices.join()).not.toContain('left out');
 });
 
 test("each new commit holds its own task's change, where the user moved a file and a file became a folder", async () => {

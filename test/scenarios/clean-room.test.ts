@@ -7,6 +7,7 @@ import { createServer } from 'node:http';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { gate } from '../support/gate.js';
+import { needs, succeeds } from '../support/needs.js';
 import { commitAll } from '../support/repository.js';
 import { scratch, writeFiles } from '../support/scratch.js';
 import { states, type World, world, writes } from '../support/world.js';
@@ -154,4 +155,50 @@ test('packages are downloaded while the worker works, with no script', async () 
   working.open();
   expect(installOf(await running)).toMatchObject({ commands: ['npm ci'], instead: [] });
   expect(traces(here, 'scripts')).toHaveLength(1);
+});
+
+const LEFT = { 'left/package.json': '{ "name": "left" }', 'left/index.js': '' };
+const NEEDS_LEFT = 'node -e "require(\'left\')"';
+
+test("another package manager's lockfile does not excuse the project's own", async () => {
+  const run = 'npm pkg set dependencies.left=file:left; touch pnpm-lock.yaml';
+  const report = await runOne(installed({}, LEFT), run);
+  expect(report).toMatchObject({ status: 'failed', checks: { head: { evidence: [{ command: 'npm ci' }] } } });
+});
+
+test('a package that the work adds, with a lockfile of its own, is installed', async () => {
+  const run = 'mkdir web && cp .npmrc web && cd web && echo {} > package.json && npm install ../left';
+  const report = await runOne(installed({}, LEFT), run, checks(`cd web && ${NEEDS_LEFT}`));
+  expect([report.status, installOf(report).commands]).toEqual(['accepted', ['npm ci', 'npm ci']]);
+});
+
+test("a `setup` that installs in a subfolder does not stand for the top's install", async () => {
+  const here = installed({ dependencies: { left: 'file:left' } }, LEFT);
+  const workspace = { setup: 'cd left && npm install --offline --no-package-lock' };
+  expect((await runOne(here, 'touch a', checks(NEEDS_LEFT), { workspace })).status).toBe('accepted');
+});
+
+test("uv installs the extras that the user has, and the user's activated tools are out of reach", async (context) => {
+  needs('uv', succeeds('uv', '--version'), context);
+  const backend = '[build-system]\nrequires = ["uv_build"]\nbuild-backend = "uv_build"\n';
+  const toolNamed = (name: string) => ({
+    [`${name}/pyproject.toml`]: `[project]\nname = "${name}"\nversion = "1"\nscripts.${name} = "${name}:main"\n${backend}`,
+    [`${name}/src/${name}/__init__.py`]: 'def main(): pass\n',
+  });
+  const here = world({
+    '.gitignore': '.venv\n__pycache__\n',
+    'pyproject.toml': `[project]\nname = "app"\nversion = "1"\noptional-dependencies = { ci = ["declared"] }
+      [tool.uv.sources]\ndeclared = { path = "declared" }\n`,
+    ...toolNamed('declared'),
+    ...toolNamed('stray'),
+  });
+  here.env.UV_OFFLINE = '1';
+  execSync('uv sync -q --extra ci && uv pip install -q ./stray', { cwd: here.dir, env: here.env });
+  commitAll(here.dir);
+  const venv = join(here.dir, '.venv');
+  Object.assign(here.env, { VIRTUAL_ENV: venv, PATH: `${venv}/bin:${here.env.PATH}` });
+
+  const report = await runOne(here, 'touch a', checks('declared'));
+  expect([report.status, installOf(report).commands]).toEqual(['accepted', [expect.stringContaining('uv sync')]]);
+  expect((await runOne(here, 'touch a', checks('stray'))).reason).toMatch(/fails on a fresh install.*not found/);
 });

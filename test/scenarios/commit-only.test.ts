@@ -1,6 +1,6 @@
 // Checks see the commit and what the project declares, and nothing else.
 import { execFileSync } from 'node:child_process';
-import { rmSync } from 'node:fs';
+import { chmodSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { gate } from '../support/gate.js';
@@ -8,7 +8,7 @@ import { needs, succeeds } from '../support/needs.js';
 import { commitAll, git } from '../support/repository.js';
 import { scratch, writeFiles } from '../support/scratch.js';
 import { states, world, worldIn } from '../support/world.js';
-import { changedIn, checks, runOne, task, traces } from './support.js';
+import { changedIn, checks, fileAt, runOne, task, traces } from './support.js';
 
 test("a check compares with the user's branches, as they are now", async () => {
   const here = world();
@@ -103,6 +103,29 @@ test.for(['variable', 'settings'])('worktrees do not share the build folder that
     ],
   });
   expect(states(report)).toEqual({ bad: 'failed', good: 'accepted' });
+});
+
+test.for([
+  ['PATH', 'bin', 'tool'],
+  ['NODE_PATH', 'bin', 'node -e "require(\'tool\')"'],
+])("%s does not lead back to the user's checkout", async ([name, folder, check]) => {
+  const here = world({ 'bin/tool': '', 'bin/other': '' });
+  chmodSync(join(here.dir, 'bin/tool'), 0o755);
+  commitAll(here.dir);
+  here.env[name] = `${join(here.dir, folder)}:${here.env[name] ?? ''}`;
+  expect((await runOne(here, 'touch a', checks(check))).status).toBe('accepted');
+  expect((await runOne(here, 'rm bin/tool', checks(check))).status).toBe('failed');
+});
+
+test('an ignored file that a worker has git track is part of its work, and no other is', async () => {
+  const here = world({ 'data/sample.log': 'precious\n' });
+  writeFiles(here.dir, { '.gitignore': '*.log\n.env\n', '.env': 'A=1' });
+  commitAll(here.dir);
+  const run = `mkdir node_modules; touch new.log gone.log loose.log node_modules/a.log
+    git mv data samples && git add -f new.log gone.log .env node_modules && git commit -qm Move && rm gone.log`;
+  const { head } = await runOne(here, run, {}, { workspace: { copy: ['.env'] } });
+  expect(changedIn(here, head)).toEqual(['data/sample.log', 'new.log', 'samples/sample.log']);
+  expect(fileAt(here, head, 'samples/sample.log')).toBe('precious');
 });
 
 test('Go does not pass a test from memory', async (context) => {

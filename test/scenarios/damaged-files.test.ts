@@ -1,6 +1,7 @@
 import { readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { expect, test } from 'vitest';
+import { shellAgent } from '../support/command-agent.js';
 import { gate } from '../support/gate.js';
 import { sharedServer } from '../support/shared-server.js';
 import { type World, world, writes } from '../support/world.js';
@@ -15,8 +16,8 @@ const run = (here: World) => here.troupe('run', here.contract({ tasks: [writes('
 /** Kills the command while its worker has written a file that is not saved yet. */
 async function killedAtWork(here: World) {
   const held = await gate();
-  const tasks = [task('one', 'one', { run: `echo try >> one; ${held.wait}` })];
-  const { child, ended } = here.start('run', here.contract({ tasks }), '--solo');
+  const contract = { ...shellAgent(`echo try >> one; ${held.wait}`), tasks: [task('one', 'one')] };
+  const { child, ended } = here.start('run', here.contract(contract), '--solo');
   await held.reached();
   child.kill('SIGKILL');
   await ended;

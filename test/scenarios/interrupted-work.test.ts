@@ -8,7 +8,7 @@ import { gate } from '../support/gate.js';
 import { commitAll, git } from '../support/repository.js';
 import { scratch, writeFiles } from '../support/scratch.js';
 import { world, worldIn } from '../support/world.js';
-import { changedIn, fileAt, task } from './support.js';
+import { changedIn, checks, fileAt, task } from './support.js';
 
 const STEP = 'mv old new && echo $(($(cat VERSION) + 1)) > VERSION';
 const stepTask = (wait: string) =>
@@ -85,4 +85,19 @@ test('files that a full disk has no room for stay, and the agent goes on from th
   rmSync(filler);
   const { json } = await here.troupe('resume', '--json');
   expect([json.status, changedIn(here, json.head)]).toEqual(['accepted', ['a', 'hours']]);
+});
+
+test.for([
+  ['conflicts with its work', { LOG: 'mine\n' }, 'mine\nstep'],
+  ['breaks its check', { mine: '' }, 'step'],
+] as const)('a command is not done on top of its own work when a commit %s', async ([, files, log]) => {
+  const here = world({ VERSION: '1\n', LOG: '', old: '' });
+  const team = await here.team();
+  const run = `${STEP} && echo step >> LOG && ls > new`;
+  const step = task('step', 'new', { allowed_paths: ['**'], run, ...checks('test ! -e mine || grep mine new') });
+  await team.run({ tasks: [step] }, { solo: true });
+  writeFiles(here.dir, files);
+  commitAll(here.dir);
+  await team.apply();
+  expect([fileAt(here, 'HEAD', 'VERSION'), fileAt(here, 'HEAD', 'LOG')]).toEqual(['2', log]);
 });

@@ -2,6 +2,7 @@ import { execSync } from 'node:child_process';
 import { existsSync, renameSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { shellAgent } from '../support/command-agent.js';
 import { gate } from '../support/gate.js';
 import { git } from '../support/repository.js';
 import { sharedServer } from '../support/shared-server.js';
@@ -37,8 +38,9 @@ test.for([
 /** Takes the repository away while a worker or a check waits, and lets that go on at once. */
 async function takenAway(here: World, work: (wait: string) => object, take: () => void, ...flags: string[]) {
   const held = await gate();
-  const tasks = [task('one', 'one', { retries: 0, ...work(held.wait) }), writes('two', 'two', { depends_on: ['one'] })];
-  const { ended } = here.start('run', here.contract({ tasks }), '--solo', '--json', ...flags);
+  const { run, ...more } = work(held.wait);
+  const tasks = [task('one', 'one', { retries: 0, ...more }), writes('two', 'two', { depends_on: ['one'] })];
+  const { ended } = here.start('run', here.contract({ ...shellAgent(run), tasks }), '--solo', '--json', ...flags);
   await held.reached();
   take();
   held.open();

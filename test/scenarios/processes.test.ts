@@ -3,7 +3,7 @@ import { createHash } from 'node:crypto';
 import { statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
-import { commandAgent } from '../support/command-agent.js';
+import { commandAgent, shellAgent } from '../support/command-agent.js';
 import { gate } from '../support/gate.js';
 import { isRunning } from '../support/processes.js';
 import { libraryUrl, states, type World } from '../support/world.js';
@@ -62,7 +62,7 @@ test('Ctrl-C, SIGTERM and kill -9 leave no stubborn worker, and each time its fi
   const here = guarded();
   const held = await gate();
   const run = `trap '' INT TERM; echo step >> steps; [ $(wc -l < steps) = 4 ] || { ${leaveFamily(here)}; ${held.wait}; }`;
-  const contract = here.contract({ tasks: [task('stubborn', 'steps', { run, retries: 0 })] });
+  const contract = here.contract({ ...shellAgent(run), tasks: [task('stubborn', 'steps', { retries: 0 })] });
   const stopped = async (signal: NodeJS.Signals, ...args: string[]) => {
     const arrival = held.reached(held.arrived + 1);
     const { child, ended } = here.start(...args);

@@ -82,3 +82,15 @@ test("a side effect's check that rewrites its file fails, and is not run again",
   const report = await runOne(here, 'echo unused > a.py', effect);
   expect([byId(report).one.state, traces(here, 'runs')]).toEqual(['failed', ['ran']]);
 });
+
+test('a lockfile that a check has to bring up to date is taken in, unless it does so on the base too', async () => {
+  const lock = checks('cp manifest uv.lock');
+  for (const [locked, changed] of [
+    ['old\n', ['manifest', 'uv.lock']],
+    ['behind\n', ['manifest']],
+  ] as const) {
+    const here = world({ manifest: 'old\n', 'uv.lock': locked });
+    const report = await runOne(here, 'echo new > manifest', { allowed_paths: ['manifest'] }, lock);
+    expect([report.status, changedIn(here, report.head)]).toEqual(['accepted', changed]);
+  }
+});

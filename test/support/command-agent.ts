@@ -43,3 +43,12 @@ if (report) fs.writeFileSync(process.env.TROUPE_REPORT, JSON.stringify(report));
         .map((line) => JSON.parse(line)),
   };
 }
+
+/** The settings that make a shell command the default agent. Unlike a task's `run`, it goes on from its files. */
+export function shellAgent(command: string) {
+  return {
+    agents: { shell: { use: 'command', command: ['sh', '-c', command] } },
+    default_agent: 'shell',
+    review: false,
+  };
+}

@@ -1,7 +1,7 @@
 import { posix } from 'node:path';
 import type { Boundary } from '../../contract/model.js';
 import { isInside, matchesAny } from '../../contract/paths/boundary.js';
-import { isLockfile } from '../../workspace/lockfiles.js';
+import { isLockfile, rivalsOf } from '../../workspace/lockfiles.js';
 import { onlyDependenciesDiffer } from '../../workspace/package-json.js';
 import type { PathChange, Repository } from '../../workspace/workspace.js';
 
@@ -35,7 +35,12 @@ async function judgePath({ path, oldMode, newMode }: PathChange, rules: PathRule
   if (bans(boundary.forbidden, path)) return 'outside';
   if (isInside(boundary, path)) return undefined;
   if (sharedPaths) return matchesAny(sharedPaths, path) ? undefined : 'outside';
-  if (isLockfile(path) && (newMode === null || newMode.startsWith('100'))) return undefined;
+  if (isLockfile(path) && newMode?.startsWith('100')) {
+    // A first lockfile is welcome, but not a second package manager's.
+    const rivals = oldMode === null ? rivalsOf(path) : [];
+    const found = await Promise.all(rivals.map((rival) => repository.hashFile(rules.base, rival)));
+    return found.some(Boolean) ? 'outside' : undefined;
+  }
   if (posix.basename(path) !== 'package.json' || oldMode !== newMode) return 'outside';
   const [before, after] = await Promise.all([rules.base, rules.commit].map((side) => repository.readFile(side, path)));
   return onlyDependenciesDiffer(before, after) ? undefined : 'manifests';

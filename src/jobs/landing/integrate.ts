@@ -45,7 +45,8 @@ export async function checkWhole(
   const all = new Set<Evidence>();
   for (const clause of [install, ...tasks, project]) {
     const evidence = await clause.check(head);
-    const failure = failureIn(evidence, `With all work merged, ${clause.name} fails`);
+    const where = [...all].some(({ kind }) => kind === 'install') ? ' on a fresh install' : '';
+    const failure = failureIn(evidence, `With all work merged, ${clause.name} fails${where}`);
     if (failure) return { clause, failure };
     for (const item of evidence) all.add(item);
   }

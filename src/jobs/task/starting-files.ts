@@ -4,7 +4,9 @@ import { isInside, matchesAny } from '../../contract/paths/boundary.js';
 import type { Work } from '../../machines/step.js';
 import { queueState } from '../../store/machine-state.js';
 import { MANIFEST } from '../../store/manifest.js';
+import { withChange } from '../../workspace/stand-in.js';
 import { isWithin } from '../../workspace/trees.js';
+import { landings } from '../shared/landings.js';
 import type { TaskStep } from './task-step.js';
 
 export interface Start {
@@ -20,18 +22,23 @@ export interface Start {
 export async function startingFiles(step: TaskStep): Promise<Start> {
   const { runtime, plan, order, workspace } = step;
   const repository = await runtime.repository();
-  const { head: base } = await queueState(runtime, plan);
+  const { head: base, accepted } = await queueState(runtime, plan);
   const saved = await savedByEarlierHost(step);
   const interrupted = restarts(step) || order.skipWork ? undefined : saved;
   const from = interrupted ?? (order.from && (await withUnsaved(step, order.from)));
-  if (!from) return { base, conflicts: [] };
+  const afresh = async (): Promise<Start> => {
+    const hasLanded = restarts(step) && accepted.includes(order.index);
+    return { base, files: hasLanded ? await withoutOwnWork(step, base) : undefined, conflicts: [] };
+  };
+  if (!from) return afresh();
 
   const commit = (restarts(step) && from.began) || from.commit;
   const merged = await workspace.combine(base, commit);
   const conflicts = [...new Set([...merged.conflicts, ...(from.conflicts ?? [])])];
   // A command cannot read conflict markers, so it does its work again on the new head.
-  if (conflicts.length > 0 && restarts(step)) return { base, conflicts: [] };
+  if (conflicts.length > 0 && restarts(step)) return afresh();
   const changed = (await repository.changes(base, merged.tree)).map(({ path }) => path);
+  if (changed.length === 0 && restarts(step)) return afresh();
   const dropped = [
     // A person's `git add -A` takes in what Troupe wrote in their checkout.
     ...changed.filter((path) => path.startsWith(`${MANIFEST}/`)),
@@ -48,6 +55,15 @@ export async function startingFiles(step: TaskStep): Promise<Start> {
 /** An agent goes on from what it finds. A command or a function would do its work a second time on top. */
 export function restarts({ task, order }: TaskStep): boolean {
   return task.worker.type !== 'agent' && !order.agent && !order.skipWork;
+}
+
+/** The head with what the task has landed taken back, in the files where other work has not built on it. */
+async function withoutOwnWork({ runtime, plan, order }: TaskStep, head: string): Promise<string> {
+  const repository = await runtime.repository();
+  let tree = await repository.treeOf(head);
+  for (const { commit, index } of (await landings(runtime, plan, head)).reverse())
+    if (index === order.index) tree = await withChange(repository, tree, commit, `${commit}^`);
+  return tree;
 }
 
 export async function savedByEarlierHost(step: TaskStep): Promise<Work | undefined> {

@@ -89,14 +89,17 @@ export function nodeProjects(site: Site): Project[] {
         packages.filter((path) => topOf(path) === top && !vendored.has(path)),
       ),
     )
-    .filter(({ path, sources }) => sources.length > 0 || (above(path).length === 0 && !isSample(path)));
+    .filter(({ path, sources, demands }) => {
+      const isWanted = above(path).length === 0 || demands(site.dir) !== demands(site.root);
+      return sources.length > 0 || (isWanted && !isSample(path));
+    });
 }
 
 function project(site: Site, path: string, packages: string[]): Project {
   const manifest = (top: string, dir: string): Record<string, unknown> =>
     parsePackageJson(bytesAt(join(top, dir, 'package.json'))) ?? {};
   const top = manifest(site.dir, path);
-  const manager = managerOf(join(site.dir, path), top);
+  const manager = managerOf(site, path, top);
   const isMonorepo = 'workspaces' in top || existsSync(join(site.dir, path, 'pnpm-workspace.yaml'));
   const inputs = site.files.filter(
     (file) => isIn(file, path) && (isLockfile(file) ? dirname(file) === path : INSTALL_FILES.test(file)),
@@ -144,9 +147,15 @@ function project(site: Site, path: string, packages: string[]): Project {
   };
 }
 
-function managerOf(dir: string, manifest: Record<string, unknown>): Manager {
+function managerOf(site: Site, path: string, manifest: Record<string, unknown>): Manager {
+  const dir = join(site.dir, path);
   const named = Object.entries(MANAGERS).find(([name]) => String(manifest.packageManager).startsWith(`${name}@`));
-  const locked = Object.values(MANAGERS).find(({ lockfiles }) => lockfiles.some((name) => existsSync(join(dir, name))));
+  const lockedIn = (...tops: string[]): Manager | undefined =>
+    Object.values(MANAGERS).find(({ lockfiles }) =>
+      lockfiles.some((name) => tops.every((top) => existsSync(join(top, path, name)))),
+    );
+  // A worker that types another manager's command does not thereby change the project's.
+  const locked = lockedIn(site.dir, site.root) ?? lockedIn(site.dir);
   return named?.[1] ?? locked ?? (existsSync(join(dir, 'pnpm-workspace.yaml')) ? MANAGERS.pnpm : undefined) ?? NPM;
 }
 

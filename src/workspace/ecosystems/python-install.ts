@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
+import { parse } from 'smol-toml';
 import { z } from 'zod';
 import { namesIn, textAt } from '../files.js';
 import { relocatedPath } from '../relocate.js';
@@ -30,7 +31,8 @@ const TOOLS = [
   },
 ];
 /** The extras and groups in which projects list the tools that check them. */
-const FOR_CHECKS = /^(dev|tests?|testing|lint(ing)?|typ(es|ing))(?=\s*=)/gm;
+const FOR_CHECKS = /^(dev|tests?|testing|lint(ing)?|typ(es|ing))$/;
+const listsSchema = z.record(z.string(), z.array(z.unknown())).catch({});
 const editableSchema = z.object({
   url: z.string().startsWith('file:///'),
   dir_info: z.object({ editable: z.literal(true) }),
@@ -53,17 +55,18 @@ export function installCommand(site: Site, dir: string, requirements: string[], 
   return [python, '-m', 'pip', 'install', '--disable-pip-version-check', ...wanted];
 }
 
-/** Installs exactly what the lockfile of the project in `dir` lists, into a new `venv` for this `python`. */
-export function freshInstall(site: Site, dir: string, venv: string, python: string): FreshInstall {
+/** Installs exactly what the lockfile of the project in `dir` lists, into a new `venv` like the user's `source`. */
+export function freshInstall(site: Site, dir: string, venv: string, source: string | undefined): FreshInstall {
   const tool = toolOf(dir);
   if (!tool) return { commands: [], lack: NO_LOCKFILE };
   if (!isOnPath(tool.program, site.env)) return { commands: [], lack: `${tool.program} is not installed` };
   const isUv = tool.program === 'uv';
-  const extras = listsForChecks(dir, 'project.optional-dependencies').flatMap((name) => [
+  const python = source ? join(source, 'bin/python') : 'python3';
+  const extras = listsForChecks(dir, 'project.optional-dependencies', source).flatMap((name) => [
     isUv ? '--extra' : '--extras',
     name,
   ]);
-  const groups = isUv ? listsForChecks(dir, 'dependency-groups').flatMap((name) => ['--group', name]) : [];
+  const groups = isUv ? listsForChecks(dir, 'dependency-groups', source).flatMap((name) => ['--group', name]) : [];
   const install = [tool.program, ...tool.frozen, ...(tool.program === 'pdm' ? [] : extras), ...groups];
   // Left to themselves, the others would use an environment outside the worktree.
   return isUv
@@ -107,7 +110,27 @@ function testExtras(dir: string): string {
   return extras.length > 0 ? `[${extras.join(',')}]` : '';
 }
 
-function listsForChecks(dir: string, table: string): string[] {
-  const tables = (textAt(join(dir, 'pyproject.toml')) ?? '').split(/^(?=\[)/m);
-  return tables.find((text) => text.startsWith(`[${table}]`))?.match(FOR_CHECKS) ?? [];
+/** Those with such a name, and those whose packages the user has all installed in `source`. */
+function listsForChecks(dir: string, table: string, source?: string): string[] {
+  const normal = (name: string): string => name.toLowerCase().replace(/[-_.]+/g, '_');
+  const installed = new Set(
+    (source ? sitePackages(source) : []).flatMap(namesIn).map((name) => normal(name.replace(/-.*\.dist-info$/, ''))),
+  );
+  const isInUse = (list: unknown[]): boolean => {
+    const names = list.flatMap((entry) => (typeof entry === 'string' && /^[\w.-]+/.exec(entry)?.[0]) || []);
+    return names.length > 0 && names.every((name) => installed.has(normal(name)));
+  };
+  return Object.entries(listsIn(dir, table)).flatMap(([name, list]) =>
+    FOR_CHECKS.test(name) || isInUse(list) ? name : [],
+  );
+}
+
+function listsIn(dir: string, table: string): Record<string, unknown[]> {
+  try {
+    const manifest = parse(textAt(join(dir, 'pyproject.toml')) ?? '');
+    return listsSchema.parse(table.split('.').reduce<unknown>((within, key) => Object(within)[key], manifest));
+  } catch {
+    // The package manager says what is wrong with it.
+    return {};
+  }
 }

@@ -54,10 +54,10 @@ function project(site: Site, path: string, manifests: string[], folder: string, 
     scaffold: source ? undefined : ['python3', '-m', 'venv', '--system-site-packages', venv],
     needsInstall: false,
     install: () => installCommand(site, dir, requirements, venv),
-    fresh: () => freshInstall(site, dir, venv, source ? join(source, 'bin/python') : 'python3'),
+    fresh: () => freshInstall(site, dir, venv, source),
     scripts: [],
     lock: lockCommand(dir),
-    env: (current) => ({ ...activation(current, venv), ...(!source && forSystemTools(current, venv, dir)) }),
+    env: (current) => ({ ...activation(current, venv, source), ...(!source && forSystemTools(current, venv, dir)) }),
   };
 }
 
@@ -70,9 +70,11 @@ function formerPlaces(source: string, folder: string, dir: string): Moves {
   return isInCheckout ? [venv, [made.slice(0, -folder.length - 1), dir]] : [venv];
 }
 
-function activation(current: Environment, venv: string): Environment {
+function activation(current: Environment, venv: string, source: string | undefined): Environment {
+  // A tool of the user's own environment would test the user's own code.
+  const others = current.PATH?.split(delimiter).filter((dir) => !source || dir !== join(source, 'bin'));
   return {
-    PATH: prepend([join(venv, 'bin')], current.PATH),
+    PATH: prepend([join(venv, 'bin')], others?.join(delimiter)),
     VIRTUAL_ENV: venv,
     UV_PROJECT_ENVIRONMENT: basename(venv) === '.venv' ? undefined : venv,
     // By default uv hard-links files from its cache, and so shares them with the user's install.

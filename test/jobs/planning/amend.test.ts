@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test, vi } from 'vitest';
+import { shellAgent } from '../../support/command-agent.js';
 import { git } from '../../support/repository.js';
 import { states, world, writes } from '../../support/world.js';
 import { plan, planned, task, traces } from './planner.js';
@@ -101,7 +102,7 @@ test('a failed run goes on under a mended contract, and what was blocked runs', 
 
 test('a running task stops only once the amendment is approved, and goes on from its files', async () => {
   const place = world();
-  const slow = (run: string) => ({ tasks: [writes('a', 'a.txt', { run })] });
+  const slow = (run: string) => ({ ...shellAgent(run), tasks: [task('a', { description: run })] });
   const team = await place.team();
   const running = team.run(slow('echo begun > a.txt; touch $OUTSIDE/begun; sleep 600'), { solo: true });
   await vi.waitUntil(() => existsSync(join(place.outside, 'begun')), { timeout: 100_000 });

@@ -91,8 +91,8 @@ describe('after kill -9', () => {
       json.tasks[1].commit,
       json.tasks[0].commit,
     ]);
-    // The interrupted attempt went on from its files.
-    expect(git(w.dir, 'show', `${json.branch}:half.txt`).split('\n').length).toBeGreaterThan(1);
+    // The interrupted command began again, and not on top of its own work.
+    expect(git(w.dir, 'show', `${json.branch}:half.txt`)).toBe('half');
   });
 
   it('a side effect that was cut off waits for a person, and two resumes at once do each other task once', async () => {
