@@ -2,7 +2,7 @@
 import { execSync } from 'node:child_process';
 import { createHash } from 'node:crypto';
 import { once } from 'node:events';
-import { readFileSync, rmSync } from 'node:fs';
+import { readFileSync, rmSync, symlinkSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
@@ -179,7 +179,7 @@ test("a `setup` that installs in a subfolder does not stand for the top's instal
 });
 
 test("uv installs the extras that the user has, and the user's activated tools are out of reach", async (context) => {
-  needs('uv', succeeds('uv', '--version'), context);
+  needs('uv', succeeds('python3', '-c', 'import uv'), context);
   const backend = '[build-system]\nrequires = ["uv_build"]\nbuild-backend = "uv_build"\n';
   const toolNamed = (name: string) => ({
     [`${name}/pyproject.toml`]: `[project]\nname = "${name}"\nversion = "1"\nscripts.${name} = "${name}:main"\n${backend}`,
@@ -192,6 +192,8 @@ test("uv installs the extras that the user has, and the user's activated tools a
     ...toolNamed('declared'),
     ...toolNamed('stray'),
   });
+  const uv = execSync('python3 -c "import uv; print(uv.find_uv_bin())"', { encoding: 'utf8' }).trim();
+  symlinkSync(uv, join(here.outside, 'bin/uv'));
   here.env.UV_OFFLINE = '1';
   execSync('uv sync -q --extra ci && uv pip install -q ./stray', { cwd: here.dir, env: here.env });
   commitAll(here.dir);
