@@ -202,5 +202,7 @@ test("uv installs the extras that the user has, and the user's activated tools a
 
   const report = await runOne(here, 'touch a', checks('declared'));
   expect([report.status, installOf(report).commands]).toEqual(['accepted', [expect.stringContaining('uv sync')]]);
-  expect((await runOne(here, 'touch a', checks('stray'))).reason).toMatch(/fails on a fresh install.*not found/);
+  expect((await runOne(here, 'touch a', checks('stray'))).tasks[0].failures[0].reason).toMatch(
+    /fails on a fresh install.*not found/,
+  );
 });
