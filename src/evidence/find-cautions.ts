@@ -22,8 +22,8 @@ export interface Trial {
   own: readonly Judge[];
   /** The project's other commands, which have not yet run on it. */
   project: readonly Judge[];
-  /** A `reproduces` check has seen a command fail on the base. */
-  reproduced: boolean;
+  /** A `reproduces` check has seen a command fail on the base, or the base holds the task's work already. */
+  skipsBase: boolean;
 }
 
 /** With the end of the output of the command that failed, for the reviewer. */
@@ -37,8 +37,8 @@ export async function findCautions(trial: Trial): Promise<FoundCaution[]> {
 }
 
 async function passesWithoutChange(trial: Trial, tests: readonly PathChange[]): Promise<FoundCaution | undefined> {
-  const { repository, base, commit, own, reproduced } = trial;
-  if (own.length === 0 || reproduced) return undefined;
+  const { repository, base, commit, own, skipsBase } = trial;
+  if (own.length === 0 || skipsBase) return undefined;
   const added = pathsOf(tests.filter(({ newMode }) => newMode !== null));
   const withTests = await commitWith(repository, base, commit, added);
   const isWholeChange = withTests.tree === (await repository.treeOf(commit));

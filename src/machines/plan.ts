@@ -50,6 +50,8 @@ export const storedPlanSchema = z.object({
       legacies: z.record(z.string(), legacySchema),
       /** What a person chose about the project's checks. */
       standards: standardsSchema.optional(),
+      /** The commit of the user's that was last merged in. */
+      upstream: z.string().optional(),
       /** The tasks whose declared signatures changed under accepted work. */
       breaking: z.array(z.number()),
     })

@@ -36,6 +36,8 @@ export const failureSchema = z.object({
   remaining: z.array(z.string()).optional(),
   /** Other work landed first, and conflicts with it. */
   overtaken: z.boolean().optional(),
+  /** The fault was not the work's, as when git fails. */
+  unjudged: z.boolean().optional(),
 });
 export type Failure = z.infer<typeof failureSchema>;
 

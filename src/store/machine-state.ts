@@ -18,7 +18,7 @@ type TaskFacts = Pick<Assignment, 'evidence' | 'failure' | 'paths' | 'answers' |
 export async function queueState(
   { bus }: { bus: Bus },
   plan: Plan,
-): Promise<Pick<Queue, 'head' | 'published' | 'accepted' | 'landing' | 'standards' | 'updateFailure'>> {
+): Promise<Pick<Queue, 'head' | 'published' | 'accepted' | 'landing' | 'standards' | 'updateFailure' | 'upstream'>> {
   const stored = await stateOf(bus, 'queue', plan.queue, queueSchema);
   return stored?.context ?? { ...newQueue(plan), standards: { checks: plan.settings.checks, deferred: [] } };
 }

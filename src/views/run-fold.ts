@@ -1,4 +1,5 @@
 import type { Envelope } from '../bus/envelope.js';
+import type { Caution } from '../evidence/caution.js';
 import { type ListedTask, type RunEvent, type RunState, runEventSchema, type TaskState } from '../machines/events.js';
 import type { GoalState } from '../machines/goal/protocol.js';
 import { withHalts } from './halts.js';
@@ -128,7 +129,7 @@ export class RunFold {
       attempts: 0,
       commit: null,
       evidence: [],
-      cautions: [],
+      cautions: this.former.get(id)?.cautions ?? [],
       failures: [],
       ...(carried && this.former.get(id)),
       plan,
@@ -157,7 +158,7 @@ export class RunFold {
       since: state === task.state ? task.since : envelope.at,
       startedAt: task.startedAt ?? (state === 'running' ? envelope.at : undefined),
       evidence: event.evidence ?? (state === 'running' ? [] : task.evidence),
-      cautions: event.cautions ?? (state === 'running' || event.evidence ? [] : task.cautions),
+      cautions: cautionsAfter(task, state, event),
     }));
   }
 
@@ -202,4 +203,11 @@ function proposedTasks({ plan, proposal }: GoalView, since: string): TaskView[] 
     cautions: [],
     failures: [],
   }));
+}
+
+/** Those of work that has landed stay through its repairs, since that work does. */
+function cautionsAfter(task: TaskView, state: TaskState, { cautions, commit, evidence }: TaskEvent): Caution[] {
+  const hadLanded = state === 'accepted' ? task.commit : commit;
+  if (!hadLanded) return cautions ?? (state === 'running' || evidence ? [] : task.cautions);
+  return [...new Map([...task.cautions, ...(cautions ?? [])].map((caution) => [caution.kind, caution])).values()];
 }

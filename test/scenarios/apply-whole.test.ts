@@ -3,12 +3,12 @@ import { execFileSync, spawn, spawnSync } from 'node:child_process';
 import { once } from 'node:events';
 import { chmodSync, existsSync, readFileSync, rmSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
-import { expect, onTestFinished, test } from 'vitest';
+import { expect, test } from 'vitest';
 import { eventually } from '../../chaos/eventually.js';
 import { gate } from '../support/gate.js';
 import { processesMarked } from '../support/processes.js';
 import { commitAll, fingerprint, git } from '../support/repository.js';
-import { scratch, writeFiles } from '../support/scratch.js';
+import { smallDisk, writeFiles } from '../support/scratch.js';
 import { libraryUrl, troupeScript, type World, world, worldIn, writes } from '../support/world.js';
 import { checks } from './support.js';
 
@@ -152,10 +152,7 @@ test('a folder in which nothing can be deleted changes nothing', async (context)
 });
 
 test('a disk that fills changes nothing', async (context) => {
-  const disk = scratch();
-  const mounted = spawnSync('mount', ['-t', 'tmpfs', '-o', 'size=8m', 'tmpfs', disk]).status === 0;
-  context.skip(!mounted, 'making a small disk needs the right to mount one');
-  onTestFinished(() => void execFileSync('umount', ['--lazy', disk]));
+  const disk = smallDisk(8, context);
   git(disk, 'init', '--quiet');
   const here = await readyToApply(worldIn(disk), `${EVERY_CHANGE}; yes | head -c 4000000 > large`);
   writeFiles(disk, { '.git/filler': Buffer.alloc(5_000_000) });

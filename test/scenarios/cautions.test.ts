@@ -4,6 +4,7 @@ import { commandAgent } from '../support/command-agent.js';
 import { gate } from '../support/gate.js';
 import { configure } from '../support/modes.js';
 import { commitAll } from '../support/repository.js';
+import { writeFiles } from '../support/scratch.js';
 import { world } from '../support/world.js';
 import { checks, guarded, traces } from './support.js';
 
@@ -263,4 +264,19 @@ test.each([
   held.open();
   const { json } = await here.troupe('resume', '--json');
   expect([json.status, kinds(json.tasks[0]), traces(here, 'work')]).toEqual(['accepted', [PASSES], ['once']]);
+});
+
+test('the repair of a conflict keeps the cautions of the work, and is not blamed for what the base now holds', async () => {
+  const here = world(FILES);
+  const agent = commandAgent(
+    here,
+    `${edits({ 'test/value.sh': 'grep -q 2 src/value\n', 'src/value': '2\n' })} write('src/notes', 'try ' + attempt);`,
+  );
+  const team = await here.team();
+  const tasks = [{ id: 'value', description: 'Change it', allowed_paths: ['src', 'test'], ...OWN }];
+  await team.run({ ...agent.settings, tasks }, { solo: true });
+  writeFiles(here.dir, { 'src/notes': 'mine' });
+  commitAll(here.dir);
+  const [repaired] = (await team.update()).tasks;
+  expect([repaired.attempts, kinds(repaired)]).toEqual([2, [OLD]]);
 });

@@ -1,13 +1,12 @@
 // Work that is cut short, or cannot be saved, is neither lost nor done twice.
-import { execFileSync, spawnSync } from 'node:child_process';
 import { readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
-import { expect, onTestFinished, test } from 'vitest';
-import { commandAgent } from '../support/command-agent.js';
+import { expect, test } from 'vitest';
+import { commandAgent, shellAgent } from '../support/command-agent.js';
 import { gate } from '../support/gate.js';
 import { commitAll, git } from '../support/repository.js';
-import { scratch, writeFiles } from '../support/scratch.js';
-import { world, worldIn } from '../support/world.js';
+import { smallDisk, writeFiles } from '../support/scratch.js';
+import { world, worldIn, writes } from '../support/world.js';
 import { changedIn, checks, fileAt, task } from './support.js';
 
 const STEP = 'mv old new && echo $(($(cat VERSION) + 1)) > VERSION';
@@ -65,10 +64,7 @@ test('files that a filter refuses stay where the report says, through `clean`, a
 });
 
 test('files that a full disk has no room for stay, and the agent goes on from them', async (context) => {
-  const disk = scratch();
-  const mounted = spawnSync('mount', ['-t', 'tmpfs', '-o', 'size=8m', 'tmpfs', disk]).status === 0;
-  context.skip(!mounted, 'making a small disk needs the right to mount one');
-  onTestFinished(() => void execFileSync('umount', ['--lazy', disk]));
+  const disk = smallDisk(8, context);
   git(disk, 'init', '--quiet');
   commitAll(disk);
   const here = worldIn(disk);
@@ -101,3 +97,48 @@ test.for([
   await team.apply();
   expect([fileAt(here, 'HEAD', 'VERSION'), fileAt(here, 'HEAD', 'LOG')]).toEqual(['2', log]);
 });
+
+test('nor when an amendment has it done again', async () => {
+  const here = world({ VERSION: '1\n', old: '' });
+  const team = await here.team();
+  await team.run({ tasks: [stepTask('true'), writes('other')] });
+  const { status, head } = await team.amend({ tasks: [stepTask(':'), writes('other')] }, { yes: true });
+  expect([status, fileAt(here, head, 'VERSION')]).toEqual(['accepted', '2']);
+});
+
+test('nor when git fails after the work is done', async () => {
+  const here = world({
+    VERSION: '1\n',
+    old: '',
+    '.gitattributes': 'old filter=strict\nkept filter=strict\n',
+    kept: 'a',
+  });
+  const [once, broken] = ['once', 'broken'].map((name) => join(here.outside, name));
+  git(here.dir, 'config', 'filter.strict.clean', 'cat');
+  git(here.dir, 'config', 'filter.strict.smudge', `test ! -e '${broken}' && cat`);
+  git(here.dir, 'config', 'filter.strict.required', 'true');
+  const team = await here.team();
+  const step = { ...stepTask('true'), retries: 1, ...checks(`test -e '${once}' || touch '${once}' '${broken}'`) };
+  expect((await team.run({ tasks: [step] }, { solo: true })).tasks[0].reason).toContain('filter');
+  rmSync(broken);
+  const { status, head } = await team.retry();
+  expect([status, fileAt(here, head, 'VERSION')]).toEqual(['accepted', '2']);
+});
+
+test.for(['a command', 'an agent'])(
+  "a conflict in a file that a command changed last loses none of %s's earlier work in it",
+  async (first) => {
+    const here = world({ LOG: 'start\n' });
+    const agent = shellAgent("if grep -q '^<<<' LOG; then sed -i '/^[<=>|]\\{7\\}/d' LOG; else echo a >> LOG; fi");
+    const team = await here.team();
+    const tasks = [
+      task('a', 'LOG', first === 'a command' ? { run: 'echo a >> LOG' } : {}),
+      task('b', 'b', { run: 'touch b; echo b >> LOG', allowed_paths: ['LOG'], depends_on: ['a'] }),
+    ];
+    await team.run({ ...agent, tasks });
+    writeFiles(here.dir, { LOG: 'start\nmine\n' });
+    commitAll(here.dir);
+    await team.apply();
+    expect(fileAt(here, 'HEAD', 'LOG').split('\n').sort()).toEqual(['a', 'b', 'mine', 'start']);
+  },
+);

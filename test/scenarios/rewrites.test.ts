@@ -1,7 +1,9 @@
 // A check that rewrites a file of the change has not passed it.
 import { expect, test } from 'vitest';
 import { commandAgent } from '../support/command-agent.js';
-import { world } from '../support/world.js';
+import { commitAll } from '../support/repository.js';
+import { writeFiles } from '../support/scratch.js';
+import { world, writes } from '../support/world.js';
 import { byId, changedIn, checks, fileAt, runOne, task, traces } from './support.js';
 
 const FORMAT = "sed -i '/unused/d' $(git ls-files '*.py')";
@@ -93,4 +95,15 @@ test('a lockfile that a check has to bring up to date is taken in, unless it doe
     const report = await runOne(here, 'echo new > manifest', { allowed_paths: ['manifest'] }, lock);
     expect([report.status, changedIn(here, report.head)]).toEqual(['accepted', changed]);
   }
+});
+
+test("after an update and an amendment, the user's commits are still no part of the change", async () => {
+  const here = world(FILES);
+  const team = await here.team();
+  const contract = (...ids: string[]) => ({ ...checks(FORMAT), tasks: ids.map((id) => writes(id)) });
+  await team.run(contract('a', 'b'));
+  writeFiles(here.dir, { 'mine.py': 'unused\n' });
+  commitAll(here.dir);
+  await team.update();
+  expect((await team.amend(contract('a', 'b', 'c'), { yes: true })).status).toBe('accepted');
 });

@@ -79,7 +79,11 @@ async function neverMended(
   return paths;
 }
 
-/** Each path goes to the task that changed it last. One that none did, as after a rename, goes to the last task to land. */
+/**
+ * Each path goes to the last agent that changed it, which is shown all the run's work in it. A command repeats only its
+ * own work, so with no agent the path goes to every task that changed it. One that none did, as after a rename, goes to
+ * the last task to land. The earliest task comes first.
+ */
 async function ownersOf(
   runtime: Runtime,
   plan: Plan,
@@ -87,19 +91,22 @@ async function ownersOf(
   theirs: string,
   conflicts: readonly string[],
 ): Promise<Map<number, string[]>> {
-  const owners = new Map<number, string[]>();
-  const open = new Set(conflicts);
   const repository = await runtime.repository();
-  const newestFirst = conflicts.length > 0 ? (await landings(runtime, plan, head)).reverse() : [];
-  for (const { commit, index } of newestFirst) {
-    if (index === undefined || open.size === 0) continue;
+  const changers = new Map(conflicts.map((path) => [path, [] as number[]]));
+  const landed: number[] = [];
+  for (const { commit, index } of conflicts.length > 0 ? await landings(runtime, plan, head) : []) {
+    if (index === undefined) continue;
+    landed.push(index);
     const paths = (await repository.changes(`${commit}^`, commit))
       .flatMap(({ path }) => [...parentsOf(path), path])
-      .flatMap((path) => [path, `${path}~${head}`, `${path}~${theirs}`])
-      .filter((path) => open.delete(path));
-    if (paths.length > 0) owners.set(index, [...(owners.get(index) ?? []), ...paths]);
+      .flatMap((path) => [path, `${path}~${head}`, `${path}~${theirs}`]);
+    for (const path of new Set(paths)) changers.get(path)?.push(index);
   }
-  const last = newestFirst.find(({ index }) => index !== undefined)?.index ?? 0;
-  if (open.size > 0) owners.set(last, [...(owners.get(last) ?? []), ...open]);
-  return owners;
+  const owners = new Map<number, string[]>();
+  for (const [path, tasks] of changers) {
+    const agent = tasks.findLast((index) => plan.task(index).worker.type === 'agent');
+    for (const index of agent === undefined && tasks.length > 0 ? new Set(tasks) : [agent ?? landed.at(-1) ?? 0])
+      owners.set(index, [...(owners.get(index) ?? []), path]);
+  }
+  return new Map([...owners].sort(([a], [b]) => landed.indexOf(a) - landed.indexOf(b)));
 }

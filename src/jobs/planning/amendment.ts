@@ -44,9 +44,10 @@ export async function inheritance(
 ): Promise<Pick<StoredPlan, 'carried' | 'amended'>> {
   const changed = new Map(changes.map((change) => [change.task, change]));
   const legacies: Record<string, Legacy> = {};
+  const queue = await queueState(runtime, old).catch(unlessDamaged);
   // In a plan that was abandoned, work may have landed with no word of it reaching its task.
-  const queue = view.waitsFor === 'amendment' ? await queueState(runtime, old).catch(unlessDamaged) : undefined;
-  const landed = [...(queue?.accepted ?? []), ...(queue?.landing?.landed ?? []).map(({ index }) => index)];
+  const unheard = view.waitsFor === 'amendment' ? queue : undefined;
+  const landed = [...(unheard?.accepted ?? []), ...(unheard?.landing?.landed ?? []).map(({ index }) => index)];
   for (const [index, { id }] of contract.tasks.entries()) {
     const change = changed.get(id);
     const legacy = change && (await legacyOf(runtime, old, view, change, why));
@@ -64,6 +65,8 @@ export async function inheritance(
       legacies,
       from: old.id,
       standards,
+      // A merge that never passed its checks is not on the branch.
+      upstream: queue?.head === view.head ? queue?.upstream : old.stored.amended?.upstream,
       breaking: indexes((id) => breaking.includes(id)),
     },
   };

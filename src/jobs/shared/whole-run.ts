@@ -21,7 +21,8 @@ function beforeWork({ stored: { git, mission } }: Plan, upstream: string | undef
 
 /**
  * Takes the workspace to a clean room, and gives the clauses in the order in which they are checked there. The leaves
- * of a mission stay in a worktree: their work is checked again as the mission's. A repair answers for rewrites `within` its boundary alone.
+ * of a mission stay in a worktree: on the run's head their work meets the mission's own checks. A repair answers for
+ * rewrites `within` its boundary alone.
  */
 export async function wholeRun(
   workspace: JobWorkspace,

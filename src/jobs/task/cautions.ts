@@ -25,7 +25,7 @@ export function cautionsOf(
 ): Promise<FoundCaution[] | undefined> {
   const { runtime, plan, task, order } = step;
   const find = async (workspace: JobWorkspace): Promise<FoundCaution[]> => {
-    const [checks, { standards }] = await Promise.all([ownChecks(step), queueState(runtime, plan)]);
+    const [checks, { standards, accepted }] = await Promise.all([ownChecks(step), queueState(runtime, plan)]);
     const ofTask = commandChecks(checks).map((check) => {
       const timeoutMs = Math.min(task.timeoutMs, patienceWith(check.command, evidence));
       return judge(check, timeoutMs, signal, (at) => workspace.check(at, [check], { timeoutMs }));
@@ -40,7 +40,9 @@ export function cautionsOf(
       commit,
       own: mendsProject ? [...ofTask, ...ofProject] : ofTask,
       project: mendsProject ? [] : ofProject,
-      reproduced: evidence.some((item) => item.kind === 'command' && item.on === 'base' && item.passed),
+      skipsBase:
+        (accepted.includes(order.index) && order.mends === undefined) ||
+        evidence.some((item) => item.kind === 'command' && item.on === 'base' && item.passed),
     });
   };
   const lend = async (): Promise<FoundCaution[]> =>

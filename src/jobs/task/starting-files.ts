@@ -27,10 +27,11 @@ export async function startingFiles(step: TaskStep): Promise<Start> {
   const interrupted = restarts(step) || order.skipWork ? undefined : saved;
   const from = interrupted ?? (order.from && (await withUnsaved(step, order.from)));
   const afresh = async (): Promise<Start> => {
-    const hasLanded = restarts(step) && accepted.includes(order.index);
+    const hasLanded = restarts(step) && (accepted.includes(order.index) || plan.legacyOf(order.index)?.commit);
     return { base, files: hasLanded ? await withoutOwnWork(step, base) : undefined, conflicts: [] };
   };
-  if (!from) return afresh();
+  // Only a command whose work was found wanting tries again from its files.
+  if (!from || (restarts(step) && order.failure?.unjudged)) return afresh();
 
   const commit = (restarts(step) && from.began) || from.commit;
   const merged = await workspace.combine(base, commit);

@@ -197,8 +197,9 @@ export function assignmentSetup(plan: Plan) {
       takeInRewrite: assign(({ context, event }) => takenIn(context, event) ?? {}),
       goTo: assign((_, stage: Assignment['stage']) => ({ stage })),
       failByReport: assign(({ context }) => {
-        const { reason = 'It failed.', remaining } = context.report ?? {};
-        const failure = { reason, remaining, evidence: context.evidence.filter(({ passed }) => !passed) };
+        const { reason = 'It failed.', remaining, outcome } = context.report ?? {};
+        const evidence = context.evidence.filter(({ passed }) => !passed);
+        const failure = { reason, remaining, evidence, ...(outcome === 'hopeless' && { unjudged: true }) };
         return { ...afterFailure(context, failure), stage: context.stage === 'plan' ? 'plan' : 'work' };
       }),
       failByMail: assign(({ context, event }) => {

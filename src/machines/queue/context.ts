@@ -47,6 +47,7 @@ export function newQueue({ stored }: Plan): Queue {
     batchSize: LARGEST_BATCH,
     jobs: 0,
     wantsIntegration: false,
+    upstream: stored.amended?.upstream,
   };
 }
 

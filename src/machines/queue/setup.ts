@@ -58,7 +58,8 @@ export function queueSetup(plan: Plan) {
       })),
       returnFirst: enqueueActions(({ context: { batch, ready }, event, enqueue }) => {
         assertEvent(event, ['merge.done', 'job.failed']);
-        const failure = event.type === 'job.failed' ? { reason: event.message, evidence: [] } : event.failure;
+        const failure =
+          event.type === 'job.failed' ? { reason: event.message, evidence: [], unjudged: true } : event.failure;
         const [first] = batch;
         if (!first || !failure) return;
         enqueue.assign({ ready: ready.filter(({ index }) => index !== first.index), batchSize: LARGEST_BATCH });

@@ -1,17 +1,14 @@
-import { execFileSync, spawnSync } from 'node:child_process';
+import { spawnSync } from 'node:child_process';
 import { rmSync } from 'node:fs';
 import { join } from 'node:path';
-import { expect, it, onTestFinished } from 'vitest';
+import { expect, it } from 'vitest';
 import { gate } from '../../support/gate.js';
 import { commitAll, git } from '../../support/repository.js';
-import { scratch } from '../../support/scratch.js';
+import { smallDisk } from '../../support/scratch.js';
 import { worldIn, writes } from '../../support/world.js';
 
 it('stops with one sentence when the disk fills, and goes on when there is room', async (context) => {
-  const disk = scratch();
-  const mounted = spawnSync('mount', ['-t', 'tmpfs', '-o', 'size=6m', 'tmpfs', disk]).status === 0;
-  context.skip(!mounted, 'making a small disk needs the right to mount one');
-  onTestFinished(() => void execFileSync('umount', ['--lazy', disk]));
+  const disk = smallDisk(6, context);
   git(disk, 'init', '--quiet');
   commitAll(disk);
   const w = worldIn(disk);
