@@ -40,6 +40,7 @@ try {
     const figures = `${[HEADER, ...lines.map(tableRow)].join('\n')}\n\n${conditions}\n`;
     writeFileSync(PAGE, readFileSync(PAGE, 'utf8').replace(FIGURES, figures));
     writeFileSync(join(root, 'docs/performance.svg'), chart(lines));
+    runStep('The formatter', 'npx', ['biome', 'format', '--write', PAGE]);
   }
 } finally {
   rmSync(scratch, { recursive: true, force: true });
