@@ -2,9 +2,10 @@ import { existsSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join } from 'node:path';
 import envPaths from 'env-paths';
+import { globSync } from 'tinyglobby';
 import which from 'which';
 
-const cache = envPaths('troupe', { suffix: '' }).cache;
+const cache = join(envPaths('troupe', { suffix: '' }).cache, `${process.platform}-${process.arch}`);
 
 /** Where .ci/install-tools puts a current release. */
 export const CURRENT_SERVER = join(
@@ -14,8 +15,19 @@ export const CURRENT_SERVER = join(
 
 /** The server to use when none is named: a current one if it is there, or else the one that Troupe would use. */
 export function defaultServer() {
-  const cached = join(cache, `${process.platform}-${process.arch}`, 'nats-server');
-  const found = [process.env.TROUPE_NATS_SERVER, CURRENT_SERVER, which.sync('nats-server', { nothrow: true }), cached];
+  const newest = globSync('[0-9]*/nats-server', {
+    cwd: cache,
+    absolute: true,
+  })
+    .sort(new Intl.Collator('en', { numeric: true }).compare)
+    .at(-1);
+  const found = [
+    process.env.TROUPE_NATS_SERVER,
+    CURRENT_SERVER,
+    which.sync('nats-server', { nothrow: true }),
+    newest,
+    join(cache, 'nats-server'),
+  ];
   const server = found.find((path) => path && existsSync(path));
   if (server) return server;
   throw new Error('No nats-server was found. Name one with --server, or run `npm run team` once to fetch one.');

@@ -12,6 +12,9 @@ import { isRunning, processesMarked } from '../support/processes.js';
 import { scratch, writeFiles } from '../support/scratch.js';
 import { program, start } from '../system/program.js';
 
+// Named, so that an old one in the cache sets off no download.
+process.env.TROUPE_NATS_SERVER = process.env.TROUPE_TEST_SERVER;
+
 afterEach(() => void vi.unstubAllEnvs());
 
 function setUp() {

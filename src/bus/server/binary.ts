@@ -1,18 +1,14 @@
-import { existsSync } from 'node:fs';
 import { delimiter, isAbsolute, join, resolve } from 'node:path';
 import { messageOf, TroupeError } from '../../common/errors.js';
 import { cacheDir } from '../../system/cache.js';
 import { withLock } from '../../system/lock.js';
-import { isAtLeast, OLDEST_VERSION, versionOf } from './version.js';
-
-export interface ServerBinary {
-  path: string;
-  version: string;
-}
+import { cachedServer, cacheLock } from './cache.js';
+import { noteTry } from './renew.js';
+import { firstUsable, isAtLeast, OLDEST_VERSION, type ServerBinary, versionOf } from './version.js';
 
 /** A nats-server: from `TROUPE_NATS_SERVER`, the PATH, /usr/sbin or Troupe's cache, or else fetched into that cache. */
 export async function findServer(notify: (text: string) => void = () => {}): Promise<ServerBinary> {
-  return (await installedServer()) ?? fetchServer(cachedPath(), notify);
+  return (await installedServer()) ?? fetchServer(notify);
 }
 
 /** As `findServer`, but it fetches nothing. */
@@ -21,11 +17,7 @@ export async function installedServer(): Promise<ServerBinary | undefined> {
   if (named) return namedServer(named);
   // A relative entry of the PATH would let the repository at hand supply the program.
   const folders = [...(process.env.PATH ?? '').split(delimiter).filter(isAbsolute), '/usr/sbin'];
-  return firstUsable([...folders.map((folder) => join(folder, 'nats-server')), cachedPath()]);
-}
-
-function cachedPath(): string {
-  return join(cacheDir(), `${process.platform}-${process.arch}`, 'nats-server');
+  return (await firstUsable(folders.map((folder) => join(folder, 'nats-server')))) ?? cachedServer();
 }
 
 async function namedServer(name: string): Promise<ServerBinary> {
@@ -39,20 +31,14 @@ async function namedServer(name: string): Promise<ServerBinary> {
   );
 }
 
-async function firstUsable(paths: string[]): Promise<ServerBinary | undefined> {
-  for (const path of paths.filter(existsSync)) {
-    const version = await versionOf(path);
-    if (version && isAtLeast(version, OLDEST_VERSION)) return { path, version };
-  }
-  return undefined;
-}
-
-async function fetchServer(path: string, notify: (text: string) => void): Promise<ServerBinary> {
+async function fetchServer(notify: (text: string) => void): Promise<ServerBinary> {
   const { installServer } = await import('./install.js');
   try {
-    return await withLock(`${path}.lock`, async () => {
-      const fetchedMeanwhile = await firstUsable([path]);
-      return fetchedMeanwhile ?? { path, version: await installServer(path, notify) };
+    return await withLock(cacheLock(), async () => {
+      const fetchedMeanwhile = await cachedServer();
+      if (fetchedMeanwhile) return fetchedMeanwhile;
+      await noteTry();
+      return installServer(notify);
     });
   } catch (error) {
     if (error instanceof TroupeError) throw error;

@@ -1,21 +1,26 @@
+// Each of these puts a working nats-server in the cache, whole or not at all. The caller holds the cache's lock.
 import { chmod, mkdir, rename, rm } from 'node:fs/promises';
 import { messageOf, TroupeError } from '../../common/errors.js';
+import { inCache } from './cache.js';
+import type { Patience } from './download.js';
 import { pinnedRelease, unpackRelease } from './release.js';
 import { unpackSystemPackage } from './system-package.js';
-import { isAtLeast, OLDEST_VERSION, versionOf } from './version.js';
+import { isAtLeast, OLDEST_VERSION, type ServerBinary, versionOf } from './version.js';
 
-const SOURCES: Readonly<Record<string, (dir: string) => Promise<string>>> = {
-  "the maker's release": (dir) => unpackRelease(pinnedRelease(), dir),
-  "the system's package": unpackSystemPackage,
+type Notify = (text: string) => void;
+
+const SOURCES: Readonly<Record<string, (notify: Notify) => Promise<ServerBinary>>> = {
+  "the maker's release": installRelease,
+  "the system's package": () => installFrom(unpackSystemPackage),
 };
 
-/** Puts a working nats-server at `path`, whole or not at all, and returns its version. The caller holds a lock on it. */
-export async function installServer(path: string, notify: (text: string) => void): Promise<string> {
+/** From the first source that works. */
+export async function installServer(notify: Notify): Promise<ServerBinary> {
   const failures: string[] = [];
-  for (const [source, unpack] of Object.entries(SOURCES)) {
+  for (const [source, install] of Object.entries(SOURCES)) {
     notify(`Fetching nats-server from ${source}.`);
     try {
-      return await installFrom(unpack, path);
+      return await install(notify);
     } catch (error) {
       failures.push(`${source} (${messageOf(error)})`);
       notify(`Could not use ${failures.at(-1)}.`);
@@ -23,12 +28,18 @@ export async function installServer(path: string, notify: (text: string) => void
   }
   throw new TroupeError(
     'no-server',
-    `Found no nats-server and could fetch neither ${failures.join(' nor ')}; install ${OLDEST_VERSION} or later on the PATH, or name one in TROUPE_NATS_SERVER.`,
+    `Found no nats-server and could fetch neither ${failures.join(' nor ')}. ` +
+      'Set HTTPS_PROXY if you are behind a proxy, or name a mirror in TROUPE_NATS_MIRROR. ' +
+      `Or install ${OLDEST_VERSION} or later (with Homebrew: \`brew install nats-server\`), on the PATH or named in TROUPE_NATS_SERVER.`,
   );
 }
 
-async function installFrom(unpack: (dir: string) => Promise<string>, path: string): Promise<string> {
-  const dir = `${path}.download`;
+export function installRelease(notify: Notify, patience?: Patience): Promise<ServerBinary> {
+  return installFrom((dir) => unpackRelease(pinnedRelease(), dir, notify, patience));
+}
+
+async function installFrom(unpack: (dir: string) => Promise<string>): Promise<ServerBinary> {
+  const dir = inCache('nats-server.download');
   await rm(dir, { recursive: true, force: true });
   await mkdir(dir);
   try {
@@ -37,8 +48,10 @@ async function installFrom(unpack: (dir: string) => Promise<string>, path: strin
     const version = await versionOf(program);
     if (!version) throw new Error('its program does not run here');
     if (!isAtLeast(version, OLDEST_VERSION)) throw new Error(`its version ${version} is too old`);
+    const path = inCache(version, 'nats-server');
+    await mkdir(inCache(version), { recursive: true });
     await rename(program, path);
-    return version;
+    return { path, version };
   } finally {
     await rm(dir, { recursive: true, force: true });
   }

@@ -6,10 +6,10 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { TroupeError } from '../../common/errors.js';
 import { printableLine } from '../../common/printable.js';
 import { identify, isAlive, type ProcessIdentity } from '../../system/identity.js';
-import type { ServerBinary } from './binary.js';
 import { configFor } from './config.js';
 import type { ReadyServer, ServerFolder, ServerRecord } from './folder.js';
 import { killServer } from './stop.js';
+import type { ServerBinary } from './version.js';
 
 /** A server reads its whole store before it listens. */
 const READY_MS = 120_000;

@@ -2,8 +2,9 @@ import { createHash } from 'node:crypto';
 import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { extract } from 'tar';
+import { download, type Patience } from './download.js';
+import { PINNED_VERSION } from './version.js';
 
-const VERSION = 'v2.14.5';
 const DOWNLOADS = 'https://github.com/nats-io/nats-server/releases/download';
 const SHA256: Readonly<Record<string, string>> = {
   'darwin-amd64': 'f95c98d6b6ed2b63c5681b46b092c9585c99767d547cf495730c329234625e96',
@@ -12,9 +13,7 @@ const SHA256: Readonly<Record<string, string>> = {
   'linux-arm64': '673a98d3faa79dde3f9ebf16d6dfac36a5f694e7ad2015e4954dd7939c85cd4c',
 };
 
-/** Short, because a firewall that drops packets would otherwise hold up the fallback. */
-const ANSWER_MS = 5000;
-const DOWNLOAD_MS = 300_000;
+const PATIENT: Patience = { tries: 3, silenceMs: 30_000, wholeMs: 15 * 60_000 };
 
 export interface Release {
   url: string;
@@ -27,35 +26,21 @@ export function pinnedRelease(): Release {
   const sha256 = SHA256[platform];
   if (!sha256) throw new Error(`none is pinned for ${platform}`);
   const base = (process.env.TROUPE_NATS_MIRROR || DOWNLOADS).replace(/\/$/, '');
-  return { url: `${base}/${VERSION}/nats-server-${VERSION}-${platform}.tar.gz`, sha256 };
+  return { url: `${base}/v${PINNED_VERSION}/nats-server-v${PINNED_VERSION}-${platform}.tar.gz`, sha256 };
 }
 
 /** Downloads a release into an empty folder, and returns the program's path. */
-export async function unpackRelease({ url, sha256 }: Release, dir: string): Promise<string> {
-  const archive = await download(url);
+export async function unpackRelease(
+  { url, sha256 }: Release,
+  dir: string,
+  notify: (text: string) => void = () => {},
+  patience: Patience = PATIENT,
+): Promise<string> {
+  const archive = await download(url, patience, notify);
   const actual = createHash('sha256').update(archive).digest('hex');
   if (actual !== sha256) throw new Error(`its checksum is ${actual}, not the pinned ${sha256}`);
   const file = join(dir, 'release.tar.gz');
   await writeFile(file, archive);
   await extract({ file, cwd: dir, strip: 1, strict: true, preserveOwner: false });
   return join(dir, 'nats-server');
-}
-
-async function download(url: string): Promise<Buffer> {
-  const stop = new AbortController();
-  const limit = (ms: number): NodeJS.Timeout => setTimeout(() => stop.abort(new Error('the download timed out')), ms);
-  const [answerLimit, wholeLimit] = [limit(ANSWER_MS), limit(DOWNLOAD_MS)];
-  try {
-    const response = await fetch(url, { signal: stop.signal });
-    clearTimeout(answerLimit);
-    if (!response.ok) throw new Error(`${new URL(url).host} answered ${response.status}`);
-    return Buffer.from(await response.arrayBuffer());
-  } catch (error) {
-    // `fetch` itself says only "fetch failed".
-    throw error instanceof TypeError && error.cause ? error.cause : error;
-  } finally {
-    clearTimeout(answerLimit);
-    clearTimeout(wholeLimit);
-    stop.abort();
-  }
 }

@@ -11,6 +11,7 @@ import { findServer } from './binary.js';
 import { checkBlocks } from './blocks.js';
 import type { ReadyServer, ServerFolder } from './folder.js';
 import { launchServer } from './launch.js';
+import { renewed } from './renew.js';
 import { killServer, stopServer, stopServerNow } from './stop.js';
 
 const EXIT_LOCK_MS = 3000;
@@ -102,9 +103,11 @@ export class ServerUser {
     if (recorded) killServer(recorded.server);
     else if (!this.#last || isAlive(this.#last.server)) this.folder.requireNoStray();
     checkBlocks(this.folder, this.notify);
+    const found = await findServer(this.notify);
     return launchServer(
       this.folder,
-      await findServer(this.notify),
+      // Work waits for a server that died under it, so that one is started again with no download.
+      this.#last ? found : await renewed(found, this.notify),
       recorded?.port ? recorded : (this.#last ?? recorded),
     );
   }

@@ -1,7 +1,12 @@
 import { execFile } from 'node:child_process';
+import { existsSync } from 'node:fs';
 import { promisify } from 'node:util';
 
+/** The release that Troupe fetches. Its checksums are in `release.ts`. */
+export const PINNED_VERSION = '2.14.5';
 export const OLDEST_VERSION = '2.9.10';
+/** The first that can flush each write. */
+export const OLDEST_TO_FLUSH = '2.10.0';
 /** The oldest release on which a cluster has passed the fault harness. */
 export const OLDEST_IN_CLUSTER = '2.14.0';
 
@@ -13,6 +18,19 @@ export async function versionOf(path: string): Promise<string | undefined> {
   } catch {
     return undefined;
   }
+}
+
+export interface ServerBinary {
+  path: string;
+  version: string;
+}
+
+export async function firstUsable(paths: string[]): Promise<ServerBinary | undefined> {
+  for (const path of paths.filter(existsSync)) {
+    const version = await versionOf(path);
+    if (version && isAtLeast(version, OLDEST_VERSION)) return { path, version };
+  }
+  return undefined;
 }
 
 export function isAtLeast(version: string, least: string): boolean {
