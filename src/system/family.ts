@@ -1,8 +1,9 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { blockUntil } from './block.js';
-import { identityOf, type ProcessIdentity, signalProcess } from './identity.js';
+import { identityOf, type ProcessIdentity, signalListed } from './identity.js';
+import { platform } from './platform/index.js';
+import type { ListedProcess } from './platform/platform.js';
 import type { Environment } from './process.js';
-import { type ProcessEntry, processTable } from './process-table.js';
 
 const GRACE_MS = 2000;
 /** A process stuck in the kernel outlasts even SIGKILL; it is not waited for for ever. */
@@ -32,9 +33,9 @@ export class Family {
 
   /** Takes in the child that was just started as the leader of its own group. It may already have ended. */
   adopt(pid: number): ProcessIdentity | undefined {
-    const entry = processTable.find(pid);
+    const entry = platform.findProcess(pid);
     this.#rootGroup = pid;
-    this.#since = (entry ?? processTable.find(process.pid))?.startTime ?? 0;
+    this.#since = (entry ?? platform.findProcess(process.pid))?.startTime ?? 0;
     if (entry) this.#known.set(pid, identityOf(entry).started);
     return entry && identityOf(entry);
   }
@@ -45,10 +46,10 @@ export class Family {
     const asked = new Map<number, boolean>();
     for (let pauseMs = 1; ; pauseMs = Math.min(pauseMs * 2, 50)) {
       const elapsed = performance.now() - start;
-      const members = this.#members();
+      const members = this.#members(await platform.listProcesses());
       for (const member of members) {
-        if (elapsed > GRACE_MS) signalProcess(member, 'SIGKILL');
-        else if (!asked.has(member.pid)) asked.set(member.pid, signalProcess(member, 'SIGTERM'));
+        if (elapsed > GRACE_MS) signalListed(member, 'SIGKILL');
+        else if (!asked.has(member.pid)) asked.set(member.pid, signalListed(member, 'SIGTERM'));
       }
       const gone = members.length === 0 && !(this.#unsure && elapsed < EXEC_MS);
       if (gone || elapsed > PATIENCE_MS) return [...asked.values()].filter(Boolean).length;
@@ -58,14 +59,14 @@ export class Family {
 
   killNow(): void {
     blockUntil(() => {
-      const killed = this.#members().filter((member) => signalProcess(member, 'SIGKILL'));
+      const killed = this.#members(platform.listProcessesNow()).filter((member) => signalListed(member, 'SIGKILL'));
       return killed.length === 0 && !this.#unsure;
     }, EXEC_MS);
   }
 
-  #members(): ProcessIdentity[] {
+  #members(living: ListedProcess[]): ListedProcess[] {
     this.#unsure = false;
-    const young = processTable.list().filter((entry) => entry.startTime >= this.#since && entry.pid !== process.pid);
+    const young = living.filter((entry) => entry.startTime >= this.#since && entry.pid !== process.pid);
     const members = new Set(young.filter((entry) => this.#isMember(entry)));
     // A group's number is safe from reuse only while the group lives, so later searches reach it through its members.
     this.#rootGroup = undefined;
@@ -75,13 +76,13 @@ export class Family {
         if (entry.parent === member.pid || entry.group === member.group) members.add(entry);
       }
     }
-    return [...members].map(identityOf);
+    return [...members];
   }
 
-  #isMember(entry: ProcessEntry): boolean {
+  #isMember(entry: ListedProcess): boolean {
     if (entry.group === this.#rootGroup || this.#known.get(entry.pid) === identityOf(entry).started) return true;
     const isKernelThread = entry.group === 0;
-    const environment = isKernelThread ? undefined : processTable.environment(entry.pid);
+    const environment = isKernelThread ? undefined : entry.environment();
     if (environment === '' && !entry.sleeping) this.#unsure = true;
     return (
       /(?:^|[\0 ])TROUPE_MARKERS=([^\0\s]*)/

@@ -1,6 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import { z } from 'zod';
-import { type ProcessEntry, processTable } from './process-table.js';
+import { platform } from './platform/index.js';
+import type { ProcessEntry } from './platform/platform.js';
 
 /** Names one process for good: a pid alone is given out again. */
 export const ProcessIdentity = z.object({ pid: z.number().int().positive(), started: z.string() });
@@ -9,12 +10,12 @@ export type ProcessIdentity = z.infer<typeof ProcessIdentity>;
 let own: ProcessIdentity | undefined;
 
 export function identify(pid: number): ProcessIdentity | undefined {
-  const entry = processTable.find(pid);
+  const entry = platform.findProcess(pid);
   return entry && identityOf(entry);
 }
 
 export function identityOf({ pid, startTime }: ProcessEntry): ProcessIdentity {
-  return { pid, started: `${processTable.boot()}-${startTime}` };
+  return { pid, started: `${platform.boot()}-${startTime}` };
 }
 
 export function self(): ProcessIdentity {
@@ -24,13 +25,18 @@ export function self(): ProcessIdentity {
 }
 
 export function isAlive({ pid, started }: ProcessIdentity): boolean {
-  return identify(pid)?.started === started;
+  return (pid === process.pid ? self() : identify(pid))?.started === started;
 }
 
 /** Signals a process, unless it has ended or is not this user's to signal. */
 export function signalProcess(identity: ProcessIdentity, signal: NodeJS.Signals): boolean {
+  return isAlive(identity) && signalListed(identity, signal);
+}
+
+/** The same for one that was seen alive a moment ago. */
+export function signalListed({ pid }: { pid: number }, signal: NodeJS.Signals): boolean {
   try {
-    return isAlive(identity) && process.kill(identity.pid, signal);
+    return process.kill(pid, signal);
   } catch {
     return false;
   }
