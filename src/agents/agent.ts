@@ -22,6 +22,8 @@ export interface AgentCall {
   role: Role;
   prompt: string;
   cwd: string;
+  /** The user's own folders for which `cwd` stands, and which their rules may name. */
+  checkouts: readonly string[];
   /** The whole environment, with the `TROUPE_` variables. The agent's own settings are added to it. */
   env: Environment;
   /** A folder of this call's own, outside `cwd`, that holds the pack and the report. */
@@ -39,13 +41,16 @@ export interface AgentCall {
 }
 
 export type Ending =
-  /** It stopped by itself, well or badly. Only the checks say whether the work is good. */
-  | { kind: 'finished' }
+  /** It stopped by itself, well or badly. Only the checks say whether the work is good, and `warning` why it may not be. */
+  | { kind: 'finished'; warning?: string }
   | { kind: 'failed'; message: string }
   /** The provider's fault, which passes: a rate or usage limit, or an outage. */
   | { kind: 'limited' | 'outage'; message: string; retryAfterMs?: number }
-  /** The set-up's fault, which does not: a refused key or no login, or a program that cannot be started. */
-  | { kind: 'refused' | 'missing'; message: string }
+  /**
+   * The set-up's fault, which does not: a refused key or no login, a request that the provider will not take, such as
+   * for a model that it lacks, or a program that cannot be started.
+   */
+  | { kind: 'refused' | 'rejected' | 'missing'; message: string }
   | { kind: 'aborted' };
 
 export interface AgentOutcome {

@@ -24,6 +24,7 @@ export async function readNamedContract(invocation: Invocation): Promise<Extract
   const reading = await readContractFile(contractFile(invocation.args[0]), {
     root: projectRoot(),
     solo: invocation.flag('solo'),
+    program: invocation.program,
   });
   if (!reading.ok) throw new ContractError(reading.errors, reading.warnings);
   return reading;

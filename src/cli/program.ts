@@ -11,6 +11,7 @@ import { withoutCommand } from './without-command.js';
 const GLOBAL_OPTIONS = {
   '-C <dir>': 'run as if started in this folder',
   '--json': 'print one JSON document, and progress on standard error',
+  '--goal-file <file>': 'take the goal from a Markdown or text file; alone, or with `plan`',
   '--yes': 'approve plans without asking',
   '--team <name>': "the team (default: the repository folder's name)",
   '--nats <url>': 'use this NATS server or cluster',
@@ -30,6 +31,9 @@ export async function runProgram(argv: string[]): Promise<number> {
     command.description(definition.summary).addHelpText('after', `\nExample:\n  ${definition.example}`);
     for (const [flags, description] of Object.entries(options)) command.option(flags, description);
     command.action(() => {
+      // Commander takes the program's own flags after any command.
+      if (program.opts().goalFile !== undefined && command !== program && command.name() !== 'plan')
+        command.error(`--goal-file does not go with \`${command.name()}\`. Give it alone, or with \`plan\`.`);
       chosen = { definition, invocation: new Invocation(command.args, command.optsWithGlobals()) };
     });
   };

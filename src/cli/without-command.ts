@@ -2,10 +2,11 @@ import { existsSync, statSync } from 'node:fs';
 import { TroupeError } from '../common/errors.js';
 import { didYouMean } from '../common/nearest.js';
 import { shellWord } from '../common/shell-word.js';
+import { isProse } from '../contract/imports/prose.js';
 import { namesFile } from '../team/runs/names-file.js';
 import { WORK_FLAGS } from './command.js';
 import { commands } from './commands/index.js';
-import { pursue } from './flows/pursue-goal.js';
+import { pursue, pursueFile } from './flows/pursue-goal.js';
 import type { CommandDefinition } from './invocation.js';
 
 export const withoutCommand: CommandDefinition = {
@@ -15,13 +16,15 @@ export const withoutCommand: CommandDefinition = {
   honours: WORK_FLAGS,
   example: 'troupe "add CSV export, with tests and docs"',
   async run(invocation) {
+    const goalFile = invocation.text('goalFile');
+    if (goalFile !== undefined) return pursueFile(invocation, goalFile);
     const [typed, ...more] = invocation.args;
     if (typed === undefined) return (await import('./flows/example.js')).runExample(invocation);
     if (more.length === 0 && !namesFile(typed)) return pursue(invocation, typed);
     if (more.length === 0 && existsSync(typed) && statSync(typed).isFile())
       throw new TroupeError(
         'usage',
-        `${JSON.stringify(typed)} is a file. To run it as a contract, type \`${invocation.program} run ${shellWord(typed)}\`.`,
+        `${JSON.stringify(typed)} is a file. To run it as a contract, type \`${invocation.program} run ${shellWord(typed)}\`.${asGoal(invocation.program, typed)}`,
       );
     const advice =
       didYouMean(
@@ -35,3 +38,9 @@ export const withoutCommand: CommandDefinition = {
     );
   },
 };
+
+function asGoal(program: string, file: string): string {
+  return isProse(file, '')
+    ? ` To give its text to the planner, type \`${program} --goal-file ${shellWord(file)}\`.`
+    : '';
+}

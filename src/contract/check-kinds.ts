@@ -9,6 +9,9 @@ interface Spelling {
   tell(argument: string): string;
 }
 
+/** How a command is run: for how long at most, and whether with no other check beside it. */
+const manner = { timeoutMs: z.number().optional(), exclusive: z.boolean().optional() };
+
 /** In the order in which they run: cheap ones first. */
 export const checkKinds = {
   file_exists: {
@@ -22,12 +25,12 @@ export const checkKinds = {
     tell: (name) => `${code(name)} is exported as declared.`,
   },
   test_passes: {
-    fields: { command: z.string(), junit: z.string().optional() },
+    fields: { command: z.string(), junit: z.string().optional(), ...manner },
     help: 'Passes when this shell command exits 0.',
     tell: (command) => `This command exits 0:\n${fenced(command, 'sh')}`,
   },
   reproduces: {
-    fields: { command: z.string() },
+    fields: { command: z.string(), ...manner },
     help: "Passes when this command fails on the base with the task's tests added, and passes on the result.",
     tell: (command) =>
       `This command fails with only your tests added, and passes with your whole change:\n${fenced(command, 'sh')}`,
@@ -55,6 +58,13 @@ export function fieldOf(kind: CheckKind): string {
 }
 
 export function argumentOf(check: z.infer<Stored>): string {
-  const fields: Record<string, string> = check;
-  return fields[fieldOf(check.kind)] ?? '';
+  const fields: Record<string, unknown> = check;
+  return String(fields[fieldOf(check.kind)] ?? '');
+}
+
+/** Only what the check sets, so that it can be laid over defaults. */
+export function mannerOf(check: z.infer<Stored> | undefined): { timeoutMs?: number; exclusive?: boolean } {
+  if (!check || !('command' in check)) return {};
+  const { timeoutMs, exclusive } = check;
+  return { ...(timeoutMs !== undefined && { timeoutMs }), ...(exclusive !== undefined && { exclusive }) };
 }

@@ -1,7 +1,8 @@
-import { existsSync, realpathSync } from 'node:fs';
-import { relative, resolve } from 'node:path';
+import { TroupeError } from '../common/errors.js';
 import { ContractError } from './diagnostic.js';
-import { normalisePath } from './paths/normalise.js';
+import { exportAdvice } from './imports/beads-export.js';
+import { isProse } from './imports/prose.js';
+import { pathInside } from './paths/inside.js';
 import type { Reading, ReadOptions } from './reading.js';
 import { readSettingsFile } from './settings.js';
 import { isRecord, objectSource, type Source } from './source/source.js';
@@ -16,7 +17,7 @@ const YAML_FILE = /\.ya?ml$/i;
 
 /** Reads a contract, or a plan made for another tool. Throws a TroupeError if the file is missing or unreadable. */
 export function readContractFile(file: string, options: ReadOptions = {}): Promise<Reading> {
-  return orRefusal(async () => readContractText(await readText(file), file, options));
+  return orRefusal(async () => readContractText(await readText(file).catch(adviseExport(file)), file, options));
 }
 
 export function readContractText(text: string, file: string, options: ReadOptions = {}): Promise<Reading> {
@@ -41,12 +42,20 @@ export function readContractObject(value: unknown, options: ReadOptions = {}): P
   );
 }
 
+function adviseExport(file: string): (error: unknown) => never {
+  return (error) => {
+    const advice = exportAdvice(file);
+    if (advice && error instanceof TroupeError && !(error instanceof ContractError)) error.message += ` ${advice}`;
+    throw error;
+  };
+}
+
 /** Undefined for text that is not YAML, and that neither its name nor its look says should be. */
 function dataIn(text: string, file: string): Source | undefined {
   try {
     return yamlSource(text, file);
   } catch (error) {
-    if (YAML_FILE.test(file) || /\.json$/i.test(file) || /^tasks:/m.test(text)) throw error;
+    if (YAML_FILE.test(file) || /\.json$/i.test(file) || (/^tasks:/m.test(text) && !isProse(file, text))) throw error;
     return undefined;
   }
 }
@@ -67,11 +76,4 @@ async function orRefusal(read: () => Promise<Reading>): Promise<Reading> {
     if (error instanceof ContractError) return { ok: false, errors: error.errors, warnings: error.warnings };
     throw error;
   }
-}
-
-export function pathInside(root: string | undefined, file: string): string | undefined {
-  if (root === undefined) return undefined;
-  const real = existsSync(file) && existsSync(root) ? realpathSync : resolve;
-  const result = normalisePath(relative(real(root), real(file)));
-  return 'path' in result ? result.path : undefined;
 }

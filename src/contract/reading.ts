@@ -8,6 +8,8 @@ export interface ReadOptions {
   solo?: boolean;
   /** The team's existing members, for default owners. The settings' members win. */
   roster?: MemberSettings[];
+  /** How to call Troupe, for advice. The default is `troupe`. */
+  program?: string;
 }
 
 export interface Imported {

@@ -95,7 +95,7 @@ function merged(base: Settings, written: WrittenSettings, paths: WrittenPaths): 
   }));
   const named = new Set(members.map(({ name }) => name));
   const { reserve, ...budget } = written.budget ?? {};
-  const copy = written.workspace?.copy && paths.globs(written.workspace.copy, 'workspace', 'copy');
+  const copy = written.workspace?.copy && paths.copies(written.workspace.copy, 'workspace', 'copy');
   const protectedPaths = written.protected_paths && paths.globs(written.protected_paths, 'protected_paths');
   return {
     members: [...members, ...base.members.filter(({ name }) => !named.has(name))],

@@ -1,5 +1,5 @@
 // A contract's tasks and checks in the form in which people write them. What is as by default is left out.
-import { argumentOf } from './check-kinds.js';
+import { argumentOf, mannerOf } from './check-kinds.js';
 import { type Check, DEFAULT_TIMEOUT_MS, type Task } from './model.js';
 
 export function writeTask(task: Task): Record<string, unknown> {
@@ -29,7 +29,13 @@ export function writeTask(task: Task): Record<string, unknown> {
 }
 
 export function writeCheck(check: Check): Record<string, unknown> {
-  return withoutEmpty({ [check.kind]: argumentOf(check), junit: 'junit' in check ? check.junit : undefined });
+  const { timeoutMs, exclusive } = mannerOf(check);
+  return withoutEmpty({
+    [check.kind]: argumentOf(check),
+    junit: 'junit' in check ? check.junit : undefined,
+    timeout: timeoutMs && `${timeoutMs / 1000}s`,
+    exclusive,
+  });
 }
 
 export function withoutEmpty(fields: object): Record<string, unknown> {

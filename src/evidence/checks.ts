@@ -1,4 +1,4 @@
-import { checkNames } from '../contract/check-kinds.js';
+import { checkNames, mannerOf } from '../contract/check-kinds.js';
 import type { Check } from '../contract/model.js';
 import { recordBase } from './checks/test-passes.js';
 import type { Evidence } from './evidence.js';
@@ -24,7 +24,7 @@ export async function takeBaseline(
   const baseline: Baseline = {};
   for (const check of inOrder(checks, subject)) {
     if (check.kind === 'test_passes' && check.junit) {
-      const recorded = await recordBase(check.command, check.junit, subject);
+      const recorded = await recordBase(check.command, check.junit, { ...subject, ...mannerOf(check) });
       evidence.push(recorded.item);
       Object.assign(baseline, recorded.baseline);
     } else {
@@ -43,7 +43,7 @@ export function loadCheck(kind: Check['kind']): Promise<{ run(check: Check, subj
 async function runCheck(check: Check, subject: Subject): Promise<Evidence[]> {
   const { run } = await loadCheck(check.kind);
   subject.signal.throwIfAborted();
-  return run(check, subject);
+  return run(check, { ...subject, ...mannerOf(check) });
 }
 
 function inOrder(checks: readonly Check[], { outputs }: Subject): Check[] {

@@ -1,3 +1,4 @@
+import prettyMs from 'pretty-ms';
 import { capList } from '../common/caps.js';
 import { stoppingAtFailure } from '../system/child.js';
 import type { ProcessResult } from '../system/process.js';
@@ -18,8 +19,12 @@ export async function runCommand(command: string, checkout: Checkout, subject: S
   const { supervisor, log, timeoutMs, signal } = subject;
   const { dir: cwd, env, tree: before, isClean } = checkout;
   signal.throwIfAborted();
-  const result = await supervisor.run({ command: stoppingAtFailure(command), cwd, env, log, timeoutMs, signal });
+  const company = subject.alone ? 'alone' : subject.exclusive ? 'exclusive' : 'any';
+  const { result, wasCrowded } = await subject.inTurn(command, company, () =>
+    supervisor.run({ command: stoppingAtFailure(command), cwd, env, log, timeoutMs, signal }),
+  );
   signal.throwIfAborted();
+  if (wasCrowded) subject.onCrowded?.();
   const named = Object.entries(checkout.given).map(([kind, paths]) => [kind, capList(paths, MOST_GIVEN)]);
   const given = named.length > 0 ? Object.fromEntries(named) : undefined;
   return { ...result, given, clean: isClean || undefined, before, after: await checkout.recordTracked() };
@@ -47,8 +52,9 @@ export function commandEvidence(
 }
 
 /** Why the command gave no verdict of its own, if so. */
-export function interruption(command: string, { ended, exitCode }: ProcessResult): string | undefined {
-  if (ended === 'timeout') return `\`${command}\` ran out of time.`;
+export function interruption(command: string, { ended, exitCode, durationMs }: ProcessResult): string | undefined {
+  if (ended === 'timeout')
+    return `\`${command}\` ran out of time. It was stopped after ${prettyMs(durationMs, { unitCount: 1 })}; a check can have its own \`timeout\`.`;
   if (ended === 'unstartable') return `\`${command}\` could not be started.`;
   if (ended === 'aborted' || exitCode === null) return `\`${command}\` was ended by a signal.`;
   if (exitCode === 127) return `\`${command}\` exited with 127: a command was not found.`;
@@ -66,6 +72,32 @@ function exitProblem(command: string, result: ProcessResult): string | undefined
 export async function expectSuccess(command: string, subject: Subject): Promise<CommandEvidence> {
   const result = await runCommand(command, await subject.checkout(subject.commit), subject);
   return unlessRewritten(commandEvidence(command, result, subject.tree, exitProblem(command, result)), result, subject);
+}
+
+/**
+ * A command that failed while another check ran may have lost a database or a port to that one, so it runs again,
+ * alone; an exclusive one may have lost it to a worker. With `retryOnce` it runs again in any case. Resolves with the later verdict, marked if it is the better.
+ */
+export async function withSecondTry(
+  subject: Subject,
+  attempt: (subject: Subject) => Promise<CommandEvidence>,
+  hasFailed = (item: CommandEvidence): boolean => !item.passed,
+): Promise<CommandEvidence> {
+  let wasCrowded = false;
+  const onCrowded = (): void => {
+    wasCrowded = true;
+  };
+  const first = await attempt({ ...subject, onCrowded });
+  const { change, retryOnce, timeoutMs } = subject;
+  const isDoubted = wasCrowded && change && !change.isOnce && first.durationMs < timeoutMs;
+  if (!hasFailed(first) || first.rewrote || !(retryOnce || isDoubted)) return first;
+  const second = await attempt({
+    ...subject,
+    exclusive: subject.exclusive || wasCrowded,
+    alone: subject.exclusive && wasCrowded,
+  });
+  if (hasFailed(second) || !second.passed) return second;
+  return wasCrowded && !subject.exclusive ? { ...second, flaky: true, alone: true } : { ...second, flaky: true };
 }
 
 /** A check that rewrites what it judges has not passed, however it ended. Its own `report` is no such file. */

@@ -54,7 +54,7 @@ function describeCommand(item: Extract<Evidence, { kind: 'command' }>): string {
   const ending = item.exitCode === null ? 'did not finish' : `exited with ${item.exitCode}`;
   const notes = [
     item.on === 'base' && 'on the base, where it must fail',
-    item.flaky && 'flaky: it failed once',
+    item.flaky && (item.alone ? 'it failed beside another check, and passed alone' : 'flaky: it failed once'),
     item.knownFailures?.length && 'tests that failed on the base do not count',
     item.clean && 'in a clean room',
     ...Object.entries(GIVEN).map(([kind, words]) => {

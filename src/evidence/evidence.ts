@@ -32,6 +32,8 @@ export const evidenceSchema = z.discriminatedUnion('kind', [
     on: z.literal('base').optional(),
     /** It failed, then passed on the same tree. */
     flaky: z.boolean().optional(),
+    /** When it failed another check ran beside it, and when it passed none did. */
+    alone: z.boolean().optional(),
     /** Tests that fail here and failed on the base too, which therefore do not count. */
     knownFailures: z.array(z.string()).optional(),
     /** It ran in a clean room. */

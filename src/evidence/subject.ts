@@ -1,7 +1,8 @@
 import type { Boundary, Output } from '../contract/model.js';
-import type { Supervisor } from '../system/process.js';
+import type { ProcessResult, Supervisor } from '../system/process.js';
 import type { Prepared } from '../workspace/lease.js';
 import type { Repository } from '../workspace/workspace.js';
+import type { Company } from './turns.js';
 
 /** By command, the tests that failed on the base. Under `suites:COMMAND`, how many tests each suite ran there. */
 export type Baseline = Record<string, string[]>;
@@ -22,6 +23,11 @@ export interface Checkout extends Prepared {
   isClean: boolean;
 }
 
+export interface InTurn {
+  result: ProcessResult;
+  wasCrowded: boolean;
+}
+
 /** A commit to check, and the means to do so. */
 export interface Subject {
   repository: Repository;
@@ -35,8 +41,14 @@ export interface Subject {
   checkout(commit: string): Promise<Checkout>;
   supervisor: Supervisor;
   log: string;
-  /** For each check. */
+  /** For each check that sets none. */
   timeoutMs: number;
+  exclusive?: boolean;
+  /** Nor beside a worker. */
+  alone?: boolean;
+  /** Runs a check's command when its turn has come. `wasCrowded` says whether another check ran meanwhile. */
+  inTurn(command: string, company: Company, run: () => Promise<ProcessResult>): Promise<InTurn>;
+  onCrowded?(): void;
   signal: AbortSignal;
   /** A failed `test_passes` runs once more, and is flaky if it then passes. */
   retryOnce?: boolean;

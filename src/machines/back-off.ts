@@ -1,7 +1,13 @@
 // How a provider at its limit is left alone. Admission, a goal and a member each store only their count of pauses in a row.
+import { describeSpan } from '../common/span.js';
+
 const FIRST_PAUSE_MS = 5000;
 const LONGEST_PAUSE_MS = 10 * 60_000;
+/** No provider's window is longer than a week, whatever it says. */
+const LONGEST_ASKED_MS = 7 * 24 * 3_600_000;
 const MOST_PAUSES = 8;
+/** About an hour of them. */
+const MOST_PAUSES_OF_A_RUN = 12;
 
 export function pausesAfterCall(pauses: number, wasPaused: boolean): number {
   return wasPaused ? pauses + 1 : 0;
@@ -10,10 +16,22 @@ export function pausesAfterCall(pauses: number, wasPaused: boolean): number {
 /** The length of the latest of these pauses. It grows even if the provider says "at once". */
 export function pauseMs(pauses: number, retryAfterMs: number | undefined): number {
   const backoff = Math.min(FIRST_PAUSE_MS * 2 ** (pauses - 1), LONGEST_PAUSE_MS);
-  return Math.max(retryAfterMs ?? backoff, 100 * 2 ** Math.min(pauses - 1, 12));
+  return Math.min(Math.max(retryAfterMs ?? backoff, 100 * 2 ** Math.min(pauses - 1, 12)), LONGEST_ASKED_MS);
 }
 
-/** For work outside a run, which nobody can cancel. A run waits for as long as it takes. */
+/** For work outside a run, which nobody can cancel, and which then fails. */
 export function mayPauseAgain(pauses: number): boolean {
   return pauses < MOST_PAUSES;
+}
+
+/** A run's provider is then left alone until a person resumes the run. */
+export function isOutOfPauses(pauses: number): boolean {
+  return pauses > MOST_PAUSES_OF_A_RUN;
+}
+
+/** The provider's words, and when the latest of these pauses ends. `from` is when word of the fault was sent. */
+export function describePause(words: string, pauses: number, ms: number, from: string | undefined): string {
+  const said = /[.!?]$/.test(words) ? words : `${words}.`;
+  if (isOutOfPauses(pauses)) return `${said} That is ${pauses} times in a row, so it waits for \`troupe resume\`.`;
+  return `${said} The pause is ${describeSpan(ms, from)}; \`troupe resume\` ends it.`;
 }

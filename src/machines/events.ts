@@ -61,6 +61,18 @@ export const listedTaskSchema = z.object({
 });
 export type ListedTask = z.infer<typeof listedTaskSchema>;
 
+/** One job's check that has been at one stage for a while. It is a task's, or that of the whole work `on` a commit. */
+const checkUnderWaySchema = z.object({
+  job: z.string(),
+  task: z.string().optional(),
+  on: z.enum(['base', 'merge', 'head']).optional(),
+  /** `preparing` is the install and the build, and has no command. `waiting` is for other checks to end. */
+  stage: z.enum(['preparing', 'waiting', 'running']),
+  command: z.string().optional(),
+  since: z.string(),
+});
+export type CheckUnderWay = z.infer<typeof checkUnderWaySchema>;
+
 export const runEventSchema = z.discriminatedUnion('type', [
   message('run.started', {
     ...ofPlan,
@@ -112,6 +124,8 @@ export const runEventSchema = z.discriminatedUnion('type', [
     evidence,
     blob: z.string().optional(),
   }),
+  message('check.started', { run: z.string(), ...checkUnderWaySchema.shape }),
+  message('check.ended', { run: z.string(), job: z.string() }),
   message('branch.moved', { ...ofPlan, head: z.string() }),
   z.object({
     type: z.enum(taskStates.map((state) => `task.${state}` as const)),

@@ -12,6 +12,8 @@ export interface Stop {
   /** What running it showed: a command's exit, a function's result. */
   evidence: Evidence[];
   summary?: string;
+  /** What went wrong with its agent, where its files may be good all the same. */
+  trouble?: string;
   remaining?: string[];
   /** Of the paths that it asked for, those that its owner may claim, and why not the others. */
   claims?: { paths: string[]; finished: boolean; refusals: string[] };
@@ -67,12 +69,14 @@ export const leafMachine = setup({
   },
   actions: {
     conclude: assign(({ context: { stop, work } }, more: Pick<StepReport, 'outcome'> & Partial<StepReport>) => {
-      const { evidence, summary, remaining, claims } = stop;
+      const { evidence, summary, remaining, claims, trouble } = stop;
       const refused =
         more.outcome === 'failed' && claims?.refusals.length
           ? ` It asked for paths that it cannot have: ${claims.refusals.join('; ')}.`
           : '';
-      const reason = more.reason === undefined ? undefined : more.reason + refused;
+      // First, since a terminal cuts a long reason.
+      const cause = more.outcome === 'failed' && trouble ? `${trouble}\n` : '';
+      const reason = more.reason === undefined ? undefined : cause + more.reason + refused;
       return {
         report: stepReport(more.outcome, {
           summary,

@@ -59,6 +59,7 @@ export const memberMachine = setup({
     hasLetter: ({ context: { received, dealt, unshelved } }) => dealt < received && !unshelved.includes(dealt + 1),
     isNews: ({ event }) =>
       event.type === 'reply' && event.status === undefined && !envelopeOf(event)?.thread?.startsWith(AWAITED),
+    isFromPerson: ({ event }) => envelopeOf(event)?.from === 'user',
     isThisThought: ({ context, event }) => 'job' in event && event.job === thinking(context),
     wasPutOff: ({ context, event }) =>
       event.type === 'think.done' && event.job === thinking(context) && event.outcome === 'paused',
@@ -145,6 +146,12 @@ export const memberMachine = setup({
         'job.failed': { guard: 'isThisThought', target: 'idle', actions: ['setAside', 'nextLetter'] },
       },
     },
-    paused: { after: { pause: 'thinking' } },
+    paused: {
+      after: { pause: 'thinking' },
+      on: {
+        message: { guard: 'isFromPerson', target: 'thinking', actions: 'shelve' },
+        question: { guard: 'isFromPerson', target: 'thinking', actions: 'shelve' },
+      },
+    },
   },
 });

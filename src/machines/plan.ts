@@ -2,7 +2,7 @@ import { z } from 'zod';
 import type { Identity } from '../actors/identity.js';
 import { addressOf, memberAddress } from '../bus/subjects.js';
 import { usageSchema } from '../common/usage.js';
-import { contractSchema, type Settings, type Task } from '../contract/model.js';
+import { contractSchema, type Settings, settingsSchema, type Task } from '../contract/model.js';
 import { mapWishesSchema } from './map/mode.js';
 import { modeSchema } from './mode.js';
 import { answerSchema, standardsSchema, workSchema } from './step.js';
@@ -18,6 +18,10 @@ export const legacySchema = z.object({
 });
 export type Legacy = z.infer<typeof legacySchema>;
 
+/** The settings on which it depends whether a base is red. */
+const projectSchema = settingsSchema.pick({ checks: true, workspace: true });
+export type Project = z.infer<typeof projectSchema>;
+
 export const storedPlanSchema = z.object({
   /** A run has one plan at first, and gets others when it is amended and when an owner plans a mission. */
   id: z.string(),
@@ -30,6 +34,8 @@ export const storedPlanSchema = z.object({
   mission: z.object({ plan: z.string(), index: z.number(), id: z.string(), owner: z.string() }).optional(),
   /** The file that the contract was read from. */
   source: z.string().optional(),
+  /** HEAD and `troupe.yaml` as they were when the plan was made, by which a later mend of either is known. */
+  found: z.object({ head: z.string(), project: projectSchema }).optional(),
   /** Tasks that an earlier plan of the run has had accepted. */
   carried: z.array(z.number()),
   /** What the run had spent before this plan. */

@@ -84,6 +84,8 @@ export const admissionMailSchema = z.discriminatedUnion('type', [
   message('lock.free', ticketSchema.shape),
   message('limits.set', { budget: budgetSchema.optional(), concurrency: z.number().optional() }),
   message('provider.resumed', { agent: z.string() }),
+  /** A person's word that every paused provider is to be tried again now. */
+  message('pauses.lifted', {}),
   message('plan.ended', {}),
 ]);
 export type AdmissionMail = z.infer<typeof admissionMailSchema>;
@@ -143,7 +145,13 @@ export const runMailSchema = z.discriminatedUnion('type', [
   message('run.approve', { waitId }),
   message('run.reject', { reason: z.string(), waitId }),
   message('clock.done', { job }),
-  message('prepare.done', { job, evidence, red: z.array(checkSchema), baseline: z.string().optional() }),
+  message('prepare.done', {
+    job,
+    evidence,
+    red: z.array(checkSchema),
+    baseline: z.string().optional(),
+    why: z.string().optional(),
+  }),
   jobFailedSchema,
   /** With `command` or `junit` the first red check is changed and tried again; with neither, only integration requires it. */
   message('baseline.decided', { command: z.string().optional(), junit: z.string().optional(), waitId }),

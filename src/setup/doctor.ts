@@ -3,6 +3,7 @@ import { installedAgents, noAgentError, resolveAgent } from '../agents/choose.js
 import { loadAgent } from '../agents/registry.js';
 import { Link } from '../bus/link.js';
 import { installedServer } from '../bus/server/binary.js';
+import { whatItSurvives } from '../bus/server/config.js';
 import { messageOf } from '../common/errors.js';
 import { programNames } from '../contract/agent-kinds.js';
 import type { Settings } from '../contract/model.js';
@@ -66,7 +67,10 @@ async function examineServer(url: string | undefined, env: Environment): Promise
     return ok('The server that was named answers, and has JetStream.');
   }
   const server = await installedServer();
-  if (server) return ok(`${server.path}, version ${server.version}.`);
+  if (server) {
+    const { status, message } = whatItSurvives(server.version);
+    return { status, message: `${server.path}, version ${server.version}. ${message}` };
+  }
   const message = 'No nats-server is installed. The first run fetches one; offline, name one in TROUPE_NATS_SERVER.';
   return { status: 'note', message };
 }

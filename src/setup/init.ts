@@ -1,69 +1,37 @@
+import { realpathSync } from 'node:fs';
 import { writeFile } from 'node:fs/promises';
-import { join, resolve } from 'node:path';
-import { stringify } from 'yaml';
+import { join, relative, resolve } from 'node:path';
 import { installedAgents } from '../agents/choose.js';
 import { codeOf, TroupeError } from '../common/errors.js';
-import { listed } from '../common/listed.js';
-import { programNames } from '../contract/agent-kinds.js';
-import type { MemberSettings } from '../contract/model.js';
 import { SETTINGS_FILE } from '../contract/settings.js';
 import type { Environment } from '../system/process.js';
 import { openRepository } from '../workspace/repository.js';
-import { type HookCheck, hookChecks } from './hook-checks.js';
-import { proposeMembers } from './layout.js';
-import { type ProjectCommand, projectCommands } from './project-commands.js';
+import { hookChecks } from './hook-checks.js';
+import { proposeMembers } from './members/propose.js';
+import { projectChecks } from './project-commands.js';
+import { ProjectFiles } from './project-files.js';
+import { type Proposal, settingsText } from './settings-text.js';
 
-export interface Initialised {
+export interface Initialised extends Proposal {
   file: string;
-  commands: ProjectCommand[];
-  hooks: HookCheck[];
-  members: MemberSettings[];
-  agents: string[];
+  /** The files that were passed over, each with the cause. */
+  unreadable: [path: string, cause: string][];
 }
 
-/** Writes a `troupe.yaml` that fits the repository, and never over one that is there. */
+/** Writes a `troupe.yaml` that fits the project in `dir`, and never over one that is there. */
 export async function init(dir: string, env: Environment): Promise<Initialised> {
   const repository = await openRepository(resolve(dir));
   const { root } = repository;
-  const tracked = await repository.resolve('HEAD').then(
-    (head) => repository.listFiles(head),
-    // There is no commit yet.
-    () => repository.uncommitted(),
-  );
-  const [commands, hooks, agents] = await Promise.all([
-    projectCommands(root),
-    hookChecks(repository),
-    installedAgents(env),
-  ]);
-  const found = { file: join(root, SETTINGS_FILE), commands, hooks, members: proposeMembers(tracked), agents };
-  await writeFile(found.file, settingsText(found), { flag: 'wx' }).catch((error: unknown) => {
+  const [files, agents] = await Promise.all([ProjectFiles.of(repository), installedAgents(env)]);
+  const { top, checks, build, doubtOf } = projectChecks(files, relative(root, realpathSync(dir)) || '.', env);
+  const hooks = await hookChecks(repository, doubtOf);
+  // Tests were only glanced at, and one that is too large to read is no fault.
+  const unreadable = [...files.unreadable].filter(([path]) => !/\.(py|[cm]?[jt]sx?)$/.test(path));
+  const proposal = { checks, build, hooks, members: proposeMembers(files, top), agents };
+  const file = join(root, SETTINGS_FILE);
+  await writeFile(file, settingsText(proposal), { flag: 'wx' }).catch((error: unknown) => {
     if (codeOf(error) !== 'EEXIST') throw error;
-    throw new TroupeError(
-      'settings-exist',
-      `${found.file} is there already. Edit it, or move it away to start afresh.`,
-    );
+    throw new TroupeError('settings-exist', `${file} is there already. Edit it, or move it away to start afresh.`);
   });
-  return found;
-}
-
-function settingsText({ commands, hooks, members, agents }: Initialised): string {
-  const entry = (command: string): string => stringify([{ test_passes: command }], { lineWidth: 0 }).trimEnd();
-  const entries = [
-    ...commands.map(({ command }) => entry(command)),
-    ...hooks.flatMap(({ note, command, enabled }) => [`# ${note}`, entry(command).replace(/^/gm, enabled ? '' : '# ')]),
-  ];
-  const hasChecks = commands.length > 0 || hooks.some(({ enabled }) => enabled);
-  const heading = hasChecks ? 'verification:' : '# verification:\n#   - test_passes: make test';
-  return [
-    '# Every change must pass these checks before it is accepted.',
-    `${[heading, ...entries.map((text) => text.replace(/^/gm, '  '))].join('\n')}\n`,
-    '# Lasting owners. Each gets the work in its paths, and keeps what it learns there.',
-    members.length > 0
-      ? stringify({ members })
-      : '# members:\n#   - { name: api, domain: the HTTP API, paths: [src/api] }\n',
-    `# The default is the first of ${listed(programNames)} that is installed.`,
-    `# default_agent: ${agents[0] ?? 'claude'}\n`,
-    '# What one run may spend.',
-    '# budget: { tokens: 2m, usd: 10 }\n',
-  ].join('\n');
+  return { ...proposal, file, unreadable };
 }

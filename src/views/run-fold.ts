@@ -1,6 +1,13 @@
 import type { Envelope } from '../bus/envelope.js';
 import type { Caution } from '../evidence/caution.js';
-import { type ListedTask, type RunEvent, type RunState, runEventSchema, type TaskState } from '../machines/events.js';
+import {
+  type CheckUnderWay,
+  type ListedTask,
+  type RunEvent,
+  type RunState,
+  runEventSchema,
+  type TaskState,
+} from '../machines/events.js';
 import type { GoalState } from '../machines/goal/protocol.js';
 import { withHalts } from './halts.js';
 import type { GoalView, RunView, Spending, TaskView } from './run-view.js';
@@ -14,6 +21,7 @@ export class RunFold {
   private head: Omit<RunView, 'tasks' | 'leaves' | 'spending'> | undefined;
   private readonly plans = new Map<string, { mission?: string; tasks: TaskView[]; listed: ListedTask[] }>();
   private readonly spending = new Map<string, Spending>();
+  private readonly checking = new Map<string, CheckUnderWay>();
   private readonly taken = new Set<string>();
   /** The number of the latest event that set each thing. */
   private readonly latest = new Map<string, number>();
@@ -38,6 +46,7 @@ export class RunFold {
       tasks: [...(this.plans.get(this.head.plan)?.tasks ?? [])],
       leaves: Object.fromEntries(missions.map(([plan, { tasks }]) => [plan, [...tasks]])),
       spending: [...this.spending.values()],
+      ...(this.checking.size > 0 && { checking: [...this.checking.values()] }),
       goal: this.goal?.yields === this.head.plan ? { ...this.goal, state: 'approved' } : this.goal,
     };
     this.built = this.halts ? withHalts(view, this.halts) : view;
@@ -60,6 +69,7 @@ export class RunFold {
     if (event.type.startsWith('run.') && 'plan' in event && event.plan !== head?.plan && event.type !== 'run.started')
       this.early.push({ event, envelope });
     if (event.type === 'machine.halted' || event.type === 'machine.resumed') this.noteHalt(event);
+    else if (event.type === 'check.started' || event.type === 'check.ended') this.noteCheck(event, envelope);
     else if (event.type === 'run.started') this.start(event, envelope.at);
     else if (event.type === 'run.tasks') this.list(event, envelope.at);
     else if ('yields' in event) this.noteGoal(event, envelope);
@@ -86,7 +96,17 @@ export class RunFold {
       };
     } else if (this.isLatest('state', envelope)) {
       const { reason, waitsFor, waitId } = event as EventOf<`run.${RunState}`>;
+      if (event.type !== 'run.running' && event.type !== 'run.waiting') this.checking.clear();
       Object.assign(head, { state: event.type.slice('run.'.length), since: envelope.at, reason, waitsFor, waitId });
+    }
+  }
+
+  private noteCheck(event: EventOf<'check.started' | 'check.ended'>, envelope: Envelope): void {
+    if (!this.isLatest(`check ${event.job}`, envelope)) return;
+    if (event.type === 'check.ended') this.checking.delete(event.job);
+    else {
+      const { type: _type, run: _run, ...check } = event;
+      this.checking.set(event.job, check);
     }
   }
 

@@ -2,7 +2,7 @@ import { groupBy } from '../common/group-by.js';
 import { noUsage, totalOf, type Usage } from '../common/usage.js';
 import type { Caution } from '../evidence/caution.js';
 import type { Evidence } from '../evidence/evidence.js';
-import type { Hold, RunState, TaskState } from '../machines/events.js';
+import type { Hold, TaskState } from '../machines/events.js';
 import { answerOf, type MapOutcome } from './map-report.js';
 import type { FailedAttempt, RunView, Spending, TaskView } from './run-view.js';
 import { type RunStatus, reasonOf, statusOf } from './status.js';
@@ -46,6 +46,7 @@ export interface RunReport extends Partial<MapOutcome> {
   usage: Usage;
   spending: Spending[];
   checks: RunView['checks'];
+  checking?: RunView['checking'];
   claims: RunView['claims'];
   overdue?: string[];
   /** For a run that began as a goal or was amended: the latest of these, with its proposal. */
@@ -58,9 +59,9 @@ export function runReport(view: RunView, driven: boolean): RunReport {
   const { run, project, reason = null, waitsFor, branch, base, head, spending, checks, claims, overdue } = view;
   const spentOn = groupBy(spending, ({ task }) => task);
   const leavesOf = groupBy(Object.values(view.leaves).flat(), ({ mission }) => mission);
-  const tasks = reportTasks(view.tasks, view.state).map((task) => {
+  const tasks = reportTasks(view.tasks, view).map((task) => {
     const leaves = leavesOf.get(task.id);
-    return { ...task, usage: totalOf(spentOn.get(task.id) ?? []), leaves: leaves && reportTasks(leaves, view.state) };
+    return { ...task, usage: totalOf(spentOn.get(task.id) ?? []), leaves: leaves && reportTasks(leaves, view) };
   });
   const status = statusOf(view, driven);
   const whole = { usage: totalOf(spending), spending, checks, claims, overdue, suspects: suspectsOf(view.tasks) };
@@ -77,11 +78,12 @@ export function runReport(view: RunView, driven: boolean): RunReport {
     head,
     tasks,
     ...whole,
+    checking: status === 'running' ? view.checking : undefined,
     goal: view.goal,
   };
 }
 
-function reportTasks(tasks: readonly TaskView[], run: RunState): TaskReport[] {
+function reportTasks(tasks: readonly TaskView[], run: RunView): TaskReport[] {
   const byId = new Map(tasks.map((task) => [task.id, task]));
   return tasks.map((task) => {
     const { id, owner, state, attempts, commit, evidence, cautions, waitsFor, saved, remaining, failures } = task;

@@ -1,7 +1,7 @@
 import type { Usage } from '../common/usage.js';
 import type { Caution } from '../evidence/caution.js';
 import type { Evidence } from '../evidence/evidence.js';
-import type { Hold, RunState, TaskState } from '../machines/events.js';
+import type { CheckUnderWay, Hold, RunState, TaskState } from '../machines/events.js';
 import type { GoalState, Proposal } from '../machines/goal/protocol.js';
 import type { Mode } from '../machines/mode.js';
 
@@ -68,6 +68,8 @@ export interface RunView {
   spending: Spending[];
   /** The latest checks of the whole, on the base and on the head. */
   checks: Partial<Record<'base' | 'head', { passed: boolean; evidence: Evidence[]; blob?: string }>>;
+  /** The checks that have been under way for some seconds. Absent if there are none. */
+  checking?: CheckUnderWay[];
   claims: { task: string; owner: string; paths: string[] }[];
   /** The causes for which machines of its plan stand still. Empty once they all go on, and absent if none ever halted. */
   halts?: string[];

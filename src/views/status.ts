@@ -27,7 +27,11 @@ export function isUnderWay({ state, waitsFor }: TaskView): boolean {
 }
 
 /** Why a task stands where it does. `tasks` are those of its plan, by id. */
-export function reasonOf(task: TaskView, tasks: ReadonlyMap<string, TaskView>, run: RunState): string | null {
+export function reasonOf(
+  task: TaskView,
+  tasks: ReadonlyMap<string, TaskView>,
+  run: Pick<RunView, 'state' | 'checking'>,
+): string | null {
   if (task.reason !== undefined) return task.reason;
   if (task.waitsFor === 'leaves') return 'Its leaves are at work.';
   if (task.waitsFor === 'review') return 'It is being reviewed.';
@@ -36,7 +40,8 @@ export function reasonOf(task: TaskView, tasks: ReadonlyMap<string, TaskView>, r
   const awaited = task.dependsOn.filter((id) => tasks.get(id)?.state !== 'accepted');
   const more = awaited.length > 5 ? ` and ${awaited.length - 5} more` : '';
   if (awaited.length > 0) return `It waits for ${awaited.slice(0, 5).join(', ')}${more}.`;
-  return run === 'waiting' ? 'It waits for the run to go on.' : 'It waits for a slot.';
+  if (run.checking?.some(({ on }) => on === 'base')) return 'It waits for the checks on the base.';
+  return run.state === 'waiting' ? 'It waits for the run to go on.' : 'It waits for a slot.';
 }
 
 const RANKS: Record<TaskState, number> = {

@@ -21,7 +21,9 @@ export class Built {
     const given = { ...folder.given };
     if (settings.build) {
       const before = await folder.madeBeside(folder.unrecorded);
+      await folder.lendCache('check');
       await folder.run(settings.build, '.', AS_IN_CI);
+      await folder.cache.takeBack();
       given.build = await folder.madeBeside([...folder.unrecorded, ...before]);
     }
     // In a clean room, all that the install made stays, as it would in a clone.

@@ -2,11 +2,14 @@ import { chmodSync, mkdirSync, writeFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { areAlike, digest, entryAt, namesIn, removeTree, textAt } from './files.js';
 import { Git, OWN_INDEX, operand } from './git.js';
+import { respelt } from './letter-case.js';
 import { isWithin, listEntries, parentsOf, SUBMODULE_MODE, type TreeEntry } from './trees.js';
 
 const OWN_FOLDER = '.task-manifest';
+/** What an install leaves, though a project may not ignore it. */
+export const INSTALLED = ['node_modules', '.venv', '__pycache__', '*.egg-info'];
 /** As the weakest ignore rules, so that a project can still keep a fixture by one of these names. */
-const NEVER_WORK = ['node_modules', '.venv', '__pycache__', '*.egg-info', `/${OWN_FOLDER}`];
+const NEVER_WORK = [...INSTALLED, `/${OWN_FOLDER}`];
 
 /**
  * Fills and reads a folder through the user's git directory and an index of Troupe's own. So the user's ignore rules
@@ -46,6 +49,7 @@ export class Checkout {
   async record(unrecorded: readonly string[]): Promise<string> {
     const rules = `${this.index}.ignore`;
     writeFileSync(rules, ignoreRules(unrecorded));
+    await this.forgetRespelt();
     await this.trackForced(rules);
     return this.recordListed(['--others', '--exclude-standard', `--exclude-from=${rules}`], new Set(unrecorded));
   }
@@ -79,7 +83,7 @@ export class Checkout {
 
   /** From now on the submodule at `path` is recorded as plain files. */
   async dissolve(path: string): Promise<void> {
-    await this.git.bytes(['update-index', '--force-remove', '--', path]);
+    await this.forget([path]);
   }
 
   async submodulesOf(tree: string): Promise<TreeEntry[]> {
@@ -113,6 +117,11 @@ export class Checkout {
       if (folder && stats?.isDirectory()) await removeTree(join(path, '.git'));
     }
     await this.removeUntracked(kept);
+    const [misspelt] = respelt(
+      this.dir,
+      entries.map(({ path }) => path),
+    );
+    if (misspelt) throw new Error(`${misspelt} has other capitals in ${this.dir}.`);
   }
 
   /**
@@ -129,8 +138,7 @@ export class Checkout {
       ({ path, mode }) =>
         writtenAt && mode !== SUBMODULE_MODE && (entryAt(join(this.dir, path))?.ctimeMs ?? 0) > writtenAt,
     );
-    const input = touched.map(({ path }) => `${path}\0`).join('');
-    if (input) await this.git.bytes(['update-index', '--force-remove', '-z', '--stdin'], { input });
+    await this.forget(touched.map(({ path }) => path));
     await this.git.bytes(['read-tree', '--reset', '-u', operand(treeish)]);
     writeFileSync(mark, attributes);
   }
@@ -201,6 +209,17 @@ export class Checkout {
     const settled = new Set([...(await this.list('--cached')), ...(await matching(`--exclude-from=${ownRules}`))]);
     const forced = ignored.filter((name) => !settled.has(name));
     if (forced.length > 0) await this.track(forced);
+  }
+
+  /** Once the old spelling is out of the index, git finds the new one as a new file. */
+  private async forgetRespelt(): Promise<void> {
+    await removeTree(`${this.index}.lock`);
+    await this.forget(respelt(this.dir, (await this.list('--cached')).map(decode)));
+  }
+
+  private async forget(paths: readonly string[]): Promise<void> {
+    const input = paths.map((path) => `${path}\0`).join('');
+    if (input) await this.git.bytes(['update-index', '--force-remove', '-z', '--stdin'], { input });
   }
 
   /** Enters each as an empty file, so that git reports what is really there. */

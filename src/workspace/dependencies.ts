@@ -4,9 +4,10 @@ import { z } from 'zod';
 import { TroupeError } from '../common/errors.js';
 import { jsonOf } from '../common/json.js';
 import type { Environment } from '../system/process.js';
-import type { Command, Project, Site } from './ecosystems/ecosystem.js';
+import type { BuildFolder, Command, Project, Site } from './ecosystems/ecosystem.js';
 import { ecosystems } from './ecosystems/index.js';
 import { bytesAt, digest, replaceFile, textAt } from './files.js';
+import { CommandFailure } from './lease.js';
 import { isLockfile } from './lockfiles.js';
 import { relocatedPath } from './relocate.js';
 import { stampDependencies, stampSources } from './stamp.js';
@@ -43,6 +44,7 @@ export function readSeal(file: string): Seal | undefined {
 /** The dependencies that the files of a worktree ask for. */
 export class Dependencies {
   readonly folders: string[];
+  readonly buildFolders: BuildFolder[];
   readonly projects: Project[];
 
   constructor(
@@ -52,6 +54,7 @@ export class Dependencies {
   ) {
     this.projects = ecosystems.flatMap((find) => find(site));
     this.folders = this.projects.flatMap((project) => project.folders);
+    this.buildFolders = this.projects.flatMap((project) => project.buildFolders ?? []);
   }
 
   /** What to add to a command's environment, so that it finds the worktree's tools and code in place of the user's. */
@@ -71,14 +74,20 @@ export class Dependencies {
     return added;
   }
 
-  /** A digest of all that the dependencies are made from. */
-  async origin(): Promise<string> {
+  /** A digest of all that the dependencies are made from. `setup` may read the files that `copy` names. */
+  async origin(copy: readonly string[]): Promise<string> {
     const { dir, files } = this.site;
     const lockfiles = this.setup
       ? files.filter(isLockfile).map((file) => bytesAt(join(dir, file))?.toString('latin1'))
       : [];
     const sources = await stampSources(this.projects.flatMap((project) => project.sources));
-    return digest([this.setup, lockfiles, sources, this.folders, this.projects.map((project) => project.demands(dir))]);
+    return digest([
+      this.setup && [this.setup, copy],
+      lockfiles,
+      sources,
+      this.folders,
+      this.projects.map((project) => project.demands(dir)),
+    ]);
   }
 
   async match(seal: Seal, origin: string): Promise<boolean> {
@@ -92,16 +101,24 @@ export class Dependencies {
     if (this.setup) await this.run(this.setup, '.');
   }
 
+  /** Copies the user's installs, and resolves with whether `make` would have done no more. */
+  async copy(): Promise<boolean> {
+    let isAll = !this.setup;
+    for (const project of this.projects) if (!(await project.copy()) || this.isChanged(project)) isAll = false;
+    return isAll;
+  }
+
   /** Fills empty folders with a copy of the user's install, then installs if that is not what the files ask for. */
   async borrow(project: Project): Promise<void> {
-    const { dir, root } = this.site;
     const isComplete = await project.copy();
     if (project.scaffold) await this.attempt(project.scaffold, project.path);
-    const isChanged = project.demands(dir) !== project.demands(root);
-    const command = this.setup || (isComplete && !isChanged) ? undefined : project.install();
-    // Where the user does without an install, a worker may too.
-    const isOptional = !project.needsInstall && project.sources.length === 0 && !isChanged;
-    if (command) await (isOptional ? this.attempt(command, project.path) : this.run(command, project.path));
+    const isChanged = this.isChanged(project);
+    const command = this.setup || (isComplete && !isChanged) ? undefined : project.install(isChanged);
+    if (!command) return;
+    await this.install(command, project).catch((error: unknown) => {
+      // Where the user does without an install, a worker may too.
+      if (project.needsInstall || isChanged || this.site.signal.aborted) throw error;
+    });
   }
 
   async seal(file: string, madeFor: string, paths: string[]): Promise<void> {
@@ -121,6 +138,26 @@ export class Dependencies {
       if (!(error instanceof TroupeError) || !this.projects.some((project) => project.lock)) throw error;
       await lock();
       await this.run(this.setup, '.');
+    }
+  }
+
+  private isChanged(project: Project): boolean {
+    return project.demands(this.site.dir) !== project.demands(this.site.root);
+  }
+
+  private async install(command: Command, project: Project): Promise<void> {
+    try {
+      await this.run(command, project.path);
+    } catch (error) {
+      const [needed, ...tools] = project.installInParts?.() ?? [];
+      if (!needed || !(error instanceof CommandFailure) || error.result.ended !== 'exited') throw error;
+      // The tools are of use also where the package itself cannot be installed.
+      const failure = await this.run(needed, project.path).then(
+        () => undefined,
+        (cause: unknown) => cause,
+      );
+      for (const each of tools) await this.attempt(each, project.path);
+      if (failure) throw failure;
     }
   }
 

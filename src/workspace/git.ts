@@ -58,13 +58,26 @@ const CONFIG = [
   'core.fsmonitor=false',
   'core.hooksPath=/dev/null',
   'gc.auto=0',
+  // From git 2.55 these two also stop a hook that is configured while Troupe runs.
+  'hook.post-index-change.enabled=false',
+  'hook.reference-transaction.enabled=false',
   'maintenance.auto=false',
   'submodule.recurse=false',
 ];
-const ENV = { GIT_LITERAL_PATHSPECS: '1', GIT_OPTIONAL_LOCKS: '0', GIT_TERMINAL_PROMPT: '0', LC_ALL: 'C' };
+/** Those of Troupe's commands that write an index or a ref. The others set off no hook. */
+const WRITING = /^(add|branch|checkout-index|merge|read-tree|reset|update-index|update-ref|write-tree)$/;
+const ENV = {
+  TROUPE_OFF: 'false',
+  GIT_LITERAL_PATHSPECS: '1',
+  GIT_OPTIONAL_LOCKS: '0',
+  GIT_TERMINAL_PROMPT: '0',
+  LC_ALL: 'C',
+};
 
 /** Runs git in one folder, with no hook or background process. */
 export class Git {
+  #hooksOff: string[] | undefined;
+
   constructor(
     private readonly cwd: string,
     private readonly defaults: Pick<GitOptions, 'env' | 'config'> = {},
@@ -101,6 +114,20 @@ export class Git {
     return (await this.text(args, options)).split('\0').slice(0, -1);
   }
 
+  /** The settings of the hooks that git 2.54 and later runs whatever `core.hooksPath` says, in git's order. */
+  hookSettings(): { name: string; key: string; value: string }[] {
+    const [words, env] = this.call(['config', '-z', '--get-regexp', '^hook\\..+\\.(event|command|enabled)$'], {});
+    const output = spawnSync('git', words, { env, encoding: 'utf8' }).stdout ?? '';
+    return [...output.matchAll(/hook\.([^\0\n]+)\.(\w+)(?:\n([^\0]*))?\0/g)].map(
+      ([, name = '', key = '', value = 'true']) => ({ name, key, value }),
+    );
+  }
+
+  /** The key that turns off each of those hooks. */
+  hookSwitches(): string[] {
+    return this.hookSettings().flatMap(({ name, key }) => (key === 'event' ? `hook.${name}.enabled` : []));
+  }
+
   failure(command: string | undefined, result: GitResult): TroupeError {
     const [, file, id] = /Smudge error: Error downloading (.+?) \(([0-9a-f]{64})\)/.exec(result.stderr) ?? [];
     if (id)
@@ -111,7 +138,14 @@ export class Git {
   private call(args: readonly string[], options: GitOptions): [string[], Environment] {
     const config = [...CONFIG, ...(this.defaults.config ?? []), ...(options.config ?? [])];
     const env = { ...process.env, ...WITHOUT_INHERITED_GIT, ...ENV, ...this.defaults.env, ...options.env };
-    return [['-C', this.cwd, ...config.flatMap((setting) => ['-c', setting]), ...args], env];
+    const hooksOff = WRITING.test(args[0] ?? '') ? this.hooksOff() : [];
+    return [['-C', this.cwd, ...config.flatMap((setting) => ['-c', setting]), ...hooksOff, ...args], env];
+  }
+
+  /** Not with `-c`, which cannot take a name that has `=` in it. */
+  private hooksOff(): string[] {
+    this.#hooksOff ??= this.hookSwitches().map((key) => `--config-env=${key}=TROUPE_OFF`);
+    return this.#hooksOff;
   }
 }
 

@@ -13,6 +13,26 @@ export interface Hook {
   isHusky: boolean;
 }
 
+/** A hook that is a line of git's settings, and no file. */
+export interface ConfiguredHook {
+  name: Hook['name'];
+  command: string;
+}
+
+export function configuredHooks({ root }: Location): ConfiguredHook[] {
+  const settings = new Git(root).hookSettings();
+  const valuesOf = (label: string, wanted: string): string[] =>
+    settings.filter(({ name, key }) => name === label && key === wanted).map(({ value }) => value);
+  const isOff = (label: string): boolean => /^(false|no|off|0|)$/i.test(valuesOf(label, 'enabled').at(-1) ?? 'true');
+  return [...new Set(settings.map(({ name }) => name))].flatMap((label) => {
+    const [command, events] = [valuesOf(label, 'command').at(-1), valuesOf(label, 'event')];
+    if (!command || isOff(label)) return [];
+    // An empty value clears the list so far.
+    const current = events.slice(events.lastIndexOf('') + 1);
+    return NAMES.filter((name) => current.includes(name) && !isOff(name)).map((name) => ({ name, command }));
+  });
+}
+
 export async function usersHooks({ root, commonDir }: Location): Promise<Hook[]> {
   // The last value is the one with which Troupe turns hooks off.
   const chosen = (await new Git(root).records(['config', '-z', '--type=path', '--get-all', 'core.hooksPath'])).at(-2);

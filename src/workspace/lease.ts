@@ -21,8 +21,10 @@ export interface LeaseRequest {
   files?: string;
   /** Where unsaved changes go if this process dies before `release`. Without it they are of no value. */
   saveAs?: string;
-  /** For one who only reads: nothing is copied in, installed or set up. */
+  /** Before approval: it gets a copy of the user's install, but no command runs and `copy` is not heeded. */
   filesOnly?: boolean;
+  /** Adds the user's untracked rules and instructions for agents. They are never recorded, and gone before a check. */
+  forAgent?: boolean;
   /**
    * Asks for a clean room: a new folder, for checks alone, with a fresh install. This is the commit before the work, on
    * which a failed install is tried to see whether the work broke it.

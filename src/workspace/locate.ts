@@ -1,3 +1,4 @@
+import { basename, dirname } from 'node:path';
 import { TroupeError } from '../common/errors.js';
 import { printable } from '../common/printable.js';
 import { Git } from './git.js';
@@ -24,6 +25,11 @@ export async function locateRepository(dir: string): Promise<Location | undefine
   }
   // For "dubious ownership", git's own message holds the command that mends it.
   throw git.failure('rev-parse', result);
+}
+
+/** The checkout, and the main one if it is a linked worktree. */
+export function checkoutsOf({ root, commonDir }: Location): string[] {
+  return basename(commonDir) === '.git' && dirname(commonDir) !== root ? [root, dirname(commonDir)] : [root];
 }
 
 /** Resolves with its version. */

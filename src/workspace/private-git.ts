@@ -38,6 +38,7 @@ export async function readInheritance(gitDir: string): Promise<Inheritance> {
     'commit.gpgsign\nfalse',
     'tag.gpgsign\nfalse',
     'core.hooksPath\n/dev/null',
+    ...git.hookSwitches().map((key) => `${key}\nfalse`),
     'core.fsmonitor\nfalse',
     'gc.auto\n0',
   ];

@@ -1,18 +1,22 @@
 import { closeSync, fstatSync, openSync } from 'node:fs';
-import { basename, dirname, join } from 'node:path';
+import { join, relative } from 'node:path';
 import { TroupeError } from '../common/errors.js';
 import { printable } from '../common/printable.js';
 import { stoppingAtFailure } from '../system/child.js';
 import type { Environment, ProcessResult, Supervisor } from '../system/process.js';
+import { copyAgentFiles } from './agent-files.js';
+import { BuildCache } from './build-cache.js';
 import type { Checkout } from './checkout.js';
 import { copyFiles } from './copied-files.js';
 import { Dependencies, readSeal } from './dependencies.js';
-import { type Command, type Site, shownCommand } from './ecosystems/ecosystem.js';
+import { type BuildFolder, type Command, isIn, type Site, shownCommand } from './ecosystems/ecosystem.js';
 import { entryAt, removeTree } from './files.js';
 import { WITHOUT_INHERITED_GIT } from './git.js';
 import { CommandFailure, type Given, type LeaseRequest } from './lease.js';
+import { checkoutsOf } from './locate.js';
+import { isLockfile } from './lockfiles.js';
 import { type Inheritance, makePrivateGit } from './private-git.js';
-import { findSiblings, linkSiblings } from './siblings.js';
+import { findSiblings, isOutside, linkSiblings } from './siblings.js';
 import type { Slot } from './slot.js';
 import { moveWithSubmodules, recordWithSubmodules } from './submodules.js';
 import { isWithin, parentsOf } from './trees.js';
@@ -30,6 +34,7 @@ export interface FolderOptions {
 /** A checkout with what the project declares beside its files: dependencies, copied files and siblings. */
 export class ProjectFolder {
   readonly dir: string;
+  readonly cache: BuildCache;
   dependencies: Dependencies | undefined;
   given: Given = {};
   /** Dependencies and copied files. */
@@ -45,6 +50,7 @@ export class ProjectFolder {
     readonly options: FolderOptions,
   ) {
     this.dir = checkout.dir;
+    this.cache = new BuildCache(`${this.dir}.compiled`);
   }
 
   get env(): Environment {
@@ -53,37 +59,41 @@ export class ProjectFolder {
     return { ...git, PWD: undefined, ...this.dependencies?.env() };
   }
 
-  /** An earlier lease's dependencies stay where they are, for a later one. */
+  /** Runs no command: the dependencies are an earlier lease's if they still fit, or else a copy of the user's. */
   async fillWithFiles(head: string, treeish: string): Promise<undefined> {
-    const kept = readSeal(this.slot.sealFile)?.paths ?? [];
-    await this.moveTo(treeish, kept);
-    await this.handOver(head, treeish, kept);
+    const { site, dependencies, origin, kept } = await this.beginWithKept(treeish);
+    linkSiblings(site, findSiblings(site));
+    const { folders } = dependencies;
+    if (!kept && (await dependencies.copy())) await dependencies.seal(this.slot.sealFile, origin, folders);
+    await this.handOver(head, treeish, kept ?? folders);
   }
 
   /** Keeps the dependencies that still fit. Resolves with the failure of an install, after which the files are in place. */
   async fill(head: string, treeish: string): Promise<TroupeError | undefined> {
     const { setup } = this.request.settings;
-    const seal = readSeal(this.slot.sealFile);
-    const [site, dependencies] = await this.begin(treeish, seal?.paths ?? []);
-    const origin = await dependencies.origin();
-    const kept = seal && (await dependencies.match(seal, origin)) ? seal.paths : undefined;
-    if (seal && !kept) {
-      await removeTree(this.slot.sealFile);
-      await this.moveTo(treeish, []);
-    }
+    const { site, dependencies, origin, kept } = await this.beginWithKept(treeish);
     const { folders } = dependencies;
     const copied = await this.furnish(site, head, treeish, kept ?? folders);
     if (kept && setup) this.given.setup = kept.filter((path) => !folders.includes(path));
     if (kept || (!setup && folders.length === 0)) return undefined;
 
     const failure = await dependencies.make().then(() => undefined, onlyTroupeError);
-    if (setup) this.given.setup = await this.madeBeside([...folders, ...copied]);
-    const paths = [...folders, ...(this.given.setup ?? [])];
+    const keepsMore = setup || dependencies.projects.some(({ buildsInPlace }) => buildsInPlace);
+    const made = keepsMore ? await this.madeBeside([...folders, ...copied]) : [];
+    if (setup) this.given.setup = made;
+    // A lockfile that an install wrote would be taken for the project's own.
+    const paths = [...folders, ...made.filter((path) => setup || !isLockfile(path))];
     // An install may have changed tracked files, or built something from them that would go stale.
     await this.moveTo(treeish, [...paths, ...copied]);
     await this.handOver(head, treeish, [...paths, ...copied]);
     if (!failure) await dependencies.seal(this.slot.sealFile, origin, paths);
     return failure;
+  }
+
+  /** They last until the folder is next filled. */
+  async lendAgentFiles(head: string, treeish: string): Promise<void> {
+    const lent = await copyAgentFiles(this.options.repository.root, this.dir, this.request.signal);
+    if (lent.length > 0) await this.handOver(head, treeish, [...this.unrecorded, ...lent]);
   }
 
   /** As a clone would be before its install. */
@@ -99,6 +109,13 @@ export class ProjectFolder {
     await this.moveTo(tree, kept);
     linkSiblings({ root: this.options.repository.root, dir: this.dir }, this.given.siblings ?? []);
     await this.handOver(head, tree, this.unrecorded);
+  }
+
+  /** A build folder that `setup` made is a dependency like any other. */
+  lendCache(to: 'worker' | 'check'): Promise<void> {
+    const made = this.given.setup ?? [];
+    const isFree = ({ dir }: BuildFolder): boolean => !made.some((path) => isIn(path, relative(this.dir, dir)));
+    return this.cache.lend(this.dependencies?.buildFolders.filter(isFree) ?? [], to);
   }
 
   record(): Promise<string> {
@@ -170,14 +187,28 @@ export class ProjectFolder {
     throw new TroupeError('worktree-gone', printable(message));
   }
 
+  /** `kept` has the paths of an earlier lease's dependencies, unless they no longer fit and were removed. */
+  private async beginWithKept(
+    treeish: string,
+  ): Promise<{ site: Site; dependencies: Dependencies; origin: string; kept?: string[] }> {
+    const seal = readSeal(this.slot.sealFile);
+    const [site, dependencies] = await this.begin(treeish, seal?.paths ?? []);
+    const origin = await dependencies.origin(this.request.settings.copy);
+    if (seal && (await dependencies.match(seal, origin))) return { site, dependencies, origin, kept: seal.paths };
+    if (seal) {
+      await removeTree(this.slot.sealFile);
+      await this.moveTo(treeish, []);
+    }
+    return { site, dependencies, origin };
+  }
+
   private async begin(treeish: string, kept: readonly string[]): Promise<[Site, Dependencies]> {
     await this.slot.sweep(this.dir);
     const files = await this.moveTo(treeish, kept);
     const { repository, env } = this.options;
-    const { root, commonDir } = repository;
+    const { root } = repository;
     // The install of a linked worktree may have come from the main checkout, and point there.
-    const checkouts = basename(commonDir) === '.git' ? [root, dirname(commonDir)] : [root];
-    const moves = checkouts.map((checkout) => [checkout, this.dir] as const);
+    const moves = checkoutsOf(repository).map((checkout) => [checkout, this.dir] as const);
     const { settings, signal } = this.request;
     const site = { root, dir: this.dir, buildDir: this.slot.buildDir, files, env, moves, signal };
     this.dependencies = new Dependencies(site, settings.setup, (command, path) => this.run(command, path));
@@ -186,7 +217,12 @@ export class ProjectFolder {
 
   /** Resolves with the copied files. */
   private async furnish(site: Site, head: string, treeish: string, installed: readonly string[]): Promise<string[]> {
-    const [copied, siblings] = [await copyFiles(site, this.request.settings.copy, installed), findSiblings(site)];
+    // A copy of what the user compiled would be newer than the sources, and pass for theirs.
+    const compiled = this.dependencies?.buildFolders.map(({ dir }) => relative(this.dir, dir)) ?? [];
+    const { copy } = this.request.settings;
+    const inside = copy.filter((pattern) => !isOutside(pattern));
+    const copied = await copyFiles(site, inside, installed, compiled);
+    const siblings = findSiblings(site, copy);
     linkSiblings(site, siblings);
     this.given = { ...(copied.length > 0 && { copied }), ...(siblings.length > 0 && { siblings }) };
     await this.handOver(head, treeish, [...installed, ...copied]);

@@ -1,10 +1,12 @@
 import {
+  chmodSync,
   constants,
   copyFileSync,
   mkdirSync,
   readFileSync,
   readlinkSync,
   realpathSync,
+  rmSync,
   type Stats,
   symlinkSync,
   utimesSync,
@@ -13,7 +15,8 @@ import {
 import { copyFile } from 'node:fs/promises';
 import { dirname, isAbsolute, join, relative, resolve } from 'node:path';
 import { pathToFileURL } from 'node:url';
-import { walk } from './files.js';
+import { platform } from '../system/platform/index.js';
+import { entryAt, removeTree, walk } from './files.js';
 
 /** Each of the user's folders, with the folder that stands for it in a worktree. The first that fits counts. */
 export type Moves = readonly (readonly [from: string, to: string])[];
@@ -33,20 +36,39 @@ export async function copyRelocated(source: string, target: string, options: Cop
   const top = realpathSync(source);
   const moves: Moves = [[top, target], ...options.moves];
   mkdirSync(dirname(target), { recursive: true });
+  const isCloned = await cloned(top, target, options.signal);
   await walk(top, async (path, stats) => {
     options.signal.throwIfAborted();
-    if (options.skips?.(path)) return false;
     const [from, to] = [join(top, path), join(target, path)];
-    if (stats.isDirectory()) mkdirSync(to, { recursive: true });
-    else if (stats.isSymbolicLink()) symlinkSync(relocatedLink(from, to, moves), to);
-    else if (stats.isFile() && !(options.namesPaths?.(path) && rewrite(from, to, stats, moves))) {
-      if (stats.size > LARGE_BYTES) await copyFile(from, to, constants.COPYFILE_FICLONE);
-      else copyFileSync(from, to, constants.COPYFILE_FICLONE);
+    if (options.skips?.(path)) {
+      if (isCloned) await removeTree(to);
+      return false;
+    }
+    if (stats.isDirectory()) {
+      if (!isCloned) mkdirSync(to, { recursive: true });
+      else if (!(stats.mode & 0o200)) chmodSync(to, stats.mode | 0o700);
+    } else if (stats.isSymbolicLink()) {
+      if (isCloned) rmSync(to);
+      symlinkSync(relocatedLink(from, to, moves), to);
+    } else if (stats.isFile() && !(options.namesPaths?.(path) && rewrite(from, to, stats, moves))) {
+      if (!isCloned) await copyOne(from, to, stats);
       // Compiled Python is valid only for a source with the same time.
       if (path.endsWith('.py')) utimesSync(to, stats.atime, stats.mtime);
     }
     return true;
   });
+}
+
+/** Whether the system has cloned the whole folder, so that only what must differ is left to write. */
+async function cloned(top: string, target: string, signal: AbortSignal): Promise<boolean> {
+  if (!entryAt(top)?.isDirectory() || entryAt(target)) return false;
+  if (await platform.cloneFolder(top, target, signal)) return true;
+  await removeTree(target);
+  return false;
+}
+
+function copyOne(from: string, to: string, { size }: Stats): Promise<void> | void {
+  return (size > LARGE_BYTES ? copyFile : copyFileSync)(from, to, constants.COPYFILE_FICLONE);
 }
 
 /** Where `path` is in the worktree. Undefined if it lies outside the user's folders. */
@@ -74,6 +96,7 @@ function rewrite(from: string, to: string, stats: Stats, moves: Moves): boolean 
   const runnable = moved.replace(/^#!(\/\S* .*\/bin\/python[\d.]*)$/m, (line, python: string, at: number) =>
     at === 0 && !/^#!\/\S* /.test(text) ? `#!/bin/sh\n'''exec' "${python}" "$0" "$@"\n' '''` : line,
   );
+  rmSync(to, { force: true });
   writeFileSync(to, runnable, { mode: stats.mode });
   return true;
 }

@@ -3,7 +3,9 @@ import { join } from 'node:path';
 import { TroupeError } from '../common/errors.js';
 import { printable } from '../common/printable.js';
 import { Recent } from '../common/recent.js';
+import { matchesAny } from '../contract/paths/boundary.js';
 import { hasCommit, readBundle, writeBundle } from './bundles.js';
+import { INSTALLED } from './checkout.js';
 import { combine } from './combine.js';
 import { Committer, readLog } from './commits.js';
 import { fastForward, mendCheckout } from './fast-forward.js';
@@ -89,7 +91,13 @@ async function underWay(git: Git): ReturnType<Repository['underWay']> {
 
 async function uncommitted(git: Git): Promise<string[]> {
   const records = await git.records(['status', '--porcelain', '-z', '--no-renames', '--untracked-files=all']);
-  return [...new Set(records.map((record) => record.slice(3)))].filter((path) => !path.startsWith('.task-manifest/'));
+  const installed = INSTALLED.map((name) => `**/${name}/**`);
+  const venvs = records.flatMap((record) => /^(\?\? .+\/)pyvenv\.cfg$/.exec(record)?.[1] ?? []);
+  const isInstalled = (record: string): boolean =>
+    record.startsWith('??') &&
+    (venvs.some((venv) => record.startsWith(venv)) || matchesAny(installed, record.slice(3)));
+  const paths = records.filter((record) => !isInstalled(record)).map((record) => record.slice(3));
+  return [...new Set(paths)].filter((path) => !path.startsWith('.task-manifest/'));
 }
 
 async function isAncestor(git: Git, ancestor: string, commit: string): Promise<boolean> {

@@ -17,7 +17,7 @@ const tenancySchema = z.object({
 /** On disk from lease to release. One that is found under a free lock was left by a process that died. */
 export type Tenancy = z.infer<typeof tenancySchema>;
 
-const OWN_NAMES = /^(work|index|index\.written|index-[0-9a-f]{8}.*|(lease|dependencies)\.json)$/;
+const OWN_NAMES = /^(work|work\.compiled|index|index\.written|index-[0-9a-f]{8}.*|(lease|dependencies)\.json)$/;
 
 /** One place in a pool, held by this process: a worktree, and beside it what Troupe knows about it. */
 export class Slot {

@@ -44,19 +44,21 @@ export class LeasedWorktree implements Worktree {
   }
 
   get mayBeStale(): boolean {
-    const hasScripts = this.folder.dependencies?.projects.some(({ scripts }) => scripts.length > 0);
+    const hasScripts = this.folder.dependencies?.projects.some((each) => each.scripts.length > 0 || each.buildsInPlace);
     return !this.cleanRoom && Boolean(hasScripts || this.request.settings.setup);
   }
 
   async prepareWork(): Promise<void> {
     const { folder } = this;
-    const { base, files = base, saveAs, filesOnly, signal } = this.request;
+    const { base, files = base, saveAs, filesOnly, forAgent, signal } = this.request;
     this.slot.occupy({});
     if (this.cleanRoom) return;
     const failure = await (filesOnly ? folder.fillWithFiles(base, files) : folder.fill(base, files));
     // The files of a failed attempt or a conflict may be what breaks the install, and a worker is here to mend them.
     if (failure && (files === base || signal.aborted)) throw failure;
+    if (forAgent) await folder.lendAgentFiles(base, files);
     if (saveAs) this.slot.occupy({ unsaved: { ref: saveAs, base, unrecorded: folder.unrecorded } });
+    if (!filesOnly) await folder.lendCache('worker');
   }
 
   async record(): Promise<string> {
@@ -86,6 +88,7 @@ export class LeasedWorktree implements Worktree {
     this.folder.isForChecks = true;
     const installed = await this.explained(async () => {
       this.slot.occupy({});
+      await this.folder.cache.takeBack();
       if (this.cleanRoom) return this.cleanRoom.install(commit);
       const failure = await this.folder.fill(commit, commit);
       if (failure) throw failure;
@@ -99,11 +102,13 @@ export class LeasedWorktree implements Worktree {
     this.assertHeld();
     return this.explained(async () => {
       const { folder } = this;
+      await folder.cache.takeBack();
       if (this.built?.commit !== commit || !(await this.built.restore())) {
         if (this.installed !== commit) await this.install(commit);
         this.installed = undefined;
         this.built = await Built.make(folder, commit, this.slot.buildDir);
       }
+      await folder.lendCache('check');
       if (this.temporary) await removeTree(this.temporary);
       this.temporary = await mkdtemp(join(tmpdir(), 'check-'));
       return {
@@ -136,6 +141,7 @@ export class LeasedWorktree implements Worktree {
     await Promise.all([this.recording, this.downloading]);
     try {
       this.folder.close();
+      await this.folder.cache.takeBack().catch(() => {});
       // What cannot be removed now goes with the next lease, or with the system's other temporary files.
       await Promise.allSettled([this.temporary && removeTree(this.temporary), this.cleanRoom && this.slot.sweep()]);
       // A repository that has moved could save nothing, and does so from its new place.

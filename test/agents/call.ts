@@ -32,6 +32,7 @@ export async function callAgent(settings: AgentSettings, overrides: Partial<Agen
     role: 'leaf',
     prompt: 'Do the task.',
     cwd: scratch(),
+    checkouts: [],
     env: { ...bareEnvironment, TROUPE_REPORT: join(own, 'report.json') },
     scratch: own,
     mayEdit: true,

@@ -12,7 +12,26 @@ test.for([
   ['Overloaded', 529, 'outage'],
   ['stream disconnected before completion', undefined, 'outage'],
   ['The prompt is too long: 500 tokens over', 400, 'failed'],
-  ['No such model', 404, 'failed'],
+  ['No such model', 404, 'rejected'],
+  ['Unsupported parameter: tools', 400, 'rejected'],
+  ['Field required', 422, 'rejected'],
+  ['models/zz is not found for API version v1beta', 500, 'rejected'],
+  // The wording of Codex.
+  ['To use Codex with your ChatGPT plan, upgrade to Plus: https://chatgpt.com/explore/plus.', undefined, 'rejected'],
+  ["You've hit your usage limit. Upgrade to Plus to continue using Codex, or try again later.", undefined, 'limited'],
+  ['Missing environment variable: `MY_KEY`.', undefined, 'rejected'],
+  ['Your refresh token has expired. Please log out and sign in again.', undefined, 'refused'],
+  ['Policy-restricted capacity is unavailable. Please try again later.', undefined, 'outage'],
+  ['Error while reading the server response: timed out', undefined, 'outage'],
+  ['stream disconnected before completion: Incomplete response returned, reason: content_filter', undefined, 'failed'],
+  // That of Ollama and llama.cpp.
+  [`error parsing tool call: raw='{"q":"rate limit', err=unexpected end of JSON input`, 500, 'failed'],
+  ['XML syntax error on line 3: element <parameter> closed by </function>', 500, 'failed'],
+  ['llama-server returned invalid tool call arguments for "search"', 500, 'failed'],
+  ['Failed to parse input at pos 395: <|tool_call_start|>', 500, 'failed'],
+  ['Failed to parse tool call arguments as JSON', 500, 'failed'],
+  ['Context size has been exceeded.', 500, 'failed'],
+  ['llama runner process has terminated', 500, 'outage'],
 ] as const)('%s (%s) is %s', ([message, status, kind]) => {
   expect(faultOf(message, status)).toEqual({ kind, message });
 });

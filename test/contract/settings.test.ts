@@ -68,7 +68,7 @@ test.each([
   ['review: nobody', 'no agent'],
   ['agents: { a: { use: acp } }', '`command`'],
   ['agents: { a: { use: command, command: node a.js } }', 'list'],
-  ['workspace: { copy: [../.env] }', 'leaves'],
+  ['workspace: { copy: [/etc/.env] }', 'absolute'],
   ['- a', 'mapping'],
 ])('%s is refused', async (text, words) => {
   const error = await readSettings(scratch({ 'troupe.yaml': text })).catch((thrown) => thrown);

@@ -54,7 +54,7 @@ describe('runChecks', () => {
 
   test('fails a command that runs out of time', async () => {
     const [item] = await runChecks([passes('sleep 60')], await makeSubject({}, {}, { timeoutMs: 20 }));
-    expect(item).toMatchObject({ passed: false, problem: '`sleep 60` ran out of time.' });
+    expect(item).toMatchObject({ passed: false, problem: expect.stringContaining('`sleep 60` ran out of time.') });
   });
 
   test('runs a failed command once more only if asked', async () => {

@@ -44,6 +44,7 @@ export async function makeSubject(files, edits = {}, overrides = {}) {
       return { dir, env, tree, given: {}, recordTracked: async () => tree };
     },
     supervisor,
+    inTurn: async (_command, _exclusive, run) => ({ result: await run(), wasCrowded: false }),
     log: join(state, 'log'),
     timeoutMs: 60_000,
     signal: new AbortController().signal,

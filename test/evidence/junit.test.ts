@@ -57,6 +57,28 @@ describe('a report', () => {
   });
 });
 
+describe('a report of Vitest 1.6 or 2.0, which count whole milliseconds', () => {
+  const file = (name, time, tests) =>
+    `<testsuite name="${name}" tests="${tests.length}" failures="0" errors="0" time="${time}">${tests
+      .map((took, i) => `<testcase classname="${name}" name="t${i}" time="${took}"></testcase>`)
+      .join('')}</testsuite>`;
+  const run = (...files) => writes(`<testsuites name="vitest tests" time="0.483">${files.join('')}</testsuites>`, 0);
+  const quick = file('a.test.js', 0.002, [0.001, 0, 0]);
+
+  test('passes with quick tests, and with quick files as under --no-isolate', async () => {
+    const { onBase, after } = await project('sh run.sh', run(quick));
+    expect(onBase.passed).toBe(true);
+    expect(onBase.knownFailures).toBeUndefined();
+    expect(await after(run(quick, file('b.test.js', 0.002, [0, 0])))).toMatchObject({ passed: true });
+    expect(await after(run(file('b.test.js', 0.001, [0]), file('c.test.js', 0, [0])))).toMatchObject({ passed: true });
+  });
+
+  test('fails with the file of a killed worker, though these versions then exit with 0', async () => {
+    const { after } = await project('sh run.sh', run(quick));
+    expect(await after(run(quick, file('b.test.js', 0, [0, 0])))).toMatchObject(failed('b.test.js > t0'));
+  });
+});
+
 describe('real runners', () => {
   const suite = (head, body) =>
     `${head}\ntest('old', () => { throw new Error('red') });\ntest('good', async () => { ${body} });`;

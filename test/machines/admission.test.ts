@@ -71,3 +71,15 @@ test('tasks wait while so many have yet to land that the queue could not store t
     { type: 'slot.granted' },
   ]);
 });
+
+test('a provider that fails time after time is left to a person, whose word starts the count again', async () => {
+  const plan = await planOf(1);
+  const [ask] = asks(1);
+  const fault = { type: 'slot.free', index: 0, pause: { reason: 'Overloaded' } };
+  const rounds = Array.from({ length: 12 }, () => [fault, ask, { type: 'provider.resumed', agent }]).flat();
+  const mail = answersTo(admissionMachine(plan), [ask, ...rounds, fault, ask, { type: 'pauses.lifted' }, fault, ask]);
+  const holds = mail.filter(({ type }) => type === 'slot.withheld');
+  expect(holds.map(({ needsPerson }) => needsPerson)).toEqual([...Array(12).fill(false), true, false]);
+  expect(holds[12].reason).toContain('Overloaded. That is 13 times in a row, so it waits for `troupe resume`.');
+  expect(holds[13].reason).toContain('The pause is 5s');
+});

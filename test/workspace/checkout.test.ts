@@ -56,6 +56,21 @@ test.for(Object.keys(SHAPES))('a worktree works from %s', async (shape) => {
   expect(await repository.uncommitted()).toEqual([]);
 });
 
+test.for(['true', 'false'])('a rename of capitals alone is recorded, with core.ignorecase=%s', async (ignoresCase) => {
+  const root = makeRepository({ 'button.js': 'b', 'parts/a.js': 'a', 'parts/deep/é.js': 'e', 'same.js': 's' });
+  git(root, 'config', 'core.ignorecase', ignoresCase);
+  const { lease, run, changed, commit } = await openPool(root);
+  const worktree = await lease();
+  run(worktree, 'mv button.js Button.js && mv parts Parts');
+  const renamed = ['Button.js', 'Parts/a.js', 'Parts/deep/é.js'];
+  expect(await changed(worktree)).toEqual([...renamed, 'button.js', 'parts/a.js', 'parts/deep/é.js']);
+  const head = await commit(worktree);
+  expect(git(root, 'ls-tree', '-rz', '--name-only', head).split('\0')).toEqual([...renamed, 'same.js', '']);
+  await worktree.release();
+  const next = await lease();
+  expect(readdirSync(next.dir).filter((name) => name[0] !== '.')).toEqual(['button.js', 'parts', 'same.js']);
+});
+
 test("the user's ignore rules, line endings, filters and tags apply", async () => {
   const root = makeRepository({ 'a.txt': 'a\n', 'b.rot': 'uv' });
   const excludes = join(scratch({ ignore: '*.global' }), 'ignore');

@@ -61,7 +61,8 @@ test('revisions and paths are never options or patterns', async () => {
 test('uncommitted changes are listed without a write to the index', async () => {
   const root = makeRepository({ a: 'a', b: 'b', c: 'c' });
   git(root, 'mv', 'a', 'moved');
-  writeFiles(root, { b: 'edit', 'new/file': '', '.task-manifest/x': '' });
+  writeFiles(root, { b: 'edit', 'new/file': '', '.task-manifest/x': '', 'api/.venv/bin/python': '' });
+  writeFiles(root, { 'env/pyvenv.cfg': '', 'env/bin/python': '' });
   utimesSync(join(root, 'c'), 1, 1);
   const before = fingerprint(root);
   expect((await (await openRepository(root)).uncommitted()).sort()).toEqual(['a', 'b', 'moved', 'new/file']);

@@ -64,7 +64,7 @@ export function converse(stream: protocol.Stream, session: Session): Promise<voi
     });
     progress.usage = { ...progress.usage, ...tokensSchema.safeParse(response).data };
     call.onUsage(progress.usage);
-    progress.ending = endingOf(response.stopReason);
+    progress.ending = endingOf(response.stopReason, progress.text);
   });
 }
 
@@ -122,6 +122,7 @@ function note(update: protocol.SessionUpdate, { call, progress }: Session): void
     progress.text += update.content.text;
   } else if (update.sessionUpdate === 'tool_call') {
     progress.text = '';
+    progress.hasAnswered = true;
   } else if (update.sessionUpdate === 'usage_update' && update.cost?.currency === 'USD' && update.cost.amount > 0) {
     progress.usage = { ...progress.usage, usd: update.cost.amount };
     call.onUsage(progress.usage);
@@ -144,8 +145,8 @@ async function decide(
   return { outcome: option ? { outcome: 'selected', optionId: option.optionId } : { outcome: 'cancelled' } };
 }
 
-function endingOf(reason: protocol.StopReason): Ending {
+function endingOf(reason: protocol.StopReason, lastWords: string): Ending {
   return reason === 'end_turn'
     ? { kind: 'finished' }
-    : { kind: 'failed', message: `The agent stopped early: ${reason}.` };
+    : { kind: 'failed', message: `The agent stopped early: ${reason}.\n${lastWords}`.trim() };
 }

@@ -7,7 +7,7 @@ import { converse } from '../acp/session.js';
 import type { Agent, Ending } from '../agent.js';
 import { commandOf, cutShort } from '../programs/command-line.js';
 import { probeCommand } from '../programs/probe.js';
-import type { Progress } from '../programs/run-program.js';
+import { outcomeOf, type Progress } from '../programs/run-program.js';
 import { faultOf } from '../provider-fault.js';
 import { withToolServer } from '../tools/tool-server.js';
 
@@ -40,11 +40,7 @@ export const agent: Agent = {
       const ended = await result.finally(() => clearTimeout(timer));
       const stopped = done.signal.aborted && !call.signal.aborted ? undefined : cutShort(settings, ended);
       const message = `The agent did not finish its turn: ${broke}\n${ended.output.slice(-LONGEST.sentence)}`.trim();
-      return {
-        ending: stopped ?? progress.ending ?? { kind: 'failed', message },
-        text: progress.text,
-        usage: progress.usage,
-      };
+      return outcomeOf(stopped ?? progress.ending ?? { kind: 'failed', message }, progress);
     }),
 };
 

@@ -2,7 +2,8 @@ import { z } from 'zod';
 import { jsonOf } from '../../common/json.js';
 import { addUsage, noUsage, type Usage } from '../../common/usage.js';
 import type { AgentSettings } from '../../contract/model.js';
-import type { Agent, AgentCall, Tool } from '../agent.js';
+import type { Agent, AgentCall, Ending, Tool } from '../agent.js';
+import { denyRules } from '../claude/deny-rules.js';
 import { modelArgs } from '../programs/command-line.js';
 import { type Ask, probeProgram } from '../programs/probe.js';
 import { type Program, runProgram } from '../programs/run-program.js';
@@ -43,7 +44,11 @@ const events = z.discriminatedUnion('type', [
   }),
   z.object({
     type: z.literal('rate_limit_event'),
-    rate_limit_info: z.object({ status: z.literal('rejected'), resetsAt: z.number() }),
+    rate_limit_info: z.object({
+      status: z.string(),
+      resetsAt: z.number().nullish(),
+      isUsingOverage: z.boolean().nullish(),
+    }),
   }),
   z.object({
     type: z.literal('result'),
@@ -60,9 +65,9 @@ const events = z.discriminatedUnion('type', [
 export const agent: Agent = {
   probe: (settings, env) => probeProgram('claude', settings, env, isLoggedOut),
   call: (settings, offered) =>
-    withToolServer({ ...offered, tools: [...offered.tools, permissionTool(offered)] }, (call, { url }) =>
+    withToolServer({ ...offered, tools: [...offered.tools, permissionTool(offered)] }, async (call, { url }) =>
       runProgram(settings, call, {
-        args: argumentsFor(settings, call, url),
+        args: await argumentsFor(settings, call, url),
         env: {
           CLAUDE_CODE_MAX_RETRIES: settings.env.CLAUDE_CODE_MAX_RETRIES ?? '1',
           CLAUDE_CODE_DISABLE_BACKGROUND_TASKS: '1',
@@ -75,7 +80,7 @@ export const agent: Agent = {
     ),
 };
 
-function argumentsFor(settings: AgentSettings, call: AgentCall, url: string): string[] {
+async function argumentsFor(settings: AgentSettings, call: AgentCall, url: string): Promise<string[]> {
   // Claude Code fills in the variable, which keeps the token off the command line.
   const server = { type: 'http', url, headers: { Authorization: `Bearer \${${TOKEN_VARIABLE}}` }, alwaysLoad: true };
   return [
@@ -84,7 +89,7 @@ function argumentsFor(settings: AgentSettings, call: AgentCall, url: string): st
     ...['--permission-mode', 'acceptEdits', '--add-dir', call.scratch],
     ...['--allowedTools', `Bash,Read,Glob,Grep,WebFetch,WebSearch,mcp__${SERVER_NAME}`],
     ...['--permission-prompt-tool', `mcp__${SERVER_NAME}__${PERMISSION_TOOL}`],
-    ...['--disallowedTools', WITHHELD_TOOLS.join()],
+    ...['--disallowedTools', WITHHELD_TOOLS.join(), ...(await denyRules(call))],
     ...['--mcp-config', JSON.stringify({ mcpServers: { [SERVER_NAME]: server } }), '--strict-mcp-config'],
     ...modelArgs(settings),
     ...settings.args,
@@ -97,7 +102,9 @@ function reader(): Program<z.infer<typeof events>>['read'] {
   let resetsAtMs = 0;
   return (event, progress) => {
     if (event.type === 'rate_limit_event') {
-      resetsAtMs = event.rate_limit_info.resetsAt * 1000;
+      const { status, resetsAt, isUsingOverage } = event.rate_limit_info;
+      // On extra usage the plan's limit is "rejected" in calls that succeed.
+      resetsAtMs = status === 'rejected' && !isUsingOverage ? (resetsAt ?? 0) * 1000 : 0;
     } else if (event.type === 'assistant') {
       if (event.error) return;
       messages.set(event.message.id, event.message.usage);
@@ -106,12 +113,16 @@ function reader(): Program<z.infer<typeof events>>['read'] {
     } else {
       progress.usage = { ...event.usage, usd: event.total_cost_usd ?? null };
       const cause = event.result || event.errors?.join('\n') || event.subtype;
-      progress.ending = event.is_error
-        ? faultOf(cause, event.api_error_status, resetsAtMs - Date.now())
-        : { kind: 'finished' };
+      progress.ending = event.is_error ? endingOf(cause, event.api_error_status, resetsAtMs) : { kind: 'finished' };
       if (!event.is_error) progress.text = event.result ?? progress.text;
     }
   };
+}
+
+/** The time at which a limit is reset says nothing of an outage. */
+function endingOf(cause: string, status: number | null | undefined, resetsAtMs: number): Ending {
+  const fault = faultOf(cause, status);
+  return fault.kind === 'limited' ? faultOf(cause, status, resetsAtMs - Date.now()) : fault;
 }
 
 const permissionInput = z.object({ tool_name: z.string(), input: z.record(z.string(), z.unknown()) });

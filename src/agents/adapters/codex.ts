@@ -1,10 +1,10 @@
 import { readFile } from 'node:fs/promises';
-import { homedir } from 'node:os';
-import { join } from 'node:path';
 import { z } from 'zod';
+import { jsonOf } from '../../common/json.js';
 import type { AgentSettings } from '../../contract/model.js';
 import type { Environment } from '../../system/process.js';
-import type { Agent, AgentCall } from '../agent.js';
+import type { Agent, AgentCall, Ending } from '../agent.js';
+import { ownSettings, settingsFile } from '../codex/own-settings.js';
 import { modelArgs } from '../programs/command-line.js';
 import { type Ask, probeProgram } from '../programs/probe.js';
 import { type Progress, runProgram } from '../programs/run-program.js';
@@ -14,7 +14,7 @@ import { SERVER_NAME, TOKEN_VARIABLE, TOOL_TIMEOUT_MS, withToolServer } from '..
 const events = z.discriminatedUnion('type', [
   z.object({
     type: z.literal('item.completed'),
-    item: z.object({ type: z.literal('agent_message'), text: z.string() }),
+    item: z.object({ type: z.string(), text: z.string().optional() }),
   }),
   // Cached tokens are a part of `input_tokens`.
   z.object({
@@ -24,21 +24,23 @@ const events = z.discriminatedUnion('type', [
   z.object({ type: z.literal('turn.failed'), error: z.object({ message: z.string() }) }),
 ]);
 
+const bodySchema = z.object({ error: z.object({ message: z.string() }) });
+
 export const agent: Agent = {
   probe: (settings, env) => probeProgram('codex', settings, env, (ask) => isLoggedOut(ask, settings, env)),
   call: (settings, offered) =>
-    withToolServer(offered, (call, { url }) =>
-      runProgram(settings, call, { args: argumentsFor(settings, call, url), events, read }),
+    withToolServer(offered, async (call, { url }) =>
+      runProgram(settings, call, { args: await argumentsFor(settings, call, url), events, read }),
     ),
 };
 
-function argumentsFor(settings: AgentSettings, call: AgentCall, url: string): string[] {
+async function argumentsFor(settings: AgentSettings, call: AgentCall, url: string): Promise<string[]> {
+  const { trust, hasProfile } = await ownSettings(call);
   const server = `mcp_servers.${SERVER_NAME}`;
   const config = {
     approval_policy: 'never',
-    sandbox_mode: 'workspace-write',
     // Installing packages and serving on TROUPE_PORT are ordinary work.
-    'sandbox_workspace_write.network_access': true,
+    ...(!hasProfile && { sandbox_mode: 'workspace-write', 'sandbox_workspace_write.network_access': true }),
     'agents.enabled': false,
     'features.multi_agent': false,
     'features.multi_agent_v2': false,
@@ -52,6 +54,8 @@ function argumentsFor(settings: AgentSettings, call: AgentCall, url: string): st
   return [
     ...['exec', '--json', '--ephemeral', '--skip-git-repo-check', '--add-dir', call.scratch],
     ...Object.entries(config).flatMap(([key, value]) => ['--config', `${key}=${JSON.stringify(value)}`]),
+    // As a table, since a key is split at each dot.
+    ...(trust ? ['--config', `projects={${JSON.stringify(call.cwd)}={trust_level=${JSON.stringify(trust)}}}`] : []),
     ...modelArgs(settings),
     ...settings.args,
     '-',
@@ -60,19 +64,27 @@ function argumentsFor(settings: AgentSettings, call: AgentCall, url: string): st
 
 function read(event: z.infer<typeof events>, progress: Progress): void {
   if (event.type === 'item.completed') {
-    progress.text = event.item.text;
+    // An item of the type `error` is a warning of its own.
+    progress.hasAnswered ||= event.item.type !== 'error';
+    if (event.item.type === 'agent_message') progress.text = event.item.text ?? '';
   } else if (event.type === 'turn.failed') {
-    progress.ending = faultOf(event.error.message);
+    progress.ending = endingOf(event.error.message);
   } else {
     progress.usage = { inputTokens: event.usage.input_tokens, outputTokens: event.usage.output_tokens, usd: null };
     progress.ending = { kind: 'finished' };
   }
 }
 
+/** Codex names each status but 400, for which it gives the body of the response alone. */
+function endingOf(message: string): Ending {
+  const body = jsonOf(message);
+  if (body === undefined) return faultOf(message);
+  return faultOf(bodySchema.safeParse(body).data?.error.message ?? message, 400);
+}
+
 async function isLoggedOut(ask: Ask, settings: AgentSettings, env: Environment): Promise<boolean> {
   // `login status` knows of neither a key in the environment nor another provider, which needs no login.
   if (env.CODEX_API_KEY || env.OPENAI_API_KEY || settings.args.length > 0) return false;
-  const home = env.CODEX_HOME ?? join(env.HOME ?? homedir(), '.codex');
-  const config = await readFile(join(home, 'config.toml'), 'utf8').catch(() => '');
+  const config = await readFile(settingsFile(env), 'utf8').catch(() => '');
   return !config.includes('model_provider') && /^Not logged in/m.test((await ask('login', 'status')).stderr);
 }

@@ -5,12 +5,14 @@ import type { Environment } from '../../system/process.js';
 import type { Agent } from '../agent.js';
 import { modelArgs } from '../programs/command-line.js';
 import { probeProgram } from '../programs/probe.js';
-import { type Progress, runProgram } from '../programs/run-program.js';
+import { type Program, type Progress, runProgram } from '../programs/run-program.js';
 import { faultOf, passingFault } from '../provider-fault.js';
 import { SERVER_NAME, TOKEN_VARIABLE, TOOL_TIMEOUT_MS, withToolServer } from '../tools/tool-server.js';
 
 // It prints no event while it waits out a limit, which may take hours. Only its log tells.
 const STREAM_ERROR = /^timestamp=\S+ level=ERROR .*message="stream error" .*small=false .*?error="(.*)"/;
+
+const MOST_ERRORS_IN_A_ROW = 3;
 
 const events = z.discriminatedUnion('type', [
   z.object({ type: z.literal('step_start') }),
@@ -60,7 +62,7 @@ export const agent: Agent = {
         ],
         env: { OPENCODE_CONFIG_CONTENT: configuration(call.env, url) },
         events,
-        read,
+        read: reader(),
         retrying(line) {
           const cause = STREAM_ERROR.exec(line)?.[1];
           return cause === undefined ? undefined : passingFault(cause);
@@ -89,8 +91,23 @@ function configuration(env: Environment, url: string): string {
   });
 }
 
+/** At a full context it sums up the conversation and goes on, without end where the task alone is too long. */
+function reader(): Program<z.infer<typeof events>>['read'] {
+  let errors = 0;
+  return (event, progress) => {
+    const hasWorked = event.type === 'step_finish' && event.part.reason === 'tool-calls';
+    progress.hasAnswered ||= hasWorked;
+    if (hasWorked) errors = 0;
+    if (event.type === 'error') progress.isStuck = ++errors === MOST_ERRORS_IN_A_ROW;
+    read(event, progress);
+  };
+}
+
 function read(event: z.infer<typeof events>, progress: Progress): void {
-  if (event.type === 'text') {
+  if (event.type === 'step_start') {
+    // It has got over any error so far.
+    progress.ending = undefined;
+  } else if (event.type === 'text') {
     progress.text = event.part.text;
   } else if (event.type === 'error') {
     const { name, data } = event.error;

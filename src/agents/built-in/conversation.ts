@@ -4,37 +4,79 @@ import type { ChatCompletionMessageParam as Message } from 'openai/resources/cha
 export const RESULT_LENGTH = 24_000;
 /** Of all the turns after the prompt, in characters. */
 export const HISTORY_LENGTH = 160_000;
+/** No work can be done with less. */
+const LEAST_HISTORY_LENGTH = 2000;
+const BEGIN = 'Do the task that you were given above.';
+const NO_REASONING = '(none)';
 
 /** The instructions and the prompt, which always stay whole, and as many of the latest turns as fit. */
 export class Conversation {
-  private readonly turns: { messages: Message[]; length: number }[] = [];
+  /** Puts the task in the system message, which a server that drops messages from the front keeps. */
+  isTaskPinned = false;
+  /** DeepSeek in thinking mode wants `reasoning_content` on every assistant turn. Others refuse the field. */
+  wantsReasoning = false;
+  private turns: Message[][] = [];
   private dropped = 0;
+  private room = HISTORY_LENGTH;
 
   constructor(
     private readonly instructions: string,
     private readonly prompt: string,
   ) {}
 
+  get hasTurns(): boolean {
+    return this.turns.length > 0;
+  }
+
   /** An answer and its results are one turn: a server refuses either without the other. */
   add(...messages: Message[]): void {
-    this.turns.push({ messages, length: JSON.stringify(messages).length });
-    if (this.length() <= HISTORY_LENGTH) return;
+    this.turns.push(messages);
     // Many go at once, since each change to the start of a conversation spoils the provider's cache.
-    for (; this.turns.length > 1 && this.length() > HISTORY_LENGTH / 2; this.dropped++) this.turns.shift();
+    if (this.length() > this.room) this.trim(this.room / 2);
+  }
+
+  /** Keeps half as much from now on. False where that would leave too little. */
+  halve(): boolean {
+    const room = Math.min(this.room, this.length()) / 2;
+    if (room < LEAST_HISTORY_LENGTH) return false;
+    this.room = room;
+    this.trim(room);
+    return true;
   }
 
   messages(): Message[] {
     const gap = `\n\n[Your first ${this.dropped} turns are left out to save room. Their edits stand; \`git status\` shows them.]`;
+    const { instructions, prompt, isTaskPinned } = this;
     return [
-      { role: 'system', content: this.instructions },
-      { role: 'user', content: this.dropped > 0 ? this.prompt + gap : this.prompt },
-      ...this.turns.flatMap((turn) => turn.messages),
+      { role: 'system', content: isTaskPinned ? `${instructions}\n\n${prompt}` : instructions },
+      { role: 'user', content: (isTaskPinned ? BEGIN : prompt) + (this.dropped > 0 ? gap : '') },
+      ...this.turns.flat().map((message) => (this.wantsReasoning ? withReasoning(message) : message)),
     ];
   }
 
-  private length(): number {
-    return this.turns.reduce((sum, turn) => sum + turn.length, 0);
+  private trim(length: number): void {
+    for (; this.turns.length > 1 && this.length() > length; this.dropped++) this.turns.shift();
+    if (this.length() <= this.room) return;
+    const last = this.turns.flat();
+    const share = Math.floor(this.room / (2 * last.length));
+    const shorten = (message: Message): Message =>
+      message.role === 'tool' ? { ...message, content: cut(String(message.content), share) } : message;
+    this.turns = [last.map(shorten)];
+    // What the model itself wrote cannot be cut, and only a context that was seen to be small has no room for it.
+    if (this.length() <= this.room || this.room === HISTORY_LENGTH) return;
+    this.turns = [];
+    this.dropped++;
   }
+
+  private length(): number {
+    return JSON.stringify(this.turns).length;
+  }
+}
+
+function withReasoning(message: Message): Message {
+  if (message.role !== 'assistant' || ('reasoning_content' in message && message.reasoning_content)) return message;
+  const reasoning = { reasoning_content: NO_REASONING };
+  return { ...message, ...reasoning };
 }
 
 export function cut(text: string, length = RESULT_LENGTH): string {

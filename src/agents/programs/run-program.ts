@@ -1,14 +1,17 @@
 import type { z } from 'zod';
 import { LONGEST } from '../../common/caps.js';
 import { jsonOf } from '../../common/json.js';
-import { noUsage, type Usage } from '../../common/usage.js';
+import { noUsage, tokensOf, type Usage } from '../../common/usage.js';
 import type { AgentSettings } from '../../contract/model.js';
 import type { Environment, ProcessResult } from '../../system/process.js';
 import type { AgentCall, AgentOutcome, Ending } from '../agent.js';
+import { withRoomAdvice } from '../provider-fault.js';
 import { commandOf, cutShort, withAdvice } from './command-line.js';
 
 /** A program may retry once on its own, within this time. Then Troupe takes over the wait, where a person sees it. */
 const RETRY_PATIENCE_MS = 30_000;
+/** With no tokens counted between them. An answer that begins and breaks off would renew the patience without end. */
+const MOST_RETRIES = 4;
 /** The supervisor passes on the lines of standard output alone. */
 const JOIN_OUTPUTS = ['/bin/sh', '-c', 'exec "$@" 2>&1', 'sh'];
 
@@ -17,6 +20,10 @@ export interface Progress {
   text: string;
   usage: Usage;
   ending?: Ending;
+  /** Whether the model has answered, from a program whose count of tokens does not tell. */
+  hasAnswered?: boolean;
+  /** The program would meet its `ending` again and again, so it is stopped. */
+  isStuck?: boolean;
 }
 
 export interface Program<Event> {
@@ -40,6 +47,7 @@ export async function runProgram<Event>(
   const stopper = new AbortController();
   const progress: Progress = { text: '', usage: noUsage };
   let patience: NodeJS.Timeout | undefined;
+  let retries = 0;
   const result = await call.supervisor.run({
     command: [...(program.retrying ? JOIN_OUTPUTS : []), ...commandOf(settings), ...program.args],
     cwd: call.cwd,
@@ -52,7 +60,7 @@ export async function runProgram<Event>(
       const event = program.events.safeParse(jsonOf(line));
       if (!event.success) {
         const fault = program.retrying?.(line);
-        if (fault && patience) stopper.abort(fault);
+        if (fault && (patience || ++retries > MOST_RETRIES)) stopper.abort(fault);
         else if (fault) patience = setTimeout(() => stopper.abort(fault), RETRY_PATIENCE_MS);
         return;
       }
@@ -61,6 +69,8 @@ export async function runProgram<Event>(
       const before = progress.usage;
       program.read(event.data, progress);
       if (progress.usage !== before) call.onUsage(progress.usage);
+      if (tokensOf(progress.usage) > tokensOf(before)) retries = 0;
+      if (progress.isStuck) stopper.abort(progress.ending);
     },
   });
   clearTimeout(patience);
@@ -70,7 +80,11 @@ export async function runProgram<Event>(
       program.explain?.(result, progress.ending) ??
       progress.ending ??
       unexplained(settings, result));
-  return { ending: withAdvice(settings, ending), text: progress.text, usage: progress.usage };
+  return outcomeOf(withAdvice(settings, ending), progress);
+}
+
+export function outcomeOf(ending: Ending, { text, usage, hasAnswered }: Progress): AgentOutcome {
+  return { ending: withRoomAdvice(ending, hasAnswered ?? tokensOf(usage) > 0), text, usage };
 }
 
 function unexplained(settings: AgentSettings, { exitCode, output }: ProcessResult): Ending {

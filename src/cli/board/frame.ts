@@ -5,14 +5,16 @@ import { totalOf } from '../../common/usage.js';
 import type { RunView } from '../../views/run-view.js';
 import { countStates } from '../../views/status.js';
 import type { MemberView, TeamView } from '../../views/team-store.js';
+import { describeCheck, duration } from '../print/checking.js';
 import { describeMail } from '../print/mail.js';
 import { describeUsage } from '../print/run.js';
 import { type Cell, line } from './cell.js';
 import type { Window } from './screen.js';
-import { duration, STYLES, taskLines } from './tasks.js';
+import { STYLES, taskLines } from './tasks.js';
 
 const MESSAGES_SHOWN = 4;
 const QUESTIONS_SHOWN = 2;
+const CHECKS_SHOWN = 3;
 const NAMES_SHOWN = 6;
 const ROOMY_FROM_ROWS = 14;
 
@@ -23,6 +25,8 @@ export function frame(team: TeamView, view: RunView, window: Window, now: number
   if (view.reason) head.push(line(window, [view.reason, 'yellow']));
   for (const { asker, text } of team.questions.slice(0, QUESTIONS_SHOWN))
     head.push(line(window, [`${asker} asks: ${text}`, 'yellow']));
+  for (const check of view.checking?.slice(0, CHECKS_SHOWN) ?? [])
+    head.push(line(window, [describeCheck(check, now), 'cyan']));
   const gap = rows >= ROOMY_FROM_ROWS ? [''] : [];
   const members = rows >= 6 && team.members.length > 0 ? [membersLine(team.members, window)] : [];
   const messages = team.messages

@@ -1,7 +1,7 @@
-import prettyMs from 'pretty-ms';
 import type { TaskState } from '../../machines/events.js';
 import type { RunView, TaskView } from '../../views/run-view.js';
 import { byUrgency, countStates, reasonOf } from '../../views/status.js';
+import { duration } from '../print/checking.js';
 import { column, line, type Style } from './cell.js';
 import type { Window } from './screen.js';
 
@@ -33,13 +33,6 @@ export function taskLines(view: RunView, window: Window, rows: number, now: numb
   return [...table(ranked, view, window, now), line(window, [`and ${counts.join(', ')}`, 'dim'])];
 }
 
-export function duration(from: string, to: number): string {
-  return prettyMs(Math.max(0, to - Date.parse(from)), { unitCount: 2, secondsDecimalDigits: 0 }).replace(
-    /^\d+ms$/,
-    '0s',
-  );
-}
-
 function table(tasks: readonly TaskView[], view: RunView, window: Window, now: number): string[] {
   const { columns } = window;
   const ids = column(tasks, ({ id, mission }) => (mission === undefined ? id : `- ${id}`), Math.max(8, columns / 3.5));
@@ -51,7 +44,7 @@ function table(tasks: readonly TaskView[], view: RunView, window: Window, now: n
     const plan = plans.get(task.plan) ?? new Map((view.leaves[task.plan] ?? view.tasks).map((each) => [each.id, each]));
     plans.set(task.plan, plan);
     const [id = '', owner = '', state = '', time = ''] = [ids[row], owners[row], states[row], times[row]];
-    const note = [task.attempts > 1 && `Attempt ${task.attempts}.`, reasonOf(task, plan, view.state)]
+    const note = [task.attempts > 1 && `Attempt ${task.attempts}.`, reasonOf(task, plan, view)]
       .filter(Boolean)
       .join(' ');
     const style = STYLES[task.state];

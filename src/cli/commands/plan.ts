@@ -2,7 +2,7 @@ import { checkReport } from '../../contract/report.js';
 import { namesFile } from '../../team/runs/names-file.js';
 import { EXIT, WORK_FLAGS } from '../command.js';
 import { projectRoot, readNamedContract, soloOption } from '../contract-file.js';
-import { pursue } from '../flows/pursue-goal.js';
+import { pursue, pursueFile } from '../flows/pursue-goal.js';
 import type { CommandDefinition } from '../invocation.js';
 import { describeContract } from '../print/contract.js';
 
@@ -13,6 +13,8 @@ export const plan: CommandDefinition = {
   honours: WORK_FLAGS,
   example: 'troupe plan plan.yaml',
   async run(invocation) {
+    const goalFile = invocation.text('goalFile');
+    if (goalFile !== undefined) return pursueFile(invocation, goalFile, true);
     const [typed] = invocation.args;
     if (typed !== undefined && !namesFile(typed)) return pursue(invocation, typed, true);
     invocation.warnOfIgnored(WORK_FLAGS, 'a contract is only read here, so give it to `run`');

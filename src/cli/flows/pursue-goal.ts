@@ -1,3 +1,4 @@
+import { TroupeError } from '../../common/errors.js';
 import type { Invocation } from '../invocation.js';
 import { converse } from './conversation.js';
 import { warnOfInterrupted } from './go-on.js';
@@ -14,4 +15,16 @@ export async function pursue(invocation: Invocation, goal: string, planOnly = fa
     },
     planOnly,
   );
+}
+
+/** `troupe --goal-file FILE`, and with `planOnly` `troupe plan --goal-file FILE`. */
+export async function pursueFile(invocation: Invocation, file: string, planOnly = false): Promise<number> {
+  const [typed] = invocation.args;
+  if (typed !== undefined)
+    throw new TroupeError(
+      'usage',
+      `--goal-file gives the whole goal. Leave out either it or ${JSON.stringify(typed)}.`,
+    );
+  const { readGoalFile } = await import('../goal-file.js');
+  return pursue(invocation, await readGoalFile(file, invocation.program), planOnly);
 }

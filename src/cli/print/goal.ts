@@ -47,7 +47,8 @@ export function describeGoal({ run, status }: RunReport, goal: GoalView): string
 
 export function goalSteps({ run, status }: RunReport, { state, proposal, ...wait }: GoalView): Step[] {
   if (status === 'interrupted') return [[`resume ${run}`, 'go on']];
-  if (state === 'failed') return [[`resume ${run}`, 'plan again']];
+  if (state === 'failed')
+    return [[`resume ${run}`, "plan again; if you have changed the agent's settings, give the goal anew instead"]];
   return commandsFor('goal', wait, run).filter(([command]) => !(proposal?.byPerson && command.startsWith('answer')));
 }
 

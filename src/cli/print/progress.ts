@@ -1,7 +1,9 @@
 import { clip } from '../../common/caps.js';
 import { printableLine } from '../../common/printable.js';
 import type { RunEvent } from '../../machines/events.js';
+import { AMENDED } from '../../machines/goal/words.js';
 import type { Invocation } from '../invocation.js';
+import { describeCheck } from './checking.js';
 import { describeProposal } from './goal.js';
 
 // The live board shows how things stand. These are worth keeping above it when it has moved on.
@@ -24,7 +26,7 @@ export function sayProgress(invocation: Invocation, event: RunEvent): void {
 /** One line for an event that a person would want to hear of. */
 export function progressLine(event: RunEvent): string | undefined {
   const line = lineFor(event);
-  return line && clip(printableLine(line), 400);
+  return line && clip(printableLine(line), 700);
 }
 
 function lineFor(event: RunEvent): string | undefined {
@@ -48,11 +50,15 @@ function lineFor(event: RunEvent): string | undefined {
     case 'task.failed':
     case 'task.blocked':
     case 'task.cancelled':
+      // One that had not begun loses nothing by that.
+      if (event.reason === AMENDED && !event.attempts) return undefined;
       return `${event.owner}: ${event.task} ${event.type.slice('task.'.length)}. ${event.reason}`;
     case 'path.claimed':
       return `${event.owner}: claimed ${event.paths.join(', ')} for ${event.task}`;
     case 'run.overdue':
       return `leader: still missing: ${event.missing.join(', ')}`;
+    case 'check.started':
+      return describeCheck(event);
     case 'run.checked':
       return `leader: the checks on the ${event.on} ${event.passed ? 'pass' : 'fail'}`;
     default:

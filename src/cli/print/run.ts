@@ -4,10 +4,12 @@ import { inDollars } from '../../common/money.js';
 import { printableLine } from '../../common/printable.js';
 import { shellWord } from '../../common/shell-word.js';
 import { tokensOf, type Usage } from '../../common/usage.js';
+import { isUnbegun } from '../../machines/steering/standing.js';
 import { commandsFor, type Step } from '../../machines/steering/waits.js';
 import { insteadOfInstall, isMap, type RunReport, type TaskReport } from '../../views/run-report.js';
 import { EXIT } from '../command.js';
 import { cautionLines } from './cautions.js';
+import { describeCheck } from './checking.js';
 import { describeGoal, goalAtHand, goalSteps } from './goal.js';
 import { describeMap } from './map.js';
 import { standing, table } from './table.js';
@@ -90,6 +92,10 @@ function remarks(report: RunReport): string[] {
   const hasStrayed = ({ state, evidence }: TaskReport): boolean =>
     state === 'failed' && evidence.some(({ kind, passed }) => kind === 'boundary' && !passed);
   return [
+    ...(report.checking ?? []).map((check) => describeCheck(check, Date.now())),
+    ...passedAlone(report).map(
+      (command) => `\`${command}\` failed beside another check and passed alone. Give it \`exclusive: true\`.`,
+    ),
     ...tasks.flatMap(({ id, remaining = [] }) => remaining.map((item) => `Unfinished in ${id}: ${item}`)),
     ...tasks.flatMap(({ id, saved, state }) =>
       saved && (state === 'failed' || state === 'blocked' || state === 'cancelled')
@@ -106,6 +112,11 @@ function remarks(report: RunReport): string[] {
     ),
     ...(overdue && status !== 'accepted' ? [`Overdue: ${overdue.join(', ')}.`] : []),
   ];
+}
+
+function passedAlone({ tasks, checks }: RunReport): string[] {
+  const evidence = [...tasks, ...Object.values(checks)].flatMap((each) => each.evidence);
+  return [...new Set(evidence.flatMap((item) => (item.kind === 'command' && item.alone ? clip(item.command) : [])))];
 }
 
 /** A command that names no run would act on the latest. */
@@ -129,7 +140,9 @@ function nextSteps(report: RunReport): Step[] {
       ...(branch ? [['apply', 'bring the result to your branch'] satisfies Step] : []),
     ];
   if (status === 'interrupted' || waitsFor === 'branch') return [[`resume ${run}`, 'go on']];
-  if (waitsFor === 'baseline') return [['evidence', 'see why they fail'], ...commandsFor('run', report, run)];
+  const goOn: Step = [`resume ${run}`, 'once it is mended: check again, and go on with this plan'];
+  if (waitsFor === 'baseline') return [goOn, ['evidence', 'see their output'], ...commandsFor('run', report, run)];
+  if (status === 'failed' && isUnbegun(report.tasks)) return [goOn];
   if (report.answer !== undefined && report.tasks[0]?.state === 'blocked')
     return [['retry', 'give its gap two more tries']];
   const steps = report.tasks.flatMap((task) =>
@@ -137,7 +150,9 @@ function nextSteps(report: RunReport): Step[] {
   );
   // A run keeps the contract as it was, so `retry` does not see an edit to the file.
   const hasFailed = report.tasks.some(({ state }) => state === 'failed') && report.answer === undefined;
-  const amend: Step[] = hasFailed ? [['amend FILE', 'if the contract was at fault: go on with your edit of it']] : [];
+  const amend: Step[] = hasFailed
+    ? [['amend FILE', "if the contract or an agent's settings were at fault: go on with your edit"]]
+    : [];
   return [...[...new Map(steps)].slice(0, 12), ...amend];
 }
 
@@ -158,5 +173,5 @@ function stepsFor({ id, state, ...wait }: TaskReport, mayRetry: boolean): Step[]
       [`retry ${task}`, 'try again; add --from REF for a fix of your own'],
     ];
   if (state === 'cancelled' && mayRetry) return [['retry', 'take up what was cancelled']];
-  return state === 'waiting' ? commandsFor('task', wait, id) : [];
+  return state === 'waiting' || wait.waitsFor === 'provider' ? commandsFor('task', wait, id) : [];
 }

@@ -38,7 +38,7 @@ export function kiro(file: PlanFile): Plan | undefined {
   const tasks = outline.lines.filter(({ box, text }) => box !== undefined && TASK.test(text));
   if (tasks.length === 0) return undefined;
   const byId = new Map<string, Item>();
-  const marked = tasks.map((line) => readTask(line, byId));
+  const marked = tasks.map((line) => readTask(line, byId, file));
   const title = outline.title?.replace(/^Implementation Plan:?\s*/i, '');
   const plan = { ...newPlan(title), ...strayBoxes(outline.lines, tasks, EXAMPLE) };
   plan.items = marked.map(({ item }) => item);
@@ -51,7 +51,7 @@ export function kiro(file: PlanFile): Plan | undefined {
   return plan;
 }
 
-function readTask(line: Line, byId: Map<string, Item>): Marked {
+function readTask(line: Line, byId: Map<string, Item>, file: PlanFile): Marked {
   const [, starBefore, id = '', starAfter, parallel, title = ''] = TASK.exec(line.text) ?? [];
   const parent = id.includes('.') ? byId.get(id.slice(0, id.lastIndexOf('.'))) : undefined;
   const details = line.details.join('\n');
@@ -69,9 +69,9 @@ function readTask(line: Line, byId: Map<string, Item>): Marked {
     parent,
     needs,
   });
-  claimPaths(item, [title, ...line.details.filter((detail) => WRITING.test(detail))]);
   // Kiro's details name bare files and folders that a program writes when it runs, as well as its source.
-  item.outputs = item.outputs.filter((file) => file.includes('/') || title.includes(file));
+  const isSource = (path: string): boolean => path.replace(/^\.\//, '').includes('/') || title.includes(path);
+  claimPaths(item, [title, ...line.details.filter((detail) => WRITING.test(detail))], file, isSource);
   if (item.outputs.length === 0) item.allowedPaths = [];
   byId.set(id, item);
   return { item, isParallel: parallel !== undefined, isOptional: (starBefore ?? starAfter) !== undefined };

@@ -2,7 +2,7 @@ import { diagnostic } from '../diagnostic.js';
 import { knots } from '../graph/cycles.js';
 import { batches } from '../graph/graph.js';
 import { quote, refusal } from '../source/source.js';
-import { ancestorsOf, type Item, isOpen, type Plan, stepsOf } from './plan.js';
+import { ancestorsOf, type Item, isOpen, isUnfinished, type Plan, stepsOf } from './plan.js';
 
 /** Two long runs of parallel tasks, one after the other, would otherwise make millions of dependencies. */
 const MOST_PAIRS = 250_000;
@@ -40,7 +40,7 @@ export function dependenciesOf(plan: Plan): Map<string, string[]> {
   const isOutside = (parent: Item, id: string): boolean => !ancestorsOf(byId.get(id) ?? parent).includes(parent);
   const nodes = [...open.values()].map((item) => {
     const inherited = ancestorsOf(item)
-      .filter(isOpen)
+      .filter(isUnfinished)
       .flatMap((parent) => parent.needs.filter((id) => isOutside(parent, id)));
     const implied = [...item.follows, ...inherited, ...(steps.get(item) ?? []).map(({ id }) => id)];
     const all = [...item.needs, ...implied.filter((id) => id !== item.id)];

@@ -9,6 +9,8 @@ export interface PlanFile {
   text: string;
   /** Where the text is one YAML or JSON value. */
   source?: Source;
+  /** Turns a path as the plan writes it into one from the repository's root. */
+  fromRoot(path: string): string;
 }
 
 /** Gives undefined for a file of another kind. */
@@ -27,8 +29,8 @@ export interface Plan {
 export interface Item {
   id: string;
   place: Place;
-  /** `held` is open, though the plan's own tool would not start it. `dropped` will never be done. */
-  state: 'open' | 'held' | 'finished' | 'dropped';
+  /** `held` is open, though the plan's own tool would not start it. `dropped` will never be done. `aside` is no work. */
+  state: 'open' | 'held' | 'finished' | 'dropped' | 'aside';
   title: string;
   details: string[];
   /** The phase, story or epic: one member owns all its tasks. */
@@ -45,6 +47,8 @@ export interface Item {
   allowedPaths: string[];
   /** It only verifies, so it may rightly change nothing. */
   isCheckpoint: boolean;
+  /** What a person is asked to approve, where it is no work but holds work back. */
+  gate?: string;
 }
 
 export interface Group {
@@ -63,6 +67,10 @@ export function newItem(fields: Pick<Item, 'id' | 'place' | 'state' | 'title' | 
 
 export function isOpen({ state }: Item): boolean {
   return state === 'open' || state === 'held';
+}
+
+export function isUnfinished(item: Item): boolean {
+  return isOpen(item) || item.state === 'aside';
 }
 
 /** The steps of each item that has any. */

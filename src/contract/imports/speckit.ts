@@ -21,7 +21,7 @@ export function speckit(file: PlanFile): Plan | undefined {
   const { title, lines } = outlineOf(file, (text) => TASK.test(text));
   const tasks = lines.filter(({ box, text }) => box !== undefined && TASK.test(text));
   if (tasks.length === 0) return undefined;
-  const marked = tasks.map(readTask);
+  const marked = tasks.map((line) => readTask(line, file));
   const plan = { ...newPlan(title?.replace(/^Tasks:\s*/, '')), ...strayBoxes(lines, tasks, EXAMPLE) };
   plan.items = marked.map(({ item }) => item);
   for (const line of withoutBoxes(lines, tasks)) plan.errors.push(unreadable(line, EXAMPLE));
@@ -32,7 +32,7 @@ export function speckit(file: PlanFile): Plan | undefined {
   return plan;
 }
 
-function readTask(line: Line): Marked {
+function readTask(line: Line, file: PlanFile): Marked {
   const [, id = '', marks = '', title = ''] = TASK.exec(line.text) ?? [];
   const { headings, place, details } = line;
   const phase =
@@ -40,7 +40,7 @@ function readTask(line: Line): Marked {
   const story = /\[US(\d+)\]/.exec(marks)?.[1] ?? /User Story (\d+)/i.exec(phase?.text ?? '')?.[1];
   const group = { ...groupFrom(phase?.text ?? 'Plan'), ...(story && { name: `us${story}` }) };
   const item = newItem({ id, place, state: stateOf(line.box), title, details: [details.join('\n')], group });
-  claimPaths(item, [title, ...details]);
+  claimPaths(item, [title, ...details], file);
   return { item, line, phase, isParallel: marks.includes('[P]') };
 }
 

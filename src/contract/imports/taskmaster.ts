@@ -5,7 +5,7 @@ import { z } from 'zod';
 import { diagnostic } from '../diagnostic.js';
 import { isRecord, type KeyPath, pathText, quote, type Source } from '../source/source.js';
 import { inTurn } from './order.js';
-import { groupFrom, type Item, newItem, newPlan, type Plan, type PlanFile, stepsOf } from './plan.js';
+import { groupFrom, type Item, isOpen, newItem, newPlan, type Plan, type PlanFile, stepsOf } from './plan.js';
 
 const id = z.union([z.string().min(1), z.number()]).transform(String);
 const prose = z.string().nullish();
@@ -44,6 +44,8 @@ export function taskmaster({ file, source }: PlanFile): Plan | undefined {
   for (const [index, task] of (tags.get(tag) ?? []).entries()) {
     readTask(task, [...(isLegacy ? [] : [tag]), 'tasks', index], source, plan);
   }
+  resolveSiblings(plan.items);
+  renameRepeats(plan);
   orderSubtasks(plan.items);
   for (const [other, tasks] of [...tags].filter(([other, tasks]) => other !== tag && tasks.length > 0)) {
     const problem = `the tag ${quote(other)} (tasks: ${tasks.length}) is not imported, only ${quote(tag)}`;
@@ -95,11 +97,10 @@ function readTask(value: unknown, path: KeyPath, source: Source, plan: Plan, par
     readTask(subtask, [...path, 'subtasks', index], source, plan, item);
 }
 
-/** In a subtask, a bare id means a sibling where there is one. Siblings that name no order run as listed. */
-function orderSubtasks(items: Item[]): void {
+/** In a subtask, a bare id means a sibling where there is one. */
+function resolveSiblings(items: Item[]): void {
   const ids = new Set(items.map((item) => item.id));
   for (const [parent, subtasks] of stepsOf(items)) {
-    const siblings = new Set(subtasks.map((item) => item.id));
     for (const subtask of subtasks) {
       subtask.needs = subtask.needs.map((need) => {
         const sibling = `${parent.id}.${need}`;
@@ -107,6 +108,40 @@ function orderSubtasks(items: Item[]): void {
         return isSibling ? sibling : need;
       });
     }
+  }
+}
+
+/** Task Master itself lets an id stand twice. Whatever depends on that id waits for all that have it. */
+function renameRepeats({ items, warnings }: Plan): void {
+  const taken = new Set(items.map((item) => item.id));
+  const holders = new Map<string, Item[]>();
+  for (const item of items) {
+    const { id, place } = item;
+    const earlier = holders.get(id);
+    if (!earlier) {
+      holders.set(id, [item]);
+      continue;
+    }
+    for (let count = earlier.push(item); taken.has(item.id); count++) item.id = `${id}-${count}`;
+    taken.add(item.id);
+    if (!isOpen(item)) continue;
+    const problem = `the id ${quote(id)} stands more than once, so this task is imported as ${quote(item.id)}`;
+    warnings.push(diagnostic('duplicate-id', problem, 'Give it an id of its own in Task Master.', place));
+  }
+  for (const item of items) {
+    item.needs = item.needs.flatMap((need) => {
+      const all = holders.get(need) ?? [];
+      if (all.length < 2) return need;
+      // One that names its own id means those above it.
+      return (all.includes(item) ? all.slice(0, all.indexOf(item)) : all).map((holder) => holder.id);
+    });
+  }
+}
+
+/** Siblings that name no order run as listed. */
+function orderSubtasks(items: Item[]): void {
+  for (const subtasks of stepsOf(items).values()) {
+    const siblings = new Set(subtasks.map((item) => item.id));
     if (!subtasks.some(({ needs }) => needs.some((need) => siblings.has(need)))) inTurn(subtasks.map((item) => [item]));
   }
 }

@@ -4,18 +4,27 @@ import { dependenciesOf } from './order.js';
 import { type Item, isOpen, type Plan, stepsOf } from './plan.js';
 
 /** The plan's open items as a person would write them in a contract. A member that the settings name keeps its settings. */
-export function toContract(plan: Plan, from: string, existing: MemberSettings[]): Record<string, unknown> {
+export function toContract(
+  plan: Plan,
+  from: string,
+  existing: MemberSettings[],
+  folder: string,
+): Record<string, unknown> {
   const open = plan.items.filter(isOpen);
   const dependencies = dependenciesOf(plan);
-  const steps = stepsOf(plan.items);
-  const domains = new Map(open.toReversed().map((item) => [ownerOf(item), item.group.title.trim()]));
+  const steps = stepsOf(plan.items.filter(({ state }) => state !== 'aside'));
+  const work = open.filter(({ gate }) => !gate);
+  const domains = new Map(work.toReversed().map((item) => [ownerOf(item), item.group.title.trim()]));
   for (const { name } of existing) domains.delete(name);
-  const members = [...new Set(open.map(ownerOf))].filter((name) => domains.has(name));
+  const members = [...new Set(work.map(ownerOf))].filter((name) => domains.has(name));
   return withoutEmpty({
     project: plan.title?.trim(),
     imported_from: from,
     members: members.map((name) => withoutEmpty({ name, domain: domains.get(name) })),
-    tasks: open.map((item) => taskOf(item, dependencies.get(item.id) ?? [], steps.has(item))),
+    tasks: open.map((item) => {
+      const dependsOn = dependencies.get(item.id) ?? [];
+      return item.gate ? gateOf(item, dependsOn) : taskOf(item, dependsOn, steps.has(item), folder);
+    }),
   });
 }
 
@@ -27,7 +36,19 @@ function ownerOf({ group: { name } }: Item): string {
   return isReservedName(name) ? `${name}-owner` : name;
 }
 
-function taskOf(item: Item, dependsOn: string[], hasSteps: boolean): Record<string, unknown> {
+/** No agent has a part in it: the leader owns it, its command does nothing, and only a person can pass its check. */
+function gateOf({ id, title, details, gate }: Item, dependsOn: string[]): Record<string, unknown> {
+  return withoutEmpty({
+    id,
+    description: filled([`[side-effect] ${title}`, ...details]).join('\n\n'),
+    owner: 'leader',
+    depends_on: dependsOn,
+    run: 'true',
+    verification: [{ manual: gate }],
+  });
+}
+
+function taskOf(item: Item, dependsOn: string[], hasSteps: boolean, folder: string): Record<string, unknown> {
   const description = [
     item.title,
     ...item.details,
@@ -35,6 +56,7 @@ function taskOf(item: Item, dependsOn: string[], hasSteps: boolean): Record<stri
     hasSteps
       ? 'Its steps are done before it starts. Confirm that together they deliver this, and add only what is missing.'
       : '',
+    folder && `The plan is for the project in ${folder}/, and names paths from that folder.`,
   ];
   return withoutEmpty({
     id: item.id,

@@ -68,7 +68,9 @@ export const settingsShape = {
     .optional()
     .describe("`true`, `false` or an agent's name. By default, what agents wrote is reviewed."),
   workspace: mapping({
-    copy: list(text).optional().describe('Ignored files that workers need, such as `.env`.'),
+    copy: list(text)
+      .optional()
+      .describe('Ignored files that workers need, such as `.env`, or a folder beside the repository.'),
     setup: text.optional().describe('A command run when a worktree is made or a lockfile changes.'),
     build: text.optional().describe('A command run before checks.'),
   })

@@ -21,6 +21,15 @@ export class WrittenPaths {
     return typed.map((glob, index) => this.glob(glob, ...at, index));
   }
 
+  /** As `globs`, but one may also name a file or folder beside the repository, such as `../data`. */
+  copies(typed: string[], ...at: KeyPath): string[] {
+    return typed.map((path, index) => {
+      const [, up = '', rest = path] = /^\s*((?:\.\.[\\/]){1,2})(?!\.\.)([^*?]+)$/.exec(path) ?? [];
+      const below = this.take(normaliseGlob(rest), path, [...at, index]);
+      return below === path ? path : up.replaceAll('\\', '/') + below;
+    });
+  }
+
   checks(checks: Check[]): Check[] {
     return checks.map((check, index) => {
       if (check.kind === 'file_exists')

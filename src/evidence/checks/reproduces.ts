@@ -1,15 +1,29 @@
 import { clip } from '../../common/caps.js';
 import { TroupeError } from '../../common/errors.js';
 import type { CheckOf } from '../../contract/model.js';
-import { type CommandEvidence, commandEvidence, expectSuccess, interruption, runCommand } from '../command.js';
+import {
+  type CommandEvidence,
+  commandEvidence,
+  expectSuccess,
+  interruption,
+  runCommand,
+  withSecondTry,
+} from '../command.js';
 import type { Evidence } from '../evidence.js';
 import type { Subject } from '../subject.js';
 import { commitWith, testFilesOf } from '../test-files.js';
 
 export async function run({ command }: CheckOf<'reproduces'>, subject: Subject): Promise<Evidence[]> {
-  if (subject.base === undefined) return [await expectSuccess(command, subject)];
-  const before = await expectFailure(command, subject.base, subject);
-  return [{ ...before, on: 'base' }, await expectSuccess(command, subject)];
+  const { base } = subject;
+  const after = (): Promise<CommandEvidence> => withSecondTry(subject, (each) => expectSuccess(command, each));
+  if (base === undefined) return [await after()];
+  // A failure that another check caused reproduces nothing.
+  const before = await withSecondTry(
+    subject,
+    (each) => expectFailure(command, base, each),
+    ({ passed }) => passed,
+  );
+  return [{ ...before, on: 'base' }, await after()];
 }
 
 async function expectFailure(command: string, base: string, subject: Subject): Promise<CommandEvidence> {

@@ -9,6 +9,7 @@ import {
   type Ran,
   runCommand,
   unlessRewritten,
+  withSecondTry,
 } from '../command.js';
 import type { Evidence } from '../evidence.js';
 import { baselineOf, shrunkenSuites, splitFailures } from '../junit/baseline.js';
@@ -19,15 +20,12 @@ type ReportedRun = { result: Ran } & ({ report: Report } | { problem: string });
 
 export async function run(check: CheckOf<'test_passes'>, subject: Subject): Promise<Evidence[]> {
   const { command, junit } = check;
-  const attempt = async (): Promise<CommandEvidence> => {
+  const attempt = async (subject: Subject): Promise<CommandEvidence> => {
     if (!junit) return expectSuccess(command, subject);
     const reported = await runReported(command, junit, subject);
     return unlessRewritten(judge(command, reported, subject), reported.result, subject, junit);
   };
-  const first = await attempt();
-  if (first.passed || first.rewrote || !subject.retryOnce) return [first];
-  const second = await attempt();
-  return [second.passed ? { ...second, flaky: true } : second];
+  return [await withSecondTry(subject, attempt)];
 }
 
 /** On the base, any readable report passes. A red run is repeated, so that tests which fail only at times are known. */

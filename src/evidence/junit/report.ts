@@ -2,6 +2,7 @@ import { readFile, realpath, rm, stat } from 'node:fs/promises';
 import { basename, dirname, join, resolve } from 'node:path';
 import { z } from 'zod';
 import { TroupeError } from '../../common/errors.js';
+import { type IsUnfinished, unfinishedIn } from './unfinished.js';
 
 const MAX_REPORT_MB = 32;
 
@@ -60,7 +61,7 @@ export async function readReport(dir: string, file: string): Promise<Report> {
     isArray: (_name, _path, _isLeaf, isAttribute) => !isAttribute,
   });
   const report: Report = { failures: [], suites: new Map() };
-  collect(parser.parse(xml), [], report, /<testsuites[^>]* name="vitest/.test(xml));
+  collect(parser.parse(xml), [], report, unfinishedIn(xml));
   if (report.suites.size === 0 && report.failures.length === 0) throw refuse('holds no test that ran');
   return report;
 }
@@ -71,7 +72,12 @@ async function locate(dir: string, file: string): Promise<string | undefined> {
   return folder && `${folder}/`.startsWith(`${await realpath(dir)}/`) ? join(folder, basename(file)) : undefined;
 }
 
-function collect(element: unknown, names: readonly (string | undefined)[], report: Report, isVitest: boolean): void {
+function collect(
+  element: unknown,
+  names: readonly (string | undefined)[],
+  report: Report,
+  isUnfinished: IsUnfinished,
+): void {
   const suite = suiteSchema.parse(element);
   if (suite.error) report.failures.push(label(names));
   for (const test of suite.testcase ?? []) {
@@ -79,13 +85,12 @@ function collect(element: unknown, names: readonly (string | undefined)[], repor
     if (test.skipped && !test.error) continue;
     const suiteName = label([...names, test['@classname']]);
     report.suites.set(suiteName, (report.suites.get(suiteName) ?? 0) + 1);
-    // Vitest lists the tests of a crashed worker as if they had passed, but in no time at all.
-    const isUnfinished = isVitest && test['@time'] === '0';
-    if (test.failure || test.error || isUnfinished) report.failures.push(label([suiteName, test['@name']]));
+    if (test.failure || test.error || isUnfinished(test['@time'], suite['@time']))
+      report.failures.push(label([suiteName, test['@name']]));
   }
-  for (const child of suite.testsuites ?? []) collect(child, names, report, isVitest);
+  for (const child of suite.testsuites ?? []) collect(child, names, report, isUnfinished);
   for (const child of suite.testsuite ?? [])
-    collect(child, [...names, suiteSchema.parse(child)['@name']], report, isVitest);
+    collect(child, [...names, suiteSchema.parse(child)['@name']], report, isUnfinished);
 }
 
 function label(parts: readonly (string | undefined)[]): string {

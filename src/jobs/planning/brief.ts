@@ -10,7 +10,7 @@ import { readRun } from '../../store/journal.js';
 import { ROOM } from '../../store/memory/memory.js';
 import { describeAnswers, prompt } from '../shared/prompts.js';
 import type { Runtime } from '../shared/runtime.js';
-import { commandsOf } from '../shared/task-checks.js';
+import { commandsOf, listExclusive } from '../shared/task-checks.js';
 import { writtenForm } from './contract-file.js';
 import { withoutUndoing } from './undo.js';
 
@@ -82,6 +82,7 @@ async function background(runtime: Runtime, plan: Plan, members: Briefed[], dir:
     instructions: paragraphs(...(await Promise.all(instructions))),
     commands: bullets(commands.map(({ purpose, command }) => `${purpose}: ${code(command)}`)),
     projectChecks: bullets(commandsOf(checks).map(code)),
+    exclusiveChecks: listExclusive(checks),
     protectedPaths: bullets(protectedPaths.map(code)),
     roster: bullets(members.map(describeMember)),
   });

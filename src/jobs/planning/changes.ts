@@ -80,9 +80,7 @@ export function changesOf(before: Contract, after: Contract, standings: readonly
 export function withoutReproduction(task: Task, former: Task = task): Task {
   const isKnown = (command: string): boolean => commandsOf(former.checks).includes(command);
   const checks = task.checks.map((check) =>
-    check.kind === 'reproduces' && isKnown(check.command)
-      ? ({ kind: 'test_passes', command: check.command } as const)
-      : check,
+    check.kind === 'reproduces' && isKnown(check.command) ? ({ ...check, kind: 'test_passes' } as const) : check,
   );
   return { ...task, checks };
 }

@@ -1,4 +1,5 @@
 import type { Job } from '../../actors/job.js';
+import { TroupeError } from '../../common/errors.js';
 import { addUsage, noUsage } from '../../common/usage.js';
 import type { Contract } from '../../contract/model.js';
 import { goalOf } from '../../machines/goal/context.js';
@@ -55,11 +56,17 @@ async function amended(runtime: Runtime, goal: Plan, plan: StoredPlan, view: Run
   const amendment = await amendmentOf(runtime, old, view, plan.contract);
   const { contract } = amendment;
   if (plan.git && !plan.mode) writeFiles(runtime, goal, contract);
+  const { git } = plan;
+  const hasNewBase = git && git.base !== old.stored.git?.base;
+  if (hasNewBase) {
+    const branch = await (await runtime.repository()).moveRef(git.ref, view.head ?? undefined, git.start);
+    if (!branch.moved) throw new TroupeError('branch-taken', branch.why);
+  }
   return {
     ...plan,
     ...(await inheritance(runtime, old, view, amendment, goalOf(goal).text)),
     contract,
-    git: plan.git && { ...plan.git, start: view.head ?? plan.git.start },
+    git: git && !hasNewBase ? { ...git, start: view.head ?? git.start } : git,
   };
 }
 

@@ -11,6 +11,7 @@ import type { AgentSettings, Settings } from '../../contract/model.js';
 import type { Stop } from '../../machines/leaf.js';
 import type { Plan } from '../../machines/plan.js';
 import { redactor, withKeys } from '../../system/redact.js';
+import { checkoutsOf } from '../../workspace/locate.js';
 import type { Meter } from './meter.js';
 import { prompt } from './prompts.js';
 import type { Runtime } from './runtime.js';
@@ -51,6 +52,7 @@ export type Judged<Result> = { result: Result } | { problem: string };
 
 const TRIES = 3;
 const MOST_SENTENCES = 20;
+const LONGEST_ENDING = 600;
 
 /** Calls an agent once. Every model call that Troupe pays for goes through here, or through `consult`. */
 export function callAgent<T>(runtime: Runtime, call: Call, schema: z.ZodType<T>): Promise<Called<T>> {
@@ -100,6 +102,7 @@ async function runAgent<T>(
   schema: z.ZodType<T>,
 ): Promise<Called<T>> {
   const { meter, mayEdit = false } = call;
+  const { root, repository } = runtime.session.home;
   const ending = new AbortController();
   let cutShort: Verdict | undefined;
   const end = (verdict: Verdict): void => {
@@ -129,6 +132,7 @@ async function runAgent<T>(
     .call(agent, {
       role: setup.role,
       cwd: setup.cwd,
+      checkouts: repository ? checkoutsOf(repository) : [root],
       env: setup.env,
       scratch: setup.scratch,
       log: setup.log,
@@ -145,7 +149,7 @@ async function runAgent<T>(
 
   return {
     verdict: cutShort ?? verdictOn(call.agent, outcome.ending),
-    trouble: outcome.ending.kind === 'failed' ? outcome.ending.message.slice(-LONGEST.sentence) : undefined,
+    trouble: troubleIn(outcome.ending),
     reading: hidden(await readReport(schema, { file: setup.reportFile, text: outcome.text }), hide),
     text: outcome.text,
   };
@@ -165,10 +169,21 @@ export function timedOut(timeoutMs: number): Verdict {
   return { outcome: 'failed', reason: `It timed out after ${prettyMs(timeoutMs)}.` };
 }
 
+function troubleIn(ending: Ending): string | undefined {
+  const said = ending.kind === 'failed' ? ending.message : ending.kind === 'finished' ? ending.warning : undefined;
+  return said && brief(said);
+}
+
+/** A message begins with what happened and ends with the cause or the mend, and a terminal shows only so much. */
+function brief(message: string): string {
+  const half = LONGEST_ENDING / 2;
+  return message.length > LONGEST_ENDING ? `${message.slice(0, half)} … ${message.slice(3 - half)}` : message;
+}
+
 function verdictOn(name: string, ending: Ending): Verdict | undefined {
   if (ending.kind === 'finished' || ending.kind === 'failed') return undefined;
   if (ending.kind === 'aborted') return { outcome: 'stopped' };
-  const reason = clip(ending.message, LONGEST.sentence);
+  const reason = brief(ending.message);
   if (ending.kind === 'limited' || ending.kind === 'outage')
     return { outcome: 'paused', reason, retryAfterMs: ending.retryAfterMs };
   return { outcome: 'hopeless', reason: `${name}: ${reason}` };

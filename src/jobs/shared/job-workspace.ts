@@ -1,11 +1,16 @@
+import { join } from 'node:path';
 import { z } from 'zod';
 import type { Job } from '../../actors/job.js';
+import { clip, LONGEST } from '../../common/caps.js';
 import { codeOf } from '../../common/errors.js';
+import { mannerOf } from '../../contract/check-kinds.js';
 import type { Check, Output, Settings } from '../../contract/model.js';
 import { runChecks } from '../../evidence/checks.js';
 import { commandEvidence } from '../../evidence/command.js';
 import type { Evidence } from '../../evidence/evidence.js';
 import type { Baseline, Change, Checkout, Subject } from '../../evidence/subject.js';
+import { asWorker, takeTurn } from '../../evidence/turns.js';
+import type { CheckUnderWay } from '../../machines/events.js';
 import type { Plan } from '../../machines/plan.js';
 import type { Standards } from '../../machines/step.js';
 import { logFile } from '../../store/home.js';
@@ -14,6 +19,7 @@ import { withKeys } from '../../system/redact.js';
 import { CommandFailure, type LeaseRequest, type Worktree } from '../../workspace/lease.js';
 import { isLockfile } from '../../workspace/lockfiles.js';
 import type { Combined } from '../../workspace/workspace.js';
+import { announcing, type Showing, unshown } from './check-progress.js';
 import { withEmptyFolder } from './empty-folder.js';
 import type { Runtime } from './runtime.js';
 
@@ -21,6 +27,8 @@ const baselineSchema = z.object({ baseline: z.record(z.string(), z.array(z.strin
 
 /** For the project's checks, which have no task to take a time limit from. */
 export const PROJECT_TIMEOUT_MS = 30 * 60_000;
+
+const JUDGED: Record<string, CheckUnderWay['on']> = { prepare: 'base', integrate: 'head' };
 
 export interface CheckOptions {
   outputs?: readonly Output[];
@@ -33,7 +41,10 @@ export interface CheckOptions {
 
 /** One job's worktree, taken from the pool only if the job turns out to need it, and the checks that run in it. */
 export class JobWorkspace {
+  /** Where the latest worktree is, or was. */
+  lastDir = '';
   private worktree: Worktree | undefined;
+  private alsoCopied: readonly string[] = [];
   private cleanSince: string | undefined;
   /** Whether a check has changed a tracked file. */
   private wasEdited = false;
@@ -45,6 +56,7 @@ export class JobWorkspace {
     private readonly settings: Settings,
     readonly log: string,
     private readonly signal: AbortSignal,
+    private readonly showing: Showing,
   ) {}
 
   /** Lends one for as long as `use` takes. */
@@ -54,8 +66,9 @@ export class JobWorkspace {
     log: string,
     signal: AbortSignal,
     use: (workspace: JobWorkspace) => Promise<T>,
+    showing = unshown,
   ): Promise<T> {
-    const workspace = new JobWorkspace(runtime, settings, log, signal);
+    const workspace = new JobWorkspace(runtime, settings, log, signal, showing);
     try {
       return await (runtime.session.sharedFiles?.logs.sending(log, () => use(workspace)) ?? use(workspace));
     } finally {
@@ -67,11 +80,12 @@ export class JobWorkspace {
   static lendFor<T>(
     runtime: Runtime,
     plan: Plan,
-    { name, signal }: Job<unknown>,
+    { name, type, signal, resumed }: Job<unknown>,
     use: (workspace: JobWorkspace) => Promise<T>,
   ): Promise<T> {
     const log = logFile(runtime.session.home, plan.run, `${plan.id}-${name}`);
-    return JobWorkspace.lend(runtime, plan.settings, log, signal, use);
+    const about = { run: plan.run, job: `${plan.id}-${name}`, on: JUDGED[type] ?? 'merge', resumed };
+    return JobWorkspace.lend(runtime, plan.settings, log, signal, use, announcing(runtime.session, about));
   }
 
   get env(): Environment {
@@ -80,12 +94,27 @@ export class JobWorkspace {
     return withKeys({ ...this.runtime.env, ...this.worktree?.env }, keys);
   }
 
-  async open(files: Pick<LeaseRequest, 'base' | 'files' | 'saveAs' | 'filesOnly' | 'cleanSince'>): Promise<Worktree> {
+  /** For an agent, unless it is told otherwise. */
+  async open(files: Omit<LeaseRequest, 'settings' | 'log' | 'signal'>): Promise<Worktree> {
     await this.close();
     const { log, signal } = this;
-    const settings = this.settings.workspace;
-    this.worktree = await (await this.runtime.worktrees()).lease({ ...files, settings, log, signal });
+    const { workspace } = this.settings;
+    const settings = { ...workspace, copy: [...workspace.copy, ...this.alsoCopied] };
+    this.worktree = await (await this.runtime.worktrees()).lease({ forAgent: true, ...files, settings, log, signal });
+    this.lastDir = this.worktree.dir;
     return this.worktree;
+  }
+
+  /** For as long as `use` takes, worktrees also have these paths of the user's. */
+  async withCopies<T>(paths: readonly string[], use: () => Promise<T>): Promise<T> {
+    await this.close();
+    this.alsoCopied = paths;
+    try {
+      return await use();
+    } finally {
+      this.alsoCopied = [];
+      await this.close();
+    }
   }
 
   /** Lends a folder whose edits are discarded: one with a commit's files, or else an empty one that is named for `id`. */
@@ -105,7 +134,7 @@ export class JobWorkspace {
     const conflicts = merged.conflicts.filter((path) => !isLockfile(path));
     const files = await repository.replacePaths(merged.tree, head, lockfiles);
     if (conflicts.length > 0) return { tree: files, conflicts };
-    const worktree = await this.open({ base: head, files });
+    const worktree = await this.open({ base: head, files, forAgent: false });
     await worktree.settleLockfiles();
     return { tree: await worktree.record(), conflicts };
   }
@@ -126,7 +155,9 @@ export class JobWorkspace {
     const evidence =
       this.installs.get(tree) ??
       (await this.withFailure(commit, async () => {
-        const { commands, instead } = await this.despiteLoss(async () => (await this.held(commit)).install(commit));
+        const { commands, instead } = await this.despiteLoss(() =>
+          this.preparing(commit, (worktree) => worktree.install(commit)),
+        );
         return commands.length + instead.length > 0 ? [{ kind: 'install', commands, instead, tree, passed: true }] : [];
       }));
     this.installs.set(tree, evidence);
@@ -180,6 +211,7 @@ export class JobWorkspace {
       signal,
       supervisor: runtime.supervisor,
       checkout: (wanted) => this.checkout(wanted),
+      inTurn: (command, company, run) => this.inTurn(command, company, run),
     };
   }
 
@@ -192,13 +224,39 @@ export class JobWorkspace {
     const reused = checks.flatMap((check) => known(check) ?? []);
     this.wasEdited = false;
     const fresh = await runChecks(
-      checks.filter((check) => !known(check)),
+      checks.filter((check) => !known(check)).map((check) => this.asInProject(check)),
       subject,
     );
     for (const item of this.wasEdited ? [] : fresh)
       if (item.kind === 'command' && item.passed && item.exitCode === 0 && !item.on)
         this.passed.set(keyOf(item.command), item);
     return [...fresh, ...reused];
+  }
+
+  /** A task that repeats one of the project's commands need not repeat how that is run. */
+  private asInProject(check: Check): Check {
+    if (!('command' in check)) return check;
+    const same = this.settings.checks.find((other) => 'command' in other && other.command === check.command);
+    return { ...mannerOf(same), ...check };
+  }
+
+  /** For a worker, whose own run of the tests may take what an exclusive check needs. */
+  asWorker<T>(work: () => Promise<T>): Promise<T> {
+    return asWorker(this.turns, this.signal, work);
+  }
+
+  private get turns(): string {
+    return join(this.runtime.session.home.stateDir, 'checks');
+  }
+
+  private async inTurn(...[whole, company, run]: Parameters<Subject['inTurn']>): ReturnType<Subject['inTurn']> {
+    const command = clip(whole, LONGEST.excerpt);
+    const turn = await this.showing({ stage: 'waiting', command }, () => takeTurn(this.turns, company, this.signal));
+    const result = await this.showing({ stage: 'running', command }, run).catch((error: unknown) => {
+      turn.end();
+      throw error;
+    });
+    return { result, wasCrowded: turn.end() };
   }
 
   /** In a clean room an install or a build is one of the checks. */
@@ -223,20 +281,24 @@ export class JobWorkspace {
     }
   }
 
-  private async held(commit: string): Promise<Worktree> {
-    return this.worktree ?? this.open({ base: commit, cleanSince: this.cleanSince });
+  private preparing<T>(commit: string, prepare: (worktree: Worktree) => Promise<T>): Promise<T> {
+    return this.showing({ stage: 'preparing' }, async () =>
+      prepare(this.worktree ?? (await this.open({ base: commit, cleanSince: this.cleanSince, forAgent: false }))),
+    );
   }
 
   private async checkout(commit: string): Promise<Checkout> {
-    const worktree = await this.held(commit);
-    const prepared = await worktree.prepareChecks(commit);
+    const { dir, prepared } = await this.preparing(commit, async (worktree) => ({
+      dir: worktree.dir,
+      prepared: await worktree.prepareChecks(commit),
+    }));
     const recordTracked = async (): Promise<string> => {
       const tree = await prepared.recordTracked();
       this.wasEdited ||= tree !== prepared.tree;
       return tree;
     };
     const env = { ...this.env, ...prepared.env };
-    return { ...prepared, dir: worktree.dir, isClean: this.cleanSince !== undefined, env, recordTracked };
+    return { ...prepared, dir, isClean: this.cleanSince !== undefined, env, recordTracked };
   }
 
   private async close(): Promise<void> {

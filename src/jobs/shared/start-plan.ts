@@ -1,4 +1,5 @@
 import type { Budget, Contract } from '../../contract/model.js';
+import { readSettings } from '../../contract/settings.js';
 import type { Plan, StoredPlan } from '../../machines/plan.js';
 import { enrol } from '../../session/known-member.js';
 import type { Session } from '../../session/session.js';
@@ -7,13 +8,30 @@ import type { Runtime } from './runtime.js';
 const ENROLLED_AT_ONCE = 200;
 
 /** Stores a plan and hands it to the leader. No work starts until a host drives its run. */
-export async function startPlan({ session, keys, plans }: Runtime, stored: StoredPlan): Promise<Plan> {
+export async function startPlan(runtime: Runtime, stored: StoredPlan): Promise<Plan> {
+  const { session, keys, plans } = runtime;
   await enrolOwners(session, stored.contract);
   const settings = keys.withhold(stored.run, stored.contract.settings);
-  const plan = await plans.put({ ...stored, contract: { ...stored.contract, settings } });
+  const found = stored.found ?? (await lookAtCheckout(runtime, stored));
+  const plan = await plans.put({ ...stored, found, contract: { ...stored.contract, settings } });
   if (stored.git) await session.sharedFiles?.adopt(stored.run);
   await session.sender.send(plan.dispatcher, { type: 'run.start' });
   return plan;
+}
+
+/** Only a plan with checks can stop at its base. */
+export async function lookAtCheckout(
+  runtime: Runtime,
+  { git, contract }: Pick<StoredPlan, 'git' | 'contract'>,
+): Promise<StoredPlan['found']> {
+  if (!git || contract.settings.checks.length === 0) return undefined;
+  try {
+    const { checks, workspace } = await readSettings(runtime.session.home.root);
+    return { head: await (await runtime.repository()).resolve('HEAD'), project: { checks, workspace } };
+  } catch {
+    // A host of a cluster may have no checkout. The run then only cannot tell what was mended.
+    return undefined;
+  }
 }
 
 async function enrolOwners(session: Session, { tasks, settings }: Contract): Promise<void> {

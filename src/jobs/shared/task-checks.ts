@@ -1,3 +1,5 @@
+import { mannerOf } from '../../contract/check-kinds.js';
+import { bullets, code } from '../../contract/manifest/markup.js';
 import type { Check, Task } from '../../contract/model.js';
 import { summariseFailure } from '../../evidence/describe.js';
 import type { Evidence } from '../../evidence/evidence.js';
@@ -45,4 +47,9 @@ export function brief(evidence: readonly Evidence[]): Evidence[] {
 
 export function commandsOf(checks: readonly Check[]): string[] {
   return checks.flatMap((check) => ('command' in check ? check.command : []));
+}
+
+/** For a prompt: the commands that cannot run beside another. */
+export function listExclusive(checks: readonly Check[]): string {
+  return bullets([...new Set(commandsOf(checks.filter((check) => mannerOf(check).exclusive)))].map(code));
 }

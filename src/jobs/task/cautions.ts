@@ -6,7 +6,7 @@ import type { Work } from '../../machines/step.js';
 import { queueState } from '../../store/machine-state.js';
 import { JobWorkspace, PROJECT_TIMEOUT_MS } from '../shared/job-workspace.js';
 import { repeatableChecks } from '../shared/task-checks.js';
-import { stepLog } from './step-log.js';
+import { showingOf, stepLog } from './step-log.js';
 import type { TaskStep } from './task-step.js';
 
 // Without its repair a test may hang, and the task must not then wait out its whole timeout for a caution.
@@ -27,12 +27,16 @@ export function cautionsOf(
   const find = async (workspace: JobWorkspace): Promise<FoundCaution[]> => {
     const [checks, { standards, accepted }] = await Promise.all([ownChecks(step), queueState(runtime, plan)]);
     const ofTask = commandChecks(checks).map((check) => {
-      const timeoutMs = Math.min(task.timeoutMs, patienceWith(check.command, evidence));
-      return judge(check, timeoutMs, signal, (at) => workspace.check(at, [check], { timeoutMs }));
+      const timeoutMs = Math.min(check.timeoutMs ?? task.timeoutMs, patienceWith(check.command, evidence));
+      return judge(check, timeoutMs, signal, (at) => workspace.check(at, [{ ...check, timeoutMs }], { timeoutMs }));
     });
     const ofProject = commandChecks([...standards.checks, ...standards.deferred])
       .filter(({ command }) => !ofTask.some(({ check }) => check.command === command))
-      .map((check) => judge(check, PROJECT_TIMEOUT_MS, signal, (at) => workspace.checkProject(at, [check], standards)));
+      .map((check) =>
+        judge(check, check.timeoutMs ?? PROJECT_TIMEOUT_MS, signal, (at) =>
+          workspace.checkProject(at, [check], standards),
+        ),
+      );
     const mendsProject = order.mends === null;
     return findCautions({
       repository: await runtime.repository(),
@@ -46,7 +50,14 @@ export function cautionsOf(
     });
   };
   const lend = async (): Promise<FoundCaution[]> =>
-    JobWorkspace.lend(runtime, plan.settings, stepLog(runtime, plan, order, 'cautions'), signal, find);
+    JobWorkspace.lend(
+      runtime,
+      plan.settings,
+      stepLog(runtime, plan, order, 'cautions'),
+      signal,
+      find,
+      showingOf(runtime, plan, step.job, 'cautions'),
+    );
   return lend().catch(() => (signal.aborted ? undefined : []));
 }
 

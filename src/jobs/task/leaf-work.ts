@@ -36,7 +36,13 @@ export class LeafWork {
     const { step } = this;
     if (!needsWorktree(step.task)) return;
     const start = await startingFiles(step);
-    const worktree = await step.workspace.open({ base: start.base, files: start.files, saveAs: step.savedRef });
+    const forAgent = Boolean(step.order.agent);
+    const worktree = await step.workspace.open({
+      base: start.base,
+      files: start.files,
+      saveAs: step.savedRef,
+      forAgent,
+    });
     this.place = { start, worktree };
   }
 
@@ -46,7 +52,7 @@ export class LeafWork {
     // Stored first: it is what stops a side effect from being repeated, by this host or another.
     if (place || task.sideEffect) await step.progress.save({ starts: progress.value.starts + 1 });
     place?.worktree.downloadAhead();
-    const { report, ...stop } = await this.runWorker();
+    const { report, ...stop } = await (place ? step.workspace.asWorker(() => this.runWorker()) : this.runWorker());
     this.said = report;
     if (place) this.papers = await readPapers(step, place.worktree.dir);
     const said = report?.summary || stop.summary;

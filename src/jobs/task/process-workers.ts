@@ -9,7 +9,7 @@ import type { TaskStep } from './task-step.js';
 import { workPrompt } from './work-prompt.js';
 
 /** How a worker stopped, and what it said, if it said anything that can be read. */
-export type Worked = Stop & { report?: WorkReport };
+export type Worked = Stop & { report?: WorkReport; trouble?: string };
 
 export async function runCommand(step: TaskStep, cwd: string, command: string): Promise<Worked> {
   const { runtime, task, job } = step;
@@ -42,7 +42,7 @@ export async function runAgent(step: TaskStep, cwd: string, conflicts: readonly 
   const call = await agentCallOf(step, { cwd, pack: { conflicts }, prompt, mayEdit: true });
   const { verdict, trouble, reading } = await callAgent(step.runtime, call, workReportSchema);
   const report = reportIn(reading);
-  return { evidence: [], verdict, report, summary: report ? undefined : trouble };
+  return { evidence: [], verdict, report, trouble, summary: report ? undefined : trouble };
 }
 
 function reportIn(reading: Reading<WorkReport>): WorkReport | undefined {

@@ -7,6 +7,7 @@ import type { FoundCaution } from '../../evidence/find-cautions.js';
 import { type StepReport, stepReport, type Work } from '../../machines/step.js';
 import { consult, type Judged, type Verdict } from '../shared/agent-call.js';
 import { describeAnswers, prompt } from '../shared/prompts.js';
+import { listExclusive } from '../shared/task-checks.js';
 import { cautionsOf } from './cautions.js';
 import { agentCallOf } from './step-agent.js';
 import type { TaskStep } from './task-step.js';
@@ -69,12 +70,13 @@ async function reviewerOf(step: TaskStep, { base, commit }: Work): Promise<Revie
           base,
           diff: fenced(diff, 'diff'),
           answers: describeAnswers(order.answers),
+          exclusiveChecks: listExclusive([...step.plan.settings.checks, ...task.checks]),
           cautions: paragraphs(...cautions.map(describeCaution)),
           launch: `${order.launch}`,
           reportFile,
         }),
     });
-    return consult(runtime, call, reviewReportSchema, judgeOfReports(cautions));
+    return workspace.asWorker(() => consult(runtime, call, reviewReportSchema, judgeOfReports(cautions)));
   };
 }
 

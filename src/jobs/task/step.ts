@@ -12,7 +12,7 @@ import type { Runtime } from '../shared/runtime.js';
 import { cautionsOf } from './cautions.js';
 import { runLeaf } from './leaf.js';
 import { review } from './review.js';
-import { stepLog } from './step-log.js';
+import { showingOf, stepLog } from './step-log.js';
 import { TaskStep } from './task-step.js';
 
 const stages: Record<StepOrder['stage'], (step: TaskStep) => Promise<StepReport>> = {
@@ -29,7 +29,7 @@ export async function runStep(runtime: Runtime, job: Job<StepOrder>): Promise<St
   const plan = await runtime.plans.get(order.plan);
   const task = plan.task(order.index);
   const log = needsWorktree(task) || task.errand ? stepLog(runtime, plan, order, order.stage) : '';
-  const { step, report } = await JobWorkspace.lend(runtime, plan.settings, log, signal, async (workspace) => {
+  const work = async (workspace: JobWorkspace): Promise<{ step: TaskStep; report: StepReport }> => {
     const step = new TaskStep(runtime, job, plan, workspace);
     const report = await stages[order.stage](step).catch((error: unknown) =>
       signal.aborted
@@ -39,7 +39,15 @@ export async function runStep(runtime: Runtime, job: Job<StepOrder>): Promise<St
     // A full disk is not the task's failure. The host stops, and the task goes on when the run is resumed.
     if (report.outcome === 'hopeless' || report.outcome === 'failed') stopIfDiskIsFull(runtime);
     return { step, report };
-  });
+  };
+  const { step, report } = await JobWorkspace.lend(
+    runtime,
+    plan.settings,
+    log,
+    signal,
+    work,
+    showingOf(runtime, plan, job, order.stage),
+  );
   const whole = order.stage === 'work' && order.findsCautions ? await withCautions(step, report) : report;
   return { ...whole, usage: await step.meter.close(whole.outcome === 'stopped') };
 }

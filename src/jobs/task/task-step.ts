@@ -29,6 +29,7 @@ export const progressSchema = spendingSchema.extend({
     .pick({ summary: true, remaining: true })
     .extend({
       verdict: stepReportSchema.pick({ outcome: true, reason: true, retryAfterMs: true }).optional(),
+      trouble: z.string().optional(),
       evidence: z.array(evidenceSchema),
       claims: z.object({ paths: z.array(z.string()), finished: z.boolean(), refusals: z.array(z.string()) }).optional(),
     })

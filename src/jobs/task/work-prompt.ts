@@ -3,7 +3,7 @@ import { describeEvidence } from '../../evidence/describe.js';
 import type { Evidence } from '../../evidence/evidence.js';
 import type { Failure } from '../../machines/step.js';
 import { describeAnswers, prompt } from '../shared/prompts.js';
-import { commandsOf } from '../shared/task-checks.js';
+import { commandsOf, listExclusive } from '../shared/task-checks.js';
 import type { WorkerSetup } from '../shared/worker-setup.js';
 import type { TaskStep } from './task-step.js';
 
@@ -23,6 +23,7 @@ export async function workPrompt(step: TaskStep, setup: WorkerSetup, conflicts: 
       ? 'Work on this attempt was interrupted. Its files are in your folder: look at them with `git status`, and go on from there.'
       : '',
     projectChecks: bullets(commandsOf(plan.settings.checks).map(code)),
+    exclusiveChecks: listExclusive([...plan.settings.checks, ...task.checks]),
     notes: bullets(await step.notes()),
     failure: order.failure ? describeFailure(order.failure) : '',
     conflicts: bullets(conflicts.map(code)),

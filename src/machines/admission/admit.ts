@@ -1,6 +1,7 @@
 import type { Effect } from '../../actors/effects.js';
 import { noUsage } from '../../common/usage.js';
 import { overlaps } from '../../contract/paths/boundary.js';
+import { isOutOfPauses } from '../back-off.js';
 import { shortfall } from '../budget.js';
 import { IMAGES_AT_ONCE } from '../map/mode.js';
 import type { Plan } from '../plan.js';
@@ -98,7 +99,8 @@ function holdOn(plan: Plan, ledger: Ledger, ask: Ask): Hold | undefined {
   if (isImage(ask) && ledger.slots.filter(isImage).length >= IMAGES_AT_ONCE)
     return { waitsFor: 'lock', reason: `Images go ${IMAGES_AT_ONCE} at a time.`, needsPerson: false };
   if (Object.hasOwn(ledger.paused, ask.agent)) {
-    return { waitsFor: 'provider', reason: `${ask.agent} is paused: ${ledger.paused[ask.agent]}`, needsPerson: false };
+    const needsPerson = isOutOfPauses(ledger.pauses[ask.agent] ?? 0);
+    return { waitsFor: 'provider', reason: `${ask.agent} is paused: ${ledger.paused[ask.agent]}`, needsPerson };
   }
   const reason = shortfall(accountOf(ledger), plan.settings.reserveTokens);
   return reason ? { waitsFor: 'budget', reason, needsPerson: !ledger.slots.some(({ agent }) => agent) } : undefined;

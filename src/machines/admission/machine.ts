@@ -1,8 +1,8 @@
 import { type AnyStateMachine, assertEvent, assign, enqueueActions, setup } from 'xstate';
-import { perform } from '../../actors/effects.js';
+import { envelopeOf, perform } from '../../actors/effects.js';
 import { clip, LONGEST } from '../../common/caps.js';
 import { addUsage } from '../../common/usage.js';
-import { pauseMs, pausesAfterCall } from '../back-off.js';
+import { describePause, isOutOfPauses, pauseMs, pausesAfterCall } from '../back-off.js';
 import { afterSpending, isExhausted } from '../budget.js';
 import type { Plan } from '../plan.js';
 import { type AdmissionMail, toAssignment } from '../protocol.js';
@@ -53,17 +53,27 @@ export function admissionMachine(plan: Plan): AnyStateMachine {
         const count = pausesAfterCall(Object.hasOwn(pauses, agent) ? (pauses[agent] ?? 0) : 0, Boolean(event.pause));
         enqueue.assign({ pauses: { ...pauses, [agent]: count } });
         if (!event.pause) return;
-        enqueue.assign({ paused: { ...paused, [agent]: clip(event.pause.reason, LONGEST.excerpt) } });
-        enqueue.raise(
-          { type: 'provider.resumed', agent },
-          { id: `resume ${agent}`, delay: pauseMs(count, event.pause.ms) },
-        );
+        const delay = pauseMs(count, event.pause.ms);
+        const reason = describePause(clip(event.pause.reason, LONGEST.excerpt), count, delay, envelopeOf(event)?.at);
+        enqueue.assign({ paused: { ...paused, [agent]: reason } });
+        if (!isOutOfPauses(count)) enqueue.raise({ type: 'provider.resumed', agent }, { id: `resume ${agent}`, delay });
       }),
       resumeProvider: assign(({ context, event }) => {
         assertEvent(event, 'provider.resumed');
         return {
           paused: Object.fromEntries(Object.entries(context.paused).filter(([agent]) => agent !== event.agent)),
         };
+      }),
+      liftPauses: enqueueActions(({ context, enqueue }) => {
+        for (const agent of Object.keys(context.paused)) enqueue.cancel(`resume ${agent}`);
+        enqueue.assign({ paused: {}, pauses: {} });
+      }),
+      // The next pause has another end, of which they must hear.
+      forgetPauseTold: assign({
+        waiting: ({ context }) =>
+          context.waiting.map((waiter) =>
+            waiter[3].startsWith('provider') ? toWaiting(plan, { ...toAsk(plan, waiter), told: undefined }) : waiter,
+          ),
       }),
       freeSlot: assign(({ context: { slots, spent, dearest }, event }) => {
         assertEvent(event, ['slot.free', 'lock.free']);
@@ -103,7 +113,8 @@ export function admissionMachine(plan: Plan): AnyStateMachine {
       'lock.free': { actions: ['freeSlot', 'freeLock', 'admit'] },
       'limits.set': { actions: ['setLimits', 'admit'] },
       'plan.ended': { actions: assign({ ended: true }) },
-      'provider.resumed': { actions: ['resumeProvider', 'admit'] },
+      'provider.resumed': { actions: ['resumeProvider', 'forgetPauseTold', 'admit'] },
+      'pauses.lifted': { actions: ['liftPauses', 'forgetPauseTold', 'admit'] },
     },
   });
 }

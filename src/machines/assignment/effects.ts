@@ -51,7 +51,10 @@ export function show(
     attempts,
     commit,
     ...hold,
-    waitId: state === 'waiting' && hold.waitsFor !== 'budget' ? waitId(plan, assignment) : undefined,
+    waitId:
+      state === 'waiting' && hold.waitsFor !== 'budget' && hold.waitsFor !== 'provider'
+        ? waitId(plan, assignment)
+        : undefined,
     saved: state !== 'accepted' && work?.changed ? work.ref : undefined,
     remaining: state === 'failed' ? failure?.remaining : undefined,
     ...((isUnfinished || state === 'verified' || state === 'accepted') && { evidence, cautions }),

@@ -8,6 +8,7 @@ import type { RunMail } from '../protocol.js';
 import { waitIdOf } from '../steering/waits.js';
 import { type Goal, goalOf } from './context.js';
 import type { DraftOrder, GoalState, StartOrder } from './protocol.js';
+import { AMENDED } from './words.js';
 
 const COSTLY_TOKENS = 100_000;
 
@@ -78,7 +79,7 @@ export function stopDraft(plan: Plan, goal: Goal): Effect {
 export function launch(plan: Plan, { proposal, budget, concurrency, calls }: Goal): Effect[] {
   const { amends, map, yields } = goalOf(plan);
   const input: StartOrder = { plan: plan.id, draft: proposal?.draft ?? '', budget, concurrency };
-  const stop: RunMail = { type: 'run.cancel', reason: 'The run was amended.' };
+  const stop: RunMail = { type: 'run.cancel', reason: AMENDED };
   return [
     ...(amends ? [mail(parts.run(amends), stop)] : []),
     // A host that has cut a map does not thereby take up its items.

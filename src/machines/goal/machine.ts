@@ -53,7 +53,7 @@ export function goalMachine(plan: Plan): AnyStateMachine {
           { guard: { type: 'outcomeIs', params: 'proposed' }, target: 'proposed' },
           { guard: { type: 'outcomeIs', params: 'answered' }, target: 'answered' },
           { guard: { type: 'outcomeIs', params: 'asks' }, target: 'asking' },
-          { guard: { type: 'outcomeIs', params: 'paused' }, target: 'paused' },
+          { guard: 'mayPause', target: 'paused' },
           { guard: { type: 'outcomeIs', params: 'stopped' }, target: 'admitting' },
           { guard: 'mayTryAgain', target: 'admitting' },
           { target: 'failed' },
@@ -62,13 +62,10 @@ export function goalMachine(plan: Plan): AnyStateMachine {
       paused: {
         entry: {
           type: 'show',
-          params: ({ context }) => ({
-            state: 'planning',
-            waitsFor: 'provider',
-            reason: `${plan.settings.defaultAgent} is paused: ${context.report?.reason}`,
-          }),
+          params: ({ context }) => ({ state: 'planning', waitsFor: 'provider', reason: context.report?.reason }),
         },
         after: { pause: 'admitting' },
+        on: { 'goal.resume': { target: 'admitting', actions: 'noteWishes' } },
       },
       asking: {
         entry: {

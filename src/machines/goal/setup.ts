@@ -1,7 +1,7 @@
 import { assertEvent, assign, setup } from 'xstate';
-import { perform } from '../../actors/effects.js';
+import { envelopeOf, perform } from '../../actors/effects.js';
 import { noUsage } from '../../common/usage.js';
-import { pauseMs, pausesAfterCall } from '../back-off.js';
+import { describePause, isOutOfPauses, pauseMs, pausesAfterCall } from '../back-off.js';
 import { afterSpending, isExhausted, shortfall } from '../budget.js';
 import type { Plan } from '../plan.js';
 import { isFor, refuse } from '../steering/waits.js';
@@ -23,6 +23,7 @@ export function goalSetup(plan: Plan) {
       isThisWait: ({ context, event }) => isFor(event, say.waitId(plan, context)),
       isCancelled: ({ context }) => context.cancelled !== undefined,
       outcomeIs: ({ context }, outcome: DraftReport['outcome']) => context.report?.outcome === outcome,
+      mayPause: ({ context }) => context.report?.outcome === 'paused' && !isOutOfPauses(context.pauses),
       mayTryAgain: ({ context }) => context.report?.outcome === 'faulty' && context.faults < MOST_TRIES,
       hasYes: ({ context }) => context.yes,
     },
@@ -57,12 +58,19 @@ export function goalSetup(plan: Plan) {
         assertEvent(event, ['draft.done', 'job.failed']);
         const { outcome, reason, retryAfterMs, usage, proposal, fault }: DraftReport =
           event.type === 'draft.done' ? event : { outcome: 'hopeless', reason: event.message, usage: noUsage };
+        const pauses = pausesAfterCall(context.pauses, outcome === 'paused');
+        const pause = (): string =>
+          describePause(reason ?? '', pauses, pauseMs(pauses, retryAfterMs), envelopeOf(event)?.at);
         return {
-          report: { outcome, reason, retryAfterMs },
+          report: {
+            outcome,
+            reason: pauses > 0 ? `${plan.settings.defaultAgent} is paused: ${pause()}` : reason,
+            retryAfterMs,
+          },
           proposal: proposal ?? context.proposal,
           fault: fault ?? context.fault,
           faults: context.faults + (fault ? 1 : 0),
-          pauses: pausesAfterCall(context.pauses, outcome === 'paused'),
+          pauses,
           ...afterSpending(context, usage),
         };
       }),
@@ -74,7 +82,7 @@ export function goalSetup(plan: Plan) {
         assertEvent(event, 'goal.answer');
         return { requests: [...context.requests, event.text] };
       }),
-      beginAfresh: assign({ faults: 0, fault: undefined, cancelled: undefined }),
+      beginAfresh: assign({ faults: 0, pauses: 0, fault: undefined, cancelled: undefined }),
       noteCancel: assign(({ event }) => ('reason' in event ? { cancelled: event.reason } : {})),
       launch: (args) => perform(args, say.launch(plan, args.context)),
       cancelLaunched: (args) => perform(args, say.cancelLaunched(plan, args.context)),

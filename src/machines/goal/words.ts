@@ -2,6 +2,9 @@ import { TroupeError } from '../../common/errors.js';
 
 const LONGEST = 20_000;
 
+/** Why the tasks of a plan that is replaced are cancelled. */
+export const AMENDED = 'The run was amended.';
+
 /** What a person typed for the planner. */
 export function checkedWords(what: string, typed: string): string {
   if (typeof typed !== 'string') throw new TroupeError('bad-argument', `Give the ${what} as a string.`);

@@ -15,6 +15,8 @@ export const runSchema = z.object({
   standards: standardsSchema,
   /** The project's checks that fail on the base. */
   red: z.array(checkSchema),
+  /** Why they do, and what mends it. */
+  why: z.string().optional(),
   preparations: z.number(),
   issued: z.boolean(),
   /** How often a map's time limit was begun. */
@@ -86,6 +88,7 @@ export function afterDecision(
     };
   }
   const changed = (check: Check): Check => ({
+    ...('command' in check && check),
     kind: 'test_passes',
     command: command ?? ('command' in check ? check.command : ''),
     junit,

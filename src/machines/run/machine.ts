@@ -84,7 +84,8 @@ export function runMachine(plan: Plan): AnyStateMachine {
                 { guard: 'isThisWait', target: 'working', actions: ['decideBaseline', 'issue'] },
               ],
               'run.reject': { guard: 'isThisWait', target: 'working', actions: ['beginEnding', 'cancelTasks'] },
-              'run.resume': {},
+              // A person may have installed a tool, or started a service.
+              'run.resume': 'preparing',
             },
           },
           working: {
@@ -153,9 +154,9 @@ export function runMachine(plan: Plan): AnyStateMachine {
   });
 }
 
-function redReason({ red }: Run): string {
+function redReason({ red, why }: Run): string {
   const names = red.map((check) =>
     'command' in check ? `\`${check.command}\`` : 'path' in check ? check.path : check.kind,
   );
-  return `The project's checks fail before any work is done: ${names.join(', ')}.`;
+  return `The project's checks fail before any work is done: ${names.join(', ')}.${why ? `\n\n${why}` : ''}`;
 }

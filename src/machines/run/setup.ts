@@ -74,15 +74,15 @@ export function runSetup(plan: Plan) {
       stopPreparing: (args) => perform(args, cancelJob(plan.run, jobName(args.context))),
       noteBaseline: enqueueActions(({ context, event, enqueue }) => {
         assertEvent(event, 'prepare.done');
-        const { red, baseline, evidence } = event;
-        enqueue.assign({ red, standards: { ...context.standards, baseline } });
+        const { red, why, baseline, evidence } = event;
+        enqueue.assign({ red, why, standards: { ...context.standards, baseline } });
         if (evidence.length > 0)
           enqueue((args) =>
             perform(args, announce({ type: 'run.checked', ...ofPlan, on: 'base', passed: red.length === 0, evidence })),
           );
       }),
       decideBaseline: assign(({ context, event }) =>
-        event.type === 'baseline.decided' ? { standards: afterDecision(context, event), red: [] } : {},
+        event.type === 'baseline.decided' ? { standards: afterDecision(context, event), red: [], why: undefined } : {},
       ),
       issue: enqueueActions(({ context, enqueue }) => {
         const open = plan.stored.git

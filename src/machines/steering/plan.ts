@@ -7,7 +7,7 @@ import { taskNamed } from '../../common/task-named.js';
 import { type Plan, parts } from '../plan.js';
 import type { AdmissionMail, AssignmentMail, RunMail } from '../protocol.js';
 import type { Act } from './act.js';
-import { everyTask, type Standing, type TaskStanding } from './standing.js';
+import { everyTask, isUnbegun, type Standing, type TaskStanding } from './standing.js';
 import { frees, outdated } from './waits.js';
 
 export type Letter = [to: Identity, mail: AssignmentMail | RunMail | AdmissionMail];
@@ -21,9 +21,14 @@ export function lettersFor(view: Standing, plan: Plan, act: Act): Letter[] {
     if (view.waitsFor === 'approval') return [[run, { type: 'run.approve', waitId }]];
     return [[run, { type: 'baseline.decided', command: act.narrow, junit: act.junit, waitId }]];
   }
+  if (triesBaseAgain(view, act) && (act.verb === 'resume' || view.waitsFor === 'baseline'))
+    return [[run, { type: 'run.resume' }]];
   switch (act.verb) {
-    case 'resume':
-      return mustBeResumed(view) ? [[run, { type: 'run.resume' }]] : [];
+    case 'resume': {
+      const isPaused = everyTask(view).some(({ waitsFor }) => waitsFor === 'provider');
+      const lift: Letter[] = isPaused ? [[parts.admission(view.plan), { type: 'pauses.lifted' }]] : [];
+      return mustBeResumed(view) ? [[run, { type: 'run.resume' }], ...lift] : lift;
+    }
     case 'approve':
       return [toTask(theOneWaiting(view, act), { type: 'approve', who, when, done: act.done })];
     case 'reject':
@@ -53,6 +58,13 @@ export function limitsFor({ plan }: Standing, { budget, concurrency }: Pick<Act,
 
 export function isOver({ state }: Standing | TaskStanding): boolean {
   return state === 'accepted' || state === 'failed' || state === 'cancelled';
+}
+
+/** Whether the act is for a run that stopped at its base: its checks were red, or it could not be installed or built. */
+export function triesBaseAgain({ state, waitsFor, mode, tasks }: Standing, { verb, task, waitId }: Act): boolean {
+  if ((verb !== 'resume' && verb !== 'retry') || task !== undefined || waitId !== undefined) return false;
+  const hasEnded = state === 'failed' || (state === 'cancelled' && verb === 'retry');
+  return waitsFor === 'baseline' || (hasEnded && isUnbegun(tasks) && !mode);
 }
 
 function mustBeResumed({ state, waitsFor, mode, tasks }: Standing): boolean {

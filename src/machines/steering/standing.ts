@@ -39,6 +39,11 @@ export function isOpen({ state }: GoalStanding): boolean {
   return state === 'planning' || state === 'waiting' || state === 'launching';
 }
 
+/** Whether the run ended before any of its tasks began. */
+export function isUnbegun(tasks: readonly Pick<TaskStanding, 'state' | 'attempts'>[]): boolean {
+  return tasks.length > 0 && tasks.every(({ state, attempts }) => state === 'cancelled' && attempts === 0);
+}
+
 export function everyTask<Task>({ tasks, leaves }: { tasks: Task[]; leaves: Record<string, Task[]> }): Task[] {
   return [...tasks, ...Object.values(leaves).flat()];
 }

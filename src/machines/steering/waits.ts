@@ -62,6 +62,7 @@ const COMMANDS: Record<Waiter, Partial<Record<Hold, Step[]>>> = {
       ['reject NAME', 'fail it'],
     ],
     budget: [['resume --budget AMOUNT', 'go on with a larger budget']],
+    provider: [['resume', 'try the provider again now']],
   },
   member: {
     approval: [

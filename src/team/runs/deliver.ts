@@ -4,7 +4,7 @@ import { parts } from '../../machines/plan.js';
 import { queueState, requireRecords } from '../../store/machine-state.js';
 import { type RunReport, runReport } from '../../views/run-report.js';
 import type { RunView } from '../../views/run-view.js';
-import { usersHooks } from '../../workspace/hooks.js';
+import { configuredHooks, usersHooks } from '../../workspace/hooks.js';
 import { footingFor, listLeftOut, missingFrom, type OwnWork, readOwnWork } from '../../workspace/own-work.js';
 import { standInFor } from '../../workspace/stand-in.js';
 import { type AppliedCommit, commitsToApply } from '../../workspace/tidy.js';
@@ -53,7 +53,9 @@ export async function apply(hosting: Hosting, options: DeliverOptions): Promise<
   const commits = await commitsToApply(repository, await workUpTo(report.head), from);
   const last = commits.at(-1);
   if (!last) return { ...report, applied: true, commits };
-  const hooks = (await usersHooks(repository)).map(({ name }) => name);
+  const hooks = [
+    ...new Set([...configuredHooks(repository), ...(await usersHooks(repository))].map(({ name }) => name)),
+  ];
   await repository.fastForward(last.commit, { from, signal: session.bus.signal });
   if (hooks.length > 0) session.notify(`Your git hooks (${hooks.join(', ')}) were not run by \`apply\`.`);
   return { ...report, applied: true, commits };

@@ -10,7 +10,7 @@ import { amendmentOf, limitsOf } from '../../jobs/planning/amendment.js';
 import { propose } from '../../jobs/planning/proposal.js';
 import { defaultAgent, requireReady, staff } from '../../jobs/planning/staff.js';
 import { withoutUndoing } from '../../jobs/planning/undo.js';
-import { withLimits } from '../../jobs/shared/start-plan.js';
+import { lookAtCheckout, withLimits } from '../../jobs/shared/start-plan.js';
 import type { TaskFunction } from '../../jobs/shared/task-function.js';
 import type { Proposal } from '../../machines/goal/protocol.js';
 import { checkedWords } from '../../machines/goal/words.js';
@@ -22,6 +22,7 @@ import type { RunView } from '../../views/run-view.js';
 import type { Hosting } from '../hosting.js';
 import { currentView, type WaitOptions } from './drive.js';
 import { driveGoal, tellGoal } from './drive-goal.js';
+import type { Mend } from './mend.js';
 import { namesFile } from './names-file.js';
 import { gitOf, newRunId, readContract, type StartOptions } from './start.js';
 
@@ -43,7 +44,8 @@ export async function pursueGoal(hosting: Hosting, words: string, options: GoalO
   const empty = { project: basename(root), tasks: [], settings: await readSettings(root) };
   const contract = await withPlanner(hosting, withLimits(empty, options), options.agent);
   await hosting.session.sharedFiles?.adopt(run);
-  const plan = await storeGoal(hosting, { run, contract, git, spent: noUsage }, { text, yields: run });
+  const found = await lookAtCheckout(hosting.runtime, { git, contract });
+  const plan = await storeGoal(hosting, { run, contract, git, found, spent: noUsage }, { text, yields: run });
   return driveGoal(hosting, { run, plan: plan.id, yields: run }, options, { type: 'goal.start', yes: options.yes });
 }
 
@@ -81,8 +83,8 @@ export async function amend(hosting: Hosting, change: string | object, options: 
   return driveGoal(hosting, target, options, { type: 'goal.start', yes: options.yes, proposal });
 }
 
-/** Gives a run that one of its own machines broke new ones: it is amended with the very contract that it has. */
-export async function restart(hosting: Hosting, view: RunView, options: AmendOptions): Promise<RunReport> {
+/** Gives a run new machines: it is amended with the very contract that it has, but for what a person has mended. */
+export async function restart(hosting: Hosting, view: RunView, options: AmendOptions, mend?: Mend): Promise<RunReport> {
   const { runtime } = hosting;
   const { run } = view;
   const old = await runtime.plans.get(view.plan);
@@ -96,12 +98,20 @@ export async function restart(hosting: Hosting, view: RunView, options: AmendOpt
       yes: options.yes,
     });
   }
-  const settings = { ...old.settings, ...(await limitsOf(runtime, old)) };
+  const { git, ...project } = mend ?? { git: old.stored.git };
+  const settings = { ...old.settings, ...project, ...(await limitsOf(runtime, old)) };
   const contract = withLimits({ ...withoutUndoing(old.stored.contract), settings }, options);
-  const text = 'The run was started afresh, with the same contract.';
+  const text = mend ? 'The project was mended.' : 'The run was started afresh, with the same contract.';
   const plan = await storeAmendment(hosting, old, view, { text, contract: { ...contract, tasks: [] }, source });
-  const unapproved = old.stored.unapproved && view.tasks.every(({ attempts }) => attempts === 0);
-  const { id: draft } = await runtime.plans.put({ ...old.stored, id: `${plan.id}-draft0`, contract, unapproved });
+  const unapproved = !mend && old.stored.unapproved && view.tasks.every(({ attempts }) => attempts === 0);
+  const { id: draft } = await runtime.plans.put({
+    ...old.stored,
+    id: `${plan.id}-draft0`,
+    contract,
+    git,
+    found: undefined,
+    unapproved,
+  });
   const nothingNew = { tasks: [], batches: [], criticalPath: [], conflicts: [], risks: [], commands: [], warnings: [] };
   const target = { run, plan: plan.id, yields: plan.stored.goal?.yields ?? '' };
   return driveGoal(hosting, target, options, {

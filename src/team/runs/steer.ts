@@ -10,7 +10,7 @@ import type { TaskFunction } from '../../jobs/shared/task-function.js';
 import type { Act, ActOptions, Request } from '../../machines/steering/act.js';
 import { forBroken } from '../../machines/steering/broken.js';
 import { forGoal } from '../../machines/steering/goal.js';
-import { isOver, type Letter, lettersFor, limitsFor } from '../../machines/steering/plan.js';
+import { isOver, type Letter, lettersFor, limitsFor, triesBaseAgain } from '../../machines/steering/plan.js';
 import { type RunReport, runReport } from '../../views/run-report.js';
 import type { RunView } from '../../views/run-view.js';
 import type { Hosting } from '../hosting.js';
@@ -78,6 +78,12 @@ export async function steer(
     const { notices, mail } = forGoal(goal, view, act);
     for (const notice of notices) await tellGoal(hosting, goal, notice);
     if (mail) return driveGoal(hosting, { ...goal, run }, options, mail);
+  }
+
+  const mend = triesBaseAgain(view, act) && (await (await import('./mend.js')).takeMend(hosting, view));
+  if (mend) {
+    await takeFunctions(hosting, view, options);
+    return (await import('./goal.js')).restart(hosting, view, options, mend);
   }
 
   const plan = await hosting.runtime.plans.get(view.plan);

@@ -68,7 +68,9 @@ export async function replyAfter(
   const found = await firstIn(bus, 'events', { from }, signal, (envelope) => {
     const { type, body } = envelope;
     if (type === 'thinking.paused' && envelope.thread === thread)
-      notify(`${body.member} will try again in ${prettyMs(Number(body.ms))}. ${body.reason}`);
+      notify(
+        `${body.member} will try again in ${prettyMs(Number(body.ms))}, or when you next write to it. ${body.reason}`,
+      );
     if (type !== 'mail.set-aside' || body.seq !== place) return answerIn(envelope, thread);
     return new TroupeError('set-aside', `${nameOf(String(body.to))} cannot take a question: ${body.reason}.`);
   });

@@ -1,8 +1,18 @@
-// Go and Cargo keep packages outside the project, so a worktree needs no install: only a clean room checks the lockfile.
+// These keep packages outside the project, so a worktree needs no install: only a clean room checks the lockfile.
 import { basename, dirname, join } from 'node:path';
 import type { Environment } from '../../system/process.js';
-import { textAt } from '../files.js';
-import { type Command, isIn, isOnPath, isSample, NO_LOCKFILE, type Project, type Site } from './ecosystem.js';
+import { digest, textAt } from '../files.js';
+import { downloadedCrates } from './cargo-target.js';
+import {
+  type BuildFolder,
+  type Command,
+  isIn,
+  isOnPath,
+  isSample,
+  NO_LOCKFILE,
+  type Project,
+  type Site,
+} from './ecosystem.js';
 
 const GO_SETTINGS = ['.config/go/env', 'Library/Application Support/go/env'];
 const CARGO_FOLDER = /^\s*(?:build\.)?(target|build)-dir\s*=\s*["']([^"']*)/gm;
@@ -29,9 +39,28 @@ export function cargoProjects(site: Site): Project[] {
   return crates
     .filter((path) => isLocked(path) || !crates.some((other) => other !== path && isIn(path, other)))
     .map((path) => {
-      const found = project(site, path, 'cargo', isLocked(path) ? commands : {}, ownCargoFolders(site, path));
+      const found = {
+        ...project(site, path, 'cargo', isLocked(path) ? commands : {}, ownCargoFolders(site, path)),
+        buildFolders: cargoTargets(site, path),
+      };
       return isLocked(path) ? found : { ...found, fresh: () => ({ commands: [], lack: NO_LOCKFILE }) };
     });
+}
+
+export function gradleProjects(site: Site): Project[] {
+  if (!site.files.some((file) => /(^|\/)(build|settings)\.gradle(\.kts)?$/.test(file))) return [];
+  // A daemon ends with the command that started it, perhaps amid another worktree's build. The build cache remembers a
+  // pass by the inputs that a test declares.
+  const alone = `${site.env.GRADLE_OPTS ?? ''} -Dorg.gradle.daemon=false -Dorg.gradle.caching=false`.trim();
+  return [{ ...project(site, '.', 'gradle', {}, { GRADLE_OPTS: alone }), fresh: () => ({ commands: [] }) }];
+}
+
+function cargoTargets({ dir, buildDir, files }: Site, path: string): BuildFolder[] {
+  const configs = files.filter((file) => /(^|\/)\.cargo\/config(\.toml)?$/.test(file));
+  const settings = digest(configs.map((file) => textAt(join(dir, file))));
+  const target = join(path, 'target');
+  const targets = files.some((file) => isIn(file, target)) ? [buildDir] : [buildDir, join(dir, target)];
+  return targets.map((each) => ({ dir: each, settings, packagesIn: downloadedCrates }));
 }
 
 /** Cargo's settings may name a build folder outside the project, which all worktrees would share. */

@@ -37,14 +37,27 @@ export interface FreshInstall {
 
 export const NO_LOCKFILE = 'there is no lockfile';
 
+/** Where a build tool puts what it compiles. */
+export interface BuildFolder {
+  /** An absolute path. */
+  dir: string;
+  /** A digest of the project's settings that may shape a package without the tool's knowing. */
+  settings: string;
+  /** For each package from outside the project, the paths in `top` that were made for it. */
+  packagesIn(top: string): Promise<Map<string, string[]>>;
+}
+
 /** The dependencies of one project. Paths are relative to the top of the worktree. */
 export interface Project {
   /** Its package manager. */
   program: string;
   /** Where its commands run; `.` for the top. */
   path: string;
-  /** Where its dependencies go. */
+  /** Where its dependencies go, and the files that are known to come with them. */
   folders: string[];
+  /** Its install also puts files among the sources, which it needs. */
+  buildsInPlace?: boolean;
+  buildFolders?: BuildFolder[];
   /** The absolute paths of the user's install. Empty if they have none. */
   sources: string[];
   /** A digest of what its manifests and lockfiles ask for, as they are under `top`. */
@@ -53,10 +66,12 @@ export interface Project {
   copy(): Promise<boolean>;
   /** Makes a place for packages where the copy gave none, so that not even `setup` installs them system-wide. */
   scaffold?: Command;
-  /** Whether a failed install is an error, though the user has no install and the manifests are theirs. */
+  /** Whether a failed install is an error, though the manifests are the user's. */
   needsInstall: boolean;
-  /** Undefined if there is nothing to install. */
-  install(): Command | undefined;
+  /** Undefined if there is nothing to install. `isChanged` if the manifests are not the user's. */
+  install(isChanged?: boolean): Command | undefined;
+  /** For when that fails: what it cannot do without, and then each list of tools, which need not all suit this machine. */
+  installInParts?(): Command[];
   fresh(): FreshInstall;
   /** The scripts of its own that an install runs, and that may make something from its files. */
   scripts: Command[];

@@ -58,6 +58,16 @@ const MANAGERS: Record<string, Manager> = {
   },
   npm: NPM,
 };
+/** What Yarn 2 and later install beside `node_modules`, or in its place. */
+const BERRY_INSTALL = [
+  '.pnp.cjs',
+  '.pnp.data.json',
+  '.pnp.js',
+  '.pnp.loader.mjs',
+  '.yarn/cache',
+  '.yarn/install-state.gz',
+  '.yarn/unplugged',
+];
 const LOCKFILES = Object.values(MANAGERS).flatMap((manager) => manager.lockfiles);
 const INSTALL_FIELDS = [...DEPENDENCY_LISTS, 'name', 'bin', 'workspaces', 'overrides', 'resolutions', 'pnpm'];
 const INSTALL_FILES = /(^|\/)(pnpm-workspace\.yaml|\.npmrc|\.yarnrc\.yml|patches\/[^/]+\.patch)$/;
@@ -113,15 +123,19 @@ function project(site: Site, path: string, packages: string[]): Project {
     installScripts(manifest(site.dir, dir)).map((name) => ['npm', 'run', name, '--prefix', join(site.dir, dir)]),
   );
   const hasPackages = isMonorepo || needs(path).length > 0 || 'optionalDependencies' in top;
-  const hasWork = hasPackages || scripts.length > 0;
   const isLocked = inputs.some((file) => manager.lockfiles.includes(basename(file)));
-  const isBerry = program === 'yarn' && existsSync(join(site.dir, path, '.yarnrc.yml'));
+  const isBerry = program === 'yarn' && usesBerry(join(site.dir, path), top);
+  const beside = (isBerry ? BERRY_INSTALL : [])
+    .map((name) => join(path, name))
+    .filter((each) => !site.files.some((file) => isIn(file, each)));
+  // Berry runs no script before an install.
+  const hasWork = hasPackages || scripts.length > 0 || isBerry;
   const download = hasPackages ? [...manager.frozen, isBerry ? '--mode=skip-build' : '--ignore-scripts'] : undefined;
   const unlocked = hasWork ? { commands: [manager.install], lack: NO_LOCKFILE } : { commands: [] };
   return {
     program,
     path,
-    folders,
+    folders: [...folders, ...beside],
     sources: installed.map((folder) => join(site.root, folder)),
     demands: (dir) =>
       digest([
@@ -136,9 +150,11 @@ function project(site: Site, path: string, packages: string[]): Project {
           namesPaths: (file) => NAMES_PATHS.test(file),
         });
       }
+      // Plug'n'Play leaves a `node_modules` that holds only caches.
+      if (isBerry && !existsSync(join(site.dir, path, 'node_modules/.yarn-state.yml'))) return false;
       return installed.length > 0 && members.every((dir) => needs(dir).every((name) => isInstalled(site, dir, name)));
     },
-    needsInstall: path === '.',
+    needsInstall: path === '.' || installed.length > 0,
     install: () => (hasWork ? manager.install : undefined),
     fresh: () => (isLocked ? { commands: [manager.frozen], download } : unlocked),
     scripts,
@@ -157,6 +173,12 @@ function managerOf(site: Site, path: string, manifest: Record<string, unknown>):
   // A worker that types another manager's command does not thereby change the project's.
   const locked = lockedIn(site.dir, site.root) ?? lockedIn(site.dir);
   return named?.[1] ?? locked ?? (existsSync(join(dir, 'pnpm-workspace.yaml')) ? MANAGERS.pnpm : undefined) ?? NPM;
+}
+
+function usesBerry(dir: string, { packageManager }: Record<string, unknown>): boolean {
+  const major = /^yarn@(\d+)/.exec(String(packageManager))?.[1];
+  if (major) return Number(major) > 1;
+  return existsSync(join(dir, '.yarnrc.yml')) || /^__metadata:/m.test(textAt(join(dir, 'yarn.lock')) ?? '');
 }
 
 function installScripts({ scripts }: Record<string, unknown>): string[] {

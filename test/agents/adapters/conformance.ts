@@ -75,6 +75,30 @@ export function conforms(kind: ScriptedKind) {
     expect(model.turns.length).toBeLessThanOrEqual(4);
     expect(JSON.stringify(ending) + log).not.toContain(madeUpKey);
   });
+
+  test.for([
+    // Claude Code has words of its own for a 404.
+    [404, 'The model zz was not found.', kind === 'claude' ? 'may not exist' : 'zz was not found'],
+    [400, 'Unsupported parameter: frob.', 'parameter: frob'],
+  ] as const)('a %i is rejected, in the words that came with it', async ([status, said, shown]) => {
+    const { ending } = await callAgent(agentFor(await scriptedModel(() => httpError(status, said))));
+    expect(ending).toEqual({ kind: 'rejected', message: expect.stringContaining(shown) });
+    expect(JSON.stringify(ending)).not.toMatch(/log ?in/);
+  });
+
+  test("a local server's 500 for a malformed tool call is known by its words", async () => {
+    const model = await scriptedModel(() => httpError(500, "error parsing tool call: raw='zz'"));
+    const { ending } = await callAgent(agentFor(model));
+    // Codex drops the body of every 500.
+    if (kind === 'codex') expect(ending).toEqual({ kind: 'outage', message: expect.stringContaining('high demand') });
+    else expect(ending).toEqual({ kind: 'failed', message: expect.stringContaining('error parsing tool call') });
+  });
+
+  test('a context that the task alone overflows is named', async () => {
+    const said = "prompt is too long: this model's maximum context length is 8192 tokens";
+    const { ending } = await callAgent(agentFor(await scriptedModel(() => httpError(400, said))));
+    expect(ending).toEqual({ kind: 'rejected', message: expect.stringMatching(/too long.*context is too small/s) });
+  });
 }
 
 export function probes(kind: ProgramName) {

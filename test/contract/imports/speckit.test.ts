@@ -110,3 +110,16 @@ test('named dependencies win over the layout, unless they form a cycle themselve
   expect(dependenciesIn(await read(`${PLAN}- **User Story 2**: depends on US1`)).T006).toContain('T005');
   expect(codes(errorsOf(await read(`${PLAN}- T009 before T008`)))).toEqual(['cycle']);
 });
+
+test.each([
+  ['Write `README.md` (`tool/README.md`)', ['tool/README.md']],
+  ['Write tool/README.md, so that the README.md tells how to start', ['tool/README.md']],
+  ['Create src/a.ts (at packages/core/src/a.ts)', ['packages/core/src/a.ts']],
+  ['Create a `Dockerfile` in `backend/`', ['backend/Dockerfile']],
+  ['Create package.json in apps/web', ['apps/web/package.json']],
+  ['Update `README.md` and `docs/README.md`.', ['README.md', 'docs/README.md']],
+  ['Update ./README.md', ['README.md']],
+])('a file that is named in two parts or twice is one output: %s', async (text, files) => {
+  const { contract } = accepted(await readContractText(`- [ ] T001 ${text}\n`, 'tasks.md', { solo: true }));
+  expect(contract.tasks[0].outputs.map(({ file }) => file)).toEqual(files);
+});

@@ -62,3 +62,26 @@ test('cancelled, missing and deferred work is reported', async () => {
 test('a task that cannot be read is named', async () => {
   expect(errorsOf(await read({ tasks: [{ id: 9 }, ...tasks] }))).toMatchObject([{ code: 'unreadable-task', line: 3 }]);
 });
+
+test('ids that stand twice are told apart, with a warning, and what depends on one waits for both', async () => {
+  const step = (id, dependencies = [], status = 'pending') => ({ id, title: `Step ${id}`, status, dependencies });
+  const tasks = [
+    { ...step(1), subtasks: [step(1), step(1), step(2, [1])] },
+    { ...step(2), subtasks: [step(1, [], 'done'), step(1), step(1)] },
+    step(3),
+    step(3, [3]),
+  ];
+  const reading = await readContractText(JSON.stringify({ tasks }), 'tasks.json');
+  expect(dependenciesIn(reading)).toEqual({
+    1: ['1.1', '1.1-2', '1.2'],
+    1.1: [],
+    '1.1-2': [],
+    1.2: ['1.1', '1.1-2'],
+    2: ['2.1-2', '2.1-3'],
+    '2.1-2': [],
+    '2.1-3': ['2.1-2'],
+    3: [],
+    '3-2': ['3'],
+  });
+  expect(reading.warnings.map(({ code }) => code)).toEqual(Array(4).fill('duplicate-id'));
+});

@@ -11,7 +11,7 @@ const usage = (inputTokens: number) => ({ usage: { inputTokens, outputTokens: 0 
 test('a goal waits with nothing run, then goes through parallel leaves, a repaired finding and integration', async () => {
   const tasks = [task('a', { verification: [{ test_passes: 'test -s a.txt' }] }), task('b')];
   const place = planned([plan(tasks, usage(700))], {
-    files: { 'AGENTS.md': 'Indent with tabs.\n', Makefile: 'lint:\n\ttrue\n' },
+    files: { 'AGENTS.md': 'Indent with tabs.\n', Makefile: 'lint:\n\tnode lint.js\n' },
     settings: {
       review: true,
       members: [{ name: 'bee', domain: 'the letter b', paths: ['b.txt'] }],

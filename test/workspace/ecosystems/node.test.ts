@@ -1,9 +1,9 @@
-import { existsSync, statSync } from 'node:fs';
-import { join } from 'node:path';
+import { chmodSync, existsSync, readFileSync, statSync } from 'node:fs';
+import { delimiter, join, resolve } from 'node:path';
 import { create } from 'tar';
 import { expect, test } from 'vitest';
-import { needs } from '../../support/needs.js';
-import { commitAll, makeRepository } from '../../support/repository.js';
+import { needs, slowTest } from '../../support/needs.js';
+import { commitAll, git, makeRepository } from '../../support/repository.js';
 import { scratch, writeFiles } from '../../support/scratch.js';
 import { isolate, openPool, read, shell } from '../support.js';
 
@@ -127,5 +127,48 @@ test.for(['npm', 'pnpm'])(
     await merged.settleLockfiles();
     expect((await changed(merged)).filter((path) => path.includes('lock'))).toHaveLength(1);
     run(merged, strict);
+  },
+);
+
+const YARNS = {
+  'Yarn 1': { script: 'yarn/bin/yarn.js', files: { '.yarnrc': 'disable-self-update-check true\n' } },
+  "Yarn with Plug'n'Play": { script: '@yarnpkg/cli-dist/bin/yarn.js', files: { '.yarnrc.yml': 'nodeLinker: pnp\n' } },
+  'Yarn with node_modules': {
+    script: '@yarnpkg/cli-dist/bin/yarn.js',
+    files: { '.yarnrc.yml': 'nodeLinker: node-modules\n' },
+  },
+};
+
+slowTest.for(Object.keys(YARNS))(
+  '%s works in a worktree and a clean room, and adds nothing to a result',
+  async (name, context) => {
+    const { script, files } = YARNS[name];
+    const program = resolve('node_modules', script);
+    needs(name, existsSync(program), context);
+    const bin = scratch({ yarn: `#!/bin/sh\nexec node '${program}' "$@"\n` });
+    chmodSync(join(bin, 'yarn'), 0o755);
+    const isolated = isolate();
+    const env = { ...isolated, PATH: bin + delimiter + isolated.PATH, YARN_ENABLE_TELEMETRY: '0' };
+    // Yarn 1 locks a file by its path from the project, so it must lie within.
+    const tarball = readFileSync(published('tool').tool.replace('file:', ''));
+    const tool = { tool: 'file:./tool.tgz' };
+    const root = makeRepository({ ...files, ...app(tool), 'tool.tgz': tarball });
+    shell(root, 'yarn install && git add yarn.lock', env);
+    git(root, 'commit', '--quiet', '--all', '--message', 'Lock');
+    const head = git(root, 'rev-parse', 'HEAD');
+    const { lease, run, changed, commit } = await openPool(root, env);
+
+    const worktree = await lease();
+    writeFiles(worktree.dir, { 'index.js': "module.exports = 'new ' + require('tool');" });
+    expect([run(worktree, 'yarn run --silent test'), await changed(worktree)]).toEqual(['new tool', ['index.js']]);
+    const work = await commit(worktree);
+    const clean = await lease({ cleanSince: head });
+    expect(await clean.install(work)).toEqual({ commands: ['yarn install --frozen-lockfile'], instead: [] });
+    for (const each of [worktree, clean]) {
+      await each.prepareChecks(work);
+      expect(run(each, 'yarn run --silent test')).toBe('new tool');
+    }
+    writeFiles(worktree.dir, app({ ...tool, ...published('more') }));
+    await expect(clean.install(await commit(worktree))).rejects.toThrow(/lockfile|yarn\.lock/);
   },
 );

@@ -1,60 +1,12 @@
-import { cpSync } from 'node:fs';
+import { createHash } from 'node:crypto';
+import { cpSync, existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { strToU8, zipSync } from 'fflate';
 import { expect, test } from 'vitest';
-import { needs, succeeds } from '../../support/needs.js';
-import { makeRepository } from '../../support/repository.js';
+import { needs, slowTest } from '../../support/needs.js';
+import { commitAll, makeRepository } from '../../support/repository.js';
 import { scratch, writeFiles } from '../../support/scratch.js';
 import { isolate, openPool, shell } from '../support.js';
-
-const hasPython = succeeds('python3', '-c', 'import pip, venv');
-
-/** A build backend with no needs of its own. It makes an editable wheel in either of the styles that setuptools has. */
-const BACKEND = `
-import os, re, zipfile
-FINDER = """
-import sys, importlib.util
-MAPPING = {'calc': %r}
-class Finder:
-    @staticmethod
-    def find_spec(name, path=None, target=None):
-        return importlib.util.spec_from_file_location(name, MAPPING[name]) if name in MAPPING else None
-sys.meta_path.append(Finder)
-"""
-def build_editable(directory, config_settings=None, metadata_directory=None):
-    project = open('pyproject.toml').read()
-    requires = ''.join('Requires-Dist: %s\\n' % name for name in re.findall(r'dependencies = \\["(.*)"', project))
-    with zipfile.ZipFile(os.path.join(directory, 'calc-1-py3-none-any.whl'), 'w') as wheel:
-        if 'finder' in project:
-            wheel.writestr('__editable___calc_finder.py', FINDER % os.path.abspath('code/calc.py'))
-        wheel.writestr('__editable__.calc.pth', 'import __editable___calc_finder' if 'finder' in project else os.path.abspath('code'))
-        wheel.writestr('calc-1.dist-info/METADATA', 'Metadata-Version: 2.1\\nName: calc\\nVersion: 1\\n' + requires)
-        wheel.writestr('calc-1.dist-info/WHEEL', 'Wheel-Version: 1.0\\nRoot-Is-Purelib: true\\n')
-        wheel.writestr('calc-1.dist-info/entry_points.txt', '[console_scripts]\\ncalc = calc:main\\n')
-        wheel.writestr('calc-1.dist-info/RECORD', '')
-    return 'calc-1-py3-none-any.whl'
-`;
-
-const pyproject = (style: string, more = '') =>
-  `[build-system]\nrequires = []\nbuild-backend = "backend"\nbackend-path = ["."]\n[project]\nname = "calc"\ndescription = "${style}"\n${more}`;
-const code = (word: string) => `def main():\n    print(${word})\n`;
-
-/** A folder with the package `extra`. */
-function wheelhouse() {
-  const wheel = {
-    'extra.py': 'word = "extra"',
-    'extra-1.dist-info/METADATA': 'Metadata-Version: 2.1\nName: extra\nVersion: 1\n',
-    'extra-1.dist-info/WHEEL': 'Wheel-Version: 1.0\nRoot-Is-Purelib: true\n',
-    'extra-1.dist-info/RECORD': '',
-  };
-  const zipped = zipSync(Object.fromEntries(Object.entries(wheel).map(([name, text]) => [name, strToU8(text)])));
-  return scratch({ 'extra-1-py3-none-any.whl': Buffer.from(zipped) });
-}
-
-function install(dir: string, venv: string, env) {
-  const pip = `'${venv}/bin/python' -m pip install -q --no-build-isolation -e .`;
-  shell(dir, `python3 -m venv --without-pip --system-site-packages '${venv}' && ${pip} && '${venv}/bin/calc'`, env);
-}
+import { BACKEND, code, hasPython, hasUv, install, pyproject, wheelhouse } from './python-project.js';
 
 test("with a finder, in a subfolder, scripts run the worktree's code, also in a copy of the checkout", async (context) => {
   needs('Python with pip', hasPython, context);
@@ -62,7 +14,7 @@ test("with a finder, in a subfolder, scripts run the worktree's code, also in a 
   const original = makeRepository({
     'py/backend.py': BACKEND,
     'py/pyproject.toml': pyproject('finder'),
-    'py/code/calc.py': code('"old"'),
+    'py/src/calc.py': code('"old"'),
   });
   install(join(original, 'py'), 'venv', env);
   const copy = scratch();
@@ -71,9 +23,9 @@ test("with a finder, in a subfolder, scripts run the worktree's code, also in a 
   for (const root of [original, copy]) {
     const { lease, run, changed } = await openPool(root, env);
     const worktree = await lease();
-    writeFiles(worktree.dir, { 'py/code/calc.py': code('"new"') });
+    writeFiles(worktree.dir, { 'py/src/calc.py': code('"new"') });
     expect(run(worktree, 'calc; py/venv/bin/calc; python -c "import calc; calc.main()"')).toBe('new\nnew\nnew');
-    expect(await changed(worktree)).toEqual(['py/code/calc.py']);
+    expect(await changed(worktree)).toEqual(['py/src/calc.py']);
   }
 });
 
@@ -88,19 +40,104 @@ test('with a .pth file in an activated environment, a new dependency is installe
   const root = makeRepository({
     'backend.py': BACKEND,
     'pyproject.toml': pyproject('path'),
-    'code/calc.py': code('"old"'),
+    'src/calc.py': code('"old"'),
   });
   install(root, venv, env);
   const { lease, run, commit } = await openPool(root, env);
 
   const worktree = await lease();
-  writeFiles(worktree.dir, { 'code/calc.py': code('"new"') });
+  writeFiles(worktree.dir, { 'src/calc.py': code('"new"') });
   expect(run(worktree, 'calc')).toBe('new');
   writeFiles(worktree.dir, {
-    'code/calc.py': `import extra\n${code('extra.word')}`,
+    'src/calc.py': `import extra\n${code('extra.word')}`,
     'pyproject.toml': pyproject('path', 'dependencies = ["extra"]'),
   });
   await worktree.prepareChecks(await commit(worktree));
   expect(run(worktree, 'calc')).toBe('extra');
   expect(shell(root, `'${venv}/bin/calc' && ! '${venv}/bin/python' -c 'import extra'`, env)).toBe('old');
+});
+
+const VERSIONED = {
+  '.gitignore': '_version.py\n__pycache__\n.venv\n',
+  'backend.py': BACKEND,
+  'pyproject.toml': pyproject('path', 'version = "1"\n[tool.hatch.build.hooks.vcs]\nversion-file = "src/_version.py"'),
+  'src/calc.py': `import _version\n${code('_version.version')}`,
+};
+
+test.for(['pip', 'uv', 'nothing'])(
+  'an ignored version file that the install makes is in the worktree and the clean room, for a user of %s',
+  async (tool, context) => {
+    needs('Python with pip', hasPython, context);
+    needs('uv', tool !== 'uv' || hasUv, context);
+    const env = { ...isolate(), UV_OFFLINE: '1' };
+    const root = makeRepository(VERSIONED);
+    if (tool === 'pip') install(root, '.venv', env);
+    if (tool === 'uv') shell(root, 'uv sync', env);
+    const head = commitAll(root);
+    const { lease, run, changed } = await openPool(root, env);
+    for (const request of [{}, { cleanSince: head }]) {
+      const worktree = await lease(request);
+      for (const _ of ['first check', 'second check']) {
+        await worktree.prepareChecks(head);
+        expect([run(worktree, 'calc'), await changed(worktree)]).toEqual(['1', []]);
+      }
+      await worktree.release();
+    }
+  },
+);
+
+test("a package that was installed without -e does not stand in for the worktree's code, and nothing is added", async (context) => {
+  needs('Python with pip', hasPython, context);
+  const env = { ...isolate(), PIP_FIND_LINKS: wheelhouse() };
+  const files = { 'backend.py': BACKEND, 'pyproject.toml': pyproject('path'), 'src/calc.py': code('1') };
+  const root = makeRepository({ ...files, 'requirements-dev.txt': 'extra\n' });
+  install(root, 'env', env, '.');
+  const { lease, run } = await openPool(root, env);
+  for (const filesOnly of [true, false]) {
+    const worktree = await lease({ filesOnly });
+    writeFiles(worktree.dir, { 'src/calc.py': code('"new"') });
+    expect(run(worktree, 'calc && ! python -c "import extra"')).toBe('new');
+    await worktree.release();
+  }
+});
+
+test("the environment in Poetry's cache is copied", async (context) => {
+  needs('Python with pip', hasPython, context);
+  const env = isolate();
+  const root = makeRepository({ 'backend.py': BACKEND, 'pyproject.toml': pyproject('path'), 'src/calc.py': code('1') });
+  const hash = createHash('sha256').update(root).digest('base64url').slice(0, 8);
+  install(root, join(env.HOME, `.cache/pypoetry/virtualenvs/calc-${hash}-py3.11`), env);
+  const { lease, run, log } = await openPool(root, env);
+  const worktree = await lease();
+  writeFiles(worktree.dir, { 'src/calc.py': code('"new"') });
+  expect([run(worktree, 'calc'), existsSync(log)]).toEqual(['new', false]);
+});
+
+slowTest.for(['pip', 'uv'])('%s installs the group that holds the tools for tests', async (tool, context) => {
+  needs('Python with pip', hasPython, context);
+  needs('uv', tool !== 'uv' || hasUv, context);
+  const wheels = wheelhouse();
+  const env = { ...isolate(), PIP_FIND_LINKS: wheels, UV_FIND_LINKS: wheels, UV_OFFLINE: '1' };
+  const groups = '[dependency-groups]\nbase = ["extra"]\ntest = [{ include-group = "base" }]\n';
+  const root = makeRepository({ ...VERSIONED, 'pyproject.toml': `${VERSIONED['pyproject.toml']}\n${groups}` });
+  if (tool === 'uv') shell(root, 'uv lock', env);
+  const head = commitAll(root);
+  const { lease, run } = await openPool(root, env);
+  for (const request of [{}, { cleanSince: head }]) {
+    const worktree = await lease(request);
+    await worktree.prepareChecks(head);
+    expect(run(worktree, 'python -c "import extra; print(extra.word)"')).toBe('extra');
+  }
+});
+
+slowTest('a package that cannot be built here is still tested from its source, with its tools', async (context) => {
+  needs('Python with pip', hasPython, context);
+  const env = { ...isolate(), PIP_FIND_LINKS: wheelhouse() };
+  const root = makeRepository({
+    'backend.py': 'raise OSError("no network")',
+    'pyproject.toml': pyproject('path', '[project.optional-dependencies]\ntest = ["Calc[more]", "extra >= 1"]'),
+    'src/calc.py': `import extra\n${code('extra.word')}`,
+  });
+  const { lease, run } = await openPool(root, env);
+  expect(run(await lease(), 'python -c "import calc; calc.main()"')).toBe('extra');
 });

@@ -1,0 +1,67 @@
+import { clip, LONGEST } from '../../common/caps.js';
+import { TroupeError } from '../../common/errors.js';
+import { argumentOf } from '../../contract/check-kinds.js';
+import type { Check, Settings } from '../../contract/model.js';
+import { runChecks, takeBaseline } from '../../evidence/checks.js';
+import type { Evidence } from '../../evidence/evidence.js';
+import type { Baseline } from '../../evidence/subject.js';
+import { CommandFailure } from '../../workspace/lease.js';
+import { type JobWorkspace, PROJECT_TIMEOUT_MS } from '../shared/job-workspace.js';
+import type { Runtime } from '../shared/runtime.js';
+import { explainRed, type RedCommand } from './red-base.js';
+
+const MOST_EXPLAINED = 3;
+
+export interface BaseVerdict {
+  evidence: Evidence[];
+  baseline: Baseline;
+  /** Those that fail, and for the first few what the cause is. */
+  red: { check: Check; why?: string }[];
+}
+
+/** Runs the project's checks on a commit that no work has touched. Throws, with the cause, if it cannot be installed or built. */
+export async function checkBase(
+  runtime: Runtime,
+  workspace: JobWorkspace,
+  commit: string,
+  { checks, workspace: settings }: Pick<Settings, 'checks' | 'workspace'>,
+): Promise<BaseVerdict> {
+  const subject = await workspace.subject(commit, { timeoutMs: PROJECT_TIMEOUT_MS });
+  const around = { repository: subject.repository, workspace: settings, env: runtime.env };
+  const explain = (seen: RedCommand['seen'], passes: () => Promise<boolean>): Promise<string> =>
+    explainRed(
+      {
+        seen,
+        dir: workspace.lastDir,
+        passesWith: (paths) =>
+          workspace.withCopies(paths, passes).catch(() => {
+            subject.signal.throwIfAborted();
+            return false;
+          }),
+      },
+      around,
+    );
+
+  const taken = await workspace
+    .confirm(commit, () => takeBaseline(checks, subject))
+    .catch(async (error: unknown) => {
+      if (!(error instanceof CommandFailure) || subject.signal.aborted) throw error;
+      const why = await explain({ ...error.result, command: error.command, problem: error.problem }, () =>
+        subject.checkout(commit).then(() => true),
+      );
+      throw new TroupeError('workspace-command-failed', `${error.problem}\n${why}`, { cause: error });
+    });
+  const red: BaseVerdict['red'] = [];
+  for (const check of checks) {
+    const seen = taken.evidence.find((item) => !item.passed && nameOf(item) === argumentOf(check));
+    if (!seen) continue;
+    const passes = async (): Promise<boolean> => (await runChecks([check], subject)).every(({ passed }) => passed);
+    const why = seen.kind === 'command' && red.length < MOST_EXPLAINED ? await explain(seen, passes) : undefined;
+    red.push({ check, why: why && clip(`${seen.problem}\n${why}`, LONGEST.reason) });
+  }
+  return { ...taken, red };
+}
+
+function nameOf(item: Evidence): string | undefined {
+  return item.kind === 'command' ? item.command : 'path' in item ? item.path : undefined;
+}
