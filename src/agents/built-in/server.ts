@@ -1,14 +1,18 @@
-import OpenAI, { APIConnectionError, APIError } from 'openai';
-import { messageOf } from '../../common/errors.js';
+import OpenAI, { APIConnectionError, APIConnectionTimeoutError, APIError } from 'openai';
+import prettyMs from 'pretty-ms';
+import { Agent, errors, fetch } from 'undici';
+import { messageOf, rootCause } from '../../common/errors.js';
 import type { AgentSettings } from '../../contract/model.js';
 import type { Environment } from '../../system/process.js';
 import { type Fault, faultOf } from '../provider-fault.js';
 import { type Answer, NoAnswer, readAnswer } from './answer.js';
-import { LONGEST_SILENCE_MS, patientFetch, Silence } from './patient-fetch.js';
 
 export type Question = Pick<OpenAI.ChatCompletionCreateParams, 'messages' | 'tools'>;
 /** `isBroken`: the connection was lost in mid-answer, so asking again may well work. */
 export type Reply = { answer: Answer } | { fault: Fault; isBroken?: boolean };
+
+/** A local server is silent for long while it loads a model, reads a prompt or holds back a tool call until it is whole. */
+const LONGEST_SILENCE_MS = 20 * 60_000;
 
 /** The ways to ask, best first. A server that rejects one by name is asked in the next from then on. */
 const WAYS = [
@@ -26,7 +30,7 @@ export class Server {
   constructor(
     private readonly settings: AgentSettings,
     env: Environment,
-    silenceMs = LONGEST_SILENCE_MS,
+    private readonly silenceMs = LONGEST_SILENCE_MS,
   ) {
     const { baseUrl = '', apiKeyEnv } = settings;
     const apiKey = apiKeyEnv ? env[apiKeyEnv]?.trim() : 'none';
@@ -42,7 +46,9 @@ export class Server {
       project: null,
       // Its retries would wait out a limit unseen.
       maxRetries: 0,
-      fetch: patientFetch(silenceMs),
+      // Node's own `fetch` gives up after five minutes of silence.
+      fetch: fetch as typeof globalThis.fetch,
+      fetchOptions: { dispatcher: new Agent({ headersTimeout: silenceMs, bodyTimeout: silenceMs }) },
       timeout: 2 * silenceMs,
     });
   }
@@ -67,17 +73,16 @@ export class Server {
 
   private replyTo(error: unknown): Exclude<Reply, { answer: Answer }> {
     if (error instanceof NoAnswer) return { fault: faultOf(error.message, error.status) };
-    if (error instanceof APIConnectionError || error instanceof Silence) {
-      const cause = error.cause instanceof AggregateError ? error.cause.errors[0] : (error.cause ?? error);
-      return { fault: { kind: 'outage', message: `No answer from ${this.host}: ${messageOf(cause)}` } };
+    if (error instanceof APIConnectionTimeoutError || Object(error).cause instanceof errors.BodyTimeoutError) {
+      const message = `No answer from ${this.host}: it could not be reached, or was silent for ${prettyMs(this.silenceMs)}.`;
+      return { fault: { kind: 'outage', message } };
     }
-    if (error instanceof APIError) {
-      const location = error.headers?.get('location');
-      if (location)
-        return { fault: { kind: 'rejected', message: `${error.status}: moved to ${location}. Correct \`base_url\`.` } };
+    if (error instanceof APIConnectionError) {
+      return { fault: { kind: 'outage', message: `No answer from ${this.host}: ${messageOf(rootCause(error))}` } };
+    }
+    if (error instanceof APIError)
       return { fault: faultOf(error.message, error.status, Number(error.headers?.get('retry-after')) * 1000) };
-    }
-    const message = `The answer from ${this.host} broke off: ${messageOf(error)}`;
+    const message = `The answer from ${this.host} broke off: ${messageOf(rootCause(error))}`;
     return { fault: { kind: 'outage', message }, isBroken: true };
   }
 }

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { type Dispatcher, EnvHttpProxyAgent, fetch, Pool } from 'undici';
-import { messageOf } from '../../common/errors.js';
+import { messageOf, rootCause } from '../../common/errors.js';
 
 export interface Patience {
   tries: number;
@@ -80,10 +80,4 @@ function proxyAgent(timeout: number, onHangUp: () => void): Dispatcher {
   } finally {
     process.emitWarning = emitWarning;
   }
-}
-
-/** `fetch` itself says only "fetch failed". A host with several addresses fails with an error for each. */
-function rootCause(error: unknown): unknown {
-  if (error instanceof AggregateError) return rootCause(error.errors[0]);
-  return error instanceof Error && error.cause instanceof Error ? rootCause(error.cause) : error;
 }
