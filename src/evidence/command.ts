@@ -51,10 +51,19 @@ export function commandEvidence(
     : { ...seen, output: output.slice(-PASSED_OUTPUT_CHARS), passed: true };
 }
 
+function tooLate(command: string): string {
+  return `\`${command}\` ran out of time.`;
+}
+
+/** Evidence keeps how a command ended only in its `problem`. */
+export function ranOutOfTime({ command, problem }: CommandEvidence): boolean {
+  return problem?.startsWith(tooLate(command)) ?? false;
+}
+
 /** Why the command gave no verdict of its own, if so. */
 export function interruption(command: string, { ended, exitCode, durationMs }: ProcessResult): string | undefined {
   if (ended === 'timeout')
-    return `\`${command}\` ran out of time. It was stopped after ${prettyMs(durationMs, { unitCount: 1 })}; a check can have its own \`timeout\`.`;
+    return `${tooLate(command)} It was stopped after ${prettyMs(durationMs, { unitCount: 1 })}; a check can have its own \`timeout\`.`;
   if (ended === 'unstartable') return `\`${command}\` could not be started.`;
   if (ended === 'aborted' || exitCode === null) return `\`${command}\` was ended by a signal.`;
   if (exitCode === 127) return `\`${command}\` exited with 127: a command was not found.`;

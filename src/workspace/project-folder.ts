@@ -158,7 +158,7 @@ export class ProjectFolder {
     if (result.ended === 'exited' && result.exitCode === 0) return result;
     this.assertThere();
     const how = {
-      exited: `failed with exit code ${result.exitCode}`,
+      exited: result.exitCode === null ? 'was ended by a signal' : `failed with exit code ${result.exitCode}`,
       timeout: 'ran out of time',
       aborted: 'was stopped',
       unstartable: 'could not be started',

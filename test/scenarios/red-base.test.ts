@@ -158,6 +158,26 @@ test('a `setup` that fails on the base is explained too, and `resume` takes its 
   expect((await here.troupe('resume')).code).toBe(0);
 });
 
+test.for<[string, object, Record<string, string>, RegExp]>([
+  ['a check that is killed', checks('kill -9 $$'), {}, /ended by a signal.*Something stopped it/s],
+  [
+    'a `setup` that is killed',
+    { ...checks('true'), workspace: { setup: 'kill -9 $$' } },
+    {},
+    /ended by a signal.*Something stopped it/s,
+  ],
+  [
+    'a package manager that is missing',
+    checks('true'),
+    { 'package.json': '{"dependencies":{"a":"1"}}', 'bun.lock': '{}' },
+    /A tool is missing: bun/,
+  ],
+])('%s is not called slow', async ([, settings, files, cause]) => {
+  const { stdout } = await project(settings, files).troupe('doctor', '--checks');
+  expect(stdout).toMatch(cause);
+  expect(stdout).not.toContain('slow');
+});
+
 test("a mend drops none of a contract's own checks, and a faulty one loses nothing", async () => {
   const here = project(checks('true'));
   const team = await here.team();

@@ -40,7 +40,7 @@ test('a check whose host was killed is not shown as running', async () => {
 });
 
 test("a check's own timeout takes the place of its task's, and of the project's", async () => {
-  const hangs = { test_passes: 'tail -f /dev/null', timeout: '1s' };
+  const hangs = { test_passes: "trap 'exit 1' TERM; tail -f /dev/null & wait", timeout: '1s' };
   const { reason } = await runOne(guarded(), 'touch a', {}, { verification: [hangs] });
   expect(reason).toMatch(/ran out of time[\s\S]*`timeout: 1h`/);
   const { tasks } = await runOne(guarded(), 'touch a', { verification: [hangs] });

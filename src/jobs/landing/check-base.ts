@@ -3,6 +3,7 @@ import { TroupeError } from '../../common/errors.js';
 import { argumentOf } from '../../contract/check-kinds.js';
 import type { Check, Settings } from '../../contract/model.js';
 import { runChecks, takeBaseline } from '../../evidence/checks.js';
+import { ranOutOfTime } from '../../evidence/command.js';
 import type { Evidence } from '../../evidence/evidence.js';
 import type { Baseline } from '../../evidence/subject.js';
 import { CommandFailure } from '../../workspace/lease.js';
@@ -28,10 +29,10 @@ export async function checkBase(
 ): Promise<BaseVerdict> {
   const subject = await workspace.subject(commit, { timeoutMs: PROJECT_TIMEOUT_MS });
   const around = { repository: subject.repository, workspace: settings, env: runtime.env };
-  const explain = (seen: RedCommand['seen'], passes: () => Promise<boolean>): Promise<string> =>
+  const explain = (red: Pick<RedCommand, 'seen' | 'isCheck'>, passes: () => Promise<boolean>): Promise<string> =>
     explainRed(
       {
-        seen,
+        ...red,
         dir: workspace.lastDir,
         passesWith: (paths) =>
           workspace.withCopies(paths, passes).catch(() => {
@@ -46,7 +47,7 @@ export async function checkBase(
     .confirm(commit, () => takeBaseline(checks, subject))
     .catch(async (error: unknown) => {
       if (!(error instanceof CommandFailure) || subject.signal.aborted) throw error;
-      const why = await explain({ ...error.result, command: error.command, problem: error.problem }, () =>
+      const why = await explain({ seen: { ...error.result, command: error.command }, isCheck: false }, () =>
         subject.checkout(commit).then(() => true),
       );
       throw new TroupeError('workspace-command-failed', `${error.problem}\n${why}`, { cause: error });
@@ -56,7 +57,10 @@ export async function checkBase(
     const seen = taken.evidence.find((item) => !item.passed && nameOf(item) === argumentOf(check));
     if (!seen) continue;
     const passes = async (): Promise<boolean> => (await runChecks([check], subject)).every(({ passed }) => passed);
-    const why = seen.kind === 'command' && red.length < MOST_EXPLAINED ? await explain(seen, passes) : undefined;
+    const why =
+      seen.kind === 'command' && red.length < MOST_EXPLAINED
+        ? await explain({ seen: { ...seen, ended: ranOutOfTime(seen) ? 'timeout' : 'exited' }, isCheck: true }, passes)
+        : undefined;
     red.push({ check, why: why && clip(`${seen.problem}\n${why}`, LONGEST.reason) });
   }
   return { ...taken, red };

@@ -7,8 +7,7 @@ import { clip, nameSome } from '../../common/caps.js';
 import { printable } from '../../common/printable.js';
 import type { WorkspaceSettings } from '../../contract/model.js';
 import { SETTINGS_FILE } from '../../contract/settings.js';
-import type { CommandEvidence } from '../../evidence/command.js';
-import type { Environment } from '../../system/process.js';
+import type { Environment, ProcessResult } from '../../system/process.js';
 import { BUILT } from '../../workspace/copied-files.js';
 import { emptySubmodules, ignoredAmong, siblingsNamed, untrackedIn } from '../../workspace/left-out.js';
 import type { Repository } from '../../workspace/workspace.js';
@@ -27,7 +26,9 @@ const NOT_FOUND = [
 ];
 
 export interface RedCommand {
-  seen: Pick<CommandEvidence, 'command' | 'output' | 'exitCode'> & { problem?: string };
+  seen: Pick<ProcessResult, 'ended' | 'output' | 'exitCode'> & { command: string };
+  /** Otherwise it is an install, `setup` or `build`, whose time limit is fixed. */
+  isCheck: boolean;
   /** The worktree in which it failed. */
   dir: string;
   passesWith: PassesWith;
@@ -50,10 +51,8 @@ export async function explainRed(red: RedCommand, around: Surroundings): Promise
 }
 
 async function causeOf(red: RedCommand, around: Surroundings): Promise<string> {
-  const { command, output, exitCode, problem } = red.seen;
-  if (problem?.endsWith('ended by a signal.')) return 'Something stopped it, such as the system for want of memory.';
-  if (exitCode === null)
-    return `If it is only slow, give it a longer limit, such as \`timeout: 1h\`, in ${SETTINGS_FILE}. If it watches for changes, give it the flag that runs it once.`;
+  const { command, output, exitCode, ended } = red.seen;
+  if (ended !== 'exited' || exitCode === null) return whyNoExit(red);
   const { root } = around.repository;
   const text = `${command}\n${output}`;
   const untracked = await untrackedIn(root);
@@ -80,6 +79,16 @@ async function causeOf(red: RedCommand, around: Surroundings): Promise<string> {
       ? ` A worktree lacks your uncommitted changes (${nameSome(uncommitted, 4)}): commit those that it needs.`
       : '';
   return `No untracked file, missing tool or folder beside the checkout was found to be the cause, so it may fail in your checkout too. If it does, mend it, or take it out of \`verification\` in ${SETTINGS_FILE}.${unseen}`;
+}
+
+function whyNoExit({ seen: { command, ended }, isCheck }: RedCommand): string {
+  if (ended === 'unstartable')
+    return `A tool is missing: ${command.split(' ')[0]} cannot be started from your PATH. Install it.`;
+  if (ended !== 'timeout') return 'Something stopped it, such as the system for want of memory.';
+  const ifSlow = isCheck
+    ? `give it a longer limit, such as \`timeout: 1h\`, in ${SETTINGS_FILE}`
+    : 'run it once in your checkout, to fill its caches';
+  return `If it is only slow, ${ifSlow}. If it watches for changes, give it the flag that runs it once.`;
 }
 
 async function lacking(needed: string[], around: Surroundings): Promise<string> {
