@@ -42,6 +42,7 @@ export interface ProjectChecks {
 /** Folders whose projects serve the main one. They are checked only if CI does so. */
 const AUXILIARY =
   /(^|\/)_?(tools?|scripts?|web-?site|site|fuzz\w*|bench\w*|e2e|playgrounds?|demos?|contrib|bindings|third[_-]party|xtask|ci)(\/|$)/i;
+const SERVES: Flaw = { kind: 'doubt', reason: 'by its folder, this project only serves the main one' };
 const NOT_UNIT_TESTS = /e2e|browser|perf|bench|size|smoke|integration|fuzz|cov/;
 const CI_FILE = /^(\.github\/workflows\/|\.circleci\/|\.(travis|gitlab-ci)\.yml$|azure-pipelines\.yml$)/;
 const PURPOSES = ['test', 'lint', 'types'];
@@ -60,14 +61,19 @@ export function projectChecks(files: ProjectFiles, start: string, env: Environme
   const survey: Survey = { files, env, parts: findParts(files, env) };
   const top = topOf(files, start);
   const parts = survey.parts.filter(({ dir }) => isIn(dir, top));
-  const main = parts.filter(({ dir }) => !AUXILIARY.test(dir.slice(top === '.' ? 0 : top.length)));
+  const isAuxiliary = ({ dir }: Part): boolean => AUXILIARY.test(dir.slice(top === '.' ? 0 : top.length));
+  const auxiliary = parts.every(isAuxiliary) ? [] : parts.filter(isAuxiliary);
+  const main = parts.filter((part) => !auxiliary.includes(part));
   const ci = ciCandidates(survey);
   const fromCi = ci.candidates.filter((candidate) => isWithin(candidate, top));
-  const others = [
-    ...taskCandidates([...new Set([top, ...main.map(({ dir }) => dir)])], survey),
-    ...main
+  const candidatesOf = (some: Part[], ...dirs: string[]): Candidate[] => [
+    ...taskCandidates([...new Set([...dirs, ...some.map(({ dir }) => dir)])], survey),
+    ...some
       .filter((part) => part.dir === top || hasTests(files, part))
       .flatMap((part) => conventionCandidates(part, fromCi, survey)),
+  ];
+  const others = [
+    ...candidatesOf(main, top),
     ...insideOnly(survey, top).flatMap((part) => conventionCandidates(part, fromCi, survey)),
   ];
   const inCi = ci.candidates.flatMap(({ step }) => usesOf(step));
@@ -76,6 +82,9 @@ export function projectChecks(files: ProjectFiles, start: string, env: Environme
   const choice = new Choice(files.paths.some((path) => CI_FILE.test(path)) ? looseVersion : () => undefined);
   chooseTests(choice, fromCi, held);
   if (!choice.hasTests(() => true)) choice.insist();
+  for (const candidate of candidatesOf(auxiliary))
+    choice.consider({ ...candidate, flaw: SERVES }, ({ purpose }) => purpose === 'test');
+  for (const found of choice.taken) found.doubt ??= givenInCi(usesOf(found.step), fromCi);
   for (const candidate of [...fromCi, ...held]) choice.consider(candidate, ({ purpose }) => purpose !== 'test');
   const checks = choice.checks().sort((a, b) => PURPOSES.indexOf(a.purpose) - PURPOSES.indexOf(b.purpose));
   const doubtOf = (script: string, known?: string): string | undefined => {
@@ -111,6 +120,13 @@ function chooseTests(choice: Choice, fromCi: Candidate[], others: Candidate[]): 
   for (const candidate of fromCi.filter(isWhole))
     choice.consider(candidate, NOT_UNIT_TESTS.test(candidate.step.task ?? '') ? isUntested : isTest);
   for (const candidate of [...(conventions ?? []), ...(tasks ?? []), ...fromCi]) choice.consider(candidate, isUntested);
+}
+
+/** The service or secret without which CI never runs one of these tools. */
+function givenInCi(uses: Use[], fromCi: Candidate[]): string | undefined {
+  return uses
+    .map((use) => fromCi.filter(({ step }) => usesOf(step).some((other) => isSameTool(use, other))))
+    .find((same) => same.length > 0 && same.every(({ flaw }) => flaw?.kind === 'harm'))?.[0]?.flaw?.reason;
 }
 
 /** Where CI is seen to test a project, a linter that it leaves out may well be red. So may a project inside another. */

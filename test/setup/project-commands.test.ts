@@ -68,6 +68,16 @@ test.each<[string, Files, string[]]>([
     ['python3 -m pytest', 'mypy'],
   ],
   ['unittest', { 'setup.py': '', 'tests/test_a.py': 'import unittest\n' }, ['python3 -m unittest discover -s tests']],
+  ...Object.entries({
+    'a plain class': { 'tests/test_a.py': 'class TestAdd:\n  def test_a(self): pass\n' },
+    'another kind of name': { 'tests/a_test.py': 'import unittest\n' },
+    'a folder that is no package': { 'tests/test_a.py': 'import unittest\n', 'tests/b/test_b.py': 'import unittest\n' },
+  }).map(([name, tests]) => [
+    `tests that unittest would miss: ${name}`,
+    { 'setup.py': '', ...tests },
+    ['python3 -m pytest'],
+  ]),
+  ['the only project, in `site`', node({ test: 'vitest' }, {}, 'site/'), ['cd site && npm test']],
   [
     'uv, with pytest in an extra',
     { 'pyproject.toml': '[project.optional-dependencies]\ntest = ["pytest"]\n', 'uv.lock': '', ...PYTEST },
@@ -147,6 +157,31 @@ test('a project in a subfolder is read from there, and from a folder within it',
   };
   for (const start of ['apps/web', 'apps/web/src'])
     expect(survey(files, { start }).on).toEqual(['cd apps/web && npm test']);
+});
+
+test('a tool that only a dependency group lists is there', () => {
+  const files = { 'pyproject.toml': '[project]\n[dependency-groups]\ndev = ["pytest>=8"]\n', ...PYTEST };
+  expect(survey(files, { tools: 'python3' }).on).toEqual(['python3 -m pytest']);
+});
+
+test('the tests of a project that only serves the main one are a comment', () => {
+  const files = {
+    ...node({ test: 'vitest' }),
+    ...node({ test: 'vitest' }, {}, 'tools/cli/'),
+    'tools/cli/yarn.lock': '',
+  };
+  expect(survey(files, { ignored: { 'tools/cli/node_modules/.bin/vitest': '' } })).toMatchObject({
+    on: ['npm test'],
+    off: { 'cd tools/cli && yarn test': expect.stringContaining('serves the main') },
+  });
+});
+
+test('tests to which CI gives a service say so, wherever they are taken from', () => {
+  const files = { ...node({ test: 'vitest' }), ...workflow({ a: { ...job('npm test'), services: { postgres: {} } } }) };
+  expect(survey(files)).toMatchObject({
+    on: ['npm test'],
+    notes: [expect.stringMatching(/It may fail: CI gives it .*postgres/)],
+  });
 });
 
 describe('what CI has and a clone lacks is not put in force', () => {
@@ -250,6 +285,8 @@ test.each([
   'pnpm --filter web publish',
   'yarn workspace web npm publish',
   'cargo +stable publish',
+  'npm version patch',
+  'uv version --bump minor',
   'git -C site push',
   'git -c user.name=a commit -am a',
   'docker buildx build --push .',
@@ -276,6 +313,8 @@ test.each([
   'node test/publish.js',
   'npm run test:release',
   'cargo build --release',
+  'npm version',
+  'poetry version --short',
   'NO_UPDATE_NOTIFIER=1 INSTA_UPDATE=no node a.js',
   'rm -rf release || true',
   'eslint . || true',

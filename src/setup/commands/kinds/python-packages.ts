@@ -92,6 +92,8 @@ export function packagesInWorktree(files: ProjectFiles, dir: string, project: Pr
     for (const [, other = ''] of files.text(file).matchAll(/^-r *(\S+)/gm)) required.add(pathFrom(file, '..', other));
   return new Set([
     ...listsInstalled(files, dir, install).flatMap(({ packages }) => packages),
+    // pip is given a group's requirements one by one.
+    ...(install.includes('pip') ? install.slice(install.indexOf('install') + 1).flatMap(packageName) : []),
     ...[...required].flatMap((file) => files.text(file).split('\n').flatMap(packageName)),
   ]);
 }

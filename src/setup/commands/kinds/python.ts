@@ -1,8 +1,9 @@
-import { dirname, join, relative } from 'node:path';
+import { basename, dirname, join, relative } from 'node:path';
 import { shellWord } from '../../../common/shell-word.js';
 import { isIn, isOnPath, isSample, type Project, type Site } from '../../../workspace/ecosystems/ecosystem.js';
 import { pythonProjects } from '../../../workspace/ecosystems/python.js';
 import { programOf } from '../../../workspace/ecosystems/python-install.js';
+import { parentsOf } from '../../../workspace/trees.js';
 import { type ProjectFiles, pathFrom } from '../../project-files.js';
 import { type Call, type Convention, optionValues, type Part, type Use } from '../model.js';
 import { listsInstalled, packageLists, packagesInWorktree, tableAt, UV_LISTS } from './python-packages.js';
@@ -142,7 +143,9 @@ function testConventions(files: ProjectFiles, dir: string, sources: string[], ha
   const settings = MANIFESTS.map((name) => files.text(dir, name)).join('\n');
   const namesPytest =
     /\bpytest\b/.test(settings) || files.first(dir, ['pytest.ini', 'conftest.py', 'tests/conftest.py']);
-  const needsPytest = texts.some((text) => /^(import pytest|from pytest|(async )?def test_)/m.test(text));
+  const needsPytest = texts.some((text) =>
+    /^(import pytest|from pytest|(async )?def test_|class Test\w*(\((object)?\))?:)/m.test(text),
+  );
   if (files.has(dir, 'manage.py') && !has('pytest-django') && !needsPytest)
     return [{ command: `${launch('python3')} manage.py test` }];
   if (tests.length === 0 && !namesPytest) return [];
@@ -156,10 +159,17 @@ function testConventions(files: ProjectFiles, dir: string, sources: string[], ha
     tests.some((path) => isSample(dirname(path)) && !/(^|\/)tests?\//.test(path));
   const named = isFound ? (strays ? [folder] : []) : tests.filter((path) => /(^|\/)tests?\.py$/.test(path));
   const pytest = { command: [launch('pytest'), ...named.map(shellWord)].join(' ') };
-  const from = folder && !files.has(dir, folder, '__init__.py') ? ` discover -s ${folder}` : '';
-  const unittest = { command: launch('unittest') + from };
-  if (needsPytest || tests.length === 0) return [pytest];
-  return namesPytest ? [pytest, unittest] : [unittest];
+  const start = folder && !files.has(dir, folder, '__init__.py') ? folder : '.';
+  const unittest = { command: launch('unittest') + (start === '.' ? '' : ` discover -s ${start}`) };
+  // Before Python 3.12, unittest passes when it finds no test.
+  const discovered = tests.filter(
+    (path) =>
+      isIn(path, start) &&
+      basename(path).startsWith('test') &&
+      parentsOf(path).every((parent) => parent === start || files.has(dir, parent, '__init__.py')),
+  );
+  if (needsPytest || discovered.length === 0 || !texts.some((text) => /unittest|TestCase/.test(text))) return [pytest];
+  return namesPytest || discovered.length < tests.length ? [pytest, unittest] : [unittest];
 }
 
 /** A tool that is only configured may be run some other way, or with another version. */
