@@ -22,11 +22,18 @@ export async function untrackedIn(root: string): Promise<string[]> {
     if (NEEDLESS.test(basename(path)) || LIVE.test(basename(path))) continue;
     const left = { ...room };
     const fits = (): boolean => left.files >= 0 && left.bytes >= 0;
-    const measured = walk(join(root, path), (_, { size }) => {
+    let holdsLive = false;
+    const measured = walk(join(root, path), (inside, { size }) => {
+      holdsLive ||= LIVE.test(basename(inside));
       Object.assign(left, { files: left.files - 1, bytes: left.bytes - size });
       return fits();
     });
     if (!(await measured.then(fits, () => false))) continue;
+    if (holdsLive) {
+      // The loop comes to these in their turn.
+      listed.push(...namesIn(join(root, path)).map((name) => `${path}/${name}`));
+      continue;
+    }
     Object.assign(room, left);
     paths.push(path);
   }

@@ -64,6 +64,23 @@ test("a trial has all of a user's `.env` files or none, and never production's",
   expect(new Set(seen)).toEqual(new Set(['.env*', '.env .env.test']));
 });
 
+test("production's files are left out of a folder that is tried", async () => {
+  const files = { 'conf/a/test.ini': '', 'conf/a/production.ini': '' };
+  const here = project(checks('ls conf/a >> "$OUTSIDE/seen"; cat conf/a/test.ini'), { '.gitignore': 'conf\n' }, files);
+  expect((await here.troupe('doctor', '--checks')).stdout).toContain('copy: [conf/a/test.ini]');
+  expect(new Set(traces(here, 'seen'))).toEqual(new Set(['test.ini']));
+});
+
+test('a file that was never added is to be committed, and not copied', async () => {
+  const here = project(checks('sh helper.sh'), {}, { 'helper.sh': '' });
+  const team = await here.team();
+  const { reason } = await team.run({ tasks });
+  expect(reason).toContain('commit helper.sh');
+  expect(reason).not.toContain('copy:');
+  commitAll(here.dir);
+  expect((await team.resume()).status).toBe('accepted');
+});
+
 test('a file is not blamed for a check that has come to pass by itself', async () => {
   const suite = 'echo >> "$OUTSIDE/tries"; test "$(wc -l < "$OUTSIDE/tries")" -gt 2';
   const here = project(checks(suite), { '.gitignore': 'notes\n' }, { notes: '' });

@@ -1,6 +1,6 @@
 // Why a check fails before any work: whether the worktree is the cause, and what mends that.
 import { existsSync } from 'node:fs';
-import { basename, join } from 'node:path';
+import { join } from 'node:path';
 import which from 'which';
 import { stringify } from 'yaml';
 import { clip, nameSome } from '../../common/caps.js';
@@ -94,10 +94,16 @@ function whyNoExit({ seen: { command, ended }, isCheck }: RedCommand): string {
 async function lacking(needed: string[], around: Surroundings): Promise<string> {
   const ignored = await ignoredAmong(around.repository.root, needed);
   const told = needed.map((path) => `${path} (which ${ignored.includes(path) ? 'git ignores' : 'is not committed'})`);
-  const built = ignored.filter((path) => BUILT.test(basename(path)));
-  const copied = needed.filter((path) => !built.includes(path));
+  const forgotten = needed.filter((path) => !ignored.includes(path));
+  const built = ignored.filter((path) => BUILT.test(path));
+  const copied = ignored.filter((path) => !built.includes(path));
   return [
     `The worktree is the cause: it lacks ${nameSome(told)}, and with that the check passes.`,
+    ...(forgotten.length > 0
+      ? [
+          `To mend it, commit ${nameSome(forgotten)}. Have git ignore what must stay out, and name that in \`workspace.copy\`.`,
+        ]
+      : []),
     ...(copied.length > 0 ? [copyLine(copied, around)] : []),
     ...(built.length > 0 ? [`A copy of ${nameSome(built)} would go stale, so ${buildLine(around)}`] : []),
   ].join('\n');
