@@ -7,7 +7,8 @@ import { makeFolder } from '../system/folders.js';
 import { newClaim } from '../system/identity.js';
 import { tryLock } from '../system/lock.js';
 
-const LOOK_EVERY_MS = 25;
+/** A long wait looks seldom: on macOS each look at another process starts `ps`. */
+const LOOK_EVERY_MS = { first: 25, longest: 1000 };
 const CROWDED = 'crowded';
 /** As long as a task may take by default. */
 const WAIT_FOR_WORKERS_MS = 30 * 60_000;
@@ -100,10 +101,10 @@ function markCrowded(claim: string): void {
 }
 
 async function until<T>(attempt: () => T | false | undefined, signal: AbortSignal): Promise<T> {
-  for (;;) {
+  for (let ms = LOOK_EVERY_MS.first; ; ms = Math.min(ms * 1.05, LOOK_EVERY_MS.longest)) {
     signal.throwIfAborted();
     const result = attempt();
     if (result) return result;
-    await sleep(LOOK_EVERY_MS);
+    await sleep(ms);
   }
 }
