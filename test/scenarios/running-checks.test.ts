@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { plan, planned, task } from '../jobs/planning/planner.js';
 import { gate } from '../support/gate.js';
 import { terminal } from '../support/terminal.js';
 import { troupeScript, writes } from '../support/world.js';
@@ -45,6 +46,11 @@ test("a check's own timeout takes the place of its task's, and of the project's"
   expect(reason).toMatch(/ran out of time[\s\S]*`timeout: 1h`/);
   const { tasks } = await runOne(guarded(), 'touch a', { verification: [hangs] });
   expect(tasks[0].reason).toContain('ran out of time');
+});
+
+test("a check's own timeout may be longer than its task's", async () => {
+  const verification = [{ test_passes: 'sleep 4', timeout: '5m' }];
+  expect((await runOne(guarded(), 'touch a', { timeout: '3s', verification })).status).toBe('accepted');
 });
 
 test("a task that repeats one of the project's checks gets that one's timeout", async () => {
@@ -122,4 +128,9 @@ test('`timeout` beside no command is refused', async () => {
   const tasks = [writes('one', 'one', { verification: [{ file_exists: 'one', timeout: '1m' }] }), writes('two')];
   const { code, stderr, stdout } = await here.troupe('check', here.contract({ tasks }));
   expect([code, stdout + stderr]).toEqual([2, expect.stringContaining('without a command')]);
+});
+
+test('the plan to approve marks an exclusive check', async () => {
+  const here = planned([plan([task('a')])], { settings: { verification: [{ test_passes: 'true', exclusive: true }] } });
+  expect((await here.troupe('plan', 'write a')).stdout).toMatch(/checks every change, exclusive +true/);
 });

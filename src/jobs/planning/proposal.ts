@@ -80,7 +80,11 @@ function rechecks(kept: Task[]): Proposal['commands'] {
 
 function commandsIn({ tasks, settings: { checks, workspace } }: Contract): Proposal['commands'] {
   const ofChecks = (all: Check[], purpose: string): Proposal['commands'] =>
-    commandsOf(all).map((command) => ({ command, purpose }));
+    all.flatMap((check) =>
+      'command' in check
+        ? { command: check.command, purpose: check.exclusive ? `${purpose}, exclusive` : purpose }
+        : [],
+    );
   return [
     ...(['setup', 'build'] as const).flatMap((step) => {
       const command = workspace[step];
