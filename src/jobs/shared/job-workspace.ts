@@ -1,7 +1,5 @@
-import { join } from 'node:path';
 import { z } from 'zod';
 import type { Job } from '../../actors/job.js';
-import { clip, LONGEST } from '../../common/caps.js';
 import { codeOf } from '../../common/errors.js';
 import { mannerOf } from '../../contract/check-kinds.js';
 import type { Check, Output, Settings } from '../../contract/model.js';
@@ -9,7 +7,6 @@ import { runChecks } from '../../evidence/checks.js';
 import { commandEvidence } from '../../evidence/command.js';
 import type { Evidence } from '../../evidence/evidence.js';
 import type { Baseline, Change, Checkout, Subject } from '../../evidence/subject.js';
-import { asWorker, takeTurn } from '../../evidence/turns.js';
 import type { CheckUnderWay } from '../../machines/events.js';
 import type { Plan } from '../../machines/plan.js';
 import type { Standards } from '../../machines/step.js';
@@ -21,6 +18,7 @@ import { isLockfile } from '../../workspace/lockfiles.js';
 import type { Combined } from '../../workspace/workspace.js';
 import { announcing, type Showing, unshown } from './check-progress.js';
 import { withEmptyFolder } from './empty-folder.js';
+import { type JobTurns, jobTurns } from './job-turns.js';
 import type { Runtime } from './runtime.js';
 
 const baselineSchema = z.object({ baseline: z.record(z.string(), z.array(z.string())) });
@@ -43,6 +41,7 @@ export interface CheckOptions {
 export class JobWorkspace {
   /** Where the latest worktree is, or was. */
   lastDir = '';
+  readonly turns: JobTurns;
   private worktree: Worktree | undefined;
   private alsoCopied: readonly string[] = [];
   private cleanSince: string | undefined;
@@ -57,7 +56,9 @@ export class JobWorkspace {
     readonly log: string,
     private readonly signal: AbortSignal,
     private readonly showing: Showing,
-  ) {}
+  ) {
+    this.turns = jobTurns(runtime.session.home.stateDir, showing, signal);
+  }
 
   /** Lends one for as long as `use` takes. */
   static async lend<T>(
@@ -211,7 +212,7 @@ export class JobWorkspace {
       signal,
       supervisor: runtime.supervisor,
       checkout: (wanted) => this.checkout(wanted),
-      inTurn: (command, company, run) => this.inTurn(command, company, run),
+      inTurn: this.turns.asCheck,
     };
   }
 
@@ -238,25 +239,6 @@ export class JobWorkspace {
     if (!('command' in check)) return check;
     const same = this.settings.checks.find((other) => 'command' in other && other.command === check.command);
     return { ...mannerOf(same), ...check };
-  }
-
-  /** For a worker, whose own run of the tests may take what an exclusive check needs. */
-  asWorker<T>(work: () => Promise<T>): Promise<T> {
-    return asWorker(this.turns, this.signal, work);
-  }
-
-  private get turns(): string {
-    return join(this.runtime.session.home.stateDir, 'checks');
-  }
-
-  private async inTurn(...[whole, company, run]: Parameters<Subject['inTurn']>): ReturnType<Subject['inTurn']> {
-    const command = clip(whole, LONGEST.excerpt);
-    const turn = await this.showing({ stage: 'waiting', command }, () => takeTurn(this.turns, company, this.signal));
-    const result = await this.showing({ stage: 'running', command }, run).catch((error: unknown) => {
-      turn.end();
-      throw error;
-    });
-    return { result, wasCrowded: turn.end() };
   }
 
   /** In a clean room an install or a build is one of the checks. */

@@ -52,7 +52,9 @@ export class LeafWork {
     // Stored first: it is what stops a side effect from being repeated, by this host or another.
     if (place || task.sideEffect) await step.progress.save({ starts: progress.value.starts + 1 });
     place?.worktree.downloadAhead();
-    const { report, ...stop } = await (place ? step.workspace.asWorker(() => this.runWorker()) : this.runWorker());
+    const { report, ...stop } = await (place
+      ? step.workspace.turns.asWorker(() => this.runWorker())
+      : this.runWorker());
     this.said = report;
     if (place) this.papers = await readPapers(step, place.worktree.dir);
     const said = report?.summary || stop.summary;

@@ -76,7 +76,7 @@ async function reviewerOf(step: TaskStep, { base, commit }: Work): Promise<Revie
           reportFile,
         }),
     });
-    return workspace.asWorker(() => consult(runtime, call, reviewReportSchema, judgeOfReports(cautions)));
+    return workspace.turns.asWorker(() => consult(runtime, call, reviewReportSchema, judgeOfReports(cautions)));
   };
 }
 

@@ -1,0 +1,28 @@
+// One job's turns among the checks and workers of the repository.
+import { join } from 'node:path';
+import { clip, LONGEST } from '../../common/caps.js';
+import type { Subject } from '../../evidence/subject.js';
+import { asWorker, takeTurn } from '../../evidence/turns.js';
+import type { Showing } from './check-progress.js';
+
+export interface JobTurns {
+  asCheck: Subject['inTurn'];
+  /** A worker's own run of the tests may take what an exclusive check needs. */
+  asWorker<T>(work: () => Promise<T>): Promise<T>;
+}
+
+export function jobTurns(stateDir: string, showing: Showing, signal: AbortSignal): JobTurns {
+  const dir = join(stateDir, 'checks');
+  return {
+    async asCheck(whole, company, run) {
+      const command = clip(whole, LONGEST.excerpt);
+      const turn = await showing({ stage: 'waiting', command }, () => takeTurn(dir, company, signal));
+      const result = await showing({ stage: 'running', command }, run).catch((error: unknown) => {
+        turn.end();
+        throw error;
+      });
+      return { result, wasCrowded: turn.end() };
+    },
+    asWorker: (work) => asWorker(dir, signal, work),
+  };
+}
