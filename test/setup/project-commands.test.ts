@@ -164,6 +164,14 @@ test('a tool that only a dependency group lists is there', () => {
   expect(survey(files, { tools: 'python3' }).on).toEqual(['python3 -m pytest']);
 });
 
+test("an option of pytest's is kept only if the worktree will have its plugin", () => {
+  const files = { 'setup.py': '', 'tox.ini': '[testenv]\ncommands = pytest --flake8 --timeout 9 tests\n', ...PYTEST };
+  expect(survey(files).on).toEqual(['python3 -m pytest tests']);
+  expect(survey({ ...files, 'requirements-dev.txt': 'pytest-flake8\n' }).on).toEqual([
+    'python3 -m pytest --flake8 tests',
+  ]);
+});
+
 test('the tests of a project that only serves the main one are a comment', () => {
   const files = {
     ...node({ test: 'vitest' }),

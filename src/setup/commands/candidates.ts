@@ -92,7 +92,7 @@ export function conventionCandidates(part: Part, fromCi: readonly Candidate[], s
   return part.conventions.flatMap(({ command, doubt, needsSign }) =>
     follow(command, { dir: part.dir, file: part.manifest }, survey).map((step): Candidate => {
       const lacksSign = needsSign && !usesOf(step).every((use) => sound.some((other) => isSameTool(use, other)));
-      const reason = lacksSign ? 'the project is not seen to run it' : doubt;
+      const reason = lacksSign ? 'CI is not seen to run it in a form that can be taken over' : doubt;
       return {
         origin: 'convention',
         step,

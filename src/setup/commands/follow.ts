@@ -16,6 +16,7 @@ import {
   type Use,
   usesOf,
 } from './model.js';
+import { isLeftOff } from './pytest-options.js';
 import { runners } from './runners/index.js';
 import { purposeOfName, type Runner, type Task } from './runners/runner.js';
 import { ignoredFailures, isUnsettled, type ShellCommand, shellCommands } from './shell.js';
@@ -39,10 +40,6 @@ interface Place {
 const DEEPEST = 30;
 const SHELL_SETTINGS = /^ *(export +)?(SHELL|\.SHELLFLAGS|set shell|set:).*/gm;
 const CANNOT_FAIL: Flaw = { kind: 'unfit', reason: 'it ignores a failure' };
-/** Options of pytest that need a plugin, or only make a report. */
-const REPORTING =
-  /^(--cov\S*|--no-cov\S*|--junit-?xml\S*|--numprocesses\S*|--dist\b\S*|-n(\d*|auto)|--basetemp\S*|--report-log\S*)$/;
-const TAKES_VALUE = /^(--cov(-report|-config|-fail-under|-context)?|--junit-?xml|--numprocesses|--dist|-n|--basetemp)$/;
 
 /** The steps of a script, in order. */
 export function follow(script: string, start: Place, survey: Survey): Step[] {
@@ -142,7 +139,8 @@ function stepOf(command: ShellCommand, place: Place, survey: Survey): Step {
   const plainly = place.isPlain ? undefined : plainCommand(call, command, at, survey);
   const [plain] = plainly === undefined ? [] : follow(plainly, { dir, file, isPlain: true }, survey);
   const isMended = plain && flaw?.kind === 'missing' && !flawOf(plain);
-  const isRoundabout = plain && kindOf(call) === 'python' && (step.measuresCoverage || isMended || isForCi(call, use));
+  const isRoundabout =
+    plain && kindOf(call) === 'python' && (step.measuresCoverage || isMended || isForCi(call, use, survey));
   // What the same recipe compiles is not there without it.
   const isBuilt = place.depth !== 1 && call.program.startsWith('./') && !survey.files.has(dir, call.program);
   const isSilent = /^go(fmt|fumpt|imports)$/.test(call.program) && !place.isPlain;
@@ -159,10 +157,10 @@ function stepOf(command: ShellCommand, place: Place, survey: Survey): Step {
 }
 
 /** It makes reports, asks for a Python of its own, or counts on an environment that was activated. */
-function isForCi({ args, launchers }: Call, { part }: Use): boolean {
-  const words = launchers.flat();
+function isForCi(call: Call, { part }: Use, survey: Survey): boolean {
+  const words = call.launchers.flat();
   return (
-    args.some((arg) => REPORTING.test(arg)) ||
+    call.args.some((_, index) => isLeftOff(call, index, survey)) ||
     words.some((word) => /^(-p|--python(=.*)?|python\d\.\d+)$/.test(word)) ||
     (part !== undefined && part.program !== 'pip' && !words.includes(part.program))
   );
@@ -176,9 +174,7 @@ function plainCommand(call: Call, { words, written }: ShellCommand, at: number, 
   const launch = partAt(survey, kindOf(call), dir)?.launch?.(program, call.launchers);
   if (!launch) return undefined;
   const isDropped = (arg: string, index: number): boolean =>
-    WATCHES.test(arg) ||
-    (program === 'pytest' &&
-      (REPORTING.test(arg) || (TAKES_VALUE.test(args[index - 1] ?? '') && !arg.startsWith('-'))));
+    WATCHES.test(arg) || (program === 'pytest' && isLeftOff(call, index, survey));
   const kept = written.slice(at + 1).filter((_, index) => !isDropped(args[index] ?? '', index));
   if (fixesUnasked(call, survey)) kept.push('--no-fix');
   const variables = written.slice(0, at).filter((_, index) => isAssignment(words[index] ?? ''));
