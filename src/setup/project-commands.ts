@@ -143,7 +143,9 @@ function heldToCi(candidate: Candidate, inCi: Use[], parts: Part[]): Candidate {
   const uses = usesOf(candidate.step);
   const tests = uses.filter(({ purpose }) => purpose === 'test');
   const isDoubted = !candidate.flaw && (tests.length > 0 ? tests.every(isLeftOut) : uses.some(isLeftOut));
-  return isDoubted ? { ...candidate, flaw: { kind: 'doubt', reason: 'CI does not run it' } } : candidate;
+  return isDoubted
+    ? { ...candidate, flaw: { kind: 'doubt', reason: 'no command of CI runs it, though an action may' } }
+    : candidate;
 }
 
 /** Where CI is the judge of style, a linter is known to pass only in the version that CI has. */
