@@ -26,6 +26,8 @@ export class Server {
   private readonly client: OpenAI;
   private readonly host: string;
   private way = 0;
+  /** Where the latest request was redirected to. */
+  private movedTo: string | undefined;
 
   constructor(
     private readonly settings: AgentSettings,
@@ -47,7 +49,11 @@ export class Server {
       // Its retries would wait out a limit unseen.
       maxRetries: 0,
       // Node's own `fetch` gives up after five minutes of silence.
-      fetch: fetch as typeof globalThis.fetch,
+      fetch: async (url, init) => {
+        const response = await (fetch as typeof globalThis.fetch)(url, init);
+        this.movedTo = response.redirected ? response.url : undefined;
+        return response;
+      },
       fetchOptions: { dispatcher: new Agent({ headersTimeout: silenceMs, bodyTimeout: silenceMs }) },
       timeout: 2 * silenceMs,
     });
@@ -78,10 +84,16 @@ export class Server {
       return { fault: { kind: 'outage', message } };
     }
     if (error instanceof APIConnectionError) {
+      if (messageOf(rootCause(error)) === 'bad port')
+        return {
+          fault: { kind: 'rejected', message: `\`fetch\` bars the port of ${this.host}. Serve on another port.` },
+        };
       return { fault: { kind: 'outage', message: `No answer from ${this.host}: ${messageOf(rootCause(error))}` } };
     }
-    if (error instanceof APIError)
-      return { fault: faultOf(error.message, error.status, Number(error.headers?.get('retry-after')) * 1000) };
+    if (error instanceof APIError) {
+      const moved = this.movedTo ? `\nThe request was moved to ${this.movedTo}, so \`base_url\` may be wrong.` : '';
+      return { fault: faultOf(error.message + moved, error.status, Number(error.headers?.get('retry-after')) * 1000) };
+    }
     const message = `The answer from ${this.host} broke off: ${messageOf(rootCause(error))}`;
     return { fault: { kind: 'outage', message }, isBroken: true };
   }

@@ -1,7 +1,9 @@
+import { once } from 'node:events';
 import { readdirSync, readFileSync } from 'node:fs';
+import { createServer } from 'node:net';
 import { join } from 'node:path';
 import { setImmediate } from 'node:timers/promises';
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test } from 'vitest';
 import { Server } from '../../../src/agents/built-in/server.js';
 import { scriptedAgent } from '../../support/agents.js';
 import { settingsOf } from '../call.js';
@@ -106,6 +108,30 @@ test('it follows a redirect, and keeps its key from another origin', async () =>
   const other = await rawServer((...given) => keys.push(given[2].headers.authorization) && done(...given));
   expect((await workWith([json(307, {}, { location: other.url })])).ending).toEqual({ kind: 'finished' });
   expect(keys).toEqual([undefined]);
+});
+
+test('a refusal after a redirect says where that led', async () => {
+  const other = await rawServer(done);
+  const { ending } = await workWith([json(301, {}, { location: other.url })]);
+  expect(ending).toEqual({ kind: 'rejected', message: expect.stringMatching(/404.*moved to http.*`base_url`/s) });
+});
+
+/** Listens on one of the ports that the Fetch standard bars. */
+async function barredPort() {
+  for (const port of [6665, 6666, 6668, 6669, 10080]) {
+    const listener = createServer((socket) => socket.destroy()).listen(port, '127.0.0.1');
+    onTestFinished(() => void listener.close());
+    if (await once(listener, 'listening').catch(() => false)) return port;
+  }
+  throw new Error('No barred port is free.');
+}
+
+test('a port that `fetch` never asks is no outage', async () => {
+  const settings = { ...settingsOf(scriptedAgent('openai-compatible', await rawServer(done))), apiKeyEnv: undefined };
+  const server = new Server({ ...settings, baseUrl: `http://127.0.0.1:${await barredPort()}/v1` }, {});
+  expect(await server.ask({ messages: [] }, new AbortController().signal)).toEqual({
+    fault: { kind: 'rejected', message: expect.stringContaining('another port') },
+  });
 });
 
 test.for<[string, Respond, string]>([
