@@ -77,6 +77,25 @@ test.each<[string, Files, string[]]>([
     { 'setup.py': '', ...tests },
     ['python3 -m pytest'],
   ]),
+  [
+    "unittest's tests, with a base class of their own",
+    {
+      'setup.py': '',
+      'tests/__init__.py': '',
+      'tests/base.py': 'import unittest\n',
+      'tests/test_a.py': 'class A(Base): pass\n',
+    },
+    ['python3 -m unittest'],
+  ],
+  [
+    "Django's tests, with a mixin",
+    {
+      'setup.py': '',
+      'manage.py': '',
+      'app/tests.py': 'class TestMixin:\n  pass\nclass A(TestMixin, Base):\n  pass\n',
+    },
+    ['python3 manage.py test'],
+  ],
   ['the only project, in `site`', node({ test: 'vitest' }, {}, 'site/'), ['cd site && npm test']],
   [
     'uv, with pytest in an extra',
@@ -165,7 +184,12 @@ test('a tool that only a dependency group lists is there', () => {
 });
 
 test("an option of pytest's is kept only if the worktree will have its plugin", () => {
-  const files = { 'setup.py': '', 'tox.ini': '[testenv]\ncommands = pytest --flake8 --timeout 9 tests\n', ...PYTEST };
+  const files = {
+    'setup.py': '',
+    'tox.ini':
+      '[testenv]\ncommands = pytest --flake8 --timeout 9 --pylint-rcfile a --benchmark-min-rounds 5 --mypy tests\n',
+    ...PYTEST,
+  };
   expect(survey(files).on).toEqual(['python3 -m pytest tests']);
   expect(survey({ ...files, 'requirements-dev.txt': 'pytest-flake8\n' }).on).toEqual([
     'python3 -m pytest --flake8 tests',
@@ -294,6 +318,7 @@ test.each([
   'yarn workspace web npm publish',
   'cargo +stable publish',
   'npm version patch',
+  'npm version --no-git-tag-version patch',
   'uv version --bump minor',
   'git -C site push',
   'git -c user.name=a commit -am a',
@@ -322,6 +347,7 @@ test.each([
   'npm run test:release',
   'cargo build --release',
   'npm version',
+  'yarn version check',
   'poetry version --short',
   'NO_UPDATE_NOTIFIER=1 INSTA_UPDATE=no node a.js',
   'rm -rf release || true',

@@ -22,7 +22,7 @@ const HARMS: [Flaw, ...RegExp[]][] = [
     /^(clang-format|sed|perl|yapf|autopep8)\b.* -p?i\S*( |$)/,
     /^(ruff format|black|isort|oxfmt|rustfmt|cargo( \+\S+)? fmt|(deno|dprint|terraform) fmt)(?!.* (--(check|check-only|diff|list-different)|-c|-check)( |$))( |$)/,
     /^go (fmt|fix|generate|get|mod (vendor|tidy(?! -diff)))( |$)|^go test.* --?update( |$)/,
-    /^(npm|pnpm|yarn|poetry|uv|hatch) version (\w|--(bump|major|minor|patch|new-version))|^(changeset|lerna) version( |$)/,
+    /^(npm|pnpm|yarn|poetry|uv|hatch) version( -\S+)* (?!check\b)(\w|--(bump|major|minor|patch|new-version))|^(changeset|lerna) version( |$)/,
     /^cargo (fix|update|insta (accept|review|test.* --accept))( |$)/,
     /^(mvnw?|gradlew?)\b.* (\S+:(apply|format)|\w+(Apply|Format))( |$)/,
     /^(vue-cli-service lint(?!.* --no-fix)|(lint|nano)-staged|pretty-quick(?!.* --check)|pyupgrade|gts fix)( |$)/,

@@ -7,7 +7,7 @@ const REPORTING =
 /** Each belongs to the plugin of its name, and pytest refuses it without that. */
 const OF_PLUGIN = /^--(flake8|flakes|mypy|black|isort|pylint|ruff|pep8|pycodestyle|pydocstyle|timeout|benchmark)\b/;
 const TAKES_VALUE =
-  /^(--cov(-report|-config|-fail-under|-context)?|--junit-?xml|--numprocesses|--dist|-n|--basetemp|--timeout(-method)?)$/;
+  /^(--cov(-report|-config|-fail-under|-context)?|--junit-?xml|--numprocesses|--dist|-n|--basetemp|--timeout(-method)?|--mypy-config-file|--pylint-(rcfile|jobs|error-types|ignore\S*|output-file)|--benchmark-(m(in|ax)-[\w-]+|json|save|sort|columns|storage|group-by|name|timer))$/;
 
 /** Whether the argument at `index` is such an option, or its value. */
 export function isLeftOff(call: Call, index: number, survey: Survey): boolean {

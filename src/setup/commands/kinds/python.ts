@@ -143,9 +143,7 @@ function testConventions(files: ProjectFiles, dir: string, sources: string[], ha
   const settings = MANIFESTS.map((name) => files.text(dir, name)).join('\n');
   const namesPytest =
     /\bpytest\b/.test(settings) || files.first(dir, ['pytest.ini', 'conftest.py', 'tests/conftest.py']);
-  const needsPytest = texts.some((text) =>
-    /^(import pytest|from pytest|(async )?def test_|class Test\w*(\((object)?\))?:)/m.test(text),
-  );
+  const needsPytest = texts.some((text) => /^(import pytest|from pytest|(async )?def test_)/m.test(text));
   if (files.has(dir, 'manage.py') && !has('pytest-django') && !needsPytest)
     return [{ command: `${launch('python3')} manage.py test` }];
   if (tests.length === 0 && !namesPytest) return [];
@@ -168,8 +166,13 @@ function testConventions(files: ProjectFiles, dir: string, sources: string[], ha
       basename(path).startsWith('test') &&
       parentsOf(path).every((parent) => parent === start || files.has(dir, parent, '__init__.py')),
   );
-  if (needsPytest || discovered.length === 0 || !texts.some((text) => /unittest|TestCase/.test(text))) return [pytest];
-  return namesPytest || discovered.length < tests.length ? [pytest, unittest] : [unittest];
+  const helpers = sources.filter((path) => folder && isIn(relative(dir, path), folder)).slice(0, MOST_TESTS_READ);
+  const hasCases = [...texts, ...helpers.map((path) => files.text(path))].some((text) =>
+    /unittest|TestCase/.test(text),
+  );
+  const hasPlainClass = texts.some((text) => /^class Test\w*(\((object)?\))?:/m.test(text) && !/TestCase/.test(text));
+  if (needsPytest || discovered.length === 0 || !hasCases) return [pytest];
+  return namesPytest || hasPlainClass || discovered.length < tests.length ? [pytest, unittest] : [unittest];
 }
 
 /** A tool that is only configured may be run some other way, or with another version. */
