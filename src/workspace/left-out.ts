@@ -1,6 +1,6 @@
 // What the user's checkout has, or has beside it, that a worktree lacks.
 import { basename, dirname, join } from 'node:path';
-import { listUntracked } from './copied-files.js';
+import { BUILT, listUntracked } from './copied-files.js';
 import { namesIn, walk } from './files.js';
 import { Git } from './git.js';
 import { listEntries, SUBMODULE_MODE } from './trees.js';
@@ -10,6 +10,8 @@ const NEEDLESS =
   /^(node_modules|\.?venv|target|__pycache__|.*\.(egg-info|log|pyc|swp)|\..*cache|\.(tox|nox|gradle|idea|vscode|DS_Store|task-manifest|claude|codex|gemini|opencode)|troupe\.yaml)$/;
 /** A check that read one of these could reach what is not there to be tested on. */
 const LIVE = /(^|[._-])(prod|production|staging|live)([._-]|$)/i;
+/** In a build's folder, `production` only says how it was built. */
+const BUNDLE = /\.([cm]?js|css|map)$/;
 const MOST_FILES = 5000;
 const MOST_BYTES = 200 * 2 ** 20;
 
@@ -24,7 +26,7 @@ export async function untrackedIn(root: string): Promise<string[]> {
     const fits = (): boolean => left.files >= 0 && left.bytes >= 0;
     let holdsLive = false;
     const measured = walk(join(root, path), (inside, { size }) => {
-      holdsLive ||= LIVE.test(basename(inside));
+      holdsLive ||= LIVE.test(basename(inside)) && !(BUILT.test(path) && BUNDLE.test(inside));
       Object.assign(left, { files: left.files - 1, bytes: left.bytes - size });
       return fits();
     });

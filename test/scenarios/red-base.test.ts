@@ -81,6 +81,17 @@ test('a file that was never added is to be committed, and not copied', async () 
   expect((await team.resume()).status).toBe('accepted');
 });
 
+test('nobody is told to commit a `.env`', async () => {
+  const { stdout } = await project(checks('cat .env'), {}, { '.env': '' }).troupe('doctor', '--checks');
+  expect(stdout).toContain('copy: [.env]');
+  expect(stdout).not.toContain('commit .env');
+});
+
+test('a bundle that is built for production is tried with its folder', async () => {
+  const here = project(checks('cat dist/*'), { '.gitignore': 'dist\n' }, { 'dist/a.production.min.js': '' });
+  expect((await here.troupe('doctor', '--checks')).stdout).toContain('A copy of dist would go stale');
+});
+
 test('a file is not blamed for a check that has come to pass by itself', async () => {
   const suite = 'echo >> "$OUTSIDE/tries"; test "$(wc -l < "$OUTSIDE/tries")" -gt 2';
   const here = project(checks(suite), { '.gitignore': 'notes\n' }, { notes: '' });

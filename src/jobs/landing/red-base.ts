@@ -15,6 +15,9 @@ import { neededFiles, type PassesWith } from './needed-files.js';
 
 const LINES_SHOWN = 8;
 
+/** Nobody is told to commit one of these. */
+const MAY_BE_SECRET = /(^|\/)\.(env|npmrc|netrc)|\.(env|pem|key|p12|local)\b|secret|credential|token/i;
+
 const NOT_FOUND = [
   /^\S*sh: (?:(?:line )?\d+: )?([\w.+-]+): (?:command )?not found/m,
   /^(?:make(?:\[\d+\])?|\S*env): ['‘]?([\w.+-]+)['’]?: (?:No such file|Command not found)/m,
@@ -94,9 +97,9 @@ function whyNoExit({ seen: { command, ended }, isCheck }: RedCommand): string {
 async function lacking(needed: string[], around: Surroundings): Promise<string> {
   const ignored = await ignoredAmong(around.repository.root, needed);
   const told = needed.map((path) => `${path} (which ${ignored.includes(path) ? 'git ignores' : 'is not committed'})`);
-  const forgotten = needed.filter((path) => !ignored.includes(path));
+  const forgotten = needed.filter((path) => !ignored.includes(path) && !MAY_BE_SECRET.test(path));
   const built = ignored.filter((path) => BUILT.test(path));
-  const copied = ignored.filter((path) => !built.includes(path));
+  const copied = needed.filter((path) => !built.includes(path) && !forgotten.includes(path));
   return [
     `The worktree is the cause: it lacks ${nameSome(told)}, and with that the check passes.`,
     ...(forgotten.length > 0
