@@ -21,6 +21,7 @@ export function respelt(dir: string, tracked: readonly string[]): string[] {
       else if (entry.isDirectory()) pending.push(path);
     }
   }
+  if (strangers.size === 0) return [];
   const isRespelt = (path: string): boolean => !present.has(path.normalize()) && strangers.has(pathKey(path));
   return tracked.filter((path) => [...parentsOf(path), path].some(isRespelt));
 }

@@ -55,8 +55,11 @@ export class Conversation {
   }
 
   private trim(length: number): void {
-    for (; this.turns.length > 1 && this.length() > length; this.dropped++) this.turns.shift();
-    if (this.length() <= this.room) return;
+    let left = this.length();
+    // Each turn goes with the comma after it.
+    for (; this.turns.length > 1 && left > length; this.dropped++)
+      left -= JSON.stringify(this.turns.shift()).length + 1;
+    if (left <= this.room) return;
     const last = this.turns.flat();
     const share = Math.floor(this.room / (2 * last.length));
     const shorten = (message: Message): Message =>

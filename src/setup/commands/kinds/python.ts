@@ -166,12 +166,13 @@ function testConventions(files: ProjectFiles, dir: string, sources: string[], ha
       basename(path).startsWith('test') &&
       parentsOf(path).every((parent) => parent === start || files.has(dir, parent, '__init__.py')),
   );
+  if (needsPytest || discovered.length === 0) return [pytest];
   const helpers = sources.filter((path) => folder && isIn(relative(dir, path), folder)).slice(0, MOST_TESTS_READ);
   const hasCases = [...texts, ...helpers.map((path) => files.text(path))].some((text) =>
     /unittest|TestCase/.test(text),
   );
+  if (!hasCases) return [pytest];
   const hasPlainClass = texts.some((text) => /^class Test\w*(\((object)?\))?:/m.test(text) && !/TestCase/.test(text));
-  if (needsPytest || discovered.length === 0 || !hasCases) return [pytest];
   return namesPytest || hasPlainClass || discovered.length < tests.length ? [pytest, unittest] : [unittest];
 }
 
