@@ -1,5 +1,6 @@
 // Cuts a project's code into domains: by its folders, and among loose files by what imports what.
 import { posix } from 'node:path';
+import { groupBy } from '../../common/group-by.js';
 import { isIn } from '../../workspace/ecosystems/ecosystem.js';
 import { pathFrom } from '../project-files.js';
 import { stem } from './imports.js';
@@ -29,13 +30,8 @@ export function findDomains(sources: readonly string[], graph: ReadonlyMap<strin
     domain.sources.push(source);
     domainOf.set(twin, domain).set(source, domain);
   }
-  const users = new Map<string, string[]>();
-  for (const source of sources)
-    for (const imported of graph.get(source) ?? [])
-      users
-        .set(imported, users.get(imported) ?? [])
-        .get(imported)
-        ?.push(source);
+  const imports = sources.flatMap((user) => (graph.get(user) ?? []).map((imported) => ({ user, imported })));
+  const importsOf = groupBy(imports, ({ imported }) => imported);
 
   // Loose files that serve only one other domain join it. That may leave others with only one to serve.
   const domains = new Set(domainOf.values());
@@ -45,7 +41,7 @@ export function findDomains(sources: readonly string[], graph: ReadonlyMap<strin
     for (const domain of domains) {
       if (!domain.units.every(isLoose)) continue;
       const served = new Set(
-        domain.sources.flatMap((source) => users.get(source) ?? []).flatMap((user) => domainOf.get(user) ?? []),
+        domain.sources.flatMap((source) => importsOf.get(source) ?? []).flatMap(({ user }) => domainOf.get(user) ?? []),
       );
       served.delete(domain);
       const [only] = served;
