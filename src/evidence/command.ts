@@ -55,7 +55,7 @@ function tooLate(command: string): string {
   return `\`${command}\` ran out of time.`;
 }
 
-/** Evidence keeps how a command ended only in its `problem`. */
+/** Evidence keeps how a command ended only in its `problem`. Its duration may lie on either side of the limit. */
 export function ranOutOfTime({ command, problem }: CommandEvidence): boolean {
   return problem?.startsWith(tooLate(command)) ?? false;
 }
@@ -97,8 +97,8 @@ export async function withSecondTry(
     wasCrowded = true;
   };
   const first = await attempt({ ...subject, onCrowded });
-  const { change, retryOnce, timeoutMs } = subject;
-  const isDoubted = wasCrowded && change && !change.isOnce && first.durationMs < timeoutMs;
+  const { change, retryOnce } = subject;
+  const isDoubted = wasCrowded && change && !change.isOnce && !ranOutOfTime(first);
   if (!hasFailed(first) || first.rewrote || !(retryOnce || isDoubted)) return first;
   const second = await attempt({
     ...subject,

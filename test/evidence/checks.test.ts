@@ -57,6 +57,19 @@ describe('runChecks', () => {
     expect(item).toMatchObject({ passed: false, problem: expect.stringContaining('`sleep 60` ran out of time.') });
   });
 
+  test.each([
+    ['ran out of time just short of its limit', { ended: 'timeout', durationMs: 59_999 }, 1],
+    ['failed by itself after the host had slept past its limit', { ended: 'exited', durationMs: 90_000 }, 2],
+  ])('goes by how a crowded command ended, and not by its duration: it %s', async (_, end, expected) => {
+    let runs = 0;
+    const inTurn = async (_command, _company, run) => {
+      runs++;
+      return { result: { ...(await run()), ...end }, wasCrowded: true };
+    };
+    await runChecks([passes('false')], await makeSubject({}, {}, { inTurn, change: {} }));
+    expect(runs).toBe(expected);
+  });
+
   test('runs a failed command once more only if asked', async () => {
     expect(await runChecks([passes(FAILS_ONCE)], await makeSubject({}))).toMatchObject([{ passed: false }]);
     expect(

@@ -1,4 +1,4 @@
-import { describe, expect, test } from 'vitest';
+import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { summaryOf } from '../../src/mcp/summary.js';
 import { commandAgent } from '../support/command-agent.js';
 import { gate } from '../support/gate.js';
@@ -111,15 +111,6 @@ test.each<[string, Scene, string[]]>([
     },
     [],
   ],
-  [
-    'old tests that run out of time, and then exit with 1',
-    {
-      files: { 'test/value.sh': `trap 'exit 1' TERM; tail -f /dev/null & wait` },
-      work: edits({ 'src/value': '2', 'test/value.sh': 'grep -q 2 src/value' }),
-      task: { ...checks('exec sh test/value.sh'), timeout: '5s' },
-    },
-    [],
-  ],
   ["a command's change", { work: '', task: { ...OWN, run: 'echo true > test/value.sh' } }, []],
   [
     "an owner's repair of a command's failure",
@@ -133,6 +124,18 @@ test.each<[string, Scene, string[]]>([
 ])('with no review, the cautions for %s', async (_, scene, expected) => {
   const { status, tasks } = await stage(scene).run();
   expect([status, kinds(tasks[0])]).toEqual(['accepted', expected]);
+});
+
+test('old tests that run out of time, and then exit with 1, give no caution, even if the timer rings early', async () => {
+  const now = performance.now.bind(performance);
+  const slowClock = vi.spyOn(performance, 'now').mockImplementation(() => now() * 0.9);
+  onTestFinished(() => slowClock.mockRestore());
+  const { status, tasks } = await stage({
+    files: { 'test/value.sh': `trap 'exit 1' TERM; tail -f /dev/null & wait` },
+    work: edits({ 'src/value': '2', 'test/value.sh': 'grep -q 2 src/value' }),
+    task: { ...checks('exec sh test/value.sh'), timeout: '5s' },
+  }).run();
+  expect([status, kinds(tasks[0])]).toEqual(['accepted', []]);
 });
 
 test("a change that fails the project's checks with its own tests too is not said to fail the old ones", async () => {

@@ -1,10 +1,11 @@
 import type { Check } from '../../contract/model.js';
+import { ranOutOfTime } from '../../evidence/command.js';
 import type { Evidence } from '../../evidence/evidence.js';
 import { type FoundCaution, findCautions, type Judge } from '../../evidence/find-cautions.js';
 import { finalChecks, progressSchema } from '../../machines/delegate/progress.js';
 import type { Work } from '../../machines/step.js';
 import { queueState } from '../../store/machine-state.js';
-import { JobWorkspace, PROJECT_TIMEOUT_MS } from '../shared/job-workspace.js';
+import { JobWorkspace } from '../shared/job-workspace.js';
 import { repeatableChecks } from '../shared/task-checks.js';
 import { showingOf, stepLog } from './step-log.js';
 import type { TaskStep } from './task-step.js';
@@ -28,15 +29,11 @@ export function cautionsOf(
     const [checks, { standards, accepted }] = await Promise.all([ownChecks(step), queueState(runtime, plan)]);
     const ofTask = commandChecks(checks).map((check) => {
       const timeoutMs = Math.min(check.timeoutMs ?? task.timeoutMs, patienceWith(check.command, evidence));
-      return judge(check, timeoutMs, signal, (at) => workspace.check(at, [{ ...check, timeoutMs }], { timeoutMs }));
+      return judge(check, signal, (at) => workspace.check(at, [{ ...check, timeoutMs }], { timeoutMs }));
     });
     const ofProject = commandChecks([...standards.checks, ...standards.deferred])
       .filter(({ command }) => !ofTask.some(({ check }) => check.command === command))
-      .map((check) =>
-        judge(check, check.timeoutMs ?? PROJECT_TIMEOUT_MS, signal, (at) =>
-          workspace.checkProject(at, [check], standards),
-        ),
-      );
+      .map((check) => judge(check, signal, (at) => workspace.checkProject(at, [check], standards)));
     const mendsProject = order.mends === null;
     return findCautions({
       repository: await runtime.repository(),
@@ -75,12 +72,7 @@ function commandChecks(checks: readonly Check[]): Judge['check'][] {
   return [...new Map(commands.map((check) => [check.command, check])).values()];
 }
 
-function judge(
-  check: Judge['check'],
-  timeoutMs: number,
-  signal: AbortSignal,
-  run: (commit: string) => Promise<Evidence[]>,
-): Judge {
+function judge(check: Judge['check'], signal: AbortSignal, run: (commit: string) => Promise<Evidence[]>): Judge {
   return {
     check,
     async run(commit) {
@@ -88,7 +80,7 @@ function judge(
       signal.throwIfAborted();
       const seen = evidence.find((item) => item.kind === 'command');
       // A runner that is stopped at its time limit may still exit with a code of its own.
-      return seen && seen.durationMs < timeoutMs ? seen : undefined;
+      return seen && !ranOutOfTime(seen) ? seen : undefined;
     },
   };
 }
