@@ -1,4 +1,5 @@
 import type { z } from 'zod';
+import type { Activity } from '../common/activity.js';
 import type { Usage } from '../common/usage.js';
 import type { AgentSettings } from '../contract/model.js';
 import type { Environment, Supervisor } from '../system/process.js';
@@ -18,7 +19,17 @@ export function tool<Input extends z.ZodObject>(definition: Tool<Input>): Tool {
   return definition;
 }
 
-export interface AgentCall {
+/** Hands words to an agent at work, and resolves with whether its model is going to read them. */
+export type Tell = (text: string) => Promise<boolean>;
+
+/** What the caller of an agent may ask to hear of while it works. */
+export interface Following {
+  onActivity?(activity: Activity): void;
+  /** Called by an agent that takes input while it works, before it starts. Any other never calls it. */
+  onListening?(tell: Tell): void;
+}
+
+export interface AgentCall extends Following {
   role: Role;
   prompt: string;
   cwd: string;

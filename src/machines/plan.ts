@@ -22,6 +22,16 @@ export type Legacy = z.infer<typeof legacySchema>;
 const projectSchema = settingsSchema.pick({ checks: true, workspace: true });
 export type Project = z.infer<typeof projectSchema>;
 
+/** What the person asked for, in their own words. */
+export const aimSchema = z.object({
+  /** Empty where the run began with a contract. */
+  goal: z.string(),
+  answers: z.array(answerSchema),
+  /** Amendments that were asked for in words, the oldest first. */
+  changes: z.array(z.string()),
+});
+export type Aim = z.infer<typeof aimSchema>;
+
 export const storedPlanSchema = z.object({
   /** A run has one plan at first, and gets others when it is amended and when an owner plans a mission. */
   id: z.string(),
@@ -32,6 +42,7 @@ export const storedPlanSchema = z.object({
   git: z.object({ base: z.string(), start: z.string(), ref: z.string() }).nullable(),
   /** The mission that this plan's tasks are the leaves of. */
   mission: z.object({ plan: z.string(), index: z.number(), id: z.string(), owner: z.string() }).optional(),
+  aim: aimSchema.optional(),
   /** The file that the contract was read from. */
   source: z.string().optional(),
   /** HEAD and `troupe.yaml` as they were when the plan was made, by which a later mend of either is known. */

@@ -43,6 +43,10 @@ export type Failure = z.infer<typeof failureSchema>;
 
 export const answerSchema = z.object({ question: z.string(), answer: z.string() });
 
+/** Words about one task, which hold for all its later workers and reviewers. `from` is `person` or a member's name. */
+export const steerSchema = z.object({ from: z.string(), text: z.string() });
+export type Steer = z.infer<typeof steerSchema>;
+
 export const stepOrderSchema = z.object({
   plan: z.string(),
   index: z.number(),
@@ -65,6 +69,8 @@ export const stepOrderSchema = z.object({
   /** It must also pass the checks of this task, which it broke; null stands for the project's checks. */
   mends: z.number().nullable().optional(),
   answers: z.array(answerSchema),
+  /** The oldest first. */
+  steers: z.array(steerSchema).optional(),
   /** A mission's plan that is made, and has only to be put on the present head. */
   leaves: z.string().optional(),
   /** For a delegated task: the blob that says how far it has come. */

@@ -47,3 +47,8 @@ export function paragraphs(...parts: string[]): string {
 function longestTicks(text: string): number {
   return (text.match(/`+/g) ?? []).reduce((longest, run) => Math.max(longest, run.length), 0);
 }
+
+/** Somebody's words, set off so that a heading in them is not taken for the page's own. */
+export function quoted(text: string): string {
+  return text.trim().replace(/^/gm, '> ');
+}

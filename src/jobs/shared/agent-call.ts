@@ -1,7 +1,7 @@
 import { rm } from 'node:fs/promises';
 import prettyMs from 'pretty-ms';
 import type { z } from 'zod';
-import type { Ending, Tool } from '../../agents/agent.js';
+import type { Ending, Following, Tool } from '../../agents/agent.js';
 import { loadAgent } from '../../agents/registry.js';
 import { type Reading, readReport } from '../../agents/report.js';
 import { clip, LONGEST } from '../../common/caps.js';
@@ -22,7 +22,7 @@ export type Verdict = NonNullable<Stop['verdict']>;
 /** Ends the call, which is made again once a person has answered; or resolves at once with an answer already given. */
 export type AskPerson = (question: string) => Promise<string>;
 
-export interface Call {
+export interface Call extends Following {
   /** The agent's name, the settings that define it, and the plan that those are from. */
   agent: string;
   settings: Settings;
@@ -140,6 +140,8 @@ async function runAgent<T>(
       mayEdit,
       tools,
       askPerson,
+      onActivity: call.onActivity,
+      onListening: call.onListening,
       onUsage: (usage) => meter.note(addUsage(before, usage)),
       signal: AbortSignal.any([call.signal, meter.signal, ending.signal]),
       supervisor: runtime.supervisor,

@@ -10,7 +10,7 @@ import { evidenceSchema } from '../../evidence/evidence.js';
 import { leafId } from '../../machines/assignment/effects.js';
 import { widenedBoundary } from '../../machines/claims.js';
 import type { Plan } from '../../machines/plan.js';
-import { type StepOrder, stepReportSchema, type Work, workSchema } from '../../machines/step.js';
+import { type Steer, type StepOrder, stepReportSchema, type Work, workSchema } from '../../machines/step.js';
 import { ROOM } from '../../store/memory/memory.js';
 import { sentences } from '../shared/agent-call.js';
 import type { JobWorkspace } from '../shared/job-workspace.js';
@@ -75,6 +75,11 @@ export class TaskStep {
   /** Paths that the task's owner has gained for it while this step ran. */
   get gained(): string[] {
     return this.progress.value.gained;
+  }
+
+  /** What has been said to this task so far, the oldest first. */
+  get steers(): Steer[] {
+    return this.order.steers ?? [];
   }
 
   /** What a note from this step says of where it came from. */
