@@ -2,7 +2,7 @@ import type { Job } from '../../actors/job.js';
 import { type PlannerReport, plannerReportSchema } from '../../agents/report.js';
 import { clip, LONGEST } from '../../common/caps.js';
 import { messageOf } from '../../common/errors.js';
-import { goalOf } from '../../machines/goal/context.js';
+import { aimAfter, goalOf } from '../../machines/goal/context.js';
 import { type DraftOrder, type DraftReport, MOST_TRIES } from '../../machines/goal/protocol.js';
 import type { Plan } from '../../machines/plan.js';
 import { readRun } from '../../store/journal.js';
@@ -89,7 +89,8 @@ async function outcomeOf(
   if (amendment && !amendment.differs)
     return faulty('Your contract is the same as the one in force. Make the change, or ask.', JSON.stringify(report));
   const { level, reason, intent } = report;
-  const proposal = await propose(runtime, plan, order.call, { ...judged, level, reason, intent, amendment });
+  const aim = aimAfter(plan, order);
+  const proposal = await propose(runtime, plan, order.call, { ...judged, level, reason, intent, amendment, aim });
   if (!amendment) writeDraftFiles(session.home.root, judged.contract);
   return { outcome: 'proposed', proposal };
 }

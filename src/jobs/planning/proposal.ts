@@ -7,7 +7,7 @@ import type { Check, Contract, Task } from '../../contract/model.js';
 import { pathsOf } from '../../contract/paths/boundary.js';
 import { findConflicts } from '../../contract/paths/conflicts.js';
 import type { Proposal } from '../../machines/goal/protocol.js';
-import type { Plan } from '../../machines/plan.js';
+import type { Aim, Plan } from '../../machines/plan.js';
 import type { Runtime } from '../shared/runtime.js';
 import { commandsOf, repeatableChecks } from '../shared/task-checks.js';
 import type { Amendment } from './amendment.js';
@@ -20,11 +20,13 @@ const LARGEST_BYTES = limits.messageBytes * 0.75;
 export interface Offer extends Pick<Proposal, 'byPerson' | 'level' | 'reason' | 'intent' | 'warnings'> {
   contract: Contract;
   amendment?: Amendment;
+  /** Where the person has said more since the goal was stored. */
+  aim?: Aim;
 }
 
 /** Stores a contract beside its goal, where no edit of a file reaches it, and sums it up for a person. */
 export async function propose(runtime: Runtime, goal: Plan, number: number, offer: Offer): Promise<Proposal> {
-  const { contract, amendment, warnings, ...reasoning } = offer;
+  const { contract, amendment, warnings, aim = goal.stored.aim, ...reasoning } = offer;
   const draft = `${goal.id}-draft${number}`;
   const changed = new Set(amendment?.tasks.map(({ task }) => task));
   const whole = amendment?.contract ?? contract;
@@ -59,7 +61,7 @@ export async function propose(runtime: Runtime, goal: Plan, number: number, offe
     const message = `The summary of these ${tasks.length} tasks is over ${LARGEST_BYTES / 1024} KB, too long to approve. Make it a smaller change, or a run of its own.`;
     throw new TroupeError('too-large', message);
   }
-  await runtime.plans.put({ ...goal.stored, id: draft, contract, goal: undefined });
+  await runtime.plans.put({ ...goal.stored, id: draft, contract, aim, goal: undefined });
   return proposal;
 }
 

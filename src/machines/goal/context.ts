@@ -2,8 +2,8 @@ import { z } from 'zod';
 import { addUsage, noUsage, usageSchema } from '../../common/usage.js';
 import { budgetSchema } from '../../contract/model.js';
 import type { Account } from '../budget.js';
-import type { Plan, StoredPlan } from '../plan.js';
-import { draftOrderSchema, draftReportSchema, proposalSchema } from './protocol.js';
+import type { Aim, Plan, StoredPlan } from '../plan.js';
+import { type DraftOrder, draftOrderSchema, draftReportSchema, proposalSchema } from './protocol.js';
 
 export const goalSchema = draftOrderSchema.pick({ answers: true, requests: true, fault: true }).extend({
   yes: z.boolean(),
@@ -41,6 +41,16 @@ export function newGoal(): Goal {
 export function goalOf({ id, stored: { goal } }: Plan): NonNullable<StoredPlan['goal']> {
   if (!goal) throw new TypeError(`The plan ${id} stands for no goal.`);
   return goal;
+}
+
+/** The aim of a run that began with a contract. */
+export const NO_AIM: Aim = { goal: '', answers: [], changes: [] };
+
+/** The aim with what the person has told the planner. A goal that an earlier release stored has only its text. */
+export function aimAfter(plan: Plan, { answers, requests }: Pick<DraftOrder, 'answers' | 'requests'>): Aim {
+  const { text, amends } = goalOf(plan);
+  const aim = plan.stored.aim ?? { ...NO_AIM, ...(amends ? { changes: [text] } : { goal: text }) };
+  return { ...aim, answers: [...aim.answers, ...answers], changes: [...aim.changes, ...requests] };
 }
 
 /** Planning is paid from the run's budget. */

@@ -12,6 +12,7 @@ import { defaultAgent, requireReady, staff } from '../../jobs/planning/staff.js'
 import { withoutUndoing } from '../../jobs/planning/undo.js';
 import { lookAtCheckout, withLimits } from '../../jobs/shared/start-plan.js';
 import type { TaskFunction } from '../../jobs/shared/task-function.js';
+import { NO_AIM } from '../../machines/goal/context.js';
 import type { Proposal } from '../../machines/goal/protocol.js';
 import { checkedWords } from '../../machines/goal/words.js';
 import type { Plan, StoredPlan } from '../../machines/plan.js';
@@ -45,7 +46,8 @@ export async function pursueGoal(hosting: Hosting, words: string, options: GoalO
   const contract = await withPlanner(hosting, withLimits(empty, options), options.agent);
   await hosting.session.sharedFiles?.adopt(run);
   const found = await lookAtCheckout(hosting.runtime, { git, contract });
-  const plan = await storeGoal(hosting, { run, contract, git, found, spent: noUsage }, { text, yields: run });
+  const aim = { ...NO_AIM, goal: text };
+  const plan = await storeGoal(hosting, { run, contract, git, found, aim, spent: noUsage }, { text, yields: run });
   return driveGoal(hosting, { run, plan: plan.id, yields: run }, options, { type: 'goal.start', yes: options.yes });
 }
 
@@ -135,7 +137,9 @@ async function fromWords(
   const settings = { ...old.settings, ...(await limitsOf(hosting.runtime, old)) };
   const limited = withLimits({ ...old.stored.contract, tasks: [], settings }, options);
   const contract = await withPlanner(hosting, limited, options.agent);
-  return { plan: await storeAmendment(hosting, old, view, { text, contract, source: old.stored.source }) };
+  const { source, aim: before = NO_AIM } = old.stored;
+  const aim = { ...before, changes: [...before.changes, text] };
+  return { plan: await storeAmendment(hosting, old, view, { text, contract, source, aim }) };
 }
 
 async function fromContract(
@@ -190,12 +194,12 @@ async function withPlanner({ runtime }: Hosting, contract: Contract, chosen: str
 
 async function storeAmendment(
   hosting: Hosting,
-  { id: amends, stored: { git } }: Plan,
+  { id: amends, stored: { git, aim: before } }: Plan,
   { run, head, spending }: RunView,
-  { text, contract, source }: { text: string; contract: Contract; source?: string },
+  { text, contract, source, aim = before }: { text: string } & Pick<StoredPlan, 'contract' | 'source' | 'aim'>,
 ): Promise<Plan> {
   const spent = spending.map(({ usage }) => usage).reduce(addUsage, noUsage);
-  const plan = { run, contract, source, spent, git: git && { ...git, start: head ?? git.start } };
+  const plan = { run, contract, source, aim, spent, git: git && { ...git, start: head ?? git.start } };
   return storeGoal(hosting, plan, { text, yields: await nextPlanId(hosting, run), amends });
 }
 
