@@ -1,6 +1,7 @@
 // A step is one launch of work for a task: planning its leaves, an attempt at it, or a review of it.
 
 import { z } from 'zod';
+import { slug } from '../common/slug.js';
 import { noUsage, usageSchema } from '../common/usage.js';
 import { checkSchema } from '../contract/model.js';
 import { cautionSchema } from '../evidence/caution.js';
@@ -22,6 +23,11 @@ export const workSchema = z.object({
   unsaved: z.boolean().optional(),
 });
 export type Work = z.infer<typeof workSchema>;
+
+/** How the refs begin under which a task's workers' files are kept. Each ends with its launch. */
+export function savedRefsOf(plan: string, task: string): string {
+  return `refs/troupe/${plan}/${slug(task)}/`;
+}
 
 /** The change as a check rewrote it, if it may be taken in. */
 export function rewriteIn(evidence: readonly Evidence[]): { commit: string; rewrittenBy: string } | undefined {

@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { openQuestions } from '../store/questions.js';
 import { listMembers } from '../team/reading.js';
+import { sendAndWait } from '../team/send.js';
 import { summaryOf } from './summary.js';
 import { type Tool, tool } from './tool.js';
 
@@ -24,6 +25,13 @@ export const memberTools: Record<string, Tool> = {
       'Asks a member about its domain, and waits for the reply, which may cost a model call. With the status "waiting", the text is its own question to the user, for settle_question.',
     input: z.strictObject({ name: z.string(), text: z.string() }),
     run: async ({ name, text }, { team, signal }) => (await team()).ask(name, text, { signal }),
+  }),
+
+  send_member: tool({
+    description:
+      'Tells a member something, which may cost a model call, and returns what came of it. An owner passes words about a running task on to its worker.',
+    input: z.strictObject({ name: z.string(), text: z.string().trim().min(1) }),
+    run: async ({ name, text }, { team }) => ({ member: name, reply: await sendAndWait(await team(), name, text) }),
   }),
 
   settle_question: tool({

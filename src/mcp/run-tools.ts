@@ -2,17 +2,23 @@ import { z } from 'zod';
 import { TroupeError } from '../common/errors.js';
 import { taskNamed } from '../common/task-named.js';
 import { ContractError } from '../contract/diagnostic.js';
+import type { Budget } from '../contract/model.js';
 import { readContractFile, readContractObject } from '../contract/read.js';
 import { checkReport } from '../contract/report.js';
 import { parseBudget } from '../contract/settings.js';
 import { openQuestions } from '../store/questions.js';
 import { RunFollower } from '../store/run-follower.js';
 import { observe, runEvidence, runStatus } from '../team/reading.js';
+import { otherLiveRuns, recentRuns } from '../team/run-list.js';
+import { readDiff } from '../team/watching/task-work.js';
 import type { RunReport } from '../views/run-report.js';
 import { someOf, summaryOf } from './summary.js';
 import { type Call, type Tool, tool } from './tool.js';
 
-export const run = z.string().optional().describe("The run's id. The default is the latest.");
+export const run = z
+  .string()
+  .optional()
+  .describe("The run's id. The default is the one that has the task, or else the latest.");
 export const budget = z.string().optional().describe('Tokens, such as 500k, or money, such as 5usd.');
 
 const contractInput = z.strictObject({
@@ -46,10 +52,43 @@ export const runTools: Record<string, Tool> = {
     input: contractInput.extend({ base: z.string().optional().describe('The commit to start from.'), budget }),
     async run(input, { team }) {
       const given = contractIn(input);
-      const limit = input.budget === undefined ? undefined : parseBudget(input.budget);
-      const options = { solo: input.solo, base: input.base, budget: limit, wait: false };
+      const options = { solo: input.solo, base: input.base, budget: limitOf(input.budget), wait: false };
       return summaryOf(await (await team()).run(given, options));
     },
+  }),
+
+  start_goal: tool({
+    description:
+      "Has the team plan a goal that is given in words, and returns the run's id at once. Follow it with wait_for_run. It then waits with its plan in `goal.proposal`, for approve, answer or reject.",
+    input: z.strictObject({
+      goal: z.string().describe('What the user wants, in their words.'),
+      base: z.string().optional().describe('The commit to start from.'),
+      budget,
+    }),
+    run: async ({ goal, budget, ...options }, { team }) =>
+      summaryOf(await (await team()).goal(goal, { ...options, budget: limitOf(budget), wait: false })),
+  }),
+
+  amend: tool({
+    description:
+      "Has the planner change a run's plan, keeping the work that still holds, and returns at once. It is approved as a goal's plan is.",
+    input: z.strictObject({ run, change: z.string().describe("What to change, in words, or a contract's file.") }),
+    run: async ({ change, ...options }, { team }) =>
+      summaryOf(await (await team()).amend(change, { ...options, wait: false })),
+  }),
+
+  list_runs: tool({
+    description: 'The live runs and the latest others, the newest first.',
+    input: z.strictObject({}),
+    readOnly: true,
+    run: async (_, { session }) => recentRuns(await session()),
+  }),
+
+  read_diff: tool({
+    description: 'What a task has changed so far, or with no task all that the run has landed, as a unified diff.',
+    input: z.strictObject({ run, task: z.string().optional() }),
+    readOnly: true,
+    run: async ({ run, task }, { session }) => readDiff(await session(), task, { run }),
   }),
 
   run_status: tool({
@@ -73,12 +112,16 @@ export const runTools: Record<string, Tool> = {
     input: z.strictObject({ run, task: z.string().optional().describe('Only this task.') }),
     readOnly: true,
     async run(input, { session }) {
-      const { run, status, branch, head, tasks, checks } = await runEvidence(await session(), input.run);
+      const { run, status, branch, head, tasks, checks } = await runEvidence(await session(), input.run, input.task);
       if (input.task !== undefined) return { run, status, branch, head, tasks: [taskNamed(tasks, input.task)] };
       return { run, status, branch, head, ...someOf('tasks', tasks, (task) => task), checks };
     },
   }),
 };
+
+export function limitOf(typed: string | undefined): Budget | undefined {
+  return typed === undefined ? undefined : parseBudget(typed);
+}
 
 /** A run's report once it is no longer running, or the time is up. */
 async function atRest(call: Call, run: string | undefined, seconds: number): Promise<RunReport> {
@@ -99,7 +142,9 @@ async function atRest(call: Call, run: string | undefined, seconds: number): Pro
 }
 
 async function withQuestions({ session }: Call, report: RunReport): Promise<object> {
-  return { ...summaryOf(report), questions: await openQuestions((await session()).bus) };
+  const open = await session();
+  const [questions, otherRuns] = await Promise.all([openQuestions(open.bus), otherLiveRuns(open, report.run)]);
+  return { ...summaryOf(report), questions, ...(otherRuns.length > 0 && { otherRuns }) };
 }
 
 function contractIn({ file, contract }: z.infer<typeof contractInput>): string | object {

@@ -17,6 +17,7 @@ import { envelopeIn, readRun } from '../store/journal.js';
 import { markerFor, type NoteReport } from '../store/memory/marks.js';
 import { Notes } from '../store/memory/notes.js';
 import type { RunFollower } from '../store/run-follower.js';
+import { runWith } from '../store/runs.js';
 import { whyStalled } from '../store/stall.js';
 import { ThinkingCosts } from '../store/thinking.js';
 import { type RunReport, runReport } from '../views/run-report.js';
@@ -57,9 +58,9 @@ export async function runStatus(session: Session, run?: string): Promise<RunRepo
   return reportOn(session, await readRun(session.bus, run));
 }
 
-/** As `runStatus`, with all of integration's evidence however much that is. */
-export async function runEvidence(session: Session, run?: string): Promise<RunReport> {
-  const report = await runStatus(session, run);
+/** As `runStatus`, with all of integration's evidence however much that is. The default is the run that has `task`. */
+export async function runEvidence(session: Session, run?: string, task?: string): Promise<RunReport> {
+  const report = await runStatus(session, run ?? (await runWith(session.bus, task)));
   const { head } = report.checks;
   if (!head?.blob) return report;
   const { evidence } = await session.bus.blobs.get(head.blob, z.object({ evidence: z.array(evidenceSchema) }));

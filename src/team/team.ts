@@ -27,7 +27,7 @@ import type { Verification } from './runs/verify.js';
 import { type Answer, type AskOptions, ask, repliesOn } from './talk/ask.js';
 import { forget, remember } from './talk/notes.js';
 import { type Ruling, type Settlement, type SettleOptions, settle } from './talk/settle.js';
-import { type TaskLog, type TaskOptions, taskDiff, taskOutput } from './watching/task-work.js';
+import { readDiff, type TaskLog, type TaskOptions, taskOutput } from './watching/task-work.js';
 
 /** Opens the team of a folder, and hosts it in this process until `close`. It starts what it needs. */
 export async function createTeam(options: TeamOptions = {}): Promise<Team> {
@@ -237,9 +237,9 @@ export class Team {
     return isDriven(this.hosting.session, view);
   }
 
-  /** A task's latest change, or that of a failed attempt, as a unified diff. Empty if none is recorded. */
-  diff(task: string, options: TaskOptions & { attempt?: number } = {}): Promise<string> {
-    return taskDiff(this.hosting, task, options);
+  /** A task's latest change, or that of a failed attempt, as a unified diff. With no task, all that the run has landed. */
+  async diff(task?: string, options: TaskOptions & { attempt?: number } = {}): Promise<string> {
+    return (await readDiff(this.hosting.session, task, options)).diff;
   }
 
   /** What a task's workers and checks printed. */

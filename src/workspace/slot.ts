@@ -41,6 +41,11 @@ export class Slot {
     return unlock && new Slot(join(pool, String(name)), unlock);
   }
 
+  /** To look at, whoever holds it. */
+  static seen(pool: string, number: number): Slot {
+    return new Slot(join(pool, String(number)), () => {});
+  }
+
   static numbersIn(pool: string): number[] {
     return namesIn(pool)
       .filter((name) => /^\d+$/.test(name))

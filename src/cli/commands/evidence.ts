@@ -13,8 +13,8 @@ export const evidence: CommandDefinition = {
       import('../../team/reading.js'),
       import('../print/evidence.js'),
     ]);
-    const report = await invocation.read((session) => runEvidence(session, invocation.text('run')));
     const [id] = invocation.args;
+    const report = await invocation.read((session) => runEvidence(session, invocation.text('run'), id));
     const task = id === undefined ? undefined : taskNamed(report.tasks, id);
     const describe = invocation.flag('markdown') ? print.evidenceMarkdown : print.describeEvidenceOf;
     invocation.print(task ? { ...report, tasks: [task] } : report, () => describe(report, task));

@@ -8,6 +8,7 @@ import { cancel } from './cancel.js';
 import { check } from './check.js';
 import { clean } from './clean.js';
 import { delegate } from './delegate.js';
+import { diff } from './diff.js';
 import { doctor } from './doctor.js';
 import { env } from './env.js';
 import { evidence } from './evidence.js';
@@ -24,6 +25,7 @@ import { remember } from './remember.js';
 import { resume } from './resume.js';
 import { retry } from './retry.js';
 import { run } from './run.js';
+import { runs } from './runs.js';
 import { send } from './send.js';
 import { status } from './status.js';
 import { ui } from './ui.js';
@@ -40,6 +42,8 @@ export const commands: readonly CommandDefinition[] = [
   ...[
     resume,
     status,
+    runs,
+    diff,
     logs,
     evidence,
     verify,

@@ -17,8 +17,12 @@ export const status: CommandDefinition = {
         import('../../team/runs/map-news.js'),
         import('../../store/journal.js'),
       ]);
+    const [{ otherLiveRuns }, { describeRuns }] = await Promise.all([
+      import('../../team/run-list.js'),
+      import('../print/runs.js'),
+    ]);
     const [run] = invocation.args;
-    const { report, questions, latest } = await invocation.read(async (session) => {
+    const { report, questions, latest, others } = await invocation.read(async (session) => {
       const reading = invocation.flag('watch')
         ? (await import('../flows/watch-run.js')).watchRun(invocation, session, run)
         : runStatus(session, run);
@@ -29,12 +33,18 @@ export const status: CommandDefinition = {
       return {
         report: report && (await withNews(session, report)),
         questions: await openQuestions(session.bus),
+        others: await otherLiveRuns(session, report?.run),
         latest: await latestRun(session.bus),
       };
     });
     const { program } = invocation;
-    invocation.print({ ...report, questions: questions.length > 0 ? questions : undefined }, () =>
-      [report && describeRun(report, program, report.run === latest), describeQuestions(questions, program)]
+    const some = <T>(list: T[]): T[] | undefined => (list.length > 0 ? list : undefined);
+    invocation.print({ ...report, questions: some(questions), otherRuns: some(others) }, () =>
+      [
+        report && describeRun(report, program, report.run === latest),
+        some(others) && `Other live runs, which \`${program} status RUN\` shows:\n${describeRuns(others, '  ')}`,
+        describeQuestions(questions, program),
+      ]
         .filter(Boolean)
         .join('\n\n'),
     );

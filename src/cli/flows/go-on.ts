@@ -78,5 +78,5 @@ export async function withBoard<T>(invocation: Invocation, team: Team, work: () 
   return Promise.race([work(), invocation.untilStopped()]).finally(close);
 }
 
-export const runOption = { '--run <id>': 'the run (default: the latest)' };
+export const runOption = { '--run <id>': 'the run (default: the one that has the task, or else the latest)' };
 export const waitOptions = { ...runOption, '--wait-id <id>': 'only if what you read under this id still waits' };

@@ -10,6 +10,7 @@ import { taskNamed } from '../../common/task-named.js';
 import type { Session } from '../../session/session.js';
 import { endOfLog, logFolder } from '../../store/home.js';
 import { readRun } from '../../store/journal.js';
+import { runWith } from '../../store/runs.js';
 import { listSetAside } from '../../store/set-aside.js';
 import { runStatus } from '../../team/reading.js';
 import { conversation } from '../../team/watching/history.js';
@@ -22,7 +23,7 @@ const JSON_TAIL_BYTES = 256 * 1024;
 
 export async function printLogs(invocation: Invocation, session: Session): Promise<void> {
   const [id] = invocation.args;
-  const typed = invocation.text('run');
+  const typed = invocation.text('run') ?? (await runWith(session.bus, id));
   // A team with no run still has mail.
   const view = await readRun(session.bus, typed).catch((error: unknown) =>
     codeOf(error) === 'no-run' && id === undefined ? undefined : Promise.reject(error),

@@ -2,6 +2,7 @@ import { join } from 'node:path';
 import type { Bus } from '../../bus/bus.js';
 import { lazily } from '../../common/recent.js';
 import type { Reading } from '../../contract/reading.js';
+import { repositoryOf } from '../../session/repository.js';
 import type { Session } from '../../session/session.js';
 import { Memory } from '../../store/memory/memory.js';
 import { Notes } from '../../store/memory/notes.js';
@@ -55,13 +56,12 @@ export class Runtime {
   }
 
   private readonly openFiles = lazily(async (): Promise<{ repository: Repository; worktrees: Worktrees }> => {
-    const [{ openRepository }, { createWorktrees }] = await Promise.all([
-      import('../../workspace/repository.js'),
+    const [repository, { createWorktrees }] = await Promise.all([
+      repositoryOf(this.session),
       import('../../workspace/pool.js'),
     ]);
-    const { root, stateDir } = this.session.home;
+    const { stateDir } = this.session.home;
     const { sharedFiles } = this.session;
-    const repository = await (sharedFiles?.repository() ?? openRepository(root));
     const worktrees = createWorktrees({ repository, supervisor: this.supervisor, stateDir, env: this.env });
     return { repository, worktrees: (await sharedFiles?.share(worktrees)) ?? worktrees };
   });

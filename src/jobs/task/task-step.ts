@@ -2,7 +2,6 @@ import { z } from 'zod';
 import type { Job } from '../../actors/job.js';
 import { addressOf } from '../../bus/subjects.js';
 import { printableLine } from '../../common/printable.js';
-import { slug } from '../../common/slug.js';
 import { taskPrompt } from '../../contract/manifest/task-prompt.js';
 import type { Boundary, Task } from '../../contract/model.js';
 import { type Pack, packOf } from '../../contract/pack.js';
@@ -10,7 +9,14 @@ import { evidenceSchema } from '../../evidence/evidence.js';
 import { leafId } from '../../machines/assignment/effects.js';
 import { widenedBoundary } from '../../machines/claims.js';
 import type { Plan } from '../../machines/plan.js';
-import { type Steer, type StepOrder, stepReportSchema, type Work, workSchema } from '../../machines/step.js';
+import {
+  type Steer,
+  type StepOrder,
+  savedRefsOf,
+  stepReportSchema,
+  type Work,
+  workSchema,
+} from '../../machines/step.js';
 import { ROOM } from '../../store/memory/memory.js';
 import { sentences } from '../shared/agent-call.js';
 import type { JobWorkspace } from '../shared/job-workspace.js';
@@ -101,7 +107,7 @@ export class TaskStep {
 
   /** Where its worker's files are kept. */
   get savedRef(): string {
-    return `refs/troupe/${this.plan.id}/${slug(this.task.id)}/${this.order.launch}`;
+    return savedRefsOf(this.plan.id, this.task.id) + this.order.launch;
   }
 
   gain(path: string): Promise<void> {

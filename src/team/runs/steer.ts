@@ -11,6 +11,7 @@ import type { Act, ActOptions, Request } from '../../machines/steering/act.js';
 import { forBroken } from '../../machines/steering/broken.js';
 import { forGoal } from '../../machines/steering/goal.js';
 import { isOver, type Letter, lettersFor, limitsFor, triesBaseAgain } from '../../machines/steering/plan.js';
+import { runWith } from '../../store/runs.js';
 import { type RunReport, runReport } from '../../views/run-report.js';
 import type { RunView } from '../../views/run-view.js';
 import type { Hosting } from '../hosting.js';
@@ -27,7 +28,7 @@ export interface RunLimits {
 }
 
 export interface SteerOptions extends WaitOptions, RunLimits {
-  /** The default is the latest run. */
+  /** The default is the run that has the task, or else the latest. */
   run?: string;
   /** For `approve`, `reject`, `answer` and `retry`: the `waitId` that was read. If that no longer waits, they throw. */
   waitId?: string;
@@ -51,8 +52,8 @@ export async function steer(
   options: SteerOptions & ActOptions,
 ): Promise<RunReport> {
   checkOptions(options);
-  let view = await currentView(hosting, options.run);
   const act: Act = { ...options, ...request, ...signature() };
+  let view = await currentView(hosting, options.run ?? (await runWith(hosting.session.bus, act.task)));
   if (view.halts?.length) {
     // The cause may be gone by now.
     await askRouter(hosting.session.bus, { unpark: true });

@@ -5,13 +5,17 @@ import { readdir } from 'node:fs/promises';
 import { basename, join } from 'node:path';
 import { TroupeError } from '../../common/errors.js';
 import { taskNamed } from '../../common/task-named.js';
+import { repositoryOf } from '../../session/repository.js';
+import type { Session } from '../../session/session.js';
 import { endOfLog, logFolder } from '../../store/home.js';
+import { readRun } from '../../store/journal.js';
+import { runWith } from '../../store/runs.js';
 import type { RunView, TaskView } from '../../views/run-view.js';
 import type { Hosting } from '../hosting.js';
 import { checkOptions } from '../options.js';
 
 export interface TaskOptions {
-  /** The default is the latest run. */
+  /** The default is the run that has the task, or else the latest. */
   run?: string;
   /** For a mission's leaf, the mission's id. */
   mission?: string;
@@ -27,29 +31,36 @@ export interface TaskLog {
 const DIFF_BYTES = 512 * 1024;
 const LOG_BYTES = 64 * 1024;
 
-export async function taskDiff(
-  hosting: Hosting,
-  id: string,
+/** With no task, all that the run has landed. */
+export async function readDiff(
+  session: Session,
+  id: string | undefined,
   options: TaskOptions & { attempt?: number },
-): Promise<string> {
+): Promise<{ run: string; task?: string; diff: string }> {
   checkOptions(options);
-  const task = taskIn(await hosting.watcher.view(options.run), id, options.mission);
-  const failed = task.failures.findLast(({ attempt }) => attempt === options.attempt);
+  const view = await readRun(session.bus, options.run ?? (await runWith(session.bus, id)));
+  const task = id === undefined ? undefined : taskIn(view, id, options.mission);
+  const failed = task?.failures.findLast(({ attempt }) => attempt === options.attempt);
   if (options.attempt !== undefined && !failed)
-    throw new TroupeError('unknown-attempt', `The task ${id} has no failed attempt ${options.attempt}.`);
-  const { saved } = failed ?? task;
-  const landed = failed ? null : task.commit;
-  if (!saved && !landed) return '';
-  const repository = await hosting.runtime.repository();
-  // An attempt that changed nothing has a name for its files, but no ref.
-  const commit = saved ? await repository.readRef(saved) : landed;
-  return commit ? repository.patch(`${commit}^`, commit, DIFF_BYTES) : '';
+    throw new TroupeError(
+      'unknown-attempt',
+      `${task ? `The task ${id}` : 'A run'} has no failed attempt ${options.attempt}.`,
+    );
+  const found = { run: view.run, task: id };
+  if (!view.base) return { ...found, diff: '' };
+  const [repository, { runChange, taskChange }] = await Promise.all([
+    repositoryOf(session),
+    import('../../session/changes.js'),
+  ]);
+  if (!task) return { ...found, diff: await runChange(repository, view, DIFF_BYTES) };
+  const state = failed ? { plan: task.plan, id: task.id, saved: failed.saved, commit: null } : task;
+  return { ...found, diff: await taskChange(session, repository, state, DIFF_BYTES) };
 }
 
 /** A mission and its leaves share their logs. */
 export async function taskOutput(hosting: Hosting, id: string, options: TaskOptions): Promise<TaskLog[]> {
   checkOptions(options);
-  const view = await hosting.watcher.view(options.run);
+  const view = await hosting.watcher.view(options.run ?? (await runWith(hosting.session.bus, id)));
   const task = taskIn(view, id, options.mission);
   const folder = logFolder(hosting.session.home, view.run, task.mission ?? task.id);
   const names = existsSync(folder) ? (await readdir(folder)).filter((name) => name.endsWith('.log')) : [];
@@ -60,12 +71,11 @@ export async function taskOutput(hosting: Hosting, id: string, options: TaskOpti
   );
 }
 
-/** Where several plans of a mission have a leaf of this id, the latest. */
+/** Where several plans of a mission have a leaf of this id, the latest. A leaf is found without its mission too. */
 export function taskIn(view: RunView, id: string, mission?: string): TaskView {
-  const leaves = (): TaskView[] =>
-    Object.values(view.leaves)
-      .flat()
-      .filter((leaf) => leaf.mission === mission)
-      .reverse();
-  return taskNamed(mission === undefined ? view.tasks : leaves(), id);
+  const leaves = Object.values(view.leaves).flat().reverse();
+  return taskNamed(
+    mission === undefined ? [...view.tasks, ...leaves] : leaves.filter((leaf) => leaf.mission === mission),
+    id,
+  );
 }

@@ -1,0 +1,22 @@
+import { EXIT } from '../command.js';
+import { runOption } from '../flows/go-on.js';
+import type { CommandDefinition } from '../invocation.js';
+
+export const diff: CommandDefinition = {
+  usage: 'diff [task]',
+  summary: 'show what a task has changed so far, or all that a run has landed',
+  options: runOption,
+  example: 'troupe diff money',
+  async run(invocation) {
+    const { readDiff } = await import('../../team/watching/task-work.js');
+    const [task] = invocation.args;
+    const found = await invocation.read((session) => readDiff(session, task, { run: invocation.text('run') }));
+    const nothing =
+      task === undefined
+        ? `Nothing has landed in the run ${found.run}. \`${invocation.program} diff TASK\` shows work that has not.`
+        : `${task} has changed nothing so far.`;
+    if (found.diff || invocation.json) invocation.print(found, () => found.diff.replace(/\n$/, ''));
+    else invocation.say(nothing);
+    return EXIT.done;
+  },
+};

@@ -1,0 +1,53 @@
+// A team's runs, each in one line.
+
+import { clip, LONGEST } from '../common/caps.js';
+import type { Session } from '../session/session.js';
+import { listRuns, readRun } from '../store/journal.js';
+import { liveRuns } from '../store/runs.js';
+import type { RunView } from '../views/run-view.js';
+import { type RunStatus, statusOf } from '../views/status.js';
+import { isDriven } from './reading.js';
+
+export interface ListedRun {
+  run: string;
+  status: RunStatus;
+  /** Its goal or latest amendment, or else its tasks' ids. */
+  title: string;
+  startedAt: string;
+  branch: string | null;
+  tasks: number;
+  accepted: number;
+}
+
+const LATEST = 20;
+
+/** The newest first. Without `all`, the live ones and the latest. */
+export async function recentRuns(session: Session, all = false): Promise<{ runs: ListedRun[]; leftOut: number }> {
+  const ids = (await listRuns(session.bus)).reverse();
+  const live = new Map((await liveRuns(session.bus)).map((view) => [view.run, view]));
+  const runs: ListedRun[] = [];
+  for (const [place, id] of ids.entries())
+    if (all || place < LATEST || live.has(id))
+      runs.push(await listed(session, live.get(id) ?? (await readRun(session.bus, id))));
+  return { runs, leftOut: ids.length - runs.length };
+}
+
+/** The live runs but one, the newest first. */
+export async function otherLiveRuns(session: Session, run: string | undefined): Promise<ListedRun[]> {
+  const others = (await liveRuns(session.bus)).filter((view) => view.run !== run);
+  return Promise.all(others.reverse().map((view) => listed(session, view)));
+}
+
+async function listed(session: Session, view: RunView): Promise<ListedRun> {
+  const { run, goal, startedAt, branch, tasks } = view;
+  const driven = statusOf(view, true) === 'running' && (await isDriven(session, view));
+  return {
+    run,
+    status: statusOf(view, driven),
+    title: clip(goal?.text || tasks.map(({ id }) => id).join(', '), LONGEST.sentence),
+    startedAt,
+    branch,
+    tasks: tasks.length,
+    accepted: tasks.filter(({ state }) => state === 'accepted').length,
+  };
+}
