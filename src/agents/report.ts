@@ -87,12 +87,20 @@ export const plannerReportSchema = z
       ),
     ),
     contract: optional(z.unknown()),
+    /** In place of a contract, in an amendment. */
+    patch: optional(z.unknown()),
+    /** It has made the change itself. */
+    done: optional(
+      z.preprocess((value) => (value === 'true' || value === 'false' ? value === 'true' : value), z.boolean()),
+    ),
+    learned: sentences,
+    warnings: sentences,
     /** In place of a contract, where the goal is a question. */
     answer: optional(z.string()),
     usage: reportedUsageSchema,
   })
   .superRefine((report, context) => {
-    if (report.question !== undefined || report.answer !== undefined) return;
+    if (report.question !== undefined || report.answer !== undefined || report.patch !== undefined) return;
     for (const field of ['level', 'contract'] as const) {
       if (report[field] !== undefined) continue;
       context.addIssue({ code: 'custom', path: [field], message: 'it is needed unless you ask a `question`' });

@@ -22,6 +22,10 @@ export type Legacy = z.infer<typeof legacySchema>;
 const projectSchema = settingsSchema.pick({ checks: true, workspace: true });
 export type Project = z.infer<typeof projectSchema>;
 
+/** A file that a person gave with a goal. `name` is its own among the run's, and `blob` holds its bytes. */
+export const attachmentSchema = z.object({ name: z.string(), blob: z.string() });
+export type Attachment = z.infer<typeof attachmentSchema>;
+
 /** What the person asked for, in their own words. */
 export const aimSchema = z.object({
   /** Empty where the run began with a contract. */
@@ -29,6 +33,7 @@ export const aimSchema = z.object({
   answers: z.array(answerSchema),
   /** Amendments that were asked for in words, the oldest first. */
   changes: z.array(z.string()),
+  attachments: z.array(attachmentSchema).optional(),
 });
 export type Aim = z.infer<typeof aimSchema>;
 
@@ -43,6 +48,8 @@ export const storedPlanSchema = z.object({
   /** The mission that this plan's tasks are the leaves of. */
   mission: z.object({ plan: z.string(), index: z.number(), id: z.string(), owner: z.string() }).optional(),
   aim: aimSchema.optional(),
+  /** The change that the planner made itself, which is that task's first attempt. */
+  held: z.object({ task: z.string(), work: workSchema }).optional(),
   /** The file that the contract was read from. */
   source: z.string().optional(),
   /** HEAD and `troupe.yaml` as they were when the plan was made, by which a later mend of either is known. */
@@ -56,7 +63,15 @@ export const storedPlanSchema = z.object({
   unapproved: z.boolean().optional(),
   /** Set on a plan with no tasks, which stands for a goal until that yields a plan. With `map`, it is to be cut into items. */
   goal: z
-    .object({ text: z.string(), yields: z.string(), amends: z.string().optional(), map: mapWishesSchema.optional() })
+    .object({
+      /** Of a long goal only the start. The aim has all of it. */
+      text: z.string(),
+      yields: z.string(),
+      amends: z.string().optional(),
+      map: mapWishesSchema.optional(),
+      /** Files that the text names, and that the person had not committed. */
+      uncommitted: z.array(z.string()).optional(),
+    })
     .optional(),
   /** Set on the plan of an amendment. */
   amended: z

@@ -11,6 +11,7 @@ const amount = z.number().positive();
 const optionsSchema = z
   .object({
     agent: text,
+    attach: z.array(text),
     attempt: z.number(),
     base: text,
     budget: z

@@ -77,7 +77,13 @@ export function newAssignment(plan: Plan, index: number): Assignment {
     evidence: [],
     commit: null,
     ...inherited(plan.legacyOf(index)),
+    ...doneByPlanner(plan, index),
   };
+}
+
+function doneByPlanner(plan: Plan, index: number): Partial<Assignment> {
+  const { held } = plan.stored;
+  return held?.task === plan.task(index).id ? { work: held.work, skipWork: true, agentWrote: true } : {};
 }
 
 function inherited(legacy: Legacy | undefined): Partial<Assignment> {
