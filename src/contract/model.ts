@@ -37,6 +37,8 @@ export const taskSchema = z.object({
   id: z.string(),
   description: z.string(),
   dependsOn: strings,
+  /** As written: `groupsOf` gives the whole group. */
+  landsWith: strings.optional(),
   inputs: z.array(inputSchema),
   outputs: z.array(outputSchema),
   /** As listed. That every output exists is checked besides. */

@@ -19,6 +19,8 @@ export const packSchema = z.object({
   inputs: z.array(inputSchema),
   interfaceVersion: z.string(),
   outputs: z.array(outputSchema),
+  /** The tasks that it lands with, and what they declare. */
+  landsWith: z.array(taskSchema.pick({ id: true, owner: true, description: true, outputs: true })).optional(),
   acceptance: z.object({
     checks: z.array(checkSchema),
     criteria: z.array(z.string()),
@@ -28,7 +30,7 @@ export const packSchema = z.object({
 });
 export type Pack = z.infer<typeof packSchema>;
 
-export function packOf(task: Task, dependencies: Task[]): Pack {
+export function packOf(task: Task, dependencies: Task[], partners: Task[] = []): Pack {
   const listed = new Set(task.inputs.map(({ file }) => file));
   const handedOver = dependencies.flatMap(({ id, outputs }) =>
     outputs.map(({ file }) => ({ file, description: `output of task ${id}` })),
@@ -37,8 +39,11 @@ export function packOf(task: Task, dependencies: Task[]): Pack {
     goal: task.description,
     boundary: boundaryOf(task),
     inputs: [...task.inputs, ...handedOver.filter(({ file }) => !listed.has(file))],
-    interfaceVersion: interfaceVersion(task, dependencies),
+    interfaceVersion: interfaceVersion(task, [...dependencies, ...partners]),
     outputs: task.outputs,
+    ...(partners.length > 0 && {
+      landsWith: partners.map(({ id, owner, description, outputs }) => ({ id, owner, description, outputs })),
+    }),
     acceptance: { checks: task.checks, criteria: task.acceptanceCriteria, testRequirements: task.testRequirements },
     failurePolicy: { retries: task.retries, onFailure: task.onFailure, timeoutMs: task.timeoutMs },
   };

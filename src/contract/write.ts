@@ -11,6 +11,7 @@ export function writeTask(task: Task): Record<string, unknown> {
     owner: task.owner,
     agent: task.agent,
     depends_on: task.dependsOn,
+    lands_with: task.landsWith,
     inputs: task.inputs.map(withoutEmpty),
     outputs: task.outputs.map(withoutEmpty),
     allowed_paths: task.allowedPaths,

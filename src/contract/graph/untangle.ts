@@ -1,6 +1,7 @@
 import type { Output, Task } from '../model.js';
 import { pathKey } from '../paths/normalise.js';
 import { knots, serialChains } from './cycles.js';
+import { groupsOf } from './groups.js';
 
 const RISKS = ['low', 'medium', 'high', 'critical'] as const;
 
@@ -15,7 +16,13 @@ export function untangle(written: readonly Task[]): { tasks: Task[]; notes: stri
     notes.push(`These tasks shared files, and were merged into the first: ${group.map(({ id }) => id).join(', ')}.`);
     tasks = withMerged(tasks, group);
   }
-  return { tasks, notes };
+  const groups = groupsOf(tasks);
+  const sideBySide = tasks.map((task) => {
+    const dependsOn = task.dependsOn.filter((id) => !groups.get(task.id)?.some((other) => other.id === id));
+    if (dependsOn.length < task.dependsOn.length) notes.push(`${task.id} does not wait for those that it lands with.`);
+    return { ...task, dependsOn };
+  });
+  return { tasks: sideBySide, notes };
 }
 
 function sharers(tasks: readonly Task[]): Task[] | undefined {
@@ -33,11 +40,14 @@ function sharers(tasks: readonly Task[]): Task[] | undefined {
 function withMerged(tasks: readonly Task[], group: Task[]): Task[] {
   const whole = group.reduce(merged);
   const ids = new Set(group.map(({ id }) => id));
+  const renamed = (others: readonly string[], own: string): string[] =>
+    distinct(others.map((id) => (ids.has(id) ? whole.id : id))).filter((id) => id !== own);
   return tasks
     .flatMap((task) => (task.id === whole.id ? whole : ids.has(task.id) ? [] : task))
     .map((task) => ({
       ...task,
-      dependsOn: distinct(task.dependsOn.map((id) => (ids.has(id) ? whole.id : id))).filter((id) => id !== task.id),
+      dependsOn: renamed(task.dependsOn, task.id),
+      ...(task.landsWith && { landsWith: renamed(task.landsWith, task.id) }),
     }));
 }
 
@@ -53,6 +63,7 @@ function merged(a: Task, b: Task): Task {
       ? { type: 'command', command: commands.map((each) => `(${each}\n)`).join(' && ') }
       : { type: 'agent' },
     dependsOn: [...a.dependsOn, ...b.dependsOn],
+    ...((a.landsWith || b.landsWith) && { landsWith: [...(a.landsWith ?? []), ...(b.landsWith ?? [])] }),
     inputs: distinct([...a.inputs, ...b.inputs]),
     outputs: mergedOutputs([...a.outputs, ...b.outputs]),
     checks: distinct([...a.checks, ...b.checks]),

@@ -1,5 +1,6 @@
 import { existsSync } from 'node:fs';
 import { join, parse } from 'node:path';
+import { groupsOf } from '../graph/groups.js';
 import type { Task } from '../model.js';
 import { boundaryOf, isInside, matchesAny, overlaps } from '../paths/boundary.js';
 import { baseOf } from '../paths/glob.js';
@@ -14,10 +15,12 @@ export function* inputWarnings(entries: Entry[], waitsFor: WaitsFor, root: strin
   const writers = new Map(
     tasks.flatMap((task) => task.outputs.map(({ file }): [string, Task] => [pathKey(file), task])),
   );
+  const groups = groupsOf(tasks);
   for (const { task, label, at } of entries) {
     for (const [index, { file }] of task.inputs.entries()) {
       const writer = writers.get(pathKey(file));
       const path = at('inputs', index, 'file');
+      if (writer && writer !== task && groups.get(task.id)?.includes(writer)) continue;
       if (writer && writer !== task && !waitsFor(task.id, writer.id) && !waitsFor(writer.id, task.id)) {
         const problem = `${label} reads ${quote(file)}, which task ${quote(writer.id)} writes, but does not depend on it`;
         yield fault('input-not-dependency', path, problem, `Add ${quote(writer.id)} to \`depends_on\`.`);

@@ -47,6 +47,9 @@ export const writtenTask = mapping({
   goal: text.optional().describe('Another name for `description`.'),
   depends_on: list(name).optional().describe('Ids of the tasks that must be accepted first.'),
   dependencies: list(name).optional().describe('Another name for `depends_on`.'),
+  lands_with: list(name)
+    .optional()
+    .describe('Ids of tasks that work beside this one, are checked with it, and land with it or not at all.'),
   inputs: list(input).optional().describe('What the worker reads first.'),
   outputs: list(output).optional().describe('The files that the task delivers.'),
   verification: list(taskCheck).optional().describe('The checks that the runtime runs on the result.'),

@@ -69,6 +69,7 @@ function taskOf(written: WrittenTask, paths: WrittenPaths): Omit<Task, 'owner'> 
     id,
     description,
     dependsOn: written.depends_on ?? written.dependencies ?? [],
+    ...(written.lands_with?.length && { landsWith: written.lands_with }),
     inputs: (written.inputs ?? []).map((input, i) => ({ ...input, file: paths.glob(input.file, 'inputs', i, 'file') })),
     outputs: (written.outputs ?? []).map((output, i) => ({
       ...output,

@@ -2,12 +2,14 @@ import { basename, resolve } from 'node:path';
 import { limits } from '../../common/limits.js';
 import type { Diagnostic } from '../diagnostic.js';
 import { reachability } from '../graph/graph.js';
+import { withGroupDependencies } from '../graph/groups.js';
 import type { Settings } from '../model.js';
 import { agentNameFaults } from '../names.js';
 import type { Reading, ReadOptions } from '../reading.js';
 import { overlapWarnings, unwritableOutputs } from '../rules/boundaries.js';
 import { duplicateOutputs, nestedOutputs, possibleRelays, stageRelays } from '../rules/deliverables.js';
 import { dependencyFaults } from '../rules/dependencies.js';
+import { groupFaults } from '../rules/groups.js';
 import { inputWarnings, unusedDependencies } from '../rules/inputs.js';
 import { tooFewFaults, tooManyFaults } from '../rules/size.js';
 import { taskFaults } from '../rules/task.js';
@@ -50,6 +52,7 @@ export function validate(source: Source, { base, ownPath, root, solo = false, ro
       if (agentsKnown) yield* agentNameFaults(entry.task.agent, settings.agents, entry.at('agent'));
     }
     yield* dependencyFaults(entries);
+    yield* groupFaults(entries);
     if (importedFrom) return;
     if (!top.broken.has('max_tasks'))
       yield* tooManyFaults(
@@ -95,7 +98,7 @@ function warningsOf(
   root: string | undefined,
   isImport: boolean,
 ): Iterable<Fault>[] {
-  const waitsFor = reachability(entries.map(({ task }) => task));
+  const waitsFor = reachability(withGroupDependencies(entries.map(({ task }) => task)));
   return [
     overlapWarnings(entries, waitsFor, MOST_WARNINGS_OF_A_KIND + 1),
     unwritableOutputs(entries, settings.protectedPaths),
