@@ -6,6 +6,7 @@ import { FORMAT, unlessDamaged } from '../bus/stored.js';
 import { clip, LONGEST } from '../common/caps.js';
 import { codeOf, messageOf } from '../common/errors.js';
 import { readRecord } from './archive.js';
+import type { Word } from './effects.js';
 import { keyOf } from './identity.js';
 import { type JobHandler, type JobRecord, JobStopped, jobRecordSchema, wasCancelled } from './job.js';
 import { envelopeFor } from './mail.js';
@@ -15,6 +16,8 @@ import type { Sender } from './sender.js';
 /** One host's hold on one job, from the claim to the delivered outcome. */
 export class Claim {
   private readonly stopping = new AbortController();
+  private readonly listeners = new Set<() => void>();
+  private word: Word | undefined;
   private writing: Promise<unknown> = Promise.resolve();
 
   constructor(
@@ -35,6 +38,13 @@ export class Claim {
     if (record && record.revision < this.held.revision) return;
     if (record?.value.claims !== this.held.value.claims) this.stop('replaced');
     else if (record.value.cancelled) this.stop('cancelled');
+    else this.hear(record.value.word);
+  }
+
+  private hear(word: Word | undefined): void {
+    if (!word || word.n <= (this.word?.n ?? 0)) return;
+    this.word = word;
+    for (const listener of this.listeners) listener();
   }
 
   stop(why: JobStopped['why']): void {
@@ -93,6 +103,11 @@ export class Claim {
         formats,
         remember: (progress) => this.write({ progress }),
         tell: async (event) => void (await this.sender.send(owner, { ...event, job: name }, { from: as })),
+        word: () => this.word?.body,
+        onWord: (listener) => {
+          this.listeners.add(listener);
+          return () => void this.listeners.delete(listener);
+        },
       });
       const outcome = { ...output, type: `${type}.done`, job: name };
       encodeMail(this.envelopeOf(outcome, FORMAT));

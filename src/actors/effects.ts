@@ -25,6 +25,10 @@ export const jobOrderSchema = z.object({
 });
 export type JobOrder = z.infer<typeof jobOrderSchema>;
 
+/** What a machine has to say to a job under way. It takes the place of any with a lower `n`, so a repeat does nothing. */
+export const wordSchema = z.object({ n: z.number(), body });
+export type Word = z.infer<typeof wordSchema>;
+
 export const effectSchema = z.discriminatedUnion('kind', [
   z.object({ kind: z.literal('mail'), to: identitySchema, type: z.string(), body, thread: z.string().optional() }),
   z.object({
@@ -36,6 +40,7 @@ export const effectSchema = z.discriminatedUnion('kind', [
   }),
   z.object({ kind: z.literal('job'), job: jobOrderSchema }),
   z.object({ kind: z.literal('cancel'), scope: z.string(), name: z.string() }),
+  z.object({ kind: z.literal('word'), scope: z.string(), name: z.string(), word: wordSchema }),
 ]);
 export type Effect = z.infer<typeof effectSchema>;
 
@@ -56,6 +61,10 @@ export function startJob(job: JobOrder): Effect {
 
 export function cancelJob(scope: string, name: string): Effect {
   return { kind: 'cancel', scope, name };
+}
+
+export function tellJob(scope: string, name: string, n: number, body: Word['body']): Effect {
+  return { kind: 'word', scope, name, word: { n, body } };
 }
 
 /** What the host lends to the machine that it runs, found through the machine's actor system. */

@@ -2,7 +2,7 @@ import type { AnyEventObject } from 'xstate';
 import { z } from 'zod';
 import { token } from '../bus/subjects.js';
 import { digest } from '../common/slug.js';
-import { jobOrderSchema } from './effects.js';
+import { jobOrderSchema, wordSchema } from './effects.js';
 import { type Identity, identitySchema, keyOf } from './identity.js';
 
 /** Long work that a machine asked for, as the one who does it sees it. */
@@ -23,6 +23,10 @@ export interface Job<Input> {
   remember(progress: object): Promise<void>;
   /** Sends word to the machine that asked. */
   tell(event: AnyEventObject): Promise<void>;
+  /** The latest that the machine has said to it since it was ordered, on whichever host. */
+  word(): unknown;
+  /** Calls the listener whenever that changes, until what it returns is called. */
+  onWord(listener: () => void): () => void;
 }
 
 export type JobHandler = (job: Job<unknown>) => Promise<object>;
@@ -43,6 +47,7 @@ export const jobRecordSchema = jobOrderSchema.extend({
   host: z.string().nullable(),
   claims: z.number(),
   cancelled: z.boolean().optional(),
+  word: wordSchema.optional(),
   progress: z.unknown().optional(),
   /** Stored before it is sent, so that of two hosts' outcomes only one ever is. */
   outcome: z.looseObject({ type: z.string() }).optional(),

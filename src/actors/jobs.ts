@@ -5,7 +5,7 @@ import type { Address } from '../bus/subjects.js';
 import type { Tail } from '../bus/tail.js';
 import { sleep } from '../common/clock.js';
 import { Claim } from './claim.js';
-import type { JobOrder } from './effects.js';
+import type { JobOrder, Word } from './effects.js';
 import type { Identity } from './identity.js';
 import { type JobHandler, type JobRecord, jobKey, jobRecordSchema, jobsIn } from './job.js';
 import type { Peers } from './peers.js';
@@ -77,6 +77,21 @@ export class Jobs {
     await this.bus.store.update(jobKey(owner, order), jobRecordSchema, (job) =>
       job && !job.outcome ? { ...job, cancelled: true } : undefined,
     );
+  }
+
+  async pass(owner: Identity, { word, ...order }: { scope: string; name: string; word: Word }): Promise<void> {
+    await this.bus.store.update(jobKey(owner, order), jobRecordSchema, (job) =>
+      job && !job.outcome && word.n > (job.word?.n ?? 0) ? { ...job, word } : undefined,
+    );
+  }
+
+  /** Takes the cancelled jobs of a scope that no live host has, so that they give their outcomes. It starts no other. */
+  async windUp(scope: string): Promise<void> {
+    for (const key of (await this.bus.store.list(jobsIn(scope), jobRecordSchema)).keys()) {
+      const job = await this.bus.store.get(key, jobRecordSchema);
+      const isOver = job?.value.cancelled && job.value.host !== this.peers.self.id;
+      if (job && isOver && !this.claiming.has(key) && !this.held.has(key)) await this.claim(key, job);
+    }
   }
 
   get busy(): boolean {

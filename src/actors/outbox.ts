@@ -2,7 +2,7 @@ import type { Bus } from '../bus/bus.js';
 import { ENVELOPE_VERSION, type Envelope, encodeMail } from '../bus/envelope.js';
 import { FORMAT } from '../bus/stored.js';
 import { clearAlarm, setAlarm } from './alarms.js';
-import type { Effect, JobOrder } from './effects.js';
+import type { Effect, JobOrder, Word } from './effects.js';
 import { type Identity, keyOf } from './identity.js';
 import { numberedId } from './mail.js';
 import { type ActorRecord, outboxSchema } from './record.js';
@@ -72,6 +72,7 @@ export function needsBlob(identity: Identity, effects: readonly Effect[]): boole
 interface JobDesk {
   offer(owner: Identity, order: JobOrder, format: number): Promise<void>;
   cancel(owner: Identity, order: { scope: string; name: string }): Promise<void>;
+  pass(owner: Identity, order: { scope: string; name: string; word: Word }): Promise<void>;
 }
 
 /** Carries out what a stored turn asked for. Every part of it is safe to repeat. */
@@ -84,6 +85,7 @@ export async function flush(bus: Bus, jobs: JobDesk, record: ActorRecord): Promi
   const orderJobs = async (): Promise<void> => {
     await Promise.all(effects.map((effect) => effect.kind === 'job' && jobs.offer(identity, effect.job, format)));
     await Promise.all(effects.map((effect) => effect.kind === 'cancel' && jobs.cancel(identity, effect)));
+    await Promise.all(effects.map((effect) => effect.kind === 'word' && jobs.pass(identity, effect)));
   };
   // Events go first, so that a journal holds a cause before what it caused.
   await bus.announce(events);

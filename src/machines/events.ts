@@ -7,7 +7,7 @@ import { cautionSchema } from '../evidence/caution.js';
 import { evidenceSchema } from '../evidence/evidence.js';
 import { goalStates, proposalSchema } from './goal/protocol.js';
 import { modeSchema } from './mode.js';
-import { message } from './step.js';
+import { holderSchema, message, steerSchema } from './step.js';
 
 export const taskStates = [
   'pending',
@@ -42,8 +42,13 @@ export const holdSchema = z.enum([
   'baseline',
   'branch',
   'amendment',
+  'handback',
 ]);
 export type Hold = z.infer<typeof holdSchema>;
+
+/** What has come of a steer. `steering/words.ts` puts each in words. */
+const fateSchema = z.enum(['kept', 'sent', 'live', 'restarted', 'rework', 'leaves', 'recalled', 'late', 'refused']);
+export type Fate = z.infer<typeof fateSchema>;
 
 /** `waitId` tells what a person is asked to judge from whatever takes its place. */
 const wait = { reason: z.string().optional(), waitsFor: holdSchema.optional(), waitId: z.string().optional() };
@@ -136,11 +141,14 @@ export const runEventSchema = z.discriminatedUnion('type', [
     /** The ref under which its latest files are kept. */
     saved: z.string().optional(),
     remaining: z.array(z.string()).optional(),
+    holder: holderSchema.optional(),
     /** Absent where it is as before. */
     evidence: evidence.optional(),
     /** They come with `evidence`, if there are any. */
     cautions: z.array(cautionSchema).optional(),
   }),
+  /** A later one for the same steer takes the place of an earlier one. `reason` is why it was late or refused. */
+  message('steer.noted', { ...ofTask, steer: steerSchema, fate: fateSchema, reason: z.string().optional() }),
   message('attempt.failed', {
     ...ofTask,
     attempt: z.number(),

@@ -5,7 +5,7 @@ import { usageSchema } from '../common/usage.js';
 import { contractSchema, type Settings, settingsSchema, type Task } from '../contract/model.js';
 import { mapWishesSchema } from './map/mode.js';
 import { modeSchema } from './mode.js';
-import { answerSchema, standardsSchema, workSchema } from './step.js';
+import { answerSchema, holderSchema, standardsSchema, steerSchema, workSchema } from './step.js';
 
 /** What a task that an amendment does not carry over whole keeps from the plan before. */
 export const legacySchema = z.object({
@@ -15,6 +15,8 @@ export const legacySchema = z.object({
   work: workSchema.optional(),
   paths: z.array(z.string()),
   answers: z.array(answerSchema),
+  steers: z.array(steerSchema).optional(),
+  holder: holderSchema.optional(),
 });
 export type Legacy = z.infer<typeof legacySchema>;
 

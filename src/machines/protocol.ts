@@ -7,7 +7,16 @@ import { usageSchema } from '../common/usage.js';
 import { boundarySchema, budgetSchema, checkSchema } from '../contract/model.js';
 import { evidenceSchema } from '../evidence/evidence.js';
 import type { Plan } from './plan.js';
-import { failureSchema, jobFailedSchema, message, standardsSchema, stepReportSchema, workSchema } from './step.js';
+import {
+  failureSchema,
+  holderSchema,
+  jobFailedSchema,
+  message,
+  standardsSchema,
+  steerSchema,
+  stepReportSchema,
+  workSchema,
+} from './step.js';
 
 const evidence = z.array(evidenceSchema);
 /** The id is for people who read the mail; machines go by the index. */
@@ -35,11 +44,15 @@ export const assignmentMailSchema = z.discriminatedUnion('type', [
   message('budget.spent', { launch: z.number() }),
   message('leaf.produced', { job, work: workSchema }),
   message('leaf.spending', { job, usage: usageSchema }),
+  /** Its worker has had so many of the task's steers, and the last of them in this way. */
+  message('leaf.heard', { job, heard: z.number(), fate: z.enum(['kept', 'live', 'restarted']) }),
   message('step.done', { job, ...stepReportSchema.shape }),
   jobFailedSchema,
   message('leaves.ended', {
     plan: z.string(),
     accepted: z.boolean(),
+    /** How many of the mission's steers every leaf has followed. */
+    heard: z.number().optional(),
     work: workSchema.optional(),
     failure: failureSchema.optional(),
   }),
@@ -53,6 +66,10 @@ export const assignmentMailSchema = z.discriminatedUnion('type', [
   message('answer', { text: z.string(), waitId }),
   message('retry', { from: z.string().optional(), waitId }),
   message('cancel', { reason: z.string() }),
+  message('steer', { steer: steerSchema }),
+  message('takeover', { holder: holderSchema }),
+  /** `work` is the files of `folder`. With `done` they only need judging. */
+  message('handback', { folder: z.string(), work: workSchema, done: z.boolean(), note: steerSchema.optional() }),
 ]);
 export type AssignmentMail = z.infer<typeof assignmentMailSchema>;
 
@@ -82,6 +99,8 @@ export const admissionMailSchema = z.discriminatedUnion('type', [
   message('spending.added', { usage: usageSchema }),
   /** The task needs neither slot nor lock any more. */
   message('lock.free', ticketSchema.shape),
+  /** A person has the task, which keeps or gets its lock, and needs no slot. */
+  message('lock.hold', { ...ticketSchema.shape, launch: z.number(), paths: z.array(z.string()).optional() }),
   message('limits.set', { budget: budgetSchema.optional(), concurrency: z.number().optional() }),
   message('provider.resumed', { agent: z.string() }),
   /** A person's word that every paused provider is to be tried again now. */
@@ -160,12 +179,15 @@ export const runMailSchema = z.discriminatedUnion('type', [
     state: z.enum(['open', 'accepted', 'failed', 'blocked', 'cancelled']),
     reason: z.string().optional(),
     remaining: z.array(z.string()).optional(),
+    /** For a leaf: how many of its mission's steers it has followed. */
+    heard: z.number().optional(),
   }),
   message('queue.moved', { head: z.string() }),
   message('queue.stuck', { reason: z.string() }),
   message('queue.integrated', integrationSchema.shape),
   message('queue.updated', { repairs: z.array(repairSchema) }),
   message('run.resume', {}),
+  message('run.steer', { steer: steerSchema }),
   message('run.update', { commit: z.string() }),
   message('run.cancel', { reason: z.string() }),
 ]);

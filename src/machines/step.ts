@@ -50,8 +50,24 @@ export type Failure = z.infer<typeof failureSchema>;
 export const answerSchema = z.object({ question: z.string(), answer: z.string() });
 
 /** Words about one task, which hold for all its later workers and reviewers. `from` is `person` or a member's name. */
-export const steerSchema = z.object({ from: z.string(), text: z.string() });
+export const steerSchema = z.object({
+  from: z.string(),
+  text: z.string(),
+  id: z.string().optional(),
+  /** It is the reason that a person gave for rejecting the task's work. */
+  rejection: z.boolean().optional(),
+  /** It was said to the whole mission, of which this task is a leaf. */
+  toMission: z.boolean().optional(),
+});
 export type Steer = z.infer<typeof steerSchema>;
+
+/** What a step is told while it runs: all of the task's steers, those of its order too. */
+export const stepWordSchema = z.object({ steers: z.array(steerSchema) });
+export type StepWord = z.infer<typeof stepWordSchema>;
+
+/** The person who has taken a task over, and their folder on the machine `host`. */
+export const holderSchema = z.object({ who: z.string(), host: z.string(), folder: z.string() });
+export type Holder = z.infer<typeof holderSchema>;
 
 export const stepOrderSchema = z.object({
   plan: z.string(),
@@ -77,6 +93,8 @@ export const stepOrderSchema = z.object({
   answers: z.array(answerSchema),
   /** The oldest first. */
   steers: z.array(steerSchema).optional(),
+  /** For the worker alone: what has happened to its files since the last one stopped. */
+  notice: z.string().optional(),
   /** A mission's plan that is made, and has only to be put on the present head. */
   leaves: z.string().optional(),
   /** For a delegated task: the blob that says how far it has come. */
@@ -100,6 +118,8 @@ export const stepReportSchema = z.object({
     // A side effect may or may not have happened. With a `reason`, it was held back before it began.
     'cut-off',
     'needs-paths',
+    // Work that it builds on has landed, and `reason` says which. It goes on from the new head.
+    'overtaken',
     // `reason` is the question.
     'asks',
     // A coordinator's gap stayed open.

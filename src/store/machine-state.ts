@@ -12,7 +12,7 @@ import { newQueue, type Queue, queueSchema } from '../machines/queue/context.js'
 import { type Run, runSchema } from '../machines/run/context.js';
 import type { Plans } from './plans.js';
 
-type TaskFacts = Pick<Assignment, 'evidence' | 'failure' | 'paths' | 'answers' | 'work'> & { isAccepted: boolean };
+type TaskFacts = Assignment & { isAccepted: boolean };
 
 /** The head with all that has been accepted, and the project's checks as the run applies them. */
 export async function queueState(

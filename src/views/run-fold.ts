@@ -79,6 +79,8 @@ export class RunFold {
     } else if (event.type === 'attempt.failed') {
       const { attempt, reason, saved, evidence } = event;
       this.change(event, ({ failures }) => ({ failures: [...failures, { attempt, reason, saved, evidence }] }));
+    } else if (event.type === 'steer.noted') {
+      if (this.isLatest(`steer ${event.steer.id}`, envelope)) this.change(event, (task) => withSteer(task, event));
     } else if ('attempts' in event) this.move(event, envelope);
     else if (head && event.type === 'path.claimed')
       head.claims = [...head.claims, { task: event.task, owner: event.owner, paths: event.paths }];
@@ -151,6 +153,8 @@ export class RunFold {
       evidence: [],
       cautions: this.former.get(id)?.cautions ?? [],
       failures: [],
+      steers: mission === undefined ? this.former.get(id)?.steers : undefined,
+      holder: mission === undefined ? this.former.get(id)?.holder : undefined,
       ...(carried && this.former.get(id)),
       plan,
       index,
@@ -175,6 +179,7 @@ export class RunFold {
       waitId,
       saved,
       remaining,
+      holder: event.holder,
       since: state === task.state ? task.since : envelope.at,
       startedAt: task.startedAt ?? (state === 'running' ? envelope.at : undefined),
       evidence: event.evidence ?? (state === 'running' ? [] : task.evidence),
@@ -223,6 +228,14 @@ function proposedTasks({ plan, proposal }: GoalView, since: string): TaskView[] 
     cautions: [],
     failures: [],
   }));
+}
+
+/** One that the task did not take is no part of it. */
+function withSteer({ steers = [] }: TaskView, { steer, fate }: EventOf<'steer.noted'>): Pick<TaskView, 'steers'> {
+  const place = steers.findIndex(({ id }) => id === steer.id);
+  const taken = fate === 'late' || fate === 'refused' ? [] : [{ ...steer, fate }];
+  const all = place < 0 ? [...steers, ...taken] : steers.toSpliced(place, 1, ...taken);
+  return { steers: all.length > 0 ? all : undefined };
 }
 
 /** Those of work that has landed stay through its repairs, since that work does. */

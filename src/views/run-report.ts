@@ -26,6 +26,8 @@ export interface TaskReport {
   saved?: string;
   remaining?: string[];
   failures: FailedAttempt[];
+  steers?: TaskView['steers'];
+  holder?: TaskView['holder'];
   usage: Usage;
   leaves?: TaskReport[];
 }
@@ -104,6 +106,8 @@ function reportTasks(tasks: readonly TaskView[], run: RunView): TaskReport[] {
       saved,
       remaining,
       failures,
+      steers: task.steers,
+      holder: task.holder,
       usage: noUsage,
     };
   });

@@ -1,9 +1,10 @@
 import type { Usage } from '../common/usage.js';
 import type { Caution } from '../evidence/caution.js';
 import type { Evidence } from '../evidence/evidence.js';
-import type { CheckUnderWay, Hold, RunState, TaskState } from '../machines/events.js';
+import type { CheckUnderWay, Fate, Hold, RunState, TaskState } from '../machines/events.js';
 import type { GoalState, Proposal } from '../machines/goal/protocol.js';
 import type { Mode } from '../machines/mode.js';
+import type { Holder, Steer } from '../machines/step.js';
 
 export interface FailedAttempt {
   attempt: number;
@@ -35,6 +36,10 @@ export interface TaskView {
   evidence: Evidence[];
   cautions: Caution[];
   failures: FailedAttempt[];
+  /** What has been said to it, the oldest first, with what came of each. Absent if nothing has. */
+  steers?: (Steer & { fate: Fate })[];
+  /** The person who has taken it over. */
+  holder?: Holder;
 }
 
 export interface Spending {

@@ -88,7 +88,13 @@ async function legacyOf(
   const index = old.indexOf(task);
   const first = action === 'verify' || action === 'ask' ? action : undefined;
   if (index === undefined) return first && { first, commit: null, paths: [], answers: [] };
-  const { paths = [], answers = [], work } = (await taskState(runtime, old, index).catch(unlessDamaged)) ?? {};
+  const {
+    paths = [],
+    answers = [],
+    work,
+    steers,
+    holder,
+  } = (await taskState(runtime, old, index).catch(unlessDamaged)) ?? {};
   const { state, commit = null } = view.tasks[index] ?? {};
   const pending = old.legacyOf(index)?.first;
   const news = {
@@ -101,6 +107,8 @@ async function legacyOf(
     commit,
     work: state !== 'accepted' && work?.changed ? work : undefined,
     paths,
+    steers,
+    holder,
     answers: details.length > 0 && (commit || work) ? [...answers, news] : answers,
   };
 }

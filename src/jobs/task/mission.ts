@@ -14,6 +14,7 @@ import { consult, type Judged } from '../shared/agent-call.js';
 import { describeAnswers, located, prompt } from '../shared/prompts.js';
 import { commandsOf } from '../shared/task-checks.js';
 import { negotiateAll } from './negotiate.js';
+import { endingInSteers, withSteers } from './steered-call.js';
 import { agentCallOf } from './step-agent.js';
 import type { TaskStep } from './task-step.js';
 
@@ -50,7 +51,9 @@ export async function planMission(step: TaskStep): Promise<StepReport> {
         reportFile,
       }),
   });
-  const answer = await consult(runtime, call, answerSchema, (report) => judge(step, head, report));
+  const answer = await withSteers(step, (line) =>
+    consult(runtime, line.attach(endingInSteers(step, call)), answerSchema, (report) => judge(step, head, report)),
+  );
   const report = 'verdict' in answer ? stepReport(answer.verdict.outcome, answer.verdict) : answer.result;
   return { ...report, paths: [...(report.paths ?? []), ...step.gained] };
 }

@@ -4,6 +4,7 @@ import type { Stop } from '../../machines/leaf.js';
 import { redactor } from '../../system/redact.js';
 import { callAgent, hidden, timedOut } from '../shared/agent-call.js';
 import { type WorkerSetup, withWorkerSetup } from '../shared/worker-setup.js';
+import { withSteers } from './steered-call.js';
 import { agentCallOf } from './step-agent.js';
 import type { TaskStep } from './task-step.js';
 import { workPrompt } from './work-prompt.js';
@@ -39,8 +40,10 @@ export async function runCommand(step: TaskStep, cwd: string, command: string): 
 
 export async function runAgent(step: TaskStep, cwd: string, conflicts: readonly string[]): Promise<Worked> {
   const prompt = (setup: WorkerSetup): Promise<string> => workPrompt(step, setup, conflicts);
-  const call = await agentCallOf(step, { cwd, pack: { conflicts }, prompt, mayEdit: true });
-  const { verdict, trouble, reading } = await callAgent(step.runtime, call, workReportSchema);
+  const { verdict, trouble, reading } = await withSteers(step, async (line) => {
+    const call = await agentCallOf(step, { cwd, pack: { conflicts }, prompt, mayEdit: true });
+    return callAgent(step.runtime, line.attach(call), workReportSchema);
+  });
   const report = reportIn(reading);
   return { evidence: [], verdict, report, trouble, summary: report ? undefined : trouble };
 }

@@ -14,6 +14,7 @@ import {
   type StepOrder,
   savedRefsOf,
   stepReportSchema,
+  stepWordSchema,
   type Work,
   workSchema,
 } from '../../machines/step.js';
@@ -85,7 +86,7 @@ export class TaskStep {
 
   /** What has been said to this task so far, the oldest first. */
   get steers(): Steer[] {
-    return this.order.steers ?? [];
+    return stepWordSchema.safeParse(this.job.word()).data?.steers ?? this.order.steers ?? [];
   }
 
   /** What a note from this step says of where it came from. */
@@ -145,7 +146,17 @@ export class TaskStep {
     const { order, plan, task, workspace, id } = this;
     const { role, stage, attempt, failure: lastFailure = null, answers } = order;
     const notes = await this.notes();
-    const pack = { id: task.id, kind: task.kind, stage, ...this.pack, notes, lastFailure, answers, ...more };
+    const pack = {
+      id: task.id,
+      kind: task.kind,
+      stage,
+      ...this.pack,
+      notes,
+      lastFailure,
+      answers,
+      steers: this.steers,
+      ...more,
+    };
     const { env, log } = workspace;
     return { id, role, run: plan.run, task: task.id, owner: task.owner, attempt, pack, cwd, env, log };
   }

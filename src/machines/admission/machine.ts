@@ -7,7 +7,7 @@ import { afterSpending, isExhausted } from '../budget.js';
 import type { Plan } from '../plan.js';
 import { type AdmissionMail, toAssignment } from '../protocol.js';
 import { admit } from './admit.js';
-import { accountOf, holderOf, isSame, type Ledger, newLedger, toAsk, toWaiting, without } from './ledger.js';
+import { accountOf, holderOf, isSame, type Ledger, needsLock, newLedger, toAsk, toWaiting, without } from './ledger.js';
 import { mayWait, turnAway } from './room.js';
 
 /** Hands out a run's slots, path locks and budget, and holds back work for a provider that is paused. */
@@ -76,16 +76,22 @@ export function admissionMachine(plan: Plan): AnyStateMachine {
           ),
       }),
       freeSlot: assign(({ context: { slots, spent, dearest }, event }) => {
-        assertEvent(event, ['slot.free', 'lock.free']);
+        assertEvent(event, ['slot.free', 'lock.free', 'lock.hold']);
         const slot = slots.find((each) => isSame(each, event));
         if (!slot) return {};
         const usage = ('usage' in event && event.usage) || slot.usage;
         return { slots: without(slots, event), ...afterSpending({ spent, dearest }, usage) };
       }),
       freeLock: assign(({ context: { waiting, locks }, event }) => {
-        assertEvent(event, 'lock.free');
+        assertEvent(event, ['lock.free', 'lock.hold']);
         const others = waiting.filter((waiter) => waiter[0] !== event.index || !isSame(toAsk(plan, waiter), event));
         return { waiting: others, locks: without(locks, event) };
+      }),
+      // A person does not wait for a rival's lock. If they change the same lines, the merge finds that.
+      holdLock: assign(({ context: { locks }, event }) => {
+        assertEvent(event, 'lock.hold');
+        const { type: _, ...lock } = event;
+        return { locks: needsLock(plan, lock) ? [...locks, lock] : locks };
       }),
       setLimits: assign(({ context, event }) => {
         assertEvent(event, 'limits.set');
@@ -111,6 +117,7 @@ export function admissionMachine(plan: Plan): AnyStateMachine {
       'spending.added': { actions: ['addSpending', 'stopIfExhausted'] },
       'slot.free': { actions: ['pauseProvider', 'freeSlot', 'stopIfExhausted', 'admit'] },
       'lock.free': { actions: ['freeSlot', 'freeLock', 'admit'] },
+      'lock.hold': { actions: ['freeSlot', 'freeLock', 'holdLock', 'admit'] },
       'limits.set': { actions: ['setLimits', 'admit'] },
       'plan.ended': { actions: assign({ ended: true }) },
       'provider.resumed': { actions: ['resumeProvider', 'forgetPauseTold', 'admit'] },

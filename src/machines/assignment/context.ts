@@ -6,6 +6,7 @@ import { ownerAgent, plannerAgent, reviewerAgent, workerAgent } from '../staffin
 import {
   type Failure,
   failureSchema,
+  holderSchema,
   rewriteIn,
   type StepOrder,
   stepOrderSchema,
@@ -39,6 +40,14 @@ export const assignmentSchema = z.object({
   agentWrote: z.boolean(),
   paths: z.array(z.string()),
   answers: stepOrderSchema.shape.answers,
+  steers: stepOrderSchema.shape.steers,
+  /** How many of them a worker has had. */
+  heard: z.number().optional(),
+  notice: stepOrderSchema.shape.notice,
+  /** The last launch whose worker has stopped, and left only checks to do. */
+  produced: z.number().optional(),
+  /** From a person's taking it over until they hand it back, through any cancellation or amendment. */
+  holder: holderSchema.optional(),
   evidence: z.array(evidenceSchema),
   cautions: z.array(cautionSchema).optional(),
   work: workSchema.optional(),
@@ -90,7 +99,7 @@ function inherited(legacy: Legacy | undefined): Partial<Assignment> {
   if (!legacy) return {};
   const { first, ...kept } = legacy;
   // A check that an amendment made fail is no failure of the worker's, so the whole ladder is still there after it.
-  if (first === 'verify') return { ...kept, stage: 'work', skipWork: true, failures: -1 };
+  if (first === 'verify') return { ...kept, stage: 'work', skipWork: true, failures: -1, heard: kept.steers?.length };
   return { ...kept, mustAsk: first === 'ask', ...(kept.work && { stage: 'work' }) };
 }
 

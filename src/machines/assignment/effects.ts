@@ -26,7 +26,7 @@ export function named(plan: Plan, { index }: Pick<Assignment, 'index'>): { index
   return { index, task: plan.task(index).id };
 }
 
-function about(
+export function about(
   plan: Plan,
   assignment: Assignment,
 ): ReturnType<typeof named> & { run: string; plan: string; owner: string } {
@@ -51,8 +51,9 @@ export function show(
     attempts,
     commit,
     ...hold,
+    holder: assignment.holder,
     waitId:
-      state === 'waiting' && hold.waitsFor !== 'budget' && hold.waitsFor !== 'provider'
+      state === 'waiting' && hold.waitsFor !== 'budget' && hold.waitsFor !== 'provider' && hold.waitsFor !== 'handback'
         ? waitId(plan, assignment)
         : undefined,
     saved: state !== 'accepted' && work?.changed ? work.ref : undefined,
@@ -95,6 +96,12 @@ export function askForSlot(plan: Plan, assignment: Assignment): Effect {
   });
 }
 
+export function holdLock(plan: Plan, assignment: Assignment): Effect {
+  const { launch, paths } = assignment;
+  const gained = paths.length > 0 ? paths : undefined;
+  return toAdmission(plan, { type: 'lock.hold', ...ticket(plan, assignment), launch, paths: gained });
+}
+
 export function freeLock(plan: Plan, assignment: Assignment): Effect[] {
   const held = ticket(plan, assignment);
   const hasLock = needsLock(plan, { ...held, paths: assignment.paths });
@@ -127,6 +134,8 @@ export function startStep(plan: Plan, assignment: Assignment, stage: StepOrder['
     failure,
     mends,
     answers,
+    steers: assignment.steers,
+    notice: stage === 'review' ? undefined : assignment.notice,
     mayClaim: assignment.claims < MOST_CLAIMS && !plan.task(index).errand && !plan.task(index).sideEffect,
     allowed: assignment.allowedLaunch === launch || undefined,
     leaves: assignment.leaves,
@@ -176,7 +185,8 @@ export function report(
   reason?: string,
 ): Effect {
   const remaining = state === 'failed' ? assignment.failure?.remaining : undefined;
-  return toDispatcher(plan, { type: 'report', ...named(plan, assignment), state, reason, remaining });
+  const heard = assignment.steers?.slice(0, assignment.heard ?? 0).filter(({ toMission }) => toMission).length;
+  return toDispatcher(plan, { type: 'report', ...named(plan, assignment), state, reason, remaining, heard });
 }
 
 /** Gives up the task's place, and lets all know who wait for it. */

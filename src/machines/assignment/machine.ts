@@ -24,6 +24,9 @@ export function assignmentMachine(plan: Plan): AnyStateMachine {
       reject: { actions: 'refuse' },
       answer: { actions: 'refuse' },
       retry: { actions: 'refuse' },
+      steer: [{ guard: 'takesSteer', actions: { type: 'noteSteer', params: 'kept' } }, { actions: 'refuseSteer' }],
+      // After an amendment a person may hold a task that is not yet ready.
+      handback: { guard: 'isFromHolder', actions: ['takeBack', 'showPending'] },
     },
     states: {
       unassigned: {
@@ -43,8 +46,10 @@ export function assignmentMachine(plan: Plan): AnyStateMachine {
         on: { overdue: { actions: 'inquire' } },
       },
       admitting: {
-        entry: ['nextLaunch', 'askForSlot'],
+        entry: ['catchUp', 'nextLaunch', 'askForSlot'],
+        always: { guard: 'isTaken', target: 'held' },
         on: {
+          takeover: { actions: 'noteHolder' },
           'slot.granted': { guard: 'isThisLaunch', target: 'admitted' },
           'slot.withheld': { guard: 'isThisLaunch', actions: 'showHold' },
           'slot.refused': { guard: 'isThisLaunch', target: 'failed', actions: 'noteRefusal' },
@@ -52,6 +57,7 @@ export function assignmentMachine(plan: Plan): AnyStateMachine {
       },
       admitted: {
         always: [
+          { guard: 'isOutdated', target: 'admitting', actions: 'freeSlot' },
           { guard: { type: 'stageIs', params: 'plan' }, target: 'busy.planning' },
           { guard: { type: 'stageIs', params: 'leaves' }, target: 'directing', actions: 'freeSlot' },
           { guard: { type: 'stageIs', params: 'review' }, target: 'busy.reviewing' },
@@ -64,12 +70,14 @@ export function assignmentMachine(plan: Plan): AnyStateMachine {
           planning: {
             entry: [
               { type: 'show', params: { state: 'running' } },
+              'noteOrdered',
               { type: 'startStep', params: 'plan' },
             ],
           },
           working: {
             entry: [
               'countAttempt',
+              'noteOrdered',
               { type: 'show', params: { state: 'running' } },
               { type: 'startStep', params: 'work' },
             ],
@@ -82,10 +90,20 @@ export function assignmentMachine(plan: Plan): AnyStateMachine {
           },
         },
         on: {
-          'leaf.produced': {
-            guard: 'isThisLaunch',
-            actions: ['noteWork', { type: 'show', params: { state: 'produced' } }],
-          },
+          'leaf.produced': [
+            { guard: 'missedSteer', actions: ['noteWork', 'noteProduced', 'showRework', 'stopStep'] },
+            {
+              guard: 'isThisLaunch',
+              actions: ['noteWork', 'noteProduced', { type: 'show', params: { state: 'produced' } }],
+            },
+          ],
+          'leaf.heard': { guard: 'isThisLaunch', actions: 'noteHeard' },
+          steer: [
+            // There is no point in judging files that are to change.
+            { guard: 'takesSteerAfterWork', actions: [{ type: 'noteSteer', params: 'rework' }, 'stopStep'] },
+            { guard: 'takesSteer', actions: [{ type: 'noteSteer', params: 'sent' }, 'passToStep'] },
+          ],
+          takeover: { actions: ['noteHolder', 'stopStep'] },
           'leaf.spending': { guard: 'isThisLaunch', actions: 'passOnSpending' },
           'budget.spent': { guard: 'isThisLaunch', actions: 'stopStep' },
           'step.done': {
@@ -102,18 +120,24 @@ export function assignmentMachine(plan: Plan): AnyStateMachine {
       reported: {
         always: [
           { guard: 'isCancelled', target: 'cancelled' },
+          { guard: 'isTaken', target: 'held' },
           {
             guard: 'wasCutOff',
             target: 'cutOff',
             actions: { type: 'askBeforeRepeat', params: ({ context }) => whyHeldBack(context) ?? CUT_OFF },
           },
           {
-            guard: { type: 'outcomeIs', params: ['paused', 'stopped'] },
+            guard: { type: 'outcomeIs', params: ['paused', 'stopped', 'overtaken'] },
             target: 'admitting',
             actions: ['goOnLater', 'showPending'],
           },
           { guard: { type: 'outcomeIs', params: ['needs-paths'] }, target: 'admitting', actions: 'goOnWithPaths' },
-          { guard: { type: 'outcomeIs', params: ['asks'] }, target: 'asking' },
+          { guard: 'asksUnsteered', target: 'asking' },
+          {
+            guard: { type: 'outcomeIs', params: ['asks'] },
+            target: 'admitting',
+            actions: ['goOnLater', 'showPending'],
+          },
           { guard: { type: 'outcomeIs', params: ['blocked'] }, target: 'stuck' },
           { guard: { type: 'outcomeIs', params: ['hopeless'] }, target: 'failed', actions: 'failByReport' },
           { guard: 'wasRewritten', target: 'admitting', actions: 'takeInRewrite' },
@@ -123,6 +147,7 @@ export function assignmentMachine(plan: Plan): AnyStateMachine {
       },
       passed: {
         always: [
+          { guard: 'isSteered', target: 'admitting', actions: ['backToWork', 'showPending'] },
           { guard: 'declaredPaths', target: 'admitting' },
           { guard: 'hasFinishedRounds', target: 'admitting', actions: 'checkLeavesWork' },
           {
@@ -139,13 +164,17 @@ export function assignmentMachine(plan: Plan): AnyStateMachine {
         entry: ['countAttempt', { type: 'show', params: { state: 'running', waitsFor: 'leaves' } }, 'startLeaves'],
         on: {
           cancel: { actions: ['noteCancel', 'cancelLeaves'] },
+          steer: { guard: 'takesSteer', actions: [{ type: 'noteSteer', params: 'leaves' }, 'passToLeaves'] },
+          takeover: { actions: ['noteHolder', 'cancelLeaves'] },
           'leaves.ended': [
             { guard: 'isDelegated', target: 'betweenRounds', actions: 'noteRound' },
             { guard: 'isCancelled', target: 'cancelled', actions: 'noteWork' },
+            { guard: 'isTaken', target: 'held', actions: 'noteWork' },
+            // A steer that a leaf has missed is left to one more worker, on the whole.
             {
               guard: 'wereAccepted',
               target: 'admitting',
-              actions: ['noteWork', 'noteAgentWrote', 'checkLeavesWork'],
+              actions: ['noteWork', 'noteAgentWrote', 'noteLeavesHeard', 'checkLeavesWork'],
             },
             // Each leaf has been up the ladder already.
             { target: 'failed', actions: ['noteWork', 'failByMail'] },
@@ -157,7 +186,9 @@ export function assignmentMachine(plan: Plan): AnyStateMachine {
         entry: 'showFailedAttempt',
         always: [
           { guard: 'isCancelled', target: 'cancelled' },
+          { guard: 'isTaken', target: 'held' },
           { guard: 'hasRung', target: 'admitting', actions: 'showPending' },
+          { guard: 'isSteered', target: 'admitting', actions: ['spareRung', 'showPending'] },
           { target: 'failed' },
         ],
       },
@@ -168,8 +199,18 @@ export function assignmentMachine(plan: Plan): AnyStateMachine {
         },
         on: {
           answer: { guard: 'isThisWait', target: 'admitting', actions: ['noteAnswer', 'goOnLater', 'showPending'] },
+          steer: {
+            guard: 'takesSteer',
+            target: 'admitting',
+            actions: [{ type: 'noteSteer', params: 'rework' }, 'goOnLater', 'showPending'],
+          },
+          takeover: { target: 'held', actions: 'noteHolder' },
           reject: { guard: 'isThisWait', target: 'failed', actions: 'failByPerson' },
         },
+      },
+      held: {
+        entry: 'waitForHandback',
+        on: { handback: { guard: 'isFromHolder', target: 'admitting', actions: ['takeBack', 'showPending'] } },
       },
       cutOff: {
         on: {
@@ -187,9 +228,15 @@ export function assignmentMachine(plan: Plan): AnyStateMachine {
         entry: 'askForApproval',
         on: {
           approve: { guard: 'isThisWait', target: 'approved', actions: 'noteApproval' },
+          steer: {
+            guard: 'takesSteer',
+            target: 'admitting',
+            actions: [{ type: 'noteSteer', params: 'rework' }, 'backToWork', 'showPending'],
+          },
+          takeover: { target: 'held', actions: 'noteHolder' },
           // With a reason, a rejection is something to repair. Without one it is final.
           reject: [
-            { guard: 'givesReason', target: 'climbing', actions: 'failByPerson' },
+            { guard: 'givesReason', target: 'climbing', actions: ['failByPerson', 'returnWithReason'] },
             { guard: 'isThisWait', target: 'failed', actions: 'failByPerson' },
           ],
         },
@@ -203,20 +250,31 @@ export function assignmentMachine(plan: Plan): AnyStateMachine {
       landing: {
         entry: [{ type: 'show', params: { state: 'verified', waitsFor: 'merge' } }, 'offerChange'],
         on: {
-          'change.landed': { target: 'accepted', actions: ['noteLanding', 'deliver'] },
+          'change.landed': { target: 'accepted', actions: ['noteLanding', 'dropUnheard', 'deliver'] },
           'change.returned': [
             { guard: 'wasRewritten', target: 'admitting', actions: 'takeInRewrite' },
             { target: 'climbing', actions: 'failByMail' },
           ],
-          'change.withdrawn': 'cancelled',
+          'change.withdrawn': [
+            { guard: 'isCancelled', target: 'cancelled' },
+            { guard: 'isTaken', target: 'held' },
+            { guard: 'isSteered', target: 'admitting', actions: ['showRework', 'backToWork', 'showPending'] },
+            { target: 'cancelled' },
+          ],
           // Only the queue knows whether it is too late.
           cancel: { actions: ['noteCancel', 'recallChange'] },
+          steer: { guard: 'takesSteer', actions: [{ type: 'noteSteer', params: 'recalled' }, 'recallChange'] },
+          takeover: { actions: ['noteHolder', 'recallChange'] },
         },
       },
       accepted: {
         tags: 'finished',
         always: { guard: 'hasMoreToGather', target: 'awaiting', actions: ['beginAfresh', 'takeUpAgain'] },
-        on: { cancel: {}, reopen: { target: 'reopened', actions: 'beginRepair' } },
+        on: {
+          cancel: {},
+          steer: { actions: { type: 'missSteer', params: 'accepted' } },
+          reopen: { target: 'reopened', actions: 'beginRepair' },
+        },
       },
       reopened: {
         entry: 'showFailedAttempt',
@@ -247,7 +305,11 @@ export function assignmentMachine(plan: Plan): AnyStateMachine {
           type: 'giveUp',
           params: ({ context }) => ({ state: 'blocked', reason: context.report?.reason ?? '' }),
         },
-        on: { cancel: {}, retry: { guard: 'namesNoWait', target: 'awaiting', actions: ['beginRetry', 'takeUpAgain'] } },
+        on: {
+          cancel: {},
+          steer: { actions: { type: 'missSteer', params: 'blocked' } },
+          retry: { guard: 'namesNoWait', target: 'awaiting', actions: ['beginRetry', 'takeUpAgain'] },
+        },
       },
       failed: {
         tags: 'finished',
@@ -258,6 +320,9 @@ export function assignmentMachine(plan: Plan): AnyStateMachine {
         },
         on: {
           cancel: {},
+          steer: { actions: { type: 'missSteer', params: 'failed' } },
+          takeover: { target: 'awaiting', actions: ['noteHolder', 'beginAfresh', 'takeUpAgain'] },
+          handback: { guard: 'isFromHolder', target: 'awaiting', actions: ['takeBack', 'takeUpAgain'] },
           retry: { guard: 'namesNoWait', target: 'awaiting', actions: ['beginRetry', 'takeUpAgain'] },
           reopen: { target: 'reopened', actions: 'beginRepair' },
         },
@@ -265,7 +330,13 @@ export function assignmentMachine(plan: Plan): AnyStateMachine {
       cancelled: {
         tags: 'finished',
         entry: { type: 'giveUp', params: ({ context }) => ({ state: 'cancelled', reason: context.cancelled ?? '' }) },
-        on: { cancel: {}, retry: { guard: 'namesNoWait', target: 'awaiting', actions: ['beginRetry', 'takeUpAgain'] } },
+        on: {
+          cancel: {},
+          steer: { actions: { type: 'missSteer', params: 'cancelled' } },
+          takeover: { target: 'awaiting', actions: ['noteHolder', 'beginAfresh', 'takeUpAgain'] },
+          handback: { guard: 'isFromHolder', target: 'awaiting', actions: ['takeBack', 'takeUpAgain'] },
+          retry: { guard: 'namesNoWait', target: 'awaiting', actions: ['beginRetry', 'takeUpAgain'] },
+        },
       },
     },
   });

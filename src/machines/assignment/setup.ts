@@ -1,13 +1,14 @@
-import { assertEvent, assign, setup } from 'xstate';
+import { assertEvent, assign, enqueueActions, setup } from 'xstate';
 import { mail, perform } from '../../actors/effects.js';
 import { addressOf } from '../../bus/subjects.js';
 import type { Evidence } from '../../evidence/evidence.js';
-import type { Hold, TaskState } from '../events.js';
+import type { Fate, Hold, TaskState } from '../events.js';
 import { type Plan, parts } from '../plan.js';
 import { type AssignmentMail, type RunMail, toAdmission, toAssignment, toQueue } from '../protocol.js';
 import { reviewerAgent } from '../staffing.js';
 import { isFor, refuse } from '../steering/waits.js';
-import { type StepOrder, type StepReport, stepReport } from '../step.js';
+import { tooLate } from '../steering/words.js';
+import { type Steer, type StepOrder, type StepReport, stepReport } from '../step.js';
 import {
   type Assignment,
   afresh,
@@ -21,9 +22,20 @@ import {
   whyHeldBack,
 } from './context.js';
 import * as say from './effects.js';
+import {
+  afterHandback,
+  backToWork,
+  failuresAfterReason,
+  isPastWork,
+  passToStep,
+  showSteer,
+  unheard,
+  whyRefused,
+} from './steers.js';
 
 const MOST_REOPENINGS = 3;
 const MOST_INQUIRIES = 20;
+const FINAL_REJECTION = 'As it is a side effect, any rejection fails it.';
 
 /** What the guards and actions in an assignment's chart mean. The inferred result is what types that chart. */
 export function assignmentSetup(plan: Plan) {
@@ -38,6 +50,11 @@ export function assignmentSetup(plan: Plan) {
     afterRewrite(plan, context, event.type === 'change.returned' ? event.failure.evidence : context.evidence);
   const toLeaves = (context: Assignment, event: RunMail): ReturnType<typeof mail> =>
     mail(parts.run(context.leaves ?? '', addressOf(taskOf(context).owner)), event);
+  const takes = (context: Assignment, event: AssignmentMail): boolean =>
+    event.type === 'steer' && !whyRefused(plan, context, event.steer);
+  const isOutdated = (context: Assignment): boolean => unheard(context).length > 0 && isPastWork(context);
+  const relay = (context: Assignment, steers: readonly Steer[]): ReturnType<typeof mail>[] =>
+    steers.map((steer) => toLeaves(context, { type: 'run.steer', steer }));
 
   return setup({
     types: {} as { context: Assignment; input: { index: number }; events: AssignmentMail },
@@ -79,19 +96,106 @@ export function assignmentSetup(plan: Plan) {
       isThisWait: ({ context, event }) => isFor(event, say.waitId(plan, context)),
       namesNoWait: ({ event }) => isFor(event, undefined),
       givesReason: ({ context, event }) =>
-        isFor(event, say.waitId(plan, context)) && 'reason' in event && Boolean(event.reason),
+        isFor(event, say.waitId(plan, context)) &&
+        'reason' in event &&
+        Boolean(event.reason) &&
+        !taskOf(context).sideEffect,
+      takesSteer: ({ context, event }) => takes(context, event),
+      takesSteerAfterWork: ({ context, event }) =>
+        takes(context, event) && (isPastWork(context) || context.produced === context.launch),
+      isSteered: ({ context }) => unheard(context).length > 0 && context.stage !== 'plan',
+      isOutdated: ({ context }) => isOutdated(context),
+      missedSteer: ({ context, event }) =>
+        'job' in event && event.job === say.stepName(context) && unheard(context).length > 0,
+      asksUnsteered: ({ context }) => context.report?.outcome === 'asks' && unheard(context).length === 0,
+      isTaken: ({ context }) => context.holder !== undefined,
+      isFromHolder: ({ context, event }) => event.type === 'handback' && event.folder === context.holder?.folder,
     },
     actions: {
       show: (args, { state, ...hold }: { state: TaskState; waitsFor?: Hold; reason?: string }) =>
         perform(args, say.show(plan, args.context, state, hold)),
       showPending: (args) => perform(args, say.show(plan, args.context, 'pending')),
       askForApproval: (args) => {
-        const reason = manualChecks(args.context).join(' ');
+        const reason = [
+          ...manualChecks(args.context),
+          ...(taskOf(args.context).sideEffect ? [FINAL_REJECTION] : []),
+        ].join(' ');
         perform(args, say.show(plan, args.context, 'waiting', { waitsFor: 'approval', reason }));
       },
       askBeforeRepeat: (args, reason: string) =>
         perform(args, say.show(plan, args.context, 'waiting', { waitsFor: 'repeat', reason })),
       refuse: (args) => perform(args, refuse(args.event)),
+      noteSteer: enqueueActions(({ context, event, enqueue }, fate: Fate) => {
+        assertEvent(event, 'steer');
+        enqueue.assign({ steers: [...(context.steers ?? []), event.steer] });
+        enqueue((args) => perform(args, showSteer(plan, context, event.steer, fate)));
+      }),
+      refuseSteer: (args) => {
+        const { context, event } = args;
+        assertEvent(event, 'steer');
+        perform(args, showSteer(plan, context, event.steer, 'refused', whyRefused(plan, context, event.steer)));
+      },
+      missSteer: (args, state: TaskState) => {
+        const { context, event } = args;
+        assertEvent(event, 'steer');
+        perform(args, showSteer(plan, context, event.steer, 'late', tooLate(taskOf(context).id, state)));
+      },
+      dropUnheard: enqueueActions(({ context, enqueue }) => {
+        const reason = tooLate(taskOf(context).id, 'accepted');
+        enqueue.assign({ steers: context.steers?.slice(0, context.heard ?? 0), holder: undefined });
+        enqueue((args) =>
+          perform(
+            args,
+            unheard(context).map((steer) => showSteer(plan, context, steer, 'late', reason)),
+          ),
+        );
+      }),
+      showRework: (args) =>
+        perform(
+          args,
+          unheard(args.context).map((steer) => showSteer(plan, args.context, steer, 'rework')),
+        ),
+      passToStep: (args) => perform(args, passToStep(plan, args.context)),
+      passToLeaves: (args) => perform(args, relay(args.context, args.context.steers?.slice(-1) ?? [])),
+      noteHeard: enqueueActions(({ context, event, enqueue }) => {
+        assertEvent(event, 'leaf.heard');
+        const { steers = [], heard = 0 } = context;
+        const news = steers.slice(heard, event.heard).map((steer) => showSteer(plan, context, steer, event.fate));
+        enqueue.assign({ heard: Math.max(heard, event.heard) });
+        enqueue((args) => perform(args, news));
+      }),
+      noteLeavesHeard: assign(({ context: { heard = 0 }, event }) =>
+        event.type === 'leaves.ended' && event.heard ? { heard: Math.max(heard, event.heard) } : {},
+      ),
+      noteOrdered: assign(({ context }) => (context.skipWork ? {} : { heard: context.steers?.length })),
+      noteProduced: assign({ produced: ({ context }) => context.launch }),
+      backToWork: assign(({ context }) => backToWork(context)),
+      catchUp: assign(({ context }) => (isOutdated(context) ? backToWork(context) : {})),
+      spareRung: assign(({ context }) => ({ failures: context.failures - 1, resuming: true })),
+      returnWithReason: enqueueActions(({ context, event, enqueue }) => {
+        assertEvent(event, 'reject');
+        const steer = { id: say.waitId(plan, context), from: 'person', text: event.reason ?? '', rejection: true };
+        // `failByPerson` has counted it.
+        const failures = failuresAfterReason(plan, { ...context, failures: context.failures - 1 });
+        enqueue.assign({ steers: [...(context.steers ?? []), steer], failures });
+        enqueue((args) => perform(args, showSteer(plan, context, steer, 'rework')));
+      }),
+      noteHolder: assign(({ event }) => (event.type === 'takeover' ? { holder: event.holder } : {})),
+      waitForHandback: (args) => {
+        const { context } = args;
+        const reason = `${context.holder?.who} has it, in ${context.holder?.folder}. \`troupe handback\` gives it back.`;
+        perform(
+          args,
+          say.holdLock(plan, context),
+          say.show(plan, context, 'waiting', { waitsFor: 'handback', reason }),
+        );
+      },
+      takeBack: enqueueActions(({ context, event, enqueue }) => {
+        assertEvent(event, 'handback');
+        const { note } = event;
+        enqueue.assign(afterHandback(plan, context, event));
+        if (note) enqueue((args) => perform(args, showSteer(plan, context, note, 'kept')));
+      }),
       noteAsked: assign({ mustAsk: false }),
       noteMission: assign({ hasMission: true }),
       noteDependency: assign(({ context, event }) => {
@@ -173,6 +277,8 @@ export function assignmentSetup(plan: Plan) {
         return {
           report,
           work,
+          notice:
+            report.outcome === 'overtaken' ? report.reason : report.outcome === 'paused' ? context.notice : undefined,
           paths,
           leaves: report.leaves ?? context.leaves,
           course: report.course ?? context.course,
@@ -213,9 +319,16 @@ export function assignmentSetup(plan: Plan) {
         return { ...afterFailure(context, { reason, evidence }), evidence: [...context.evidence, ...evidence] };
       }),
       showFailedAttempt: (args) => perform(args, say.showFailedAttempt(plan, args.context)),
-      startLeaves: (args) => perform(args, toLeaves(args.context, { type: 'run.start' })),
+      startLeaves: (args) =>
+        perform(args, relay(args.context, args.context.steers ?? []), toLeaves(args.context, { type: 'run.start' })),
       cancelLeaves: (args) =>
-        perform(args, toLeaves(args.context, { type: 'run.cancel', reason: args.context.cancelled ?? '' })),
+        perform(
+          args,
+          toLeaves(args.context, {
+            type: 'run.cancel',
+            reason: args.context.cancelled ?? 'Its mission was taken over.',
+          }),
+        ),
       noteRound: assign(({ context, event }) => afterRound(context, 'work' in event ? event.work : undefined)),
       noteAgentWrote: assign({ agentWrote: true }),
       checkLeavesWork: assign({ stage: 'work', skipWork: true, resuming: true }),

@@ -23,6 +23,8 @@ export const runSchema = z.object({
   clocks: z.number().optional(),
   /** Tasks that had failed before an update, and that it has not reopened. Its commits may be what mends them. */
   untried: z.array(z.number()).optional(),
+  /** For a mission: the fewest of its steers that an accepted leaf has followed. */
+  heard: z.number().optional(),
   /** Set once the run is being brought to an end. */
   ending: z.object({ as: z.enum(['failed', 'cancelled']), reason: z.string() }).optional(),
   failure: failureSchema.optional(),

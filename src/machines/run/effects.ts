@@ -50,7 +50,14 @@ export function end(plan: Plan, run: Run, state: 'accepted' | 'failed' | 'cancel
   const work =
     git && run.head ? { base: git.start, commit: run.head, ref: git.ref, changed: run.head !== git.start } : undefined;
   const failure = reason === undefined ? undefined : { reason, evidence: run.failure?.evidence ?? [], remaining };
-  const ended = { type: 'leaves.ended', plan: plan.id, accepted: state === 'accepted', work, failure } as const;
+  const ended = {
+    type: 'leaves.ended',
+    plan: plan.id,
+    accepted: state === 'accepted',
+    work,
+    failure,
+    heard: run.heard,
+  } as const;
   return [toAssignment(parts.assignment(mission.plan, mission.index, mission.owner), ended)];
 }
 

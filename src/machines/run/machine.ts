@@ -17,6 +17,7 @@ export function runMachine(plan: Plan): AnyStateMachine {
       'run.approve': { actions: 'refuse' },
       'run.reject': { actions: 'refuse' },
       'baseline.decided': { actions: 'refuse' },
+      'run.steer': { actions: 'passOnSteer' },
       'queue.moved': { actions: 'noteHead' },
     },
     states: {

@@ -97,8 +97,17 @@ export function runSetup(plan: Plan) {
         const isFirstFailure = plan.stored.mission && event.state === 'failed' && !context.failure;
         const failure = { reason: `Its leaf ${event.task} failed: ${event.reason}`, evidence: [] };
         const untried = context.untried?.filter((index) => index !== event.index);
-        return { standings, untried, ...(isFirstFailure && { failure }) };
+        const isLeafDone = plan.stored.mission && event.state === 'accepted';
+        const heard = isLeafDone
+          ? Math.min(event.heard ?? 0, context.heard ?? Number.POSITIVE_INFINITY)
+          : context.heard;
+        return { standings, untried, heard, ...(isFirstFailure && { failure }) };
       }),
+      passOnSteer: (args) => {
+        assertEvent(args.event, 'run.steer');
+        const steer = { ...args.event.steer, toMission: true };
+        perform(args, say.tellEach(plan, tasksThatAre(args.context, 'open'), { type: 'steer', steer }));
+      },
       nextClock: assign({ clocks: ({ context }) => (context.clocks ?? 0) + 1 }),
       startClock: (args) => perform(args, say.startClock(plan, args.context)),
       stopClock: (args) => perform(args, say.stopClock(plan, args.context)),

@@ -9,6 +9,7 @@ import type { AdmissionMail, AssignmentMail, RunMail } from '../protocol.js';
 import type { Act } from './act.js';
 import { everyTask, isUnbegun, type Standing, type TaskStanding } from './standing.js';
 import { frees, outdated } from './waits.js';
+import { checkedSteer } from './words.js';
 
 export type Letter = [to: Identity, mail: AssignmentMail | RunMail | AdmissionMail];
 
@@ -31,8 +32,11 @@ export function lettersFor(view: Standing, plan: Plan, act: Act): Letter[] {
     }
     case 'approve':
       return [toTask(theOneWaiting(view, act), { type: 'approve', who, when, done: act.done })];
-    case 'reject':
-      return [toTask(theOneWaiting(view, act), { type: 'reject', who, when, reason: act.reason })];
+    case 'reject': {
+      const waiting = theOneWaiting(view, act);
+      if (act.reason?.trim() && waiting.waitsFor === 'approval') checkedSteer(act.reason, waiting.steers ?? []);
+      return [toTask(waiting, { type: 'reject', who, when, reason: act.reason })];
+    }
     case 'answer':
       return [toTask(theOneWaiting(view, act), { type: 'answer', text: act.text })];
     case 'retry': {

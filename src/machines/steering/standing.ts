@@ -3,6 +3,7 @@
 import type { RunState, TaskState } from '../events.js';
 import type { GoalState, Proposal } from '../goal/protocol.js';
 import type { Mode } from '../mode.js';
+import type { Steer } from '../step.js';
 import type { Wait } from './waits.js';
 
 export interface TaskStanding extends Wait {
@@ -16,6 +17,7 @@ export interface TaskStanding extends Wait {
   attempts: number;
   commit: string | null;
   saved?: string;
+  steers?: Steer[];
 }
 
 export interface GoalStanding extends Wait {

@@ -62,6 +62,10 @@ const COMMANDS: Record<Waiter, Partial<Record<Hold, Step[]>>> = {
       ['reject NAME', 'fail it'],
     ],
     budget: [['resume --budget AMOUNT', 'go on with a larger budget']],
+    handback: [
+      ['handback NAME', 'give it back to an agent'],
+      ['handback --done NAME', 'it is finished: check and review it'],
+    ],
     provider: [['resume', 'try the provider again now']],
   },
   member: {

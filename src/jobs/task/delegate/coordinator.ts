@@ -6,6 +6,7 @@ import { consult, type Verdict } from '../../shared/agent-call.js';
 import { describeAnswers, prompt } from '../../shared/prompts.js';
 import { commandsOf } from '../../shared/task-checks.js';
 import { resultsOf, writeResult } from '../result-leaf/results.js';
+import { endingInSteers, withSteers } from '../steered-call.js';
 import { agentCallOf } from '../step-agent.js';
 import type { TaskStep } from '../task-step.js';
 import { describeFailure } from '../work-prompt.js';
@@ -48,7 +49,9 @@ export function askCoordinator(
       pack,
       prompt: ({ reportFile }) => prompt('delegate', { ...values, reportFile }),
     });
-    return consult(runtime, call, moveSchema, (move) => judgeMove(progress, move, facts));
+    return withSteers(step, (line) =>
+      consult(runtime, line.attach(endingInSteers(step, call)), moveSchema, (move) => judgeMove(progress, move, facts)),
+    );
   });
 }
 

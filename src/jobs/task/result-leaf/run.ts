@@ -11,6 +11,7 @@ import { asFinal, type Called, callAgent } from '../../shared/agent-call.js';
 import { describeAnswers, prompt } from '../../shared/prompts.js';
 import type { WorkerSetup } from '../../shared/worker-setup.js';
 import type { Worked } from '../process-workers.js';
+import { endingInSteers, withSteers } from '../steered-call.js';
 import { agentCallOf } from '../step-agent.js';
 import type { TaskStep } from '../task-step.js';
 import { copyItem } from './item.js';
@@ -46,7 +47,10 @@ async function runIn(step: TaskStep, leaf: ResultLeaf, cwd: string): Promise<Wor
   };
   const pack = { ...leaf.values, item: leaf.reads?.item?.name };
   const call = await agentCallOf(step, { cwd, pack, prompt: promptFor, mayEdit: !leaf.reads });
-  return conclude(step, leaf, await callAgent(runtime, call, reportSchema));
+  const called = await withSteers(step, (line) =>
+    callAgent(runtime, line.attach(endingInSteers(step, call)), reportSchema),
+  );
+  return conclude(step, leaf, called);
 }
 
 async function bringItem({ runtime, task }: TaskStep, { reads }: ResultLeaf, cwd: string): Promise<string | undefined> {

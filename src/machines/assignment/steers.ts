@@ -1,0 +1,71 @@
+// What words from a person or an owner, and a person's taking it over, do to a task.
+
+import { type Effect, tellJob } from '../../actors/effects.js';
+import { announce, type Fate } from '../events.js';
+import type { Plan } from '../plan.js';
+import type { AssignmentMail } from '../protocol.js';
+import { whyDeaf, whyTooMuch } from '../steering/words.js';
+import type { Steer, StepWord } from '../step.js';
+import { type Assignment, afresh, rung } from './context.js';
+import { about, stepName } from './effects.js';
+
+const BY_HAND = 'A person has worked on this task by hand, in these files. Keep what they wrote, and do what is left.';
+
+/** Those that no worker has had, so that its files cannot be trusted to follow them. */
+export function unheard({ steers = [], heard = 0 }: Assignment): Steer[] {
+  return steers.slice(heard);
+}
+
+/** A mission has counted what it passes on to its leaves. */
+export function whyRefused(plan: Plan, { index, steers = [] }: Assignment, steer: Steer): string | undefined {
+  return whyDeaf(plan.task(index)) ?? (steer.toMission ? undefined : whyTooMuch(steers, steer.text));
+}
+
+/** Whether its next step, or the one under way, only judges files that are finished. */
+export function isPastWork({ stage, skipWork }: Assignment): boolean {
+  return stage === 'review' || (stage === 'work' && skipWork);
+}
+
+/** The same attempt goes on. What the last was blamed for is forgotten once its checks have passed. */
+export function backToWork({ attempts, stage, report, failure }: Assignment): Partial<Assignment> {
+  const hasPassed = stage === 'review' || report?.outcome === 'passed';
+  return { stage: 'work', skipWork: false, resuming: attempts > 0, failure: hasPassed ? undefined : failure };
+}
+
+/** A person's reason never uses up the ladder. A command cannot read it, so that climbs as far as its owner's agent. */
+export function failuresAfterReason(plan: Plan, assignment: Assignment): number {
+  const { index, failures } = assignment;
+  const mayClimb = plan.task(index).worker.type !== 'agent' && rung(plan, { ...assignment, failures: failures + 1 });
+  return mayClimb ? failures + 1 : failures;
+}
+
+/** What a person calls done has dealt with all that was said. They may have mended the last failure too. */
+export function afterHandback(
+  plan: Plan,
+  assignment: Assignment,
+  { work, done, note }: Extract<AssignmentMail, { type: 'handback' }>,
+): Partial<Assignment> {
+  const steers = [...(assignment.steers ?? []), ...(note ? [note] : [])];
+  const isUnplanned = assignment.stage === 'plan' && !done && !work.changed;
+  return {
+    ...afresh(assignment),
+    holder: undefined,
+    failure: undefined,
+    work,
+    steers,
+    stage: isUnplanned ? 'plan' : 'work',
+    resuming: assignment.attempts > 0,
+    ...(done
+      ? { skipWork: true, heard: steers.length, agentWrote: plan.task(assignment.index).worker.type === 'agent' }
+      : { notice: work.changed ? BY_HAND : undefined }),
+  };
+}
+
+export function showSteer(plan: Plan, assignment: Assignment, steer: Steer, fate: Fate, reason?: string): Effect {
+  return announce({ type: 'steer.noted', ...about(plan, assignment), steer, fate, reason });
+}
+
+export function passToStep(plan: Plan, assignment: Assignment): Effect {
+  const { steers = [] } = assignment;
+  return tellJob(plan.run, stepName(assignment), steers.length, { steers } satisfies StepWord);
+}

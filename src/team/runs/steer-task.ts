@@ -1,0 +1,42 @@
+import { limitsFor } from '../../machines/steering/plan.js';
+import { runWith } from '../../store/runs.js';
+import { type Steered, steerTask } from '../../store/steer.js';
+import { type RunReport, runReport } from '../../views/run-report.js';
+import type { Hosting } from '../hosting.js';
+import { isDriven } from '../reading.js';
+import { currentView } from './drive.js';
+import { post } from './post.js';
+import { goOn, type SteerOptions } from './steer.js';
+
+export interface SteerTaskOptions extends SteerOptions {
+  /** Gets what came of the words as soon as that is known, which may be long before the run has ended. */
+  onSteered?: (steered: Steered) => void;
+}
+
+/** Gives a task a person's words. */
+export async function steerAsPerson(
+  hosting: Hosting,
+  task: string,
+  text: string,
+  options: SteerTaskOptions,
+): Promise<RunReport & { steered: Steered }> {
+  const { session } = hosting;
+  const view = await currentView(hosting, options.run ?? (await runWith(session.bus, task)));
+  const steered = await steerTask(session, view, {
+    task,
+    text,
+    from: 'person',
+    isDriven: await isDriven(session, view),
+  });
+  options.onSteered?.(steered);
+  return { ...(await goOnUnlessDriven(hosting, view.run, options)), steered };
+}
+
+/** A run that a live host has is in good hands, and may take hours. */
+export async function goOnUnlessDriven(hosting: Hosting, run: string, options: SteerOptions): Promise<RunReport> {
+  const view = await currentView(hosting, run);
+  const isLeft = options.wait !== true && (await isDriven(hosting.session, view));
+  if (!isLeft) return goOn(hosting, view, [], options);
+  await post(hosting, run, limitsFor(view, options));
+  return runReport(view, true);
+}
