@@ -6,7 +6,7 @@ import { awakeAddresses } from '../actors/awake.js';
 import { listHalts } from '../actors/halts.js';
 import { liveHosts } from '../actors/peers.js';
 import type { Envelope } from '../bus/envelope.js';
-import { memberAddress } from '../bus/subjects.js';
+import { addressOf } from '../bus/subjects.js';
 import { withUnclaimed } from '../cluster/unclaimed.js';
 import { parseArgument } from '../common/arguments.js';
 import { noUsage, type Usage } from '../common/usage.js';
@@ -16,6 +16,7 @@ import type { Session } from '../session/session.js';
 import { envelopeIn, readRun } from '../store/journal.js';
 import { markerFor, type NoteReport } from '../store/memory/marks.js';
 import { Notes } from '../store/memory/notes.js';
+import type { RosterEntry } from '../store/roster.js';
 import type { RunFollower } from '../store/run-follower.js';
 import { runWith } from '../store/runs.js';
 import { whyStalled } from '../store/stall.js';
@@ -67,20 +68,24 @@ export async function runEvidence(session: Session, run?: string, task?: string)
   return { ...report, checks: { ...report.checks, head: { passed: head.passed, evidence } } };
 }
 
+/** It is on no roster, and is shown only when asked for, for its notes. */
+const LEADER: RosterEntry = { name: 'leader', machine: 'leader', domain: 'the work that no member owns', paths: [] };
+
 export async function listMembers(session: Session, name?: string): Promise<MemberReport[]> {
   parseArgument('The name of a member', z.string().optional(), name);
   const { bus, home, roster } = session;
   await enrolDeclared(session);
   const notes = new Notes(bus.store);
   const [entries, awake, halts] = await Promise.all([
-    name === undefined ? roster.list() : roster.require(name).then((one) => [one]),
+    name === undefined ? roster.list() : name === LEADER.name ? [LEADER] : roster.require(name).then((one) => [one]),
     awakeAddresses(bus),
     listHalts(bus),
   ]);
-  const [notesOf, costs] = await Promise.all([notes.byMember(name), new ThinkingCosts(bus.store).byMember()]);
+  const [{ all, of: notesOf }, costs] = await Promise.all([notes.byMember(), new ThinkingCosts(bus.store).byMember()]);
   const mark = await markerFor(
     home,
     entries.flatMap((entry) => notesOf(entry.name)),
+    all,
   );
   const halted = new Map(halts.flatMap(({ identity, cause }) => (identity.part ? [] : [[identity.address, cause]])));
   return entries.map(({ name, domain = null, paths, agent = null, machine }) => ({
@@ -89,8 +94,8 @@ export async function listMembers(session: Session, name?: string): Promise<Memb
     paths,
     agent,
     machine,
-    status: awake.has(memberAddress(name)) ? 'awake' : 'asleep',
-    halted: halted.get(memberAddress(name)),
+    status: awake.has(addressOf(name)) ? 'awake' : 'asleep',
+    halted: halted.get(addressOf(name)),
     notes: notesOf(name).map(mark),
     usage: costs.get(name) ?? noUsage,
   }));

@@ -1,3 +1,4 @@
+import { clip } from '../../common/caps.js';
 import { EXIT } from '../command.js';
 import type { CommandDefinition } from '../invocation.js';
 
@@ -9,7 +10,12 @@ export const remember: CommandDefinition = {
     const notes = await import('../../team/talk/notes.js');
     const [name = '', ...words] = invocation.args;
     const note = await invocation.read((session) => notes.remember(session, name, words.join(' ')));
-    invocation.print({ ok: true, member: name, note }, () => `${name} keeps it as the note ${note.id}.`);
+    invocation.print({ ok: true, member: name, note }, () =>
+      [
+        `${name} keeps it as the note ${note.id}.`,
+        ...(note.contradicts ?? []).map(({ id, text }) => `It may contradict the note ${id}: ${clip(text)}`),
+      ].join('\n'),
+    );
     return EXIT.done;
   },
 };

@@ -1,38 +1,42 @@
 import { Git } from '../../workspace/git.js';
 import { blobsIn } from '../../workspace/landed.js';
 import type { Home } from '../home.js';
+import { type Choice, choicesFor } from './choose.js';
+import { likeness } from './likeness.js';
 import { describeNote, markerFor } from './marks.js';
 import type { NoteIndex } from './note-index.js';
-import type { Note, Notes } from './notes.js';
+import { type HeldNote, holderName, isOf, type Note, type Notes } from './notes.js';
 
 /** Characters of notes, with their sources. A prompt's are fewer than the rest of it, so notes never double it. */
 export const ROOM = { prompt: 2400, pack: 6000, recall: 12_000 } as const;
 
-export interface Origin extends Pick<Note, 'source' | 'byPerson'> {
+export interface Origin extends Pick<Note, 'source' | 'byPerson' | 'lesson'> {
   /** The files of which it speaks. The default is the user's HEAD. */
   commit?: string | null;
   /** The task whose change it was learned from, as `RUN TASK`. A note that names no file is about that change's. */
   change?: { task: string; paths: readonly string[] };
+  /** The start of a note that this one corrects. A person's, or a peer's, stays, and is shown as contradicted. */
+  replaces?: string;
 }
 
-const INDEXES_KEPT = 16;
 const SEARCHED_LENGTH = 4000;
 const MOST_FILES = 20;
 const MOST_CANDIDATES = 200;
-/** The most of the room that a person's latest words take whatever the subject, and that one note takes. */
-const PERSONS_SHARE = 1 / 3;
+const MOST_COMPARED = 20;
+/** The most of the room that one note takes. */
 const NOTES_SHARE = 1 / 4;
 
 /** Puts what members learn in their notes, and chooses those that bear on a subject. */
 export class Memory {
-  private readonly indexes = new Map<string, { index: NoteIndex; revision: number }>();
+  private index: NoteIndex | undefined;
+  private revision = 0;
 
   constructor(
     private readonly notes: Notes,
     private readonly home: Home,
   ) {}
 
-  async keep(member: string, texts: readonly string[], { change, ...origin }: Origin): Promise<Note[]> {
+  async keep(member: string, texts: readonly string[], { change, replaces, ...origin }: Origin): Promise<Note[]> {
     if (texts.length === 0) return [];
     const commit = origin.commit === undefined ? await this.head() : origin.commit;
     const mayNameFiles = change || texts.some((text) => /\w[./]\w/.test(text));
@@ -49,65 +53,100 @@ export class Memory {
       const named = filesNamedIn(text, blobs);
       const files = named.length > 0 ? withBlobs(named) : touched;
       kept.push(
-        await this.notes.add(member, { ...origin, text, commit, work, files: files.length > 0 ? files : undefined }),
+        await this.add(
+          member,
+          { ...origin, text, commit, work, files: files.length > 0 ? files : undefined },
+          replaces,
+        ),
       );
     }
     return kept;
   }
 
-  /** A person's latest words, then the best matches, then the newest of the rest, as far as there is room. */
-  async bearingOn(member: string, subject: string, room: number): Promise<string[]> {
-    const index = await this.indexOf(member);
-    if (!index) return [];
-    const newest = index.newest().filter(({ text }) => text !== subject);
-    const persons = newest.filter(({ byPerson }) => byPerson);
-    const others = [...index.matching(subject).filter(({ text }) => text !== subject), ...newest];
-    return this.fit(room, [persons, room * PERSONS_SHARE], [others, room]);
+  /** As many of the team's notes as there is room for. With no `member`, for the team as a whole. `paths` may be globs. */
+  async bearingOn(
+    member: string | undefined,
+    text: string,
+    room: number,
+    paths: readonly string[] = [],
+  ): Promise<string[]> {
+    const index = await this.current();
+    return index ? this.fit(index, member, room, choicesFor(index, member, { text, paths })) : [];
   }
 
   async search(member: string, subject: string): Promise<string[]> {
-    return this.fit(ROOM.recall, [(await this.indexOf(member))?.matching(subject) ?? [], ROOM.recall]);
+    const index = await this.current();
+    if (!index) return [];
+    const named = subject.split(/\s+/).filter((word) => /[./]/.test(word));
+    const isNamed = (file: string): boolean => named.some((path) => file.startsWith(path) || file.endsWith(`/${path}`));
+    const about = index.newest().filter(({ files }) => files?.some(([file]) => isNamed(file)));
+    return this.fit(index, member, ROOM.recall, [[[...about, ...index.matching(subject).map(({ note }) => note)], 1]]);
   }
 
-  /** Takes from each list in turn, until all that is taken would pass that list's limit. */
-  private async fit(room: number, ...lists: [notes: Note[], limit: number][]): Promise<string[]> {
-    const candidates = lists.flatMap(([notes, limit]) =>
-      notes.slice(0, MOST_CANDIDATES).map((note) => ({ note, limit })),
+  /** Stores a note in place of those of its member that it repeats, and records those that it contradicts. */
+  private async add(member: string, note: Omit<Note, 'id'>, replaces: string | undefined): Promise<Note> {
+    const index = await this.current();
+    const isOther = ({ text }: Note): boolean => text !== note.text;
+    const near = (index?.matching(note.text) ?? []).slice(0, MOST_COMPARED).map((match) => match.note);
+    const named = replaces === undefined ? [] : [noteBeginning(index?.newest() ?? [], replaces)].filter(isOther);
+    const that = (kind: ReturnType<typeof likeness>): HeldNote[] =>
+      near.filter((other) => isOther(other) && likeness(note.text, other.text) === kind);
+    const repeats = that('repeat').filter((other) => isOf(member, other));
+    const persons = repeats.find(({ byPerson }) => byPerson);
+    if (persons && !note.byPerson) return persons;
+    const gone = [...repeats, ...named].filter((other) => isOf(member, other) && !other.byPerson);
+    const opposed = [...that('contradiction'), ...named].filter((other) => !gone.includes(other));
+    // Of two repeats the longer says more, but a person's words stay theirs.
+    const fuller = note.byPerson ? undefined : repeats.find(({ text }) => text.length > note.text.length);
+    const kept = await this.notes.add(member, {
+      ...note,
+      text: fuller?.text ?? note.text,
+      lesson: note.lesson || gone.some(({ lesson }) => lesson) || undefined,
+      was: gone.flatMap(({ id, was = [] }) => [...was, id]),
+      contradicts: opposed.length > 0 ? opposed.map(({ id }) => id) : undefined,
+    });
+    for (const { id } of gone) if (id !== kept.id) await this.notes.remove(member, id);
+    return kept;
+  }
+
+  private async fit(index: NoteIndex, member: string | undefined, room: number, choices: Choice[]): Promise<string[]> {
+    const candidates = choices.flatMap(([notes, share]) =>
+      [...new Set(notes)].slice(0, MOST_CANDIDATES).map((note) => ({ note, limit: room * share })),
     );
     const mark = await markerFor(
       this.home,
       candidates.map(({ note }) => note),
+      index.newest(),
     );
     const longest = room * NOTES_SHARE;
-    const chosen = new Map<string, string>();
+    const chosen = new Map<string, { text: string; line: string }>();
     let used = 0;
     for (const { note, limit } of candidates) {
       const text = note.text.length > longest ? `${note.text.slice(0, longest)}… [cut]` : note.text;
-      const line = describeNote(mark({ ...note, text }));
+      const isOwn = member !== undefined && isOf(member, note);
+      const source = isOwn ? note.source : `${holderName(note)}'s note, ${note.source}`;
+      const line = `${note.lesson ? 'Lesson: ' : ''}${describeNote(mark({ ...note, text, source }))}`;
       // Each line becomes a bullet.
       const size = line.length + 3 * line.split('\n').length;
       if (chosen.has(note.id) || used + size > limit) continue;
-      chosen.set(note.id, line);
+      if (!note.byPerson && [...chosen.values()].some((each) => likeness(text, each.text) === 'repeat')) continue;
+      chosen.set(note.id, { text, line });
       used += size;
     }
-    return [...chosen.values()];
+    return [...chosen.values()].map(({ line }) => line);
   }
 
-  /** Reads only what has changed since the last call. Undefined for a member that never had a note. */
-  private async indexOf(member: string): Promise<NoteIndex | undefined> {
-    const before = this.indexes.get(member);
-    const changes = await this.notes.changes(member, before?.revision ?? 0);
-    if (!before && changes.length === 0) return undefined;
-    const known = before ?? { index: new (await import('./note-index.js')).NoteIndex(), revision: 0 };
-    for (const { id, note, revision } of changes) {
-      if (revision > known.revision) known.index.set(id, note);
-      known.revision = Math.max(known.revision, revision);
+  /** Reads only what has changed since the last call. Undefined for a team that never had a note. */
+  private async current(): Promise<NoteIndex | undefined> {
+    const changes = await this.notes.changes(this.revision);
+    if (changes.length === 0) return this.index;
+    const { NoteIndex } = await import('./note-index.js');
+    this.index ??= new NoteIndex();
+    for (const { key, note, revision } of changes) {
+      if (revision > this.revision) this.index.set(key, note);
+      this.revision = Math.max(this.revision, revision);
     }
-    this.indexes.delete(member);
-    this.indexes.set(member, known);
-    const [oldest = ''] = this.indexes.keys();
-    if (this.indexes.size > INDEXES_KEPT) this.indexes.delete(oldest);
-    return known.index;
+    return this.index;
   }
 
   /** The user's HEAD. Null with no repository, or before its first commit. */
@@ -129,4 +168,12 @@ function filesNamedIn(text: string, blobs: ReadonlyMap<string, string>): string[
     return ending.length === 1 ? ending : [];
   });
   return [...new Set(named)];
+}
+
+function noteBeginning(notes: readonly HeldNote[], words: string): HeldNote {
+  const start = words.replace(/^Lesson: /, '');
+  const [note, ...others] = notes.filter(({ text }) => text.startsWith(start) || start.startsWith(text));
+  if (note && others.every(({ id }) => id === note.id)) return note;
+  const fault = note ? 'Several notes begin so' : 'No note begins so';
+  throw new Error(`${fault}, and nothing was kept. Quote the start of one note, exactly.`);
 }

@@ -1,56 +1,40 @@
 import MiniSearch from 'minisearch';
-import type { Note } from './notes.js';
+import type { HeldNote } from './notes.js';
+import { termsOf } from './terms.js';
 
-const SEARCHED_LENGTH = 4000;
 const MOST_TERMS = 200;
-const COMMON = new Set(
-  `a an and are as at be but by can do does for from has have how i if in is it its not of on or so that the their then
-  there this to was we were what when where which who why will with you your`.split(/\s+/),
-);
 
-/** One member's notes, searchable. */
+/** The notes of a whole team, searchable. */
 export class NoteIndex {
-  /** Oldest first. */
-  private readonly notes = new Map<string, Note>();
-  private readonly search = new MiniSearch<Note>({ fields: ['text'], tokenize: termsOf, autoVacuum: false });
+  /** By their keys, oldest first. */
+  private readonly notes = new Map<string, HeldNote>();
+  private readonly search = new MiniSearch<HeldNote>({
+    idField: 'key',
+    fields: ['text'],
+    tokenize: termsOf,
+    autoVacuum: false,
+  });
 
-  set(id: string, note: Note | undefined): void {
-    const old = this.notes.get(id);
+  set(key: string, note: HeldNote | undefined): void {
+    const old = this.notes.get(key);
     if (old) this.search.remove(old);
-    this.notes.delete(id);
+    this.notes.delete(key);
     if (!note) return;
-    this.notes.set(id, note);
+    this.notes.set(key, note);
     this.search.add(note);
   }
 
-  newest(): Note[] {
+  newest(): HeldNote[] {
     return [...this.notes.values()].reverse();
   }
 
-  /** The best match first. */
-  matching(subject: string): Note[] {
+  /** The best match first, each with how many of the subject's words it has. */
+  matching(subject: string): { note: HeldNote; words: number }[] {
     const terms = [...new Set(termsOf(subject))].slice(0, MOST_TERMS);
     const found = this.search.search('', { tokenize: () => terms, prefix: (term) => term.length > 3 });
-    return found.flatMap(({ id }) => this.notes.get(id) ?? []);
+    return found.flatMap(({ id, queryTerms }) => {
+      const note = this.notes.get(id);
+      return note ? { note, words: queryTerms.length } : [];
+    });
   }
-}
-
-/** Words, with identifiers split and plurals cut. Chinese and Japanese have no spaces, so there it is each pair of characters. */
-function termsOf(text: string): string[] {
-  const spaced = text
-    .slice(0, SEARCHED_LENGTH)
-    .normalize('NFKC')
-    .replace(/(\p{Ll})(\p{Lu})/gu, '$1 $2')
-    .toLowerCase();
-  const unspaced = /[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}]+/gu;
-  const words = spaced.replace(unspaced, ' ').match(/[\p{L}\p{M}\p{N}]+/gu) ?? [];
-  return [
-    ...words.filter((word) => !COMMON.has(word)).map((word) => word.replace(/(?<=\p{L}{2}[^s])s$/u, '')),
-    ...(spaced.match(unspaced) ?? []).flatMap(pairsOf),
-  ];
-}
-
-function pairsOf(run: string): string[] {
-  const characters = [...run];
-  return characters.length === 1 ? characters : characters.slice(1).map((next, at) => characters[at] + next);
 }

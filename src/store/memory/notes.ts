@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import type { Store } from '../../bus/store.js';
-import { token } from '../../bus/subjects.js';
+import { fromToken, token } from '../../bus/subjects.js';
 import { groupBy } from '../../common/group-by.js';
 import { digest } from '../../common/slug.js';
 import { migrating } from '../../machines/migrations/migrate.js';
@@ -21,9 +21,29 @@ export const noteSchema = migrating(
     work: z.object({ task: z.string(), file: fileSchema.optional() }).optional(),
     /** The files that it is about. */
     files: z.array(fileSchema).optional(),
+    /** A failed check or a person's review taught it. */
+    lesson: z.boolean().optional(),
+    /** The ids of the repeats that it has taken the place of. */
+    was: z.array(z.string()).optional(),
+    /** The ids of earlier notes, of any member, that seem to say otherwise. */
+    contradicts: z.array(z.string()).optional(),
   }),
 );
 export type Note = z.infer<typeof noteSchema>;
+
+/** A note with the key of its record, and its member's name as that key spells it. */
+export type HeldNote = Note & { key: string; holder: string };
+
+export function isOf(member: string, { holder }: HeldNote): boolean {
+  return holder === token(member);
+}
+
+export function holderName({ holder }: HeldNote): string {
+  return fromToken(holder);
+}
+
+const EVERY_NOTE = 'note.*.*';
+const MOST_OLD_IDS = 50;
 
 /** What members know. Each note is a record of its own, so that a member's state stays small. */
 export class Notes {
@@ -33,9 +53,16 @@ export class Notes {
   async add(member: string, note: Omit<Note, 'id'>): Promise<Note> {
     const id = digest(note.text);
     // A worker that repeats a person's words does not take them over.
-    const kept = await this.store.update(keyOf(member, id), noteSchema, (old) =>
-      old?.byPerson && !note.byPerson ? undefined : { ...note, id },
-    );
+    const kept = await this.store.update(keyOf(member, id), noteSchema, (old) => {
+      if (old?.byPerson && !note.byPerson) return undefined;
+      const was = [...new Set([...(old?.was ?? []), ...(note.was ?? [])])].filter((each) => each !== id);
+      return {
+        ...note,
+        id,
+        lesson: note.lesson || old?.lesson,
+        was: was.length > 0 ? was.slice(-MOST_OLD_IDS) : undefined,
+      };
+    });
     return kept ?? { ...note, id };
   }
 
@@ -43,11 +70,11 @@ export class Notes {
     return this.store.remove(keyOf(member, id));
   }
 
-  /** Reads one member's notes, or everyone's, at once. */
-  async byMember(only?: string): Promise<(member: string) => Note[]> {
-    const all = await this.store.list(only === undefined ? 'note.*.*' : keyOf(only, '*'), noteSchema);
+  /** Reads everyone's notes at once. */
+  async byMember(): Promise<{ all: Note[]; of(member: string): Note[] }> {
+    const all = await this.store.list(EVERY_NOTE, noteSchema);
     const found = groupBy([...all], ([key]) => key.split('.')[1]);
-    return (member) => found.get(token(member))?.map(([, note]) => note) ?? [];
+    return { all: [...all.values()], of: (member) => found.get(token(member))?.map(([, note]) => note) ?? [] };
   }
 
   /** Oldest first. */
@@ -56,9 +83,13 @@ export class Notes {
   }
 
   /** What was added or removed after a revision, oldest first. */
-  async changes(member: string, after: number): Promise<{ id: string; note?: Note; revision: number }[]> {
-    const changes = await this.store.changes(keyOf(member, '*'), noteSchema, after);
-    return changes.map(({ key, value: note, revision }) => ({ id: key.split('.')[2] ?? '', note, revision }));
+  async changes(after: number): Promise<{ key: string; note?: HeldNote; revision: number }[]> {
+    const changes = await this.store.changes(EVERY_NOTE, noteSchema, after);
+    return changes.map(({ key, value, revision }) => ({
+      key,
+      note: value && { ...value, key, holder: key.split('.')[1] ?? '' },
+      revision,
+    }));
   }
 }
 

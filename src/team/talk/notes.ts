@@ -6,6 +6,7 @@ import { clip } from '../../common/caps.js';
 import { TroupeError } from '../../common/errors.js';
 import { limits } from '../../common/limits.js';
 import { didYouMean } from '../../common/nearest.js';
+import { digest } from '../../common/slug.js';
 import { refuseWorkers } from '../../jobs/shared/task-function.js';
 import { requireMember } from '../../session/known-member.js';
 import type { Session } from '../../session/session.js';
@@ -21,7 +22,7 @@ export async function remember(session: Session, member: string, typed: string):
     const limit = `The note is over the limit of ${limits.messageBytes / 1024} KB.`;
     throw new TroupeError('note-too-large', `${limit} Put it in a file, and name the file in a note.`);
   }
-  await requireMember(session, member);
+  await requireHolder(session, member);
   const memory = new Memory(new Notes(session.bus.store), session.home);
   const [note] = await memory.keep(member, [text], { source: 'person', byPerson: true });
   return reportOn(session, note as Note);
@@ -30,11 +31,14 @@ export async function remember(session: Session, member: string, typed: string):
 /** `typed` is the note's id, a start of it that no other has, or its whole text. */
 export async function forget(session: Session, member: string, typed: string): Promise<NoteReport> {
   refuseWorkers(session.env);
-  await requireMember(session, member);
+  await requireHolder(session, member);
   const wanted = parseArgument('The note', z.string(), typed).trim();
   const notes = new Notes(session.bus.store);
   const all = await notes.of(member);
-  const [note, second] = all.filter(({ id, text }) => (wanted.length > 3 && id.startsWith(wanted)) || text === wanted);
+  // A note that was merged into another goes by its old id, and so by its old text.
+  const isWanted = (id: string): boolean => (wanted.length > 3 && id.startsWith(wanted)) || id === digest(wanted);
+  const own = all.filter(({ id, text }) => isWanted(id) || text === wanted);
+  const [note, second] = own.length > 0 ? own : all.filter(({ was }) => was?.some(isWanted));
   if (second) throw new TroupeError('ambiguous', `Several notes of ${member} fit ${wanted}. Give the whole id.`);
   if (!note) {
     const ids = all.map(({ id }) => id);
@@ -45,6 +49,12 @@ export async function forget(session: Session, member: string, typed: string): P
   return reportOn(session, note);
 }
 
-async function reportOn({ home }: Session, note: Note): Promise<NoteReport> {
-  return (await markerFor(home, [note]))(note);
+/** The leader is on no roster, but has the notes of the tasks that no member owns. */
+async function requireHolder(session: Session, name: string): Promise<void> {
+  if (name !== 'leader') await requireMember(session, name);
+}
+
+async function reportOn({ home, bus }: Session, note: Note): Promise<NoteReport> {
+  const all = note.contradicts && (await new Notes(bus.store).byMember()).all;
+  return (await markerFor(home, [note], all))(note);
 }

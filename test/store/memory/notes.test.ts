@@ -1,5 +1,6 @@
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test } from 'vitest';
 import { openSession } from '../../../src/session/session.js';
+import { likeness } from '../../../src/store/memory/likeness.js';
 import { Memory, ROOM } from '../../../src/store/memory/memory.js';
 import { Notes } from '../../../src/store/memory/notes.js';
 import { commandAgent } from '../../support/command-agent.js';
@@ -90,4 +91,71 @@ test("of 10,000 notes, those that bear on a subject and a person's latest are ch
   } finally {
     await session.close();
   }
+});
+
+test.each([
+  ['Amounts are whole cents.', 'amounts are always in whole cents', 'repeat'],
+  ['Run the generator after a rename.', 'Run the README generator after a rename.', 'repeat'],
+  ['Amounts are in cents.', 'Amounts are in euros.', 'contradiction'],
+  ['The server listens on port 80.', 'The server listens on port 8080.', 'contradiction'],
+  ['Edit shipped migrations.', "Don't edit shipped migrations.", 'contradiction'],
+  ['Build the parser before the lexer.', 'Build the lexer before the parser.', undefined],
+  ['The users table has an index on email.', 'The orders table has an index on email.', undefined],
+  ['Retry a failed upload.', 'Retry a failed upload 3 times.', undefined],
+  ['Never edit the lockfile.', 'Never edit the changelog.', undefined],
+])('"%s" beside "%s": %s', (a, b, expected) => {
+  expect([likeness(a, b), likeness(b, a)]).toEqual([expected, expected]);
+});
+
+test("repeats are merged under their old ids, contradictions are shown on both, and a person's note stays as it was", async () => {
+  const here = world();
+  configure(here, { members });
+  const team = await here.team();
+  const session = await openSession(here);
+  onTestFinished(() => session.close());
+  const notes = new Notes(session.bus.store);
+  const memory = new Memory(notes, session.home);
+  const learn = async (member, text, more = {}) =>
+    (await memory.keep(member, [text], { source: 'a task', ...more }))[0];
+  const listed = async (member) => (await team.members(member))[0].notes;
+
+  const first = await learn('api', 'Run the generator after a rename.');
+  await learn('api', 'Run the README generator after a rename.');
+  await learn('api', 'Run the generator after a rename.');
+  expect(await listed('api')).toMatchObject([{ text: 'Run the README generator after a rename.' }]);
+  const { id } = await learn('api', 'Renames need `npm run docs`.', { replaces: 'Run the README' });
+  expect(await team.forget('api', first.id)).toMatchObject({ id });
+  expect(await listed('api')).toEqual([]);
+
+  const persons = await team.remember('api', 'Amounts are in whole cents.');
+  const stored = await notes.of('api');
+  await learn('api', 'Amounts are always in whole cents.');
+  const euros = await learn('db', 'Amounts are in whole euros.');
+  expect(await notes.of('api')).toEqual(stored);
+  expect((await listed('db'))[0].contradicts).toEqual([{ id: persons.id, text: persons.text }]);
+  expect((await here.troupe('members', 'api')).stdout).toContain('may contradict "Amounts are in whole euros."');
+  await team.forget('db', euros.id);
+  await learn('api', 'Money is a float.', { replaces: 'Amounts are' });
+  expect(await listed('api')).toMatchObject([{ text: persons.text, contradicts: [{ text: 'Money is a float.' }] }, {}]);
+});
+
+test("a peer's note is found by subject and by path, and the leader's own words reach everyone", async () => {
+  const here = world({ 'shared/money.ts': '' });
+  configure(here, { members });
+  const session = await openSession(here);
+  onTestFinished(() => session.close());
+  const memory = new Memory(new Notes(session.bus.store), session.home);
+  await memory.keep('db', ['money.ts is generated.', 'Archived invoices keep their number.', 'Indexes are slow.'], {
+    source: 'a task',
+  });
+  await (await here.team()).remember('leader', 'Write British English.');
+  const chosen = (subject, paths) => memory.bearingOn('api', subject, ROOM.pack, paths);
+  const words = "Write British English. (leader's note, person)";
+
+  expect(await chosen('Export an archived invoice')).toEqual([
+    words,
+    "Archived invoices keep their number. (db's note, a task)",
+  ]);
+  expect(await chosen('Round up', ['shared/**'])).toEqual([words, "money.ts is generated. (db's note, a task)"]);
+  expect(await memory.search('api', 'shared/')).toEqual(["money.ts is generated. (db's note, a task)"]);
 });

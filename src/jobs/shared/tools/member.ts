@@ -42,13 +42,16 @@ export function memberTools(speaker: Speaker, askPerson: AskPerson, origin: Orig
     tool({
       name: 'remember',
       description: 'Keep one fact in your notes, for later work. Name the file that it is about.',
-      input: z.object({ text: words('One or two sentences that stand alone.', 2000) }),
-      call: ({ text }) => memory.keep(member, [text], origin).then(() => 'Kept.'),
+      input: z.object({
+        text: words('One or two sentences that stand alone.', 2000),
+        replaces: words('The first words of a note that this one repeats or corrects.', 2000).optional(),
+      }),
+      call: ({ text, replaces }) => memory.keep(member, [text], { ...origin, replaces }).then(() => 'Kept.'),
     }),
     tool({
       name: 'recall',
-      description: 'Search all your notes. Your prompt shows only some.',
-      input: z.object({ query: words('Words that the notes would hold.', 2000) }),
+      description: "Search all the team's notes. Your prompt shows only some.",
+      input: z.object({ query: words('Words that the notes would hold, or a path that they are about.', 2000) }),
       call: async ({ query }) => bullets(await memory.search(member, query)) || 'No note fits. Try other words.',
     }),
     tool({

@@ -1,0 +1,58 @@
+// Whether two notes say the same or the opposite, as far as their words show. No model is asked.
+
+import { termsOf } from './terms.js';
+
+const NEGATION = /\b(?:no|not|never|none|nor|cannot|without)\b|n['’]t\b/giu;
+/** Words that only give emphasis, or carry a negation. */
+const FILLER = new Set(['alway', 'must', 'should', 'ca', 'wo']);
+/** How much of the longer note's words a repeat has. */
+const REPEAT_SHARE = 0.75;
+const LEAST_SHARED_WORDS = 3;
+const MOST_DIFFERING_WORDS = 2;
+
+export function likeness(a: string, b: string): 'repeat' | 'contradiction' | undefined {
+  if (isWithin(gistOf(a), gistOf(b))) return isDenial(a) === isDenial(b) ? repeatUnlessFigures(a, b) : 'contradiction';
+  return isDenial(a) === isDenial(b) && !isDenial(a) && endsOtherwise(wordsOf(a), wordsOf(b))
+    ? 'contradiction'
+    : undefined;
+}
+
+function gistOf(text: string): string[] {
+  return termsOf(text.replace(NEGATION, ' ')).filter((term) => !FILLER.has(term));
+}
+
+function isDenial(text: string): boolean {
+  return (text.match(NEGATION) ?? []).length % 2 === 1;
+}
+
+/** Whether one has all the words of the other, in their order, and few more. */
+function isWithin(a: readonly string[], b: readonly string[]): boolean {
+  const [short, long] = a.length <= b.length ? [a, b] : [b, a];
+  let found = 0;
+  for (const term of long) if (term === short[found]) found++;
+  return short.length > 1 && found === short.length && short.length >= REPEAT_SHARE * long.length;
+}
+
+/** One more number or path makes another fact. */
+function repeatUnlessFigures(a: string, b: string): 'repeat' | undefined {
+  const figures = (text: string): string =>
+    wordsOf(text)
+      .filter((word) => /[\d./<>=!+-]/.test(word))
+      .join(' ');
+  return figures(a) === figures(b) ? 'repeat' : undefined;
+}
+
+/** The same subject with another value, as in "Amounts are in cents" and "Amounts are in euros". */
+function endsOtherwise(a: readonly string[], b: readonly string[]): boolean {
+  const shared = a.findIndex((word, at) => word !== b[at]);
+  const rests = [a.length - shared, b.length - shared];
+  return shared >= LEAST_SHARED_WORDS && rests.every((rest) => rest > 0 && rest <= MOST_DIFFERING_WORDS);
+}
+
+function wordsOf(text: string): string[] {
+  return text
+    .toLowerCase()
+    .split(/\s+/)
+    .map((word) => word.replace(/^[`"'(]+|[`"'),.;:!]+$/g, ''))
+    .filter(Boolean);
+}
