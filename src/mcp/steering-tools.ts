@@ -6,6 +6,7 @@ import { budget, run } from './run-tools.js';
 import { summaryOf } from './summary.js';
 import { type Tool, tool } from './tool.js';
 
+const task = z.string().describe("A task's id, or that of a mission's leaf.");
 const waitingTask = z.string().optional().describe('Needed only when several tasks wait.');
 const waitId = z.string().optional().describe('Give the waitId of what the user saw, so that nothing newer is meant.');
 
@@ -34,6 +35,29 @@ export const steeringTools: Record<string, Tool> = {
     'Answers the question that a task waits on.',
     z.strictObject({ run, task: waitingTask, waitId, text: z.string().min(1) }),
     (team, { text, ...options }) => team.answer(text, options),
+  ),
+  steer: tool({
+    description:
+      "Gives a task's worker the user's words, at no attempt and with no planner. Its reviewer gets them too. Returns what came of them.",
+    input: z.strictObject({ run, task, text: z.string().min(1) }),
+    run: async ({ task, text, run }, { team }) =>
+      summaryOf(await (await team()).steer(task, text, { run, wait: false })),
+  }),
+  takeover: tool({
+    description:
+      "Stops a task's worker, and returns a folder with its files so far, in which you or the user can go on. The task waits until handback.",
+    input: z.strictObject({ run, task }),
+    run: async ({ task, run }, { team }) => (await team()).takeover(task, { run }),
+  }),
+  handback: steering(
+    'Gives a task that was taken over back to an agent, with the files of its folder.',
+    z.strictObject({
+      run,
+      task,
+      done: z.boolean().optional().describe('It is finished: only check and review it.'),
+      note: z.string().min(1).optional().describe('For the next worker and the reviewer.'),
+    }),
+    (team, { task, ...options }) => team.handback(task, options),
   ),
   retry: steering(
     'Tries a failed or cancelled task again.',

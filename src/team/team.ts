@@ -6,6 +6,7 @@ import { listRuns } from '../store/journal.js';
 import type { NoteReport } from '../store/memory/marks.js';
 import { openQuestions } from '../store/questions.js';
 import { listSetAside } from '../store/set-aside.js';
+import type { Steered } from '../store/steer.js';
 import type { MapReport, RunReport } from '../views/run-report.js';
 import type { RunView } from '../views/run-view.js';
 import type { SetAside } from '../views/set-aside.js';
@@ -23,6 +24,8 @@ import type { LeafOptions, LeafResult } from './runs/leaf.js';
 import type { MapOptions, MapPlan, ToRun } from './runs/map.js';
 import type { StartOptions } from './runs/start.js';
 import { type ApproveOptions, type SteerOptions, steer } from './runs/steer.js';
+import type { SteerTaskOptions } from './runs/steer-task.js';
+import type { HandbackOptions, TakenOver } from './runs/takeover.js';
 import type { Verification } from './runs/verify.js';
 import { type Answer, type AskOptions, ask, repliesOn } from './talk/ask.js';
 import { forget, remember } from './talk/notes.js';
@@ -270,6 +273,24 @@ export class Team {
 
   cancel(task?: string, options: SteerOptions = {}): Promise<RunReport> {
     return steer(this.hosting, { verb: 'cancel', task }, options);
+  }
+
+  /** Tells a task's worker something, at no attempt. Unless a host has the run already, it then goes on with that. */
+  async steer(task: string, text: string, options: SteerTaskOptions = {}): Promise<RunReport & { steered: Steered }> {
+    checkStart(options);
+    return (await import('./runs/steer-task.js')).steerAsPerson(this.hosting, task, text, options);
+  }
+
+  /** Stops a task's worker, and resolves with a folder that has its files. Asked again, it gives the same folder. */
+  async takeover(task: string, options: { run?: string } = {}): Promise<TakenOver> {
+    checkStart(options);
+    return (await import('./runs/takeover.js')).takeover(this.hosting, task, options);
+  }
+
+  /** Gives the task the files of that folder. Unless a host has the run already, it then goes on with that. */
+  async handback(task: string, options: HandbackOptions = {}): Promise<RunReport> {
+    checkStart(options);
+    return (await import('./runs/takeover.js')).handback(this.hosting, task, options);
   }
 
   update(options: DeliverOptions = {}): Promise<RunReport> {

@@ -36,7 +36,7 @@ export class Slot {
   }
 
   /** Undefined while someone else holds it. */
-  static take(pool: string, name: number | 'download'): Slot | undefined {
+  static take(pool: string, name: number | string): Slot | undefined {
     const unlock = tryLock(join(pool, `${name}.lock`));
     return unlock && new Slot(join(pool, String(name)), unlock);
   }

@@ -13,6 +13,7 @@ import { doctor } from './doctor.js';
 import { env } from './env.js';
 import { evidence } from './evidence.js';
 import { forget } from './forget.js';
+import { handback } from './handback.js';
 import { host } from './host.js';
 import { init } from './init.js';
 import { logs } from './logs.js';
@@ -28,6 +29,8 @@ import { run } from './run.js';
 import { runs } from './runs.js';
 import { send } from './send.js';
 import { status } from './status.js';
+import { steer } from './steer.js';
+import { takeover } from './takeover.js';
 import { ui } from './ui.js';
 import { update } from './update.js';
 import { verify } from './verify.js';
@@ -50,6 +53,9 @@ export const commands: readonly CommandDefinition[] = [
     approve,
     reject,
     answer,
+    steer,
+    takeover,
+    handback,
     retry,
     cancel,
     amend,

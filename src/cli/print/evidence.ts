@@ -7,12 +7,14 @@ import type { Evidence } from '../../evidence/evidence.js';
 import type { RunReport, TaskReport } from '../../views/run-report.js';
 import { cautionLines } from './cautions.js';
 import { standing, table } from './table.js';
+import { describeSteer } from './takeover.js';
 
 interface Section {
   title: string;
   remark: string;
   evidence: readonly Evidence[];
   cautions?: readonly Caution[];
+  steers?: TaskReport['steers'];
 }
 
 export function evidenceLines(evidence: readonly Evidence[]): string {
@@ -24,8 +26,14 @@ export function evidenceLines(evidence: readonly Evidence[]): string {
 
 export function describeEvidenceOf(report: RunReport, only?: TaskReport): string {
   return sectionsOf(report, only)
-    .map(({ title, remark, evidence, cautions = [] }) =>
-      [`${title}: ${remark}`, evidenceLines(evidence), ...evidence.flatMap(failedOutput), ...cautions.map(cautionText)]
+    .map(({ title, remark, evidence, cautions = [], steers = [] }) =>
+      [
+        `${title}: ${remark}`,
+        ...steers.map((steer) => `  ${describeSteer(steer)}`),
+        evidenceLines(evidence),
+        ...evidence.flatMap(failedOutput),
+        ...cautions.map(cautionText),
+      ]
         .filter(Boolean)
         .join('\n'),
     )
@@ -33,7 +41,7 @@ export function describeEvidenceOf(report: RunReport, only?: TaskReport): string
 }
 
 export function evidenceMarkdown(report: RunReport, only?: TaskReport): string {
-  const sections = sectionsOf(report, only).map(({ title, remark, evidence, cautions = [] }) => {
+  const sections = sectionsOf(report, only).map(({ title, remark, evidence, cautions = [], steers = [] }) => {
     const rows = evidence.map((item) => [
       item.passed ? 'pass' : '**fail**',
       plain(describeEvidence(item).replaceAll('`', '')),
@@ -42,6 +50,7 @@ export function evidenceMarkdown(report: RunReport, only?: TaskReport): string {
     return [
       `### ${plain(title)}`,
       plain(remark),
+      bullets(steers.map((steer) => plain(describeSteer(steer)))),
       markdownTable(['Result', 'What the runtime saw', 'Tree'], rows),
       bullets(cautions.map(cautionMarkdown)),
     ]
@@ -54,7 +63,7 @@ export function evidenceMarkdown(report: RunReport, only?: TaskReport): string {
 
 function sectionsOf({ tasks, checks }: RunReport, only?: TaskReport): Section[] {
   const ofTasks = (only ? [only] : tasks).flatMap(
-    ({ id, owner, state, attempts, untested, evidence, cautions, failures }): Section[] => [
+    ({ id, owner, state, attempts, untested, evidence, cautions, failures, steers }): Section[] => [
       ...failures
         .filter(({ attempt }) => attempt < attempts)
         .map(({ attempt, reason, saved, evidence }) => ({
@@ -62,7 +71,13 @@ function sectionsOf({ tasks, checks }: RunReport, only?: TaskReport): Section[] 
           remark: `not accepted${saved ? `, kept at ${saved}` : ''}${evidence.length > 0 ? '' : `. ${reason}`}`,
           evidence,
         })),
-      { title: id, remark: `${state}${untested ? ' but untested' : ''}, owned by ${owner}`, evidence, cautions },
+      {
+        title: id,
+        remark: `${state}${untested ? ' but untested' : ''}, owned by ${owner}`,
+        evidence,
+        cautions,
+        steers,
+      },
     ],
   );
   const whole = (title: string, checked: RunReport['checks']['base']): Section[] =>

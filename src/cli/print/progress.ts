@@ -2,14 +2,17 @@ import { clip } from '../../common/caps.js';
 import { printableLine } from '../../common/printable.js';
 import type { RunEvent } from '../../machines/events.js';
 import { AMENDED } from '../../machines/goal/words.js';
+import { describeFate } from '../../machines/steering/words.js';
 import type { Invocation } from '../invocation.js';
 import { describeCheck } from './checking.js';
 import { describeProposal } from './goal.js';
+import { describeSteer } from './takeover.js';
 
 // The live board shows how things stand. These are worth keeping above it when it has moved on.
 const KEPT = new Set<RunEvent['type']>([
   'attempt.failed',
   'path.claimed',
+  'steer.noted',
   'run.overdue',
   'goal.planning',
   'goal.launching',
@@ -53,6 +56,10 @@ function lineFor(event: RunEvent): string | undefined {
       // One that had not begun loses nothing by that.
       if (event.reason === AMENDED && !event.attempts) return undefined;
       return `${event.owner}: ${event.task} ${event.type.slice('task.'.length)}. ${event.reason}`;
+    case 'steer.noted':
+      // What comes of one that is on its way follows in a moment.
+      if (event.fate === 'sent' || event.fate === 'recalled' || event.steer.rejection) return undefined;
+      return `${event.owner}: ${describeFate(event.task, event.fate)} ${describeSteer(event.steer)}`;
     case 'path.claimed':
       return `${event.owner}: claimed ${event.paths.join(', ')} for ${event.task}`;
     case 'run.overdue':

@@ -210,7 +210,11 @@ export function assignmentMachine(plan: Plan): AnyStateMachine {
       },
       held: {
         entry: 'waitForHandback',
-        on: { handback: { guard: 'isFromHolder', target: 'admitting', actions: ['takeBack', 'showPending'] } },
+        on: {
+          handback: { guard: 'isFromHolder', target: 'admitting', actions: ['takeBack', 'showPending'] },
+          // Its folder was lost, and there is another.
+          takeover: { actions: ['noteHolder', 'waitForHandback'] },
+        },
       },
       cutOff: {
         on: {
@@ -298,6 +302,7 @@ export function assignmentMachine(plan: Plan): AnyStateMachine {
           }),
         },
         always: { guard: 'isWhole', target: 'awaiting', actions: 'takeUpAgain' },
+        on: { handback: { guard: 'isFromHolder', actions: 'takeBack' } },
       },
       stuck: {
         tags: 'finished',

@@ -147,7 +147,7 @@ async function takeFunctions(hosting: Hosting, view: RunView, options: SteerOpti
   }
 }
 
-function signature(): { who: string; when: string } {
+export function signature(): { who: string; when: string } {
   return { who: process.env.USER || process.env.LOGNAME || userName(), when: new Date().toISOString() };
 }
 

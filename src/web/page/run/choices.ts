@@ -17,7 +17,7 @@ export function taskChoices(head: RunHead, row: TaskRow): Choice[] {
   const about = { run, task, waitId };
   const retry: Choice = { label: 'Retry', act: () => ({ act: 'retry', ...about }) };
   if (hasGivenUp(head, row) || (state === 'cancelled' && mission === undefined)) return [retry];
-  if (state !== 'waiting') return [];
+  if (state !== 'waiting' || waitsFor === 'handback') return [];
   if (waitsFor === 'budget') return [moreBudget(run)];
   if (waitsFor === 'answer') return [answer(about), reject(about)];
   if (waitsFor !== 'repeat') return [approve(about), reject(about)];

@@ -1,0 +1,30 @@
+import { clip, nameSome } from '../../common/caps.js';
+import { printableLine } from '../../common/printable.js';
+import { shellWord } from '../../common/shell-word.js';
+import { commandsFor } from '../../machines/steering/waits.js';
+import type { Steer } from '../../machines/step.js';
+import type { TakenOver } from '../../team/runs/takeover.js';
+import { table } from './table.js';
+
+export function describeTakeover(taken: TakenOver, program: string): string {
+  const { run, task, folder, conversation, conflicts, steers } = taken;
+  const back = commandsFor('task', { waitsFor: 'handback' }, task).map(([command, purpose]) => [
+    `${program} ${command.replace(' ', ` --run ${run} `)}`,
+    `# ${purpose}`,
+  ]);
+  return [
+    `The task ${printableLine(task)} is yours. Its files so far are in:`,
+    `  cd ${shellWord(folder)}`,
+    conflicts.length > 0 && `Work that has landed conflicts with it. Remove the markers in ${nameSome(conflicts)}.`,
+    steers.map((steer) => clip(describeSteer(steer), 700)).join('\n'),
+    conversation && `To talk to its agent there, in the conversation that it had:\n\n  ${conversation}`,
+    "When you have finished, committed or not, come back to the project's folder:",
+    table(back, '  ', Number.POSITIVE_INFINITY),
+  ]
+    .filter(Boolean)
+    .join('\n\n');
+}
+
+export function describeSteer({ from, text, rejection }: Steer): string {
+  return printableLine(`${rejection ? 'Rejected' : 'Steered'} by ${from === 'person' ? 'a person' : from}: ${text}`);
+}
