@@ -1,7 +1,6 @@
 import { z } from 'zod';
 import { openQuestions } from '../store/questions.js';
 import { listMembers } from '../team/reading.js';
-import { sendAndWait } from '../team/send.js';
 import { summaryOf } from './summary.js';
 import { type Tool, tool } from './tool.js';
 
@@ -31,7 +30,7 @@ export const memberTools: Record<string, Tool> = {
     description:
       'Tells a member something, which may cost a model call, and returns what came of it. An owner passes words about a running task on to its worker.',
     input: z.strictObject({ name: z.string(), text: z.string().trim().min(1) }),
-    run: async ({ name, text }, { team }) => ({ member: name, reply: await sendAndWait(await team(), name, text) }),
+    run: async ({ name, text }, { team }) => (await team()).sendAndWait(name, text),
   }),
 
   settle_question: tool({

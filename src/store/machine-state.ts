@@ -3,9 +3,11 @@ import { z } from 'zod';
 import { readRecord } from '../actors/archive.js';
 import type { Identity } from '../actors/identity.js';
 import type { Bus } from '../bus/bus.js';
+import { memberAddress } from '../bus/subjects.js';
 import { faultsOf, messageOf, TroupeError } from '../common/errors.js';
 import { type Ledger, ledgerSchema, newLedger } from '../machines/admission/ledger.js';
 import { type Assignment, assignmentSchema } from '../machines/assignment/context.js';
+import { memberStateSchema } from '../machines/member.js';
 import { migrate } from '../machines/migrations/migrate.js';
 import type { Plan } from '../machines/plan.js';
 import { newQueue, type Queue, queueSchema } from '../machines/queue/context.js';
@@ -59,6 +61,15 @@ export async function taskState(
   const earlierIndex = earlier?.indexOf(plan.task(index).id);
   if (earlier && earlierIndex !== undefined) return taskState(from, earlier, earlierIndex);
   return stored && { ...stored.context, isAccepted: stored.value === 'accepted' };
+}
+
+/** How far a built-in member has come with its mail. Undefined if it has had none. */
+export async function memberState(
+  { bus }: { bus: Bus },
+  name: string,
+): Promise<{ received: number; dealt: number; isPutOff: boolean } | undefined> {
+  const stored = await stateOf(bus, 'member', { address: memberAddress(name) }, memberStateSchema);
+  return stored && { ...stored.context, isPutOff: stored.value === 'paused' };
 }
 
 async function stateOf<Context>(

@@ -1,5 +1,6 @@
 // Which of a team's runs are live, and which one has a task.
 
+import { liveHosts } from '../actors/peers.js';
 import type { Bus } from '../bus/bus.js';
 import { nameSome } from '../common/caps.js';
 import { TroupeError } from '../common/errors.js';
@@ -12,6 +13,12 @@ import { envelopeIn, listRuns, readRun } from './journal.js';
 const ENDINGS = new Set(['run.accepted', 'run.failed', 'run.cancelled']);
 /** How far back a task is looked for among runs that have ended. */
 const MOST_SEARCHED = 50;
+
+/** Whether a live host takes a run's work. */
+export async function isDriven({ bus }: { bus: Bus }, { run, goal }: Pick<RunView, 'run' | 'goal'>): Promise<boolean> {
+  const scope = goal?.state === 'planning' ? goal.yields : run;
+  return (await liveHosts(bus)).some(({ serving, scopes }) => serving || scopes.includes(scope));
+}
 
 /** Those that are at work, wait for a person or were interrupted, oldest first. */
 export async function liveRuns(bus: Bus): Promise<RunView[]> {

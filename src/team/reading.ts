@@ -4,7 +4,6 @@ import { setTimeout as delay } from 'node:timers/promises';
 import { z } from 'zod';
 import { awakeAddresses } from '../actors/awake.js';
 import { listHalts } from '../actors/halts.js';
-import { liveHosts } from '../actors/peers.js';
 import type { Envelope } from '../bus/envelope.js';
 import { addressOf } from '../bus/subjects.js';
 import { withUnclaimed } from '../cluster/unclaimed.js';
@@ -18,7 +17,7 @@ import { markerFor, type NoteReport } from '../store/memory/marks.js';
 import { Notes } from '../store/memory/notes.js';
 import type { RosterEntry } from '../store/roster.js';
 import type { RunFollower } from '../store/run-follower.js';
-import { runWith } from '../store/runs.js';
+import { isDriven, runWith } from '../store/runs.js';
 import { whyStalled } from '../store/stall.js';
 import { ThinkingCosts } from '../store/thinking.js';
 import { type RunReport, runReport } from '../views/run-report.js';
@@ -37,11 +36,6 @@ export interface MemberReport {
   notes: NoteReport[];
   /** What it has spent on thinking about its mail. */
   usage: Usage;
-}
-
-export async function isDriven({ bus }: Session, { run, goal }: Pick<RunView, 'run' | 'goal'>): Promise<boolean> {
-  const scope = goal?.state === 'planning' ? goal.yields : run;
-  return (await liveHosts(bus)).some(({ serving, scopes }) => serving || scopes.includes(scope));
 }
 
 export async function reportOn(session: Session, view: RunView): Promise<RunReport> {

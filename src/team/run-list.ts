@@ -3,10 +3,9 @@
 import { clip, LONGEST } from '../common/caps.js';
 import type { Session } from '../session/session.js';
 import { listRuns, readRun } from '../store/journal.js';
-import { liveRuns } from '../store/runs.js';
+import { isDriven, liveRuns } from '../store/runs.js';
 import type { RunView } from '../views/run-view.js';
 import { type RunStatus, statusOf } from '../views/status.js';
-import { isDriven } from './reading.js';
 
 export interface ListedRun {
   run: string;

@@ -1,10 +1,12 @@
 import type { AnyEventObject } from 'xstate';
 import type { Envelope } from '../bus/envelope.js';
+import type { Budget } from '../contract/model.js';
 import { refuseWorkers } from '../jobs/shared/task-function.js';
 import type { OpenQuestion } from '../machines/talk/questions.js';
 import { listRuns } from '../store/journal.js';
 import type { NoteReport } from '../store/memory/marks.js';
 import { openQuestions } from '../store/questions.js';
+import { isDriven } from '../store/runs.js';
 import { listSetAside } from '../store/set-aside.js';
 import type { Steered } from '../store/steer.js';
 import type { MapReport, RunReport } from '../views/run-report.js';
@@ -15,7 +17,7 @@ import type { Cleaned } from './clean.js';
 import { type Hosting, hostTeam, type TeamOptions } from './hosting.js';
 import { type MemberOptions, type MemberSnapshot, Members } from './members.js';
 import { checkOptions } from './options.js';
-import { isDriven, listMembers, liveEvents, type MemberReport, runStatus } from './reading.js';
+import { listMembers, liveEvents, type MemberReport, runStatus } from './reading.js';
 import type { DelegateOptions } from './runs/delegate.js';
 import { type Applied, apply, type DeliverOptions, update } from './runs/deliver.js';
 import { drive, type WaitOptions } from './runs/drive.js';
@@ -29,6 +31,7 @@ import type { HandbackOptions, TakenOver } from './runs/takeover.js';
 import type { Verification } from './runs/verify.js';
 import { type Answer, type AskOptions, ask, repliesOn } from './talk/ask.js';
 import { forget, remember } from './talk/notes.js';
+import { type Sent, sendAndWait } from './talk/send.js';
 import { type Ruling, type Settlement, type SettleOptions, settle } from './talk/settle.js';
 import { readDiff, type TaskLog, type TaskOptions, taskOutput } from './watching/task-work.js';
 
@@ -94,6 +97,12 @@ export class Team {
   ): Promise<void> {
     checkStart(options);
     await this.directory.send(name, event, options);
+  }
+
+  /** @internal As `send`, for a person's words. Resolves with what came of them. */
+  async sendAndWait(name: string, text: string, budget?: Budget): Promise<Sent> {
+    refuseWorkers();
+    return sendAndWait(this.hosting.session, this.directory, { member: name, text, budget });
   }
 
   /** Resolves with the member's reply, or with its own question to a person. Throws if it has no agent. */

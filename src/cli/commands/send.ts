@@ -1,28 +1,25 @@
-import { randomUUID } from 'node:crypto';
 import { TroupeError } from '../../common/errors.js';
 import { EXIT } from '../command.js';
 import type { CommandDefinition } from '../invocation.js';
 
 export const send: CommandDefinition = {
   usage: 'send <name> <text...>',
-  summary: 'write to a member',
+  summary: 'write to a member, and show what came of it',
   honours: ['budget'],
   example: 'troupe send api "We drop version 1 of the API in March."',
   async run(invocation) {
-    const { describeAnswer } = await import('../print/talk.js');
+    const { describeSent } = await import('../print/sent.js');
     const [name = '', ...words] = invocation.args;
     const text = words.join(' ');
     if (text.trim() === '') throw new TroupeError('usage', 'The message is empty. Say what the member should know.');
     const { budget } = await invocation.limits();
-    const thread = randomUUID();
-    const reply = await invocation.host(async (team) => {
-      await team.send(name, { type: 'message', text, budget }, { thread });
+    const sent = await invocation.host(async (team) => {
+      const result = await team.sendAndWait(name, text, budget);
+      // A leaf that the member dispatched works on this host.
       await team.drained();
-      return (await team.replies(thread)).at(-1);
+      return result;
     });
-    invocation.print({ ok: true, member: name, reply }, () =>
-      [`Sent to ${name}.`, ...(reply ? [describeAnswer(reply, invocation.program)] : [])].join('\n'),
-    );
+    invocation.print({ ok: true, ...sent }, () => describeSent(sent, invocation.program));
     return EXIT.done;
   },
 };

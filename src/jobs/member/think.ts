@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { announcement } from '../../actors/effects.js';
 import type { Job } from '../../actors/job.js';
 import { installedAgents, noAgentError } from '../../agents/choose.js';
 import { nameOf } from '../../bus/subjects.js';
@@ -8,6 +9,7 @@ import type { Settings } from '../../contract/model.js';
 import { readSettings } from '../../contract/settings.js';
 import type { Plan } from '../../machines/plan.js';
 import { isAgent, type Letter } from '../../machines/talk/letter.js';
+import { TAKEN, type Taken, takenSchema } from '../../machines/talk/taken.js';
 import {
   asksPersonItself,
   questionId,
@@ -17,6 +19,7 @@ import {
   thoughtSchema,
 } from '../../machines/talk/thought.js';
 import { listRuns, readRun } from '../../store/journal.js';
+import type { Note } from '../../store/memory/notes.js';
 import { Letters, ThinkingCosts, Waits } from '../../store/thinking.js';
 import { JobProgress, Meter, spendingSchema } from '../shared/meter.js';
 import type { Runtime } from '../shared/runtime.js';
@@ -25,6 +28,9 @@ const EXCERPT = 1000;
 
 export const progressSchema = spendingSchema.extend({
   dispatched: z.record(z.string(), z.string()).default({}),
+  steered: takenSchema.shape.steered.default([]),
+  /** The member's word on whether a person's message holds beyond the work at hand. */
+  isLasting: z.boolean().optional(),
   /** Stored before the letter is removed, so that a crash between the two loses neither. */
   thought: thoughtSchema.optional(),
 });
@@ -74,13 +80,13 @@ class Thinking {
       await this.letters.put(questionId(member, job.input.n), { ...letter, answers });
     }
     if ((outcome === 'no-agent' || outcome === 'failed') && isAgent(letter.from)) await this.keep(letter);
+    if (outcome !== 'paused' && !isAgent(letter.from)) await this.conclude(letter);
     return { ...thought, outcome, letter: { ...letter, text: letter.text.slice(0, EXCERPT), answers: [] } };
   }
 
-  /** A person's answer stands for the letter that waited for it. A person's words are kept whatever comes of them. */
+  /** A person's answer stands for the letter that waited for it. */
   private async open(): Promise<Letter | undefined> {
     const letter = await this.letters.get(this.job.input.n);
-    if (letter && !isAgent(letter.from)) await this.keep(letter);
     if (letter?.type !== 'answer') return letter;
     const waiting = await this.letters.get(letter.id ?? '');
     const question = waiting?.answers.at(-1)?.question;
@@ -90,10 +96,21 @@ class Thinking {
     return { ...waiting, id: letter.id, answers: [...waiting.answers.slice(0, -1), { question, answer: letter.text }] };
   }
 
-  private async keep({ type, from, text }: Letter): Promise<void> {
-    if ((type !== 'message' && type !== 'reply') || text.trim() === '') return;
+  /** A person's words are kept whatever comes of them, unless they were about the work at hand. */
+  private async conclude(letter: Letter): Promise<void> {
+    if (letter.type !== 'message' && letter.type !== 'reply') return;
+    const { steered, dispatched, isLasting } = this.progress.value;
+    const runs = Object.values(dispatched);
+    const note = (isLasting ?? steered.length + runs.length === 0) ? await this.keep(letter) : undefined;
+    const taken: Taken = { member: this.member, steered, dispatched: runs, note: note?.id };
+    const event = { ...announcement({ type: TAKEN, ...taken }), thread: letter.thread };
+    await this.runtime.session.sender.perform({ address: this.job.owner.address }, event);
+  }
+
+  private async keep({ type, from, text }: Letter): Promise<Note | undefined> {
+    if ((type !== 'message' && type !== 'reply') || text.trim() === '') return undefined;
     const origin = { source: `message from ${nameOf(from)}`, byPerson: !isAgent(from) };
-    await this.runtime.memory.keep(this.member, [text], origin);
+    return (await this.runtime.memory.keep(this.member, [text], origin))[0];
   }
 
   private async weigh(letter: Letter): Promise<Thought> {

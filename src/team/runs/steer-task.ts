@@ -1,9 +1,8 @@
 import { limitsFor } from '../../machines/steering/plan.js';
-import { runWith } from '../../store/runs.js';
+import { isDriven, runWith } from '../../store/runs.js';
 import { type Steered, steerTask } from '../../store/steer.js';
 import { type RunReport, runReport } from '../../views/run-report.js';
 import type { Hosting } from '../hosting.js';
-import { isDriven } from '../reading.js';
 import { currentView } from './drive.js';
 import { post } from './post.js';
 import { goOn, type SteerOptions } from './steer.js';
