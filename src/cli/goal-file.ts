@@ -4,7 +4,7 @@ import { ContractError } from '../contract/diagnostic.js';
 import { projectFolder } from '../contract/imports/project-folder.js';
 import { isProse } from '../contract/imports/prose.js';
 import { cleanText, readText } from '../contract/source/text.js';
-import { checkedWords } from '../machines/goal/words.js';
+import { checkedWords, LONGEST_GOAL } from '../machines/goal/words.js';
 import { projectRoot } from './contract-file.js';
 
 /** The text of `--goal-file`. YAML and JSON are refused, so that no model guesses at a faulty contract. */
@@ -31,9 +31,21 @@ export async function readGoalFile(file: string, program: string): Promise<strin
   const folder = projectFolder(root, file);
   const note = folder && text.trim() && `\n\nThis is for the project in ${folder}/, and names paths from that folder.`;
   try {
-    return checkedWords(`goal in ${file}`, text.trim() + note);
+    return checkedWords(`goal in ${file}`, text.trim() + note, LONGEST_GOAL);
   } catch (error) {
     if (!(error instanceof TroupeError) || error.code !== 'too-large') throw error;
     throw new TroupeError('too-large', `${error.message} ${example}`);
   }
+}
+
+/** Whether a file is Markdown or plain text that no importer knows. Any fault of it is left to be found as a contract's. */
+export async function holdsGoal(file: string): Promise<boolean> {
+  if (!/\.(md|markdown|txt)$/i.test(file)) return false;
+  const text = cleanText(await readText(file), file);
+  if (!isProse(file, text) || text.trim() === '') return false;
+  const reading = await (await import('../contract/read.js')).readContractText(text, file, {
+    root: projectRoot(),
+    solo: true,
+  });
+  return !reading.ok && reading.errors[0]?.code === 'unknown-plan';
 }

@@ -53,6 +53,12 @@ export class Invocation {
     return typeof value === 'string' ? value : undefined;
   }
 
+  /** Of a flag that may be repeated. */
+  list(name: string): string[] {
+    const value = this.options[name];
+    return Array.isArray(value) ? value : [];
+  }
+
   count(name: string): number | undefined {
     const typed = this.text(name);
     if (typed === undefined || /^[1-9]\d{0,5}$/.test(typed)) return typed === undefined ? undefined : Number(typed);

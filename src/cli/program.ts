@@ -12,6 +12,7 @@ const GLOBAL_OPTIONS = {
   '-C <dir>': 'run as if started in this folder',
   '--json': 'print one JSON document, and progress on standard error',
   '--goal-file <file>': 'take the goal from a Markdown or text file; alone, or with `plan`',
+  '--attach <file>': 'give a goal or `amend` a text file or an image; may be repeated',
   '--yes': 'approve plans without asking',
   '--team <name>': "the team (default: the repository folder's name)",
   '--nats <url>': 'use this NATS server or cluster',
@@ -29,11 +30,17 @@ export async function runProgram(argv: string[]): Promise<number> {
 
   const define = (command: Command, definition: CommandDefinition, options = definition.options ?? {}): void => {
     command.description(definition.summary).addHelpText('after', `\nExample:\n  ${definition.example}`);
-    for (const [flags, description] of Object.entries(options)) command.option(flags, description);
+    for (const [flags, description] of Object.entries(options)) {
+      if (flags.startsWith('--attach'))
+        command.option(flags, description, (file, files: string[] = []) => [...files, file]);
+      else command.option(flags, description);
+    }
     command.action(() => {
       // Commander takes the program's own flags after any command.
       if (program.opts().goalFile !== undefined && command !== program && command.name() !== 'plan')
         command.error(`--goal-file does not go with \`${command.name()}\`. Give it alone, or with \`plan\`.`);
+      if (program.opts().attach && command !== program && !['plan', 'amend'].includes(command.name()))
+        command.error(`--attach does not go with \`${command.name()}\`. Give it with a goal, or with \`amend\`.`);
       chosen = { definition, invocation: new Invocation(command.args, command.optsWithGlobals()) };
     });
   };

@@ -19,6 +19,8 @@ export const withoutCommand: CommandDefinition = {
     const goalFile = invocation.text('goalFile');
     if (goalFile !== undefined) return pursueFile(invocation, goalFile);
     const [typed, ...more] = invocation.args;
+    if (typed === undefined && invocation.list('attach').length > 0)
+      throw new TroupeError('usage', '--attach needs a goal beside it. Say in a sentence, in quotes, what you want.');
     if (typed === undefined) return (await import('./flows/example.js')).runExample(invocation);
     if (more.length === 0 && !namesFile(typed)) return pursue(invocation, typed);
     if (more.length === 0 && existsSync(typed) && statSync(typed).isFile())

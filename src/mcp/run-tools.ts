@@ -30,6 +30,8 @@ const contractInput = z.strictObject({
   solo: z.boolean().optional().describe('Allow a contract of one task.'),
 });
 
+const attach = z.array(z.string()).optional().describe('Paths of text files or images for the agents to read.');
+
 export const runTools: Record<string, Tool> = {
   check_contract: tool({
     description:
@@ -62,6 +64,7 @@ export const runTools: Record<string, Tool> = {
       "Has the team plan a goal that is given in words, and returns the run's id at once. Follow it with wait_for_run. It then waits with its plan in `goal.proposal`, for approve, answer or reject.",
     input: z.strictObject({
       goal: z.string().describe('What the user wants, in their words.'),
+      attach,
       base: z.string().optional().describe('The commit to start from.'),
       budget,
     }),
@@ -72,7 +75,11 @@ export const runTools: Record<string, Tool> = {
   amend: tool({
     description:
       "Has the planner change a run's plan, keeping the work that still holds, and returns at once. It is approved as a goal's plan is.",
-    input: z.strictObject({ run, change: z.string().describe("What to change, in words, or a contract's file.") }),
+    input: z.strictObject({
+      run,
+      change: z.string().describe("What to change, in words, or a contract's file."),
+      attach,
+    }),
     run: async ({ change, ...options }, { team }) =>
       summaryOf(await (await team()).amend(change, { ...options, wait: false })),
   }),

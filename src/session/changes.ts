@@ -17,8 +17,13 @@ export async function taskChange(
   const live =
     task.state === 'running' && (await peek(repository, session.home.stateDir, savedRefsOf(task.plan, task.id)));
   if (live) return repository.patch(live.base, live.tree, maxBytes);
+  if (task.saved) return savedChange(repository, task.saved, maxBytes);
+  return task.commit ? repository.patch(`${task.commit}^`, task.commit, maxBytes) : '';
+}
+
+export async function savedChange(repository: Repository, ref: string, maxBytes: number): Promise<string> {
   // An attempt that changed nothing has a name for its files, but no ref.
-  const commit = task.saved ? await repository.readRef(task.saved) : task.commit;
+  const commit = await repository.readRef(ref);
   return commit ? repository.patch(`${commit}^`, commit, maxBytes) : '';
 }
 

@@ -1,10 +1,15 @@
-const MOST_LINES = 300;
+import { groupBy } from '../common/group-by.js';
 
-/** Every file where they are few, and otherwise the tree as deep as fits, with the number of files in each folder. */
+const MOST_LINES = 100;
+/** More than this in one folder are locales, fixtures or their like, whose names tell a planner little. */
+const MOST_FILES = 16;
+const MOST_FOLDERS = 24;
+
+/** The tree as deep as fits. A folder that is not opened, and a crowd of files, is one line with their number. */
 export function describeLayout(files: readonly string[]): string {
-  let lines = toDepth(files, 1);
-  for (let depth = 2; lines.some((line) => line.endsWith(' files)')) && depth < 12; depth++) {
-    const deeper = toDepth(files, depth);
+  let lines = entriesOf('', files, 1);
+  for (let depth = 2; depth < 12; depth++) {
+    const deeper = entriesOf('', files, depth);
     if (deeper.length > MOST_LINES) break;
     lines = deeper;
   }
@@ -12,12 +17,16 @@ export function describeLayout(files: readonly string[]): string {
   return [...lines.slice(0, MOST_LINES), ...more].join('\n');
 }
 
-function toDepth(files: readonly string[], depth: number): string[] {
-  const counts = new Map<string, number>();
-  for (const file of files) {
-    const steps = file.split('/');
-    const key = steps.length > depth ? `${steps.slice(0, depth).join('/')}/` : file;
-    counts.set(key, (counts.get(key) ?? 0) + 1);
-  }
-  return [...counts].map(([key, count]) => (key.endsWith('/') ? `${key} (${count} files)` : key));
+/** `dir` is empty or ends in a slash, and holds all the `files`. */
+function entriesOf(dir: string, files: readonly string[], depth: number): string[] {
+  const folders = groupBy(files, (file) => file.slice(0, file.indexOf('/', dir.length) + 1));
+  const own = folders.get('') ?? [];
+  folders.delete('');
+  const isCrowded = own.length > MOST_FILES;
+  const isShut = depth === 0 || folders.size > MOST_FOLDERS || (isCrowded && folders.size === 0) || dir.startsWith('.');
+  if (dir && isShut) return files.length > 1 ? [`${dir} (${files.length} files)`] : [...files];
+  return [
+    ...(dir && isCrowded ? [`${dir}* (${own.length} files)`] : own),
+    ...[...folders].flatMap(([folder, inside]) => entriesOf(folder, inside, depth - 1)),
+  ];
 }

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { plan, planned, task } from '../jobs/planning/planner.js';
+import { plan, planned, task, traces } from '../jobs/planning/planner.js';
 import { states } from '../support/world.js';
 
 const LIST = '\ufeff- [ ] Add a.txt\r\n- [ ] Add b.txt\r\n';
@@ -29,6 +29,17 @@ test('`plan --goal-file` only plans, and the planner is told of a project in a s
   expect(place.prompts()).toEqual([expect.stringContaining('the project in web/')]);
 });
 
+test('`plan` takes a file of prose for a goal, and a long one reaches the planner as a file and no event', async () => {
+  const place = planned(letters(), {
+    files: { 'spec.md': `# Letters\n\n${'Write them well. '.repeat(20_000)}The end.` },
+    before: `write(process.env.OUTSIDE + '/read', fs.readFileSync(/are in \`(.*?)\`/.exec(prompt)[1], 'utf8').slice(-9));`,
+  });
+  const { code, json, stdout } = await place.troupe('plan', 'spec.md', '--json');
+  expect([code, states(json)]).toEqual([0, { a: 'pending', b: 'pending' }]);
+  expect(traces(place, 'read')).toEqual(['The end.']);
+  expect(Math.max(stdout.length, place.prompts()[0].length)).toBeLessThan(15_000);
+});
+
 test('faulty YAML and JSON are refused alike with and without it, and reach no model', async () => {
   const files = {
     'a.yaml': 'tasks:\n  - id: [a\n',
@@ -50,7 +61,7 @@ test('a file that is no goal is refused with the cause', async () => {
     'empty.md': ' \n',
     'nul.md': 'a\0b',
     'picture.png': Buffer.from([0x89, 0x50, 0xff]),
-    'long.md': 'word '.repeat(5000),
+    'long.md': 'word '.repeat(200_001),
     'huge.md': 'word '.repeat(2_000_000),
     'sound.json': JSON.stringify({ tasks: [task('a')] }),
   };
@@ -61,7 +72,7 @@ test('a file that is no goal is refused with the cause', async () => {
     [['empty.md'], 'empty.md is empty'],
     [['nul.md'], 'not UTF-8 text'],
     [['picture.png'], 'not UTF-8 text'],
-    [['long.md'], /limit is 20000.*Carry out the plan in long\.md/],
+    [['long.md'], /limit is 1000000.*Carry out the plan in long\.md/],
     [['huge.md'], 'too large for a goal'],
     [['sound.json'], '`troupe run sound.json`'],
     [['long.md', 'do it well'], 'Leave out either'],

@@ -9,6 +9,13 @@ test('the layout of a large repository stays short', () => {
   expect(describeLayout(['a.md', ...files])).toBe('a.md\nsrc/part0/ (2500 files)\nsrc/part1/ (2500 files)');
 });
 
+test('the layout names sources, and only counts a crowd of locales', () => {
+  const locales = Array.from({ length: 35 }, (_, index) => `src/locale/l${index}.ts`);
+  expect(describeLayout(['.github/a.yml', '.github/b.yml', 'src/index.ts', ...locales])).toBe(
+    '.github/ (2 files)\nsrc/index.ts\nsrc/locale/ (35 files)',
+  );
+});
+
 test('doctor names what is missing with the fix, and changes nothing', async () => {
   const agents =
     'agents:\n  mine: { use: command, command: [node] }\n  gone: { use: command, command: [no-such-program] }\n';

@@ -156,7 +156,10 @@ test('keeps hostile text as text, and passes on an answer, a rejection and a mes
 
 test("shows a plan's commands before its approval, and a member's reply", async (context) => {
   const page = await newPage(context);
-  const tasks = [task('a', { owner: 'core', verification: [{ test_passes: 'test -s a.txt' }] }), task('b')];
+  const tasks = [
+    task('a', { owner: 'core', verification: [{ test_passes: 'test -s a.txt' }] }),
+    task('b', { acceptance_criteria: ['It is polite.'] }),
+  ];
   const otherwise = `if (role === 'leaf') write(task + '.txt', task);
     return { status: 'DONE', summary: 'Done.', reply: 'Whole cents.' };`;
   const team = await planned([plan(tasks, { level: 'L3' })], { otherwise }).team();
@@ -164,6 +167,7 @@ test("shows a plan's commands before its approval, and a member's reply", async 
   await page.goto(String(await served(team)));
   const attention = page.getByRole('region', { name: 'Waiting for you' });
   await attention.getByText('test -s a.txt').waitFor();
+  await attention.getByText('b: It is polite.').waitFor();
   await node(page, 'b, pending').waitFor();
   await press(attention, 'Approve');
   await runIs(page, 'accepted');

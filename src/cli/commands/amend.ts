@@ -11,6 +11,9 @@ export const amend: CommandDefinition = {
   example: 'troupe amend "Separate the fields with semicolons."',
   async run(invocation) {
     const limits = await invocation.limits();
-    return converse(invocation, (team, options) => team.amend(invocation.args.join(' '), { ...options, ...limits }));
+    const attach = invocation.list('attach');
+    return converse(invocation, (team, options) =>
+      team.amend(invocation.args.join(' '), { ...options, ...limits, attach }),
+    );
   },
 };

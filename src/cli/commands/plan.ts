@@ -1,3 +1,4 @@
+import { TroupeError } from '../../common/errors.js';
 import { checkReport } from '../../contract/report.js';
 import { namesFile } from '../../team/runs/names-file.js';
 import { EXIT, WORK_FLAGS } from '../command.js';
@@ -17,6 +18,13 @@ export const plan: CommandDefinition = {
     if (goalFile !== undefined) return pursueFile(invocation, goalFile, true);
     const [typed] = invocation.args;
     if (typed !== undefined && !namesFile(typed)) return pursue(invocation, typed, true);
+    const { holdsGoal, readGoalFile } = await import('../goal-file.js');
+    if (typed !== undefined && (await holdsGoal(typed))) {
+      invocation.say(`${typed} is no contract, so the planner is given it as a goal.`);
+      return pursue(invocation, await readGoalFile(typed, invocation.program), true);
+    }
+    if (invocation.list('attach').length > 0)
+      throw new TroupeError('usage', '--attach goes with a goal. A contract lists its files under `inputs`.');
     invocation.warnOfIgnored(WORK_FLAGS, 'a contract is only read here, so give it to `run`');
     const reading = await readNamedContract(invocation);
     const { writePlanFiles } = await import('../../store/plan-files.js');

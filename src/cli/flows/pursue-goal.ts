@@ -11,7 +11,7 @@ export async function pursue(invocation: Invocation, goal: string, planOnly = fa
     invocation,
     async (team, { onEvent, yes }) => {
       await warnOfInterrupted(invocation, team);
-      return team.goal(goal, { ...limits, onEvent, yes });
+      return team.goal(goal, { ...limits, onEvent, yes, attach: invocation.list('attach') });
     },
     planOnly,
   );

@@ -1,10 +1,14 @@
+import { nameSome } from '../../common/caps.js';
 import { counted } from '../../common/counted.js';
 import { printableLine } from '../../common/printable.js';
 import type { Proposal, TaskChange } from '../../machines/goal/protocol.js';
+import { termsOf } from '../../machines/goal/terms.js';
 import { commandsFor, type Step } from '../../machines/steering/waits.js';
 import type { RunReport } from '../../views/run-report.js';
 import type { GoalView } from '../../views/run-view.js';
 import { standing, table } from './table.js';
+
+const MOST_DIFF_LINES = 120;
 
 const LEVELS = { L1: 'one agent', L2: 'leaves only', L3: 'a team of owners' };
 
@@ -55,13 +59,17 @@ export function goalSteps({ run, status }: RunReport, { state, proposal, ...wait
 export function describeProposal(proposal: Proposal): string {
   const { level, reason, intent, tasks, batches, criticalPath, conflicts, risks, commands, warnings, changes } =
     proposal;
+  const { edits, attached = [] } = proposal;
   const about = [intent?.kind, intent?.scope, intent?.risk && `${intent.risk} risk`].filter(Boolean).join('; ');
   const width = Math.max(0, ...commands.map(({ purpose }) => purpose.length));
   return [
     lines(about && `Intent: ${about}`, level && `Level: ${level}, ${LEVELS[level]}. ${reason ?? ''}`.trim()),
+    attached.length > 0 && `Attached: ${attached.join(', ')}`,
     list('Assumed', intent?.ambiguities ?? []),
     changes && describeChanges(changes),
     tasks.length > 0 && `Tasks:\n${table(tasks.flatMap(taskRows), '  ')}`,
+    ...tasks.map((task) => list(`The terms of ${printableLine(task.id)}`, termsOf(task))),
+    edits && describeEdits(edits),
     tasks.length > 1 &&
       lines(
         `Batches: ${batches.map((batch) => batch.join(', ')).join(' | ')}`,
@@ -93,6 +101,16 @@ function describeChanges({ tasks, settings, kept }: NonNullable<Proposal['change
     ]),
     ...settings.map((each) => `  Settings: ${each}`),
     `  Kept as accepted: ${counted(kept, 'task')}.`,
+  );
+}
+
+function describeEdits({ task, files, diff, ref }: NonNullable<Proposal['edits']>): string {
+  const all = diff.trimEnd().split('\n');
+  return lines(
+    `The planner has done ${task} itself, in ${nameSome(files)}. Once you approve, that is checked as any worker's change.`,
+    ...(diff ? all.slice(0, MOST_DIFF_LINES) : []).map((line) => `  ${line}`),
+    all.length > MOST_DIFF_LINES ? '  …' : '',
+    `To see all of it: git show ${ref}`,
   );
 }
 

@@ -1,4 +1,5 @@
 import { unlessDamaged } from '../../bus/stored.js';
+import { clip, LONGEST } from '../../common/caps.js';
 import type { Contract, Settings } from '../../contract/model.js';
 import type { TaskChange } from '../../machines/goal/protocol.js';
 import type { Legacy, Plan, StoredPlan } from '../../machines/plan.js';
@@ -7,6 +8,8 @@ import type { RunView } from '../../views/run-view.js';
 import type { Runtime } from '../shared/runtime.js';
 import { type Changes, changesOf, withoutReproduction } from './changes.js';
 import { undoing, unfinishedUndoing, withoutUndoing } from './undo.js';
+
+const WHAT_CHANGED = 'The files of this task were written for an earlier contract. What has changed since?';
 
 export interface Amendment extends Changes {
   /** With the tasks that take removed work back. */
@@ -72,6 +75,16 @@ export async function inheritance(
   };
 }
 
+/** The planner's own change that an amended plan begins with: its own, or an earlier one that was never checked. */
+export function heldIn(own: StoredPlan['held'], old: Plan, view: RunView, { tasks }: Amendment): StoredPlan['held'] {
+  const changeOf = (id: string | undefined): TaskChange | undefined => tasks.find(({ task }) => task === id);
+  if (own && ['add', 'redo'].includes(changeOf(own.task)?.action ?? '')) return own;
+  const { held } = old.stored;
+  const isUntried = view.tasks.some(({ id, attempts }) => id === held?.task && attempts === 0);
+  const change = changeOf(held?.task);
+  return isUntried && change?.action === 'continue' && change.details.length === 0 ? held : undefined;
+}
+
 /** The budget and concurrency in force, which `resume` may have changed since the plan was stored. */
 export async function limitsOf(runtime: Runtime, plan: Plan): Promise<Pick<Settings, 'budget' | 'concurrency'>> {
   const { budget, concurrency } = (await spendingState(runtime, plan).catch(unlessDamaged)) ?? plan.settings;
@@ -88,18 +101,19 @@ async function legacyOf(
   const index = old.indexOf(task);
   const first = action === 'verify' || action === 'ask' ? action : undefined;
   if (index === undefined) return first && { first, commit: null, paths: [], answers: [] };
+  const { held } = old.stored;
   const {
     paths = [],
     answers = [],
-    work,
+    work = held?.task === task ? held.work : undefined,
     steers,
     holder,
   } = (await taskState(runtime, old, index).catch(unlessDamaged)) ?? {};
   const { state, commit = null } = view.tasks[index] ?? {};
   const pending = old.legacyOf(index)?.first;
   const news = {
-    question: 'The files of this task were written for an earlier contract. What has changed since?',
-    answer: [why, ...details, 'Keep what still holds, and change the rest.'].join('\n'),
+    question: WHAT_CHANGED,
+    answer: [clip(why, LONGEST.excerpt), ...details, 'Keep what still holds, and change the rest.'].join('\n'),
   };
   return {
     // It may be amended again before it has had its turn.
@@ -109,6 +123,10 @@ async function legacyOf(
     paths,
     steers,
     holder,
-    answers: details.length > 0 && (commit || work) ? [...answers, news] : answers,
+    // The task's text and the run's aim hold what earlier amendments changed.
+    answers:
+      details.length > 0 && (commit || work)
+        ? [...answers.filter(({ question }) => question !== WHAT_CHANGED), news]
+        : answers,
   };
 }

@@ -1,6 +1,7 @@
 // How an amendment changes a contract, and what that means for each task.
 
 import { isDeepStrictEqual } from 'node:util';
+import { groupsOf } from '../../contract/graph/groups.js';
 import type { Contract, Settings, Task } from '../../contract/model.js';
 import { interfaceVersion } from '../../contract/pack.js';
 import { withoutEmpty, writeTask } from '../../contract/write.js';
@@ -8,11 +9,11 @@ import type { TaskChange } from '../../machines/goal/protocol.js';
 import { MANIFEST } from '../../store/manifest.js';
 import type { TaskView } from '../../views/run-view.js';
 import { commandsOf } from '../shared/task-checks.js';
+import { describeChange, differingKeys } from './change-words.js';
 
 /** What a result is made from, and what it is judged by. The other keys only say how the work is run. */
 const SUBSTANCE = ['description', 'inputs', 'outputs', 'run', 'acceptance_criteria', 'test_requirements'];
 const JUDGEMENT = ['verification'];
-const SHOWN_LENGTH = 300;
 
 export interface Changes {
   /** A task that is not listed is accepted, and stays so. */
@@ -33,11 +34,12 @@ export function changesOf(before: Contract, after: Contract, standings: readonly
     standingOf.get(id)?.state === 'accepted' || !!standingOf.get(id)?.attempts;
   const triedEffects = before.tasks.filter((task) => task.sideEffect && wasTried(task));
   const breaking = new Set<string>();
+  const groups = groupsOf(after.tasks);
 
   const changeOf = (task: Task): TaskChange | undefined => {
     const old = former.get(task.id);
     const keys = old ? differingKeys(comparable(old), comparable(task)) : [];
-    const details = old ? keys.map((key) => shown(key, comparable(old)[key], comparable(task)[key])) : [];
+    const details = old ? keys.flatMap((key) => describeChange(key, comparable(old)[key], comparable(task)[key])) : [];
     const as = (action: TaskChange['action'], ...why: string[]): TaskChange => ({
       task: task.id,
       action,
@@ -49,8 +51,10 @@ export function changesOf(before: Contract, after: Contract, standings: readonly
       return isAccepted && !touches([...SUBSTANCE, ...JUDGEMENT]) ? undefined : as('ask');
     if (!old) return as('add');
     if (!isAccepted) return as('continue');
-    const upstream = task.dependsOn.filter((id) => signaturesDiffer(former.get(id), present.get(id)));
-    for (const id of upstream) breaking.add(id);
+    const hasNewSignatures = (id: string): boolean =>
+      id !== task.id && signaturesDiffer(former.get(id), present.get(id));
+    for (const id of task.dependsOn.filter(hasNewSignatures)) breaking.add(id);
+    const upstream = [...task.dependsOn, ...(groups.get(task.id) ?? []).map(({ id }) => id)].filter(hasNewSignatures);
     const why = upstream.map((id) => `The declared signatures of ${id} changed.`);
     if (touches(SUBSTANCE)) return as('redo', ...why);
     return touches(JUDGEMENT) || upstream.length > 0 ? as('verify', ...why) : undefined;
@@ -68,8 +72,10 @@ export function changesOf(before: Contract, after: Contract, standings: readonly
       ...removed.map(({ id }): TaskChange => ({ task: id, action: 'remove', details: [] })),
     ],
     // An agent's settings may hold a key.
-    settings: settings.map((key) =>
-      key === 'agents' ? key : shown(key, stored(before.settings)[key], stored(after.settings)[key]),
+    settings: settings.flatMap((key) =>
+      key === 'agents'
+        ? 'The agents have changed.'
+        : describeChange(key, stored(before.settings)[key], stored(after.settings)[key]),
     ),
     breaking: [...breaking],
     differs: removed.length + settings.length > 0 || !after.tasks.every(isSame),
@@ -96,10 +102,6 @@ function stored(settings: Settings): Record<string, unknown> {
   return JSON.parse(JSON.stringify(withoutEmpty({ ...settings, members, protectedPaths })));
 }
 
-function differingKeys(a: Record<string, unknown>, b: Record<string, unknown>): string[] {
-  return Object.keys({ ...a, ...b }).filter((key) => !isDeepStrictEqual(a[key], b[key]));
-}
-
 function signaturesDiffer(a: Task | undefined, b: Task | undefined): boolean {
   return a !== undefined && b !== undefined && interfaceVersion(a, []) !== interfaceVersion(b, []);
 }
@@ -109,15 +111,4 @@ function isSameCommand(a: Task, b: Task): boolean {
     b.sideEffect &&
     (a.worker.type === 'command' ? isDeepStrictEqual(a.worker, b.worker) : a.description === b.description)
   );
-}
-
-/** Long values are shown from a little before where they part. */
-function shown(key: string, from: unknown, to: unknown): string {
-  const [a = '', b = ''] = [from, to].map((value) => JSON.stringify(value) ?? 'none');
-  let same = 0;
-  while (same < a.length && a[same] === b[same]) same++;
-  const start = Math.max(a.length, b.length) > SHOWN_LENGTH ? Math.max(0, same - SHOWN_LENGTH / 5) : 0;
-  const cut = (text: string): string =>
-    `${start > 0 ? '…' : ''}${text.slice(start, start + SHOWN_LENGTH)}${text.length > start + SHOWN_LENGTH ? '…' : ''}`;
-  return `${key}: ${cut(a)} -> ${cut(b)}`;
 }

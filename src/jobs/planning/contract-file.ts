@@ -7,15 +7,19 @@ import { withoutEmpty, writeCheck, writeTask } from '../../contract/write.js';
 import { DEFAULT_CONTRACT, writeManifest } from '../../store/manifest.js';
 import { writePlanFiles } from '../../store/plan-files.js';
 
+export interface Written {
+  members?: object[];
+  tasks: Record<string, unknown>[];
+}
+
 /** A contract as a planner writes one. The rest of its settings are the user's, in `troupe.yaml`. */
-export function writtenForm({ project, tasks, settings }: Contract): object {
+export function writtenForm({ project, tasks, settings }: Contract): Written {
   const owners = new Set(tasks.map(({ owner }) => owner));
-  return withoutEmpty({
-    project,
-    members: settings.members.filter(({ name }) => owners.has(name)).map(withoutEmpty),
-    verification: settings.checks.map(writeCheck),
+  const members = settings.members.filter(({ name }) => owners.has(name)).map(withoutEmpty);
+  return {
+    ...withoutEmpty({ project, members, verification: settings.checks.map(writeCheck) }),
     tasks: tasks.map(writeTask),
-  });
+  };
 }
 
 /** Writes a planner's contract to `.task-manifest/`. One there that a person wrote or edited is kept beside it. */

@@ -1,32 +1,38 @@
 import { TroupeError } from '../../common/errors.js';
 import { limits } from '../../common/limits.js';
 import { batches, criticalPath, reachability } from '../../contract/graph/graph.js';
+import { groupsOf } from '../../contract/graph/groups.js';
 import { risksOf } from '../../contract/manifest/topology.js';
 import { english } from '../../contract/manifest/topology-words.js';
-import type { Check, Contract, Task } from '../../contract/model.js';
+import type { Check, Contract, Settings, Task } from '../../contract/model.js';
 import { pathsOf } from '../../contract/paths/boundary.js';
 import { findConflicts } from '../../contract/paths/conflicts.js';
+import { loansOf } from '../../contract/paths/loans.js';
+import { withoutEmpty } from '../../contract/write.js';
 import type { Proposal } from '../../machines/goal/protocol.js';
 import type { Aim, Plan } from '../../machines/plan.js';
 import type { Runtime } from '../shared/runtime.js';
 import { commandsOf, repeatableChecks } from '../shared/task-checks.js';
 import type { Amendment } from './amendment.js';
+import type { Edits } from './own-edits.js';
 
 const MOST_CONFLICTS = 50;
 const MOST_RECHECKS = 50;
 const DESCRIPTION_LENGTH = 600;
 const LARGEST_BYTES = limits.messageBytes * 0.75;
+const TOO_LONG = "The tasks' criteria, signatures and borrowed paths are too many to show here.";
 
 export interface Offer extends Pick<Proposal, 'byPerson' | 'level' | 'reason' | 'intent' | 'warnings'> {
   contract: Contract;
   amendment?: Amendment;
   /** Where the person has said more since the goal was stored. */
   aim?: Aim;
+  edits?: Edits;
 }
 
 /** Stores a contract beside its goal, where no edit of a file reaches it, and sums it up for a person. */
 export async function propose(runtime: Runtime, goal: Plan, number: number, offer: Offer): Promise<Proposal> {
-  const { contract, amendment, warnings, aim = goal.stored.aim, ...reasoning } = offer;
+  const { contract, amendment, warnings, edits, aim = goal.stored.aim, ...reasoning } = offer;
   const draft = `${goal.id}-draft${number}`;
   const changed = new Set(amendment?.tasks.map(({ task }) => task));
   const whole = amendment?.contract ?? contract;
@@ -50,19 +56,39 @@ export async function propose(runtime: Runtime, goal: Plan, number: number, offe
       ...commandsIn({ ...whole, tasks }),
       ...(amendment ? rechecks(whole.tasks.filter(({ id }) => !changed.has(id))) : []),
     ],
-    warnings: [...warnings, ...(amendment?.warnings ?? [])],
+    warnings: [...warnings, ...(amendment?.warnings ?? []), ...(edits?.warnings ?? [])],
+    edits: edits?.shown,
+    attached: aim?.attachments?.map(({ name }) => name),
     changes: amendment && {
       tasks: amendment.tasks,
       settings: amendment.settings,
       kept: whole.tasks.length - tasks.length,
     },
   };
-  if (Buffer.byteLength(JSON.stringify(proposal)) > LARGEST_BYTES) {
+  if (!fits(proposal)) {
     const message = `The summary of these ${tasks.length} tasks is over ${LARGEST_BYTES / 1024} KB, too long to approve. Make it a smaller change, or a run of its own.`;
     throw new TroupeError('too-large', message);
   }
-  await runtime.plans.put({ ...goal.stored, id: draft, contract, aim, goal: undefined });
-  return proposal;
+  await runtime.plans.put({ ...goal.stored, id: draft, contract, aim, held: edits?.held, goal: undefined });
+  const groups = groupsOf(whole.tasks);
+  const details = tasks.map((task) => detailsOf(task, whole.settings, groups.get(task.id)));
+  const detailed = { ...proposal, tasks: proposal.tasks.map((task, at) => ({ ...task, ...details[at] })) };
+  return fits(detailed) ? detailed : { ...proposal, warnings: [...proposal.warnings, TOO_LONG] };
+}
+
+function fits(proposal: Proposal): boolean {
+  return Buffer.byteLength(JSON.stringify(proposal)) <= LARGEST_BYTES;
+}
+
+function detailsOf(task: Task, { members }: Settings, group: Task[] = []): Partial<Proposal['tasks'][number]> {
+  return withoutEmpty({
+    criteria: task.acceptanceCriteria,
+    signatures: task.outputs.flatMap(({ file, exports }) =>
+      exports.map(({ name, signature }) => ({ file, name, signature })),
+    ),
+    borrows: loansOf(task, members),
+    landsWith: group.flatMap(({ id }) => (id === task.id ? [] : id)),
+  });
 }
 
 function conflictsOf(tasks: Task[]): string[] {

@@ -13,7 +13,7 @@ import type { RunView } from '../../views/run-view.js';
 import type { Runtime } from '../shared/runtime.js';
 import { startPlan, withLimits } from '../shared/start-plan.js';
 import { abandon } from './abandon.js';
-import { amendmentOf, inheritance } from './amendment.js';
+import { amendmentOf, heldIn, inheritance } from './amendment.js';
 import { writeDraftFiles } from './contract-file.js';
 import { withoutUndoing } from './undo.js';
 
@@ -66,6 +66,7 @@ async function amended(runtime: Runtime, goal: Plan, plan: StoredPlan, view: Run
     ...plan,
     ...(await inheritance(runtime, old, view, amendment, goalOf(goal).text)),
     contract,
+    held: heldIn(plan.held, old, view, amendment),
     git: git && !hasNewBase ? { ...git, start: view.head ?? git.start } : git,
   };
 }

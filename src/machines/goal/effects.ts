@@ -66,8 +66,18 @@ export function draftName({ calls }: Goal): string {
 
 /** The job's scope is the plan to come, so a host that plans an amendment does not thereby take up the run's work. */
 export function startDraft(plan: Plan, goal: Goal): Effect {
-  const { calls: call, faults, answers, requests, fault, proposal } = goal;
-  const input: DraftOrder = { plan: plan.id, call, try: faults + 1, answers, requests, fault, draft: proposal?.draft };
+  const { calls: call, faults, answers, requests, fault, proposal, attachments, edits } = goal;
+  const input: DraftOrder = {
+    plan: plan.id,
+    call,
+    try: faults + 1,
+    answers,
+    requests,
+    attachments,
+    edits,
+    fault,
+    draft: proposal?.draft,
+  };
   const needs = `agent ${plan.id} ${plan.settings.defaultAgent}`;
   return startJob({ name: draftName(goal), type: 'draft', scope: goalOf(plan).yields, input, needs, heavy: true });
 }

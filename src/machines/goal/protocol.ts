@@ -2,6 +2,7 @@
 import { z } from 'zod';
 import { usageSchema } from '../../common/usage.js';
 import { budgetSchema } from '../../contract/model.js';
+import { attachmentSchema } from '../plan.js';
 import { answerSchema, jobFailedSchema, message } from '../step.js';
 
 export const MOST_TRIES = 3;
@@ -41,6 +42,14 @@ export const proposalSchema = z.object({
       description: z.string(),
       dependsOn: strings,
       paths: strings,
+      criteria: strings.optional(),
+      /** What it declares that its outputs export. */
+      signatures: z
+        .array(z.object({ file: z.string(), name: z.string(), signature: z.string().optional() }))
+        .optional(),
+      /** Its paths that are another member's, which approval lends to it. */
+      borrows: z.array(z.object({ from: z.string(), paths: strings })).optional(),
+      landsWith: strings.optional(),
     }),
   ),
   batches: z.array(strings),
@@ -50,6 +59,10 @@ export const proposalSchema = z.object({
   commands: z.array(z.object({ command: z.string(), purpose: z.string() })),
   warnings: strings,
   changes: z.object({ tasks: z.array(taskChangeSchema), settings: strings, kept: z.number() }).optional(),
+  /** The change that the planner has made itself. A long `diff` is cut, and `ref` names all of it. */
+  edits: z.object({ task: z.string(), files: strings, diff: z.string(), ref: z.string() }).optional(),
+  /** The names of the person's files. */
+  attached: strings.optional(),
 });
 export type Proposal = z.infer<typeof proposalSchema>;
 
@@ -68,6 +81,10 @@ export const draftOrderSchema = z.object({
   /** What a person wants changed, oldest first, and the draft that they last saw. */
   requests: strings,
   draft: z.string().optional(),
+  /** What they have attached since the goal was given. */
+  attachments: z.array(attachmentSchema).optional(),
+  /** The commit of the planner's own change so far. */
+  edits: z.string().optional(),
   fault: faultSchema.optional(),
 });
 export type DraftOrder = z.infer<typeof draftOrderSchema>;
@@ -78,6 +95,7 @@ export const draftReportSchema = z.object({
   reason: z.string().optional(),
   proposal: proposalSchema.optional(),
   fault: faultSchema.optional(),
+  edits: z.string().optional(),
   retryAfterMs: z.number().optional(),
   usage: usageSchema,
 });
@@ -101,7 +119,7 @@ export const goalMailSchema = z.discriminatedUnion('type', [
   message('goal.start', { yes, proposal: proposalSchema.optional() }),
   message('goal.resume', { yes, budget: budgetSchema.optional(), concurrency: z.number().optional() }),
   message('goal.approve', { waitId }),
-  message('goal.answer', { yes, text: z.string(), waitId }),
+  message('goal.answer', { yes, text: z.string(), waitId, attachments: z.array(attachmentSchema).optional() }),
   message('goal.reject', { reason: z.string(), waitId }),
   message('goal.cancel', { reason: z.string() }),
   message('draft.spending', { job: z.string(), usage: usageSchema }),

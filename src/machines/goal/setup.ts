@@ -56,7 +56,7 @@ export function goalSetup(plan: Plan) {
       },
       takeReport: assign(({ context, event }) => {
         assertEvent(event, ['draft.done', 'job.failed']);
-        const { outcome, reason, retryAfterMs, usage, proposal, fault }: DraftReport =
+        const { outcome, reason, retryAfterMs, usage, proposal, fault, edits }: DraftReport =
           event.type === 'draft.done' ? event : { outcome: 'hopeless', reason: event.message, usage: noUsage };
         const pauses = pausesAfterCall(context.pauses, outcome === 'paused');
         const pause = (): string =>
@@ -68,6 +68,7 @@ export function goalSetup(plan: Plan) {
             retryAfterMs,
           },
           proposal: proposal ?? context.proposal,
+          edits: proposal ? edits : (edits ?? context.edits),
           fault: fault ?? context.fault,
           faults: context.faults + (fault ? 1 : 0),
           pauses,
@@ -80,7 +81,10 @@ export function goalSetup(plan: Plan) {
       }),
       noteRequest: assign(({ context, event }) => {
         assertEvent(event, 'goal.answer');
-        return { requests: [...context.requests, event.text] };
+        const attachments = event.attachments?.length
+          ? [...(context.attachments ?? []), ...event.attachments]
+          : context.attachments;
+        return { requests: [...context.requests, event.text], attachments };
       }),
       beginAfresh: assign({ faults: 0, pauses: 0, fault: undefined, cancelled: undefined }),
       noteCancel: assign(({ event }) => ('reason' in event ? { cancelled: event.reason } : {})),

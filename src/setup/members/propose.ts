@@ -14,8 +14,8 @@ const { basename, dirname, extname, relative } = posix;
 
 const MOST_DOMAINS = 10;
 /** Beyond this many files, folders alone decide. */
-const MOST_READ = 5000;
-const SOURCE = /\.([cm]?[jt]sx?|vue|svelte|py|go|rs|java|kt|rb|php|cs|swift|c|cc|cpp|h|hpp)$/;
+export const MOST_READ = 5000;
+export const SOURCE = /\.([cm]?[jt]sx?|vue|svelte|py|go|rs|java|kt|rb|php|cs|swift|c|cc|cpp|h|hpp)$/;
 const DOC = /\.(mdx?|rst|adoc)$|(^|\/)README[^/]*$|^docs?\//i;
 const SUPPORT =
   /^(bench\w*|scripts?|tools?|bin|dist|build|target|fuzz\w*|third_party)\/|(^|\/)node_modules\/|\.(config|conf|d)\.\w+$|^(setup|noxfile|manage|build)\.\w+$/;

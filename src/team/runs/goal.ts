@@ -12,15 +12,16 @@ import { defaultAgent, requireReady, staff } from '../../jobs/planning/staff.js'
 import { withoutUndoing } from '../../jobs/planning/undo.js';
 import { lookAtCheckout, withLimits } from '../../jobs/shared/start-plan.js';
 import type { TaskFunction } from '../../jobs/shared/task-function.js';
-import { NO_AIM } from '../../machines/goal/context.js';
+import { NO_AIM, withAttachments } from '../../machines/goal/context.js';
 import type { Proposal } from '../../machines/goal/protocol.js';
-import { checkedWords } from '../../machines/goal/words.js';
-import type { Plan, StoredPlan } from '../../machines/plan.js';
+import { checkedWords, LONGEST_GOAL, startOfGoal } from '../../machines/goal/words.js';
+import type { Aim, Plan, StoredPlan } from '../../machines/plan.js';
 import { needsWorktree } from '../../machines/staffing.js';
 import { isOpen } from '../../machines/steering/standing.js';
 import type { RunReport } from '../../views/run-report.js';
 import type { RunView } from '../../views/run-view.js';
 import type { Hosting } from '../hosting.js';
+import { storeAttachments, uncommittedIn } from './attach.js';
 import { currentView, type WaitOptions } from './drive.js';
 import { driveGoal, tellGoal } from './drive-goal.js';
 import type { Mend } from './mend.js';
@@ -30,6 +31,8 @@ import { gitOf, newRunId, readContract, type StartOptions } from './start.js';
 export interface GoalOptions extends Omit<StartOptions, 'solo'>, WaitOptions {
   /** Approves the plan unseen. */
   yes?: boolean;
+  /** Text files and images for the agents to read, which need not be committed. */
+  attach?: readonly string[];
 }
 
 export interface AmendOptions extends Omit<GoalOptions, 'base'> {
@@ -39,15 +42,17 @@ export interface AmendOptions extends Omit<GoalOptions, 'base'> {
 
 export async function pursueGoal(hosting: Hosting, words: string, options: GoalOptions): Promise<RunReport> {
   const { root } = hosting.session.home;
-  const text = checkedWords('goal', words);
+  const text = checkedWords('goal', words, LONGEST_GOAL);
+  const attachments = await storeAttachments(hosting, options.attach);
   const run = await newRunId(hosting);
   const git = await gitOf(hosting, run, options.base);
   const empty = { project: basename(root), tasks: [], settings: await readSettings(root) };
   const contract = await withPlanner(hosting, withLimits(empty, options), options.agent);
   await hosting.session.sharedFiles?.adopt(run);
   const found = await lookAtCheckout(hosting.runtime, { git, contract });
-  const aim = { ...NO_AIM, goal: text };
-  const plan = await storeGoal(hosting, { run, contract, git, found, aim, spent: noUsage }, { text, yields: run });
+  const aim = withAttachments({ ...NO_AIM, goal: text }, attachments);
+  const goal = { text: startOfGoal(text), yields: run, uncommitted: await uncommittedIn(hosting, text, aim) };
+  const plan = await storeGoal(hosting, { run, contract, git, found, aim, spent: noUsage }, goal);
   return driveGoal(hosting, { run, plan: plan.id, yields: run }, options, { type: 'goal.start', yes: options.yes });
 }
 
@@ -68,6 +73,7 @@ export async function amend(hosting: Hosting, change: string | object, options: 
         text: words,
         yes: options.yes,
         waitId: goal.waitId,
+        attachments: await storeAttachments(hosting, options.attach),
       });
     const advice = 'To run a contract of your own instead, use `troupe run FILE`.';
     throw new TroupeError('not-started', `The run ${run} has no approved plan to amend. ${advice}`);
@@ -112,6 +118,7 @@ export async function restart(hosting: Hosting, view: RunView, options: AmendOpt
     contract,
     git,
     found: undefined,
+    held: undefined,
     unapproved,
   });
   const nothingNew = { tasks: [], batches: [], criticalPath: [], conflicts: [], risks: [], commands: [], warnings: [] };
@@ -138,8 +145,10 @@ async function fromWords(
   const limited = withLimits({ ...old.stored.contract, tasks: [], settings }, options);
   const contract = await withPlanner(hosting, limited, options.agent);
   const { source, aim: before = NO_AIM } = old.stored;
-  const aim = { ...before, changes: [...before.changes, text] };
-  return { plan: await storeAmendment(hosting, old, view, { text, contract, source, aim }) };
+  const attachments = await storeAttachments(hosting, options.attach);
+  const aim = withAttachments({ ...before, changes: [...before.changes, text] }, attachments);
+  const uncommitted = await uncommittedIn(hosting, text, aim);
+  return { plan: await storeAmendment(hosting, old, view, { text, contract, source, aim, uncommitted }) };
 }
 
 async function fromContract(
@@ -171,7 +180,9 @@ async function fromContract(
     );
   const source = typeof given === 'string' ? resolve(given) : undefined;
   const text = `The contract was edited${typeof given === 'string' ? ` in ${given}` : ''}.`;
-  const plan = await storeAmendment(hosting, old, view, { text, contract: { ...stored, tasks: [] }, source });
+  const attachments = await storeAttachments(hosting, options.attach);
+  const aim = attachments.length > 0 ? withAttachments(old.stored.aim ?? NO_AIM, attachments) : undefined;
+  const plan = await storeAmendment(hosting, old, view, { text, contract: { ...stored, tasks: [] }, source, aim });
   return {
     plan,
     proposal: await propose(runtime, plan, 0, { contract: stored, amendment, byPerson: true, warnings: [] }),
@@ -192,15 +203,23 @@ async function withPlanner({ runtime }: Hosting, contract: Contract, chosen: str
   return staff(runtime, contract, agent);
 }
 
+interface Change {
+  text: string;
+  contract: Contract;
+  source?: string;
+  aim?: Aim;
+  uncommitted?: string[];
+}
+
 async function storeAmendment(
   hosting: Hosting,
   { id: amends, stored: { git, aim: before } }: Plan,
   { run, head, spending }: RunView,
-  { text, contract, source, aim = before }: { text: string } & Pick<StoredPlan, 'contract' | 'source' | 'aim'>,
+  { text, contract, source, aim = before, uncommitted }: Change,
 ): Promise<Plan> {
   const spent = spending.map(({ usage }) => usage).reduce(addUsage, noUsage);
   const plan = { run, contract, source, aim, spent, git: git && { ...git, start: head ?? git.start } };
-  return storeGoal(hosting, plan, { text, yields: await nextPlanId(hosting, run), amends });
+  return storeGoal(hosting, plan, { text, yields: await nextPlanId(hosting, run), amends, uncommitted });
 }
 
 export function storeGoal(

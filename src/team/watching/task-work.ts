@@ -31,7 +31,7 @@ export interface TaskLog {
 const DIFF_BYTES = 512 * 1024;
 const LOG_BYTES = 64 * 1024;
 
-/** With no task, all that the run has landed. */
+/** With no task, all that the run has landed. While a plan waits, what its planner has changed. */
 export async function readDiff(
   session: Session,
   id: string | undefined,
@@ -39,6 +39,15 @@ export async function readDiff(
 ): Promise<{ run: string; task?: string; diff: string }> {
   checkOptions(options);
   const view = await readRun(session.bus, options.run ?? (await runWith(session.bus, id)));
+  const edits = view.goal?.state === 'waiting' ? view.goal.proposal?.edits : undefined;
+  if (edits && options.attempt === undefined && (id === undefined ? !view.head : id === edits.task)) {
+    const diff = await (await import('../../session/changes.js')).savedChange(
+      await repositoryOf(session),
+      edits.ref,
+      DIFF_BYTES,
+    );
+    return { run: view.run, task: id, diff };
+  }
   const task = id === undefined ? undefined : taskIn(view, id, options.mission);
   const failed = task?.failures.findLast(({ attempt }) => attempt === options.attempt);
   if (options.attempt !== undefined && !failed)

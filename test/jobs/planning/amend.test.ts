@@ -16,9 +16,11 @@ test('a sentence redoes the one task that it affects, after approval, and keeps 
 
   const { code, stdout } = await place.troupe('amend', 'make a louder');
   expect(code).toBe(3);
-  expect(stdout).toMatch(/a is done again\.\s+description: "Write a" -> "Write a louder"\s+Kept as accepted: 1 task/);
+  expect(stdout).toMatch(
+    /a is done again\.\s+The description was "Write a", and is now "Write a louder"\.\s+Kept as accepted: 1 task/,
+  );
   expect(stdout).toContain('checks kept work  test -s b.txt');
-  expect(place.prompts()[1]).toMatch(/make a louder.*"id": "b".*- b: accepted/s);
+  expect(place.prompts()[1]).toMatch(/make a louder.*"id":"b".*- b: accepted/s);
   expect(git(place.dir, 'rev-parse', `${first.branch}`)).toBe(first.head);
 
   const second = await (await place.team()).approve();
@@ -27,6 +29,44 @@ test('a sentence redoes the one task that it affects, after approval, and keeps 
   expect(git(place.dir, 'log', '--format=%s', `${first.head}..${first.branch}`)).toBe('Write a louder');
   expect(place.callsOf('leaf').slice(2)).toMatchObject([
     { task: 'a', prompt: expect.stringContaining('make a louder') },
+  ]);
+});
+
+test('a patch is shown in words, a faulty one goes back, and a worker hears only of the latest change', async () => {
+  const sign = (signature: string) => [{ file: 'a.txt', exports: [{ name: 'shout', signature }] }];
+  const a = task('a', { outputs: sign('shout()'), acceptance_criteria: ['It is polite.'] });
+  const place = planned([
+    plan([a, task('b')]),
+    { patch: { change: [{ id: 'z', description: 'Write z' }] } },
+    {
+      patch: {
+        change: [{ id: 'a', description: 'Write a louder', outputs: sign('shout(times)'), acceptance_criteria: null }],
+        remove: ['b'],
+      },
+    },
+    { patch: { add: task('c') } },
+    { patch: { change: { a: { description: 'Write a softly' } } } },
+  ]);
+  const team = await place.team();
+  await team.goal('write the letters', { yes: true });
+  const { goal } = await team.amend('make a louder, and drop b');
+  expect(place.prompts()[2]).toContain('`change` names z, which is no task. The ids are a, b.');
+  expect(goal?.proposal?.changes?.tasks[0].details).toEqual([
+    'The description was "Write a", and is now "Write a louder".',
+    'Dropped from the outputs: shout in a.txt, as `shout()`',
+    'Added to the outputs: shout in a.txt, as `shout(times)`',
+    'Dropped from the acceptance criteria: It is polite.',
+  ]);
+
+  const second = await team.answer('Write c too.', { yes: true });
+  expect(git(place.dir, 'diff', '--name-only', 'main', `${second.branch}`)).toBe('a.txt\nc.txt');
+  await team.amend('now make a soft', { yes: true });
+  expect(place.prompts()[4]).toMatch(/> write the letters.*- make a louder, and drop b\n- Write c too\./s);
+  expect(place.callsOf('leaf').at(-1).pack.answers).toEqual([
+    {
+      question: expect.any(String),
+      answer: expect.stringMatching(/^now make a soft\nThe description was "Write a louder"/),
+    },
   ]);
 });
 

@@ -35,7 +35,7 @@ describe("the planner's prompt", () => {
     const text = prompt('goal', Object.fromEntries(keys.map((key) => [key, 'x'])));
     const examples = jsonObjectsIn(text).map((found) => judged('value' in found && found.value));
     expect(examples).toMatchObject([
-      { contract: { tasks: { length: 3 } }, warnings: [] },
+      { contract: { tasks: { length: 2 } }, warnings: [] },
       { question: expect.any(String) },
       { answer: expect.any(String) },
     ]);
