@@ -11,8 +11,8 @@ export function widenedBoundary(plan: Plan, index: number, paths: readonly strin
   return { ...boundary, allowed: [...boundary.allowed, ...paths] };
 }
 
-/** `held` is set where the bar is another member, who could agree to give the path up. */
-export type Claim = { path: string } | { refusal: string; held?: { path: string; by: string } };
+/** `held` is set where the bar is another member, who could lend the path or give it up. With `forTask` it holds it for one task only. */
+export type Claim = { path: string } | { refusal: string; held?: { path: string; by: string; forTask?: boolean } };
 
 /** Whether a task's owner may take a path that it does not have. A lock on it is no bar: the task then waits. */
 export function judgeClaim(plan: Plan, index: number, typed: string): Claim {
@@ -38,5 +38,8 @@ export function judgeClaim(plan: Plan, index: number, typed: string): Claim {
     return each.owner !== task.owner && (isInside(boundary, path) || touches([...boundary.files, ...boundary.allowed]));
   });
   if (!other) return { path };
-  return { ...refuse(`belongs to ${other.owner}, for the task ${other.id}`), held: { path, by: other.owner } };
+  return {
+    ...refuse(`belongs to ${other.owner}, for the task ${other.id}`),
+    held: { path, by: other.owner, forTask: true },
+  };
 }

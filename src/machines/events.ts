@@ -38,6 +38,7 @@ export const holdSchema = z.enum([
   'merge',
   'approval',
   'answer',
+  'loan',
   'repeat',
   'baseline',
   'branch',
@@ -62,6 +63,7 @@ export const listedTaskSchema = z.object({
   owner: z.string(),
   description: z.string(),
   dependsOn: z.array(z.number()),
+  landsWith: z.array(z.string()).optional(),
   carried: z.boolean().optional(),
 });
 export type ListedTask = z.infer<typeof listedTaskSchema>;

@@ -2,10 +2,11 @@ import { z } from 'zod';
 import type { Identity } from '../actors/identity.js';
 import { addressOf, memberAddress } from '../bus/subjects.js';
 import { usageSchema } from '../common/usage.js';
+import { groupsOf, withGroupDependencies } from '../contract/graph/groups.js';
 import { contractSchema, type Settings, settingsSchema, type Task } from '../contract/model.js';
 import { mapWishesSchema } from './map/mode.js';
 import { modeSchema } from './mode.js';
-import { answerSchema, holderSchema, standardsSchema, steerSchema, workSchema } from './step.js';
+import { answerSchema, holderSchema, standardsSchema, steerSchema, taskAnswerSchema, workSchema } from './step.js';
 
 /** What a task that an amendment does not carry over whole keeps from the plan before. */
 export const legacySchema = z.object({
@@ -14,7 +15,7 @@ export const legacySchema = z.object({
   commit: z.string().nullable(),
   work: workSchema.optional(),
   paths: z.array(z.string()),
-  answers: z.array(answerSchema),
+  answers: z.array(taskAnswerSchema),
   steers: z.array(steerSchema).optional(),
   holder: holderSchema.optional(),
 });
@@ -132,6 +133,8 @@ export class Plan {
   private readonly indexes: Map<string, number>;
   private readonly dependants: number[][];
   private readonly carried: Set<number>;
+  private readonly groups: Map<string, Task[]>;
+  private readonly graph: readonly Task[];
 
   constructor(readonly stored: StoredPlan) {
     this.id = stored.id;
@@ -140,6 +143,8 @@ export class Plan {
     this.settings = stored.contract.settings;
     this.carried = new Set(stored.carried);
     this.indexes = new Map(this.tasks.map(({ id }, index) => [id, index]));
+    this.groups = groupsOf(this.tasks);
+    this.graph = withGroupDependencies(this.tasks);
     this.dependants = this.tasks.map(() => []);
     for (const index of this.tasks.keys())
       for (const other of this.dependenciesOf(index)) this.dependants[other]?.push(index);
@@ -163,8 +168,15 @@ export class Plan {
     return this.stored.amended?.legacies[index];
   }
 
+  /** With those of the tasks that it lands with. */
   dependenciesOf(index: number): number[] {
-    return this.task(index).dependsOn.flatMap((id) => this.indexes.get(id) ?? []);
+    return (this.graph[index] ?? this.task(index)).dependsOn.flatMap((id) => this.indexes.get(id) ?? []);
+  }
+
+  /** The tasks that it lands with. */
+  partnersOf(index: number): number[] {
+    const group = this.groups.get(this.tasks[index]?.id ?? '') ?? [];
+    return group.flatMap(({ id }) => this.indexes.get(id) ?? []).filter((other) => other !== index);
   }
 
   dependantsOf(index: number): readonly number[] {

@@ -30,6 +30,8 @@ export const assignmentMailSchema = z.discriminatedUnion('type', [
   message('receipt', { ...task, commit: z.string().nullable(), interfaceVersion: z.string() }),
   message('dependency.failed', task),
   message('dependency.resumed', task),
+  message('partner.failed', task),
+  message('partner.resumed', task),
   message('overdue', {}),
   message('inquiry', task),
   message('inquiry.answer', { ...task, state: z.string() }),
@@ -109,7 +111,7 @@ export const admissionMailSchema = z.discriminatedUnion('type', [
 ]);
 export type AdmissionMail = z.infer<typeof admissionMailSchema>;
 
-export const offerSchema = z.object({ index: z.number(), commit: z.string() });
+export const offerSchema = z.object({ index: z.number(), commit: z.string(), saw: workSchema.shape.saw });
 export type Offer = z.infer<typeof offerSchema>;
 
 export const repairSchema = z.object({
@@ -133,6 +135,8 @@ export const mergeOutcomeSchema = z.object({
   /** How many of the offers, from the first on, went into the candidate. */
   tried: z.number(),
   failure: failureSchema.optional(),
+  /** The tasks of a group that the failure goes back to, each with its own part of what a check rewrote. */
+  blamed: z.array(z.object({ index: z.number(), rewritten: z.string().optional() })).optional(),
   head: z.string(),
   landed: z.array(z.object({ index: z.number(), commit: z.string().nullable(), evidence })),
   /** Of the checks that are no one task's own. */

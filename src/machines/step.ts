@@ -15,6 +15,8 @@ export const workSchema = z.object({
   changed: z.boolean(),
   /** Files that a worker was given with conflict markers. */
   conflicts: z.array(z.string()).optional(),
+  /** The work of those that it lands with, as its worker had it in view. */
+  saw: z.array(z.string()).optional(),
   /** The check whose rewrite it has taken in. */
   rewrittenBy: z.string().optional(),
   /** Where a command was cut short: the commit that its attempt began with, and so begins with again. */
@@ -48,6 +50,11 @@ export const failureSchema = z.object({
 export type Failure = z.infer<typeof failureSchema>;
 
 export const answerSchema = z.object({ question: z.string(), answer: z.string() });
+
+/** With `loan`, a person's word on those paths, which is never asked for again. */
+export const taskAnswerSchema = answerSchema.extend({
+  loan: z.object({ paths: z.array(z.string()), refused: z.boolean() }).optional(),
+});
 
 /** Words about one task, which hold for all its later workers and reviewers. `from` is `person` or a member's name. */
 export const steerSchema = z.object({
@@ -90,7 +97,7 @@ export const stepOrderSchema = z.object({
   failure: failureSchema.optional(),
   /** It must also pass the checks of this task, which it broke; null stands for the project's checks. */
   mends: z.number().nullable().optional(),
-  answers: z.array(answerSchema),
+  answers: z.array(taskAnswerSchema),
   /** The oldest first. */
   steers: z.array(steerSchema).optional(),
   /** For the worker alone: what has happened to its files since the last one stopped. */
@@ -138,6 +145,8 @@ export const stepReportSchema = z.object({
   paths: z.array(z.string()).optional(),
   /** The worker's part is done, so the next leaf has only to check it. */
   finished: z.boolean().optional(),
+  /** What it asks for is these paths. With `finished`, it lacks nothing else. */
+  loan: z.object({ paths: z.array(z.string()), finished: z.boolean().optional() }).optional(),
   /** The plan of a mission's leaves. */
   leaves: z.string().optional(),
   course: z.string().optional(),

@@ -31,7 +31,8 @@ export function withHalts(view: RunView, causes: ReadonlyMap<string, string>): R
   const shown = { ...view, goal, tasks: view.tasks.map(marked), leaves, halts };
   const goesOn =
     ofRun.length === 0 &&
-    (view.state === 'waiting' || everyTask(shown).some((task) => isUnderWay(task) || task.state === 'waiting'));
+    (view.state === 'waiting' ||
+      everyTask(shown).some((task, _, all) => isUnderWay(task, all) || task.state === 'waiting'));
   if (halts.length === 0 || goesOn || view.state === 'accepted') return shown;
   return { ...shown, state: 'failed', waitsFor: 'amendment', reason: `${halts[0]} ${ADVICE}` };
 }

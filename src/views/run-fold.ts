@@ -145,7 +145,7 @@ export class RunFold {
     if (Object.keys(known.listed).length >= count) return;
     for (const task of listed) known.listed[task.index] = task;
     if (Object.keys(known.listed).length < count) return;
-    known.tasks = known.listed.map(({ index, id, owner, description, dependsOn, carried }) => ({
+    known.tasks = known.listed.map(({ index, id, owner, description, dependsOn, landsWith, carried }) => ({
       state: 'pending',
       since: at,
       attempts: 0,
@@ -163,6 +163,7 @@ export class RunFold {
       description,
       mission,
       dependsOn: dependsOn.map((other) => known.listed[other]?.id ?? ''),
+      landsWith,
     }));
   }
 

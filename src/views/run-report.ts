@@ -26,6 +26,7 @@ export interface TaskReport {
   saved?: string;
   remaining?: string[];
   failures: FailedAttempt[];
+  landsWith?: string[];
   steers?: TaskView['steers'];
   holder?: TaskView['holder'];
   usage: Usage;
@@ -106,6 +107,7 @@ function reportTasks(tasks: readonly TaskView[], run: RunView): TaskReport[] {
       saved,
       remaining,
       failures,
+      landsWith: task.landsWith,
       steers: task.steers,
       holder: task.holder,
       usage: noUsage,

@@ -20,6 +20,8 @@ export interface TaskView {
   owner: string;
   description: string;
   dependsOn: string[];
+  /** The other tasks of its group. Absent if it lands alone. */
+  landsWith?: string[];
   /** For a mission's leaf, the mission's id. */
   mission?: string;
   state: TaskState;

@@ -1,3 +1,4 @@
+import { nameSome } from '../common/caps.js';
 import type { RunState, TaskState } from '../machines/events.js';
 import { everyTask, isOpen } from '../machines/steering/standing.js';
 import type { RunView, TaskView } from './run-view.js';
@@ -16,14 +17,24 @@ export function statusOf(view: RunView, driven: boolean): RunStatus {
 function statusOfWork(view: RunView, driven: boolean): RunStatus {
   if (view.state !== 'running') return view.state;
   const tasks = everyTask(view);
-  if (!tasks.some(isUnderWay) && tasks.some(({ state }) => state === 'waiting')) return 'waiting';
+  if (!tasks.some((task) => isUnderWay(task, tasks)) && tasks.some(({ state }) => state === 'waiting'))
+    return 'waiting';
   return driven ? 'running' : 'interrupted';
 }
 
 /** Whether it gets on without anyone's help. A mission that waits for its leaves does so only if they do. */
-export function isUnderWay({ state, waitsFor }: TaskView): boolean {
+export function isUnderWay(task: TaskView, tasks: readonly TaskView[]): boolean {
+  const { state, waitsFor } = task;
+  if (awaitedPartners(task, (id) => tasks.find((other) => other.id === id && other.plan === task.plan)).length > 0)
+    return false;
   if (state === 'pending') return waitsFor === 'provider' || waitsFor === 'host';
   return (state === 'running' && waitsFor !== 'leaves') || state === 'produced' || state === 'verified';
+}
+
+/** The tasks of its group that a task in the merge queue waits for. */
+function awaitedPartners({ waitsFor, landsWith = [] }: TaskView, find: (id: string) => TaskView | undefined): string[] {
+  const isThere = (other?: TaskView): boolean => other?.state === 'accepted' || other?.waitsFor === 'merge';
+  return waitsFor === 'merge' ? landsWith.filter((id) => !isThere(find(id))) : [];
 }
 
 /** Why a task stands where it does. `tasks` are those of its plan, by id. */
@@ -35,6 +46,8 @@ export function reasonOf(
   if (task.reason !== undefined) return task.reason;
   if (task.waitsFor === 'leaves') return 'Its leaves are at work.';
   if (task.waitsFor === 'review') return 'It is being reviewed.';
+  const partners = awaitedPartners(task, (id) => tasks.get(id));
+  if (partners.length > 0) return `It is ready, and waits to land with ${nameSome(partners)}.`;
   if (task.waitsFor === 'merge') return 'It is in the merge queue.';
   if (task.state !== 'pending') return null;
   const awaited = task.dependsOn.filter((id) => tasks.get(id)?.state !== 'accepted');

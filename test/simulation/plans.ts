@@ -31,6 +31,10 @@ export async function anyPlan({ dice, recipe: { change } }: World) {
     depends_on: index > 0 && (change === 'receipt' || dice.chance(0.5)) ? [`t${dice.between(0, index - 1)}`] : [],
     ...(index === 0 && change === 'approving' ? manual : dice.pick(kinds)),
   }));
+  // In about a quarter of the runs, two tasks that can land together do.
+  const [first, second] = tasks.filter((each) => each.outputs.length > 0 && !('kind' in each)).slice(-2);
+  const isApart = second && tasks.indexOf(second) === tasks.indexOf(first) + 1 && !second.depends_on.includes(first.id);
+  if (isApart && dice.chance(0.5)) Object.assign(second, { lands_with: [first.id] });
   const budget = dice.chance(0.4) ? { tokens: dice.pick([1, 2, 4]) * TOKENS_PER_CALL } : undefined;
   const run = `20260101-000000-${dice.id().slice(0, 4)}`;
   return planOf(run, run, await contractOf({ tasks, budget, concurrency: dice.pick([1, 2, 8]) }));

@@ -76,8 +76,12 @@ class Work {
     return { evidence: [], red: isRed ? [{ kind: 'test_passes', command: 'false' }] : [] };
   }
 
-  merge({ head, offers }) {
-    if (this.mishap(0.2)) return { tried: offers.length, failure, head, landed: [], shared: [] };
+  merge({ head, offers, accepted }) {
+    const there = [...accepted, ...offers.map(({ index }) => index)];
+    if (offers.some(({ index }) => this.plan.partnersOf(index).some((other) => !there.includes(other))))
+      this.run.rules.broken.push('a batch split a group');
+    const blamed = this.plan.partnersOf(offers[0].index).length > 0 && this.mishap(0.5) ? [offers[0]] : undefined;
+    if (this.mishap(0.2)) return { tried: offers.length, failure, blamed, head, landed: [], shared: [] };
     let candidate = head;
     const landed = offers.map(({ index, commit }) => {
       candidate = this.run.commit({ parent: candidate, task: this.plan.task(index).id, text: commit });

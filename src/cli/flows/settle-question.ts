@@ -84,7 +84,7 @@ async function runWaits(session: Session, forAnswer: boolean): Promise<boolean> 
     codeOf(error) === 'no-run' ? undefined : Promise.reject(error),
   );
   const all = report ? [report, ...report.tasks.flatMap((task) => [task, ...(task.leaves ?? [])])] : [];
-  const holds = forAnswer ? ['answer'] : ['approval', 'repeat', 'baseline'];
+  const holds = forAnswer ? ['answer', 'loan'] : ['approval', 'loan', 'repeat', 'baseline'];
   return all.some(({ waitsFor = '' }) => holds.includes(waitsFor));
 }
 

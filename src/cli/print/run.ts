@@ -4,6 +4,7 @@ import { inDollars } from '../../common/money.js';
 import { printableLine } from '../../common/printable.js';
 import { shellWord } from '../../common/shell-word.js';
 import { tokensOf, type Usage } from '../../common/usage.js';
+import { disputeIn } from '../../machines/steering/question.js';
 import { isUnbegun } from '../../machines/steering/standing.js';
 import { commandsFor, type Step } from '../../machines/steering/waits.js';
 import { insteadOfInstall, isMap, type RunReport, type TaskReport } from '../../views/run-report.js';
@@ -173,5 +174,7 @@ function stepsFor({ id, state, ...wait }: TaskReport, mayRetry: boolean): Step[]
       [`retry ${task}`, 'try again; add --from REF for a fix of your own'],
     ];
   if (state === 'cancelled' && mayRetry) return [['retry', 'take up what was cancelled']];
+  const dispute = state === 'waiting' ? disputeIn(wait.reason ?? '') : undefined;
+  if (dispute) return commandsFor('member', { waitsFor: 'approval' }, dispute);
   return state === 'waiting' || wait.waitsFor === 'provider' ? commandsFor('task', wait, id) : [];
 }

@@ -1,5 +1,6 @@
 import { slug } from '../../common/slug.js';
 import { dependantsOf } from '../graph/graph.js';
+import { groupsOf } from '../graph/groups.js';
 import type { Contract, Task } from '../model.js';
 import { taskPrompt } from './task-prompt.js';
 import { topology } from './topology.js';
@@ -11,12 +12,14 @@ export function manifestFiles(contract: Contract): Map<string, string> {
   const words = 2 * tasks.filter(isInChinese).length >= tasks.length ? chinese : english;
   const byId = new Map(tasks.map((task) => [task.id, task]));
   const dependants = dependantsOf(tasks);
+  const groups = groupsOf(tasks);
   const files = new Map([[words.file, topology(contract, words)]]);
   for (const task of tasks) {
     const dependencies = task.dependsOn.flatMap((id) => byId.get(id) ?? []);
+    const partners = groups.get(task.id)?.filter((other) => other !== task);
     files.set(
       `prompts/task-${slug(task.id)}.md`,
-      taskPrompt(task, { dependencies, dependants: dependants.get(task.id) ?? [] }),
+      taskPrompt(task, { dependencies, partners, dependants: dependants.get(task.id) ?? [] }),
     );
   }
   return files;

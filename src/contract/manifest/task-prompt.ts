@@ -1,3 +1,4 @@
+import { clip, LONGEST } from '../../common/caps.js';
 import { slug } from '../../common/slug.js';
 import { argumentOf, checkKinds } from '../check-kinds.js';
 import type { Check, Task } from '../model.js';
@@ -8,12 +9,15 @@ import { bullets, code, codeCell, fenced, paragraphs, plain, section, table } fr
 export interface Neighbours {
   dependencies: Task[];
   dependants: Task[];
+  /** The tasks that it lands with, and the ids of those whose work is in its folder. */
+  partners?: Task[];
+  present?: string[];
 }
 
 const LONGEST_HEADLINE = 100;
 
 /** What a leaf is told. The runtime adds the owner's notes, the last failure and how to report. */
-export function taskPrompt(task: Task, { dependencies, dependants }: Neighbours): string {
+export function taskPrompt(task: Task, { dependencies, dependants, partners = [], present }: Neighbours): string {
   const inputs = packOf(task, dependencies).inputs.map(({ file, section, description }) => [
     codeCell(file),
     plain(section ?? ''),
@@ -25,6 +29,7 @@ export function taskPrompt(task: Task, { dependencies, dependants }: Neighbours)
     task.description,
     task.worker.type === 'command' ? paragraphs('This command does the task:', fenced(task.worker.command, 'sh')) : '',
     section('Dependencies', neighbours('Depends on', dependencies), neighbours('Needed by', dependants)),
+    groupSection(partners, present),
     section('Inputs', table(['File', 'Section', 'What it is'], inputs)),
     section('Interfaces that you may rely on', ...exportsOf(dependencies)),
     section(
@@ -39,6 +44,19 @@ export function taskPrompt(task: Task, { dependencies, dependants }: Neighbours)
     section('Constraints', bullets(constraints(task))),
   );
   return `${text}\n`;
+}
+
+/** For the worker or the reviewer of a task that lands with others. */
+export function groupSection(partners: Task[], present: readonly string[] = []): string {
+  if (partners.length === 0) return '';
+  const describe = (task: Task): string =>
+    `${code(task.id)} (${present.includes(task.id) ? 'its work is in your folder' : 'its work may be still to come'}; ${pathsOf(task).map(code).join(', ')}): ${plain(clip(task.description, LONGEST.excerpt))}`;
+  return section(
+    'Tasks that land with this one',
+    'Their work is not part of this task, and is to be taken as declared. The runtime runs all the checks on the whole, once every part is there. Until then, a build or test that fails only for want of their work is no fault, and needs no shim.',
+    bullets(partners.map(describe)),
+    ...exportsOf(partners),
+  );
 }
 
 /** The start of a task's description, as one line of Markdown. */

@@ -1,4 +1,5 @@
 import { batches, criticalPath, dependantsOf, reachability } from '../graph/graph.js';
+import { groupsOf, withGroupDependencies } from '../graph/groups.js';
 import type { Contract, Task } from '../model.js';
 import { findConflicts } from '../paths/conflicts.js';
 import { bullets, code, codeCell, fenced, mermaidLabel, paragraphs, plain, section, table } from './markup.js';
@@ -8,7 +9,9 @@ import type { Words } from './topology-words.js';
 const MOST_CONFLICTS = 100;
 const MANY_DEPENDANTS = 3;
 
-export function topology({ project, tasks }: Contract, words: Words): string {
+export function topology({ project, tasks: written }: Contract, words: Words): string {
+  const tasks = [...withGroupDependencies(written)];
+  const groups = [...new Set(groupsOf(tasks).values())];
   const layers = batches(tasks);
   const dependants = dependantsOf(tasks);
   const couplings = tasks
@@ -37,6 +40,7 @@ export function topology({ project, tasks }: Contract, words: Words): string {
         layers.map((ids, index) => [`${index + 1}`, cells(ids)]),
       ),
     ),
+    section(words.groups, bullets(groups.map((group) => group.map(({ id }) => code(id)).join(', ')))),
     section(words.criticalPath, criticalPath(tasks).map(code).join(' → ')),
     section(words.coupling, table(words.couplingHead, couplingRows) || words.none),
     section(words.conflicts, conflicts(tasks, words) || words.none),
@@ -66,6 +70,9 @@ function mermaid(tasks: Task[]): string {
     'graph TD',
     ...tasks.map(({ id }) => `  ${nodes.get(id)}[${mermaidLabel(id)}]`),
     ...tasks.flatMap(({ id, dependsOn }) => dependsOn.map((from) => `  ${nodes.get(from)} --> ${nodes.get(id)}`)),
+    ...tasks.flatMap(({ id, landsWith = [] }) =>
+      landsWith.map((other) => `  ${nodes.get(id)} -.- ${nodes.get(other)}`),
+    ),
   ].join('\n');
 }
 

@@ -1,4 +1,4 @@
-import { boundaryOf, isInside } from '../../contract/paths/boundary.js';
+import { boundaryOf, isInside, pathsOf } from '../../contract/paths/boundary.js';
 import type { Plan } from '../../machines/plan.js';
 import type { Repair } from '../../machines/protocol.js';
 import type { QueueOrder } from '../../machines/queue/context.js';
@@ -6,6 +6,7 @@ import { type Failure, rewriteIn, type Work } from '../../machines/step.js';
 import { type Landing, landings } from '../shared/landings.js';
 import type { Runtime } from '../shared/runtime.js';
 import type { Clause } from '../shared/whole-run.js';
+import { likeliest } from './blame-group.js';
 
 /** The task whose commit made a clause fail on the head. Undefined where it failed before any task's work. */
 export async function blame(
@@ -27,6 +28,18 @@ export async function blame(
     ({ index }) => index !== undefined && rewrote.some((path) => isInside(boundaryOf(plan.task(index)), path)),
   );
   if (author) return author.index;
+  // Of the commits that land a group, only the last has ever passed.
+  const isWhole = ({ index = -1 }: Landing, at: number, line: Landing[]): boolean =>
+    !plan.partnersOf(index).includes(line[at + 1]?.index ?? -1);
+  const culpritOf = (index: number | undefined): number | undefined => {
+    if (index === undefined || plan.partnersOf(index).length === 0) return index;
+    const suspects = [index, ...plan.partnersOf(index)].map((each) => ({
+      index: each,
+      paths: pathsOf(plan.task(each)),
+    }));
+    const checked = suspects.find((each) => each.index === clause.index)?.index;
+    return likeliest(plan, suspects, failure, checked)[0];
+  };
   if (clause.index !== null) {
     // It passed when its own task last landed, though perhaps not in a clean room.
     const later = all.slice(
@@ -35,7 +48,7 @@ export async function blame(
         0,
       ),
     );
-    return (await firstFailing(later, fails))?.index ?? clause.index;
+    return culpritOf((await firstFailing(later.filter(isWhole), fails))?.index) ?? clause.index;
   }
 
   const start = upstream ?? plan.stored.git?.base ?? head;
@@ -46,8 +59,8 @@ export async function blame(
     const { tree, conflicts } = await repository.combine(commit, start);
     return repository.commit(await repository.replacePaths(tree, start, conflicts), [commit, start], 'Trial merge');
   };
-  const ofTasks = all.filter(({ index }) => index !== undefined);
-  return (await firstFailing(ofTasks, async (commit) => fails(await withUpstream(commit))))?.index;
+  const ofTasks = all.filter(isWhole).filter(({ index }) => index !== undefined);
+  return culpritOf((await firstFailing(ofTasks, async (commit) => fails(await withUpstream(commit))))?.index);
 }
 
 /**

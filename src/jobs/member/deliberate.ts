@@ -4,7 +4,7 @@ import { workReportSchema } from '../../agents/report.js';
 import { nameOf } from '../../bus/subjects.js';
 import { clip, LONGEST, shortHash } from '../../common/caps.js';
 import { bullets, fenced } from '../../contract/manifest/markup.js';
-import { describeMove, isAgent, type Letter } from '../../machines/talk/letter.js';
+import { describeProposal, isAgent, type Letter } from '../../machines/talk/letter.js';
 import type { Thought } from '../../machines/talk/thought.js';
 import { logFile } from '../../store/home.js';
 import { queueState } from '../../store/machine-state.js';
@@ -48,11 +48,11 @@ export async function deliberate({
 }: Deliberation): Promise<Thought> {
   const { agent, settings, plan, meter } = caller;
   const { memory, session } = runtime;
-  const { type, from, text, move, answers, serves } = letter;
+  const { type, from, text, move, loan, answers, serves } = letter;
   const commit = serves && plan?.stored.git ? (await queueState(runtime, plan)).head : await memory.head();
   const notes = await memory.bearingOn(member, text, ROOM.prompt);
   const id = `${session.home.stateDir} ${session.name} ${member} ${job.name}`;
-  const pack = { stage: 'think', message: { type, from: nameOf(from), text, move }, notes, answers };
+  const pack = { stage: 'think', message: { type, from: nameOf(from), text, move, loan }, notes, answers };
   const log = logFile(session.home, 'members', member);
   const origin = { source: `${type} from ${nameOf(from)}`, commit };
   const ended = new AbortController();
@@ -99,8 +99,8 @@ export async function deliberate({
   const { reply, agree, learned } = answer.result;
   await memory.keep(member, sentences(learned), origin);
   return {
-    outcome: move && agree ? 'agreed' : 'considered',
-    text: reply && clip(reply, move ? LONGEST.sentence : LONGEST.answer),
+    outcome: type === 'proposal' && agree ? 'agreed' : 'considered',
+    text: reply && clip(reply, type === 'proposal' ? LONGEST.sentence : LONGEST.answer),
   };
 }
 
@@ -120,7 +120,7 @@ function promptFor(
   letter: Letter,
   { notes, commit, reportFile }: { notes: string[]; commit: string | null; reportFile: string },
 ): string {
-  const { type, from, text, move, re, answers } = letter;
+  const { type, from, text, loan, re, answers } = letter;
   const quoted = (wanted: Letter['type']): string => (type === wanted ? fenced(text) : '');
   const sender = from.startsWith('leaf.') ? 'a leaf that is at work on a task of yours' : nameOf(from);
   return prompt('member', {
@@ -131,7 +131,8 @@ function promptFor(
     message: type === 'message' ? `From ${from === 'user' ? 'a person' : sender}:\n\n${quoted('message')}` : '',
     reply:
       type === 'reply' ? `${re ? `You wrote:\n\n${fenced(re)}\n\n` : ''}${sender} replies:\n\n${quoted('reply')}` : '',
-    proposal: move ? `${sender} proposes to move ${describeMove(move)}:\n\n${fenced(text)}` : '',
+    proposal:
+      type === 'proposal' ? `${loan?.to ?? sender} proposes ${describeProposal(letter)}:\n\n${fenced(text)}` : '',
     answers: describeAnswers(answers),
     reportFile,
   });

@@ -31,7 +31,7 @@ export function proposeBoundary(speaker: Speaker, { protectedPaths }: Settings):
       if (from === to) return `${path} belongs to ${to} already.`;
       if (from !== member && to !== member) throw new Error(`Refused: ${path} is ${from}'s, not yours to give.`);
       const peer = from === member ? to : from;
-      const { status, text } = await speaker.ask(peer, reason, { path, from, to });
+      const { status, text } = await speaker.ask(peer, reason, { move: { path, from, to } });
       if (status === 'agreed') return text;
       if (status !== 'disputed') throw new Error(`${peer} did not decide. ${text}`);
       return `${peer} does not agree: ${text}\nThe leader has asked a person. Until one approves, ${path} stays with ${from}.`;

@@ -5,7 +5,7 @@ import { type Address, memberAddress } from '../../bus/subjects.js';
 import { digest } from '../../common/slug.js';
 import { timeLimit } from '../../common/timer.js';
 import { circleThrough, describeCircle, questionOn } from '../../machines/talk/circle.js';
-import { AWAITED, type Move, type Reply, type Serves } from '../../machines/talk/letter.js';
+import { AWAITED, type Proposed, type Reply, type Serves } from '../../machines/talk/letter.js';
 import { putToPerson } from '../../machines/talk/questions.js';
 import { requireMember } from '../../session/known-member.js';
 import { firstIn, replyIn } from '../../store/listen.js';
@@ -43,15 +43,15 @@ export class Speaker {
     await this.runtime.session.sender.send(to, event, { from, thread, id: digest(`${id} ${peer} ${text}`, 32) });
   }
 
-  /** With a move it is a proposal. Throws if no reply can come, or none comes in time. */
-  async ask(peer: string, text: string, move?: Move): Promise<Reply> {
+  /** With a move or a loan it is a proposal. Throws if no reply can come, or none comes in time. */
+  async ask(peer: string, text: string, proposed?: Proposed): Promise<Reply> {
     const to = await this.inboxOf(peer);
     const { address: from, serves, signal } = this.facts;
     const { bus, sender } = this.runtime.session;
     return this.waitingFor(peer, async () => {
       const thread = `${AWAITED}${randomUUID()}`;
       const range = { filter: bus.subjects.inbox(from), from: (await bus.end('mail')) + 1 };
-      const event = { type: move ? 'proposal' : 'question', text, move, hops: this.nextHop(peer), serves };
+      const event = { type: proposed ? 'proposal' : 'question', text, ...proposed, hops: this.nextHop(peer), serves };
       await sender.send(to, event, { from, thread });
       const impatience = new AbortController();
       const silence = new Error(`${peer} has not answered in ${prettyMs(PATIENCE_MS)}. Go on without its answer.`);

@@ -21,10 +21,13 @@ export async function checkAgain(
   commit: string,
   task: Task,
   change?: Change,
+  base?: string,
 ): Promise<Evidence[]> {
   const checks = repeatableChecks(task);
   const { outputs, timeoutMs } = task;
-  return checks.length + outputs.length === 0 ? [] : workspace.check(commit, checks, { outputs, timeoutMs, change });
+  return checks.length + outputs.length === 0
+    ? []
+    : workspace.check(commit, checks, { outputs, timeoutMs, change, base });
 }
 
 export function failureIn(evidence: readonly Evidence[], context: string): Failure | undefined {

@@ -7,6 +7,7 @@ import type { Work } from '../../machines/step.js';
 import { queueState } from '../../store/machine-state.js';
 import { JobWorkspace } from '../shared/job-workspace.js';
 import { repeatableChecks } from '../shared/task-checks.js';
+import { amidGroup } from './group-view.js';
 import { showingOf, stepLog } from './step-log.js';
 import type { TaskStep } from './task-step.js';
 
@@ -20,12 +21,16 @@ const LEAST_PATIENCE_MS = 60_000;
  */
 export function cautionsOf(
   step: TaskStep,
-  { base, commit }: Work,
+  work: Work,
   evidence: readonly Evidence[],
   signal: AbortSignal,
 ): Promise<FoundCaution[] | undefined> {
   const { runtime, plan, task, order } = step;
   const find = async (workspace: JobWorkspace): Promise<FoundCaution[]> => {
+    const {
+      work: { base, commit },
+      view,
+    } = await amidGroup(step, work, workspace);
     const [checks, { standards, accepted }] = await Promise.all([ownChecks(step), queueState(runtime, plan)]);
     const ofTask = commandChecks(checks).map((check) => {
       const timeoutMs = Math.min(check.timeoutMs ?? task.timeoutMs, patienceWith(check.command, evidence));
@@ -39,8 +44,9 @@ export function cautionsOf(
       repository: await runtime.repository(),
       base,
       commit,
-      own: mendsProject ? [...ofTask, ...ofProject] : ofTask,
-      project: mendsProject ? [] : ofProject,
+      // Without all of its group's work, its own commands may never pass either.
+      own: view?.missing.length ? [] : mendsProject ? [...ofTask, ...ofProject] : ofTask,
+      project: view?.missing.length ? [...ofTask, ...ofProject] : mendsProject ? [] : ofProject,
       skipsBase:
         (accepted.includes(order.index) && order.mends === undefined) ||
         evidence.some((item) => item.kind === 'command' && item.on === 'base' && item.passed),

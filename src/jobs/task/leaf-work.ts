@@ -1,5 +1,6 @@
 import { clip, LONGEST } from '../../common/caps.js';
 import { codeOf } from '../../common/errors.js';
+import type { Boundary } from '../../contract/model.js';
 import { isInside } from '../../contract/paths/boundary.js';
 import { judgeChange } from '../../evidence/change.js';
 import type { Evidence } from '../../evidence/evidence.js';
@@ -13,14 +14,13 @@ import { brief } from '../shared/task-checks.js';
 import { wholeRun } from '../shared/whole-run.js';
 import { checkDelegated } from './delegate/check.js';
 import { runFunction } from './function-worker.js';
+import { isCheckedJointly, ownPart } from './group-view.js';
 import { readPapers } from './leaf-papers.js';
-import { type Negotiated, negotiateAll } from './negotiate.js';
+import { MOST_NEEDS, type Negotiated, negotiateAll } from './negotiate.js';
 import { runAgent, runCommand, type Worked } from './process-workers.js';
 import { runResultLeaf } from './result-leaf/run.js';
 import { restarts, type Start, startingFiles } from './starting-files.js';
 import type { TaskStep } from './task-step.js';
-
-const MOST_NEEDS = 20;
 
 /** The four things that a leaf's machine has done for it. */
 export class LeafWork {
@@ -60,9 +60,13 @@ export class LeafWork {
     const said = report?.summary || stop.summary;
     const summary = said && clip(said, LONGEST.sentence);
     const needs = order.mayClaim && report ? report.needs.slice(0, MOST_NEEDS) : [];
+    const { boundary } = step;
     const { question: dispute, ...judged } = await negotiateAll(step, needs, summary);
-    const claims = needs.length > 0 ? await this.claimsOf(judged, stop) : undefined;
-    const verdict: Stop['verdict'] = stop.verdict ?? (dispute ? { outcome: 'asks', reason: dispute } : undefined);
+    const claims = needs.length > 0 ? await this.claimsOf(judged, stop, boundary) : undefined;
+    const verdict: Stop['verdict'] = // A worker that gave up for want of these paths has not failed yet.
+      dispute && (!stop.verdict || stop.verdict.outcome === 'failed')
+        ? { outcome: 'asks', reason: dispute }
+        : stop.verdict;
     const tree = place && stop.evidence.length > 0 ? await place.worktree.record() : null;
     const evidence = stop.evidence.map((item) => ({ ...item, tree }));
     return { ...stop, verdict, evidence, summary, claims, remaining: report && sentences(report.remaining) };
@@ -92,6 +96,7 @@ export class LeafWork {
     );
     // A refused change is not run: it may have rewritten what judges it, or print the secret that it holds.
     if (evidence.some(({ passed }) => !passed)) return evidence;
+    if (await isCheckedJointly(this.step)) return evidence;
     if (task.sideEffect) await this.step.progress.save({ checking: true });
     const { checks, outputs, timeoutMs, sideEffect: isOnce } = task;
     evidence.push(
@@ -130,24 +135,31 @@ export class LeafWork {
     }
   }
 
-  private async commit({ base, conflicts }: Start, tree: string): Promise<Work> {
-    const { runtime, savedRef: ref, task, order } = this.step;
+  private async commit({ conflicts, ...start }: Start, files: string): Promise<Work> {
+    const { runtime, savedRef: ref, task, order, progress } = this.step;
+    const { view } = progress.value;
+    const base = view?.head ?? start.base;
+    const { tree, saw } = view ? await ownPart(this.step, view, files) : { tree: files, saw: order.from?.saw };
     const repository = await runtime.repository();
     if (tree === (await repository.treeOf(base))) return { base, commit: base, ref, changed: false };
     const commit = await repository.commit(tree, [base], `Attempt ${order.attempt} at ${JSON.stringify(task.id)}`);
     await repository.writeRef(ref, commit);
-    return { base, commit, ref, changed: true, conflicts: conflicts.length > 0 ? conflicts : undefined };
+    return { base, commit, ref, changed: true, saw, conflicts: conflicts.length > 0 ? conflicts : undefined };
   }
 
-  private async claimsOf({ paths: gained, refusals }: Negotiated, { verdict }: Stop): Promise<Stop['claims']> {
-    const { boundary, runtime } = this.step;
+  private async claimsOf(
+    { paths: gained, refusals, disputed }: Negotiated,
+    { verdict }: Stop,
+    boundary: Boundary,
+  ): Promise<Stop['claims']> {
+    const { runtime } = this.step;
     const paths = gained.filter((path) => !isInside(boundary, path));
     if (!this.place || verdict || this.said?.status !== 'DONE') return { paths, refusals, finished: false };
     const changes = await (await runtime.repository()).changes(
       this.place.start.base,
       await this.place.worktree.record(),
     );
-    const finished = paths.every((path) =>
+    const finished = [...paths, ...disputed].every((path) =>
       changes.some((change) => change.path === path || change.path.startsWith(`${path}/`)),
     );
     return { paths, refusals, finished };

@@ -8,12 +8,13 @@ import type { Contract, Settings, Task } from '../../contract/model.js';
 import { isInside, matchesAny, pathsOf } from '../../contract/paths/boundary.js';
 import { isRecord, objectSource } from '../../contract/source/source.js';
 import { validate } from '../../contract/validation/validate.js';
+import { judgeClaim } from '../../machines/claims.js';
 import { type StepReport, stepReport } from '../../machines/step.js';
 import { queueState } from '../../store/machine-state.js';
 import { consult, type Judged } from '../shared/agent-call.js';
 import { describeAnswers, located, prompt } from '../shared/prompts.js';
 import { commandsOf } from '../shared/task-checks.js';
-import { negotiateAll } from './negotiate.js';
+import { MOST_NEEDS, negotiateAll } from './negotiate.js';
 import { endingInSteers, withSteers } from './steered-call.js';
 import { agentCallOf } from './step-agent.js';
 import type { TaskStep } from './task-step.js';
@@ -71,7 +72,7 @@ async function judge(step: TaskStep, head: string, answer: Answer): Promise<Judg
       };
     // One leaf does the mission as it stands.
     const { paths, refusals, question } = await negotiateAll(step, answer.needs, answer.summary);
-    if (question) return { result: stepReport('asks', { reason: question }) };
+    if (question) return { result: stepReport('asks', { reason: question, finished: refusals.length === 0 }) };
     return refusals.length > 0 ? { problem: bullets(refusals) } : { result: stepReport('passed', { paths }) };
   }
 
@@ -80,10 +81,17 @@ async function judge(step: TaskStep, head: string, answer: Answer): Promise<Judg
     return {
       problem: bullets(reading.errors.slice(0, MOST_FAULTS).map(located)),
     };
-  const faults = reading.contract.tasks.flatMap((leaf) => faultsOf(step, leaf));
+  const named = reading.contract.tasks.flatMap(pathsOf);
+  const needs = [...new Set([...answer.needs, ...named.flatMap((path) => toBorrow(step, path) ?? [])])];
+  const faults = reading.contract.tasks.flatMap((leaf) => faultsOf(step, leaf, needs));
+  if (needs.length > MOST_NEEDS) faults.push(`It needs over ${MOST_NEEDS} paths beyond your boundary. Name folders.`);
   if (faults.length > 0) return { problem: bullets(faults.slice(0, MOST_FAULTS)) };
-  const paths = hasNoPaths(step) ? reading.contract.tasks.flatMap(pathsOf) : [];
-  return { result: stepReport('passed', { leaves: await storeLeaves(step, head, reading.contract), paths }) };
+  const { paths: gained, refusals, question } = await negotiateAll(step, needs, answer.summary);
+  if (refusals.length > 0 && !question) return { problem: bullets(refusals.slice(0, MOST_FAULTS)) };
+  const paths = [...gained, ...(hasNoPaths(step) ? named.filter((path) => !matchesAny(needs, path)) : [])];
+  // The plan is kept for a person's yes, which then costs no call.
+  const leaves = refusals.length > 0 ? undefined : await storeLeaves(step, head, reading.contract);
+  return { result: stepReport(question ? 'asks' : 'passed', { leaves, paths, reason: question }) };
 }
 
 function readLeaves({ plan, task, order }: TaskStep, written: unknown[]): ReturnType<typeof validate> {
@@ -111,16 +119,27 @@ function readLeaves({ plan, task, order }: TaskStep, written: unknown[]): Return
   return { ...reading, contract: { ...reading.contract, tasks: bounded } };
 }
 
-function faultsOf(step: TaskStep, leaf: Task): string[] {
+/** A leaf's file or folder, if the mission lacks it and a peer could lend it. */
+function toBorrow(step: TaskStep, path: string): string | undefined {
+  const claim = isAllowed(step, path)
+    ? undefined
+    : judgeClaim(step.plan, step.order.index, path.replace(/\/\*\*$/, ''));
+  return claim && 'held' in claim ? claim.held?.path : undefined;
+}
+
+function isAllowed(step: TaskStep, path: string): boolean {
   const { boundary, plan, task } = step;
   const others = plan.settings.members.filter(({ name }) => name !== task.owner).flatMap(({ paths }) => paths);
-  const isAllowed = (path: string): boolean =>
-    hasNoPaths(step)
-      ? !matchesAny([...plan.settings.protectedPaths, ...others], path)
-      : isInside(boundary, path) || boundary.allowed.includes(path);
+  if (isInside(boundary, path) || boundary.allowed.includes(path)) return true;
+  return hasNoPaths(step) && !matchesAny([...plan.settings.protectedPaths, ...others], path);
+}
+
+function faultsOf(step: TaskStep, leaf: Task, needs: readonly string[]): string[] {
   return [
     ...pathsOf(leaf).flatMap((path) =>
-      isAllowed(path) ? [] : `The leaf ${leaf.id} would change ${path}, which is outside your boundary.`,
+      isAllowed(step, path) || matchesAny(needs, path)
+        ? []
+        : `The leaf ${leaf.id} would change ${path}, which is outside your boundary.`,
     ),
     ...(leaf.sideEffect
       ? [`The leaf ${leaf.id} is a side effect, which only a person may approve. Give it outputs, or leave it out.`]

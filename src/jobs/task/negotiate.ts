@@ -1,55 +1,160 @@
-import { clip, LONGEST } from '../../common/caps.js';
-import { matchesAny } from '../../contract/paths/boundary.js';
-import { judgeClaim } from '../../machines/claims.js';
-import { disputeOver } from '../../machines/steering/question.js';
+// Getting a task the paths that lie outside its boundary: from nobody, on loan from a peer, or for good.
+import { clip, LONGEST, nameSome } from '../../common/caps.js';
+import { messageOf } from '../../common/errors.js';
+import { groupBy } from '../../common/group-by.js';
+import type { Boundary } from '../../contract/model.js';
+import { isInside, matchesAny } from '../../contract/paths/boundary.js';
+import { type Claim, judgeClaim, widenedBoundary } from '../../machines/claims.js';
+import { disputeOver, isRejection } from '../../machines/steering/question.js';
+import type { StepOrder, StepReport } from '../../machines/step.js';
+import { taskState } from '../../store/machine-state.js';
 import type { TaskStep } from './task-step.js';
 
-/** `question` is for a person: the leader has put the dispute to one, and the task must wait. */
+/** Of one report or one call of the tool. A folder counts as one. */
+export const MOST_NEEDS = 50;
+
+/** `question` is for a person, and the task must wait. */
 type Negotiation = { path: string } | { refusal: string } | { question: string };
+type Held = NonNullable<Extract<Claim, { refusal: string }>['held']>;
 
 export interface Negotiated {
   paths: string[];
   refusals: string[];
+  /** The one question for a person, and the paths that it covers. */
   question?: string;
+  disputed: string[];
 }
 
-/** For a report's `needs`. After a dispute no more peers are asked, as the task waits anyway. */
-export async function negotiateAll(step: TaskStep, needs: readonly string[], summary = ''): Promise<Negotiated> {
-  const { id, description } = step.task;
-  const reason = `The task ${id} must change it. ${clip(description, LONGEST.excerpt)}\n${summary}`.trim();
-  const all: Negotiated = { paths: [], refusals: [] };
-  for (const path of needs) {
-    const result = await negotiate(step, path, reason);
-    if ('question' in result) return { ...all, ...result };
-    if ('path' in result) all.paths.push(result.path);
-    else all.refusals.push(result.refusal);
+/** What the task has, and what a person has told it. A mission and its leaves count as one task. */
+interface Standing {
+  boundaries: Boundary[];
+  answers: StepOrder['answers'];
+}
+
+/** Claims the free paths, and asks each peer once to lend all of its own. What peers keep goes to a person. */
+export async function negotiateAll(step: TaskStep, needs: readonly string[], why = ''): Promise<Negotiated> {
+  const all: Negotiated = { paths: [], refusals: [], disputed: [] };
+  if (needs.length === 0) return all;
+  const standing = await standingOf(step);
+  const wanted = new Map<string, Held>();
+  for (const typed of needs) {
+    const claim = await claimOf(step, standing, typed);
+    if ('path' in claim) all.paths.push(claim.path);
+    // What only another task's boundary holds is that task's work, and nothing for a leaf to take on.
+    else if (!claim.held || claim.held.by === 'leader' || (claim.held.forTask && step.order.role !== 'member'))
+      all.refusals.push(claim.refusal);
+    else {
+      const ruled = rulingOn(step, standing, claim.held);
+      if (!ruled) wanted.set(claim.held.path, claim.held);
+      else if (ruled.isRefusal) all.refusals.push(`${claim.refusal}, and a person has left it so: ${ruled.answer}`);
+      else all.paths.push(claim.held.path);
+    }
   }
-  return all;
+
+  const asked = [...groupBy([...wanted.values()], ({ by }) => by)].map(([peer, held]) => {
+    const paths = held.map(({ path }) => path);
+    return askToLend(step, peer, paths, why).then((objection) => ({ peer, paths, objection }));
+  });
+  const replies = await Promise.all(asked);
+  const lent = replies.flatMap(({ paths, objection }) => (objection === undefined ? paths : []));
+  const kept = replies.filter(({ objection }) => objection !== undefined);
+  all.paths.push(...lent);
+  // Whatever becomes of this step, no peer is asked again for what it has lent.
+  for (const path of kept.length > 0 ? all.paths : lent) if (!isInside(step.boundary, path)) await step.gain(path);
+  if (kept.length === 0) return all;
+
+  const disputed = kept.flatMap(({ paths }) => paths);
+  const question = [
+    `May it change ${disputed.join(', ')}, for this task only?`,
+    ...(why ? [`${step.task.owner}: ${clip(why, LONGEST.excerpt)}`] : []),
+    ...kept.map(({ peer, paths, objection }) => `${peer} has not lent ${nameSome(paths)}: ${objection}`),
+  ].join('\n');
+  await step.progress.save({ loan: { question, paths: disputed } });
+  return { ...all, question, disputed };
 }
 
-/** Gets a path for a task, from nobody or by agreement with its holder. Only the owner at work may ask a peer. */
-export async function negotiate(step: TaskStep, typed: string, reason: string): Promise<Negotiation> {
-  const { plan, order, task, runtime, speaker } = step;
+/** A step that ends in a question about a loan says which paths a person's yes would lend. */
+export function withLoan({ progress }: TaskStep, report: StepReport): StepReport {
+  const { loan, stop } = progress.value;
+  if (!loan || report.outcome !== 'asks' || !loan.question.startsWith(report.reason?.slice(0, 100) ?? ''))
+    return report;
+  return {
+    ...report,
+    loan: { paths: loan.paths, finished: stop?.claims?.finished ?? report.finished },
+    finished: undefined,
+  };
+}
+
+/** Undefined if the peer lends them. */
+async function askToLend(step: TaskStep, peer: string, paths: string[], why: string): Promise<string | undefined> {
+  const { id, owner, description } = step.task;
+  const loan = { paths, to: owner, task: step.plan.stored.mission?.id ?? id };
+  const text = `${clip(description, LONGEST.excerpt)}\n${why}`.trim();
+  const reply = await step.speaker.ask(peer, text, { loan }).catch((error: unknown) => {
+    step.job.signal.throwIfAborted();
+    return { status: 'failed', text: messageOf(error) };
+  });
+  return reply.status === 'agreed' ? undefined : clip(reply.text || 'It gave no reason.', LONGEST.excerpt);
+}
+
+/** Gets a path for good, by agreement with its holder. Only the owner at work may propose that. */
+export async function negotiateMove(step: TaskStep, typed: string, reason: string): Promise<Negotiation> {
+  const { task, speaker } = step;
+  // A path that is only lent may still be asked for.
+  const standing = { ...(await standingOf(step)), boundaries: [] };
+  const claim = await claimOf(step, standing, typed);
+  if (!('held' in claim) || !claim.held || claim.held.by === 'leader') return claim;
+  const ruled = rulingOn(step, standing, claim.held);
+  if (ruled) {
+    const advice = ruled.isRefusal ? '' : ' If that allows the change, borrow the path with `paths`';
+    return { refusal: `${claim.refusal}, and a person has left it so: ${ruled.answer}${advice}` };
+  }
+  const { path, by } = claim.held;
+  const move = { path, from: by, to: task.owner };
+  const reply = await speaker
+    .ask(by, reason, { move })
+    .catch((error: Error) => ({ status: 'failed', text: error.message }));
+  if (reply.status === 'agreed') return { path };
+  return reply.status === 'disputed'
+    ? { question: disputeOver(move) }
+    : { refusal: `${claim.refusal}, who did not decide: ${reply.text}` };
+}
+
+async function claimOf({ plan, order, task, runtime }: TaskStep, standing: Standing, typed: string): Promise<Claim> {
   const { mission } = plan.stored;
   const own = judgeClaim(plan, order.index, typed);
   // A mission's leaves know only each other, and the mission the rest of the run.
   const claim =
     mission && 'path' in own ? judgeClaim(await runtime.plans.get(mission.plan), mission.index, typed) : own;
   if (!('held' in claim) || !claim.held) return claim;
-  const { path, by } = claim.held;
+  const { path } = claim.held;
+  if (standing.boundaries.some((boundary) => isInside(boundary, path))) return { path };
   // The plan knows the boundaries as they were when the run began.
-  if (matchesAny((await runtime.roster.get(task.owner))?.gained ?? [], path)) return { path };
-  if (order.role !== 'member' || by === 'leader') return claim;
+  return matchesAny((await runtime.roster.get(task.owner))?.gained ?? [], path) ? { path } : claim;
+}
 
-  const move = { path, from: by, to: task.owner };
-  const question = disputeOver(move);
-  const ruling = order.answers.findLast((each) => each.question === question);
-  if (ruling) return { refusal: `${claim.refusal}, and a person has left it so: ${ruling.answer}` };
-  const reply = await speaker
-    .ask(by, reason, move)
-    .catch((error: Error) => ({ status: 'failed', text: error.message }));
-  if (reply.status === 'agreed') return { path };
-  return reply.status === 'disputed'
-    ? { question }
-    : { refusal: `${claim.refusal}, who did not decide: ${reply.text}` };
+/** Words that are neither yes nor no are the worker's to read: if it names the path again, they allow it. */
+function rulingOn(
+  { task }: TaskStep,
+  { answers }: Standing,
+  { path, by }: Held,
+): { answer: string; isRefusal: boolean } | undefined {
+  const dispute = disputeOver({ path, from: by, to: task.owner });
+  const ruled = answers.findLast(({ question, loan }) => (loan ? matchesAny(loan.paths, path) : question === dispute));
+  return ruled && { answer: ruled.answer, isRefusal: ruled.loan?.refused ?? isRejection(ruled.answer) };
+}
+
+async function standingOf({ runtime, plan, order, boundary }: TaskStep): Promise<Standing> {
+  const { mission } = plan.stored;
+  if (!mission) return { boundaries: [boundary], answers: order.answers };
+  const whole = await runtime.plans.get(mission.plan);
+  const kin = await Promise.all([
+    taskState(runtime, whole, mission.index),
+    ...plan.tasks.map((_, index) => taskState(runtime, plan, index)),
+  ]);
+  const gained = kin.flatMap((each) => each?.paths ?? []);
+  return {
+    boundaries: [boundary, widenedBoundary(whole, mission.index, gained)],
+    answers: [...kin.flatMap((each) => each?.answers ?? []), ...order.answers],
+  };
 }

@@ -1,6 +1,7 @@
 import { type ReviewReport, reviewReportSchema } from '../../agents/report.js';
 import { clip, LONGEST } from '../../common/caps.js';
 import { bullets, fenced, paragraphs } from '../../contract/manifest/markup.js';
+import { groupSection } from '../../contract/manifest/task-prompt.js';
 import type { Caution } from '../../evidence/caution.js';
 import { describeEvidence } from '../../evidence/describe.js';
 import type { FoundCaution } from '../../evidence/find-cautions.js';
@@ -9,6 +10,7 @@ import { consult, type Judged, type Verdict } from '../shared/agent-call.js';
 import { describeAnswers, prompt } from '../shared/prompts.js';
 import { listExclusive } from '../shared/task-checks.js';
 import { cautionsOf } from './cautions.js';
+import { amidGroup } from './group-view.js';
 import { agentCallOf } from './step-agent.js';
 import type { TaskStep } from './task-step.js';
 
@@ -50,10 +52,12 @@ export async function review(step: TaskStep): Promise<StepReport> {
   }
 }
 
-async function reviewerOf(step: TaskStep, { base, commit }: Work): Promise<Reviewer> {
+async function reviewerOf(step: TaskStep, own: Work): Promise<Reviewer> {
   const { runtime, task, order, workspace } = step;
+  const { base, commit } = own;
+  const { work: amid, view } = await amidGroup(step, own);
   const diff = await (await runtime.repository()).patch(base, commit, LARGEST_DIFF_BYTES);
-  const worktree = await workspace.open({ base: commit });
+  const worktree = await workspace.open({ base: amid.commit });
   // A `result` is the writer's own account.
   const evidence = (order.evidence ?? []).filter(({ kind }) => kind !== 'result');
 
@@ -64,7 +68,7 @@ async function reviewerOf(step: TaskStep, { base, commit }: Work): Promise<Revie
       prompt: ({ reportFile }) =>
         prompt('review', {
           task: task.id,
-          description: task.description,
+          description: paragraphs(task.description, groupSection(step.partners, view?.present)),
           criteria: bullets([...task.acceptanceCriteria, ...task.testRequirements]),
           evidence: bullets(evidence.map(describeEvidence)),
           base,

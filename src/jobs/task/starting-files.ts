@@ -7,10 +7,11 @@ import { MANIFEST } from '../../store/manifest.js';
 import { withChange } from '../../workspace/stand-in.js';
 import { isWithin } from '../../workspace/trees.js';
 import { landings } from '../shared/landings.js';
+import { viewForWorker, withOwnWork } from './group-view.js';
 import type { TaskStep } from './task-step.js';
 
 export interface Start {
-  /** The head with all that has been accepted. */
+  /** The head with all that has been accepted, and the work of those that the task lands with. */
   base: string;
   /** That head with the task's earlier work merged in, if there is any. */
   files?: string;
@@ -22,7 +23,9 @@ export interface Start {
 export async function startingFiles(step: TaskStep): Promise<Start> {
   const { runtime, plan, order, workspace } = step;
   const repository = await runtime.repository();
-  const { head: base, accepted } = await queueState(runtime, plan);
+  const { head, accepted } = await queueState(runtime, plan);
+  const view = await viewForWorker(step);
+  const base = view?.commit ?? head;
   const saved = await savedByEarlierHost(step);
   const interrupted = restarts(step) || order.skipWork ? undefined : saved;
   const from = interrupted ?? (order.from && (await withUnsaved(step, order.from)));
@@ -34,7 +37,7 @@ export async function startingFiles(step: TaskStep): Promise<Start> {
   if (!from || (restarts(step) && order.failure?.unjudged)) return afresh();
 
   const commit = (restarts(step) && from.began) || from.commit;
-  const merged = await workspace.combine(base, commit);
+  const merged = await (view ? withOwnWork(step, view, commit) : workspace.combine(base, commit));
   const conflicts = [...new Set([...merged.conflicts, ...(from.conflicts ?? [])])];
   // A command cannot read conflict markers, so it does its work again on the new head.
   if (conflicts.length > 0 && restarts(step)) return afresh();

@@ -3,7 +3,7 @@ import { type Tool, tool } from '../../agents/agent.js';
 import type { AskPerson, Call } from '../shared/agent-call.js';
 import { memberTools, resultOf, words } from '../shared/tools/member.js';
 import { reportTool } from '../shared/tools/report.js';
-import { negotiate } from './negotiate.js';
+import { proposeForTask } from './path-tool.js';
 import type { TaskStep } from './task-step.js';
 
 /** The call of a step's agent in the folder `cwd`. `pack` is added to the task's. */
@@ -50,22 +50,6 @@ function askDispatcher({ task: { owner }, speaker }: TaskStep, askPerson: AskPer
         throw new Error(`Refused: a leaf writes only to its dispatcher, ${owner}. Ask ${owner}, who can ask others.`);
       // The leader knows no more than the pack, and calls no model.
       return owner === 'leader' ? askPerson(text) : resultOf(owner, await speaker.ask(owner, text), askPerson);
-    },
-  });
-}
-
-function proposeForTask(step: TaskStep, askPerson: AskPerson): Tool {
-  return tool({
-    name: 'propose_boundary',
-    description:
-      "Get a path that this task must change and that lies outside its boundary. If it is a peer's, the peer is asked to give it to you for good; if the peer will not, a person decides.",
-    input: z.object({ path: words('One file or folder.', 1000), reason: words('Why you need it.', 2000) }),
-    async call({ path, reason }) {
-      const result = await negotiate(step, path, reason);
-      if ('question' in result) return askPerson(result.question);
-      if ('refusal' in result) throw new Error(`Refused: ${result.refusal}.`);
-      await step.gain(result.path);
-      return `${result.path} is inside this task's boundary now.`;
     },
   });
 }

@@ -26,11 +26,25 @@ import type { Runtime } from '../shared/runtime.js';
 import { Speaker } from '../shared/speaker.js';
 import type { WorkerFacts } from '../shared/worker-setup.js';
 
+const groupViewSchema = z.object({
+  head: z.string(),
+  /** That head with the work of those that the task lands with, as far as there is any. */
+  commit: z.string(),
+  works: z.array(workSchema.pick({ commit: true, saw: true })),
+  /** The tasks whose work it holds, and those whose work is still to come. */
+  present: z.array(z.string()),
+  missing: z.array(z.string()),
+});
+export type GroupView = z.infer<typeof groupViewSchema>;
+
 export const progressSchema = spendingSchema.extend({
   /** How many times its worker was started. */
   starts: z.number().default(0),
   checking: z.boolean().optional(),
   gained: z.array(z.string()).default([]),
+  /** What a person is to be asked, since peers would not lend these paths. */
+  loan: z.object({ question: z.string(), paths: z.array(z.string()) }).optional(),
+  view: groupViewSchema.optional(),
   work: workSchema.optional(),
   stop: stepReportSchema
     .pick({ summary: true, remaining: true })
@@ -102,8 +116,12 @@ export class TaskStep {
     return this.plan.dependenciesOf(this.order.index).map((index) => this.plan.task(index));
   }
 
+  get partners(): Task[] {
+    return this.plan.partnersOf(this.order.index).map((index) => this.plan.task(index));
+  }
+
   get pack(): Pack {
-    return { ...packOf(this.task, this.dependencies), boundary: this.boundary };
+    return { ...packOf(this.task, this.dependencies, this.partners), boundary: this.boundary };
   }
 
   /** Where its worker's files are kept. */
@@ -138,7 +156,12 @@ export class TaskStep {
   /** A form of its task as a prompt, with the tasks before and after it. */
   describe(task: Task): string {
     const dependants = this.plan.dependantsOf(this.order.index).map((index) => this.plan.task(index));
-    return taskPrompt(task, { dependencies: this.dependencies, dependants });
+    return taskPrompt(task, {
+      dependencies: this.dependencies,
+      dependants,
+      partners: this.partners,
+      present: this.progress.value.view?.present,
+    });
   }
 
   /** What its worker is told. `more` is added to the pack. */

@@ -22,6 +22,12 @@ export const assignmentSchema = z.object({
   /** Dependencies with no receipt yet, and those of them that have failed. */
   awaited: z.array(z.number()),
   broken: z.array(z.number()),
+  /** Of the tasks that it lands with, those that have failed or were cancelled. */
+  fallen: z.array(z.number()).optional(),
+  /** The commit that was ready to land when its group came to a stop. */
+  ready: z.string().optional(),
+  /** Kept only by a task of a group. */
+  hasLanded: z.boolean().optional(),
   /** What it does with its next slot. `leaves` needs only the path lock. */
   stage: z.enum([...stepOrderSchema.shape.stage.options, 'leaves']),
   launch: z.number(),

@@ -19,6 +19,7 @@ import {
 import { waitIdOf } from '../steering/waits.js';
 import type { StepOrder } from '../step.js';
 import { type Assignment, findsCautions, nextAgent, roleOf } from './context.js';
+import { tellPartners } from './group.js';
 
 const MOST_CLAIMS = 3;
 
@@ -200,6 +201,8 @@ export function giveUp(
     show(plan, assignment, state, { reason }),
     ...(assignment.launch > 0 ? [toAdmission(plan, { type: 'lock.free', ...ticket(plan, assignment) })] : []),
     ...tellDependants(plan, assignment, { type: 'dependency.failed', ...named(plan, assignment) }),
+    // What blocks one task of a group blocks them all.
+    ...(state === 'blocked' ? [] : tellPartners(plan, assignment, 'partner.failed')),
     report(plan, assignment, state, reason),
   ];
 }
@@ -209,6 +212,7 @@ export function takeUpAgain(plan: Plan, assignment: Assignment): Effect[] {
     show(plan, assignment, 'pending'),
     ...tellDependants(plan, assignment, { type: 'dependency.resumed', ...named(plan, assignment) }),
     report(plan, assignment, 'open'),
+    ...tellPartners(plan, assignment, 'partner.resumed'),
   ];
 }
 

@@ -1,6 +1,7 @@
 import type { AnyStateMachine } from 'xstate';
 import type { Plan } from '../plan.js';
 import { newAssignment, whyHeldBack } from './context.js';
+import { whyBlocked } from './group.js';
 import { assignmentSetup } from './setup.js';
 
 const CUT_OFF = 'It was cut off, so its side effect may or may not have happened.';
@@ -18,6 +19,8 @@ export function assignmentMachine(plan: Plan): AnyStateMachine {
       receipt: { actions: 'noteDependency' },
       'dependency.failed': { actions: 'noteDependency' },
       'dependency.resumed': { actions: 'noteDependency' },
+      'partner.failed': { actions: 'notePartner' },
+      'partner.resumed': { actions: 'notePartner' },
       inquiry: { actions: 'answerInquiry' },
       cancel: { target: '.cancelled', actions: 'noteCancel' },
       approve: { actions: 'refuse' },
@@ -41,13 +44,17 @@ export function assignmentMachine(plan: Plan): AnyStateMachine {
             target: 'cutOff',
             actions: ['noteAsked', { type: 'askBeforeRepeat', params: AMENDED }],
           },
+          { guard: 'wasReady', target: 'approved' },
           { guard: 'isReady', target: 'admitting' },
         ],
         on: { overdue: { actions: 'inquire' } },
       },
       admitting: {
         entry: ['catchUp', 'nextLaunch', 'askForSlot'],
-        always: { guard: 'isTaken', target: 'held' },
+        always: [
+          { guard: 'isTaken', target: 'held' },
+          { guard: 'isStranded', target: 'blocked' },
+        ],
         on: {
           takeover: { actions: 'noteHolder' },
           'slot.granted': { guard: 'isThisLaunch', target: 'admitted' },
@@ -132,6 +139,7 @@ export function assignmentMachine(plan: Plan): AnyStateMachine {
             actions: ['goOnLater', 'showPending'],
           },
           { guard: { type: 'outcomeIs', params: ['needs-paths'] }, target: 'admitting', actions: 'goOnWithPaths' },
+          { guard: 'asksForLoan', target: 'borrowing' },
           { guard: 'asksUnsteered', target: 'asking' },
           {
             guard: { type: 'outcomeIs', params: ['asks'] },
@@ -197,6 +205,7 @@ export function assignmentMachine(plan: Plan): AnyStateMachine {
           type: 'show',
           params: ({ context }) => ({ state: 'waiting', waitsFor: 'answer', reason: context.report?.reason }),
         },
+        exit: 'dropDispute',
         on: {
           answer: { guard: 'isThisWait', target: 'admitting', actions: ['noteAnswer', 'goOnLater', 'showPending'] },
           steer: {
@@ -206,6 +215,23 @@ export function assignmentMachine(plan: Plan): AnyStateMachine {
           },
           takeover: { target: 'held', actions: 'noteHolder' },
           reject: { guard: 'isThisWait', target: 'failed', actions: 'failByPerson' },
+        },
+      },
+      borrowing: {
+        entry: {
+          type: 'show',
+          params: ({ context }) => ({ state: 'waiting', waitsFor: 'loan', reason: context.report?.reason }),
+        },
+        on: {
+          approve: { guard: 'isThisWait', target: 'admitting', actions: ['ruleOnLoan', 'showPending'] },
+          reject: { guard: 'isThisWait', target: 'admitting', actions: ['ruleOnLoan', 'showPending'] },
+          answer: { guard: 'isThisWait', target: 'admitting', actions: ['ruleOnLoan', 'showPending'] },
+          steer: {
+            guard: 'takesSteer',
+            target: 'admitting',
+            actions: [{ type: 'noteSteer', params: 'rework' }, 'ruleOnLoan', 'showPending'],
+          },
+          takeover: { target: 'held', actions: 'noteHolder' },
         },
       },
       held: {
@@ -247,6 +273,7 @@ export function assignmentMachine(plan: Plan): AnyStateMachine {
       },
       approved: {
         always: [
+          { guard: 'isStranded', target: 'blocked', actions: 'noteReady' },
           { guard: 'hasChange', target: 'landing' },
           { target: 'accepted', actions: 'deliver' },
         ],
@@ -263,8 +290,10 @@ export function assignmentMachine(plan: Plan): AnyStateMachine {
             { guard: 'isCancelled', target: 'cancelled' },
             { guard: 'isTaken', target: 'held' },
             { guard: 'isSteered', target: 'admitting', actions: ['showRework', 'backToWork', 'showPending'] },
+            { guard: 'isJoined', target: 'approved' },
             { target: 'cancelled' },
           ],
+          'partner.failed': { guard: 'isJoined', actions: ['notePartner', 'recallChange'] },
           // Only the queue knows whether it is too late.
           cancel: { actions: ['noteCancel', 'recallChange'] },
           steer: { guard: 'takesSteer', actions: [{ type: 'noteSteer', params: 'recalled' }, 'recallChange'] },
@@ -296,10 +325,7 @@ export function assignmentMachine(plan: Plan): AnyStateMachine {
         tags: 'finished',
         entry: {
           type: 'giveUp',
-          params: ({ context }) => ({
-            state: 'blocked',
-            reason: `It depends on ${plan.task(context.broken[0] ?? 0).id}, which was not accepted.`,
-          }),
+          params: ({ context }) => ({ state: 'blocked', reason: whyBlocked(plan, context) }),
         },
         always: { guard: 'isWhole', target: 'awaiting', actions: 'takeUpAgain' },
         on: { handback: { guard: 'isFromHolder', actions: 'takeBack' } },
@@ -325,6 +351,7 @@ export function assignmentMachine(plan: Plan): AnyStateMachine {
         },
         on: {
           cancel: {},
+          'partner.resumed': { actions: 'remindPartner' },
           steer: { actions: { type: 'missSteer', params: 'failed' } },
           takeover: { target: 'awaiting', actions: ['noteHolder', 'beginAfresh', 'takeUpAgain'] },
           handback: { guard: 'isFromHolder', target: 'awaiting', actions: ['takeBack', 'takeUpAgain'] },
@@ -337,6 +364,7 @@ export function assignmentMachine(plan: Plan): AnyStateMachine {
         entry: { type: 'giveUp', params: ({ context }) => ({ state: 'cancelled', reason: context.cancelled ?? '' }) },
         on: {
           cancel: {},
+          'partner.resumed': { actions: 'remindPartner' },
           steer: { actions: { type: 'missSteer', params: 'cancelled' } },
           takeover: { target: 'awaiting', actions: ['noteHolder', 'beginAfresh', 'takeUpAgain'] },
           handback: { guard: 'isFromHolder', target: 'awaiting', actions: ['takeBack', 'takeUpAgain'] },

@@ -22,6 +22,8 @@ import {
   whyHeldBack,
 } from './context.js';
 import * as say from './effects.js';
+import { afterWordOfPartner, isJoined, isStranded, tellPartners } from './group.js';
+import { afterLoanRuling, dropDispute, recordLoan, rulingIn } from './loans.js';
 import {
   afterHandback,
   backToWork,
@@ -60,8 +62,16 @@ export function assignmentSetup(plan: Plan) {
     types: {} as { context: Assignment; input: { index: number }; events: AssignmentMail },
     guards: {
       isCarried: ({ context }) => plan.isCarried(context.index),
-      isBroken: ({ context }) => context.broken.length > 0,
-      isWhole: ({ context }) => context.broken.length === 0,
+      isBroken: ({ context }) => context.broken.length > 0 || isStranded(plan, context),
+      isWhole: ({ context }) => context.broken.length === 0 && !isStranded(plan, context),
+      isJoined: ({ context }) => isJoined(plan, context),
+      isStranded: ({ context }) => isStranded(plan, context),
+      wasReady: ({ context }) =>
+        context.ready !== undefined &&
+        context.ready === context.work?.commit &&
+        unheard(context).length === 0 &&
+        !context.holder,
+      asksForLoan: ({ context }) => context.report?.loan !== undefined,
       mustAsk: ({ context }) => context.mustAsk === true && context.hasMission && context.awaited.length === 0,
       isReady: ({ context }) => context.hasMission && context.awaited.length === 0,
       isSideEffect: ({ context }) => taskOf(context).sideEffect,
@@ -90,7 +100,8 @@ export function assignmentSetup(plan: Plan) {
         context.work?.changed === true &&
         reviewerAgent(taskOf(context), plan.settings, context.agentWrote) !== undefined,
       needsApproval: ({ context }) => manualChecks(context).length > 0,
-      hasChange: ({ context }) => context.work?.changed === true,
+      // With no change of its own, a task of a group still has its checks run on the whole.
+      hasChange: ({ context }) => context.work?.changed === true || isJoined(plan, context),
       mayReopen: ({ context }) => context.reopenings <= MOST_REOPENINGS,
       wereAccepted: ({ event }) => event.type === 'leaves.ended' && event.accepted,
       isThisWait: ({ context, event }) => isFor(event, say.waitId(plan, context)),
@@ -208,6 +219,22 @@ export function assignmentSetup(plan: Plan) {
         const isBroken = event.type === 'dependency.failed' && awaited.includes(event.index);
         return { broken: isBroken ? [...others(broken), event.index] : others(broken) };
       }),
+      notePartner: assign(({ context, event }) => {
+        assertEvent(event, ['partner.failed', 'partner.resumed']);
+        return afterWordOfPartner(context, event);
+      }),
+      remindPartner: (args) => {
+        assertEvent(args.event, 'partner.resumed');
+        perform(args, tellPartners(plan, args.context, 'partner.failed', args.event.index));
+      },
+      noteReady: assign({ ready: ({ context }) => context.work?.commit }),
+      ruleOnLoan: enqueueActions(({ context, event, enqueue }) => {
+        assertEvent(event, ['approve', 'reject', 'answer', 'steer']);
+        const ruling = rulingIn(event);
+        enqueue.assign(afterLoanRuling(context, ruling));
+        enqueue((args) => perform(args, recordLoan(plan, context, ruling)));
+      }),
+      dropDispute: (args) => perform(args, args.event.type === 'answer' ? [] : dropDispute(args.context)),
       inquire: (args) => {
         const inquiry = { type: 'inquiry', ...say.named(plan, args.context) } as const;
         perform(
@@ -227,6 +254,7 @@ export function assignmentSetup(plan: Plan) {
       nextLaunch: assign(({ context }) => ({
         launch: context.launch + 1,
         report: undefined,
+        ready: undefined,
         ...nextStage(plan, context),
       })),
       askForSlot: (args) => perform(args, say.askForSlot(plan, args.context)),
@@ -355,13 +383,21 @@ export function assignmentSetup(plan: Plan) {
             type: 'change.offered',
             ...say.named(plan, args.context),
             commit: args.context.work?.commit ?? '',
+            saw: args.context.work?.saw,
           }),
+          // It may wait long for its group, and for a task of it that needs these very paths.
+          isJoined(plan, args.context) ? say.freeLock(plan, args.context) : [],
         ),
       recallChange: (args) =>
         perform(args, toQueue(plan, { type: 'change.recalled', ...say.named(plan, args.context) })),
       noteLanding: assign(({ context, event }) => {
         assertEvent(event, 'change.landed');
-        return { commit: event.commit ?? context.commit, evidence: [...context.evidence, ...event.evidence] };
+        const evidence = [...context.evidence, ...event.evidence];
+        return {
+          commit: event.commit ?? context.commit,
+          evidence,
+          ...(isJoined(plan, context) && { hasLanded: true, ready: undefined }),
+        };
       }),
       deliver: (args) => {
         const { context } = args;
@@ -376,7 +412,11 @@ export function assignmentSetup(plan: Plan) {
       noteCancel: assign(({ event }) => (event.type === 'cancel' ? { cancelled: event.reason } : {})),
       giveUp: (args, { state, reason }: { state: 'failed' | 'blocked' | 'cancelled'; reason: string }) =>
         perform(args, say.giveUp(plan, args.context, state, reason)),
-      takeUpAgain: (args) => perform(args, say.takeUpAgain(plan, args.context)),
+      takeUpAgain: enqueueActions(({ enqueue }) => {
+        // Those of its group that are still down say so again.
+        enqueue.assign({ fallen: undefined });
+        enqueue((args) => perform(args, say.takeUpAgain(plan, args.context)));
+      }),
       beginAfresh: assign(({ context }) => ({ ...afresh(context), failure: undefined })),
       beginRetry: assign(({ context, event }) => {
         assertEvent(event, 'retry');

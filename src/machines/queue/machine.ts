@@ -6,6 +6,7 @@ import { queueSetup } from './setup.js';
 /**
  * The one writer of a plan's ref. It applies the leader's standing rules, so work lands while the leader sleeps: all
  * that is ready is merged and checked at once, and a batch that fails is halved until the change at fault stands alone.
+ * The tasks of a group count as one change.
  */
 export function queueMachine(plan: Plan): AnyStateMachine {
   return queueSetup(plan).createMachine({

@@ -1,8 +1,9 @@
 import { assertEvent, assign, enqueueActions, setup } from 'xstate';
 import { cancelJob, type Effect, perform, startJob } from '../../actors/effects.js';
 import type { Plan } from '../plan.js';
-import { type QueueMail, toAssignment, toDispatcher } from '../protocol.js';
+import { type Offer, type QueueMail, toAssignment, toDispatcher } from '../protocol.js';
 import { isLastBatch, LARGEST_BATCH, type Queue, type QueueOrder, type queueOrders } from './context.js';
+import { nextBatch, returnsOf, unitsOf } from './groups.js';
 
 /** What the guards and actions in the queue's chart mean. The inferred result is what types that chart. */
 export function queueSetup(plan: Plan) {
@@ -12,12 +13,13 @@ export function queueSetup(plan: Plan) {
     type: Type,
     input: Omit<QueueOrder<Type>, 'plan'>,
   ): Effect => startJob({ name: jobName(queue), type, scope: plan.run, input: { plan: plan.id, ...input } });
+  const firstUnit = ({ accepted, batch }: Queue): Offer[] => nextBatch(plan, accepted, batch, 1);
   const isUnchecked = ({ head, published }: Queue): boolean => head !== published;
 
   return setup({
     types: {} as { context: Queue; events: QueueMail },
     guards: {
-      hasOffers: ({ context }) => context.ready.length > 0,
+      hasOffers: ({ context }) => !unitsOf(plan, context.accepted, context.ready).next().done,
       wantsUpdate: ({ context }) => context.wantsUpdate !== undefined,
       wantsIntegration: ({ context }) => context.wantsIntegration,
       isCleared: ({ context }) => context.wantsIntegration && context.cleared !== undefined,
@@ -25,7 +27,8 @@ export function queueSetup(plan: Plan) {
         batch.some((tried) => !ready.some(({ index, commit }) => index === tried.index && commit === tried.commit)),
       isInBatch: ({ context, event }) => 'index' in event && context.batch.some(({ index }) => index === event.index),
       passed: ({ event }) => event.type !== 'job.failed' && !('failure' in event && event.failure),
-      triedSeveral: ({ context, event }) => (event.type === 'merge.done' ? event.tried : context.batch.length) > 1,
+      triedSeveral: ({ context, event }) =>
+        (event.type === 'merge.done' ? event.tried : context.batch.length) > firstUnit(context).length,
       isUnchecked: ({ context }) => isUnchecked(context),
       moved: ({ event }) => event.type === 'publish.done' && event.refusal === undefined,
     },
@@ -33,7 +36,8 @@ export function queueSetup(plan: Plan) {
       open: assign(({ event }) => (event.type === 'queue.open' ? { standards: event.standards } : {})),
       takeOffer: assign(({ context, event }) => {
         assertEvent(event, 'change.offered');
-        return { ready: [...context.ready, { index: event.index, commit: event.commit }] };
+        const { index, commit, saw } = event;
+        return { ready: [...context.ready, { index, commit, ...(saw && { saw }) }] };
       }),
       withdraw: enqueueActions(({ context: { ready, landing }, event, enqueue }) => {
         assertEvent(event, 'change.recalled');
@@ -44,7 +48,9 @@ export function queueSetup(plan: Plan) {
       }),
       nextJob: assign({ jobs: ({ context }) => context.jobs + 1, ended: undefined }),
       stopJob: (args) => perform(args, cancelJob(plan.run, jobName(args.context))),
-      takeBatch: assign({ batch: ({ context }) => context.ready.slice(0, context.batchSize) }),
+      takeBatch: assign({
+        batch: ({ context }) => nextBatch(plan, context.accepted, context.ready, context.batchSize),
+      }),
       merge: (args) => {
         const { context } = args;
         // Until every conflict with the user's branch is mended the project's checks cannot pass; integration runs them.
@@ -56,16 +62,19 @@ export function queueSetup(plan: Plan) {
       halveBatch: assign(({ context, event }) => ({
         batchSize: Math.ceil((event.type === 'merge.done' ? event.tried : context.batch.length) / 2),
       })),
-      returnFirst: enqueueActions(({ context: { batch, ready }, event, enqueue }) => {
+      returnFirst: enqueueActions(({ context, event, enqueue }) => {
         assertEvent(event, ['merge.done', 'job.failed']);
         const failure =
           event.type === 'job.failed' ? { reason: event.message, evidence: [], unjudged: true } : event.failure;
-        const [first] = batch;
-        if (!first || !failure) return;
-        enqueue.assign({ ready: ready.filter(({ index }) => index !== first.index), batchSize: LARGEST_BATCH });
-        enqueue((args) =>
-          perform(args, toAssignment(plan.assignment(first.index), { type: 'change.returned', failure })),
+        if (!failure) return;
+        // The offers of a group's other tasks stay, and wait for these to come again.
+        const returns = returnsOf(firstUnit(context), failure, event.type === 'merge.done' ? event.blamed : undefined);
+        const ready = context.ready.filter((offer) => !returns.some(({ index }) => index === offer.index));
+        enqueue.assign({ ready, batchSize: LARGEST_BATCH });
+        const tell = returns.map(({ index, failure }) =>
+          toAssignment(plan.assignment(index), { type: 'change.returned', failure }),
         );
+        enqueue((args) => perform(args, tell));
       }),
       decideLanding: assign(({ event }) => (event.type === 'merge.done' ? { landing: event } : {})),
       land: enqueueActions(({ context: { landing, ready, accepted }, enqueue }) => {

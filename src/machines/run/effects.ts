@@ -135,6 +135,7 @@ function listTasks(plan: Plan): ListedTask[][] {
       owner,
       description: description.slice(0, HEADLINE_LENGTH),
       dependsOn: plan.dependenciesOf(index),
+      landsWith: plan.partnersOf(index).length > 0 ? namesOf(plan, plan.partnersOf(index)) : undefined,
       carried: plan.isCarried(index) || undefined,
     };
     if (size > LISTING_SIZE) {

@@ -41,7 +41,7 @@ export function lettersFor(view: Standing, plan: Plan, act: Act): Letter[] {
       return [toTask(theOneWaiting(view, act), { type: 'answer', text: act.text })];
     case 'retry': {
       const chosen = act.waitId === undefined ? toRetry(view, plan, act) : [theOneWaiting(view, act)];
-      return chosen.map((each) => toTask(each, { type: 'retry', from: act.from }));
+      return chosen.map((each, place) => toTask(each, { type: 'retry', from: place === 0 ? act.from : undefined }));
     }
     case 'cancel':
       return [cancellation(view, task, `${who} cancelled it.`)];
@@ -104,6 +104,15 @@ function toRetry(view: Standing, plan: Plan, { task, from }: Act): TaskStanding[
       ? view.tasks.filter((each) => hasEnded(each) && !mayHaveHappened(each))
       : [taskNamed(view.tasks, task)];
   const [first] = chosen;
+  if (first && task !== undefined && first.state !== 'accepted') {
+    // A group is taken up again as one. Those of its tasks that were only held back go on by themselves.
+    const fallen = plan
+      .partnersOf(first.index)
+      .flatMap((index) => view.tasks[index] ?? [])
+      .filter(hasEnded);
+    if (fallen.length > 0 && hasEnded(first)) return [first, ...fallen];
+    if (fallen.length > 0 && first.state === 'blocked' && from === undefined) return fallen;
+  }
   if (!first)
     throw new TroupeError(
       'nothing-to-retry',
@@ -112,7 +121,7 @@ function toRetry(view: Standing, plan: Plan, { task, from }: Act): TaskStanding[
   if (!hasEnded(first) && first.waitsFor !== 'repeat') {
     const advice =
       first.state === 'blocked'
-        ? 'Retry the task that it depends on.'
+        ? `Retry the task that it ${plan.partnersOf(first.index).length > 0 ? 'waits for' : 'depends on'}.`
         : 'Only a task that failed or was cancelled can be retried.';
     throw new TroupeError('cannot-retry', `The task ${first.id} is ${first.state}. ${advice}`);
   }

@@ -1,6 +1,7 @@
 // What a person's ruling on a member's or the leader's question means.
 import type { AnyEventObject } from 'xstate';
 import { TroupeError } from '../../common/errors.js';
+import { digest } from '../../common/slug.js';
 import { describeMove, type Move } from '../talk/letter.js';
 import type { OpenQuestion } from '../talk/questions.js';
 import { type Letter, toTask } from './plan.js';
@@ -12,6 +13,26 @@ export type Ruling = { text: string; approve?: false } | { approve: boolean; tex
 /** What a task asks while a boundary is disputed. Stored tasks wait on these very words, and file the answer under them. */
 export function disputeOver(move: Move): string {
   return `${move.from} does not agree to move ${describeMove(move)}. Approve or reject the move.`;
+}
+
+/** The id of the leader's question that a task with this reason waits for, if it waits for one. */
+export function disputeIn(reason: string): string | undefined {
+  const move = /^\S+ does not agree to move (.*)\. Approve or reject the move\.$/s.exec(reason)?.[1];
+  return move && digest(move, 6);
+}
+
+export function isPlainYes(text: string): boolean {
+  return /^\s*(y|yes|ok|okay)[\s.!]*$/i.test(text);
+}
+
+/** Not "no problem". */
+export function isPlainNo(text: string): boolean {
+  return /^\s*(n|no)\s*([,.;:!]|$)/i.test(text);
+}
+
+/** Whether an answer to a disputed move keeps the task out of the path. */
+export function isRejection(answer: string): boolean {
+  return answer.startsWith('Rejected:') || isPlainNo(answer);
 }
 
 export function mailToAsker(
@@ -34,6 +55,8 @@ export function heldUpBy(move: Move, view: Standing): TaskStanding[] {
 export function releases(move: Move, { approve, text = '' }: Ruling, view: Standing): Letter[] {
   const word = approve
     ? `Approved: ${move.path} is ${move.to}'s now. Name it in \`needs\`, and change it.`
-    : `Rejected: ${move.path} stays with ${move.from}. ${text}`.trim();
+    : approve === false
+      ? `Rejected: ${move.path} stays with ${move.from}. ${text}`.trim()
+      : `${text}\n(${move.path} stays with ${move.from}. If these words allow a change there, name it in \`needs\`, and it is lent for this task.)`;
   return heldUpBy(move, view).map((task) => toTask(task, { type: 'answer', text: word }));
 }

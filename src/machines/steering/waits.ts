@@ -56,6 +56,11 @@ const COMMANDS: Record<Waiter, Partial<Record<Hold, Step[]>>> = {
       ['answer --task NAME TEXT', 'answer its question'],
       ['reject NAME', 'fail it'],
     ],
+    loan: [
+      ['approve NAME', 'lend the paths for this task'],
+      ['reject NAME', 'have it do without; add --reason TEXT to say how'],
+      ['answer --task NAME TEXT', 'say in your own words what it may change'],
+    ],
     repeat: [
       ['retry NAME', 'repeat the side effect'],
       ['approve --done NAME', 'it did happen: only check it'],

@@ -23,6 +23,13 @@ export type Serves = z.infer<typeof servesSchema>;
 export const moveSchema = z.object({ path: z.string(), from: z.string(), to: z.string() });
 export type Move = z.infer<typeof moveSchema>;
 
+/** The paths stay their owner's, and `to` may change them for one task. */
+export const loanSchema = z.object({ paths: z.array(z.string()), to: z.string(), task: z.string() });
+
+/** What a proposal is for: one of the two. */
+const proposed = { move: moveSchema.optional(), loan: loanSchema.optional() };
+export type Proposed = Pick<Letter, keyof typeof proposed>;
+
 const answersSchema = z.array(z.object({ question: z.string(), answer: z.string() }));
 
 /** Only `text` is needed. The rest is what Troupe's own agents add. */
@@ -49,7 +56,7 @@ const budget = budgetSchema.optional();
 
 export const messageSchema = message('message', { ...said, budget });
 export const questionSchema = message('question', { ...said, budget, agent: z.string().optional() });
-export const proposalSchema = message('proposal', { ...said, move: moveSchema });
+export const proposalSchema = message('proposal', { ...said, ...proposed });
 /** A person's answer to the open question `id`. */
 export const personsAnswerSchema = message('answer', { id: z.string(), text: z.string() });
 
@@ -63,7 +70,7 @@ export const letterSchema = z.object({
   hops: z.number(),
   agent: z.string().optional(),
   budget,
-  move: moveSchema.optional(),
+  ...proposed,
   re: z.string().optional(),
   id: z.string().optional(),
   /** What a person has said about it so far. */
@@ -83,6 +90,12 @@ export function isAgent(address: string): boolean {
 export function replyTo({ from, thread }: { from: string; thread: string }, reply: Omit<Reply, 'type'>): Effect {
   const event = { ...reply, type: 'reply' };
   return isAgent(from) ? mail({ address: from }, event, thread) : { ...announcement(event), thread };
+}
+
+/** Completes "NAME proposes …". */
+export function describeProposal({ move, loan }: Proposed): string {
+  if (move) return `to move ${describeMove(move)}, for good`;
+  return `that you lend ${loan?.paths.join(', ')} for the task ${loan?.task} only`;
 }
 
 export function describeMove({ path, from, to }: Move): string {

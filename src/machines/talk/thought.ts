@@ -39,7 +39,7 @@ export function asksPersonItself({ from, thread }: Letter): boolean {
 
 export function actOn(member: string, n: number, { outcome, letter, text = '' }: Thought): Effect[] {
   if (!letter) return [];
-  const { type, from, thread, serves, move } = letter;
+  const { type, from, thread, serves, move, loan } = letter;
   const hops = isAgent(from) ? letter.hops + 1 : undefined;
   const reply = (more: Partial<Reply> = {}): Effect[] =>
     from === 'leader' ? [] : [replyTo(letter, { text, hops, serves, re: letter.text, ...more })];
@@ -49,7 +49,10 @@ export function actOn(member: string, n: number, { outcome, letter, text = '' }:
     const capped = mail(LEADER, { type: 'thread.capped', with: from, reason: text, last: letter.text }, thread);
     return [capped, ...(isOwedReply ? reply({ status: 'failed', text: `${text} It has gone to the leader.` }) : [])];
   }
-  if (move && (outcome === 'agreed' || outcome === 'considered' || outcome === 'asks')) {
+  const isVerdict = outcome === 'agreed' || outcome === 'considered' || outcome === 'asks';
+  // The task that borrows puts the refusals of all its peers to a person as one question.
+  if (loan && isVerdict) return reply({ status: outcome === 'agreed' ? 'agreed' : 'disputed' });
+  if (move && isVerdict) {
     const verdict = outcome === 'agreed' ? 'boundary.agreed' : 'boundary.disputed';
     return [mail(LEADER, { type: verdict, move, proposer: from, reason: letter.text, answer: text, serves }, thread)];
   }

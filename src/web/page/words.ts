@@ -5,6 +5,7 @@ import type { Cost, RunHead, TaskRow } from '../protocol.js';
 const HOLDS: Partial<Record<Hold, string>> = {
   approval: 'needs approval',
   answer: 'needs an answer',
+  loan: 'needs a path lent',
   repeat: 'was cut off',
   budget: 'needs budget',
   slot: 'waits for a slot',

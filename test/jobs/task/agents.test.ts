@@ -214,7 +214,7 @@ describe('an owner', () => {
     expect(git(w.dir, 'rev-list', '--count', `main..${report.branch}`)).toBe('2');
   });
 
-  it('claims a path that nobody owns at no cost, and not one of another member', async () => {
+  it('claims a path that nobody owns at no cost, and not one that another member and a person keep', async () => {
     const w = world({ 'index.txt': '', 'theirs.txt': '' });
     const agent = commandAgent(
       w,
@@ -223,15 +223,18 @@ describe('an owner', () => {
        write(path, task);
        return { status: 'DONE', summary: '', needs: [path] };`,
     );
-    const report = await (await w.team()).run({
+    const team = await w.team();
+    const asked = await team.run({
       ...agent.settings,
       members: [{ name: 'other', paths: ['theirs.txt'] }],
       tasks: [agentTask('a'), agentTask('b', { owner: 'leader', retries: 0 })],
     });
+    expect(states(asked)).toEqual({ a: 'accepted', b: 'waiting' });
+    const report = await team.reject('b');
     expect(states(report)).toEqual({ a: 'accepted', b: 'failed' });
     expect(report.tasks[0].attempts).toBe(1);
     expect(report.claims).toEqual([{ task: 'a', owner: 'a', paths: ['index.txt'] }]);
     expect(report.tasks[1].reason).toContain('theirs.txt belongs to other');
-    expect(agent.calls()).toHaveLength(2);
+    expect(agent.calls()).toHaveLength(4);
   });
 });

@@ -96,15 +96,14 @@ test('a boundary moves when both agree and the leader has recorded it, or when a
   expect(await team.questions()).toEqual([]);
 });
 
-test("a worker's need for a peer's path leads to an agreement at the owner's step, which outlasts the run", async () => {
+test("an owner at work takes a peer's path over by an agreement, which outlasts the run", async () => {
   const { here } = await thinkers(
     (turn) => {
       if (whose(turn.prompt) === 'db') return say({ agree: turn.prompt.includes('move db/index'), reply: 'So I say.' });
       const isFirst = turn.prompt.includes('Route one');
       const [own, wanted] = isFirst ? ['api/one', 'db/index'] : ['api/two', 'db/core'];
       const edits = [write(own, 'x'), write(wanted, 'x')];
-      if (isFirst || whose(turn.prompt) === 'leaf')
-        return inOrder(...edits, say({ status: 'DONE', needs: [wanted] }))(turn);
+      if (whose(turn.prompt) === 'leaf') return inOrder(...edits, say({ status: 'DONE' }))(turn);
       return inOrder(callTool('propose_boundary', { path: wanted, reason: 'For the route.' }), ...edits)(turn);
     },
     { 'README.md': '' },
@@ -114,7 +113,7 @@ test("a worker's need for a peer's path leads to an agreement at the owner's ste
 
   const first = await team.run({ tasks: [route('one')] }, { solo: true });
   expect(first).toMatchObject({ status: 'accepted', claims: [{ owner: 'api', paths: ['db/index'] }] });
-  expect(first.tasks[0].failures[0].reason).toContain('db/index belongs to db');
+  expect(first.tasks[0].failures[0].reason).toContain('db/index');
   expect(first.spending.filter(({ member }) => member === 'db')).toMatchObject([{ task: 'one', role: 'member' }]);
 
   const moved = {
