@@ -81,7 +81,12 @@ export function endingInSteers(step: TaskStep, call: Call): Call {
   return { ...call, prompt: async (setup) => (await call.prompt(setup)) + ending() };
 }
 
-function describeSteers(steers: readonly Steer[]): string {
-  const said = steers.map(({ from, text }) => `From ${from === 'person' ? 'the person' : from}:\n\n${quoted(text)}`);
-  return prompt('steer', { steers: paragraphs(...said) });
+export function describeSteers(steers: readonly Steer[]): string {
+  return steers.length > 0 ? prompt('steer', { steers: quoteSteers(steers) }) : '';
+}
+
+export function quoteSteers(steers: readonly Steer[]): string {
+  const who = ({ from, rejection }: Steer): string =>
+    from !== 'person' ? from : `the person${rejection ? ', who sent the work back' : ''}`;
+  return paragraphs(...steers.map((steer) => `From ${who(steer)}:\n\n${quoted(steer.text)}`));
 }

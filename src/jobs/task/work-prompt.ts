@@ -1,10 +1,12 @@
-import { bullets, code, fenced } from '../../contract/manifest/markup.js';
+import { bullets, code, fenced, paragraphs } from '../../contract/manifest/markup.js';
 import { describeEvidence } from '../../evidence/describe.js';
 import type { Evidence } from '../../evidence/evidence.js';
 import type { Failure } from '../../machines/step.js';
 import { describeAnswers, prompt } from '../shared/prompts.js';
 import { commandsOf, listExclusive } from '../shared/task-checks.js';
 import type { WorkerSetup } from '../shared/worker-setup.js';
+import { pointOf } from './point.js';
+import { describeSteers } from './steered-call.js';
 import type { TaskStep } from './task-step.js';
 
 /** A leaf's prompt, or the owner's when it does the task itself. No two calls get the same one. */
@@ -16,31 +18,42 @@ export async function workPrompt(step: TaskStep, setup: WorkerSetup, conflicts: 
     ? `${prompt('repair', { owner: task.owner })}\n${brief.slice(brief.indexOf('# Task'))}`
     : brief;
   const isContinued = progress.value.starts > 1 || (order.from !== undefined && !order.failure);
-  return `${opening}\n${prompt('work', {
-    attempt: String(order.attempt),
-    launch: `${order.launch}.${progress.value.starts}`,
-    continued: isContinued
-      ? 'Work on this attempt was interrupted. Its files are in your folder: look at them with `git status`, and go on from there.'
-      : '',
-    projectChecks: bullets(commandsOf(plan.settings.checks).map(code)),
-    exclusiveChecks: listExclusive([...plan.settings.checks, ...task.checks]),
-    notes: bullets(await step.notes()),
-    failure: order.failure ? describeFailure(order.failure) : '',
-    conflicts: bullets(conflicts.map(code)),
-    claimant: order.mayClaim ? task.owner : '',
-    answers: describeAnswers(step.order.answers),
-    reportFile: setup.reportFile,
-  })}`;
+  // The latest reason for a rejection stands with the failure.
+  const steers = step.steers.filter(({ rejection, text }) => !(rejection && order.failure?.reason.endsWith(text)));
+  return `${opening}\n${paragraphs(
+    describeSteers(steers).trimEnd(),
+    prompt('work', {
+      ...(await pointOf(step, setup.scratch)),
+      attempt: String(order.attempt),
+      start: `${order.launch}.${progress.value.starts}`,
+      continued: isContinued
+        ? 'Work on this attempt was interrupted. Its files are in your folder: look at them with `git status`, and go on from there.'
+        : '',
+      projectChecks: bullets(commandsOf(plan.settings.checks).map(code)),
+      exclusiveChecks: listExclusive([...plan.settings.checks, ...task.checks]),
+      notes: bullets(await step.notes()),
+      failure: order.failure ? describeFailure(order.failure) : '',
+      conflicts: bullets(conflicts.map(code)),
+      claimant: order.mayClaim ? task.owner : '',
+      answers: describeAnswers(step.order.answers),
+      reportFile: setup.reportFile,
+    }),
+  )}`;
 }
 
 export function describeFailure({ reason, evidence, remaining = [] }: Failure): string {
   const unfinished = remaining.length > 0 ? `Left unfinished:\n${bullets(remaining)}` : '';
-  return [...new Set([reason, ...evidence.map(detailOf), unfinished])].filter(Boolean).join('\n\n');
+  const isReview = evidence.length > 0 && evidence.every(({ kind }) => kind === 'review');
+  const details = evidence.map((item) => detailOf(item, reason));
+  return paragraphs(isReview ? 'The review found:' : reason, ...new Set(details), unfinished);
 }
 
-function detailOf(item: Evidence): string {
-  if (item.kind === 'command') return `${describeEvidence(item)}\n${fenced(item.output)}`;
-  if (item.kind !== 'review') return describeEvidence(item);
+/** What the reason has not said of it. */
+function detailOf(item: Evidence, reason: string): string {
+  const line = describeEvidence(item);
+  const more = reason.includes(line) ? '' : line;
+  if (item.kind === 'command') return paragraphs(more, item.output.trim() && fenced(item.output.trimEnd()));
+  if (item.kind !== 'review') return more;
   return bullets(
     item.findings.map(({ file, line, text }) => `${file ? `${code(line ? `${file}:${line}` : file)}: ` : ''}${text}`),
   );

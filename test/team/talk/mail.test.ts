@@ -46,7 +46,7 @@ test('with no agent a message is kept as a note, and ask says how to get one', a
   configure(here, { members });
   expect(await here.troupe('send', 'api', 'Refunds are negative.')).toMatchObject({
     code: 0,
-    stdout: 'Sent to api.\n',
+    stdout: expect.stringMatching(/^Sent to api.\napi keeps it as the note \w+\.\n$/),
   });
   expect(await here.troupe('ask', 'api', 'Why?')).toMatchObject({
     code: 2,
