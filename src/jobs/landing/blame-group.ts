@@ -7,6 +7,9 @@ import type { Repository } from '../../workspace/workspace.js';
 import { changedBy } from '../shared/joint-work.js';
 import { commandsOf } from '../shared/task-checks.js';
 
+/** How test runners list what passed, which blames nobody. */
+const PASSED = /^\s*(✓|✔|ok\s|PASS\s)|\sPASSED\b|\.py \.+\s+\[/;
+
 export interface Suspect {
   index: number;
   /** The files that it answers for. */
@@ -46,7 +49,11 @@ export async function blameGroup(
 export function likeliest(plan: Plan, suspects: Suspect[], failure: Failure, checked?: number): number[] {
   const commands = failure.evidence.flatMap((item) => (item.kind === 'command' ? item : []));
   if (checked !== undefined && commands.length === 0) return [checked];
-  const text = commands.length > 0 ? commands.map(({ output }) => output).join('\n') : failure.reason;
+  const printed = commands.length > 0 ? commands.map(({ output }) => output).join('\n') : failure.reason;
+  const text = printed
+    .split('\n')
+    .filter((line) => !PASSED.test(line))
+    .join('\n');
   const words = new Set(text.split(/[^\p{L}\p{N}_.-]+/u));
   const tests: ((suspect: Suspect) => boolean)[] = [
     ({ paths }) => paths.some((path) => text.includes(path) && (path.includes(' ') || words.has(posix.basename(path)))),

@@ -114,6 +114,26 @@ describe('tasks that land together', () => {
     expect(changedIn(w, cancelled.branch)).toEqual(['app.txt', 'lib.txt']);
   });
 
+  it('may be the leaves of a mission, and settle a conflict among themselves', async () => {
+    const w = world(files);
+    const both = await gate();
+    const leaves = ['lib', 'app'].map((id) => ({ id, description: id, outputs: [`${id}.txt`], ...checks(AGREE) }));
+    const agent = commandAgent(
+      w,
+      `if (role === 'member') return { contract: { tasks: ${JSON.stringify([leaves[0], { ...leaves[1], lands_with: 'lib' }])} } };
+       write(task + '.txt', 'new');
+       write('log.txt', fs.readFileSync('log.txt', 'utf8').includes('<<<') ? 'both' : task);
+       sh(${JSON.stringify(both.wait)});`,
+    );
+    both.reached(2).then(both.open);
+    const mission = { id: 'all', kind: 'mission', description: 'Rename it', allowed_paths: ['*.txt'] };
+    const contract = { ...agent.settings, shared_paths: ['log.txt'], tasks: [mission] };
+    const report = await (await w.team()).run(contract, { solo: true });
+    expect(report.status).toBe('accepted');
+    expect(report.tasks[0].leaves.map(({ attempts }) => attempts).sort()).toEqual([1, 2]);
+    expect(fileAt(w, report.branch, 'log.txt')).toBe('both');
+  });
+
   it('each take in their own part of what a formatter rewrites, at no attempt', async () => {
     const w = world(files);
     const report = await (await w.team()).run({ ...checks('sed -i s/new/NEW/ lib.txt app.txt'), tasks: pair() });
