@@ -1,5 +1,6 @@
 import type { z } from 'zod';
 import type { Activity } from '../common/activity.js';
+import type { Conversation } from '../common/conversation.js';
 import type { Usage } from '../common/usage.js';
 import type { AgentSettings } from '../contract/model.js';
 import type { Environment, Supervisor } from '../system/process.js';
@@ -29,6 +30,15 @@ export interface Following {
   onListening?(tell: Tell): void;
 }
 
+/** Asks an agent to keep its conversation. One that cannot never gives an id. */
+export interface Keeping {
+  /** For an agent that has no place of its own for conversations. */
+  dir: string;
+  /** The one to go on in, with what to say there in place of the whole prompt. */
+  resume?: Pick<Conversation, 'id' | 'folder' | 'spent'> & { prompt: string };
+  onId(id: string): void;
+}
+
 export interface AgentCall extends Following {
   role: Role;
   prompt: string;
@@ -42,6 +52,7 @@ export interface AgentCall extends Following {
   /** False where edits will be discarded, so that the agent can be told not to make them. */
   mayEdit: boolean;
   tools: readonly Tool[];
+  keep?: Keeping;
   /** Passes on a prompt that the agent would show a person, and resolves with the answer. */
   askPerson(question: string): Promise<string>;
   /** Gets the running total, from an agent that reports usage as it goes. */
@@ -73,9 +84,14 @@ export interface AgentOutcome {
 
 export type Readiness = { ready: true; version?: string; warning?: string } | { ready: false; problem: string };
 
+/** Where a program is run. */
+export type Place = Pick<AgentCall, 'cwd' | 'env' | 'supervisor'> & { signal?: AbortSignal };
+
 export interface Agent {
   /** What can be known without spending a token. A problem is a sentence with its fix. */
   probe(settings: AgentSettings, env: Environment): Promise<Readiness>;
   /** Never rejects for a fault of the agent or its provider: that is an ending. */
   call(settings: AgentSettings, call: AgentCall): Promise<AgentOutcome>;
+  /** Readies a kept conversation for a person in `place`, and gives the command that opens it there, if there is one. */
+  open?(settings: AgentSettings, kept: { id: string; dir: string }, place: Place): Promise<string[] | undefined>;
 }

@@ -1,9 +1,12 @@
+import type { Activity } from '../common/activity.js';
 import { messageOf, TroupeError } from '../common/errors.js';
 import { noUsage, type Usage } from '../common/usage.js';
 import type { AgentSettings } from '../contract/model.js';
 import type { Environment } from '../system/process.js';
 import { redactor, withKeys } from '../system/redact.js';
+import { tidied } from './activity.js';
 import type { Agent, AgentCall, AgentOutcome } from './agent.js';
+import { resumeOrBegin } from './resuming.js';
 
 const MESSAGE_LENGTH = 4000;
 
@@ -16,14 +19,22 @@ export function guarded(agent: Agent): Agent {
         .catch((error: unknown) => ({ ready: false, problem: messageOf(error) })),
     async call(settings, call) {
       const env = environmentOf(settings, call.env);
-      const { ending, text, usage } = await settle(agent, settings, { ...call, env });
       const hide = redactor(env);
+      const onActivity = (activity: Activity): void => {
+        const shown = call.onActivity && tidied(activity, call.cwd, hide);
+        if (shown) call.onActivity?.(shown);
+      };
+      const { ending, text, usage } = await resumeOrBegin({ ...call, env, onActivity }, (each) =>
+        settle(agent, settings, each),
+      );
       return {
         ending: 'message' in ending ? { ...ending, message: hide(ending.message).slice(0, MESSAGE_LENGTH) } : ending,
         text: hide(text),
         usage,
       };
     },
+    open: async (settings, kept, place) =>
+      agent.open?.(settings, kept, { ...place, env: environmentOf(settings, place.env) }),
   };
 }
 

@@ -9,7 +9,7 @@ export interface ProcessSpec {
   /** The whole environment: nothing is inherited. */
   env: Environment;
   /** Written to standard input, which is then closed. Without it, `run` gives end of input at once. */
-  input?: string;
+  input?: string | Readable;
   signal?: AbortSignal;
   timeoutMs?: number;
   /** A file to which both outputs are appended, capped and with keys hidden. */

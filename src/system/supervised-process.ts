@@ -90,13 +90,15 @@ function exitCodeOf(child: Child): Promise<number | null> {
   return Promise.race([child.exited, sleep(DRAIN_MS, null, { ref: false })]);
 }
 
-function feed({ stdin, stdout }: Child, input: string | undefined, pipes: Pipes | undefined): void {
+function feed({ stdin, stdout }: Child, input: ProcessSpec['input'], pipes: Pipes | undefined): void {
   // A child is free not to read its input. What is written to it afterwards is thrown away.
   stdin.on('error', () => {});
   if (pipes) {
     pipes.input.pipe(stdin).once('unpipe', () => setImmediate(() => pipes.input.resume()));
     stdout.pipe(pipes.output, { end: false });
     stdout.once('close', () => pipes.output.end());
+  } else if (typeof input === 'object') {
+    input.pipe(stdin);
   } else {
     stdin.end(input);
   }

@@ -1,4 +1,5 @@
 import { join } from 'node:path';
+import { conversationsDir } from '../jobs/shared/conversations.js';
 import type { Runtime } from '../jobs/shared/runtime.js';
 import { scratchDir } from '../jobs/shared/worker-setup.js';
 import { endOfLog, logFolder } from '../store/home.js';
@@ -15,7 +16,7 @@ export interface Cleaned {
   worktrees: Freed;
   /** Those that were cut to their ends. */
   logs: Freed;
-  /** Workers' temporary folders. */
+  /** Workers' temporary folders, and the conversations that Troupe kept for runs that are accepted. */
   scratch: Freed;
   /** What the server kept only in case a message was repeated. */
   records: Freed;
@@ -38,7 +39,7 @@ export async function clean(runtime: Runtime): Promise<Cleaned> {
   return {
     worktrees: { count: pool?.removed ?? 0, bytes: pool?.freedBytes ?? 0 },
     logs: await cutOldLogs(runtime),
-    scratch: await removeAbandonedScratch(),
+    scratch: await removeFolders([...abandonedScratch(), ...(await endedConversations(runtime))]),
     records: freedBy(await removeOldRecords(bus, before)),
     bundles: freedBy((await sharedFiles?.removeOldBundles(before)) ?? []),
     saved: pool?.saved ?? [],
@@ -76,15 +77,25 @@ async function longLogsIn(folder: string): Promise<Map<string, number>> {
   return sizes;
 }
 
-async function removeAbandonedScratch(): Promise<Freed> {
-  const freed = { count: 0, bytes: 0 };
-  for (const name of namesIn(scratchDir())) {
-    const folder = join(scratchDir(), name);
-    const entry = entryAt(folder);
-    if (!entry || Date.now() - entry.mtimeMs < SCRATCH_ABANDONED_MS) continue;
-    freed.count += 1;
-    freed.bytes += await sizeOf(folder);
+function abandonedScratch(): string[] {
+  const folders = namesIn(scratchDir()).map((name) => join(scratchDir(), name));
+  return folders.filter((folder) => Date.now() - (entryAt(folder)?.mtimeMs ?? Date.now()) >= SCRATCH_ABANDONED_MS);
+}
+
+async function endedConversations({ session: { bus, home } }: Runtime): Promise<string[]> {
+  const folders: string[] = [];
+  for (const run of await listRuns(bus)) {
+    const folder = conversationsDir(home, run);
+    if (entryAt(folder) && (await readRun(bus, run)).state === 'accepted') folders.push(folder);
+  }
+  return folders;
+}
+
+async function removeFolders(folders: readonly string[]): Promise<Freed> {
+  const sizes: number[] = [];
+  for (const folder of folders) {
+    sizes.push(await sizeOf(folder));
     await removeTree(folder);
   }
-  return freed;
+  return freedBy(sizes);
 }

@@ -1,12 +1,17 @@
 import * as protocol from '@agentclientprotocol/sdk';
 import { z } from 'zod';
+import type { Activity } from '../../common/activity.js';
 import { TroupeError } from '../../common/errors.js';
 import { packagePath } from '../../common/package-path.js';
+import { addUsage, noUsage } from '../../common/usage.js';
 import type { AgentSettings } from '../../contract/model.js';
+import { saidSoFar } from '../activity.js';
 import type { AgentCall, Ending } from '../agent.js';
-import type { Progress } from '../programs/run-program.js';
+import { lostConversation, type Progress } from '../programs/run-program.js';
+import { costOfCall } from '../resuming.js';
 import { permit } from '../tools/permission.js';
 import { SERVER_NAME, TOKEN_VARIABLE, type ToolServer } from '../tools/tool-server.js';
+import { Unread } from '../unread.js';
 
 /** A program that does not speak the protocol may wait for ever. */
 const GREETING_TIMEOUT_MS = 60_000;
@@ -49,36 +54,78 @@ const tokensSchema = z.union([
     })),
 ]);
 
-/** Holds one session of one prompt, and notes in `progress` how it goes. */
+/** Holds one session, and notes in `progress` how it goes. Words that come meanwhile cancel its turn, and begin the next. */
 export function converse(stream: protocol.Stream, session: Session): Promise<void> {
   const { call, progress } = session;
+  let turn: { cancel(): void; isUnderWay?: boolean } | undefined;
+  // An agent may forget the prompt of a turn that is cancelled before it has come to anything.
+  const interrupt = (): void => {
+    if (turn?.isUnderWay && unread.hasAny) turn.cancel();
+  };
+  const unread: Unread = new Unread(call, interrupt);
   const client = protocol
     .client({ name: 'troupe' })
     .onRequest('session/request_permission', ({ params }) => decide(call, params))
-    .onNotification('session/update', ({ params }) => note(params.update, session));
-  return client.connectWith(stream, async (agent) => {
-    const sessionId = await open(agent, session);
-    const response = await agent.request('session/prompt', {
-      sessionId,
-      prompt: [{ type: 'text', text: call.prompt }],
+    .onNotification('session/update', ({ params: { update } }) => {
+      // A session that is loaded is first told over again.
+      if (!turn) return;
+      note(update, session);
+      turn.isUnderWay ||= update.sessionUpdate === 'tool_call' || update.sessionUpdate === 'tool_call_update';
+      interrupt();
     });
-    progress.usage = { ...progress.usage, ...tokensSchema.safeParse(response).data };
-    call.onUsage(progress.usage);
-    progress.ending = endingOf(response.stopReason, progress.text);
-  });
+  const talk = async (agent: protocol.ClientContext): Promise<void> => {
+    const sessionId = await open(agent, session);
+    if (sessionId === undefined) {
+      progress.ending = lostConversation;
+      return;
+    }
+    for (let text = call.prompt; ; text = unread.take()) {
+      turn = { cancel: once(() => void agent.notify('session/cancel', { sessionId }).catch(() => {})) };
+      progress.text = '';
+      const response = await agent.request('session/prompt', { sessionId, prompt: [{ type: 'text', text }] });
+      progress.usage = addUsage(progress.usage, { ...noUsage, ...tokensSchema.safeParse(response).data });
+      call.onUsage(progress.usage);
+      if (unread.hasAny) continue;
+      unread.close();
+      progress.ending = endingOf(response.stopReason, progress.text);
+      return;
+    }
+  };
+  return client.connectWith(stream, talk).finally(() => unread.close());
 }
 
-async function open(agent: protocol.ClientContext, { settings, call, server }: Session): Promise<string> {
+function once(act: () => void): () => void {
+  let isDone = false;
+  return () => {
+    if (!isDone) act();
+    isDone = true;
+  };
+}
+
+/** Undefined where the call's conversation cannot be loaded. */
+async function open(agent: protocol.ClientContext, { settings, call, server }: Session): Promise<string | undefined> {
   const { agentCapabilities: can, protocolVersion } = await greet(agent);
   if (protocolVersion !== protocol.PROTOCOL_VERSION) {
     const message = `The agent speaks version ${protocolVersion} of the Agent Client Protocol, and Troupe version ${protocol.PROTOCOL_VERSION}. Install a release of it that speaks that one.`;
     throw new TroupeError('acp-version', message);
   }
-  const { sessionId, configOptions } = await agent.request('session/new', {
+  const resume = call.keep?.resume;
+  // In another folder, some agents do not find a session, and some go on working in the old one.
+  if (resume && !(can?.loadSession && resume.folder === call.cwd)) return undefined;
+  const place: protocol.NewSessionRequest = {
     cwd: call.cwd,
     mcpServers: [can?.mcpCapabilities?.http ? overHttp(server) : overBridge(server)],
     ...(can?.sessionCapabilities?.additionalDirectories && { additionalDirectories: [call.scratch] }),
-  });
+  };
+  const opened: protocol.NewSessionResponse | undefined = resume
+    ? await agent.request('session/load', { ...place, sessionId: resume.id }).then(
+        (loaded) => ({ ...loaded, sessionId: resume.id }),
+        () => undefined,
+      )
+    : await agent.request('session/new', place);
+  if (!opened) return undefined;
+  const { sessionId, configOptions } = opened;
+  if (can?.loadSession) call.keep?.onId(sessionId);
   if (settings.model) {
     const configId = configOptions?.find((option) => option.category === 'model')?.id;
     if (!configId)
@@ -120,13 +167,23 @@ function overBridge({ url, token }: ToolServer): protocol.McpServer {
 function note(update: protocol.SessionUpdate, { call, progress }: Session): void {
   if (update.sessionUpdate === 'agent_message_chunk' && update.content.type === 'text') {
     progress.text += update.content.text;
+    call.onActivity?.(saidSoFar(progress.text));
   } else if (update.sessionUpdate === 'tool_call') {
     progress.text = '';
     progress.hasAnswered = true;
+    call.onActivity?.(activityOf(update));
   } else if (update.sessionUpdate === 'usage_update' && update.cost?.currency === 'USD' && update.cost.amount > 0) {
-    progress.usage = { ...progress.usage, usd: update.cost.amount };
+    progress.usage = { ...progress.usage, usd: costOfCall(update.cost.amount, call) };
     call.onUsage(progress.usage);
   }
+}
+
+function activityOf({ kind, title, locations, rawInput }: protocol.ToolCall): Activity {
+  const path = locations?.[0]?.path;
+  if (path && kind === 'read') return { kind: 'reads', path };
+  if (path && (kind === 'edit' || kind === 'delete' || kind === 'move')) return { kind: 'edits', path };
+  if (kind !== 'execute') return { kind: 'uses', tool: title };
+  return { kind: 'runs', command: z.object({ command: z.string() }).safeParse(rawInput).data?.command ?? title };
 }
 
 async function decide(

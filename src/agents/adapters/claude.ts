@@ -2,12 +2,15 @@ import { z } from 'zod';
 import { jsonOf } from '../../common/json.js';
 import { addUsage, noUsage, type Usage } from '../../common/usage.js';
 import type { AgentSettings } from '../../contract/model.js';
+import { toolActivity } from '../activity.js';
 import type { Agent, AgentCall, Ending, Tool } from '../agent.js';
 import { denyRules } from '../claude/deny-rules.js';
-import { modelArgs } from '../programs/command-line.js';
+import { LiveInput } from '../claude/live-input.js';
+import { commandOf, modelArgs } from '../programs/command-line.js';
 import { type Ask, probeProgram } from '../programs/probe.js';
 import { type Program, runProgram } from '../programs/run-program.js';
 import { faultOf } from '../provider-fault.js';
+import { costOfCall } from '../resuming.js';
 import { permit } from '../tools/permission.js';
 import { SERVER_NAME, TOKEN_VARIABLE, TOOL_TIMEOUT_MS, withToolServer } from '../tools/tool-server.js';
 
@@ -33,13 +36,16 @@ const tokensSchema = z
   }));
 
 const events = z.discriminatedUnion('type', [
+  z.object({ type: z.literal('system'), subtype: z.literal('init'), session_id: z.string() }),
   z.object({
     type: z.literal('assistant'),
     error: z.string().nullish(),
     message: z.object({
       id: z.string(),
       usage: tokensSchema,
-      content: z.array(z.object({ text: z.string().optional() })),
+      content: z.array(
+        z.object({ text: z.string().optional(), name: z.string().optional(), input: z.unknown().optional() }),
+      ),
     }),
   }),
   z.object({
@@ -65,9 +71,13 @@ const events = z.discriminatedUnion('type', [
 export const agent: Agent = {
   probe: (settings, env) => probeProgram('claude', settings, env, isLoggedOut),
   call: (settings, offered) =>
-    withToolServer({ ...offered, tools: [...offered.tools, permissionTool(offered)] }, async (call, { url }) =>
-      runProgram(settings, call, {
-        args: await argumentsFor(settings, call, url),
+    withToolServer({ ...offered, tools: [...offered.tools, permissionTool(offered)] }, async (call, { url }) => {
+      const args = await argumentsFor(settings, call, url);
+      const input = new LiveInput(call.prompt);
+      call.onListening?.(input.tell);
+      return runProgram(settings, call, {
+        args,
+        input: input.stream,
         env: {
           CLAUDE_CODE_MAX_RETRIES: settings.env.CLAUDE_CODE_MAX_RETRIES ?? '1',
           CLAUDE_CODE_DISABLE_BACKGROUND_TASKS: '1',
@@ -75,16 +85,19 @@ export const agent: Agent = {
           CLAUDE_CODE_MCP_TOOL_IDLE_TIMEOUT: String(TOOL_TIMEOUT_MS),
         },
         events,
-        read: reader(),
-      }),
-    ),
+        read: reader(call, input),
+      }).finally(() => input.end());
+    }),
+  open: async (settings, { id }) => [...commandOf(settings), ...modelArgs(settings), '--resume', id],
 };
 
 async function argumentsFor(settings: AgentSettings, call: AgentCall, url: string): Promise<string[]> {
   // Claude Code fills in the variable, which keeps the token off the command line.
   const server = { type: 'http', url, headers: { Authorization: `Bearer \${${TOKEN_VARIABLE}}` }, alwaysLoad: true };
   return [
-    ...['--print', '--output-format', 'stream-json', '--verbose', '--no-session-persistence'],
+    ...['--print', '--input-format', 'stream-json', '--output-format', 'stream-json', '--verbose'],
+    ...(call.keep ? [] : ['--no-session-persistence']),
+    ...(call.keep?.resume ? ['--resume', call.keep.resume.id] : []),
     // Skipping permissions altogether is refused to root.
     ...['--permission-mode', 'acceptEdits', '--add-dir', call.scratch],
     ...['--allowedTools', `Bash,Read,Glob,Grep,WebFetch,WebSearch,mcp__${SERVER_NAME}`],
@@ -96,22 +109,34 @@ async function argumentsFor(settings: AgentSettings, call: AgentCall, url: strin
   ];
 }
 
-function reader(): Program<z.infer<typeof events>>['read'] {
+function reader(call: AgentCall, input: LiveInput): Program<z.infer<typeof events>>['read'] {
   // Each block of a message repeats that message's usage.
   const messages = new Map<string, Usage>();
   let resetsAtMs = 0;
+  // Words that come at the end of a turn get another, with a result of its own.
+  let earlierTurns = noUsage;
   return (event, progress) => {
-    if (event.type === 'rate_limit_event') {
+    if (event.type === 'system') {
+      call.keep?.onId(event.session_id);
+      progress.ending = undefined;
+    } else if (event.type === 'rate_limit_event') {
       const { status, resetsAt, isUsingOverage } = event.rate_limit_info;
       // On extra usage the plan's limit is "rejected" in calls that succeed.
       resetsAtMs = status === 'rejected' && !isUsingOverage ? (resetsAt ?? 0) * 1000 : 0;
     } else if (event.type === 'assistant') {
       if (event.error) return;
       messages.set(event.message.id, event.message.usage);
-      progress.usage = [...messages.values()].reduce(addUsage, noUsage);
+      progress.usage = [...messages.values()].reduce(addUsage, earlierTurns);
       progress.text = event.message.content.findLast((block) => block.text)?.text ?? progress.text;
+      for (const { text = '', name, input: given } of event.message.content)
+        call.onActivity?.(name ? toolActivity(name, given) : { kind: 'says', text });
     } else {
-      progress.usage = { ...event.usage, usd: event.total_cost_usd ?? null };
+      input.end();
+      messages.clear();
+      // Its tokens are those of one turn, but its cost is that of the whole conversation.
+      const usd = typeof event.total_cost_usd === 'number' ? costOfCall(event.total_cost_usd, call) : null;
+      earlierTurns = { ...addUsage(earlierTurns, event.usage), usd };
+      progress.usage = earlierTurns;
       const cause = event.result || event.errors?.join('\n') || event.subtype;
       progress.ending = event.is_error ? endingOf(cause, event.api_error_status, resetsAtMs) : { kind: 'finished' };
       if (!event.is_error) progress.text = event.result ?? progress.text;

@@ -1,21 +1,30 @@
 import { readFile } from 'node:fs/promises';
 import { z } from 'zod';
+import type { Activity } from '../../common/activity.js';
 import { jsonOf } from '../../common/json.js';
+import { noUsage } from '../../common/usage.js';
 import type { AgentSettings } from '../../contract/model.js';
 import type { Environment } from '../../system/process.js';
 import type { Agent, AgentCall, Ending } from '../agent.js';
 import { ownSettings, settingsFile } from '../codex/own-settings.js';
-import { modelArgs } from '../programs/command-line.js';
+import { commandOf, modelArgs } from '../programs/command-line.js';
 import { type Ask, probeProgram } from '../programs/probe.js';
 import { type Progress, runProgram } from '../programs/run-program.js';
 import { faultOf } from '../provider-fault.js';
 import { SERVER_NAME, TOKEN_VARIABLE, TOOL_TIMEOUT_MS, withToolServer } from '../tools/tool-server.js';
 
+const itemSchema = z.object({
+  type: z.string(),
+  text: z.string().optional(),
+  command: z.string().optional(),
+  tool: z.string().optional(),
+  changes: z.array(z.object({ path: z.string() })).optional(),
+});
+
 const events = z.discriminatedUnion('type', [
-  z.object({
-    type: z.literal('item.completed'),
-    item: z.object({ type: z.string(), text: z.string().optional() }),
-  }),
+  z.object({ type: z.literal('thread.started'), thread_id: z.string() }),
+  z.object({ type: z.literal('item.started'), item: itemSchema }),
+  z.object({ type: z.literal('item.completed'), item: itemSchema }),
   // Cached tokens are a part of `input_tokens`.
   z.object({
     type: z.literal('turn.completed'),
@@ -30,8 +39,20 @@ export const agent: Agent = {
   probe: (settings, env) => probeProgram('codex', settings, env, (ask) => isLoggedOut(ask, settings, env)),
   call: (settings, offered) =>
     withToolServer(offered, async (call, { url }) =>
-      runProgram(settings, call, { args: await argumentsFor(settings, call, url), events, read }),
+      runProgram(settings, call, {
+        args: await argumentsFor(settings, call, url),
+        events,
+        read: (event, progress) => read(event, progress, call),
+      }),
     ),
+  open: async (settings, { id }, { cwd }) => [
+    ...commandOf(settings),
+    'resume',
+    ...modelArgs(settings),
+    '--cd',
+    cwd,
+    id,
+  ],
 };
 
 async function argumentsFor(settings: AgentSettings, call: AgentCall, url: string): Promise<string[]> {
@@ -52,27 +73,45 @@ async function argumentsFor(settings: AgentSettings, call: AgentCall, url: strin
     [`${server}.default_tools_approval_mode`]: 'approve',
   };
   return [
-    ...['exec', '--json', '--ephemeral', '--skip-git-repo-check', '--add-dir', call.scratch],
+    ...['exec', '--json', '--skip-git-repo-check', '--add-dir', call.scratch],
+    ...(call.keep ? [] : ['--ephemeral']),
     ...Object.entries(config).flatMap(([key, value]) => ['--config', `${key}=${JSON.stringify(value)}`]),
     // As a table, since a key is split at each dot.
     ...(trust ? ['--config', `projects={${JSON.stringify(call.cwd)}={trust_level=${JSON.stringify(trust)}}}`] : []),
     ...modelArgs(settings),
     ...settings.args,
+    // Without `--cd` it goes on in the conversation's old folder, which may be another task's by now.
+    ...(call.keep?.resume ? ['--cd', call.cwd, 'resume', call.keep.resume.id] : []),
     '-',
   ];
 }
 
-function read(event: z.infer<typeof events>, progress: Progress): void {
-  if (event.type === 'item.completed') {
+function read(event: z.infer<typeof events>, progress: Progress, { keep, onActivity }: AgentCall): void {
+  if (event.type === 'thread.started') {
+    keep?.onId(event.thread_id);
+  } else if (event.type === 'item.started') {
+    onActivity?.(activityOf(event.item));
+  } else if (event.type === 'item.completed') {
     // An item of the type `error` is a warning of its own.
     progress.hasAnswered ||= event.item.type !== 'error';
-    if (event.item.type === 'agent_message') progress.text = event.item.text ?? '';
+    if (event.item.type !== 'agent_message') return;
+    progress.text = event.item.text ?? '';
+    onActivity?.({ kind: 'says', text: progress.text });
   } else if (event.type === 'turn.failed') {
     progress.ending = endingOf(event.error.message);
   } else {
-    progress.usage = { inputTokens: event.usage.input_tokens, outputTokens: event.usage.output_tokens, usd: null };
+    // It counts from the start of the conversation.
+    const counted = keep?.resume?.spent ?? noUsage;
+    const inputTokens = Math.max(0, event.usage.input_tokens - counted.inputTokens);
+    const outputTokens = Math.max(0, event.usage.output_tokens - counted.outputTokens);
+    progress.usage = { inputTokens, outputTokens, usd: null };
     progress.ending = { kind: 'finished' };
   }
+}
+
+function activityOf({ type, command, tool, changes }: z.infer<typeof itemSchema>): Activity {
+  if (command) return { kind: 'runs', command: command.replace(/^\S*sh -l?c (['"]?)(.*)\1$/s, '$2') };
+  return changes?.[0] ? { kind: 'edits', path: changes[0].path } : { kind: 'uses', tool: tool ?? type };
 }
 
 /** Codex names each status but 400, for which it gives the body of the response alone. */

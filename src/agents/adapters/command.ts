@@ -35,6 +35,7 @@ export const agent: Agent = {
         signal: call.signal,
         log: call.log,
         onLine(line) {
+          call.onActivity?.({ kind: 'says', text: line });
           text += `${line}\n`;
           if (text.length > 2 * limits.messageBytes) text = text.slice(-limits.messageBytes);
         },

@@ -2,17 +2,20 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { z } from 'zod';
 import { LONGEST } from '../../common/caps.js';
-import { tokensOf } from '../../common/usage.js';
+import { noUsage, tokensOf, type Usage } from '../../common/usage.js';
 import type { AgentSettings } from '../../contract/model.js';
 import type { Environment, ProcessResult } from '../../system/process.js';
+import { textAt } from '../../workspace/files.js';
+import { saidSoFar, toolActivity } from '../activity.js';
 import type { Agent, AgentCall, AgentOutcome, Ending } from '../agent.js';
 import { type GeminiSettings, userHome, userSettings, withGeminiHome } from '../gemini/home.js';
-import { recordedUsage } from '../gemini/usage.js';
-import { modelArgs } from '../programs/command-line.js';
+import { recordedUsage, recordIn } from '../gemini/record.js';
+import { commandOf, modelArgs } from '../programs/command-line.js';
 import { probeProgram } from '../programs/probe.js';
-import { type Progress, runProgram } from '../programs/run-program.js';
+import { lostConversation, type Progress, runProgram } from '../programs/run-program.js';
 import { faultOf, passingFault } from '../provider-fault.js';
 import { SERVER_NAME, TOKEN_VARIABLE, TOOL_TIMEOUT_MS, withToolServer } from '../tools/tool-server.js';
+import { keepTranscript, transcriptFile } from '../transcripts.js';
 
 const NO_LOGIN_EXIT_CODE = 41;
 const LOGIN_VARIABLE =
@@ -24,7 +27,8 @@ const SYSTEM_FOLDERS = ['/etc/gemini-cli', '/Library/Application Support/GeminiC
 
 const events = z.discriminatedUnion('type', [
   z.object({ type: z.literal('message'), role: z.literal('assistant'), content: z.string() }),
-  z.object({ type: z.literal('tool_use') }),
+  z.object({ type: z.literal('init'), session_id: z.string() }),
+  z.object({ type: z.literal('tool_use'), tool_name: z.string(), parameters: z.unknown().optional() }),
   z.object({ type: z.literal('tool_result') }),
   z.object({
     type: z.literal('result'),
@@ -40,23 +44,48 @@ export const agent: Agent = {
     withToolServer(offered, async (call, { url }) =>
       withGeminiHome(call.env, forCall(await userSettings(call.env), url), (home) => runIn(home, settings, call)),
     ),
+  async open(settings, { id, dir }) {
+    const file = transcriptFile(dir, id);
+    return existsSync(file) ? [...commandOf(settings), ...modelArgs(settings), '--session-file', file] : undefined;
+  },
 };
 
+/** It files a session by folder, in a home that is soon gone. So its record is copied out, and imported next time. */
 async function runIn(home: string, settings: AgentSettings, call: AgentCall): Promise<AgentOutcome> {
+  const { keep } = call;
+  const file = keep?.resume && transcriptFile(keep.dir, keep.resume.id);
+  const earlier = file ? textAt(file) : '';
+  if (earlier === undefined) return { ending: lostConversation, text: '', usage: noUsage };
+  // An import gets a new id, but replaces the record that it came from.
+  let id = keep?.resume?.id;
+  const takeStock = (): Usage => {
+    const record = recordIn(home);
+    if (id && record) keepTranscript(call, id, () => record);
+    return recordedUsage(record, earlier);
+  };
   const outcome = await runProgram(settings, call, {
     args: [
       ...['--output-format', 'stream-json', '--approval-mode', 'yolo'],
       ...['--include-directories', call.scratch, '--allowed-mcp-server-names', SERVER_NAME],
+      ...(file ? ['--session-file', file] : []),
       ...modelArgs(settings),
       ...settings.args,
     ],
     env: { GEMINI_CLI_HOME: home, GEMINI_CLI_TRUST_WORKSPACE: 'true', NO_BROWSER: 'true' },
     events,
-    read: (event, progress) => read(event, progress, home),
+    read(event, progress) {
+      if (event.type === 'init') {
+        id ??= event.session_id;
+        keep?.onId(id);
+      } else {
+        if (event.type === 'tool_result') progress.usage = takeStock();
+        read(event, progress, call);
+      }
+    },
     retrying: (line) => (/^Attempt \d+ failed.*Retrying/.test(line) ? passingFault(line) : undefined),
     explain,
   });
-  const recorded = recordedUsage(home);
+  const recorded = takeStock();
   return tokensOf(recorded) > tokensOf(outcome.usage) ? { ...outcome, usage: recorded } : outcome;
 }
 
@@ -84,11 +113,12 @@ function forCall(user: GeminiSettings, url: string): GeminiSettings {
   };
 }
 
-function read(event: z.infer<typeof events>, progress: Progress, home: string): void {
-  if (event.type === 'tool_result') progress.usage = recordedUsage(home);
+function read(event: z.infer<typeof events>, progress: Progress, { onActivity }: AgentCall): void {
   if (event.type !== 'result') {
     // A message comes in pieces, and only the one after the last tool is kept.
     progress.text = event.type === 'message' ? progress.text + event.content : '';
+    if (event.type === 'message') onActivity?.(saidSoFar(progress.text));
+    if (event.type === 'tool_use') onActivity?.(toolActivity(event.tool_name, event.parameters));
     return;
   }
   const { stats, error, status } = event;

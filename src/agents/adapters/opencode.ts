@@ -1,11 +1,13 @@
 import stripJsonComments from 'strip-json-comments';
 import { z } from 'zod';
-import { addUsage } from '../../common/usage.js';
+import { addUsage, noUsage } from '../../common/usage.js';
 import type { Environment } from '../../system/process.js';
-import type { Agent } from '../agent.js';
-import { modelArgs } from '../programs/command-line.js';
+import { toolActivity } from '../activity.js';
+import type { Agent, AgentCall } from '../agent.js';
+import { moveSession } from '../opencode/move-session.js';
+import { commandOf, modelArgs } from '../programs/command-line.js';
 import { probeProgram } from '../programs/probe.js';
-import { type Program, type Progress, runProgram } from '../programs/run-program.js';
+import { lostConversation, type Program, type Progress, runProgram } from '../programs/run-program.js';
 import { faultOf, passingFault } from '../provider-fault.js';
 import { SERVER_NAME, TOKEN_VARIABLE, TOOL_TIMEOUT_MS, withToolServer } from '../tools/tool-server.js';
 
@@ -15,7 +17,12 @@ const STREAM_ERROR = /^timestamp=\S+ level=ERROR .*message="stream error" .*smal
 const MOST_ERRORS_IN_A_ROW = 3;
 
 const events = z.discriminatedUnion('type', [
-  z.object({ type: z.literal('step_start') }),
+  z.object({ type: z.literal('step_start'), sessionID: z.string() }),
+  // It tells of a tool only once that has ended.
+  z.object({
+    type: z.literal('tool_use'),
+    part: z.object({ tool: z.string(), state: z.object({ input: z.unknown().optional() }) }),
+  }),
   z.object({ type: z.literal('text'), part: z.object({ text: z.string() }) }),
   z.object({
     type: z.literal('step_finish'),
@@ -41,34 +48,35 @@ const events = z.discriminatedUnion('type', [
 
 export const agent: Agent = {
   probe: (settings, env) => probeProgram('opencode', settings, env),
-  call: (settings, offered) =>
-    withToolServer(offered, (call, { url }) =>
+  async call(settings, offered) {
+    const id = offered.keep?.resume?.id;
+    if (id && !(await moveSession(settings, id, offered))) {
+      offered.signal.throwIfAborted();
+      return { ending: lostConversation, text: '', usage: noUsage };
+    }
+    return withToolServer(offered, (call, { url }) =>
       runProgram(settings, call, {
-        // A title that is given saves a call to the model.
         args: [
-          ...[
-            'run',
-            '--format',
-            'json',
-            '--auto',
-            '--title',
-            `Troupe ${call.role}`,
-            '--print-logs',
-            '--log-level',
-            'ERROR',
-          ],
+          ...['run', '--format', 'json', '--auto', '--print-logs', '--log-level', 'ERROR'],
+          // A title that is given saves a call to the model.
+          ...(id ? ['--session', id] : ['--title', `Troupe ${call.role}`]),
           ...modelArgs(settings),
           ...settings.args,
         ],
         env: { OPENCODE_CONFIG_CONTENT: configuration(call.env, url) },
         events,
-        read: reader(),
+        read: reader(call),
         retrying(line) {
           const cause = STREAM_ERROR.exec(line)?.[1];
           return cause === undefined ? undefined : passingFault(cause);
         },
       }),
-    ),
+    );
+  },
+  open: async (settings, { id }, place) =>
+    (await moveSession(settings, id, place))
+      ? [...commandOf(settings), ...modelArgs(settings), '--session', id]
+      : undefined,
 };
 
 const section = z.record(z.string(), z.unknown()).optional();
@@ -92,23 +100,27 @@ function configuration(env: Environment, url: string): string {
 }
 
 /** At a full context it sums up the conversation and goes on, without end where the task alone is too long. */
-function reader(): Program<z.infer<typeof events>>['read'] {
+function reader(call: AgentCall): Program<z.infer<typeof events>>['read'] {
   let errors = 0;
   return (event, progress) => {
     const hasWorked = event.type === 'step_finish' && event.part.reason === 'tool-calls';
     progress.hasAnswered ||= hasWorked;
     if (hasWorked) errors = 0;
     if (event.type === 'error') progress.isStuck = ++errors === MOST_ERRORS_IN_A_ROW;
-    read(event, progress);
+    read(event, progress, call);
   };
 }
 
-function read(event: z.infer<typeof events>, progress: Progress): void {
+function read(event: z.infer<typeof events>, progress: Progress, { keep, onActivity }: AgentCall): void {
   if (event.type === 'step_start') {
+    keep?.onId(event.sessionID);
     // It has got over any error so far.
     progress.ending = undefined;
   } else if (event.type === 'text') {
     progress.text = event.part.text;
+    onActivity?.({ kind: 'says', text: progress.text });
+  } else if (event.type === 'tool_use') {
+    onActivity?.(toolActivity(event.part.tool, event.part.state.input));
   } else if (event.type === 'error') {
     const { name, data } = event.error;
     progress.ending = faultOf(data?.message ?? name, name === 'ProviderAuthError' ? 401 : data?.statusCode);

@@ -1,3 +1,4 @@
+import { randomUUID } from 'node:crypto';
 import { addAbortListener } from 'node:events';
 import { appendFile } from 'node:fs/promises';
 import { dirname } from 'node:path';
@@ -6,9 +7,13 @@ import { addUsage } from '../../common/usage.js';
 import type { AgentSettings } from '../../contract/model.js';
 import { makeFolder } from '../../system/folders.js';
 import { redactor } from '../../system/redact.js';
+import { textAt } from '../../workspace/files.js';
+import { toolActivity } from '../activity.js';
 import type { AgentCall, Ending, Tool } from '../agent.js';
-import type { Progress } from '../programs/run-program.js';
+import { lostConversation, type Progress } from '../programs/run-program.js';
 import { callTool, inputSchemaOf } from '../tools/call-tool.js';
+import { keepTranscript, transcriptFile } from '../transcripts.js';
+import { Unread } from '../unread.js';
 import type { ToolRequest } from './answer.js';
 import { commandTools } from './command-tools.js';
 import { Conversation, cut } from './conversation.js';
@@ -19,11 +24,14 @@ import { Server } from './server.js';
 export const MOST_TURNS = 200;
 const LOGGED_LENGTH = 2000;
 
-/** Asks the model and runs the tools that it calls, until it answers with text alone. */
+/** Asks the model and runs the tools that it calls, until it answers with text alone and has read all that it was told. */
 export async function runLoop(settings: AgentSettings, call: AgentCall, progress: Progress): Promise<Ending> {
   const tools = [...fileTools(call), ...commandTools(call), ...call.tools.map((tool) => abortable(tool, call.signal))];
   makeFolder(dirname(call.log));
-  const conversation = new Conversation(instructions(call), call.prompt);
+  const conversation = conversationFor(call);
+  if (!conversation) return lostConversation;
+  const id = call.keep?.resume?.id ?? randomUUID();
+  const keep = (): void => keepTranscript(call, id, () => conversation.toText());
   const model = new Model({
     server: new Server(settings, call.env),
     baseUrl: settings.baseUrl ?? '',
@@ -36,22 +44,41 @@ export async function runLoop(settings: AgentSettings, call: AgentCall, progress
     },
     log: (text) => log(call, text),
   });
-  for (let turn = 0; turn < MOST_TURNS; turn++) {
-    const got = await model.next();
-    if ('fault' in got) return withWarning(got.fault, model.warning);
-    const { content, requests, more } = got.answer;
-    progress.text = content;
-    await log(call, content);
-    if (requests.length === 0) return withWarning({ kind: 'finished' }, model.warning);
-    const results: OpenAI.ChatCompletionToolMessageParam[] = [];
-    for (const each of requests) results.push(await use(each, { ...call, tools }));
-    // It goes back whole: some servers want their own fields, such as the reasoning, returned.
-    conversation.add({ ...more, role: 'assistant', content, tool_calls: requests }, ...results);
+  call.keep?.onId(id);
+  const unread = new Unread(call);
+  try {
+    for (let turn = 0; turn < MOST_TURNS; turn++) {
+      if (unread.hasAny) conversation.tell(unread.take());
+      keep();
+      const got = await model.next();
+      if ('fault' in got) return withWarning(got.fault, model.warning);
+      const { content, requests, more } = got.answer;
+      progress.text = content;
+      call.onActivity?.({ kind: 'says', text: content });
+      await log(call, content);
+      const results: OpenAI.ChatCompletionToolMessageParam[] = [];
+      for (const each of requests) results.push(await use(each, { ...call, tools }));
+      // It goes back whole: some servers want their own fields, such as the reasoning, returned.
+      conversation.add(
+        { ...more, role: 'assistant', content, ...(requests.length > 0 && { tool_calls: requests }) },
+        ...results,
+      );
+      if (requests.length === 0 && !unread.hasAny) return withWarning({ kind: 'finished' }, model.warning);
+    }
+    const message = `The model had not finished after ${MOST_TURNS} turns.`;
+    return withWarning({ kind: 'failed', message }, model.warning);
+  } finally {
+    unread.close();
+    keep();
   }
-  return withWarning(
-    { kind: 'failed', message: `The model had not finished after ${MOST_TURNS} turns.` },
-    model.warning,
-  );
+}
+
+function conversationFor(call: AgentCall): Conversation | undefined {
+  const { keep, prompt } = call;
+  if (!keep?.resume) return new Conversation(instructions(call), prompt);
+  const kept = Conversation.fromText(instructions(call), textAt(transcriptFile(keep.dir, keep.resume.id)) ?? '');
+  kept?.tell(prompt);
+  return kept;
 }
 
 function withWarning(ending: Ending, warning: string | undefined): Ending {
@@ -92,6 +119,7 @@ function definitionOf(tool: Tool): OpenAI.ChatCompletionFunctionTool {
 
 async function use(request: ToolRequest, call: AgentCall): Promise<OpenAI.ChatCompletionToolMessageParam> {
   call.signal.throwIfAborted();
+  call.onActivity?.(toolActivity(request.function.name, inputOf(request)));
   await log(call, `> ${request.function.name} ${request.function.arguments}`);
   const { text, isError } = await callTool(call, request.function.name, inputOf(request));
   const content = cut(redactor(call.env)(isError ? `Error: ${text}` : text));

@@ -1,3 +1,4 @@
+import type { Readable } from 'node:stream';
 import type { z } from 'zod';
 import { LONGEST } from '../../common/caps.js';
 import { jsonOf } from '../../common/json.js';
@@ -29,6 +30,8 @@ export interface Progress {
 export interface Program<Event> {
   args: readonly string[];
   env?: Environment;
+  /** For a program that takes more than the plain prompt. */
+  input?: Readable;
   /** The lines of output that matter. Any other line is passed over. */
   events: z.ZodType<Event>;
   read(event: Event, progress: Progress): void;
@@ -53,7 +56,7 @@ export async function runProgram<Event>(
     cwd: call.cwd,
     // Some programs trust PWD over their working directory.
     env: { ...call.env, ...program.env, PWD: call.cwd },
-    input: call.prompt,
+    input: program.input ?? call.prompt,
     signal: AbortSignal.any([call.signal, stopper.signal]),
     log: call.log,
     onLine(line) {
@@ -82,6 +85,9 @@ export async function runProgram<Event>(
       unexplained(settings, result));
   return outcomeOf(withAdvice(settings, ending), progress);
 }
+
+/** The ending of a call whose conversation is not to be had. */
+export const lostConversation: Ending = { kind: 'failed', message: 'The conversation cannot be continued here.' };
 
 export function outcomeOf(ending: Ending, { text, usage, hasAnswered }: Progress): AgentOutcome {
   return { ending: withRoomAdvice(ending, hasAnswered ?? tokensOf(usage) > 0), text, usage };

@@ -12,6 +12,7 @@ import type { Stop } from '../../machines/leaf.js';
 import type { Plan } from '../../machines/plan.js';
 import { redactor, withKeys } from '../../system/redact.js';
 import { checkoutsOf } from '../../workspace/locate.js';
+import { type Conversing, keeping } from './conversations.js';
 import type { Meter } from './meter.js';
 import { prompt } from './prompts.js';
 import type { Runtime } from './runtime.js';
@@ -31,6 +32,8 @@ export interface Call extends Following {
   prompt(setup: WorkerSetup): string | Promise<string>;
   tools?(askPerson: AskPerson, reportFile: string): readonly Tool[];
   mayEdit?: boolean;
+  /** Without this, the agent is asked to keep none. */
+  conversation?: Conversing;
   /** What a person has already answered. A new question ends the call, which is made again once it has its answer. */
   answers?: readonly { question: string; answer: string }[];
   meter: Meter;
@@ -124,6 +127,7 @@ async function runAgent<T>(
     (tool): Tool => ({ ...tool, call: (input) => tool.call(hidden(input, hide)) }),
   );
 
+  const kept = call.conversation && call.plan && keeping(runtime, call.plan, call.conversation, setup);
   const before = meter.total;
   // An agent that reports only at its end has not told the budget of its earlier calls.
   if (tokensOf(before) > 0 || before.usd) meter.note(before);
@@ -139,6 +143,7 @@ async function runAgent<T>(
       prompt: text,
       mayEdit,
       tools,
+      keep: kept?.keep,
       askPerson,
       onActivity: call.onActivity,
       onListening: call.onListening,
@@ -148,6 +153,7 @@ async function runAgent<T>(
     })
     .finally(callOff);
   meter.total = addUsage(before, outcome.usage);
+  await kept?.close(outcome.usage);
 
   return {
     verdict: cutShort ?? verdictOn(call.agent, outcome.ending),

@@ -7,6 +7,11 @@ import { secretsOf } from '../../system/redact.js';
 
 const WITHHELD = '[not stored]';
 
+/** An agent's stored settings, less the variables whose keys were withheld. */
+export function withoutKeys(agent: AgentSettings): AgentSettings {
+  return { ...agent, env: Object.fromEntries(Object.entries(agent.env).filter(([, value]) => value !== WITHHELD)) };
+}
+
 /** A key that was written under an agent's `env` is never stored. A later process reads it from where it was written. */
 export class AgentKeys {
   private readonly given = new Map<string, Settings>();

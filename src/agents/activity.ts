@@ -1,0 +1,59 @@
+import { isAbsolute, relative, sep } from 'node:path';
+import { z } from 'zod';
+import type { Activity } from '../common/activity.js';
+import { clip } from '../common/caps.js';
+import { printableLine } from '../common/printable.js';
+import { SERVER_NAME } from './tools/tool-server.js';
+
+const LONGEST_TEXT = 200;
+const OWN_TOOL = new RegExp(`^(mcp_+)?${SERVER_NAME}_+`);
+
+const text = z.string().optional().catch(undefined);
+const inputSchema = z
+  .object({ command: text, file_path: text, filePath: text, notebook_path: text, patchText: text })
+  .catch({});
+
+/** What a call of a tool amounts to. The programs name their tools and inputs in much the same way. */
+export function toolActivity(name: string, input: unknown): Activity {
+  const { command, file_path, filePath, notebook_path, patchText } = inputSchema.parse(input);
+  const path = file_path ?? filePath ?? notebook_path ?? patchText?.match(/^\*\*\* \w+ File: (.+)/m)?.[1];
+  if (command && /bash|shell|command/i.test(name)) return { kind: 'runs', command };
+  if (path && /write|edit|replace|patch/i.test(name)) return { kind: 'edits', path };
+  if (path && /read/i.test(name)) return { kind: 'reads', path };
+  return { kind: 'uses', tool: name.replace(OWN_TOOL, '') };
+}
+
+/** For a message that comes in pieces. Its last word may be half a key, which could not be hidden, so that waits. */
+export function saidSoFar(message: string): Activity {
+  return { kind: 'says', text: message.slice(0, message.lastIndexOf(' ') + 1) };
+}
+
+/** As one short line with no key in it, or nothing if that would be empty. */
+export function tidied(activity: Activity, cwd: string, hide: (text: string) => string): Activity | undefined {
+  const line = (whole: string): string =>
+    clip(
+      printableLine(
+        hide(whole)
+          .trim()
+          .slice(0, 10 * LONGEST_TEXT),
+      ),
+      LONGEST_TEXT,
+    ).trim();
+  switch (activity.kind) {
+    case 'says': {
+      const said = line(activity.text);
+      return said ? { kind: 'says', text: said } : undefined;
+    }
+    case 'runs':
+      return { kind: 'runs', command: line(activity.command) };
+    case 'uses':
+      return { kind: 'uses', tool: line(activity.tool) };
+    default:
+      return { kind: activity.kind, path: line(shortPath(activity.path, cwd)) };
+  }
+}
+
+function shortPath(path: string, cwd: string): string {
+  const inside = isAbsolute(path) ? relative(cwd, path) : path;
+  return inside.split(sep)[0] === '..' ? path : inside || '.';
+}
