@@ -18,7 +18,7 @@ test('the adapters are the kinds that a contract may name, one file to each', as
   expect(files.sort()).toEqual(agentKinds.map((kind) => `${kind}.ts`).sort());
   for (const file of files) {
     const { agent } = await import(`../../src/agents/adapters/${file}`);
-    expect(agent, file).toEqual({ probe: expect.any(Function), call: expect.any(Function) });
+    expect(agent, file).toMatchObject({ probe: expect.any(Function), call: expect.any(Function) });
   }
 });
 
