@@ -12,7 +12,7 @@ const waitId = z.string().optional().describe('Give the waitId of what the user 
 
 export const steeringTools: Record<string, Tool> = {
   approve: steering(
-    "Gives the approval that a task waits for. It is recorded as the user's own, so call it only when they have said to.",
+    "Gives the approval that a task waits for, or lends it the paths that it asks for. It is recorded as the user's own, so call it only when they have said to.",
     z.strictObject({
       run,
       task: waitingTask,
@@ -27,7 +27,7 @@ export const steeringTools: Record<string, Tool> = {
     (team, { task, ...options }) => team.approve(task, options),
   ),
   reject: steering(
-    'Refuses that approval. With a reason the task is repaired; without one it fails.',
+    'Refuses that approval. With a reason the task is repaired; without one it fails. One that waits for a `loan` goes on without the paths.',
     z.strictObject({ run, task: waitingTask, waitId, reason: z.string().optional() }),
     (team, { task, ...options }) => team.reject(task, options),
   ),

@@ -20,6 +20,12 @@ export function taskChoices(head: RunHead, row: TaskRow): Choice[] {
   if (state !== 'waiting' || waitsFor === 'handback') return [];
   if (waitsFor === 'budget') return [moreBudget(run)];
   if (waitsFor === 'answer') return [answer(about), reject(about)];
+  if (waitsFor === 'loan')
+    return [
+      { ...approve(about), label: 'Lend them' },
+      { ...reject(about), asks: 'What to do instead (optional)' },
+      { ...answer(about), primary: false },
+    ];
   if (waitsFor !== 'repeat') return [approve(about), reject(about)];
   return [
     { label: 'It did happen', primary: true, act: () => ({ act: 'approve', ...about, done: true }) },
