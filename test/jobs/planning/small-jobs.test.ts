@@ -1,7 +1,9 @@
-import { existsSync, writeFileSync } from 'node:fs';
+import { existsSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { gate } from '../../support/gate.js';
 import { git } from '../../support/repository.js';
+import { cloneOf, sharedServer } from '../../support/shared-server.js';
 import { plan, planned, task, WRITE } from './planner.js';
 
 /** Before each of its replies, the planner runs the next of these commands. */
@@ -42,7 +44,7 @@ test("a planner's own fix is shown, waits with nothing run, and costs only a rev
   expect(git(place.dir, 'show', `${report.branch}:a.txt`)).toBe('mended');
   expect(['planner', 'leaf', 'reviewer'].map((role) => place.callsOf(role).length)).toEqual([1, 0, 1]);
 
-  await team.goal('mend a.txt again');
+  await team.goal('add tests for another letter');
   expect(place.prompts()[1]).toContain('Tests are shell scripts.');
 });
 
@@ -100,4 +102,40 @@ test('its change outlives the mending of a red base', async () => {
   const report = await team.resume();
   expect(git(place.dir, 'show', `${report.branch}:a.txt`)).toBe('mine');
   expect(place.callsOf('leaf')).toEqual([]);
+});
+
+test('a host with another clone takes up its change and the attached file', async () => {
+  const options = { nats: (await sharedServer()).url, name: 'shop' };
+  const place = planned([done()], {
+    settings: { review: true },
+    before: editing('echo mine > a.txt'),
+    otherwise: `const wish = fs.readFileSync(/\`(.*attached.*)\`/.exec(prompt)[1], 'utf8');
+      return { verdict: wish === fs.readFileSync('a.txt', 'utf8') ? 'pass' : 'fail' };`,
+  });
+  const far = cloneOf(place.dir);
+  const wish = join(place.outside, 'wish.txt');
+  writeFileSync(wish, 'mine\n');
+  const starter = await place.team(options);
+  await starter.goal('write a letter', { attach: [wish] });
+  await starter.close();
+  rmSync(wish);
+  expect(await (await far.team(options)).approve()).toMatchObject({ status: 'accepted', tasks: [{ attempts: 1 }] });
+  expect(place.callsOf('leaf')).toEqual([]);
+});
+
+test('a steer that comes before its change is checked goes to a worker, in the same attempt', async () => {
+  const held = await gate();
+  const place = planned([done()], {
+    settings: { verification: [{ test_passes: held.wait }] },
+    before: editing('echo mine > a.txt'),
+    otherwise: `if (prompt.includes('Sign it.')) sh('echo signed >> a.txt'); return { status: 'DONE' };`,
+  });
+  const team = await place.team();
+  const running = team.goal('write a letter', { yes: true });
+  await held.reached();
+  await team.steer('a', 'Sign it.');
+  held.open();
+  const report = await running;
+  expect(report).toMatchObject({ status: 'accepted', tasks: [{ attempts: 1 }] });
+  expect(git(place.dir, 'show', `${report.branch}:a.txt`)).toBe('mine\nsigned');
 });
