@@ -11,7 +11,7 @@ const START_LENGTH = 1500;
 
 /**
  * What the person asked for, in their own words. Empty for a run of a contract that they wrote themselves. Their files,
- * and any long text, are put in `scratch`: every agent may read there, and nothing there is committed.
+ * and any long text, are put in `scratch`: every agent is meant to read there, and nothing there is committed.
  */
 export async function describeAim(runtime: Runtime, plan: Plan, scratch: string): Promise<string> {
   const { mission } = plan.stored;
@@ -48,5 +48,5 @@ export async function layOutAttachments(
   await mkdir(folder, { recursive: true });
   await Promise.all(attachments.map(({ name, blob }) => bus.blobs.download(blob, join(folder, name))));
   const files = bullets(attachments.map(({ name }) => code(join(folder, name))));
-  return `They attached these files, which are not in the repository:\n\n${files}`;
+  return `They attached these files, which are not in the repository. You may read them, by a command if your file tool does not reach there:\n\n${files}`;
 }

@@ -15,7 +15,8 @@ const READS = {
   codex: (file: string) => run(`cat ${file}`),
   gemini: (file_path: string) => callTool('read_file', { file_path }),
   opencode: (filePath: string) => callTool('read', { filePath }),
-  acp: (file_path: string) => callTool('read_file', { file_path }),
+  // Over ACP, Gemini CLI takes no second folder for its file tools.
+  acp: (file: string) => run(`cat ${file}`),
   'openai-compatible': (file_path: string) => callTool('read_file', { file_path }),
 };
 
