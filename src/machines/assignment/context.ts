@@ -98,7 +98,10 @@ export function newAssignment(plan: Plan, index: number): Assignment {
 
 function doneByPlanner(plan: Plan, index: number): Partial<Assignment> {
   const { held } = plan.stored;
-  return held?.task === plan.task(index).id ? { work: held.work, skipWork: true, agentWrote: true } : {};
+  if (held?.task !== plan.task(index).id) return {};
+  const { commit, steers } = plan.legacyOf(index) ?? {};
+  // What was said before the task landed is in the files that the planner began with.
+  return { work: held.work, skipWork: true, agentWrote: true, heard: commit ? steers?.length : undefined };
 }
 
 function inherited(legacy: Legacy | undefined): Partial<Assignment> {
