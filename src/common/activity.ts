@@ -9,3 +9,16 @@ export const activitySchema = z.discriminatedUnion('kind', [
   z.object({ kind: z.literal('uses'), tool: z.string() }),
 ]);
 export type Activity = z.infer<typeof activitySchema>;
+
+/** A call of an agent that is under way, with the last thing that it did, at the time `at`. */
+export const atWorkSchema = z.object({
+  run: z.string().optional(),
+  plan: z.string().optional(),
+  task: z.string().optional(),
+  member: z.string(),
+  role: z.string(),
+  agent: z.string(),
+  doing: activitySchema,
+  at: z.string(),
+});
+export type AtWork = z.infer<typeof atWorkSchema>;

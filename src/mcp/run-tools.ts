@@ -6,6 +6,7 @@ import type { Budget } from '../contract/model.js';
 import { readContractFile, readContractObject } from '../contract/read.js';
 import { checkReport } from '../contract/report.js';
 import { parseBudget } from '../contract/settings.js';
+import { readActivity } from '../store/activity.js';
 import { openQuestions } from '../store/questions.js';
 import { RunFollower } from '../store/run-follower.js';
 import { observe, runEvidence, runStatus } from '../team/reading.js';
@@ -151,7 +152,14 @@ async function atRest(call: Call, run: string | undefined, seconds: number): Pro
 async function withQuestions({ session }: Call, report: RunReport): Promise<object> {
   const open = await session();
   const [questions, otherRuns] = await Promise.all([openQuestions(open.bus), otherLiveRuns(open, report.run)]);
-  return { ...summaryOf(report), questions, ...(otherRuns.length > 0 && { otherRuns }) };
+  const activity =
+    report.status === 'running' ? (await readActivity(open.bus)).filter(({ run }) => run === report.run) : [];
+  return {
+    ...summaryOf(report),
+    questions,
+    ...(activity.length > 0 && { activity }),
+    ...(otherRuns.length > 0 && { otherRuns }),
+  };
 }
 
 function contractIn({ file, contract }: z.infer<typeof contractInput>): string | object {

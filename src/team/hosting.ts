@@ -11,6 +11,7 @@ import { Runtime } from '../jobs/shared/runtime.js';
 import { refuseWorkers } from '../jobs/shared/task-function.js';
 import { MEMBERS_SCOPE } from '../machines/talk/letter.js';
 import { openSession, type Session, type SessionOptions } from '../session/session.js';
+import { serveActivity } from '../store/activity.js';
 import { createRegistry } from './machines.js';
 import { Watcher } from './watching/watcher.js';
 import { serveOutsiders } from './wire/outsiders.js';
@@ -118,6 +119,7 @@ export async function hostTeam(
       work: createJobHandlers(runtime, abilities, slots),
     });
     abilities.serve(host.peers.self.id);
+    serveActivity(bus, host.peers.self.id, runtime.atWork);
     await host.jobs.drive(MEMBERS_SCOPE);
     // With no bus, no result could be stored.
     bus.signal.addEventListener('abort', () => void host?.jobs.close());

@@ -1,5 +1,6 @@
 import { createStore, type Store } from '@xstate/store';
 import type { Envelope } from '../bus/envelope.js';
+import type { AtWork } from '../common/activity.js';
 import type { OpenQuestion } from '../machines/talk/questions.js';
 import type { Moment } from './history.js';
 import type { RunView } from './run-view.js';
@@ -17,6 +18,8 @@ export interface TeamView {
   /** The ids of the runs for which a call in this process is waiting, once for each call. */
   awaited: string[];
   members: MemberView[];
+  /** What each agent at work last did. */
+  activity: AtWork[];
   /** The latest mail, oldest first. */
   messages: Envelope[];
   /** The latest, oldest first. */
@@ -34,6 +37,7 @@ type TeamEvents = {
   waitBegan: { run: string };
   waitEnded: { run: string };
   membersChanged: { members: (Pick<MemberView, 'name'> & Partial<MemberView>)[] };
+  activityChanged: { activity: AtWork[] };
   mailCame: { mail: Envelope[] };
   mailSetAside: { mail: SetAside };
   replyCame: { reply: Envelope };
@@ -50,6 +54,7 @@ export function createTeamStore(): TeamStore {
     runs: [],
     awaited: [],
     members: [],
+    activity: [],
     messages: [],
     setAside: [],
     replies: [],
@@ -74,6 +79,7 @@ export function createTeamStore(): TeamStore {
           byName.set(member.name, { status: 'asleep', ...byName.get(member.name), ...member });
         return { ...view, members: [...byName.values()] };
       },
+      activityChanged: (view, { activity }) => ({ ...view, activity }),
       mailSetAside: (view, { mail }) => ({ ...view, setAside: [...view.setAside, mail].slice(-MESSAGES_KEPT) }),
       replyCame: (view, { reply }) => ({
         ...view,

@@ -8,6 +8,7 @@ import type { MemberView, TeamView } from '../../views/team-store.js';
 import { describeCheck, duration } from '../print/checking.js';
 import { describeMail } from '../print/mail.js';
 import { describeUsage } from '../print/run.js';
+import { plannerActivity } from './activity.js';
 import { type Cell, line } from './cell.js';
 import type { Window } from './screen.js';
 import { STYLES, taskLines } from './tasks.js';
@@ -22,6 +23,8 @@ const ROOMY_FROM_ROWS = 14;
 export function frame(team: TeamView, view: RunView, window: Window, now: number): string[] {
   const { rows } = window;
   const head = [titleLine(view, window, now), progressLine(view, window)];
+  const planning = plannerActivity(team.activity, view.run);
+  if (planning) head.push(line(window, [planning, 'dim']));
   if (view.reason) head.push(line(window, [view.reason, 'yellow']));
   for (const { asker, text } of team.questions.slice(0, QUESTIONS_SHOWN))
     head.push(line(window, [`${asker} asks: ${text}`, 'yellow']));
@@ -36,7 +39,10 @@ export function frame(team: TeamView, view: RunView, window: Window, now: number
     .reverse()
     .map((mail) => line(window, [describeMail(mail), 'dim']));
   const foot = [...gap, ...members, ...messages];
-  const tasks = taskLines(view, window, Math.max(0, rows - head.length - gap.length - foot.length), now);
+  const tasks = taskLines(view, window, Math.max(0, rows - head.length - gap.length - foot.length), {
+    now,
+    activity: team.activity,
+  });
   return [...head, ...gap, ...tasks, ...foot].slice(0, rows);
 }
 

@@ -128,6 +128,8 @@ async function runAgent<T>(
   );
 
   const kept = call.conversation && call.plan && keeping(runtime, call.plan, call.conversation, setup);
+  const { run, task, owner: member, role } = setup;
+  const who = { run, plan: call.plan?.id, task, member, role, agent: call.agent };
   const before = meter.total;
   // An agent that reports only at its end has not told the budget of its earlier calls.
   if (tokensOf(before) > 0 || before.usd) meter.note(before);
@@ -145,13 +147,19 @@ async function runAgent<T>(
       tools,
       keep: kept?.keep,
       askPerson,
-      onActivity: call.onActivity,
+      onActivity(doing) {
+        runtime.atWork.set(call, { ...who, doing, at: new Date().toISOString() });
+        call.onActivity?.(doing);
+      },
       onListening: call.onListening,
       onUsage: (usage) => meter.note(addUsage(before, usage)),
       signal: AbortSignal.any([call.signal, meter.signal, ending.signal]),
       supervisor: runtime.supervisor,
     })
-    .finally(callOff);
+    .finally(() => {
+      callOff();
+      runtime.atWork.delete(call);
+    });
   meter.total = addUsage(before, outcome.usage);
   await kept?.close(outcome.usage);
 

@@ -1,5 +1,6 @@
 import { join } from 'node:path';
 import type { Bus } from '../../bus/bus.js';
+import type { AtWork } from '../../common/activity.js';
 import { lazily } from '../../common/recent.js';
 import type { Reading } from '../../contract/reading.js';
 import { repositoryOf } from '../../session/repository.js';
@@ -31,6 +32,8 @@ export class Runtime {
   readonly env: Environment;
   /** By run and task. They cannot be stored, so only the process that was given them can do those tasks. */
   readonly functions = new Map<string, ReadonlyMap<string, TaskFunction>>();
+  /** The last thing that each of this host's calls of an agent did. */
+  readonly atWork = new Map<object, AtWork>();
 
   constructor(
     readonly session: Session,

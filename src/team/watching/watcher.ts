@@ -5,6 +5,7 @@ import type { Tail } from '../../bus/tail.js';
 import { UnclaimedJobs } from '../../cluster/unclaimed.js';
 import { RUNS_JOURNAL } from '../../machines/events.js';
 import type { Session } from '../../session/session.js';
+import { followActivity } from '../../store/activity.js';
 import { findRun, latestRun, readRun, runIn } from '../../store/journal.js';
 import { followLog, followMail } from '../../store/listen.js';
 import { followQuestions } from '../../store/questions.js';
@@ -56,7 +57,7 @@ export class Watcher {
   watchAll(): Promise<void> {
     this.watching ??= Promise.all([
       this.keep(this.unclaimed.follow(this.session.bus, (run) => this.followers.get(run)?.refresh())),
-      this.watchRuns(),
+      this.watchRuns().then(() => this.watchActivity()),
       this.watchMembers(),
       this.watchMail(),
     ]).then(() => {});
@@ -95,6 +96,16 @@ export class Watcher {
     follow(await latestRun(bus));
     await this.keep(followLog(bus, 'journal', { filter, from }, (event) => follow(runIn(event))));
     await Promise.all([...this.followers.values()].map((follower) => follower.current()));
+  }
+
+  private watchActivity(): Promise<void> {
+    const isBusy = (): boolean => {
+      const { runs, members } = this.store.getSnapshot().context;
+      const isLive = ({ state, goal }: RunView): boolean => state === 'running' || goal?.state === 'planning';
+      return runs.some(isLive) || members.some(({ status }) => status === 'awake');
+    };
+    const { trigger } = this.store;
+    return this.keep(followActivity(this.session.bus, isBusy, (activity) => trigger.activityChanged({ activity })));
   }
 
   private async watchMembers(): Promise<void> {

@@ -7,7 +7,7 @@ const at = '2026-03-02T09:00:00.000Z';
 const now = Date.parse(at) + 75_000;
 const task = (id, state, more = {}) => ({ plan: 'p', id, owner: 'ann', dependsOn: [], state, since: at, ...more });
 
-function board(tasks, window, { text = 'Hello.', questions = [], ...more } = {}) {
+function board(tasks, window, { text = 'Hello.', questions = [], activity = [], ...more } = {}) {
   const view = {
     run: 'r1',
     project: 'shop',
@@ -20,7 +20,7 @@ function board(tasks, window, { text = 'Hello.', questions = [], ...more } = {})
   };
   const members = tasks.map(({ id, state }) => ({ name: id, status: state === 'running' ? 'awake' : 'asleep' }));
   const messages = [{ from: 'user', to: 'member.ann', type: 'message', at, body: { text } }];
-  return frame({ runs: [view], members, messages, questions }, view, { hasColors: false, ...window }, now);
+  return frame({ runs: [view], members, messages, questions, activity }, view, { hasColors: false, ...window }, now);
 }
 
 test('of 1,000 tasks, those that need a person come first and the rest are counted', () => {
@@ -103,4 +103,23 @@ test('any text fits any window, and stays text', () => {
     }),
     { seed: 6, numRuns: 60 },
   );
+});
+
+test("a task's line says what was last done for it, and the planner has a line of its own", () => {
+  const did = (task, role, doing, at = '1') => ({ run: 'r1', plan: 'p', task, member: 'ann', role, doing, at });
+  const activity = [
+    did('a', 'leaf', { kind: 'edits', path: 'src/a.ts' }),
+    did('b', 'reviewer', { kind: 'runs', command: 'npm test' }),
+    did('c', 'member', { kind: 'says', text: 'In cents.' }, '2'),
+    did('c', 'leaf', { kind: 'uses', tool: 'ask' }),
+    did(undefined, 'planner', { kind: 'reads', path: 'README.md' }),
+    { ...did('a', 'leaf', { kind: 'uses', tool: 'report' }, '3'), run: 'r2', plan: 'q' },
+  ];
+  const tasks = ['a', 'b', 'c'].map((id) => task(id, 'running'));
+  expect(board(tasks, { columns: 79, rows: 9 }, { activity }).slice(2, 6)).toEqual([
+    'planner reads README.md',
+    'a  ann  running  edits src/a.ts',
+    'b  ann  running  reviewer runs npm test',
+    'c  ann  running  ann says: In cents.',
+  ]);
 });
