@@ -1,6 +1,7 @@
 import { nameSome } from '../../common/caps.js';
 import { counted } from '../../common/counted.js';
 import { printableLine } from '../../common/printable.js';
+import { shellWord } from '../../common/shell-word.js';
 import type { Proposal, TaskChange } from '../../machines/goal/protocol.js';
 import { termsOf } from '../../machines/goal/terms.js';
 import { commandsFor, type Step } from '../../machines/steering/waits.js';
@@ -104,13 +105,13 @@ function describeChanges({ tasks, settings, kept }: NonNullable<Proposal['change
   );
 }
 
-function describeEdits({ task, files, diff, ref }: NonNullable<Proposal['edits']>): string {
+function describeEdits({ task, files, diff }: NonNullable<Proposal['edits']>): string {
   const all = diff.trimEnd().split('\n');
   return lines(
     `The planner has done ${task} itself, in ${nameSome(files)}. Once you approve, that is checked as any worker's change.`,
     ...(diff ? all.slice(0, MOST_DIFF_LINES) : []).map((line) => `  ${line}`),
     all.length > MOST_DIFF_LINES ? '  …' : '',
-    `To see all of it: git show ${ref}`,
+    `\`troupe diff ${shellWord(task)}\` shows all of it.`,
   );
 }
 
