@@ -113,7 +113,7 @@ export class LeafWork {
     const { step, place } = this;
     const { worker, errand } = step.task;
     if (errand) return runResultLeaf(step, errand, place?.worktree.dir);
-    if (place && step.order.agent) return runAgent(step, place.worktree.dir, place.start.conflicts);
+    if (place && step.order.agent) return runAgent(step, place.worktree.dir, place.start);
     return place && worker.type === 'command'
       ? runCommand(step, place.worktree.dir, worker.command)
       : runFunction(step, place?.worktree.dir);

@@ -4,6 +4,8 @@ import type { Stop } from '../../machines/leaf.js';
 import { redactor } from '../../system/redact.js';
 import { callAgent, hidden, timedOut } from '../shared/agent-call.js';
 import { type WorkerSetup, withWorkerSetup } from '../shared/worker-setup.js';
+import { LandingWatch } from './landing-watch.js';
+import type { Start } from './starting-files.js';
 import { withSteers } from './steered-call.js';
 import { agentCallOf } from './step-agent.js';
 import type { TaskStep } from './task-step.js';
@@ -38,12 +40,20 @@ export async function runCommand(step: TaskStep, cwd: string, command: string): 
   });
 }
 
-export async function runAgent(step: TaskStep, cwd: string, conflicts: readonly string[]): Promise<Worked> {
-  const prompt = (setup: WorkerSetup): Promise<string> => workPrompt(step, setup, conflicts);
-  const { verdict, trouble, reading } = await withSteers(step, async (line) => {
-    const call = await agentCallOf(step, { cwd, pack: { conflicts }, prompt, mayEdit: true });
-    return callAgent(step.runtime, line.attach(call), workReportSchema);
-  });
+export async function runAgent(step: TaskStep, cwd: string, { base, conflicts }: Start): Promise<Worked> {
+  const { notice } = step.order;
+  const prompt = async (setup: WorkerSetup): Promise<string> =>
+    (await workPrompt(step, setup, conflicts)) + (notice ? `\n${notice}` : '');
+  const watch = new LandingWatch(step, base);
+  const called = await watch.during(() =>
+    withSteers(step, async (line) => {
+      const call = await agentCallOf(step, { cwd, pack: { conflicts }, prompt, mayEdit: true });
+      return callAgent(step.runtime, watch.attach(line, call), workReportSchema);
+    }),
+  );
+  if (!called || (watch.overtaken && called.verdict?.outcome === 'stopped' && !step.job.signal.aborted))
+    return { evidence: [], verdict: { outcome: 'overtaken', reason: watch.overtaken } };
+  const { verdict, trouble, reading } = called;
   const report = reportIn(reading);
   return { evidence: [], verdict, report, trouble, summary: report ? undefined : trouble };
 }

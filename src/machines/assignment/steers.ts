@@ -9,7 +9,8 @@ import type { Steer, StepWord } from '../step.js';
 import { type Assignment, afresh, rung } from './context.js';
 import { about, stepName } from './effects.js';
 
-const BY_HAND = 'A person has worked on this task by hand, in these files. Keep what they wrote, and do what is left.';
+const BY_HAND =
+  '## Work by hand\n\nA person has worked on this task by hand, in these files. Keep what they wrote, and do what is left.\n';
 
 /** Those that no worker has had, so that its files cannot be trusted to follow them. */
 export function unheard({ steers = [], heard = 0 }: Assignment): Steer[] {

@@ -22,13 +22,14 @@ export function checkMission({ tasks }: Standing, mission: string | undefined): 
   throw new TroupeError('cannot-take-over', message);
 }
 
-function whyNot(view: Standing, plan: Plan, { id, index }: TaskStanding, assignment: Assignment): string | undefined {
+function whyNot(view: Standing, plan: Plan, { id, index, state, reason }: TaskStanding, assignment: Assignment): string | undefined {
   const task = plan.task(index);
   if (task.sideEffect) return 'It is a side effect. Do that yourself, and remove the task with `troupe amend`.';
   if (task.errand || task.delegation) return 'It belongs to a map or a delegation. Direct it with `troupe steer`.';
   if (!plan.stored.git || !needsWorktree(task)) return 'It has no files.';
   const leaf = everyTask(view).find(({ mission, waitsFor }) => mission === id && waitsFor === 'handback');
   if (leaf) return `Its leaf ${leaf.id} has been. Hand that back first.`;
+  if (state === 'blocked') return `${reason} See to that first.`;
   if (!assignment.hasMission) return 'The run has not begun its tasks. `troupe status` says what it waits for.';
   const [awaited] = assignment.awaited;
   return awaited === undefined ? undefined : `It depends on ${plan.task(awaited).id}, which has not been accepted.`;

@@ -4,34 +4,21 @@ import { randomUUID } from 'node:crypto';
 import { hostname } from 'node:os';
 import { sleep } from '../../common/clock.js';
 import { TroupeError } from '../../common/errors.js';
-import { digest } from '../../common/slug.js';
-import { judgeChange } from '../../evidence/change.js';
-import { summariseFailure } from '../../evidence/describe.js';
-import { JobWorkspace } from '../../jobs/shared/job-workspace.js';
 import type { Runtime } from '../../jobs/shared/runtime.js';
-import { type Assignment, newAssignment } from '../../machines/assignment/context.js';
-import { widenedBoundary } from '../../machines/claims.js';
-import type { Plan } from '../../machines/plan.js';
+import { newAssignment } from '../../machines/assignment/context.js';
 import { isOver } from '../../machines/steering/plan.js';
 import { checkHandback, checkMission, checkTakeover } from '../../machines/steering/takeover.js';
 import { checkedSteer, tooLate } from '../../machines/steering/words.js';
-import { type Holder, type Steer, savedRefsOf, type Work } from '../../machines/step.js';
-import { logFile } from '../../store/home.js';
-import { queueState, taskState } from '../../store/machine-state.js';
+import type { Holder, Steer } from '../../machines/step.js';
+import { taskState } from '../../store/machine-state.js';
 import { runWith } from '../../store/runs.js';
 import { taskOrLeaf } from '../../store/steer.js';
 import type { RunReport } from '../../views/run-report.js';
 import type { RunView, TaskView } from '../../views/run-view.js';
-import {
-  fillHeldFolder,
-  type Held,
-  heldIn,
-  newHeldFolder,
-  recordHeldFolder,
-  whileHolding,
-} from '../../workspace/held-folder.js';
+import { heldIn, newHeldFolder, whileHolding } from '../../workspace/held-folder.js';
 import type { Hosting } from '../hosting.js';
 import { currentView } from './drive.js';
+import { fillFolder, type HeldTask, requireAllowed, saveFolder } from './held-files.js';
 import { post } from './post.js';
 import { type SteerOptions, signature } from './steer.js';
 import { goOnUnlessDriven } from './steer-task.js';
@@ -56,11 +43,8 @@ export interface HandbackOptions extends SteerOptions {
   note?: string;
 }
 
-interface Found {
+interface Found extends HeldTask {
   view: RunView;
-  task: TaskView;
-  plan: Plan;
-  state: Assignment;
 }
 
 const STOPPING = { lookMs: 100, mostMs: 120_000 };
@@ -79,7 +63,7 @@ export async function takeover(hosting: Hosting, name: string, options: { run?: 
     const held = await untilHeld(hosting, found, holder);
     const lost =
       former && !isReady ? [`Nothing was taken from ${former.folder} on ${former.host}, which is not ready here.`] : [];
-    const warnings = isReady ? [] : await fill(hosting.runtime, held, holder.folder);
+    const warnings = isReady ? [] : await fillFolder(hosting.runtime, held, holder.folder);
     return handOver(hosting.runtime, held, holder, [...lost, ...warnings]);
   });
 }
@@ -103,7 +87,7 @@ export async function handback(hosting: Hosting, name: string, options: Handback
     const text = options.note === undefined ? undefined : checkedSteer(options.note, state.steers ?? []);
     const note = text && { id: randomUUID(), from: 'person', text };
 
-    const work = await save(hosting.runtime, found, folder, held);
+    const work = await saveFolder(hosting.runtime, found, folder, held);
     if (done) await requireAllowed(hosting.runtime, found, work, folder);
     await post(hosting, view.run, [[plan.assignment(task.index), { type: 'handback', folder, work, done, note }]]);
     return view.run;
@@ -146,23 +130,6 @@ async function untilHeld(hosting: Hosting, { view, task: { id, mission } }: Foun
   throw new TroupeError('cannot-take-over', message);
 }
 
-/** Resolves with warnings. */
-async function fill(runtime: Runtime, { plan, task, state }: Found, folder: string): Promise<string[]> {
-  const { session, supervisor, env } = runtime;
-  const { signal } = session.bus;
-  const repository = await runtime.repository();
-  const log = logFile(session.home, plan.run, `${plan.id}-takeover-${task.index}`);
-  const { head: base } = await queueState(runtime, plan);
-  const work = state.work;
-  if (work?.unsaved) await (await runtime.worktrees()).salvage(work.ref);
-  const commit = (work?.unsaved && (await repository.readRef(work.ref))) || work?.commit || base;
-  const merged = await JobWorkspace.lend(runtime, plan.settings, log, signal, (lent) => lent.combine(base, commit));
-  const conflicts = [...new Set([...merged.conflicts, ...(work?.conflicts ?? [])])];
-  const request = { base, files: merged.tree, conflicts, settings: plan.settings.workspace, log, signal };
-  const failure = await fillHeldFolder(folder, request, { repository, supervisor, env });
-  return failure ? [`Its dependencies are not installed. ${failure.message}`] : [];
-}
-
 async function handOver(
   _runtime: Runtime,
   { view, task, state }: Found,
@@ -171,34 +138,6 @@ async function handOver(
 ): Promise<TakenOver> {
   const conflicts = heldIn(folder)?.conflicts ?? [];
   return { run: view.run, task: task.id, folder, conflicts, steers: state.steers ?? [], warnings };
-}
-
-async function save(runtime: Runtime, { plan, task }: Found, folder: string, held: Held): Promise<Work> {
-  const { base, conflicts } = held;
-  const repository = await runtime.repository();
-  const ref = `${savedRefsOf(plan.id, task.id)}by-hand-${digest(folder, 8)}`;
-  const tree = await recordHeldFolder(repository, folder, held);
-  if (tree === (await repository.treeOf(base))) return { base, commit: base, ref, changed: false };
-  const commit = await repository.commit(tree, [base], `Work by hand on ${JSON.stringify(task.id)}`);
-  await repository.writeRef(ref, commit);
-  return { base, commit, ref, changed: true, conflicts: conflicts.length > 0 ? conflicts : undefined };
-}
-
-/** A refused change would go to an agent without the refused files. The person would rather mend it while they have it. */
-async function requireAllowed(
-  runtime: Runtime,
-  { plan, task, state }: Found,
-  work: Work,
-  folder: string,
-): Promise<void> {
-  const { protectedPaths, sharedPaths } = plan.settings;
-  const boundary = widenedBoundary(plan, task.index, state.paths);
-  const change = { ...work, repository: await runtime.repository(), conflicted: work.conflicts };
-  const { evidence } = await judgeChange({ ...change, boundary, protectedPaths, sharedPaths });
-  const problem = summariseFailure(evidence);
-  if (!problem) return;
-  const advice = `You still hold ${task.id}. Mend that in ${folder}, or widen the task with \`troupe amend\`, and hand it back again.`;
-  throw new TroupeError('cannot-hand-back', `${problem}\n${advice}`);
 }
 
 function elsewhere({ id }: TaskView, { who, host, folder }: Holder): TroupeError {
