@@ -47,12 +47,20 @@ export function afterHandback(
   { work, done, note }: Extract<AssignmentMail, { type: 'handback' }>,
 ): Partial<Assignment> {
   const steers = [...(assignment.steers ?? []), ...(note ? [note] : [])];
+  const {
+    began: _began,
+    unsaved: _unsaved,
+    rewrittenBy: _by,
+    conflicts: _conflicts,
+    ...kept
+  } = assignment.work ?? work;
   const isUnplanned = assignment.stage === 'plan' && !done && !work.changed;
   return {
     ...afresh(assignment),
     holder: undefined,
     failure: undefined,
-    work,
+    ready: undefined,
+    work: { ...kept, ...work },
     steers,
     stage: isUnplanned ? 'plan' : 'work',
     resuming: assignment.attempts > 0,

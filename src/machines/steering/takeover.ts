@@ -22,7 +22,12 @@ export function checkMission({ tasks }: Standing, mission: string | undefined): 
   throw new TroupeError('cannot-take-over', message);
 }
 
-function whyNot(view: Standing, plan: Plan, { id, index, state, reason }: TaskStanding, assignment: Assignment): string | undefined {
+function whyNot(
+  view: Standing,
+  plan: Plan,
+  { id, index, state, reason }: TaskStanding,
+  assignment: Assignment,
+): string | undefined {
   const task = plan.task(index);
   if (task.sideEffect) return 'It is a side effect. Do that yourself, and remove the task with `troupe amend`.';
   if (task.errand || task.delegation) return 'It belongs to a map or a delegation. Direct it with `troupe steer`.';

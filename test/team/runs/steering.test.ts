@@ -2,7 +2,7 @@ import { describe, expect, it } from 'vitest';
 import { scriptedAgent } from '../../support/agents.js';
 import { commandAgent } from '../../support/command-agent.js';
 import { gate } from '../../support/gate.js';
-import { inOrder, run, say, scriptedModel, write } from '../../support/model.js';
+import { callTool, run, say, scriptedModel } from '../../support/model.js';
 import { git } from '../../support/repository.js';
 import { world, writes } from '../../support/world.js';
 
@@ -166,30 +166,23 @@ describe('a change that lands', () => {
 
   it('is told, as a steer is, to an agent that takes input', async () => {
     const w = world(files);
-    const [held, ready] = await Promise.all([gate(), gate()]);
-    const model = await scriptedModel(
-      inOrder({ tool: 'read_file', input: { path: 'api.txt' } }, run(held.wait), write('a.txt', 'a'), say('Done.')),
-    );
+    const held = await gate();
+    const model = await scriptedModel(({ prompt, results }) => {
+      if (results.length === 0) return callTool('read_file', { file_path: 'api.txt' });
+      if (results.length === 1) return run(`echo a > a.txt; ${held.wait}`);
+      return prompt.includes('`api` changed `api.txt`') ? say('Done.') : run('sleep 0.2');
+    });
     const team = await w.team();
-    const landed = await gate();
     const running = team.run({
       agents: { own: scriptedAgent('openai-compatible', model) },
       review: false,
-      tasks: [
-        writes('api', 'api.txt', { run: `${ready.wait}; echo new > api.txt` }),
-        writes('after', undefined, { depends_on: ['api'], run: `${landed.wait}; echo > after.txt` }),
-        task('a', { agent: 'own' }),
-      ],
+      tasks: [writes('api', 'api.txt', { run: `${held.wait}; echo new > api.txt` }), task('a', { agent: 'own' })],
     });
-    await held.reached();
-    ready.open();
-    await landed.reached();
-    landed.open();
+    await held.reached(2);
     expect((await team.steer('a', 'in blue')).steered.fate).toBe('live');
     held.open();
     expect((await running).status).toBe('accepted');
     expect(model.prompts).toHaveLength(1);
-    expect(model.turns.at(-1).prompt).toContain('`api` changed `api.txt`');
     expect(model.turns.at(-1).prompt).toContain('> in blue');
   });
 });
