@@ -1,6 +1,7 @@
 // A step is one launch of work for a task: planning its leaves, an attempt at it, or a review of it.
 
 import { z } from 'zod';
+import { conversationSchema } from '../common/conversation.js';
 import { slug } from '../common/slug.js';
 import { noUsage, usageSchema } from '../common/usage.js';
 import { checkSchema } from '../contract/model.js';
@@ -23,6 +24,8 @@ export const workSchema = z.object({
   began: z.string().optional(),
   /** Its files could not be saved, and wait in their worktree. */
   unsaved: z.boolean().optional(),
+  /** That of the last agent that worked on it. */
+  conversation: conversationSchema.optional(),
 });
 export type Work = z.infer<typeof workSchema>;
 
