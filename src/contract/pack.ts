@@ -19,8 +19,6 @@ export const packSchema = z.object({
   inputs: z.array(inputSchema),
   interfaceVersion: z.string(),
   outputs: z.array(outputSchema),
-  /** The tasks that it lands with, and what they declare. */
-  landsWith: z.array(taskSchema.pick({ id: true, owner: true, description: true, outputs: true })).optional(),
   acceptance: z.object({
     checks: z.array(checkSchema),
     criteria: z.array(z.string()),
@@ -28,7 +26,10 @@ export const packSchema = z.object({
   }),
   failurePolicy: taskSchema.pick({ retries: true, onFailure: true, timeoutMs: true }),
 });
-export type Pack = z.infer<typeof packSchema>;
+export type Pack = z.infer<typeof packSchema> & {
+  /** The tasks that it lands with, and what they declare. */
+  landsWith?: Pick<Task, 'id' | 'owner' | 'description' | 'outputs'>[];
+};
 
 export function packOf(task: Task, dependencies: Task[], partners: Task[] = []): Pack {
   const listed = new Set(task.inputs.map(({ file }) => file));
