@@ -201,6 +201,15 @@ describe('the reviewer', () => {
     expect(scene.reviews().map(({ prompt }) => /caution/i.test(prompt.replaceAll(/\S*\/\S*/g, '')))).toEqual([false]);
   });
 
+  test('that reports by its tool is shown them there, and answers in the same call', async () => {
+    const reviewer = `const shown = await tool('report', { verdict: 'pass' });
+      const cautions = [...shown.matchAll(/^.([a-z-]+).: /gm)].map(([, kind]) => ({ kind, answer: 'Fine: ' + kind }));
+      if (!(await tool('report', { verdict: 'pass', cautions })).includes('You may stop')) return { verdict: 'fail' };`;
+    const { run, reviews } = stage({ work: WEAKEN, reviewer, task: OWN });
+    expect((await run()).tasks[0].cautions.map(({ answer }) => answer)).toEqual([`Fine: ${PASSES}`, `Fine: ${OLD}`]);
+    expect(reviews()).toHaveLength(1);
+  });
+
   test('that fails the change does not wait for them', async () => {
     const held = await gate();
     const task = { ...checks(`grep -q one src/value || ${held.wait}`), retries: 0 };

@@ -6,7 +6,7 @@ let count = 0;
 
 /**
  * A `command` agent whose behaviour is the body of an async function, given as text. It has in scope `role`, `task`,
- * `attempt`, `prompt`, `pack`, `fs`, `write(path, text)` and `sh(command)`. What it returns is its report.
+ * `attempt`, `prompt`, `pack`, `fs`, `write(path, text)`, `sh(command)` and `tool(name, input)`. What it returns is its report.
  */
 export function commandAgent({ outside }: World, body: string) {
   const file = join(outside, `agent-${++count}.mjs`);
@@ -24,6 +24,12 @@ const pack = JSON.parse(fs.readFileSync(process.env.TROUPE_PACK, 'utf8'));
 fs.appendFileSync(${JSON.stringify(calls)}, JSON.stringify({ role, task, owner, attempt, prompt, pack }) + '\\n');
 const write = (path, text) => { fs.mkdirSync(dirname(path), { recursive: true }); fs.writeFileSync(path, text); };
 const sh = (command) => execSync(command, { encoding: 'utf8' });
+const tool = async (name, input) => {
+  const headers = { authorization: 'Bearer ' + process.env.TROUPE_MCP_TOKEN, 'content-type': 'application/json', accept: 'application/json, text/event-stream' };
+  const body = JSON.stringify({ jsonrpc: '2.0', id: 1, method: 'tools/call', params: { name, arguments: input } });
+  const events = await (await fetch(process.env.TROUPE_MCP_URL, { method: 'POST', headers, body })).text();
+  return JSON.parse(/^data: (.*"result".*)$/m.exec(events)[1]).result.content[0].text;
+};
 const report = await (async () => { ${body} })();
 if (report) fs.writeFileSync(process.env.TROUPE_REPORT, JSON.stringify(report));`,
   );

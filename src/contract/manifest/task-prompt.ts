@@ -40,7 +40,7 @@ export function taskPrompt(task: Task, { dependencies, dependants, partners = []
     section('Checks', bullets(checksOf(task))),
     section('Acceptance criteria', bullets(task.acceptanceCriteria)),
     section('Test requirements', bullets(task.testRequirements)),
-    section('Steps', steps(task)),
+    section('Steps', steps(task, dependants)),
     section('Constraints', bullets(constraints(task))),
   );
   return `${text}\n`;
@@ -96,15 +96,17 @@ function describeCheck(check: Check): string {
   return checkKinds[check.kind].tell(argumentOf(check));
 }
 
-function steps(task: Task): string {
-  const folder = code(`.task-manifest/outputs/${slug(task.id)}/`);
+/** A paper is asked for only where it has a reader: those who build on a signature left open, or a person who judges. */
+function steps(task: Task, dependants: Task[]): string {
+  const paper = (name: string): string => code(`.task-manifest/outputs/${slug(task.id)}/${name}`);
+  const exported = task.outputs.flatMap(({ exports }) => exports);
+  const isOpen = dependants.length > 0 && exported.some(({ signature }) => !signature);
+  const isJudged = task.sideEffect || task.checks.some(({ kind }) => kind === 'manual');
   return `1. Read this pack and its inputs.
-2. Declare the interface: settle what you will export before you write it (\`interface-declaration.md\`).
+2. Declare the interface: settle what you will export, if anything, before you write it.${isOpen ? ` Write the signatures to ${paper('interface-declaration.md')}.` : ''}
 3. Implement it.
-4. Check yourself: ${task.sideEffect ? 'look at the result, but leave the checks to the runtime, which runs them once' : 'run the checks, and mend what fails'} (\`self-check.md\`).
-5. Report what you did and what is left (\`completion.md\`).
-
-The three files are optional. They go in ${folder}, and are kept with the evidence, outside your commit.`;
+4. Check yourself: ${task.sideEffect ? 'look at the result, but leave the checks to the runtime, which runs them once' : 'run the checks, and mend what fails'}.${isJudged ? ` Write what you saw to ${paper('self-check.md')}, for the person who judges it.` : ''}
+5. Report what you did and what is left.`;
 }
 
 function constraints(task: Task): string[] {
@@ -113,9 +115,9 @@ function constraints(task: Task): string[] {
     task.kind === 'mission' && !task.sideEffect ? 'Change only the paths that the owner declares.' : 'Change no files.';
   const hasExports = task.outputs.some(({ exports }) => exports.length > 0);
   return [
-    allowed.length > 0 ? `Change only ${allowed.map(code).join(', ')}.` : noFiles,
+    allowed.length > 0 ? `Your paths are ${allowed.map(code).join(', ')}.` : noFiles,
     task.forbiddenPaths.length > 0 && `Never change ${task.forbiddenPaths.map(code).join(', ')}.`,
-    'A change to any other path is refused, unless you ask for that path in your report and it is granted.',
+    'A change to another path counts only if your report asks for that path, and it is granted.',
     hasExports && 'Keep the declared signatures exactly: other work is built on them.',
     task.sideEffect && 'This task has an effect outside the repository. Cause it once.',
     task.allowEmpty && 'If nothing needs to change, change nothing, and say so.',

@@ -19,7 +19,7 @@ import { type Situation, tasksAround } from './situation.js';
 const LARGEST_DIFF_BYTES = 60_000;
 
 /** What came of each steer of this thought, so that one repeated after a crash is not given twice. */
-type Steered = Pick<Taken, 'steered'>;
+export type Steered = Pick<Taken, 'steered'>;
 
 export function taskTools({ runtime, facts }: Speaker, situation: Situation, progress: JobProgress<Steered>): Tool[] {
   const { member, serves } = facts;

@@ -32,7 +32,7 @@ export async function keepLessons(step: TaskStep, { outcome, work, summary }: St
   await step.learn([lesson.filter(Boolean).join(' ')], work);
 }
 
-export function failedCheckIn(failure: Failure | undefined): CommandEvidence | undefined {
+function failedCheckIn(failure: Failure | undefined): CommandEvidence | undefined {
   if (failure?.unjudged) return undefined;
   return failure?.evidence.flatMap((item) => (item.kind === 'command' && !item.passed ? item : []))[0];
 }

@@ -15,6 +15,7 @@ import { consult, type Judged } from '../shared/agent-call.js';
 import { describeAnswers, located, prompt } from '../shared/prompts.js';
 import { commandsOf } from '../shared/task-checks.js';
 import { MOST_NEEDS, negotiateAll } from './negotiate.js';
+import { pointOf } from './point.js';
 import { endingInSteers, withSteers } from './steered-call.js';
 import { agentCallOf } from './step-agent.js';
 import type { TaskStep } from './task-step.js';
@@ -41,8 +42,9 @@ export async function planMission(step: TaskStep): Promise<StepReport> {
   const brief = step.describe(task);
   const call = await agentCallOf(step, {
     cwd: dir,
-    prompt: async ({ reportFile }) =>
+    prompt: async ({ reportFile, scratch }) =>
       prompt('mission', {
+        ...(await pointOf(step, scratch)),
         owner: task.owner,
         mission: brief.slice(brief.indexOf('# Task'), brief.lastIndexOf('## Steps')).trim(),
         boundary: describeBoundary(step),

@@ -1,11 +1,16 @@
 // What a task is for, as its worker and its reviewer are told.
 
-import { bullets } from '../../contract/manifest/markup.js';
+import { clip, LONGEST } from '../../common/caps.js';
+import { bullets, code, paragraphs } from '../../contract/manifest/markup.js';
+import { taskState } from '../../store/machine-state.js';
 import { describeAim } from '../shared/aim.js';
+import { describeAnswers } from '../shared/prompts.js';
 import { outline } from '../shared/run-tasks.js';
 import type { TaskStep } from './task-step.js';
 
 const MOST_OTHERS = 12;
+/** Of the tasks whose answers from a person are read, so that nobody asks the same again. */
+const MOST_ASKED = 30;
 
 /** The person's words, and the tasks that do the rest of what they asked for. */
 export async function pointOf(
@@ -16,8 +21,16 @@ export async function pointOf(
   const outer = mission ? (await runtime.plans.get(mission.plan)).tasks : [];
   const others = [...plan.tasks, ...outer].filter((other) => other !== task);
   const more = others.length > MOST_OTHERS ? [`And ${others.length - MOST_OTHERS} more.`] : [];
+  const answers = await Promise.all(
+    plan.tasks.slice(0, MOST_ASKED).map(async (other, index) => {
+      const said = other === task ? [] : ((await taskState(runtime, plan, index))?.answers ?? []);
+      return said.length > 0
+        ? `They answered the task ${code(other.id)}:\n\n${clip(describeAnswers(said), LONGEST.sentence)}`
+        : '';
+    }),
+  );
   return {
-    aim: await describeAim(runtime, plan, scratch),
+    aim: paragraphs(await describeAim(runtime, plan, scratch), ...answers),
     others: bullets([...others.slice(0, MOST_OTHERS).map((other) => outline(other)), ...more]),
   };
 }

@@ -1,15 +1,23 @@
 import { z } from 'zod';
 import { type Tool, tool } from '../../agents/agent.js';
+import { readRun } from '../../store/journal.js';
 import type { AskPerson, Call } from '../shared/agent-call.js';
+import { tasksOf } from '../shared/run-tasks.js';
+import { interfaceTool } from '../shared/tools/interface.js';
 import { memberTools, resultOf, words } from '../shared/tools/member.js';
-import { reportTool } from '../shared/tools/report.js';
+import { type OnReport, reportTool } from '../shared/tools/report.js';
 import { proposeForTask } from './path-tool.js';
 import type { TaskStep } from './task-step.js';
 
 /** The call of a step's agent in the folder `cwd`. `pack` is added to the task's. */
 export async function agentCallOf(
   step: TaskStep,
-  { cwd, pack, ...call }: { cwd: string; pack?: object } & Pick<Call, 'prompt' | 'mayEdit'>,
+  {
+    cwd,
+    pack,
+    onReport,
+    ...call
+  }: { cwd: string; pack?: object; onReport?: OnReport } & Pick<Call, 'prompt' | 'mayEdit'>,
 ): Promise<Call> {
   const { order, plan, task, meter, job } = step;
   return {
@@ -18,7 +26,7 @@ export async function agentCallOf(
     settings: plan.settings,
     plan,
     worker: await step.worker(cwd, pack),
-    tools: (askPerson, reportFile) => toolsAtWork(step, reportFile, askPerson),
+    tools: (askPerson, reportFile) => toolsAtWork(step, reportFile, askPerson, onReport),
     answers: order.answers,
     meter,
     timeoutMs: task.timeoutMs,
@@ -27,12 +35,19 @@ export async function agentCallOf(
 }
 
 /** The tools of one step of a task. The step's role decides, whatever its prompt or its agent may say. */
-function toolsAtWork(step: TaskStep, reportFile: string, askPerson: AskPerson): Tool[] {
-  const { role, stage, mayClaim } = step.order;
-  if (role === 'reviewer') return [reportTool('review', reportFile)];
-  if (role === 'leaf')
-    return [askDispatcher(step, askPerson), reportTool(step.task.errand ? 'result' : 'work', reportFile)];
+function toolsAtWork(step: TaskStep, reportFile: string, askPerson: AskPerson, onReport?: OnReport): Tool[] {
+  const {
+    runtime,
+    plan,
+    task,
+    order: { role, stage, mayClaim },
+  } = step;
+  const lookUp = interfaceTool(async () => tasksOf(runtime, await readRun(runtime.bus, plan.run)));
+  if (role === 'reviewer') return [lookUp, reportTool('review', reportFile, onReport)];
+  if (role === 'leaf' && task.errand) return [askDispatcher(step, askPerson), reportTool('result', reportFile)];
+  if (role === 'leaf') return [askDispatcher(step, askPerson), lookUp, reportTool('work', reportFile)];
   return [
+    lookUp,
     ...memberTools(step.speaker, askPerson, { source: step.source }),
     ...(mayClaim ? [proposeForTask(step, askPerson)] : []),
     // A mission's leaves are dispatched by its plan, which is its report.

@@ -11,6 +11,7 @@ import { JobWorkspace } from '../shared/job-workspace.js';
 import type { Runtime } from '../shared/runtime.js';
 import { cautionsOf } from './cautions.js';
 import { runLeaf } from './leaf.js';
+import { keepLessons } from './lessons.js';
 import { withLoan } from './negotiate.js';
 import { review } from './review.js';
 import { showingOf, stepLog } from './step-log.js';
@@ -39,6 +40,7 @@ export async function runStep(runtime: Runtime, job: Job<StepOrder>): Promise<St
     );
     // A full disk is not the task's failure. The host stops, and the task goes on when the run is resumed.
     if (report.outcome === 'hopeless' || report.outcome === 'failed') stopIfDiskIsFull(runtime);
+    if (order.stage === 'work') await keepLessons(step, report);
     return { step, report: withLoan(step, report) };
   };
   const { step, report } = await JobWorkspace.lend(

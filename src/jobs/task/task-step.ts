@@ -133,24 +133,26 @@ export class TaskStep {
     return this.progress.save({ gained: [...new Set([...this.gained, path])] });
   }
 
-  /** Those of its owner that bear on the task. */
+  /** Those of the team that bear on the task. */
   notes(): Promise<string[]> {
     const { id, owner, description, inputs, outputs, allowedPaths, acceptanceCriteria } = this.task;
     const files = [...outputs, ...inputs].map(({ file }) => file);
     const subject = [id, ...files, ...allowedPaths, description, ...acceptanceCriteria].join('\n');
-    this.chosenNotes ??= this.runtime.memory.bearingOn(owner, subject, ROOM.pack);
+    this.chosenNotes ??= this.runtime.memory.bearingOn(owner, subject, ROOM.pack, [...files, ...allowedPaths]);
     return this.chosenNotes;
   }
 
-  /** Puts what a worker learned in its owner's notes, with the change that it came from. */
+  /** Puts what a worker learned in its owner's notes, with the change that it came from. What a repair learned is a lesson. */
   async learn(learned: readonly string[], work?: Work): Promise<void> {
     const { runtime, plan, task, source } = this;
     if (learned.length === 0) return;
     const changes = work?.changed ? await (await runtime.repository()).changes(work.base, work.commit) : undefined;
     // A mission's leaves land as the mission's commit.
     const landsAs = `${plan.run} ${printableLine(plan.stored.mission?.id ?? task.id)}`;
+    const lesson =
+      this.order.failure?.evidence.some(({ kind }) => kind === 'command' || kind === 'manual') || undefined;
     const change = changes && { task: landsAs, paths: changes.map(({ path }) => path) };
-    await runtime.memory.keep(task.owner, sentences(learned), { source, commit: work?.commit ?? null, change });
+    await runtime.memory.keep(task.owner, sentences(learned), { source, commit: work?.commit ?? null, change, lesson });
   }
 
   /** A form of its task as a prompt, with the tasks before and after it. */

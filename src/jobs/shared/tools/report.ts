@@ -23,24 +23,33 @@ const forms = {
     warnings: sentences,
     remaining: sentences,
   }),
-  thought: z.looseObject({ reply: z.string().optional(), agree: z.boolean().optional(), learned: sentences }),
+  thought: z.looseObject({
+    reply: z.string().optional(),
+    agree: z.boolean().optional(),
+    keep: z.boolean().optional(),
+    learned: sentences,
+  }),
   review: z.looseObject({
     verdict: z.enum(['pass', 'fail']),
     findings: z
       .array(z.object({ file: z.string().optional(), line: z.number().optional(), text: z.string() }))
       .optional(),
+    cautions: z.array(z.object({ kind: z.string(), answer: z.string() })).optional(),
   }),
 };
 
+/** Resolves with what the agent has yet to do, if anything. */
+export type OnReport = (report: unknown) => Promise<string | undefined>;
+
 /** For an agent that may not write files, or not outside its folder. */
-export function reportTool(form: keyof typeof forms, file: string): Tool {
+export function reportTool(form: keyof typeof forms, file: string, onReport?: OnReport): Tool {
   return tool({
     name: 'report',
     description: 'Write your report, in the form that your prompt gives. A later one replaces it. Call it last.',
     input: forms[form],
     async call(report) {
       await writeFile(file, JSON.stringify(report));
-      return 'Your report is written. You may stop.';
+      return (await onReport?.(report)) ?? 'Your report is written. You may stop.';
     },
   });
 }
