@@ -139,3 +139,28 @@ test('the command that starts a run takes no more at once than a serving host, a
   expect((await finished).status).toBe('accepted');
   expect(states(shown())).toEqual({ a: 'accepted', b: 'accepted', c: 'accepted' });
 });
+
+test('a group lands though its tasks were done in clones that share no disk', async () => {
+  const { url } = await sharedServer();
+  const options = { nats: url, name: 'shop' };
+  const user = world({ 'log.txt': 'start\n' });
+  const logs = (id, more) => ({
+    id,
+    description: id,
+    allowed_paths: ['log.txt'],
+    run: `echo ${id} >> log.txt`,
+    ...more,
+  });
+  const tasks = [
+    logs('lib', { verification: [{ test_passes: 'grep -q app log.txt' }] }),
+    logs('app', { lands_with: ['lib'], verification: [{ manual: 'It reads well.' }] }),
+  ];
+  const first = await user.team(options);
+  expect((await first.run({ tasks })).status).toBe('waiting');
+  await first.close();
+
+  const far = cloneOf(user.dir);
+  const { status, head } = await (await far.team(options)).approve('app');
+  expect(status).toBe('accepted');
+  expect(git(far.dir, 'show', `${head}:log.txt`).split('\n').sort()).toEqual(['app', 'lib', 'start']);
+});
