@@ -60,7 +60,8 @@ export class Person {
     if (view.waitsFor === 'branch') this.say(plan.dispatcher, { type: 'run.resume' });
     for (const task of everyTask(view).filter(({ state }) => state === 'waiting')) {
       const { waitsFor, waitId } = task;
-      if (waitsFor === 'budget') {
+      if (waitsFor === 'handback') this.handBack(task);
+      else if (waitsFor === 'budget') {
         rules.budget += TOKENS_PER_CALL;
         this.world.note('budget', plan.run, rules.budget);
         this.say(plan.admission, { type: 'limits.set', budget: { tokens: rules.budget } });
@@ -70,6 +71,12 @@ export class Person {
         this.tell(task, waitsFor === 'answer' ? { type: 'answer', text: 'Yes.', waitId } : { type: 'approve', waitId });
       }
     }
+  }
+
+  private handBack(task) {
+    const { folder } = task.holder;
+    const work = { base: 'base', commit: folder, ref: folder, changed: true };
+    this.tell(task, { type: 'handback', folder, work, done: this.world.dice.chance(0.5) });
   }
 
   private retry() {
@@ -86,7 +93,12 @@ export class Person {
     const task = dice.pick(view.tasks);
     if (!task) return;
     const isWhole = view.tasks.every(({ state }) => state === 'accepted');
+    const steer = { id: dice.id(), from: 'person', text: 'Not so.' };
+    const holder = { who: 'A person', host: 'here', folder: dice.id() };
+    const mayTakeOver = task.state !== 'accepted' && task.attempts > 0 && !plan.task(task.index).sideEffect;
     const acts = [
+      !hasEnded(task) && (() => this.tell(task, { type: 'steer', steer })),
+      mayTakeOver && (() => this.tell(task, { type: 'takeover', holder })),
       () => this.oblige(),
       !hasEnded(view) && (() => this.say(plan.dispatcher, { type: 'run.cancel', reason: 'No.' })),
       !hasEnded(task) && (() => this.tell(task, { type: 'cancel', reason: 'No.' })),

@@ -17,6 +17,8 @@ export class Rules {
   private readonly states = new Map<string, { type: string }>();
   private readonly everAccepted = new Set<string>();
   private readonly steps = new Map<string, { plan: string; index: number; agent?: string }>();
+  /** By part: the steers that a task has taken, and that no worker of it has had. */
+  private readonly unheard = new Map<string, Set<string>>();
   private spent = 0;
   private isBaseSettled = false;
 
@@ -45,6 +47,10 @@ export class Rules {
     if (type === 'change.offered')
       this.require(body.commit === this.lastVerified.get(from.part), 'an attempt was offered stale or unchecked');
     if (kind !== 'event') return;
+    if (type === 'steer.noted') this.noteSteer(from.part, body);
+    if (type === 'task.accepted') this.require(!this.unheard.get(from.part)?.size, 'a task was accepted past a steer');
+    // What a person hands back may be all that was asked for.
+    if (body.waitsFor === 'handback' || body.holder) this.unheard.delete(from.part);
     if (type.startsWith('task.')) this.states.set(`${body.plan} ${body.index}`, effect);
     if (type === 'task.accepted') this.everAccepted.add(`${body.plan} ${body.index}`);
     if (type === 'run.accepted') this.accepted();
@@ -66,7 +72,16 @@ export class Rules {
     this.checked.add(commit);
   }
 
+  private noteSteer(part: string, { steer, fate }) {
+    const ids = this.unheard.get(part) ?? new Set();
+    this.unheard.set(part, ids);
+    if (['kept', 'sent', 'rework', 'recalled'].includes(fate)) ids.add(steer.id);
+    else ids.delete(steer.id);
+  }
+
   private launched(order, part: string) {
+    if (order.stage !== 'review' && !order.skipWork)
+      for (const { id } of order.steers ?? []) this.unheard.get(part)?.delete(id);
     const { plans } = this.run;
     const others = [...this.steps.values()];
     const taskOf = ({ plan, index }) => plans.get(plan).task(index);

@@ -131,6 +131,7 @@ class Work {
     if (!plan.stored.mission) world.note(task.sideEffect ? 'effect' : 'started', plan.run, task.id, this.host.name);
     await Promise.all(plan.dependenciesOf(job.input.index).map((index) => this.readDependency(index)));
     await this.takeTime(world.dice.pick([30, 300, 1500]));
+    await this.hear();
     const wantsPath = job.input.agent && job.input.mayClaim && this.mishap(0.1);
     const claims = wantsPath ? { paths: ['shared/x'], finished: world.dice.chance(0.5), refusals: [] } : undefined;
     return { evidence: [], verdict: this.verdict(), claims };
@@ -154,6 +155,12 @@ class Work {
     const passed = !this.mishap(0.1);
     if (passed) this.run.rules.verified(work.commit);
     return [this.fileOf(work, passed)];
+  }
+
+  /** As an agent that takes input, and now and then ends a moment too soon. */
+  private async hear() {
+    const heard = (this.job.word() as { steers: object[] } | undefined)?.steers.length;
+    if (heard && this.world.dice.chance(0.7)) await this.job.tell({ type: 'leaf.heard', heard, fate: 'live' });
   }
 
   private get landable() {

@@ -35,7 +35,8 @@ export const ledgerSchema = z.object({
   dearest: z.number(),
   waiting: z.array(z.tuple([z.number(), z.number(), z.number(), z.string(), moreSchema.optional()])),
   slots: z.array(askSchema.extend({ usage: usageSchema })),
-  locks: z.array(askSchema),
+  /** One that is `byHand` was given to a person unasked of its rivals, so no worker inherits it. */
+  locks: z.array(askSchema.extend({ byHand: z.boolean().optional() })),
   /** Why each paused agent is, and how many times in a row each has been. */
   paused: z.record(z.string(), z.string()),
   pauses: z.record(z.string(), z.number()),

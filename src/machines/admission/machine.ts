@@ -22,7 +22,9 @@ export function admissionMachine(plan: Plan): AnyStateMachine {
         const waiter = toWaiting(plan, ask);
         if (!mayWait(plan, context, waiter)) return enqueue((args) => perform(args, turnAway(plan, ask)));
         // One that wants more paths lets go of those it has, so that two such tasks cannot wait for each other.
-        const kept = locks.filter((lock) => !isSame(lock, ask) || lock.paths?.length === ask.paths?.length);
+        const kept = locks.filter(
+          (lock) => !isSame(lock, ask) || (!lock.byHand && lock.paths?.length === ask.paths?.length),
+        );
         enqueue.assign({ waiting: [...waiting, waiter], locks: kept, ended: undefined });
       }),
       noteSpending: assign(({ context, event }) => {
@@ -85,13 +87,14 @@ export function admissionMachine(plan: Plan): AnyStateMachine {
       freeLock: assign(({ context: { waiting, locks }, event }) => {
         assertEvent(event, ['lock.free', 'lock.hold']);
         const others = waiting.filter((waiter) => waiter[0] !== event.index || !isSame(toAsk(plan, waiter), event));
-        return { waiting: others, locks: without(locks, event) };
+        return { waiting: others, locks: event.type === 'lock.free' ? without(locks, event) : locks };
       }),
       // A person does not wait for a rival's lock. If they change the same lines, the merge finds that.
       holdLock: assign(({ context: { locks }, event }) => {
         assertEvent(event, 'lock.hold');
         const { type: _, ...lock } = event;
-        return { locks: needsLock(plan, lock) ? [...locks, lock] : locks };
+        const isHeld = locks.some((other) => isSame(other, lock) && other.paths?.length === lock.paths?.length);
+        return isHeld || !needsLock(plan, lock) ? {} : { locks: [...without(locks, lock), { ...lock, byHand: true }] };
       }),
       setLimits: assign(({ context, event }) => {
         assertEvent(event, 'limits.set');

@@ -29,6 +29,7 @@ import {
   backToWork,
   failuresAfterReason,
   isPastWork,
+  isRejectionFinal,
   passToStep,
   showSteer,
   unheard,
@@ -37,7 +38,7 @@ import {
 
 const MOST_REOPENINGS = 3;
 const MOST_INQUIRIES = 20;
-const FINAL_REJECTION = 'As it is a side effect, any rejection fails it.';
+const FINAL_REJECTION = 'Nothing can redo it, so any rejection fails it.';
 
 /** What the guards and actions in an assignment's chart mean. The inferred result is what types that chart. */
 export function assignmentSetup(plan: Plan) {
@@ -110,7 +111,7 @@ export function assignmentSetup(plan: Plan) {
         isFor(event, say.waitId(plan, context)) &&
         'reason' in event &&
         Boolean(event.reason) &&
-        !taskOf(context).sideEffect,
+        !isRejectionFinal(plan, context),
       takesSteer: ({ context, event }) => takes(context, event),
       takesSteerAfterWork: ({ context, event }) =>
         takes(context, event) && (isPastWork(context) || context.produced === context.launch),
@@ -129,7 +130,7 @@ export function assignmentSetup(plan: Plan) {
       askForApproval: (args) => {
         const reason = [
           ...manualChecks(args.context),
-          ...(taskOf(args.context).sideEffect ? [FINAL_REJECTION] : []),
+          ...(isRejectionFinal(plan, args.context) ? [FINAL_REJECTION] : []),
         ].join(' ');
         perform(args, say.show(plan, args.context, 'waiting', { waitsFor: 'approval', reason }));
       },

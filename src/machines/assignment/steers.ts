@@ -33,7 +33,14 @@ export function backToWork({ attempts, stage, report, failure }: Assignment): Pa
   return { stage: 'work', skipWork: false, resuming: attempts > 0, failure: hasPassed ? undefined : failure };
 }
 
-/** A person's reason never uses up the ladder. A command cannot read it, so that climbs as far as its owner's agent. */
+/** Whether no agent could read a reason, and its command is not to be run again. */
+export function isRejectionFinal(plan: Plan, assignment: Assignment): boolean {
+  const { worker, sideEffect } = plan.task(assignment.index);
+  if (sideEffect || worker.type === 'agent') return sideEffect;
+  return rung(plan, assignment) !== 'member' && !rung(plan, { ...assignment, failures: assignment.failures + 1 });
+}
+
+/** A person's reason costs an agent no rung. A command cannot read it, so that climbs as far as its owner's agent. */
 export function failuresAfterReason(plan: Plan, assignment: Assignment): number {
   const { index, failures } = assignment;
   const mayClimb = plan.task(index).worker.type !== 'agent' && rung(plan, { ...assignment, failures: failures + 1 });
