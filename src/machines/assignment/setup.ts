@@ -235,7 +235,7 @@ export function assignmentSetup(plan: Plan) {
         enqueue.assign(afterLoanRuling(context, ruling));
         enqueue((args) => perform(args, recordLoan(plan, context, ruling)));
       }),
-      dropDispute: (args) => perform(args, args.event.type === 'answer' ? [] : dropDispute(args.context)),
+      dropDispute: (args) => perform(args, dropDispute(args.context)),
       inquire: (args) => {
         const inquiry = { type: 'inquiry', ...say.named(plan, args.context) } as const;
         perform(
