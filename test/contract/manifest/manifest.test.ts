@@ -40,7 +40,7 @@ test('a prompt holds the role, both directions, exact signatures, checks and fiv
     '- `money`: Make money',
     '- `bill`: Make bill',
     exports[0].signature,
-    'Change only `src/tax.ts`, `src/shared`.',
+    'Your paths are `src/tax.ts`, `src/shared`.',
   ]) {
     expect(tax).toContain(part);
   }
@@ -72,4 +72,17 @@ test('the manifest grows in step with the tasks', async () => {
     return [...manifestFiles(await contractOf(tasks, { max_tasks: count })).values()].join('').length;
   };
   expect(await size(1000)).toBeLessThan(10.5 * (await size(100)));
+});
+
+test('a paper is asked for only where somebody reads it', async () => {
+  const task = (id, more = {}) => ({ id, description: id, outputs: [`${id}.ts`], ...more });
+  const files = manifestFiles(
+    await contractOf([
+      task('open', { outputs: [{ file: 'open.ts', exports: [{ name: 'add' }] }] }),
+      task('judged', { depends_on: ['open'], verification: [{ manual: 'It reads well.' }] }),
+      task('plain'),
+    ]),
+  );
+  const papers = (id) => files.get(`prompts/task-${id}.md`).match(/[\w-]+\.md/g);
+  expect(['open', 'judged', 'plain'].map(papers)).toEqual([['interface-declaration.md'], ['self-check.md'], null]);
 });

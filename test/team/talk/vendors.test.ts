@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { needsAgent, scriptedAgent } from '../../support/agents.js';
-import { configure, members, whose } from '../../support/members.js';
+import { configure, mailIn, members, whose } from '../../support/members.js';
 import { callTool, inOrder, say, scriptedModel, write } from '../../support/model.js';
 import { git } from '../../support/repository.js';
 import { subscriber } from '../../support/subscriber.js';
@@ -41,7 +41,7 @@ test("one run mixes three vendors' leaves, each of which asks its dispatcher and
   const vendors = ['claude', 'codex', 'gemini'] as const;
   for (const kind of vendors) needsAgent(kind, context);
   const model = await scriptedModel((turn) => {
-    const [vendor] = /(?<=word for )\w+/.exec(turn.prompt);
+    const [vendor] = /(?<=word for )\w+/.exec(whose(turn.prompt) === 'api' ? mailIn(turn.prompt) : turn.prompt);
     if (whose(turn.prompt) === 'api') return say({ reply: `secret_${vendor}` });
     return inOrder(
       callTool('ask', { text: `What is the word for ${vendor}?` }),
