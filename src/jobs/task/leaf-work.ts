@@ -14,6 +14,7 @@ import { brief } from '../shared/task-checks.js';
 import { wholeRun } from '../shared/whole-run.js';
 import { checkDelegated } from './delegate/check.js';
 import { runFunction } from './function-worker.js';
+import { conversationOf } from './go-on.js';
 import { isCheckedJointly, ownPart } from './group-view.js';
 import { readPapers } from './leaf-papers.js';
 import { MOST_NEEDS, type Negotiated, negotiateAll } from './negotiate.js';
@@ -124,13 +125,14 @@ export class LeafWork {
     const { order, savedRef: ref } = this.step;
     // A command that was stopped, or whose result nobody saw, has to start over.
     const unfinished = restarts(this.step) ? { began } : {};
+    const conversation = conversationOf(this.step);
     try {
       const work = await worktree.save((tree) => this.commit(start, tree));
       const rewrittenBy = order.skipWork ? order.from?.rewrittenBy : undefined;
-      return { ...work, rewrittenBy, ...(verdict?.outcome === 'stopped' && unfinished) };
+      return { ...work, rewrittenBy, conversation, ...(verdict?.outcome === 'stopped' && unfinished) };
     } catch (error) {
       if (codeOf(error) === 'salvage-failed')
-        this.unsaved = { base, commit: began, ref, changed: false, unsaved: true, ...unfinished };
+        this.unsaved = { base, commit: began, ref, changed: false, unsaved: true, conversation, ...unfinished };
       throw error;
     }
   }

@@ -4,6 +4,7 @@ import type { Stop } from '../../machines/leaf.js';
 import { redactor } from '../../system/redact.js';
 import { callAgent, hidden, timedOut } from '../shared/agent-call.js';
 import { type WorkerSetup, withWorkerSetup } from '../shared/worker-setup.js';
+import { inConversation } from './go-on.js';
 import { LandingWatch } from './landing-watch.js';
 import type { Start } from './starting-files.js';
 import { withSteers } from './steered-call.js';
@@ -48,7 +49,7 @@ export async function runAgent(step: TaskStep, cwd: string, { base, conflicts }:
   const called = await watch.during(() =>
     withSteers(step, async (line) => {
       const call = await agentCallOf(step, { cwd, pack: { conflicts }, prompt, mayEdit: true });
-      return callAgent(step.runtime, watch.attach(line, call), workReportSchema);
+      return callAgent(step.runtime, watch.attach(line, inConversation(step, call, conflicts)), workReportSchema);
     }),
   );
   if (!called || (watch.overtaken && called.verdict?.outcome === 'stopped' && !step.job.signal.aborted))

@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import type { Job } from '../../actors/job.js';
 import { addressOf } from '../../bus/subjects.js';
+import { conversationSchema } from '../../common/conversation.js';
 import { printableLine } from '../../common/printable.js';
 import { taskPrompt } from '../../contract/manifest/task-prompt.js';
 import type { Boundary, Task } from '../../contract/model.js';
@@ -45,6 +46,7 @@ export const progressSchema = spendingSchema.extend({
   /** What a person is to be asked, since peers would not lend these paths. */
   loan: z.object({ question: z.string(), paths: z.array(z.string()) }).optional(),
   view: groupViewSchema.optional(),
+  conversation: conversationSchema.optional(),
   work: workSchema.optional(),
   stop: stepReportSchema
     .pick({ summary: true, remaining: true })
