@@ -195,7 +195,7 @@ export function assignmentSetup(plan: Plan) {
       noteHolder: assign(({ event }) => (event.type === 'takeover' ? { holder: event.holder } : {})),
       waitForHandback: (args) => {
         const { context } = args;
-        const reason = `${context.holder?.who} has it, in ${context.holder?.folder}. \`troupe handback\` gives it back.`;
+        const reason = `${context.holder?.who} has it until \`troupe handback\`, in ${context.holder?.folder}`;
         perform(
           args,
           say.holdLock(plan, context),

@@ -28,6 +28,8 @@ export async function fillFolder(runtime: Runtime, { plan, task, state }: HeldTa
   const repository = await runtime.repository();
   const log = logFile(session.home, plan.run, `${plan.id}-takeover-${task.index}`);
   const { head: base } = await queueState(runtime, plan);
+  // On a cluster, this fetches a head that another host made.
+  await repository.treeOf(base);
   const conflicts = new Set<string>();
   let files = base;
   await JobWorkspace.lend(runtime, plan.settings, log, signal, async (workspace) => {

@@ -3,7 +3,9 @@
 import { randomUUID } from 'node:crypto';
 import { hostname } from 'node:os';
 import { sleep } from '../../common/clock.js';
-import { TroupeError } from '../../common/errors.js';
+import { messageOf, TroupeError } from '../../common/errors.js';
+import { shellWord } from '../../common/shell-word.js';
+import { openingOf } from '../../jobs/shared/conversations.js';
 import type { Runtime } from '../../jobs/shared/runtime.js';
 import { newAssignment } from '../../machines/assignment/context.js';
 import { isOver } from '../../machines/steering/plan.js';
@@ -131,13 +133,28 @@ async function untilHeld(hosting: Hosting, { view, task: { id, mission } }: Foun
 }
 
 async function handOver(
-  _runtime: Runtime,
-  { view, task, state }: Found,
+  runtime: Runtime,
+  found: Found,
   { folder }: Holder,
-  warnings: string[],
+  earlier: readonly string[],
 ): Promise<TakenOver> {
+  const { view, task, state } = found;
+  const warnings = [...earlier];
+  // The folder is of use without it.
+  const conversation = await conversationIn(runtime, found, folder).catch(
+    (error: unknown) => void warnings.push(`Its agent's conversation cannot be opened: ${messageOf(error)}`),
+  );
   const conflicts = heldIn(folder)?.conflicts ?? [];
-  return { run: view.run, task: task.id, folder, conflicts, steers: state.steers ?? [], warnings };
+  return { run: view.run, task: task.id, folder, conversation, conflicts, steers: state.steers ?? [], warnings };
+}
+
+async function conversationIn(runtime: Runtime, { plan, state }: Found, folder: string): Promise<string | undefined> {
+  const kept = state.work?.conversation;
+  const opening = kept && (await openingOf(runtime, plan, kept, folder));
+  if (!opening) return undefined;
+  const variables = Object.entries(opening.env).map(([name, value]) => `${name}=${value}`);
+  const words = [...(variables.length > 0 ? ['env', ...variables] : []), ...opening.command];
+  return `cd ${shellWord(folder)} && ${words.map(shellWord).join(' ')}`;
 }
 
 function elsewhere({ id }: TaskView, { who, host, folder }: Holder): TroupeError {
