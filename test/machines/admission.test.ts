@@ -83,3 +83,16 @@ test('a provider that fails time after time is left to a person, whose word star
   expect(holds[12].reason).toContain('Overloaded. That is 13 times in a row, so it waits for `troupe resume`.');
   expect(holds[13].reason).toContain('The pause is 5s');
 });
+
+test("a task that a person holds keeps its paths and frees its slot, and no worker inherits a rival's lock", async () => {
+  const plan = await planOf(
+    3,
+    { concurrency: 1 },
+    (n) => [{ file: n < 2 ? 'same.txt' : 'other.txt', exports: [] }] as never,
+  );
+  const ask = (index, launch = 1) => ({ type: 'slot.ask', index, launch });
+  const hold = (index) => ({ type: 'lock.hold', index, launch: 1 });
+  const answers = (...events) => answersTo(admissionMachine(plan), events).map(({ type }) => type);
+  expect(answers(ask(0), ask(1), ask(2), hold(0))).toEqual(['slot.granted', 'slot.withheld', 'slot.granted']);
+  expect(answers(ask(0), hold(0), hold(1), ask(1, 2))).toEqual(['slot.granted', 'slot.withheld']);
+});

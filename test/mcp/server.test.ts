@@ -137,3 +137,18 @@ test("a client settles a member's question, a red project check and a side effec
     expect((await call(name)).questions).toMatchObject([{ id: question, text: 'Which currency?' }]);
   expect(await call('settle_question', { question, text: 'Euros' })).toMatchObject({ reply: { text: '12 euros.' } });
 });
+
+test('a client steers a task, takes it over and hands it back', async () => {
+  const [here, held] = [world(), await gate()];
+  const { call, rest } = await connect(here);
+  const agent = commandAgent(here, `sh(${JSON.stringify(held.wait)});`);
+  const tasks = [{ id: 'a', description: 'Write a.txt', outputs: ['a.txt'] }];
+  await call('start_run', { file: here.contract({ ...agent.settings, tasks }), solo: true });
+  await held.reached();
+  expect((await call('steer', { task: 'a', text: 'In blue.' })).steered.fate).toBe('restarted');
+  const { folder, steers } = await call('takeover', { task: 'a' });
+  expect(steers).toMatchObject([{ text: 'In blue.' }]);
+  writeFiles(folder, { 'a.txt': 'blue' });
+  await call('handback', { task: 'a', done: true });
+  expect(git(here.dir, 'show', `${(await rest()).branch}:a.txt`)).toBe('blue');
+});

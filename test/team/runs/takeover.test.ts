@@ -1,9 +1,10 @@
 import { readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, it } from 'vitest';
-import { commandAgent } from '../../support/command-agent.js';
+import { commandAgent, shellAgent } from '../../support/command-agent.js';
 import { gate } from '../../support/gate.js';
 import { git } from '../../support/repository.js';
+import { cloneOf, sharedServer } from '../../support/shared-server.js';
 import { states, world, writes } from '../../support/world.js';
 
 const task = (id: string, more = {}) => ({ id, description: `Write ${id}.txt`, outputs: [`${id}.txt`], ...more });
@@ -134,4 +135,23 @@ it("takes over a mission's leaf, and then the mission with what its leaves have 
   const { folder } = await team.takeover('m');
   expect(['x', 'y'].map((id) => textIn(folder, `${id}.txt`))).toEqual(['half', 'half']);
   expect((await team.handback('m', { done: true, wait: true })).status).toBe('accepted');
+});
+
+it('steers and takes over a worker on a host that shares no disk', async () => {
+  const { url } = await sharedServer();
+  const options = { nats: url, name: 'shop' };
+  const user = world();
+  const held = await gate();
+  await cloneOf(user.dir).team({ ...options, serve: true });
+  const team = await user.team(options);
+  const tasks = [writes('first'), task('a', { depends_on: ['first'] })];
+  await team.submit({ ...shellAgent(`echo once >> a.txt; ${held.wait}`), tasks });
+  await held.reached();
+  expect((await team.steer('a', 'Again.')).steered.fate).toBe('restarted');
+  await held.reached(2);
+  const { folder } = await team.takeover('a');
+  expect([textIn(folder, 'first.txt'), textIn(folder, 'a.txt')]).toEqual(['first\n', 'once\nonce\n']);
+  writeFileSync(join(folder, 'a.txt'), 'mine');
+  const { branch } = await team.handback('a', { done: true, wait: true });
+  expect(git(user.dir, 'show', `${branch}:a.txt`)).toBe('mine');
 });
