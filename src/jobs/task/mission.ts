@@ -180,7 +180,7 @@ function describeBoundary(step: TaskStep): string {
   if (hasNoPaths(step))
     return 'The mission names no paths. The paths that you name become its boundary, so name all that the work needs, and no more.';
   const never = forbidden.length > 0 ? `\n\nNever: ${forbidden.map(code).join(', ')}.` : '';
-  return `Every path of every leaf must lie within: ${[...files, ...allowed].map(code).join(', ')}.${never}`;
+  return `Every path of every leaf must be a peer's file to borrow, or lie within: ${[...files, ...allowed].map(code).join(', ')}.${never}`;
 }
 
 function hasNoPaths({ task }: TaskStep): boolean {
