@@ -56,12 +56,16 @@ export const agent: Agent = {
 };
 
 async function argumentsFor(settings: AgentSettings, call: AgentCall, url: string): Promise<string[]> {
-  const { trust, hasProfile } = await ownSettings(call);
+  const { trust, hasProfile, writable } = await ownSettings(call);
+  // A conversation remembers an `--add-dir`. Once that folder is gone, if it lay in /tmp, no command can start.
+  // The setting is not remembered, but it replaces the user's, in which a relative path means another folder.
+  const isSet = call.keep && !hasProfile && writable.every((path) => /^[/~]/.test(path));
   const server = `mcp_servers.${SERVER_NAME}`;
   const config = {
     approval_policy: 'never',
     // Installing packages and serving on TROUPE_PORT are ordinary work.
     ...(!hasProfile && { sandbox_mode: 'workspace-write', 'sandbox_workspace_write.network_access': true }),
+    ...(isSet && { 'sandbox_workspace_write.writable_roots': [...writable, call.scratch] }),
     'agents.enabled': false,
     'features.multi_agent': false,
     'features.multi_agent_v2': false,
@@ -73,7 +77,7 @@ async function argumentsFor(settings: AgentSettings, call: AgentCall, url: strin
     [`${server}.default_tools_approval_mode`]: 'approve',
   };
   return [
-    ...['exec', '--json', '--skip-git-repo-check', '--add-dir', call.scratch],
+    ...['exec', '--json', '--skip-git-repo-check', ...(isSet ? [] : ['--add-dir', call.scratch])],
     ...(call.keep ? [] : ['--ephemeral']),
     ...Object.entries(config).flatMap(([key, value]) => ['--config', `${key}=${JSON.stringify(value)}`]),
     // As a table, since a key is split at each dot.

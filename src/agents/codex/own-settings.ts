@@ -8,6 +8,7 @@ import type { AgentCall } from '../agent.js';
 
 const settingsSchema = z.object({
   default_permissions: z.string().optional(),
+  sandbox_workspace_write: z.object({ writable_roots: z.array(z.string()).optional() }).optional(),
   projects: z.record(z.string(), z.object({ trust_level: z.string().optional() })).optional(),
 });
 
@@ -16,6 +17,8 @@ export interface OwnSettings {
   trust?: string;
   /** Whether the user has chosen a permission profile of their own. Any `sandbox_mode` would put it out of force. */
   hasProfile: boolean;
+  /** The other folders in which the user lets its sandbox write. */
+  writable: string[];
 }
 
 export async function ownSettings({ cwd, checkouts, env }: AgentCall): Promise<OwnSettings> {
@@ -23,7 +26,9 @@ export async function ownSettings({ cwd, checkouts, env }: AgentCall): Promise<O
   const trust = checkouts.map((dir) => user.projects?.[dir]?.trust_level).find(Boolean);
   const project = trust === 'trusted' ? await settingsIn(join(cwd, '.codex', 'config.toml')) : {};
   const profile = project.default_permissions ?? user.default_permissions;
-  return { trust, hasProfile: profile !== undefined && !profile.startsWith(':') };
+  const writable =
+    project.sandbox_workspace_write?.writable_roots ?? user.sandbox_workspace_write?.writable_roots ?? [];
+  return { trust, hasProfile: profile !== undefined && !profile.startsWith(':'), writable };
 }
 
 export function settingsFile(env: Environment): string {

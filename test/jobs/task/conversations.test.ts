@@ -140,7 +140,7 @@ test.for([
     await working.reached();
     expect((await team.steer('greet', 'STEERED', { wait: false })).steered.fate).toBe(fate);
     working.open();
-    await steered.reached();
+    await Promise.race([steered.reached(), ended]);
 
     const { folder, conversation } = await team.takeover('greet');
     await ended;
@@ -155,7 +155,7 @@ test.for([
     expect(model.turns.at(-1).prompt).toMatch(/GREETING.*STEERED.*ASIDE/s);
 
     writeFileSync(join(folder, 'a.txt'), 'by hand\n', { flag: 'a' });
-    const report = await team.handback('greet', { note: 'RETURNED' });
+    const report = await team.handback('greet', { note: 'RETURNED', wait: true });
     expect(report).toMatchObject({ status: 'accepted', tasks: [{ attempts: 2 }] });
     expect(git(here.dir, 'show', `${report.branch}:a.txt`)).toBe('begun\nsteered\nby hand\nreturned\nmended');
     expect(model.turns.at(-1).prompt).toMatch(/GREETING.*STEERED.*RETURNED.*LACKS mended/s);
