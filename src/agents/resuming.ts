@@ -1,5 +1,6 @@
 import { tokensOf } from '../common/usage.js';
 import type { AgentCall, AgentOutcome, Tell } from './agent.js';
+import { isMalformedCall } from './provider-fault.js';
 
 /**
  * Goes on in the call's conversation, if it has one. Programs have no common way to say that one is lost, damaged or
@@ -33,7 +34,9 @@ export async function resumeOrBegin(
       call.onActivity?.(activity);
     },
   });
-  const isLost = resumed.ending.kind === 'failed' || resumed.ending.kind === 'rejected';
+  const { ending } = resumed;
+  // A malformed tool call is an answer too.
+  const isLost = ending.kind === 'rejected' || (ending.kind === 'failed' && !isMalformedCall(ending.message));
   if (!isLost || hasAnswered || tokensOf(resumed.usage) > 0) return resumed;
   return make({
     ...call,
