@@ -15,6 +15,8 @@ export interface Stop {
   /** What went wrong with its agent, where its files may be good all the same. */
   trouble?: string;
   remaining?: string[];
+  /** It was steered, and says that it is blocked. If its checks then fail, no other worker could do better. */
+  isTorn?: boolean;
   /** Of the paths that it asked for, those that its owner may claim, and why not the others. */
   claims?: { paths: string[]; finished: boolean; refusals: string[] };
 }
@@ -49,6 +51,8 @@ export type LeafEffects = {
   record: PromiseActorLogic<Work | undefined, Stop>;
   check: PromiseActorLogic<Evidence[], Work | undefined>;
 };
+
+const TORN = 'It cannot both follow its steers and pass its checks, which only `troupe amend` changes.';
 
 export const provided = <Output, Input>(): PromiseActorLogic<Output, Input> =>
   fromPromise<Output, Input>(() => Promise.reject(new Error('The machine was given no way to do this.')));
@@ -186,8 +190,10 @@ export const leafMachine = setup({
           target: 'delivered',
           actions: {
             type: 'conclude',
-            params: ({ event: { output: evidence } }) => {
+            params: ({ context: { stop }, event: { output: evidence } }) => {
               const reason = summariseFailure(evidence) ?? undefined;
+              if (reason && stop.isTorn)
+                return { outcome: 'hopeless', reason: `${TORN} Its worker says: ${stop.summary}\n${reason}`, evidence };
               return { outcome: reason ? 'failed' : 'passed', reason, evidence };
             },
           },

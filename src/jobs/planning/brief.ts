@@ -45,11 +45,15 @@ export async function briefPlanner(runtime: Runtime, plan: Plan, order: DraftOrd
   const contractOf = async (id: string | undefined): Promise<Written | undefined> =>
     id === undefined ? undefined : writtenForm(withoutUndoing((await runtime.plans.get(id)).stored.contract));
   const [contract, draft] = await Promise.all([contractOf(amends), contractOf(order.draft)]);
-  const members = plan.settings.members.slice(0, MOST_MEMBERS);
   const files = new ProjectFiles(dir, await (await runtime.repository()).listFiles(plan.stored.git?.start ?? ''));
   const subject = [...requests, goal].join('\n').slice(0, SUBJECT_LENGTH);
   const concerned = concernedBy(subject, files);
   const notes = await runtime.memory.bearingOn(undefined, subject, ROOM.pack, concerned);
+  const team = plan.settings.members.slice(0, MOST_MEMBERS);
+  const room = Math.min(ROOM.prompt, ROOM.recall / team.length);
+  const members = await Promise.all(
+    team.map(async (member) => ({ ...member, notes: await runtime.memory.bearingOn(member.name, subject, room) })),
+  );
   const again = fault ? prompt('again', { try: String(order.try), tries: String(MOST_TRIES), ...fault }) : '';
   const exchange = prompt('exchange', {
     answers: describeAnswers(answers),

@@ -114,7 +114,7 @@ async function weigh(
   if ('problem' in judged) return judged;
   if ('question' in judged) return { outcome: 'asks', reason: clip(judged.question, LONGEST.reason) };
   if ('answer' in judged) {
-    await keepLearned(runtime, plan, report);
+    await keepLearned(runtime, plan, order, report);
     return { outcome: 'answered', reason: clip(judged.answer, LONGEST.answer) };
   }
 
@@ -136,7 +136,7 @@ async function weigh(
   const offer = { contract, warnings, level, reason, intent, amendment, edits, aim: aimAfter(plan, order) };
   const proposal = await propose(runtime, plan, order.call, offer);
   if (!amendment) writeDraftFiles(session.home.root, contract);
-  await keepLearned(runtime, plan, report, task, edits);
+  await keepLearned(runtime, plan, order, report, task, edits);
   return { outcome: 'proposed', proposal, edits: edits?.held.work.commit };
 }
 
@@ -153,16 +153,18 @@ async function wholeContract(
   return patched(patch, withoutUndoing(seen.stored.contract), withoutUndoing(old.stored.contract));
 }
 
-/** What it learned in doing a task is that task's owner's, as a worker's would be. */
+/** What it learned in doing a task is that task's owner's, as a worker's would be. What a person's correction taught is a lesson. */
 async function keepLearned(
   { memory }: Runtime,
   { run, stored }: Plan,
+  { requests }: DraftOrder,
   { learned }: PlannerReport,
   task?: Task,
   edits?: Edits,
 ): Promise<void> {
   await memory.keep(task?.owner ?? 'leader', sentences(learned), {
     source: `the planner of run ${run}`,
+    lesson: requests.length > 0 || undefined,
     commit: edits?.held.work.commit ?? stored.git?.start,
     change: edits && { task: `${run} ${printableLine(edits.held.task)}`, paths: edits.shown.files },
   });

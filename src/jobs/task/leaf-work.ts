@@ -70,7 +70,8 @@ export class LeafWork {
         : stop.verdict;
     const tree = place && stop.evidence.length > 0 ? await place.worktree.record() : null;
     const evidence = stop.evidence.map((item) => ({ ...item, tree }));
-    return { ...stop, verdict, evidence, summary, claims, remaining: report && sentences(report.remaining) };
+    const isTorn = (report?.status === 'BLOCKED' && step.steers.length > 0) || undefined;
+    return { ...stop, verdict, evidence, summary, claims, isTorn, remaining: report && sentences(report.remaining) };
   }
 
   async record(stop: Stop): Promise<Work | undefined> {

@@ -53,6 +53,7 @@ export const progressSchema = spendingSchema.extend({
     .extend({
       verdict: stepReportSchema.pick({ outcome: true, reason: true, retryAfterMs: true }).optional(),
       trouble: z.string().optional(),
+      isTorn: z.boolean().optional(),
       evidence: z.array(evidenceSchema),
       claims: z.object({ paths: z.array(z.string()), finished: z.boolean(), refusals: z.array(z.string()) }).optional(),
     })

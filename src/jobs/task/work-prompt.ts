@@ -27,7 +27,7 @@ export async function workPrompt(step: TaskStep, setup: WorkerSetup, conflicts: 
       attempt: String(order.attempt),
       start: `${order.launch}.${progress.value.starts}`,
       continued: isContinued
-        ? 'Work on this attempt was interrupted. Its files are in your folder: look at them with `git status`, and go on from there.'
+        ? 'Work on this task has begun. Its files are in your folder: look at them with `git status`, and go on from there.'
         : '',
       projectChecks: bullets(commandsOf(plan.settings.checks).map(code)),
       exclusiveChecks: listExclusive([...plan.settings.checks, ...task.checks]),

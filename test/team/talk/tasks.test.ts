@@ -88,3 +88,23 @@ test("what a failed check and a person's review taught reaches another owner's n
   expect(second.tasks[0]).toMatchObject({ state: 'accepted', attempts: 1 });
   expect(agent.calls().at(-1).prompt).toMatch(/Lesson: A person sent back .*Say "shall", never "will"/);
 });
+
+test('a steer that goes against a check fails the task at once, and names amend', async () => {
+  const [here, held] = [world(), await gate()];
+  const agent = commandAgent(
+    here,
+    `if (pack.steers.length === 0) sh(${JSON.stringify(held.wait)});
+    write('name.txt', 'build');
+    return { status: 'BLOCKED', summary: 'The check wants "make".' };`,
+  );
+  const team = await here.team();
+  const tasks = [task('name', { verification: [{ test_passes: 'grep make name.txt' }] })];
+  const running = team.run({ ...agent.settings, tasks }, { solo: true });
+  await held.reached();
+  await team.steer('name', 'Call it build.');
+  expect((await running).tasks[0]).toMatchObject({
+    state: 'failed',
+    attempts: 1,
+    reason: expect.stringMatching(/troupe amend.*The check wants "make"/),
+  });
+});
