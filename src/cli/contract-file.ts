@@ -1,4 +1,4 @@
-import { existsSync } from 'node:fs';
+import { existsSync, statSync } from 'node:fs';
 import { dirname, join, relative, resolve } from 'node:path';
 import { TroupeError } from '../common/errors.js';
 import { ContractError } from '../contract/diagnostic.js';
@@ -8,8 +8,14 @@ import type { Invocation } from './invocation.js';
 
 /** The top of the checkout, found without git, which `check` must not need. */
 export function projectRoot(): string {
-  for (let dir = resolve('.'); dir !== dirname(dir); dir = dirname(dir)) if (existsSync(join(dir, '.git'))) return dir;
+  for (let dir = resolve('.'); dir !== dirname(dir); dir = dirname(dir)) if (isCheckout(dir)) return dir;
   return resolve('.');
+}
+
+/** As for git, an empty `.git` folder does not count. A killed sandbox can leave one behind. */
+function isCheckout(dir: string): boolean {
+  const git = join(dir, '.git');
+  return existsSync(git) && (statSync(git).isFile() || existsSync(join(git, 'HEAD')));
 }
 
 export function contractFile(typed: string | undefined): string {

@@ -1,4 +1,4 @@
-import { existsSync, readdirSync, readFileSync } from 'node:fs';
+import { existsSync, mkdirSync, readdirSync, readFileSync } from 'node:fs';
 import { createServer } from 'node:net';
 import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
@@ -36,7 +36,9 @@ describe('before anything runs', () => {
   });
 
   it('checks and plans with no repository, and runs only in one', async () => {
-    const w = worldIn(scratch());
+    const above = scratch();
+    for (const name of ['.git', 'project']) mkdirSync(join(above, name));
+    const w = worldIn(join(above, 'project'));
     const file = w.contract(two);
     expect((await w.troupe('check', file, '--json')).json).toMatchObject({
       ok: true,
