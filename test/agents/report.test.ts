@@ -92,9 +92,15 @@ describe('what models write', () => {
   });
 
   test('in a plan, which is a question or a contract', () => {
-    expect(plannerReportSchema.parse({ question: 'Which?', level: null })).toEqual({ question: 'Which?' });
+    expect(plannerReportSchema.parse({ question: 'Which?', level: null })).toEqual({
+      question: 'Which?',
+      learned: [],
+      warnings: [],
+    });
     expect(plannerReportSchema.parse({ question: '', level: 'l2', intent: 'docs', contract: { tasks: [] } })).toEqual({
       level: 'L2',
+      learned: [],
+      warnings: [],
       intent: { kind: 'docs', ambiguities: [] },
       contract: { tasks: [] },
     });
