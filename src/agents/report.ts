@@ -37,6 +37,8 @@ export const workReportSchema = z.object({
   remaining: sentences,
   needs: sentences,
   learned: sentences,
+  /** It has followed a steer that goes against one of its checks. */
+  torn: optional(z.boolean()).catch(undefined),
   reply: optional(z.string()),
   result: optional(z.unknown()),
   confidence: optional(number(z.number().min(0).max(1))),

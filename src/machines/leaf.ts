@@ -15,7 +15,7 @@ export interface Stop {
   /** What went wrong with its agent, where its files may be good all the same. */
   trouble?: string;
   remaining?: string[];
-  /** It was steered, and says that it is blocked. If its checks then fail, no other worker could do better. */
+  /** It says that a steer goes against a check. If they then fail, no other worker could do better. */
   isTorn?: boolean;
   /** Of the paths that it asked for, those that its owner may claim, and why not the others. */
   claims?: { paths: string[]; finished: boolean; refusals: string[] };

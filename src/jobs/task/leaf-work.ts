@@ -70,7 +70,7 @@ export class LeafWork {
         : stop.verdict;
     const tree = place && stop.evidence.length > 0 ? await place.worktree.record() : null;
     const evidence = stop.evidence.map((item) => ({ ...item, tree }));
-    const isTorn = (report?.status === 'BLOCKED' && step.steers.length > 0) || undefined;
+    const isTorn = (report?.torn === true && step.steers.length > 0) || undefined;
     return { ...stop, verdict, evidence, summary, claims, isTorn, remaining: report && sentences(report.remaining) };
   }
 

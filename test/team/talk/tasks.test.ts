@@ -95,7 +95,7 @@ test('a steer that goes against a check fails the task at once, and names amend'
     here,
     `if (pack.steers.length === 0) sh(${JSON.stringify(held.wait)});
     write('name.txt', 'build');
-    return { status: 'BLOCKED', summary: 'The check wants "make".' };`,
+    return { status: 'DONE', torn: true, summary: 'The check wants "make".' };`,
   );
   const team = await here.team();
   const tasks = [task('name', { verification: [{ test_passes: 'grep make name.txt' }] })];
