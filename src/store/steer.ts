@@ -6,7 +6,7 @@ import { taskNamed } from '../common/task-named.js';
 import { type Fate, type RunEvent, runEventSchema, runJournal } from '../machines/events.js';
 import { parts } from '../machines/plan.js';
 import { isOver } from '../machines/steering/plan.js';
-import { everyTask } from '../machines/steering/standing.js';
+import { everyTask, isCalled } from '../machines/steering/standing.js';
 import { checkedSteer, describeFate, tooLate } from '../machines/steering/words.js';
 import type { RunView, TaskView } from '../views/run-view.js';
 import { firstIn } from './listen.js';
@@ -69,7 +69,7 @@ export async function steerTask(
 export function taskOrLeaf(view: RunView, name: string): TaskView {
   const own = view.tasks.find(({ id }) => id === name);
   if (own) return own;
-  const leaves = everyTask(view).filter(({ id, mission }) => id === name || `${mission}/${id}` === name);
+  const leaves = everyTask(view).filter((task) => isCalled(task, name));
   const [open, rival] = leaves.filter((leaf) => !isOver(leaf));
   if (open && rival)
     throw new TroupeError('ambiguous', `Several missions have a leaf ${name}. Name one as ${open.mission}/${name}.`);

@@ -32,12 +32,17 @@ test('with several runs live, status names each, and a task is found in whicheve
   expect((await here.troupe('evidence', 'old', '--json')).json.run).toBe(done.run);
   expect((await here.troupe('diff', 'old')).stdout).toContain('+old\n');
   expect((await here.troupe('logs', 'old')).code).toBe(0);
+
+  await team.run({ tasks: [writes('c'), writes('e')] });
+  expect(await team.takeover('c')).toMatchObject({ run: third.run });
 });
 
 test("diff shows a worker's files as they stand, and a run's work without the user's own commits", async () => {
   const [here, held] = [world(), await gate()];
   const team = await here.team();
-  const slow = writes('slow', 'slow.txt', { run: `echo draft > slow.txt && ${held.wait} && echo final > slow.txt` });
+  const slow = writes('slow', 'slow.txt', {
+    run: `echo draft > slow.txt && ${held.wait} && printf 'final\\r\\n' > slow.txt`,
+  });
   const running = team.run({ tasks: [slow, writes('quick', 'quick.txt', { depends_on: ['slow'] })] });
   await held.reached();
 
@@ -45,7 +50,7 @@ test("diff shows a worker's files as they stand, and a run's work without the us
   expect(await here.troupe('diff')).toMatchObject({ code: 0, stdout: '', stderr: expect.stringContaining('Nothing') });
   held.open();
   expect((await running).status).toBe('accepted');
-  expect(await team.diff('slow')).toContain('+final\n');
+  expect((await here.troupe('diff', 'slow')).stdout).toContain('+final\r\n');
 
   writeFiles(here.dir, { 'mine.txt': 'mine\n' });
   git(here.dir, 'add', 'mine.txt');

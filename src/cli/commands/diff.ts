@@ -15,7 +15,9 @@ export const diff: CommandDefinition = {
       task === undefined
         ? `Nothing has landed in the run ${found.run}. \`${invocation.program} diff TASK\` shows work that has not.`
         : `${task} has changed nothing so far.`;
-    if (found.diff || invocation.json) invocation.print(found, () => found.diff.replace(/\n$/, ''));
+    // Made safe for a terminal, a patch of a file with CRLF or a control character would no longer apply.
+    if (found.diff && !invocation.json && !process.stdout.isTTY) process.stdout.write(found.diff);
+    else if (found.diff || invocation.json) invocation.print(found, () => found.diff.replace(/\n$/, ''));
     else invocation.say(nothing);
     return EXIT.done;
   },

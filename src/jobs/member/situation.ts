@@ -1,5 +1,7 @@
 // What a member that wakes is told of the work under way, and the commit on which it stands.
 
+import { mkdir } from 'node:fs/promises';
+import { join } from 'node:path';
 import { clip, LONGEST } from '../../common/caps.js';
 import { bullets, code, paragraphs, quoted } from '../../contract/manifest/markup.js';
 import type { Letter } from '../../machines/talk/letter.js';
@@ -66,7 +68,9 @@ export async function describeRuns(
     const rest = all.filter((each) => !shown.includes(each));
     const more = rest.length > MOST_OTHERS ? [`And ${rest.length - MOST_OTHERS} more.`] : [];
     const listed = [...rest.slice(0, MOST_OTHERS).map(({ task, view }) => outline(task, view.state)), ...more];
-    const aim = await describeAim(runtime, await runtime.plans.get(view.plan), scratch);
+    const folder = join(scratch, view.run);
+    await mkdir(folder, { recursive: true });
+    const aim = await describeAim(runtime, await runtime.plans.get(view.plan), folder);
     return paragraphs(
       `### The run ${code(view.run)}`,
       aim && `The person asked for this:\n\n${aim}`,

@@ -3,6 +3,7 @@
 import { z } from 'zod';
 import { type Tool, tool } from '../../agents/agent.js';
 import { nameSome } from '../../common/caps.js';
+import { fullName, isCalled } from '../../machines/steering/standing.js';
 import { AWAITED } from '../../machines/talk/letter.js';
 import type { Taken } from '../../machines/talk/taken.js';
 import { taskChange } from '../../session/changes.js';
@@ -26,7 +27,7 @@ export function taskTools({ runtime, facts }: Speaker, situation: Situation, pro
   const id = words("A task's id.", 1000);
   const find = async (wanted: string): Promise<RunTask> => {
     const all = await tasksAround(runtime, situation);
-    const found = all.filter(({ task }) => task.id === wanted);
+    const found = all.filter(({ view }) => isCalled(view, wanted));
     const task = found.find(({ task }) => task.owner === member) ?? found[0];
     if (task) return task;
     throw new Error(
@@ -56,17 +57,17 @@ export function taskTools({ runtime, facts }: Speaker, situation: Situation, pro
         'Tell the worker of one of your unfinished tasks to do something more or otherwise. It and its reviewer get your words at once.',
       input: z.object({ task: id, text: words('What must change. It stands alone.', 4000) }),
       async call({ task: wanted, text }) {
-        const { run, task } = await find(wanted);
+        const { run, task, view: own } = await find(wanted);
         if (task.owner !== member)
           throw new Error(`Refused: ${wanted} is ${task.owner}'s. Send that member a message.`);
-        if (run === serves?.run && wanted === serves.task && facts.letter?.thread.startsWith(AWAITED))
+        if (run === serves?.run && fullName(own) === serves.task && facts.letter?.thread.startsWith(AWAITED))
           throw new Error('Refused: its worker is waiting for your reply. Say it there.');
         const { steered } = progress.value;
         const before = steered.find((each) => each.run === run && each.task === wanted && each.text === text);
         if (before) return before.outcome;
         const view = await readRun(runtime.bus, run);
         const { message: outcome } = await steerTask(runtime.session, view, {
-          task: wanted,
+          task: fullName(own),
           text,
           from: member,
           isDriven: await isDriven(runtime, view),

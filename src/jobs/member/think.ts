@@ -80,7 +80,8 @@ class Thinking {
       await this.letters.put(questionId(member, job.input.n), { ...letter, answers });
     }
     if ((outcome === 'no-agent' || outcome === 'failed') && isAgent(letter.from)) await this.keep(letter);
-    if (outcome !== 'paused' && !isAgent(letter.from)) await this.conclude(letter);
+    // After a pause or a person's answer, it has this letter again.
+    if (outcome !== 'paused' && outcome !== 'asks' && !isAgent(letter.from)) await this.conclude(letter);
     return { ...thought, outcome, letter: { ...letter, text: letter.text.slice(0, EXCERPT), answers: [] } };
   }
 

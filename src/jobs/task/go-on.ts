@@ -3,7 +3,7 @@ import { bullets, code, paragraphs } from '../../contract/manifest/markup.js';
 import type { Call } from '../shared/agent-call.js';
 import { describeAnswers, prompt } from '../shared/prompts.js';
 import type { WorkerSetup } from '../shared/worker-setup.js';
-import { describeSteers } from './steered-call.js';
+import { steersBesideFailure } from './steered-call.js';
 import type { TaskStep } from './task-step.js';
 import { describeFailure } from './work-prompt.js';
 
@@ -30,8 +30,6 @@ export function inConversation(step: TaskStep, call: Call, conflicts: readonly s
 /** Every answer and steer is repeated, since an agent that was stopped may not have kept the last that it was sent. */
 function goOnPrompt(step: TaskStep, setup: WorkerSetup, last: Conversation, conflicts: readonly string[]): string {
   const { order, progress } = step;
-  // The latest reason for a rejection stands with the failure.
-  const steers = step.steers.filter(({ rejection, text }) => !(rejection && order.failure?.reason.endsWith(text)));
   const news = prompt('go-on', {
     attempt: String(order.attempt),
     start: `${order.launch}.${progress.value.starts}`,
@@ -43,5 +41,5 @@ function goOnPrompt(step: TaskStep, setup: WorkerSetup, last: Conversation, conf
     answers: describeAnswers(order.answers),
     reportFile: setup.reportFile,
   });
-  return paragraphs(news.trimEnd(), describeSteers(steers));
+  return paragraphs(news.trimEnd(), steersBesideFailure(step));
 }

@@ -5,6 +5,7 @@ import { printableLine } from '../../common/printable.js';
 import type { CommandEvidence } from '../../evidence/command.js';
 import type { Failure, StepReport, Work } from '../../machines/step.js';
 import { commandsOf } from '../shared/task-checks.js';
+import { latestRejection } from './steered-call.js';
 import type { TaskStep } from './task-step.js';
 
 const LONGEST_OUTPUT = 200;
@@ -12,10 +13,10 @@ const LONGEST_OUTPUT = 200;
 export async function keepLessons(step: TaskStep, { outcome, work, summary }: StepReport): Promise<void> {
   const { runtime, task, order, source } = step;
   if (!order.agent) return;
-  const about = `"${clip(printableLine(task.description), 120)}"`;
-  const reasons = step.steers.flatMap(({ rejection, text }) => (rejection ? text : []));
-  const lessons = reasons.map((reason) => `A person sent back the work on ${about}: ${clip(reason, 1000)}`);
-  await runtime.memory.keep(task.owner, lessons, { source: `review of ${source}`, lesson: true });
+  const about = `"${clip(printableLine(task.description), 80)}"`;
+  const reason = latestRejection(step)?.text;
+  const origin = { source: `a person's review of ${about}, ${source}`, lesson: true, byPerson: true };
+  if (reason) await runtime.memory.keep(task.owner, [reason], origin);
 
   const failed = failedCheckIn(order.failure);
   if (outcome !== 'passed' || !failed || !work || !order.from) return;

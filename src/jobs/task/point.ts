@@ -18,7 +18,7 @@ export async function pointOf(
   scratch: string,
 ): Promise<{ aim: string; others: string }> {
   const { mission } = plan.stored;
-  const outer = mission ? (await runtime.plans.get(mission.plan)).tasks : [];
+  const outer = mission ? (await runtime.plans.get(mission.plan)).tasks.filter(({ id }) => id !== mission.id) : [];
   const others = [...plan.tasks, ...outer].filter((other) => other !== task);
   const more = others.length > MOST_OTHERS ? [`And ${others.length - MOST_OTHERS} more.`] : [];
   const answers = await Promise.all(

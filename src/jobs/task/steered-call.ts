@@ -81,7 +81,7 @@ export function endingInSteers(step: TaskStep, call: Call): Call {
   return { ...call, prompt: async (setup) => (await call.prompt(setup)) + ending() };
 }
 
-export function describeSteers(steers: readonly Steer[]): string {
+function describeSteers(steers: readonly Steer[]): string {
   return steers.length > 0 ? prompt('steer', { steers: quoteSteers(steers) }) : '';
 }
 
@@ -89,4 +89,15 @@ export function quoteSteers(steers: readonly Steer[]): string {
   const who = ({ from, rejection }: Steer): string =>
     from !== 'person' ? from : `the person${rejection ? ', who sent the work back' : ''}`;
   return paragraphs(...steers.map((steer) => `From ${who(steer)}:\n\n${quoted(steer.text)}`));
+}
+
+/** The person's reason for which this step is a rework. It stands in the failure too. */
+export function latestRejection({ steers, order }: TaskStep): Steer | undefined {
+  return steers.findLast(({ rejection, text }) => rejection && order.failure?.reason.endsWith(text));
+}
+
+/** For a prompt that shows the failure. */
+export function steersBesideFailure(step: TaskStep): string {
+  const shown = latestRejection(step)?.text;
+  return describeSteers(step.steers.filter(({ rejection, text }) => !rejection || text !== shown));
 }

@@ -40,7 +40,8 @@ export async function runStep(runtime: Runtime, job: Job<StepOrder>): Promise<St
     );
     // A full disk is not the task's failure. The host stops, and the task goes on when the run is resumed.
     if (report.outcome === 'hopeless' || report.outcome === 'failed') stopIfDiskIsFull(runtime);
-    if (order.stage === 'work') await keepLessons(step, report);
+    // Work does not fail for want of a note about it.
+    if (order.stage === 'work') await keepLessons(step, report).catch(() => {});
     return { step, report: withLoan(step, report) };
   };
   const { step, report } = await JobWorkspace.lend(

@@ -6,7 +6,7 @@ import { describeAnswers, prompt } from '../shared/prompts.js';
 import { commandsOf, listExclusive } from '../shared/task-checks.js';
 import type { WorkerSetup } from '../shared/worker-setup.js';
 import { pointOf } from './point.js';
-import { describeSteers } from './steered-call.js';
+import { steersBesideFailure } from './steered-call.js';
 import type { TaskStep } from './task-step.js';
 
 /** A leaf's prompt, or the owner's when it does the task itself. No two calls get the same one. */
@@ -18,10 +18,8 @@ export async function workPrompt(step: TaskStep, setup: WorkerSetup, conflicts: 
     ? `${prompt('repair', { owner: task.owner })}\n${brief.slice(brief.indexOf('# Task'))}`
     : brief;
   const isContinued = progress.value.starts > 1 || (order.from !== undefined && !order.failure);
-  // The latest reason for a rejection stands with the failure.
-  const steers = step.steers.filter(({ rejection, text }) => !(rejection && order.failure?.reason.endsWith(text)));
   return `${opening}\n${paragraphs(
-    describeSteers(steers).trimEnd(),
+    steersBesideFailure(step).trimEnd(),
     prompt('work', {
       ...(await pointOf(step, setup.scratch)),
       attempt: String(order.attempt),

@@ -49,3 +49,14 @@ export function isUnbegun(tasks: readonly Pick<TaskStanding, 'state' | 'attempts
 export function everyTask<Task>({ tasks, leaves }: { tasks: Task[]; leaves: Record<string, Task[]> }): Task[] {
   return [...tasks, ...Object.values(leaves).flat()];
 }
+
+type Named = Pick<TaskStanding, 'id' | 'mission'>;
+
+export function fullName({ id, mission }: Named): string {
+  return mission === undefined ? id : `${mission}/${id}`;
+}
+
+/** A mission's leaf goes by its id, or as `MISSION/LEAF`. */
+export function isCalled(task: Named, name: string): boolean {
+  return task.id === name || fullName(task) === name;
+}

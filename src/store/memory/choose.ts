@@ -21,9 +21,9 @@ export function choicesFor(index: NoteIndex, member: string | undefined, { text,
   const isOwn = (note: HeldNote): boolean => member === undefined || isOf(member, note);
   const newest = index.newest().filter((note) => note.text !== text);
   const matches = index.matching(text).filter(({ note }) => note.text !== text);
-  const onPaths = newest.filter(({ files }) =>
-    files?.some(([file]) => paths.includes(file) || matchesAny(paths, file)),
-  );
+  const named = new Set(newest.flatMap(({ files = [] }) => files.map(([file]) => file)));
+  const touched = new Set([...named].filter((file) => paths.includes(file) || matchesAny(paths, file)));
+  const onPaths = newest.filter(({ files }) => files?.some(([file]) => touched.has(file)));
   const close = matches.flatMap(({ note, words }) => (isOwn(note) || words >= LEAST_WORDS_FOR_A_PEERS ? note : []));
   const isOnPaths = new Set(onPaths);
   const bearing = [...close.filter((note) => isOnPaths.has(note)), ...close];

@@ -10,11 +10,16 @@ const REPEAT_SHARE = 0.75;
 const LEAST_SHARED_WORDS = 3;
 const MOST_DIFFERING_WORDS = 2;
 
-export function likeness(a: string, b: string): 'repeat' | 'contradiction' | undefined {
-  if (isWithin(gistOf(a), gistOf(b))) return isDenial(a) === isDenial(b) ? repeatUnlessFigures(a, b) : 'contradiction';
-  return isDenial(a) === isDenial(b) && !isDenial(a) && endsOtherwise(wordsOf(a), wordsOf(b))
-    ? 'contradiction'
-    : undefined;
+/** Whether `text` says all that `other` does, and little more. One more number or path makes another fact. */
+export function covers(text: string, other: string): boolean {
+  return (
+    isDenial(text) === isDenial(other) && isWithin(gistOf(other), gistOf(text)) && figuresIn(text) === figuresIn(other)
+  );
+}
+
+export function contradict(a: string, b: string): boolean {
+  if (isDenial(a) !== isDenial(b)) return isWithin(gistOf(a), gistOf(b)) || isWithin(gistOf(b), gistOf(a));
+  return !isDenial(a) && endsOtherwise(wordsOf(a), wordsOf(b));
 }
 
 function gistOf(text: string): string[] {
@@ -25,21 +30,17 @@ function isDenial(text: string): boolean {
   return (text.match(NEGATION) ?? []).length % 2 === 1;
 }
 
-/** Whether one has all the words of the other, in their order, and few more. */
-function isWithin(a: readonly string[], b: readonly string[]): boolean {
-  const [short, long] = a.length <= b.length ? [a, b] : [b, a];
+/** Whether `long` has all the words of `short`, in their order, and few more. */
+function isWithin(short: readonly string[], long: readonly string[]): boolean {
   let found = 0;
   for (const term of long) if (term === short[found]) found++;
   return short.length > 1 && found === short.length && short.length >= REPEAT_SHARE * long.length;
 }
 
-/** One more number or path makes another fact. */
-function repeatUnlessFigures(a: string, b: string): 'repeat' | undefined {
-  const figures = (text: string): string =>
-    wordsOf(text)
-      .filter((word) => /[\d./<>=!+-]/.test(word))
-      .join(' ');
-  return figures(a) === figures(b) ? 'repeat' : undefined;
+function figuresIn(text: string): string {
+  return wordsOf(text)
+    .filter((word) => /[\d./<>=!+-]/.test(word))
+    .join(' ');
 }
 
 /** The same subject with another value, as in "Amounts are in cents" and "Amounts are in euros". */

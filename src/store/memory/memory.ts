@@ -2,7 +2,7 @@ import { Git } from '../../workspace/git.js';
 import { blobsIn } from '../../workspace/landed.js';
 import type { Home } from '../home.js';
 import { type Choice, choicesFor } from './choose.js';
-import { likeness } from './likeness.js';
+import { contradict, covers } from './likeness.js';
 import { describeNote, markerFor } from './marks.js';
 import type { NoteIndex } from './note-index.js';
 import { type HeldNote, holderName, isOf, type Note, type Notes } from './notes.js';
@@ -87,25 +87,26 @@ export class Memory {
   private async add(member: string, note: Omit<Note, 'id'>, replaces: string | undefined): Promise<Note> {
     const index = await this.current();
     const isOther = ({ text }: Note): boolean => text !== note.text;
-    const near = (index?.matching(note.text) ?? []).slice(0, MOST_COMPARED).map((match) => match.note);
+    const near = (index?.matching(note.text) ?? [])
+      .slice(0, MOST_COMPARED)
+      .map((match) => match.note)
+      .filter(isOther);
     const named = replaces === undefined ? [] : [noteBeginning(index?.newest() ?? [], replaces)].filter(isOther);
-    const that = (kind: ReturnType<typeof likeness>): HeldNote[] =>
-      near.filter((other) => isOther(other) && likeness(note.text, other.text) === kind);
-    const repeats = that('repeat').filter((other) => isOf(member, other));
-    const persons = repeats.find(({ byPerson }) => byPerson);
-    if (persons && !note.byPerson) return persons;
+    const own = near.filter((other) => isOf(member, other));
+    const persons = own.find(({ byPerson, text }) => byPerson && covers(text, note.text));
+    if (persons && !note.byPerson && named.length === 0) return persons;
+    const repeats = own.filter(({ text }) => covers(note.text, text));
     const gone = [...repeats, ...named].filter((other) => isOf(member, other) && !other.byPerson);
-    const opposed = [...that('contradiction'), ...named].filter((other) => !gone.includes(other));
-    // Of two repeats the longer says more, but a person's words stay theirs.
-    const fuller = note.byPerson ? undefined : repeats.find(({ text }) => text.length > note.text.length);
+    const opposed = [...near.filter(({ text }) => contradict(note.text, text)), ...named].filter(
+      (other) => !gone.includes(other),
+    );
     const kept = await this.notes.add(member, {
       ...note,
-      text: fuller?.text ?? note.text,
       lesson: note.lesson || gone.some(({ lesson }) => lesson) || undefined,
       was: gone.flatMap(({ id, was = [] }) => [...was, id]),
       contradicts: opposed.length > 0 ? opposed.map(({ id }) => id) : undefined,
     });
-    for (const { id } of gone) if (id !== kept.id) await this.notes.remove(member, id);
+    for (const { id } of gone) await this.notes.remove(member, id);
     return kept;
   }
 
@@ -129,7 +130,7 @@ export class Memory {
       // Each line becomes a bullet.
       const size = line.length + 3 * line.split('\n').length;
       if (chosen.has(note.id) || used + size > limit) continue;
-      if (!note.byPerson && [...chosen.values()].some((each) => likeness(text, each.text) === 'repeat')) continue;
+      if (!note.byPerson && [...chosen.values()].some((each) => covers(each.text, text))) continue;
       chosen.set(note.id, { text, line });
       used += size;
     }

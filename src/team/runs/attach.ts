@@ -4,9 +4,11 @@ import { createHash } from 'node:crypto';
 import { readFile, stat } from 'node:fs/promises';
 import { basename } from 'node:path';
 import { codeOf, messageOf, TroupeError } from '../../common/errors.js';
+import { readSettingsFile } from '../../contract/settings.js';
 import { matchSecrets } from '../../evidence/change/secret-patterns.js';
 import type { Aim, Attachment } from '../../machines/plan.js';
-import { secretsOf } from '../../system/redact.js';
+import type { Environment } from '../../system/process.js';
+import { redactor, secretsOf, withKeys } from '../../system/redact.js';
 import type { Hosting } from '../hosting.js';
 
 const MOST_FILES = 20;
@@ -15,15 +17,16 @@ const LARGEST_MB = 5;
 const IMAGE = /^(\x89PNG\r\n|\xff\xd8\xff|GIF8[79]a|RIFF.{4}WEBP)/s;
 
 /** Stores none unless all are fit. */
-export async function storeAttachments({ session }: Hosting, files: readonly string[] = []): Promise<Attachment[]> {
+export async function storeAttachments(hosting: Hosting, files: readonly string[] = []): Promise<Attachment[]> {
   if (files.length > MOST_FILES)
     throw new TroupeError(
       'too-large',
       `${files.length} files are attached, and the limit is ${MOST_FILES}. Attach fewer.`,
     );
+  const keys = files.length > 0 ? (await environmentsOf(hosting)).flatMap(secretsOf) : [];
   const read = new Map<string, { file: string; name: string; bytes: Buffer }>();
   for (const file of files) {
-    const bytes = await readAttachment(file, secretsOf(session.env));
+    const bytes = await readAttachment(file, keys);
     const name = nameOf(file);
     const namesake = read.get(name.toLowerCase());
     if (namesake && !namesake.bytes.equals(bytes))
@@ -33,10 +36,20 @@ export async function storeAttachments({ session }: Hosting, files: readonly str
   const stored: Attachment[] = [];
   for (const { name, bytes } of read.values()) {
     const blob = `attachment-${createHash('sha256').update(bytes).digest('hex')}`;
-    await session.bus.blobs.write(blob, () => [bytes]);
+    await hosting.session.bus.blobs.write(blob, () => [bytes]);
     stored.push({ name, blob });
   }
   return stored;
+}
+
+/** A person's words, less the keys that this process knows. Other secrets may be what the words are about. */
+export async function withoutKnownKeys(hosting: Hosting, text: string): Promise<string> {
+  return (await environmentsOf(hosting)).reduce((rest, env) => redactor(env)(rest), text);
+}
+
+async function environmentsOf({ session: { env, home } }: Hosting): Promise<Environment[]> {
+  const { settings } = await readSettingsFile(home.root);
+  return [env, ...Object.values(settings.agents).map((agent) => withKeys({ ...env, ...agent.env }, [agent.apiKeyEnv]))];
 }
 
 /** The files that a person's words name, and that no agent will see as they are in the checkout. */

@@ -21,7 +21,7 @@ import { isOpen } from '../../machines/steering/standing.js';
 import type { RunReport } from '../../views/run-report.js';
 import type { RunView } from '../../views/run-view.js';
 import type { Hosting } from '../hosting.js';
-import { storeAttachments, uncommittedIn } from './attach.js';
+import { storeAttachments, uncommittedIn, withoutKnownKeys } from './attach.js';
 import { currentView, type WaitOptions } from './drive.js';
 import { driveGoal, tellGoal } from './drive-goal.js';
 import type { Mend } from './mend.js';
@@ -42,7 +42,7 @@ export interface AmendOptions extends Omit<GoalOptions, 'base'> {
 
 export async function pursueGoal(hosting: Hosting, words: string, options: GoalOptions): Promise<RunReport> {
   const { root } = hosting.session.home;
-  const text = checkedWords('goal', words, LONGEST_GOAL);
+  const text = await withoutKnownKeys(hosting, checkedWords('goal', words, LONGEST_GOAL));
   const attachments = await storeAttachments(hosting, options.attach);
   const run = await newRunId(hosting);
   const git = await gitOf(hosting, run, options.base);
@@ -59,7 +59,10 @@ export async function pursueGoal(hosting: Hosting, words: string, options: GoalO
 /** `change` is a sentence, the path of a contract, or a contract. */
 export async function amend(hosting: Hosting, change: string | object, options: AmendOptions): Promise<RunReport> {
   const view = await currentView(hosting, options.run);
-  const words = typeof change === 'string' && !namesFile(change) ? checkedWords('change', change) : undefined;
+  const words =
+    typeof change === 'string' && !namesFile(change)
+      ? await withoutKnownKeys(hosting, checkedWords('change', change))
+      : undefined;
   const { run, goal, mode } = view;
   if (mode)
     throw new TroupeError(

@@ -20,7 +20,7 @@ export async function steerAsPerson(
   options: SteerTaskOptions,
 ): Promise<RunReport & { steered: Steered }> {
   const { session } = hosting;
-  const view = await currentView(hosting, options.run ?? (await runWith(session.bus, task)));
+  const view = await currentView(hosting, options.run ?? (await runWith(session.bus, task, { needsLive: true })));
   const steered = await steerTask(session, view, {
     task,
     text,

@@ -9,6 +9,7 @@ import { openingOf } from '../../jobs/shared/conversations.js';
 import type { Runtime } from '../../jobs/shared/runtime.js';
 import { newAssignment } from '../../machines/assignment/context.js';
 import { isOver } from '../../machines/steering/plan.js';
+import { fullName } from '../../machines/steering/standing.js';
 import { checkHandback, checkMission, checkTakeover } from '../../machines/steering/takeover.js';
 import { checkedSteer, tooLate } from '../../machines/steering/words.js';
 import type { Holder, Steer } from '../../machines/step.js';
@@ -103,7 +104,11 @@ async function withTask<T>(
   typed: string | undefined,
   use: (found: Found) => Promise<T>,
 ): Promise<T> {
-  const { view, task } = await find(hosting, typed ?? (await runWith(hosting.session.bus, name)), name);
+  const { view, task } = await find(
+    hosting,
+    typed ?? (await runWith(hosting.session.bus, name, { needsLive: true })),
+    name,
+  );
   return whileHolding(`${view.run} ${task.id}`, async () => use(await find(hosting, view.run, name)));
 }
 
@@ -123,7 +128,7 @@ async function untilHeld(hosting: Hosting, { view, task: { id, mission } }: Foun
   const { clock } = hosting.session.bus;
   for (const began = clock.now(); clock.now() - began < STOPPING.mostMs; await sleep(clock, STOPPING.lookMs)) {
     await hosting.host.jobs.windUp(view.run);
-    const found = await find(hosting, view.run, mission === undefined ? id : `${mission}/${id}`);
+    const found = await find(hosting, view.run, fullName({ id, mission }));
     const { state, holder: shown, waitsFor } = found.task;
     if (waitsFor === 'handback' && shown?.folder === holder.folder) return found;
     if (isOver(found.task)) throw new TroupeError('task-ended', tooLate(id, state));

@@ -4,12 +4,13 @@ import { existsSync } from 'node:fs';
 import { readdir } from 'node:fs/promises';
 import { basename, join } from 'node:path';
 import { TroupeError } from '../../common/errors.js';
-import { taskNamed } from '../../common/task-named.js';
+import { fullName } from '../../machines/steering/standing.js';
 import { repositoryOf } from '../../session/repository.js';
 import type { Session } from '../../session/session.js';
 import { endOfLog, logFolder } from '../../store/home.js';
 import { readRun } from '../../store/journal.js';
 import { runWith } from '../../store/runs.js';
+import { taskOrLeaf } from '../../store/steer.js';
 import type { RunView, TaskView } from '../../views/run-view.js';
 import type { Hosting } from '../hosting.js';
 import { checkOptions } from '../options.js';
@@ -80,11 +81,6 @@ export async function taskOutput(hosting: Hosting, id: string, options: TaskOpti
   );
 }
 
-/** Where several plans of a mission have a leaf of this id, the latest. A leaf is found without its mission too. */
 export function taskIn(view: RunView, id: string, mission?: string): TaskView {
-  const leaves = Object.values(view.leaves).flat().reverse();
-  return taskNamed(
-    mission === undefined ? [...view.tasks, ...leaves] : leaves.filter((leaf) => leaf.mission === mission),
-    id,
-  );
+  return taskOrLeaf(view, fullName({ id, mission }));
 }

@@ -82,8 +82,9 @@ test.for(['claude', 'acp', 'openai-compatible'] as const)(
     const model = await scriptedModel(async ({ prompt }) => {
       if (prompt.includes('LATE')) return say('Read both.');
       const isFirst = !prompt.includes('EARLY');
-      taken.push(await tell(isFirst ? 'EARLY' : '/clear LATE'));
-      return isFirst ? run('sleep 1') : say('Read one.');
+      // The program may run a few more tools before it reads its input.
+      if (!isFirst || taken.length === 0) taken.push(await tell(isFirst ? 'EARLY' : '/clear LATE'));
+      return isFirst ? run('true') : say('Read one.');
     });
     const { ending, text, usage } = await callAgent(settingsOf(scriptedAgent(kind, model)), {
       prompt: 'FIRST',
@@ -95,7 +96,7 @@ test.for(['claude', 'acp', 'openai-compatible'] as const)(
     expect({ ending, text, taken }).toEqual({ ending: { kind: 'finished' }, text: 'Read both.', taken: [true, true] });
     expect(model.turns.at(-1).prompt.match(/FIRST|EARLY|LATE/g)).toEqual(['FIRST', 'EARLY', 'LATE']);
     // Gemini CLI does not report the tokens of a turn that was cancelled.
-    expect(usage).toMatchObject(turns(kind === 'acp' ? 2 : 3));
+    expect(usage).toMatchObject(turns(model.turns.length - (kind === 'acp' ? 1 : 0)));
     expect(await tell('Too late.')).toBe(false);
   },
 );

@@ -1,6 +1,6 @@
 import { expect, onTestFinished, test } from 'vitest';
 import { openSession } from '../../../src/session/session.js';
-import { likeness } from '../../../src/store/memory/likeness.js';
+import { contradict, covers } from '../../../src/store/memory/likeness.js';
 import { Memory, ROOM } from '../../../src/store/memory/memory.js';
 import { Notes } from '../../../src/store/memory/notes.js';
 import { commandAgent } from '../../support/command-agent.js';
@@ -104,7 +104,9 @@ test.each([
   ['Retry a failed upload.', 'Retry a failed upload 3 times.', undefined],
   ['Never edit the lockfile.', 'Never edit the changelog.', undefined],
 ])('"%s" beside "%s": %s', (a, b, expected) => {
-  expect([likeness(a, b), likeness(b, a)]).toEqual([expected, expected]);
+  expect([covers(b, a), contradict(a, b), contradict(b, a)]).toEqual(
+    ['repeat', 'contradiction', 'contradiction'].map((kind) => kind === expected),
+  );
 });
 
 test("repeats are merged under their old ids, contradictions are shown on both, and a person's note stays as it was", async () => {
@@ -121,11 +123,15 @@ test("repeats are merged under their old ids, contradictions are shown on both, 
 
   const first = await learn('api', 'Run the generator after a rename.');
   await learn('api', 'Run the README generator after a rename.');
-  await learn('api', 'Run the generator after a rename.');
   expect(await listed('api')).toMatchObject([{ text: 'Run the README generator after a rename.' }]);
   const { id } = await learn('api', 'Renames need `npm run docs`.', { replaces: 'Run the README' });
   expect(await team.forget('api', first.id)).toMatchObject({ id });
   expect(await listed('api')).toEqual([]);
+
+  await learn('db', 'Tests need the staging database running locally.');
+  const corrected = await learn('db', 'Tests need the database running locally.', { replaces: 'Tests need' });
+  expect(await listed('db')).toMatchObject([{ text: 'Tests need the database running locally.' }]);
+  await team.forget('db', corrected.id);
 
   const persons = await team.remember('api', 'Amounts are in whole cents.');
   const stored = await notes.of('api');

@@ -1,8 +1,12 @@
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { parse } from 'yaml';
 import { plan, planned, task } from '../../jobs/planning/planner.js';
 import { commandAgent } from '../../support/command-agent.js';
 import { gate } from '../../support/gate.js';
 import { configure, members } from '../../support/members.js';
+import { writeFiles } from '../../support/scratch.js';
 import { states, world } from '../../support/world.js';
 
 const SIGNATURE = 'function total(cents: number[], options?: { round: boolean }): number';
@@ -86,7 +90,9 @@ test("what a failed check and a person's review taught reaches another owner's n
 
   const second = await team.run(job('db'), { solo: true });
   expect(second.tasks[0]).toMatchObject({ state: 'accepted', attempts: 1 });
-  expect(agent.calls().at(-1).prompt).toMatch(/Lesson: A person sent back .*Say "shall", never "will"/);
+  expect(agent.calls().at(-1).prompt).toMatch(
+    /Lesson: Say "shall", never "will"\. \(api's note, a person's review of "Write in-api"/,
+  );
 });
 
 test('a steer that goes against a check fails the task at once, and names amend', async () => {
@@ -107,4 +113,45 @@ test('a steer that goes against a check fails the task at once, and names amend'
     attempts: 1,
     reason: expect.stringMatching(/troupe amend.*The check wants "make"/),
   });
+});
+
+test("an owner's steer reaches its own leaf, not a peer's task of that name, and a leaf is not warned off its mission", async () => {
+  const [here, held] = [world(), await gate()];
+  const leaves = [task('docs', { outputs: ['api/docs'] })];
+  const agent = commandAgent(
+    here,
+    `if (pack.stage === 'plan') return { contract: { tasks: ${JSON.stringify(leaves)} } };
+    if (pack.stage === 'think') return { reply: await tool('steer', { task: 'docs', text: 'Shorter.' }) };
+    sh(${JSON.stringify(held.wait)});
+    write(pack.outputs[0].file, 'steers: ' + pack.steers.length);
+    return { status: 'DONE' };`,
+  );
+  const team = await here.team();
+  const mission = { id: 'feature', description: 'Build it', kind: 'mission', owner: 'api', allowed_paths: ['api/**'] };
+  const running = team.run({ ...agent.settings, members, tasks: [mission, task('docs', { outputs: ['db/docs'] })] });
+  await held.reached(2);
+  await team.ask('api', 'Could the docs be shorter?');
+  held.open();
+  await running;
+
+  expect(await team.diff('feature/docs')).toContain('steers: 1');
+  expect(await team.diff('docs')).toContain('steers: 0');
+  const { prompt } = agent.calls().find(({ role, owner }) => role === 'leaf' && owner === 'api');
+  expect(prompt.match(/^- `\w+` \(\w+\)/gm)).toEqual(['- `docs` (db)']);
+});
+
+test("a key in a goal is not stored, and a file with an agent's key is not attached", async () => {
+  const key = 'made-up-0123456789-key';
+  const agents = { other: { use: 'command', command: ['true'], env: { OTHER_API_KEY: key } } };
+  const here = planned([plan([task('one')])]);
+  const settings = parse(readFileSync(join(here.dir, 'troupe.yaml'), 'utf8'));
+  configure(here, { ...settings, agents: { ...settings.agents, ...agents } });
+  writeFiles(here.outside, { 'log.txt': `Sent ${key}.\n` });
+  const team = await here.team();
+  await expect(team.goal('mend the log', { attach: [join(here.outside, 'log.txt')] })).rejects.toThrow(
+    'holds a secret',
+  );
+  const { goal } = await team.goal(`stop printing ${key} in the log`);
+  expect(goal.text).toMatch(/^stop printing .* in the log$/);
+  expect(JSON.stringify([goal, here.prompts()])).not.toContain(key);
 });
