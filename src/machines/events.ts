@@ -169,7 +169,13 @@ export const runEventSchema = z.discriminatedUnion('type', [
     agent: z.string(),
     usage: usageSchema,
   }),
-  message('path.claimed', { run: z.string(), task: z.string(), owner: z.string(), paths: z.array(z.string()) }),
+  message('path.claimed', {
+    run: z.string(),
+    task: z.string(),
+    owner: z.string(),
+    paths: z.array(z.string()),
+    from: z.string().optional(),
+  }),
 ]);
 export type RunEvent = z.infer<typeof runEventSchema>;
 

@@ -35,7 +35,13 @@ export const moveOrderSchema = z.object({
 export type MoveOrder = z.infer<typeof moveOrderSchema>;
 
 export const leaderMailSchema = z.discriminatedUnion('type', [
-  message('claim', { run: z.string(), task: z.string(), owner: z.string(), paths: z.array(z.string()) }),
+  message('claim', {
+    run: z.string(),
+    task: z.string(),
+    owner: z.string(),
+    paths: z.array(z.string()),
+    from: z.string().optional(),
+  }),
   messageSchema,
   questionSchema,
   message('thread.capped', { with: z.string(), reason: z.string(), last: z.string() }),

@@ -111,7 +111,7 @@ export const admissionMailSchema = z.discriminatedUnion('type', [
 ]);
 export type AdmissionMail = z.infer<typeof admissionMailSchema>;
 
-export const offerSchema = z.object({ index: z.number(), commit: z.string(), saw: workSchema.shape.saw });
+export const offerSchema = z.object({ index: z.number(), commit: z.string() });
 export type Offer = z.infer<typeof offerSchema>;
 
 export const repairSchema = z.object({

@@ -8,7 +8,7 @@ import { checkSchema } from '../contract/model.js';
 import { cautionSchema } from '../evidence/caution.js';
 import { type Evidence, evidenceSchema } from '../evidence/evidence.js';
 
-/** What a worker changed, as one commit on `base`, kept under `ref`. */
+/** What a worker changed, as one commit on `base`, kept under `ref`. In a group, `base` holds the others' work too. */
 export const workSchema = z.object({
   base: z.string(),
   commit: z.string(),
@@ -16,8 +16,6 @@ export const workSchema = z.object({
   changed: z.boolean(),
   /** Files that a worker was given with conflict markers. */
   conflicts: z.array(z.string()).optional(),
-  /** The work of those that it lands with, as its worker had it in view. */
-  saw: z.array(z.string()).optional(),
   /** The check whose rewrite it has taken in. */
   rewrittenBy: z.string().optional(),
   /** Where a command was cut short: the commit that its attempt began with, and so begins with again. */
@@ -59,7 +57,7 @@ export const taskAnswerSchema = answerSchema.extend({
   loan: z.object({ paths: z.array(z.string()), refused: z.boolean() }).optional(),
 });
 
-/** Words about one task, which hold for all its later workers and reviewers. `from` is `person` or a member's name. */
+/** Words about one task, which hold for all its later workers and reviewers. `from` is `user` or a member's name. */
 export const steerSchema = z.object({
   from: z.string(),
   text: z.string(),
@@ -70,6 +68,9 @@ export const steerSchema = z.object({
   toMission: z.boolean().optional(),
 });
 export type Steer = z.infer<typeof steerSchema>;
+
+/** The `from` of a person's steer. No member may have this name. */
+export const USER = 'user';
 
 /** What a step is told while it runs: all of the task's steers, those of its order too. */
 export const stepWordSchema = z.object({ steers: z.array(steerSchema) });
@@ -90,6 +91,8 @@ export const stepOrderSchema = z.object({
   agent: z.string().optional(),
   /** The work that it starts from, or that it reviews. */
   from: workSchema.optional(),
+  /** The tasks that it has still to land with, if any. Its checks are then the merge queue's to run. */
+  partners: z.array(z.number()).optional(),
   /** The files are finished, and only need checking. */
   skipWork: z.boolean(),
   /** Gained by claims and agreements. */

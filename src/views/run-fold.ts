@@ -82,9 +82,10 @@ export class RunFold {
     } else if (event.type === 'steer.noted') {
       if (this.isLatest(`steer ${event.steer.id}`, envelope)) this.change(event, (task) => withSteer(task, event));
     } else if ('attempts' in event) this.move(event, envelope);
-    else if (head && event.type === 'path.claimed')
-      head.claims = [...head.claims, { task: event.task, owner: event.owner, paths: event.paths }];
-    else if (head && 'plan' in event && event.plan === head.plan) this.applyToRun(head, event, envelope);
+    else if (head && event.type === 'path.claimed') {
+      const { task, owner, paths, from } = event;
+      head.claims = [...head.claims, { task, owner, paths, ...(from && { from }) }];
+    } else if (head && 'plan' in event && event.plan === head.plan) this.applyToRun(head, event, envelope);
   }
 
   private applyToRun(head: NonNullable<RunFold['head']>, event: RunEvent, envelope: Envelope): void {

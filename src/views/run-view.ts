@@ -77,7 +77,7 @@ export interface RunView {
   checks: Partial<Record<'base' | 'head', { passed: boolean; evidence: Evidence[]; blob?: string }>>;
   /** The checks that have been under way for some seconds. Absent if there are none. */
   checking?: CheckUnderWay[];
-  claims: { task: string; owner: string; paths: string[] }[];
+  claims: Claim[];
   /** The causes for which machines of its plan stand still. Empty once they all go on, and absent if none ever halted. */
   halts?: string[];
   /** What was missing when the mission's time ran out. */
@@ -99,4 +99,16 @@ export interface GoalView {
   reason?: string;
   proposal?: Proposal;
   warning?: string;
+}
+
+/** Paths that an owner took for one task. `from` is the member whose they are, if they were borrowed. */
+interface Claim {
+  task: string;
+  owner: string;
+  paths: string[];
+  from?: string;
+}
+
+export function describeClaim({ task, paths, from }: Claim): string {
+  return `${from ? `borrowed ${paths.join(', ')} from ${from}` : `claimed ${paths.join(', ')}`} for ${task}`;
 }

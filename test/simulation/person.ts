@@ -93,7 +93,7 @@ export class Person {
     const task = dice.pick(view.tasks);
     if (!task) return;
     const isWhole = view.tasks.every(({ state }) => state === 'accepted');
-    const steer = { id: dice.id(), from: 'person', text: 'Not so.' };
+    const steer = { id: dice.id(), from: 'user', text: 'Not so.' };
     const holder = { who: 'A person', host: 'here', folder: dice.id() };
     const mayTakeOver = task.state !== 'accepted' && task.attempts > 0 && !plan.task(task.index).sideEffect;
     const acts = [

@@ -3,6 +3,7 @@ import { printableLine } from '../../common/printable.js';
 import type { RunEvent } from '../../machines/events.js';
 import { AMENDED } from '../../machines/goal/words.js';
 import { describeFate } from '../../machines/steering/words.js';
+import { describeClaim } from '../../views/run-view.js';
 import type { Invocation } from '../invocation.js';
 import { describeCheck } from './checking.js';
 import { describeProposal } from './goal.js';
@@ -61,7 +62,7 @@ function lineFor(event: RunEvent): string | undefined {
       if (event.fate === 'sent' || event.fate === 'recalled' || event.steer.rejection) return undefined;
       return `${event.owner}: ${describeFate(event.task, event.fate)} ${describeSteer(event.steer)}`;
     case 'path.claimed':
-      return `${event.owner}: claimed ${event.paths.join(', ')} for ${event.task}`;
+      return `${event.owner}: ${describeClaim(event)}`;
     case 'run.overdue':
       return `leader: still missing: ${event.missing.join(', ')}`;
     case 'check.started':

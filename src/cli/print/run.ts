@@ -8,6 +8,7 @@ import { disputeIn } from '../../machines/steering/question.js';
 import { isUnbegun } from '../../machines/steering/standing.js';
 import { commandsFor, type Step } from '../../machines/steering/waits.js';
 import { insteadOfInstall, isMap, type RunReport, type TaskReport } from '../../views/run-report.js';
+import { describeClaim } from '../../views/run-view.js';
 import { EXIT } from '../command.js';
 import { cautionLines } from './cautions.js';
 import { describeCheck } from './checking.js';
@@ -107,7 +108,7 @@ function remarks(report: RunReport): string[] {
       ? ['A task may change its `outputs` and `allowed_paths`, less what is forbidden or protected.']
       : []),
     ...insteadOfInstall(report),
-    ...claims.map(({ owner, paths, task }) => `${owner} claimed ${paths.join(', ')} for ${task}.`),
+    ...claims.map((claim) => `${claim.owner} ${describeClaim(claim)}.`),
     ...suspects.map(
       ({ clause, tasks }) => `${tasks.join(', ')} all failed on ${clause}, so the contract is the suspect.`,
     ),

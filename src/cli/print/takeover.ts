@@ -2,7 +2,7 @@ import { clip, nameSome } from '../../common/caps.js';
 import { printableLine } from '../../common/printable.js';
 import { shellWord } from '../../common/shell-word.js';
 import { commandsFor } from '../../machines/steering/waits.js';
-import type { Steer } from '../../machines/step.js';
+import { type Steer, USER } from '../../machines/step.js';
 import type { TakenOver } from '../../team/runs/takeover.js';
 import { table } from './table.js';
 
@@ -26,5 +26,5 @@ export function describeTakeover(taken: TakenOver, program: string): string {
 }
 
 export function describeSteer({ from, text, rejection }: Steer): string {
-  return printableLine(`${rejection ? 'Rejected' : 'Steered'} by ${from === 'person' ? 'a person' : from}: ${text}`);
+  return printableLine(`${rejection ? 'Rejected' : 'Steered'} by ${from === USER ? 'a person' : from}: ${text}`);
 }

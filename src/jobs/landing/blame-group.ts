@@ -3,6 +3,7 @@ import { posix } from 'node:path';
 import type { Plan } from '../../machines/plan.js';
 import type { MergeOutcome, Offer } from '../../machines/protocol.js';
 import { type Failure, rewriteIn } from '../../machines/step.js';
+import { withChange } from '../../workspace/stand-in.js';
 import type { Repository } from '../../workspace/workspace.js';
 import { changedBy } from '../shared/joint-work.js';
 import { commandsOf } from '../shared/task-checks.js';
@@ -16,16 +17,16 @@ export interface Suspect {
   paths: string[];
 }
 
-/** `checked` is the task whose own check failed, if it was one's. */
+/** `joint` is the head with the whole group's work. `checked` is the task whose own check failed, if it was one's. */
 export async function blameGroup(
   plan: Plan,
   repository: Repository,
-  { head, unit }: { head: string; unit: readonly Offer[] },
+  { head, joint, unit }: { head: string; joint: string; unit: readonly Offer[] },
   failure: Failure,
   checked?: number,
 ): Promise<MergeOutcome['blamed']> {
   const changed = await Promise.all(
-    unit.map(async (offer) => ({ ...offer, paths: await changedBy(repository, offer, head) })),
+    unit.map(async (offer) => ({ ...offer, paths: await changedBy(repository, head, offer.commit) })),
   );
   const rewrite = rewriteIn(failure.evidence);
   const rewrote = failure.evidence.flatMap((item) => (item.kind === 'command' && item.rewrote) || []);
@@ -33,7 +34,11 @@ export async function blameGroup(
   for (const { index, commit, paths } of rewrite ? changed : []) {
     const own = paths.filter((path) => rewrote.includes(path));
     if (own.length === 0) continue;
-    const tree = await repository.replacePaths(commit, rewrite?.commit ?? commit, own);
+    // The rewritten files hold the others' lines too, so only what the check changed is taken in.
+    const before = await repository.treeOf(commit);
+    const rewritten = await withChange(repository, before, joint, rewrite?.commit ?? joint);
+    const tree = await repository.replacePaths(commit, rewritten, own);
+    if (tree === before) continue;
     blamed.push({ index, rewritten: await repository.commit(tree, [commit], 'Take in what a check rewrote') });
   }
   if (blamed.length > 0) return blamed;

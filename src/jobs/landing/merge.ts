@@ -11,7 +11,7 @@ import { type Failure, rewriteIn } from '../../machines/step.js';
 import { CommandFailure } from '../../workspace/lease.js';
 import type { Repository } from '../../workspace/workspace.js';
 import { JobWorkspace } from '../shared/job-workspace.js';
-import { addWork } from '../shared/joint-work.js';
+import { addWork, takeNext } from '../shared/joint-work.js';
 import type { Runtime } from '../shared/runtime.js';
 import { brief, checkAgain, failureIn } from '../shared/task-checks.js';
 import { wholeRun } from '../shared/whole-run.js';
@@ -85,7 +85,8 @@ async function checkCandidate(
     },
   );
   if (!isOneGroup || !outcome.failure) return outcome;
-  return { ...outcome, blamed: await blameGroup(plan, repository, { ...order, unit }, outcome.failure, checked) };
+  const group = { head: order.head, joint: candidate.head, unit };
+  return { ...outcome, blamed: await blameGroup(plan, repository, group, outcome.failure, checked) };
 }
 
 /** `checked` is the task whose own check failed. */
@@ -151,8 +152,10 @@ async function buildCandidate(
     if (candidate.merged.length > 0 && checks > CHECKS_PER_BATCH) break;
     let { head } = candidate;
     const merged: Candidate['merged'] = [];
-    for (const offer of unit) {
-      const combined = await addWork(repository, workspace, head, offer, merged);
+    for (const left = [...unit]; ; ) {
+      const offer = await takeNext(repository, head, left);
+      if (!offer) break;
+      const combined = await addWork(repository, workspace, head, offer.commit);
       if (combined.conflicts.length > 0)
         return { ...candidate, conflict: { index: offer.index, paths: combined.conflicts } };
       const message = commitMessage(plan, offer.index, unit);

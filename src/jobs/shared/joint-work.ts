@@ -1,62 +1,60 @@
-// Putting the work of a group's tasks together. Each task's commit stands on the head, and holds only what it changed.
-import type { Offer } from '../../machines/protocol.js';
+// Putting the work of a group's tasks together. A worker begins from a view: the head with the others' work on it. Its
+// own work is what it changed since that view, and nothing of the view comes along with it.
+import { withChange } from '../../workspace/stand-in.js';
 import type { Combined, Repository } from '../../workspace/workspace.js';
-import type { JobWorkspace } from './job-workspace.js';
 
-export type GroupWork = Pick<Offer, 'commit' | 'saw'>;
+/** The mark is in the commit, so that it also holds for salvaged files, and for a person's branch off saved work. */
+const VIEW = 'Troupe-View: work that has not landed';
+
+/** A job's workspace, which can settle lockfiles, or the repository. */
+type Merger = Pick<Repository, 'combine'>;
+
+export function commitView(repository: Repository, tree: string, parent: string, subject: string): Promise<string> {
+  return repository.commit(tree, [parent], `${subject}\n\n${VIEW}\n`);
+}
+
+/** The view that `commit` was made in, unless it had none or `onto` is built on it. */
+async function viewUnder(repository: Repository, onto: string, commit: string): Promise<string | undefined> {
+  const marked = await repository.log(onto, commit, VIEW);
+  return marked.findLast(({ message }) => message.split('\n').includes(VIEW))?.id;
+}
+
+/** What a task's own change is measured from. */
+export async function baseOf(repository: Repository, head: string, commit: string): Promise<string> {
+  return (await viewUnder(repository, head, commit)) ?? repository.mergeBase(head, commit);
+}
+
+export async function changedBy(repository: Repository, head: string, commit: string): Promise<string[]> {
+  const changes = await repository.changes(await baseOf(repository, head, commit), commit);
+  return changes.map(({ path }) => path);
+}
+
+/** Merges a task's own change onto a commit. */
+export async function addWork(repository: Repository, merger: Merger, onto: string, commit: string): Promise<Combined> {
+  const view = await viewUnder(repository, onto, commit);
+  // Git 2.38 cannot be told which base to merge from.
+  const ours = view ? await repository.commit(await repository.treeOf(onto), [view], 'Stand-in for a merge') : onto;
+  return merger.combine(ours, commit);
+}
 
 /**
- * Merges one task's work onto a commit that holds the work `before` it. A file that a worker changed with another's
- * change in view holds both, so a conflict there goes to that worker's side.
+ * Removes from `works`, and returns, the one to add next. A change to another's lines must come after those: before
+ * them it would conflict or, if it deletes them, be lost.
  */
-export async function addWork(
+export async function takeNext<Work extends { commit: string }>(
   repository: Repository,
-  workspace: JobWorkspace,
   onto: string,
-  work: GroupWork,
-  before: readonly GroupWork[],
-): Promise<Combined> {
-  const merged = await workspace.combine(onto, work.commit);
-  const [ours, theirs]: [string[], string[]] = [[], []];
-  for (const path of before.length > 0 ? merged.conflicts : []) {
-    if (await hasSeen(repository, work, onto, path)) theirs.push(path);
-    else if (await isCarried(repository, work, before, path)) ours.push(path);
+  works: Work[],
+): Promise<Work | undefined> {
+  let merges: number | undefined;
+  for (const [at, { commit }] of works.length > 1 ? works.entries() : []) {
+    const view = await viewUnder(repository, onto, commit);
+    if (!view) return works.splice(at, 1)[0];
+    const { tree, conflicts } = await addWork(repository, repository, onto, commit);
+    if (conflicts.length > 0) continue;
+    const isWhole = (await withChange(repository, tree, commit, view)) === (await repository.treeOf(onto));
+    if (isWhole) return works.splice(at, 1)[0];
+    merges ??= at;
   }
-  let { tree } = merged;
-  if (theirs.length > 0) tree = await repository.replacePaths(tree, work.commit, theirs);
-  if (ours.length > 0) tree = await repository.replacePaths(tree, onto, ours);
-  return { tree, conflicts: merged.conflicts.filter((path) => !ours.includes(path) && !theirs.includes(path)) };
-}
-
-async function isCarried(
-  repository: Repository,
-  work: GroupWork,
-  others: readonly GroupWork[],
-  path: string,
-): Promise<boolean> {
-  for (const other of others)
-    if (
-      (await hasSeen(repository, other, work.commit, path)) &&
-      (await changedBy(repository, other, work.commit)).includes(path)
-    )
-      return true;
-  return false;
-}
-
-/** Whether a worker began with the file as `commit` has it. */
-async function hasSeen(
-  repository: Repository,
-  { saw = [] }: GroupWork,
-  commit: string,
-  path: string,
-): Promise<boolean> {
-  const version = await repository.hashFile(commit, path);
-  for (const seen of saw) if ((await repository.hashFile(seen, path)) === version) return true;
-  return false;
-}
-
-/** A task that changed nothing offers the commit that it began with, which `head` holds. */
-export async function changedBy(repository: Repository, { commit }: GroupWork, head: string): Promise<string[]> {
-  const base = await repository.mergeBase(head, commit);
-  return (await repository.changes(base, commit)).map(({ path }) => path);
+  return works.splice(merges ?? 0, 1)[0];
 }

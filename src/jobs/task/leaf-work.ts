@@ -15,12 +15,12 @@ import { wholeRun } from '../shared/whole-run.js';
 import { checkDelegated } from './delegate/check.js';
 import { runFunction } from './function-worker.js';
 import { conversationOf } from './go-on.js';
-import { isCheckedJointly, ownPart } from './group-view.js';
 import { readPapers } from './leaf-papers.js';
 import { MOST_NEEDS, type Negotiated, negotiateAll } from './negotiate.js';
 import { runAgent, runCommand, type Worked } from './process-workers.js';
 import { runResultLeaf } from './result-leaf/run.js';
 import { restarts, type Start, startingFiles } from './starting-files.js';
+import { saveFiles } from './task-files.js';
 import type { TaskStep } from './task-step.js';
 
 /** The four things that a leaf's machine has done for it. */
@@ -98,7 +98,7 @@ export class LeafWork {
     );
     // A refused change is not run: it may have rewritten what judges it, or print the secret that it holds.
     if (evidence.some(({ passed }) => !passed)) return evidence;
-    if (await isCheckedJointly(this.step)) return evidence;
+    if (this.step.order.partners) return evidence;
     if (task.sideEffect) await this.step.progress.save({ checking: true });
     const { checks, outputs, timeoutMs, sideEffect: isOnce } = task;
     evidence.push(
@@ -138,16 +138,10 @@ export class LeafWork {
     }
   }
 
-  private async commit({ conflicts, ...start }: Start, files: string): Promise<Work> {
-    const { runtime, savedRef: ref, task, order, progress } = this.step;
-    const { view } = progress.value;
-    const base = view?.head ?? start.base;
-    const { tree, saw } = view ? await ownPart(this.step, view, files) : { tree: files, saw: order.from?.saw };
-    const repository = await runtime.repository();
-    if (tree === (await repository.treeOf(base))) return { base, commit: base, ref, changed: false };
-    const commit = await repository.commit(tree, [base], `Attempt ${order.attempt} at ${JSON.stringify(task.id)}`);
-    await repository.writeRef(ref, commit);
-    return { base, commit, ref, changed: true, saw, conflicts: conflicts.length > 0 ? conflicts : undefined };
+  private async commit({ base, conflicts }: Start, tree: string): Promise<Work> {
+    const { runtime, savedRef, task, order } = this.step;
+    const message = `Attempt ${order.attempt} at ${JSON.stringify(task.id)}`;
+    return saveFiles(await runtime.repository(), { base, tree, conflicts }, savedRef, message);
   }
 
   private async claimsOf(

@@ -2,10 +2,13 @@
 import { clip, LONGEST, nameSome } from '../../common/caps.js';
 import { messageOf } from '../../common/errors.js';
 import { groupBy } from '../../common/group-by.js';
-import type { Boundary } from '../../contract/model.js';
+import type { Boundary, Task } from '../../contract/model.js';
 import { isInside, matchesAny } from '../../contract/paths/boundary.js';
+import { rulingOn } from '../../machines/assignment/loans.js';
 import { type Claim, judgeClaim, widenedBoundary } from '../../machines/claims.js';
-import { disputeOver, isRejection } from '../../machines/steering/question.js';
+import type { Plan } from '../../machines/plan.js';
+import { reviewerAgent } from '../../machines/staffing.js';
+import { disputeOver } from '../../machines/steering/question.js';
 import type { StepOrder, StepReport } from '../../machines/step.js';
 import { taskState } from '../../store/machine-state.js';
 import type { TaskStep } from './task-step.js';
@@ -29,6 +32,7 @@ export interface Negotiated {
 interface Standing {
   boundaries: Boundary[];
   answers: StepOrder['answers'];
+  isReviewed: boolean;
 }
 
 /** Claims the free paths, and asks each peer once to lend all of its own. What peers keep goes to a person. */
@@ -37,6 +41,7 @@ export async function negotiateAll(step: TaskStep, needs: readonly string[], why
   if (needs.length === 0) return all;
   const standing = await standingOf(step);
   const wanted = new Map<string, Held>();
+  const unclear: { path: string; words: string }[] = [];
   for (const typed of needs) {
     const claim = await claimOf(step, standing, typed);
     if ('path' in claim) all.paths.push(claim.path);
@@ -44,9 +49,11 @@ export async function negotiateAll(step: TaskStep, needs: readonly string[], why
     else if (!claim.held || claim.held.by === 'leader' || (claim.held.forTask && step.order.role !== 'member'))
       all.refusals.push(claim.refusal);
     else {
-      const ruled = rulingOn(step, standing, claim.held);
+      const ruled = wordOn(step, standing, claim.held);
       if (!ruled) wanted.set(claim.held.path, claim.held);
-      else if (ruled.isRefusal) all.refusals.push(`${claim.refusal}, and a person has left it so: ${ruled.answer}`);
+      else if (ruled.is === 'refused')
+        all.refusals.push(`${claim.refusal}, and a person has left it so: ${ruled.words}`);
+      else if (ruled.is === 'unclear') unclear.push({ path: claim.held.path, words: ruled.words });
       else all.paths.push(claim.held.path);
     }
   }
@@ -59,15 +66,19 @@ export async function negotiateAll(step: TaskStep, needs: readonly string[], why
   const lent = replies.flatMap(({ paths, objection }) => (objection === undefined ? paths : []));
   const kept = replies.filter(({ objection }) => objection !== undefined);
   all.paths.push(...lent);
+  const disputed = [...kept.flatMap(({ paths }) => paths), ...unclear.map(({ path }) => path)];
   // Whatever becomes of this step, no peer is asked again for what it has lent.
-  for (const path of kept.length > 0 ? all.paths : lent) if (!isInside(step.boundary, path)) await step.gain(path);
-  if (kept.length === 0) return all;
+  for (const path of disputed.length > 0 ? all.paths : lent) if (!isInside(step.boundary, path)) await step.gain(path);
+  if (disputed.length === 0) return all;
 
-  const disputed = kept.flatMap(({ paths }) => paths);
   const question = [
     `May it change ${disputed.join(', ')}, for this task only?`,
     ...(why ? [`${step.task.owner}: ${clip(why, LONGEST.excerpt)}`] : []),
     ...kept.map(({ peer, paths, objection }) => `${peer} has not lent ${nameSome(paths)}: ${objection}`),
+    ...[...new Set(unclear.map(({ words }) => words))].map(
+      (words) =>
+        `You answered ${JSON.stringify(clip(words, LONGEST.excerpt))}, and the worker still wants this. No reviewer would check that against your words, so approve or reject it.`,
+    ),
   ].join('\n');
   await step.progress.save({ loan: { question, paths: disputed } });
   return { ...all, question, disputed };
@@ -104,10 +115,10 @@ export async function negotiateMove(step: TaskStep, typed: string, reason: strin
   const standing = { ...(await standingOf(step)), boundaries: [] };
   const claim = await claimOf(step, standing, typed);
   if (!('held' in claim) || !claim.held || claim.held.by === 'leader') return claim;
-  const ruled = rulingOn(step, standing, claim.held);
+  const ruled = wordOn(step, standing, claim.held);
   if (ruled) {
-    const advice = ruled.isRefusal ? '' : ' If that allows the change, borrow the path with `paths`';
-    return { refusal: `${claim.refusal}, and a person has left it so: ${ruled.answer}${advice}` };
+    const advice = ruled.is === 'refused' ? '' : ' If that allows the change, borrow the path with `paths`';
+    return { refusal: `${claim.refusal}, and a person has left it so: ${ruled.words}${advice}` };
   }
   const { path, by } = claim.held;
   const move = { path, from: by, to: task.owner };
@@ -133,20 +144,14 @@ async function claimOf({ plan, order, task, runtime }: TaskStep, standing: Stand
   return matchesAny((await runtime.roster.get(task.owner))?.gained ?? [], path) ? { path } : claim;
 }
 
-/** Words that are neither yes nor no are the worker's to read: if it names the path again, they allow it. */
-function rulingOn(
-  { task }: TaskStep,
-  { answers }: Standing,
-  { path, by }: Held,
-): { answer: string; isRefusal: boolean } | undefined {
-  const dispute = disputeOver({ path, from: by, to: task.owner });
-  const ruled = answers.findLast(({ question, loan }) => (loan ? matchesAny(loan.paths, path) : question === dispute));
-  return ruled && { answer: ruled.answer, isRefusal: ruled.loan?.refused ?? isRejection(ruled.answer) };
+function wordOn({ task }: TaskStep, standing: Standing, { path, by }: Held): ReturnType<typeof rulingOn> {
+  return rulingOn(standing.answers, { path, from: by, to: task.owner }, standing.isReviewed);
 }
 
-async function standingOf({ runtime, plan, order, boundary }: TaskStep): Promise<Standing> {
+async function standingOf({ runtime, plan, order, task, boundary }: TaskStep): Promise<Standing> {
   const { mission } = plan.stored;
-  if (!mission) return { boundaries: [boundary], answers: order.answers };
+  const isReviewed = (of: Task, { settings }: Plan): boolean => reviewerAgent(of, settings, true) !== undefined;
+  if (!mission) return { boundaries: [boundary], answers: order.answers, isReviewed: isReviewed(task, plan) };
   const whole = await runtime.plans.get(mission.plan);
   const kin = await Promise.all([
     taskState(runtime, whole, mission.index),
@@ -156,5 +161,6 @@ async function standingOf({ runtime, plan, order, boundary }: TaskStep): Promise
   return {
     boundaries: [boundary, widenedBoundary(whole, mission.index, gained)],
     answers: [...kin.flatMap((each) => each?.answers ?? []), ...order.answers],
+    isReviewed: isReviewed(whole.task(mission.index), whole),
   };
 }

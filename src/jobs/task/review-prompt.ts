@@ -11,10 +11,12 @@ import { commandsOf, listExclusive } from '../shared/task-checks.js';
 import type { WorkerSetup } from '../shared/worker-setup.js';
 import { pointOf } from './point.js';
 import { quoteSteers } from './steered-call.js';
+import { describeTaken } from './taken-paths.js';
 import type { TaskStep } from './task-step.js';
 
 interface Reviewed {
   base: string;
+  commit: string;
   diff: string;
   evidence: readonly Evidence[];
   cautions: readonly FoundCaution[];
@@ -39,6 +41,7 @@ export async function reviewPrompt(step: TaskStep, setup: WorkerSetup, reviewed:
     base,
     diff: fenced(diff, 'diff'),
     answers: describeAnswers(order.answers),
+    taken: await describeTaken(step, reviewed),
     exclusiveChecks: listExclusive(checks),
     reportFile: setup.reportFile,
   });

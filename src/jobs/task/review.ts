@@ -89,7 +89,7 @@ async function reviewerOf(step: TaskStep, own: Work, finding: Finding): Promise<
     const call = await agentCallOf(step, {
       cwd: worktree.dir,
       pack: { diff, base, commit, evidence, cautions, notes: [], lastFailure: null },
-      prompt: (setup) => reviewPrompt(step, setup, { base, diff, evidence, cautions, present: view?.present }),
+      prompt: (setup) => reviewPrompt(step, setup, { base, commit, diff, evidence, cautions, present: view?.present }),
       onReport: (report) => openCautions(report, finding),
     });
     return workspace.turns.asWorker(() => consult(runtime, call, reviewReportSchema, judgeOfReports(cautions)));

@@ -1,5 +1,4 @@
 import { MOST_PATHS } from '../../common/caps.js';
-import { codeOf, messageOf } from '../../common/errors.js';
 import { isInside, matchesAny } from '../../contract/paths/boundary.js';
 import type { Work } from '../../machines/step.js';
 import { queueState } from '../../store/machine-state.js';
@@ -7,7 +6,8 @@ import { MANIFEST } from '../../store/manifest.js';
 import { withChange } from '../../workspace/stand-in.js';
 import { isWithin } from '../../workspace/trees.js';
 import { landings } from '../shared/landings.js';
-import { viewForWorker, withOwnWork } from './group-view.js';
+import { groupView } from './group-view.js';
+import { filesOn, salvaged, withUnsaved } from './task-files.js';
 import type { TaskStep } from './task-step.js';
 
 export interface Start {
@@ -21,27 +21,28 @@ export interface Start {
 }
 
 export async function startingFiles(step: TaskStep): Promise<Start> {
-  const { runtime, plan, order, workspace } = step;
+  const { runtime, plan, order } = step;
   const repository = await runtime.repository();
-  const { head, accepted } = await queueState(runtime, plan);
-  const view = await viewForWorker(step);
-  const base = view?.commit ?? head;
+  const view = await groupView(step, order.partners);
+  if (order.partners) await step.progress.save({ present: view.present });
   const saved = await savedByEarlierHost(step);
   const interrupted = restarts(step) || order.skipWork ? undefined : saved;
-  const from = interrupted ?? (order.from && (await withUnsaved(step, order.from)));
+  const from = interrupted ?? (order.from && (await withUnsaved(runtime, order.from)));
   const afresh = async (): Promise<Start> => {
-    const hasLanded = restarts(step) && (accepted.includes(order.index) || plan.legacyOf(order.index)?.commit);
+    const base = view.commit;
+    const hasLanded =
+      restarts(step) &&
+      (plan.legacyOf(order.index)?.commit || (await queueState(runtime, plan)).accepted.includes(order.index));
     return { base, files: hasLanded ? await withoutOwnWork(step, base) : undefined, conflicts: [] };
   };
   // Only a command whose work was found wanting tries again from its files.
   if (!from || (restarts(step) && order.failure?.unjudged)) return afresh();
 
   const commit = (restarts(step) && from.began) || from.commit;
-  const merged = await (view ? withOwnWork(step, view, commit) : workspace.combine(base, commit));
-  const conflicts = [...new Set([...merged.conflicts, ...(from.conflicts ?? [])])];
+  const { base, tree, conflicts } = await filesOn(step, view, [{ ...from, commit }]);
   // A command cannot read conflict markers, so it does its work again on the new head.
   if (conflicts.length > 0 && restarts(step)) return afresh();
-  const changed = (await repository.changes(base, merged.tree)).map(({ path }) => path);
+  const changed = (await repository.changes(base, tree)).map(({ path }) => path);
   if (changed.length === 0 && restarts(step)) return afresh();
   const dropped = [
     // A person's `git add -A` takes in what Troupe wrote in their checkout.
@@ -52,7 +53,7 @@ export async function startingFiles(step: TaskStep): Promise<Start> {
     base,
     commit,
     conflicts,
-    files: dropped.length > 0 ? await repository.replacePaths(merged.tree, base, dropped) : merged.tree,
+    files: dropped.length > 0 ? await repository.replacePaths(tree, base, dropped) : tree,
   };
 }
 
@@ -72,7 +73,7 @@ async function withoutOwnWork({ runtime, plan, order }: TaskStep, head: string):
 
 export async function savedByEarlierHost(step: TaskStep): Promise<Work | undefined> {
   const { job, savedRef: ref, order } = step;
-  const commit = job.resumed ? await salvaged(step, ref) : undefined;
+  const commit = job.resumed ? await salvaged(step.runtime, ref) : undefined;
   if (!commit) return undefined;
   const { from } = order;
   const before = from?.began ?? from?.commit ?? (await queueState(step.runtime, step.plan)).head;
@@ -84,19 +85,6 @@ export async function savedByEarlierHost(step: TaskStep): Promise<Work | undefin
     conflicts: from?.conflicts,
     began: restarts(step) ? before : undefined,
   };
-}
-
-async function withUnsaved(step: TaskStep, work: Work): Promise<Work> {
-  return work.unsaved ? { ...work, commit: (await salvaged(step, work.ref)) ?? work.commit } : work;
-}
-
-async function salvaged({ runtime }: TaskStep, ref: string): Promise<string | undefined> {
-  await (await runtime.worktrees()).salvage(ref).catch((error: unknown) => {
-    // Nobody can tell whose work that worktree holds, so no task fails for it.
-    if (codeOf(error) !== 'damaged-record') throw error;
-    runtime.session.notify(`warning: ${messageOf(error)}`);
-  });
-  return (await runtime.repository()).readRef(ref);
 }
 
 /** What the last attempt was refused for is left behind, or no later attempt could pass. It stays under that attempt's ref. */

@@ -1,6 +1,6 @@
 import type { Tell } from '../../agents/agent.js';
 import { paragraphs, quoted } from '../../contract/manifest/markup.js';
-import type { Steer } from '../../machines/step.js';
+import { type Steer, USER } from '../../machines/step.js';
 import type { Call, Verdict } from '../shared/agent-call.js';
 import { prompt } from '../shared/prompts.js';
 import type { TaskStep } from './task-step.js';
@@ -87,7 +87,7 @@ function describeSteers(steers: readonly Steer[]): string {
 
 export function quoteSteers(steers: readonly Steer[]): string {
   const who = ({ from, rejection }: Steer): string =>
-    from !== 'person' ? from : `the person${rejection ? ', who sent the work back' : ''}`;
+    from !== USER ? from : `the person${rejection ? ', who sent the work back' : ''}`;
   return paragraphs(...steers.map((steer) => `From ${who(steer)}:\n\n${quoted(steer.text)}`));
 }
 

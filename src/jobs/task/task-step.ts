@@ -27,17 +27,6 @@ import type { Runtime } from '../shared/runtime.js';
 import { Speaker } from '../shared/speaker.js';
 import type { WorkerFacts } from '../shared/worker-setup.js';
 
-const groupViewSchema = z.object({
-  head: z.string(),
-  /** That head with the work of those that the task lands with, as far as there is any. */
-  commit: z.string(),
-  works: z.array(workSchema.pick({ commit: true, saw: true })),
-  /** The tasks whose work it holds, and those whose work is still to come. */
-  present: z.array(z.string()),
-  missing: z.array(z.string()),
-});
-export type GroupView = z.infer<typeof groupViewSchema>;
-
 export const progressSchema = spendingSchema.extend({
   /** How many times its worker was started. */
   starts: z.number().default(0),
@@ -45,7 +34,8 @@ export const progressSchema = spendingSchema.extend({
   gained: z.array(z.string()).default([]),
   /** What a person is to be asked, since peers would not lend these paths. */
   loan: z.object({ question: z.string(), paths: z.array(z.string()) }).optional(),
-  view: groupViewSchema.optional(),
+  /** Those that it lands with whose work is in its worker's folder. */
+  present: z.array(z.string()).optional(),
   conversation: conversationSchema.optional(),
   work: workSchema.optional(),
   stop: stepReportSchema
@@ -165,7 +155,7 @@ export class TaskStep {
       dependencies: this.dependencies,
       dependants,
       partners: this.partners,
-      present: this.progress.value.view?.present,
+      present: this.progress.value.present,
     });
   }
 

@@ -1,11 +1,13 @@
 // What an assignment says and asks for, as data.
 
 import { cancelJob, type Effect, mail, startJob } from '../../actors/effects.js';
+import { groupBy } from '../../common/group-by.js';
 import { digest, slug } from '../../common/slug.js';
 import type { Usage } from '../../common/usage.js';
 import { interfaceVersion } from '../../contract/pack.js';
 import { boundaryOf } from '../../contract/paths/boundary.js';
 import { needsLock, runsAlone } from '../admission/ledger.js';
+import { judgeClaim } from '../claims.js';
 import { announce, type Hold, type TaskState } from '../events.js';
 import type { Plan } from '../plan.js';
 import {
@@ -19,7 +21,7 @@ import {
 import { waitIdOf } from '../steering/waits.js';
 import type { StepOrder } from '../step.js';
 import { type Assignment, findsCautions, nextAgent, roleOf } from './context.js';
-import { tellPartners } from './group.js';
+import { isJoined, partnersToLandWith, tellPartners } from './group.js';
 
 const MOST_CLAIMS = 3;
 
@@ -130,6 +132,7 @@ export function startStep(plan: Plan, assignment: Assignment, stage: StepOrder['
     role,
     agent,
     from: work,
+    partners: isJoined(plan, assignment) ? partnersToLandWith(plan, assignment) : undefined,
     skipWork,
     paths,
     failure,
@@ -220,5 +223,11 @@ export function takeUpAgain(plan: Plan, assignment: Assignment): Effect[] {
 export function recordClaim(plan: Plan, assignment: Assignment, paths: string[]): Effect[] {
   if (plan.stored.mission) return [];
   const { run, task, owner } = about(plan, assignment);
-  return [mail({ address: 'leader' }, { type: 'claim', run, task, owner, paths })];
+  const byLender = groupBy(paths, (path) => {
+    const claim = judgeClaim(plan, assignment.index, path);
+    return 'held' in claim ? claim.held?.by : undefined;
+  });
+  return [...byLender].map(([from, some]) =>
+    mail({ address: 'leader' }, { type: 'claim', run, task, owner, paths: some, from }),
+  );
 }

@@ -4,13 +4,19 @@ import type { Effect } from '../../actors/effects.js';
 import { nameSome } from '../../common/caps.js';
 import type { Plan } from '../plan.js';
 import { type AssignmentMail, toAssignment } from '../protocol.js';
+import { unlandedPartners } from '../queue/groups.js';
 import type { Assignment } from './context.js';
 
 type PartnerMail = Extract<AssignmentMail, { type: 'partner.failed' | 'partner.resumed' }>;
 
-/** Once it has landed, a repair of it lands alone. */
-export function isJoined(plan: Plan, { index, hasLanded }: Assignment): boolean {
-  return plan.partnersOf(index).length > 0 && !hasLanded && !plan.isCarried(index);
+/** A group lands whole, so the queue has accepted a partner only if that was carried or this task has landed too. */
+export function partnersToLandWith(plan: Plan, { index, hasLanded }: Assignment): number[] {
+  return hasLanded ? [] : unlandedPartners(plan, plan.stored.carried, index);
+}
+
+/** Such a task's steps leave its checks to the merge queue, so it goes there even with no change. */
+export function isJoined(plan: Plan, assignment: Assignment): boolean {
+  return partnersToLandWith(plan, assignment).length > 0;
 }
 
 /** Whether a task that it lands with has failed or was cancelled, so that more work would be in vain for now. */
@@ -25,11 +31,9 @@ export function afterWordOfPartner({ fallen = [] }: Assignment, { type, index }:
 
 /** `to` is one partner, or else all. */
 export function tellPartners(plan: Plan, assignment: Assignment, type: PartnerMail['type'], to?: number): Effect[] {
-  if (!isJoined(plan, assignment)) return [];
   const { index } = assignment;
-  return plan
-    .partnersOf(index)
-    .filter((other) => !plan.isCarried(other) && (to === undefined || other === to))
+  return partnersToLandWith(plan, assignment)
+    .filter((other) => to === undefined || other === to)
     .map((other) => toAssignment(plan.assignment(other), { type, index, task: plan.task(index).id }));
 }
 

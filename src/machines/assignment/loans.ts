@@ -1,12 +1,24 @@
 // What a person's word on a loan does to the task that asked for it.
 
 import type { Effect } from '../../actors/effects.js';
+import { matchesAny } from '../../contract/paths/boundary.js';
 import type { Plan } from '../plan.js';
 import type { AssignmentMail } from '../protocol.js';
-import { disputeIn, isPlainNo, isPlainYes } from '../steering/question.js';
+import {
+  disputeIn,
+  disputeOver,
+  isApproval,
+  isConsent,
+  isPlainNo,
+  isPlainYes,
+  isRejection,
+} from '../steering/question.js';
+import type { Move } from '../talk/letter.js';
 import { settle } from '../talk/questions.js';
 import type { Assignment } from './context.js';
 import { recordClaim } from './effects.js';
+
+const LENT = 'Yes: they are lent for this task.';
 
 /** `lends` is undefined for an answer in words. */
 interface LoanRuling {
@@ -14,12 +26,9 @@ interface LoanRuling {
   text?: string;
 }
 
-export function rulingIn(
-  event: Extract<AssignmentMail, { type: 'approve' | 'reject' | 'answer' | 'steer' }>,
-): LoanRuling {
+export function rulingIn(event: Extract<AssignmentMail, { type: 'approve' | 'reject' | 'answer' }>): LoanRuling {
   if (event.type === 'approve') return { lends: true };
   if (event.type === 'reject') return { lends: false, text: event.reason };
-  if (event.type === 'steer') return { text: event.steer.text };
   const { text } = event;
   return { text, lends: isPlainYes(text) ? true : isPlainNo(text) ? false : undefined };
 }
@@ -35,7 +44,7 @@ export function afterLoanRuling(assignment: Assignment, { lends, text }: LoanRul
   });
   if (lends)
     return {
-      ...ruled('Yes: they are lent for this task.'),
+      ...ruled(LENT),
       paths: [...new Set([...paths, ...asked])],
       ...(stage === 'work' ? { skipWork: finished } : finished && !leaves && { stage: 'work' }),
     };
@@ -44,6 +53,28 @@ export function afterLoanRuling(assignment: Assignment, { lends, text }: LoanRul
       ? `${text?.trim() || 'No.'}\n(They are not lent. Undo any change in them, and do without.)`
       : `${text}\n(If these words allow a change there, name the path in \`needs\` again, and it is lent. If not, undo it.)`;
   return { ...ruled(answer), skipWork: false, ...(stage === 'plan' && { leaves: undefined }) };
+}
+
+/**
+ * What a person's last word on a peer's path means, when a worker names that path again. Words that are neither yes nor
+ * no are the worker's to read only where a reviewer judges that reading. Otherwise they are `unclear`.
+ */
+export function rulingOn(
+  answers: Assignment['answers'],
+  move: Move,
+  isReviewed: boolean,
+): { is: 'lent' | 'refused' | 'unclear'; words: string } | undefined {
+  const dispute = disputeOver(move);
+  const ruled = answers.findLast(({ question, loan }) =>
+    loan ? matchesAny(loan.paths, move.path) : question === dispute,
+  );
+  if (!ruled) return undefined;
+  const { answer, loan } = ruled;
+  // The last line is Troupe's advice to the worker.
+  const words = answer.replace(/\n\(.*\)$/, '');
+  if (loan?.refused ?? isRejection(answer)) return { is: 'refused', words };
+  const isYes = loan ? answer === LENT : isApproval(answer);
+  return { is: isYes || isConsent(words) || isReviewed ? 'lent' : 'unclear', words };
 }
 
 export function recordLoan(plan: Plan, assignment: Assignment, { lends }: LoanRuling): Effect[] {

@@ -208,8 +208,9 @@ export function assignmentMachine(plan: Plan): AnyStateMachine {
         exit: 'dropDispute',
         on: {
           answer: { guard: 'isThisWait', target: 'admitting', actions: ['noteAnswer', 'goOnLater', 'showPending'] },
+          // A member's is kept, since the question is for a person.
           steer: {
-            guard: 'takesSteer',
+            guard: 'takesPersonsSteer',
             target: 'admitting',
             actions: [{ type: 'noteSteer', params: 'rework' }, 'goOnLater', 'showPending'],
           },
@@ -217,6 +218,7 @@ export function assignmentMachine(plan: Plan): AnyStateMachine {
           reject: { guard: 'isThisWait', target: 'failed', actions: 'failByPerson' },
         },
       },
+      // A steer is no ruling on a loan, so it is kept and the wait goes on.
       borrowing: {
         entry: {
           type: 'show',
@@ -226,11 +228,6 @@ export function assignmentMachine(plan: Plan): AnyStateMachine {
           approve: { guard: 'isThisWait', target: 'admitting', actions: ['ruleOnLoan', 'showPending'] },
           reject: { guard: 'isThisWait', target: 'admitting', actions: ['ruleOnLoan', 'showPending'] },
           answer: { guard: 'isThisWait', target: 'admitting', actions: ['ruleOnLoan', 'showPending'] },
-          steer: {
-            guard: 'takesSteer',
-            target: 'admitting',
-            actions: [{ type: 'noteSteer', params: 'rework' }, 'ruleOnLoan', 'showPending'],
-          },
           takeover: { target: 'held', actions: 'noteHolder' },
         },
       },
@@ -258,6 +255,7 @@ export function assignmentMachine(plan: Plan): AnyStateMachine {
         entry: 'askForApproval',
         on: {
           approve: { guard: 'isThisWait', target: 'approved', actions: 'noteApproval' },
+          // A member's too: it approves nothing, and the person is asked about the new files.
           steer: {
             guard: 'takesSteer',
             target: 'admitting',

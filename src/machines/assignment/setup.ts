@@ -8,7 +8,7 @@ import { type AssignmentMail, type RunMail, toAdmission, toAssignment, toQueue }
 import { reviewerAgent } from '../staffing.js';
 import { isFor, refuse } from '../steering/waits.js';
 import { tooLate } from '../steering/words.js';
-import { type Steer, type StepOrder, type StepReport, stepReport } from '../step.js';
+import { type Steer, type StepOrder, type StepReport, stepReport, USER } from '../step.js';
 import {
   type Assignment,
   afresh,
@@ -113,6 +113,8 @@ export function assignmentSetup(plan: Plan) {
         Boolean(event.reason) &&
         !isRejectionFinal(plan, context),
       takesSteer: ({ context, event }) => takes(context, event),
+      takesPersonsSteer: ({ context, event }) =>
+        event.type === 'steer' && event.steer.from === USER && takes(context, event),
       takesSteerAfterWork: ({ context, event }) =>
         takes(context, event) && (isPastWork(context) || context.produced === context.launch),
       isSteered: ({ context }) => unheard(context).length > 0 && context.stage !== 'plan',
@@ -186,7 +188,7 @@ export function assignmentSetup(plan: Plan) {
       spareRung: assign(({ context }) => ({ failures: context.failures - 1, resuming: true })),
       returnWithReason: enqueueActions(({ context, event, enqueue }) => {
         assertEvent(event, 'reject');
-        const steer = { id: say.waitId(plan, context), from: 'person', text: event.reason ?? '', rejection: true };
+        const steer = { id: say.waitId(plan, context), from: USER, text: event.reason ?? '', rejection: true };
         // `failByPerson` has counted it.
         const failures = failuresAfterReason(plan, { ...context, failures: context.failures - 1 });
         enqueue.assign({ steers: [...(context.steers ?? []), steer], failures });
@@ -230,7 +232,7 @@ export function assignmentSetup(plan: Plan) {
       },
       noteReady: assign({ ready: ({ context }) => context.work?.commit }),
       ruleOnLoan: enqueueActions(({ context, event, enqueue }) => {
-        assertEvent(event, ['approve', 'reject', 'answer', 'steer']);
+        assertEvent(event, ['approve', 'reject', 'answer']);
         const ruling = rulingIn(event);
         enqueue.assign(afterLoanRuling(context, ruling));
         enqueue((args) => perform(args, recordLoan(plan, context, ruling)));
@@ -384,7 +386,6 @@ export function assignmentSetup(plan: Plan) {
             type: 'change.offered',
             ...say.named(plan, args.context),
             commit: args.context.work?.commit ?? '',
-            saw: args.context.work?.saw,
           }),
           // It may wait long for its group, and for a task of it that needs these very paths.
           isJoined(plan, args.context) ? say.freeLock(plan, args.context) : [],

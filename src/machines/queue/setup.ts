@@ -36,8 +36,8 @@ export function queueSetup(plan: Plan) {
       open: assign(({ event }) => (event.type === 'queue.open' ? { standards: event.standards } : {})),
       takeOffer: assign(({ context, event }) => {
         assertEvent(event, 'change.offered');
-        const { index, commit, saw } = event;
-        return { ready: [...context.ready, { index, commit, ...(saw && { saw }) }] };
+        const { index, commit } = event;
+        return { ready: [...context.ready, { index, commit }] };
       }),
       withdraw: enqueueActions(({ context: { ready, landing }, event, enqueue }) => {
         assertEvent(event, 'change.recalled');

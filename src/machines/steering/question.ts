@@ -25,6 +25,15 @@ export function isPlainYes(text: string): boolean {
   return /^\s*(y|yes|ok|okay)[\s.!]*$/i.test(text);
 }
 
+const CONSENT =
+  /\b(y|yes|ok|okay|sure|fine|please|go ahead|(you (may|can) )?(edit|change) (it|them)|just this once|for this task( only)?)\b/gi;
+
+/** Whether the words say yes and nothing else. Any other word may be a condition, or a refusal. */
+export function isConsent(text: string): boolean {
+  const rest = text.replace(CONSENT, '');
+  return rest !== text && /^[\s,.;:!]*$/.test(rest);
+}
+
 /** Not "no problem". */
 export function isPlainNo(text: string): boolean {
   return /^\s*(n|no)\s*([,.;:!]|$)/i.test(text);
@@ -33,6 +42,11 @@ export function isPlainNo(text: string): boolean {
 /** Whether an answer to a disputed move keeps the task out of the path. */
 export function isRejection(answer: string): boolean {
   return answer.startsWith('Rejected:') || isPlainNo(answer);
+}
+
+/** Whether an answer to a disputed move is the one that `releases` gives for an approval. */
+export function isApproval(answer: string): boolean {
+  return answer.startsWith('Approved:') && answer.endsWith('and change it.');
 }
 
 export function mailToAsker(

@@ -6,12 +6,15 @@ import { judgeChange } from '../../evidence/change.js';
 import { summariseFailure } from '../../evidence/describe.js';
 import { JobWorkspace } from '../../jobs/shared/job-workspace.js';
 import type { Runtime } from '../../jobs/shared/runtime.js';
+import { groupView } from '../../jobs/task/group-view.js';
+import { filesOn, saveFiles, withUnsaved } from '../../jobs/task/task-files.js';
 import type { Assignment } from '../../machines/assignment/context.js';
+import { isJoined, partnersToLandWith } from '../../machines/assignment/group.js';
 import { widenedBoundary } from '../../machines/claims.js';
 import type { Plan } from '../../machines/plan.js';
 import { savedRefsOf, type Work } from '../../machines/step.js';
 import { logFile } from '../../store/home.js';
-import { queueState, taskState } from '../../store/machine-state.js';
+import { taskState } from '../../store/machine-state.js';
 import type { TaskView } from '../../views/run-view.js';
 import { fillHeldFolder, type Held, recordHeldFolder } from '../../workspace/held-folder.js';
 
@@ -21,26 +24,20 @@ export interface HeldTask {
   state: Assignment;
 }
 
-/** Puts the task's files so far on the present head. Resolves with warnings. */
+/** Puts the task's files so far on the present head, with the work of its group. Resolves with warnings. */
 export async function fillFolder(runtime: Runtime, { plan, task, state }: HeldTask, folder: string): Promise<string[]> {
   const { session, supervisor, env } = runtime;
   const { signal } = session.bus;
   const repository = await runtime.repository();
   const log = logFile(session.home, plan.run, `${plan.id}-takeover-${task.index}`);
-  const { head: base } = await queueState(runtime, plan);
-  // On a cluster, this fetches a head that another host made.
-  await repository.treeOf(base);
-  const conflicts = new Set<string>();
-  let files = base;
-  await JobWorkspace.lend(runtime, plan.settings, log, signal, async (workspace) => {
-    for (const work of await worksOf(runtime, state)) {
-      const commit = await latestCommit(runtime, work);
-      const merged = await workspace.combine(files, commit);
-      for (const path of [...merged.conflicts, ...(work.conflicts ?? [])]) conflicts.add(path);
-      files = await repository.commit(merged.tree, [...new Set([files, commit])], 'The work so far');
-    }
+  const works = await Promise.all((await worksOf(runtime, state)).map((work) => withUnsaved(runtime, work)));
+  const { base, tree, conflicts } = await JobWorkspace.lend(runtime, plan.settings, log, signal, async (workspace) => {
+    const bench = { runtime, plan, workspace };
+    return filesOn(bench, await groupView(bench, partnersToLandWith(plan, state)), works);
   });
-  const request = { base, files, conflicts: [...conflicts], settings: plan.settings.workspace, log, signal };
+  // No branch holds a group's view, and git must not prune it while the person works.
+  if (isJoined(plan, state)) await repository.writeRef(refOf({ plan, task }, folder), base);
+  const request = { base, files: tree, conflicts, settings: plan.settings.workspace, log, signal };
   const failure = await fillHeldFolder(folder, request, { repository, supervisor, env });
   return failure ? [`Its dependencies are not installed. ${failure.message}`] : [];
 }
@@ -52,26 +49,14 @@ async function worksOf(runtime: Runtime, { work, stage, leaves: id }: Assignment
   return [work, ...leaves.map((leaf) => (leaf?.isAccepted ? undefined : leaf?.work))].flatMap((each) => each ?? []);
 }
 
-async function latestCommit(runtime: Runtime, { unsaved, ref, commit }: Work): Promise<string> {
-  if (!unsaved) return commit;
-  await (await runtime.worktrees()).salvage(ref);
-  return (await (await runtime.repository()).readRef(ref)) ?? commit;
+function refOf({ plan, task }: Omit<HeldTask, 'state'>, folder: string): string {
+  return `${savedRefsOf(plan.id, task.id)}by-hand-${digest(folder, 8)}`;
 }
 
-export async function saveFolder(
-  runtime: Runtime,
-  { plan, task }: HeldTask,
-  folder: string,
-  held: Held,
-): Promise<Work> {
-  const { base, conflicts } = held;
+export async function saveFolder(runtime: Runtime, found: HeldTask, folder: string, held: Held): Promise<Work> {
   const repository = await runtime.repository();
-  const ref = `${savedRefsOf(plan.id, task.id)}by-hand-${digest(folder, 8)}`;
-  const tree = await recordHeldFolder(repository, folder, held);
-  if (tree === (await repository.treeOf(base))) return { base, commit: base, ref, changed: false };
-  const commit = await repository.commit(tree, [base], `Work by hand on ${JSON.stringify(task.id)}`);
-  await repository.writeRef(ref, commit);
-  return { base, commit, ref, changed: true, conflicts: conflicts.length > 0 ? conflicts : undefined };
+  const files = { ...held, tree: await recordHeldFolder(repository, folder, held) };
+  return saveFiles(repository, files, refOf(found, folder), `Work by hand on ${JSON.stringify(found.task.id)}`);
 }
 
 /** A refused change would go to an agent without the refused files. The person would rather mend it while they have it. */

@@ -1,4 +1,5 @@
 import { limitsFor } from '../../machines/steering/plan.js';
+import { USER } from '../../machines/step.js';
 import { isDriven, runWith } from '../../store/runs.js';
 import { type Steered, steerTask } from '../../store/steer.js';
 import { type RunReport, runReport } from '../../views/run-report.js';
@@ -24,7 +25,7 @@ export async function steerAsPerson(
   const steered = await steerTask(session, view, {
     task,
     text,
-    from: 'person',
+    from: USER,
     isDriven: await isDriven(session, view),
   });
   options.onSteered?.(steered);

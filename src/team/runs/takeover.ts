@@ -12,7 +12,7 @@ import { isOver } from '../../machines/steering/plan.js';
 import { fullName } from '../../machines/steering/standing.js';
 import { checkHandback, checkMission, checkTakeover } from '../../machines/steering/takeover.js';
 import { checkedSteer, tooLate } from '../../machines/steering/words.js';
-import type { Holder, Steer } from '../../machines/step.js';
+import { type Holder, type Steer, USER } from '../../machines/step.js';
 import { taskState } from '../../store/machine-state.js';
 import { runWith } from '../../store/runs.js';
 import { taskOrLeaf } from '../../store/steer.js';
@@ -88,7 +88,7 @@ export async function handback(hosting: Hosting, name: string, options: Handback
     checkMission(view, task.mission);
     checkHandback(plan, task, done);
     const text = options.note === undefined ? undefined : checkedSteer(options.note, state.steers ?? []);
-    const note = text && { id: randomUUID(), from: 'person', text };
+    const note = text && { id: randomUUID(), from: USER, text };
 
     const work = await saveFolder(hosting.runtime, found, folder, held);
     if (done) await requireAllowed(hosting.runtime, found, work, folder);

@@ -39,7 +39,7 @@ it('restarts a worker on another host from its files, keeps words for a pending 
   const report = (await running.ended).json;
   expect(report).toMatchObject({
     status: 'accepted',
-    tasks: [{ attempts: 1, failures: [], steers: [{ from: 'person', text: 'in blue', fate: 'restarted' }] }, {}, {}],
+    tasks: [{ attempts: 1, failures: [], steers: [{ from: 'user', text: 'in blue', fate: 'restarted' }] }, {}, {}],
   });
   const files = ['a', 'half', 'b'].map((name) => git(w.dir, 'show', `${report.branch}:${name}.txt`));
   expect(files).toEqual(['done+in blue', 'half', 'done+small']);
