@@ -102,10 +102,10 @@ function steps(task: Task, dependants: Task[]): string {
   const exported = task.outputs.flatMap(({ exports }) => exports);
   const isOpen = dependants.length > 0 && exported.some(({ signature }) => !signature);
   const isJudged = task.sideEffect || task.checks.some(({ kind }) => kind === 'manual');
-  return `1. Read this pack and its inputs.
+  return `1. Read this task, and any inputs that it lists.
 2. Declare the interface: settle what you will export, if anything, before you write it.${isOpen ? ` Write the signatures to ${paper('interface-declaration.md')}.` : ''}
 3. Implement it.
-4. Check yourself: ${task.sideEffect ? 'look at the result, but leave the checks to the runtime, which runs them once' : 'run the checks, and mend what fails'}.${isJudged ? ` Write what you saw to ${paper('self-check.md')}, for the person who judges it.` : ''}
+4. Check yourself: ${task.sideEffect ? 'look at the result, but leave the checks to the runtime, which runs them once' : 'run the checks, and mend what fails'}.${isJudged ? ` Write what you saw to ${paper('self-check.md')}, for the person who judges it. It is not committed.` : ''}
 5. Report what you did and what is left.`;
 }
 

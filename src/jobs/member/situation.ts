@@ -75,7 +75,9 @@ export async function describeRuns(
       `### The run ${code(view.run)}`,
       aim && `The person asked for this:\n\n${aim}`,
       ...shown.map(describeOwn),
-      listed.length > 0 ? `Its other tasks:\n\n${bullets(listed)}` : '',
+      listed.length > 0
+        ? `${own.length > 0 ? 'Its other tasks' : 'You have no task in it. Its tasks'}:\n\n${bullets(listed)}`
+        : '',
     );
   };
   return paragraphs(...(await Promise.all(runs.map(describe))));

@@ -19,7 +19,13 @@ export function covers(text: string, other: string): boolean {
 
 export function contradict(a: string, b: string): boolean {
   if (isDenial(a) !== isDenial(b)) return isWithin(gistOf(a), gistOf(b)) || isWithin(gistOf(b), gistOf(a));
-  return !isDenial(a) && endsOtherwise(wordsOf(a), wordsOf(b));
+  return isDenial(a) ? isSwapped(wordsOf(a), wordsOf(b)) : endsOtherwise(wordsOf(a), wordsOf(b));
+}
+
+/** As "Use tabs, not spaces" and "Use spaces, not tabs". */
+function isSwapped(a: readonly string[], b: readonly string[]): boolean {
+  const denied = (words: readonly string[]): string | undefined => words[words.indexOf('not') + 1];
+  return a.includes('not') && denied(a) !== denied(b) && a.toSorted().join(' ') === b.toSorted().join(' ');
 }
 
 function gistOf(text: string): string[] {

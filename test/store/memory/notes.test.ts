@@ -99,6 +99,7 @@ test.each([
   ['Amounts are in cents.', 'Amounts are in euros.', 'contradiction'],
   ['The server listens on port 80.', 'The server listens on port 8080.', 'contradiction'],
   ['Edit shipped migrations.', "Don't edit shipped migrations.", 'contradiction'],
+  ['Use tabs, not spaces.', 'Use spaces, not tabs.', 'contradiction'],
   ['Build the parser before the lexer.', 'Build the lexer before the parser.', undefined],
   ['The users table has an index on email.', 'The orders table has an index on email.', undefined],
   ['Retry a failed upload.', 'Retry a failed upload 3 times.', undefined],

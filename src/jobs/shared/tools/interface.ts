@@ -12,7 +12,7 @@ export function interfaceTool(read: () => Promise<RunTask[]>): Tool {
     name: 'interface',
     description:
       'Look up what a task delivers, finished or not: its description, its files and the signatures that it must keep. It costs nothing, so try it before you ask anyone.',
-    input: z.object({
+    input: z.strictObject({
       name: z.string().optional().describe("A task's id, an exported name or a file. Leave it out to list the tasks."),
     }),
     async call({ name }) {

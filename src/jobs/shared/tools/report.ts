@@ -34,7 +34,10 @@ const forms = {
     findings: z
       .array(z.object({ file: z.string().optional(), line: z.number().optional(), text: z.string() }))
       .optional(),
-    cautions: z.array(z.object({ kind: z.string(), answer: z.string() })).optional(),
+    cautions: z
+      .array(z.object({ kind: z.string(), answer: z.string() }))
+      .optional()
+      .describe('Only once you have been shown some.'),
   }),
 };
 
