@@ -1,6 +1,7 @@
 export { effectKey, envelopeOf, tell } from './actors/effects.js';
 export type { StoredState, VersionedMachine } from './actors/registry.js';
 export type { Envelope } from './bus/envelope.js';
+export type { Activity, AtWork } from './common/activity.js';
 export { TroupeError } from './common/errors.js';
 export type { Usage } from './common/usage.js';
 export { ContractError, type Diagnostic } from './contract/diagnostic.js';

@@ -6,6 +6,7 @@ import { expect, test } from 'vitest';
 import { Subjects } from '../src/bus/subjects.js';
 import { EXIT } from '../src/cli/command.js';
 import { commands } from '../src/cli/commands/index.js';
+import { atWorkSchema } from '../src/common/activity.js';
 import * as library from '../src/index.js';
 import { runEventSchema } from '../src/machines/events.js';
 import { memberTools } from '../src/mcp/member-tools.js';
@@ -37,6 +38,8 @@ function declared(team: library.Team): Surface {
     exports: Object.keys(library),
     types: found(textOf('src/index.ts'), /\b[A-Z]\w+/g),
     team: Object.getOwnPropertyNames(Object.getPrototypeOf(team)),
+    store: Object.keys(team.store.getSnapshot().context),
+    activity: Object.keys(atWorkSchema.shape),
     exits: Object.entries(EXIT).map(([name, code]) => `${name}=${code}`),
     commands: commands.flatMap(({ usage, options = {} }) => {
       const [name] = usage.split(' ');

@@ -6,6 +6,7 @@ import { EXIT } from './command.js';
 import { commands } from './commands/index.js';
 import { type CommandDefinition, Invocation } from './invocation.js';
 import { printFailure } from './print/failure.js';
+import { ONE_FILE_EACH } from './slips.js';
 import { withoutCommand } from './without-command.js';
 
 const GLOBAL_OPTIONS = {
@@ -57,7 +58,15 @@ export async function runProgram(argv: string[]): Promise<number> {
     const help = named
       ? `\`troupe ${named.name()} --help\` shows its use.`
       : '`troupe --help` lists the commands and flags.';
-    const message = `${error.message.replace(/^error: /, '')}\n${help}`;
+    const message = `${error.message.replace(/^error: /, '')}\n${hintFor(error, named ?? program)}${help}`;
     return printFailure(new TroupeError('usage', message), argv.includes('--json'));
   }
+}
+
+function hintFor({ code }: CommanderError, command: Command): string {
+  if (code === 'commander.excessArguments' && command.optsWithGlobals().attach) return `${ONE_FILE_EACH}.\n`;
+  const takesWords = command.registeredArguments.some(({ variadic }) => variadic);
+  return code === 'commander.unknownOption' && takesWords
+    ? 'If that is part of your words, put them in quotes. If they begin with a dash, also put `--` before them.\n'
+    : '';
 }

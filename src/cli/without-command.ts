@@ -8,6 +8,7 @@ import { WORK_FLAGS } from './command.js';
 import { commands } from './commands/index.js';
 import { pursue, pursueFile } from './flows/pursue-goal.js';
 import type { CommandDefinition } from './invocation.js';
+import { refuseStrayFiles } from './slips.js';
 
 export const withoutCommand: CommandDefinition = {
   usage: '[goal...]',
@@ -18,6 +19,7 @@ export const withoutCommand: CommandDefinition = {
   async run(invocation) {
     const goalFile = invocation.text('goalFile');
     if (goalFile !== undefined) return pursueFile(invocation, goalFile);
+    refuseStrayFiles(invocation);
     const [typed, ...more] = invocation.args;
     if (typed === undefined && invocation.list('attach').length > 0)
       throw new TroupeError('usage', '--attach needs a goal beside it. Say in a sentence, in quotes, what you want.');

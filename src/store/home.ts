@@ -18,6 +18,7 @@ import { codeOf, TroupeError } from '../common/errors.js';
 import { jsonOf } from '../common/json.js';
 import { slug } from '../common/slug.js';
 import { makeFolder } from '../system/folders.js';
+import { type HeldFor, heldFor } from '../workspace/held-for.js';
 import { type Location, locateRepository } from '../workspace/locate.js';
 
 /** Where a team lives on this machine. */
@@ -26,6 +27,8 @@ export interface Home {
   root: string;
   repository: Location | undefined;
   stateDir: string;
+  /** If it was reached from a folder that `takeover` gave out. */
+  held?: HeldFor;
 }
 
 const LOOSE_STATE = '.troupe';
@@ -37,6 +40,12 @@ export async function findHome(dir: string): Promise<Home> {
   }
   const repository = await locateRepository(start);
   const root = repository?.root ?? start;
+  const held = heldFor(root);
+  if (held && !existsSync(held.root)) {
+    const message = `This folder was taken over from ${held.root}, which is no longer there. Go to the project's folder, or name it with -C.`;
+    throw new TroupeError('no-folder', message);
+  }
+  if (held) return { ...(await findHome(held.root)), held };
   // A team that began before its folder was a repository stays where it is.
   const loose = join(root, LOOSE_STATE);
   return {
@@ -65,7 +74,8 @@ export async function requireTeam(dir: string): Promise<void> {
 }
 
 /** The name of the folder when it was first asked for, so that moving the folder changes nothing. */
-export function defaultTeamName({ root, stateDir }: Home): string {
+export function defaultTeamName({ root, stateDir, held }: Home): string {
+  if (held) return held.team;
   const file = join(stateDir, 'team.json');
   if (!existsSync(file)) {
     mkdirSync(stateDir, { recursive: true });

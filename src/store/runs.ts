@@ -8,16 +8,23 @@ import { runJournal } from '../machines/events.js';
 import { everyTask, isCalled } from '../machines/steering/standing.js';
 import type { RunView } from '../views/run-view.js';
 import { statusOf } from '../views/status.js';
+import type { Home } from './home.js';
 import { envelopeIn, listRuns, readRun } from './journal.js';
 
 const ENDINGS = new Set(['run.accepted', 'run.failed', 'run.cancelled']);
 /** How far back a task is looked for among runs that have ended. */
 const MOST_SEARCHED = 50;
 
-/** Whether a live host takes a run's work. */
-export async function isDriven({ bus }: { bus: Bus }, { run, goal }: Pick<RunView, 'run' | 'goal'>): Promise<boolean> {
+/** Whether a live host takes a run's work, the one with the id `besides` aside. */
+export async function isDriven(
+  { bus }: { bus: Bus },
+  { run, goal }: Pick<RunView, 'run' | 'goal'>,
+  besides?: string,
+): Promise<boolean> {
   const scope = goal?.state === 'planning' ? goal.yields : run;
-  return (await liveHosts(bus)).some(({ serving, scopes }) => serving || scopes.includes(scope));
+  return (await liveHosts(bus)).some(
+    ({ id, serving, scopes }) => id !== besides && (serving || scopes.includes(scope)),
+  );
 }
 
 /** Those that are at work, wait for a person or were interrupted, oldest first. */
@@ -36,22 +43,35 @@ function isLive(view: RunView): boolean {
   return ['running', 'waiting'].includes(statusOf(view, true));
 }
 
+export function hasTask(view: RunView, task: string): boolean {
+  return everyTask(view).some((each) => isCalled(each, task));
+}
+
 /**
- * The run that a person means by a task alone: the latest if that has it, or else the live one that has, or else the
- * newest. Undefined, which stands for the latest, if none has. With `needsLive`, a latest run that has ended yields to a live one.
+ * The run that a person means by a task alone: the one whose folder for it they are in, or the latest if that has it,
+ * or else the live one that has, or else the newest. Undefined, which stands for the latest, if none has.
+ * With `needsLive` the latest has no precedence over a live one.
  */
 export async function runWith(
-  bus: Bus,
+  { bus, home: { held }, name, notify }: { bus: Bus; home: Home; name: string; notify(text: string): void },
   task: string | undefined,
   { needsLive = false } = {},
 ): Promise<string | undefined> {
   if (task === undefined) return undefined;
-  const has = (view: RunView): boolean => everyTask(view).some((each) => isCalled(each, task));
+  if (held?.team === name && held.task === task) return held.run;
+  const has = (view: RunView): boolean => hasTask(view, task);
   const [latest, ...earlier] = (await listRuns(bus)).reverse();
   if (earlier.length === 0) return undefined;
   const newest = await readRun(bus, latest);
-  if (has(newest) && (isLive(newest) || !needsLive)) return undefined;
   const live = (await liveRuns(bus)).filter(has).map(({ run }) => run);
+  if (has(newest) && !needsLive) {
+    const others = live.filter((run) => run !== latest);
+    if (others.length > 0)
+      notify(
+        `warning: The latest run, ${latest}, was taken. There is a task ${JSON.stringify(task)} in ${nameSome(others)} too, which --run names.`,
+      );
+    return latest;
+  }
   if (live.length > 1)
     throw new TroupeError(
       'ambiguous',

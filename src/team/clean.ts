@@ -2,6 +2,7 @@ import { join } from 'node:path';
 import { conversationsDir } from '../jobs/shared/conversations.js';
 import type { Runtime } from '../jobs/shared/runtime.js';
 import { scratchDir } from '../jobs/shared/worker-setup.js';
+import { everyTask } from '../machines/steering/standing.js';
 import { endOfLog, logFolder } from '../store/home.js';
 import { listRuns, readRun } from '../store/journal.js';
 import { removeOldRecords, settledBefore } from '../store/old-records.js';
@@ -16,7 +17,7 @@ export interface Cleaned {
   worktrees: Freed;
   /** Those that were cut to their ends. */
   logs: Freed;
-  /** Workers' temporary folders, and the conversations that Troupe kept for runs that are accepted. */
+  /** Workers' temporary folders, and the conversations that Troupe kept for runs that are accepted or cancelled. */
   scratch: Freed;
   /** What the server kept only in case a message was repeated. */
   records: Freed;
@@ -86,7 +87,11 @@ async function endedConversations({ session: { bus, home } }: Runtime): Promise<
   const folders: string[] = [];
   for (const run of await listRuns(bus)) {
     const folder = conversationsDir(home, run);
-    if (entryAt(folder) && (await readRun(bus, run)).state === 'accepted') folders.push(folder);
+    if (!entryAt(folder)) continue;
+    const view = await readRun(bus, run);
+    // A `retry` begins a new conversation, but a person who holds a task was given a command that opens the old one.
+    const isDropped = view.state === 'cancelled' && !everyTask(view).some(({ holder }) => holder);
+    if (view.state === 'accepted' || isDropped) folders.push(folder);
   }
   return folders;
 }

@@ -23,6 +23,7 @@ const optionsSchema = z
     done: flag,
     from: text,
     functions: z.record(text, z.function()),
+    goalFile: text,
     id: text,
     itemTimeoutMs: amount,
     junit: text,

@@ -55,7 +55,7 @@ export async function runStatus(session: Session, run?: string): Promise<RunRepo
 
 /** As `runStatus`, with all of integration's evidence however much that is. The default is the run that has `task`. */
 export async function runEvidence(session: Session, run?: string, task?: string): Promise<RunReport> {
-  const report = await runStatus(session, run ?? (await runWith(session.bus, task)));
+  const report = await runStatus(session, run ?? (await runWith(session, task)));
   const { head } = report.checks;
   if (!head?.blob) return report;
   const { evidence } = await session.bus.blobs.get(head.blob, z.object({ evidence: z.array(evidenceSchema) }));

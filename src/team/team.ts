@@ -284,7 +284,7 @@ export class Team {
     return steer(this.hosting, { verb: 'cancel', task }, options);
   }
 
-  /** Tells a task's worker something, at no attempt. Unless a host has the run already, it then goes on with that. */
+  /** Tells a task's worker something, at no attempt. Unless another host has the run, it then goes on with that. */
   async steer(task: string, text: string, options: SteerTaskOptions = {}): Promise<RunReport & { steered: Steered }> {
     checkStart(options);
     return (await import('./runs/steer-task.js')).steerAsPerson(this.hosting, task, text, options);
@@ -296,10 +296,20 @@ export class Team {
     return (await import('./runs/takeover.js')).takeover(this.hosting, task, options);
   }
 
-  /** Gives the task the files of that folder. Unless a host has the run already, it then goes on with that. */
+  /** Gives the task the files of that folder, and goes on with the run. */
   async handback(task: string, options: HandbackOptions = {}): Promise<RunReport> {
+    checkOptions(options);
+    return this.handbackAndLeave(task, { ...options, wait: options.wait ?? true });
+  }
+
+  /** @internal As `handback`, but by default it does not wait for a run that another host has. */
+  async handbackAndLeave(
+    task: string,
+    options: HandbackOptions,
+    onTaken?: (message: string) => void,
+  ): Promise<RunReport> {
     checkStart(options);
-    return (await import('./runs/takeover.js')).handback(this.hosting, task, options);
+    return (await import('./runs/takeover.js')).handback(this.hosting, task, options, onTaken);
   }
 
   update(options: DeliverOptions = {}): Promise<RunReport> {

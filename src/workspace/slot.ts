@@ -42,8 +42,8 @@ export class Slot {
   }
 
   /** To look at, whoever holds it. */
-  static seen(pool: string, number: number): Slot {
-    return new Slot(join(pool, String(number)), () => {});
+  static seen(pool: string, name: number | string): Slot {
+    return new Slot(join(pool, String(name)), () => {});
   }
 
   static numbersIn(pool: string): number[] {

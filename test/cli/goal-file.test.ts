@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
 import { plan, planned, task, traces } from '../jobs/planning/planner.js';
+import { writeFiles } from '../support/scratch.js';
 import { states } from '../support/world.js';
 
 const LIST = '\ufeff- [ ] Add a.txt\r\n- [ ] Add b.txt\r\n';
@@ -27,6 +28,13 @@ test('`plan --goal-file` only plans, and the planner is told of a project in a s
   const { json } = await place.troupe('-C', 'web', 'plan', '--goal-file', 'todo.md', '--json');
   expect(states(json)).toEqual({ a: 'pending', b: 'pending' });
   expect(place.prompts()).toEqual([expect.stringContaining('the project in web/')]);
+});
+
+test('a goal file and an attached one are not among the changes that workers will not see', async () => {
+  const place = planned(letters());
+  writeFiles(place.dir, { 'goal.md': LIST, 'spec.md': 'In blue.', 'other.txt': '' });
+  const { stderr } = await place.troupe('plan', '--goal-file', 'goal.md', '--attach', 'spec.md');
+  expect(stderr).toContain('uncommitted changes (other.txt)');
 });
 
 test('`plan` takes a file of prose for a goal, and a long one reaches the planner as a file and no event', async () => {

@@ -1,10 +1,12 @@
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { Client } from '@modelcontextprotocol/sdk/client/index.js';
 import { StdioClientTransport } from '@modelcontextprotocol/sdk/client/stdio.js';
 import { expect, onTestFinished, test } from 'vitest';
 import { commandAgent } from '../support/command-agent.js';
 import { gate } from '../support/gate.js';
 import { thinkers } from '../support/members.js';
-import { callTool, say } from '../support/model.js';
+import { callTool, run as runs, say } from '../support/model.js';
 import { processesMarked } from '../support/processes.js';
 import { git } from '../support/repository.js';
 import { writeFiles } from '../support/scratch.js';
@@ -151,4 +153,18 @@ test('a client steers a task, takes it over and hands it back', async () => {
   writeFiles(folder, { 'a.txt': 'blue' });
   await call('handback', { task: 'a', done: true });
   expect(git(here.dir, 'show', `${(await rest()).branch}:a.txt`)).toBe('blue');
+});
+
+test('a client attaches a file to a goal and sees what the planner does', async () => {
+  const held = await gate();
+  const { here } = await thinkers(
+    ({ prompt }) => runs(`cp '${/`(.*\/attached\/.*)`/.exec(prompt)?.[1]}' "$OUTSIDE/read"; ${held.wait}`),
+    { 'README.md': 'A project.\n' },
+  );
+  writeFiles(here.dir, { 'spec.md': 'In blue.' });
+  const { call } = await connect(here);
+  const { run } = await call('start_goal', { goal: 'Paint it.', attach: ['spec.md'] });
+  await held.reached();
+  expect(readFileSync(join(here.outside, 'read'), 'utf8')).toBe('In blue.');
+  expect((await call('run_status')).activity).toMatchObject([{ run, role: 'planner', doing: { kind: 'runs' } }]);
 });

@@ -2,6 +2,7 @@ import { WORK_FLAGS } from '../command.js';
 import { converse } from '../flows/conversation.js';
 import { runOption } from '../flows/go-on.js';
 import type { CommandDefinition } from '../invocation.js';
+import { refuseStrayFiles } from '../slips.js';
 
 export const amend: CommandDefinition = {
   usage: 'amend <change...>',
@@ -10,6 +11,7 @@ export const amend: CommandDefinition = {
   honours: WORK_FLAGS,
   example: 'troupe amend "Separate the fields with semicolons."',
   async run(invocation) {
+    refuseStrayFiles(invocation);
     const limits = await invocation.limits();
     const attach = invocation.list('attach');
     return converse(invocation, (team, options) =>

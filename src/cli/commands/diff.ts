@@ -1,6 +1,7 @@
 import { EXIT } from '../command.js';
 import { runOption } from '../flows/go-on.js';
 import type { CommandDefinition } from '../invocation.js';
+import { ifRunWasNamed } from '../slips.js';
 
 export const diff: CommandDefinition = {
   usage: 'diff [task]',
@@ -10,7 +11,9 @@ export const diff: CommandDefinition = {
   async run(invocation) {
     const { readDiff } = await import('../../team/watching/task-work.js');
     const [task] = invocation.args;
-    const found = await invocation.read((session) => readDiff(session, task, { run: invocation.text('run') }));
+    const found = await invocation
+      .read((session) => readDiff(session, task, { run: invocation.text('run') }))
+      .catch(ifRunWasNamed(invocation, 'diff'));
     const nothing =
       task === undefined
         ? `Nothing has landed in the run ${found.run}. \`${invocation.program} diff TASK\` shows work that has not.`

@@ -1,3 +1,5 @@
+import { TroupeError } from '../../common/errors.js';
+import { printableLine } from '../../common/printable.js';
 import { LIMIT_FLAGS } from '../command.js';
 import { goOn, runOption } from '../flows/go-on.js';
 import type { CommandDefinition } from '../invocation.js';
@@ -11,8 +13,14 @@ export const handback: CommandDefinition = {
   run: (invocation) => {
     const [task = '', ...words] = invocation.args;
     const note = words.length > 0 ? words.join(' ') : undefined;
+    const done = invocation.flag('done');
+    if (!done && note?.trim().toLowerCase() === 'done')
+      throw new TroupeError(
+        'usage',
+        '"done" would be a note for the next worker. If the task is finished, give --done instead.',
+      );
     return goOn(invocation, (team, options) =>
-      team.handback(task, { ...options, note, done: invocation.flag('done') }),
+      team.handbackAndLeave(task, { ...options, note, done }, (message) => invocation.say(printableLine(message))),
     );
   },
 };

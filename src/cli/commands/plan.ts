@@ -21,7 +21,7 @@ export const plan: CommandDefinition = {
     const { holdsGoal, readGoalFile } = await import('../goal-file.js');
     if (typed !== undefined && (await holdsGoal(typed))) {
       invocation.say(`${typed} is no contract, so the planner is given it as a goal.`);
-      return pursue(invocation, await readGoalFile(typed, invocation.program), true);
+      return pursue(invocation, await readGoalFile(typed, invocation.program), true, typed);
     }
     if (invocation.list('attach').length > 0)
       throw new TroupeError('usage', '--attach goes with a goal. A contract lists its files under `inputs`.');

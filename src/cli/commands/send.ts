@@ -1,6 +1,7 @@
 import { TroupeError } from '../../common/errors.js';
 import { EXIT } from '../command.js';
 import type { CommandDefinition } from '../invocation.js';
+import { ifTaskWasNamed } from '../slips.js';
 
 export const send: CommandDefinition = {
   usage: 'send <name> <text...>',
@@ -13,12 +14,14 @@ export const send: CommandDefinition = {
     const text = words.join(' ');
     if (text.trim() === '') throw new TroupeError('usage', 'The message is empty. Say what the member should know.');
     const { budget } = await invocation.limits();
-    const sent = await invocation.host(async (team) => {
-      const result = await team.sendAndWait(name, text, budget);
-      // A leaf that the member dispatched works on this host.
-      await team.drained();
-      return result;
-    });
+    const sent = await invocation
+      .host(async (team) => {
+        const result = await team.sendAndWait(name, text, budget);
+        // A leaf that the member dispatched works on this host.
+        await team.drained();
+        return result;
+      })
+      .catch(ifTaskWasNamed(invocation));
     invocation.print({ ok: true, ...sent }, () => describeSent(sent, invocation.program));
     return EXIT.done;
   },

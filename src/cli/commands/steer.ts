@@ -2,6 +2,7 @@ import { printableLine } from '../../common/printable.js';
 import { LIMIT_FLAGS } from '../command.js';
 import { goOn, runOption } from '../flows/go-on.js';
 import type { CommandDefinition } from '../invocation.js';
+import { ifMemberWasNamed } from '../slips.js';
 
 export const steer: CommandDefinition = {
   usage: 'steer <task> <text...>',
@@ -16,6 +17,6 @@ export const steer: CommandDefinition = {
         ...options,
         onSteered: ({ message }) => invocation.say(printableLine(message)),
       }),
-    );
+    ).catch(ifMemberWasNamed(invocation));
   },
 };

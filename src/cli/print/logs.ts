@@ -23,7 +23,7 @@ const JSON_TAIL_BYTES = 256 * 1024;
 
 export async function printLogs(invocation: Invocation, session: Session): Promise<void> {
   const [id] = invocation.args;
-  const typed = invocation.text('run') ?? (await runWith(session.bus, id));
+  const typed = invocation.text('run') ?? (await runWith(session, id));
   // A team with no run still has mail.
   const view = await readRun(session.bus, typed).catch((error: unknown) =>
     codeOf(error) === 'no-run' && id === undefined ? undefined : Promise.reject(error),

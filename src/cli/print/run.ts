@@ -104,6 +104,13 @@ function remarks(report: RunReport): string[] {
         ? `The files of ${id} are kept at ${saved}.`
         : [],
     ),
+    ...tasks
+      .flatMap((task) => [task, ...(task.leaves ?? [])])
+      .flatMap(({ id, holder, waitsFor }) =>
+        holder && waitsFor !== 'handback'
+          ? `${holder.who} still holds ${id}, in ${holder.folder}. What was changed there is nowhere else.`
+          : [],
+      ),
     ...(answer === undefined && tasks.some(hasStrayed)
       ? ['A task may change its `outputs` and `allowed_paths`, less what is forbidden or protected.']
       : []),
@@ -169,6 +176,7 @@ function stepsForMap(report: RunReport): Step[] {
 
 function stepsFor({ id, state, ...wait }: TaskReport, mayRetry: boolean): Step[] {
   const task = id.startsWith('-') ? `-- ${shellWord(id)}` : shellWord(id);
+  if (wait.holder && mayRetry) return commandsFor('task', { waitsFor: 'handback' }, id);
   if (state === 'failed' && mayRetry)
     return [
       [`logs ${task}`, 'see its output'],

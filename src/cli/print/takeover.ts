@@ -18,7 +18,7 @@ export function describeTakeover(taken: TakenOver, program: string): string {
     conflicts.length > 0 && `Work that has landed conflicts with it. Remove the markers in ${nameSome(conflicts)}.`,
     steers.map((steer) => clip(describeSteer(steer), 700)).join('\n'),
     conversation && `To talk to its agent there, in the conversation that it had:\n\n  ${conversation}`,
-    "When you have finished, committed or not, come back to the project's folder:",
+    "When you have finished, committed or not, type one of these there or in the project's folder:",
     table(back, '  ', Number.POSITIVE_INFINITY),
   ]
     .filter(Boolean)

@@ -33,9 +33,11 @@ export interface GoalOptions extends Omit<StartOptions, 'solo'>, WaitOptions {
   yes?: boolean;
   /** Text files and images for the agents to read, which need not be committed. */
   attach?: readonly string[];
+  /** @internal The file that the goal was read from. */
+  goalFile?: string;
 }
 
-export interface AmendOptions extends Omit<GoalOptions, 'base'> {
+export interface AmendOptions extends Omit<GoalOptions, 'base' | 'goalFile'> {
   /** The default is the latest run. */
   run?: string;
 }
@@ -45,7 +47,7 @@ export async function pursueGoal(hosting: Hosting, words: string, options: GoalO
   const text = await withoutKnownKeys(hosting, checkedWords('goal', words, LONGEST_GOAL));
   const attachments = await storeAttachments(hosting, options.attach);
   const run = await newRunId(hosting);
-  const git = await gitOf(hosting, run, options.base);
+  const git = await gitOf(hosting, run, options.base, [options.goalFile, ...(options.attach ?? [])]);
   const empty = { project: basename(root), tasks: [], settings: await readSettings(root) };
   const contract = await withPlanner(hosting, withLimits(empty, options), options.agent);
   await hosting.session.sharedFiles?.adopt(run);

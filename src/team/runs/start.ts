@@ -60,7 +60,7 @@ export async function startRun(
   const { runtime, session } = hosting;
   const run = await newRunId(hosting);
   const git = reading.contract.tasks.some(needsWorktree)
-    ? await gitOf(hosting, run, options.base, options.source)
+    ? await gitOf(hosting, run, options.base, [options.source])
     : null;
   const contract = await staff(runtime, withLimits(reading.contract, options), options.agent);
   if (git) writePlanFiles(session.home.root, reading);
@@ -85,12 +85,12 @@ export async function newRunId({ session }: Hosting): Promise<string> {
   }
 }
 
-/** `source` is the contract's file. */
+/** `given` are files that Troupe passes on, such as the contract. */
 export async function gitOf(
   { runtime, session }: Hosting,
   run: string,
   revision = 'HEAD',
-  source?: string,
+  given: readonly (string | undefined)[] = [],
 ): Promise<StoredPlan['git']> {
   const repository = await runtime.repository();
   const [base, uncommitted, namesake] = await Promise.all([
@@ -103,8 +103,8 @@ export async function gitOf(
       'Results go to branches named troupe/<run>, which git cannot make beside your branch "troupe". Rename it: `git branch -m troupe try-troupe`.';
     throw new TroupeError('branch-taken', message);
   }
-  // Troupe reads these two from the checkout, so they hold whether committed or not.
-  const own = [SETTINGS_FILE, source && pathInside(session.home.root, source)];
+  // Troupe reads these from the checkout, so they hold whether committed or not.
+  const own = [SETTINGS_FILE, ...given.map((file) => file && pathInside(session.home.root, file))];
   const unseen = uncommitted.filter((path) => !own.includes(path));
   if (unseen.length > 0)
     session.notify(

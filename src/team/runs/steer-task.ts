@@ -21,7 +21,7 @@ export async function steerAsPerson(
   options: SteerTaskOptions,
 ): Promise<RunReport & { steered: Steered }> {
   const { session } = hosting;
-  const view = await currentView(hosting, options.run ?? (await runWith(session.bus, task, { needsLive: true })));
+  const view = await currentView(hosting, options.run ?? (await runWith(session, task, { needsLive: true })));
   const steered = await steerTask(session, view, {
     task,
     text,
@@ -32,10 +32,10 @@ export async function steerAsPerson(
   return { ...(await goOnUnlessDriven(hosting, view.run, options)), steered };
 }
 
-/** A run that a live host has is in good hands, and may take hours. */
+/** A run that another host has is in good hands, and may take hours. One that only this has would stop at `close`. */
 export async function goOnUnlessDriven(hosting: Hosting, run: string, options: SteerOptions): Promise<RunReport> {
   const view = await currentView(hosting, run);
-  const isLeft = options.wait !== true && (await isDriven(hosting.session, view));
+  const isLeft = options.wait !== true && (await isDriven(hosting.session, view, hosting.host.peers.self.id));
   if (!isLeft) return goOn(hosting, view, [], options);
   await post(hosting, run, limitsFor(view, options));
   return runReport(view, true);

@@ -52,7 +52,7 @@ export async function steer(
 ): Promise<RunReport> {
   checkOptions(options);
   const act: Act = { ...options, ...request, ...signature() };
-  let view = await currentView(hosting, options.run ?? (await runWith(hosting.session.bus, act.task)));
+  let view = await currentView(hosting, options.run ?? (await runWith(hosting.session, act.task)));
   if (view.halts?.length) {
     // The cause may be gone by now.
     await askRouter(hosting.session.bus, { unpark: true });

@@ -19,6 +19,7 @@ import { taskOrLeaf } from '../../store/steer.js';
 import type { RunReport } from '../../views/run-report.js';
 import type { RunView, TaskView } from '../../views/run-view.js';
 import { heldIn, newHeldFolder, whileHolding } from '../../workspace/held-folder.js';
+import { markHeldFor } from '../../workspace/held-for.js';
 import type { Hosting } from '../hosting.js';
 import { currentView } from './drive.js';
 import { fillFolder, type HeldTask, requireAllowed, saveFolder } from './held-files.js';
@@ -71,7 +72,13 @@ export async function takeover(hosting: Hosting, name: string, options: { run?: 
   });
 }
 
-export async function handback(hosting: Hosting, name: string, options: HandbackOptions): Promise<RunReport> {
+/** `onTaken` gets a sentence that says who has the task now. */
+export async function handback(
+  hosting: Hosting,
+  name: string,
+  options: HandbackOptions,
+  onTaken?: (message: string) => void,
+): Promise<RunReport> {
   const { done = false } = options;
   const run = await withTask(hosting, name, options.run, async (found) => {
     const { view, task, plan, state } = found;
@@ -93,6 +100,8 @@ export async function handback(hosting: Hosting, name: string, options: Handback
     const work = await saveFolder(hosting.runtime, found, folder, held);
     if (done) await requireAllowed(hosting.runtime, found, work, folder);
     await post(hosting, view.run, [[plan.assignment(task.index), { type: 'handback', folder, work, done, note }]]);
+    const next = done ? 'Your files go to the checks' : 'An agent goes on from your files';
+    onTaken?.(`The task ${task.id} was handed back to its owner, ${task.owner}. ${next}.`);
     return view.run;
   });
   return goOnUnlessDriven(hosting, run, options);
@@ -106,7 +115,7 @@ async function withTask<T>(
 ): Promise<T> {
   const { view, task } = await find(
     hosting,
-    typed ?? (await runWith(hosting.session.bus, name, { needsLive: true })),
+    typed ?? (await runWith(hosting.session, name, { needsLive: true })),
     name,
   );
   return whileHolding(`${view.run} ${task.id}`, async () => use(await find(hosting, view.run, name)));
@@ -144,6 +153,8 @@ async function handOver(
   earlier: readonly string[],
 ): Promise<TakenOver> {
   const { view, task, state } = found;
+  const { home, name: team } = runtime.session;
+  markHeldFor(folder, { root: home.root, team, run: view.run, task: task.id });
   const warnings = [...earlier];
   // The folder is of use without it.
   const conversation = await conversationIn(runtime, found, folder).catch(

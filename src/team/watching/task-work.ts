@@ -39,7 +39,7 @@ export async function readDiff(
   options: TaskOptions & { attempt?: number },
 ): Promise<{ run: string; task?: string; diff: string }> {
   checkOptions(options);
-  const view = await readRun(session.bus, options.run ?? (await runWith(session.bus, id)));
+  const view = await readRun(session.bus, options.run ?? (await runWith(session, id)));
   const edits = view.goal?.state === 'waiting' ? view.goal.proposal?.edits : undefined;
   if (edits && options.attempt === undefined && (id === undefined ? !view.head : id === edits.task)) {
     const diff = await (await import('../../session/changes.js')).savedChange(
@@ -58,19 +58,20 @@ export async function readDiff(
     );
   const found = { run: view.run, task: id };
   if (!view.base) return { ...found, diff: '' };
-  const [repository, { runChange, taskChange }] = await Promise.all([
+  const [repository, { changeWithLeaves, runChange, taskChange }] = await Promise.all([
     repositoryOf(session),
     import('../../session/changes.js'),
   ]);
   if (!task) return { ...found, diff: await runChange(repository, view, DIFF_BYTES) };
-  const state = failed ? { plan: task.plan, id: task.id, saved: failed.saved, commit: null } : task;
+  if (!failed) return { ...found, diff: await changeWithLeaves(session, repository, view, task, DIFF_BYTES) };
+  const state = { plan: task.plan, id: task.id, saved: failed.saved, commit: null };
   return { ...found, diff: await taskChange(session, repository, state, DIFF_BYTES) };
 }
 
 /** A mission and its leaves share their logs. */
 export async function taskOutput(hosting: Hosting, id: string, options: TaskOptions): Promise<TaskLog[]> {
   checkOptions(options);
-  const view = await hosting.watcher.view(options.run ?? (await runWith(hosting.session.bus, id)));
+  const view = await hosting.watcher.view(options.run ?? (await runWith(hosting.session, id)));
   const task = taskIn(view, id, options.mission);
   const folder = logFolder(hosting.session.home, view.run, task.mission ?? task.id);
   const names = existsSync(folder) ? (await readdir(folder)).filter((name) => name.endsWith('.log')) : [];

@@ -133,7 +133,7 @@ test('a steer that comes before its change is checked goes to a worker, in the s
   const team = await place.team();
   const running = team.goal('write a letter', { yes: true });
   await held.reached();
-  await team.steer('a', 'Sign it.');
+  await team.steer('a', 'Sign it.', { wait: false });
   held.open();
   const report = await running;
   expect(report).toMatchObject({ status: 'accepted', tasks: [{ attempts: 1 }] });

@@ -98,6 +98,33 @@ test('an agent whose host was killed goes on in its conversation, and another pr
   expect(existsSync(kept)).toBe(false);
 });
 
+test("`clean` frees a cancelled run's conversations unless a person holds a task, and `retry` does without", async () => {
+  const held = await gate();
+  const model = await scriptedModel(({ results }) =>
+    results.length > 0
+      ? say('Done.')
+      : run(held.arrived > 0 ? 'echo hello >> a.txt' : `echo half > a.txt; ${held.wait}`),
+  );
+  const here = world();
+  const team = await here.team();
+  const agents = { coder: scriptedAgent('openai-compatible', model) };
+  const tasks = [{ ...TASK, verification: [{ manual: 'It reads well.' }] }];
+  const contract = { review: false, default_agent: 'coder', agents, tasks };
+  const { run: id } = await team.run(contract, { solo: true, wait: false });
+  await held.reached();
+  const isKeptAfterCancel = async () => {
+    await team.cancel();
+    await team.clean();
+    return existsSync(join(here.dir, '.git/troupe/conversations', id));
+  };
+
+  expect(await isKeptAfterCancel()).toBe(false);
+  expect((await team.retry()).tasks).toMatchObject([{ waitsFor: 'approval', failures: [] }]);
+  expect(await team.diff('greet')).toContain('+half\n+hello\n');
+  await team.takeover('greet');
+  expect(await isKeptAfterCancel()).toBe(true);
+});
+
 /** What makes each program's interactive command answer one question and leave. */
 const ONE_QUESTION = {
   claude: (command: string) => `${command} --print ASIDE`,

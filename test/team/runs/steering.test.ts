@@ -121,7 +121,7 @@ it("reaches a mission's leaves, and one leaf by its id", async () => {
   const mission = { id: 'm', kind: 'mission', owner: 'api', description: 'Write both', allowed_paths: ['*.txt'] };
   const running = team.run({ ...agent.settings, tasks: [mission] }, solo);
   await held.reached();
-  await team.steer('m/y', 'small');
+  await team.steer('m/y', 'small', { wait: false });
   expect((await team.steer('m', 'blue')).steered.fate).toBe('leaves');
   const { branch } = await running;
   expect(['x', 'y'].map((id) => git(w.dir, 'show', `${branch}:${id}.txt`))).toEqual(['done+blue', 'done+small+blue']);
@@ -179,7 +179,7 @@ describe('a change that lands', () => {
       tasks: [writes('api', 'api.txt', { run: `${held.wait}; echo new > api.txt` }), task('a', { agent: 'own' })],
     });
     await held.reached(2);
-    expect((await team.steer('a', 'in blue')).steered.fate).toBe('live');
+    expect((await team.steer('a', 'in blue', { wait: false })).steered.fate).toBe('live');
     held.open();
     expect((await running).status).toBe('accepted');
     expect(model.prompts).toHaveLength(1);

@@ -130,7 +130,7 @@ it("takes over a mission's leaf, and then the mission with what its leaves have 
   await held.reached();
   await team.takeover('x');
   await expect(team.takeover('m')).rejects.toThrow('Its leaf x');
-  await team.handback('x', { done: true });
+  await team.handback('x', { done: true, wait: false });
   await held.reached(2);
   const { folder } = await team.takeover('m');
   expect(['x', 'y'].map((id) => textIn(folder, `${id}.txt`))).toEqual(['half', 'half']);
