@@ -149,6 +149,8 @@ export const stepReportSchema = z.object({
   retryAfterMs: z.number().optional(),
   /** Paths that the task gains. */
   paths: z.array(z.string()).optional(),
+  /** Those of them that have moved to its owner for good, and so are no loan. */
+  moved: z.array(z.string()).optional(),
   /** The worker's part is done, so the next leaf has only to check it. */
   finished: z.boolean().optional(),
   /** What it asks for is these paths. With `finished`, it lacks nothing else. */

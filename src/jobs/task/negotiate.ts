@@ -96,6 +96,13 @@ export function withLoan({ progress }: TaskStep, report: StepReport): StepReport
   };
 }
 
+/** Only the roster knows which of the paths that a step gained are its owner's by now. */
+export async function withMoves({ runtime, task }: TaskStep, report: StepReport): Promise<StepReport> {
+  if (!report.paths?.length) return report;
+  const gained = (await runtime.roster.get(task.owner))?.gained ?? [];
+  return { ...report, moved: report.paths.filter((path) => matchesAny(gained, path)) };
+}
+
 /** Undefined if the peer lends them. */
 async function askToLend(step: TaskStep, peer: string, paths: string[], why: string): Promise<string | undefined> {
   const { id, owner, description } = step.task;

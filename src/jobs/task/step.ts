@@ -12,7 +12,7 @@ import type { Runtime } from '../shared/runtime.js';
 import { cautionsOf } from './cautions.js';
 import { runLeaf } from './leaf.js';
 import { keepLessons } from './lessons.js';
-import { withLoan } from './negotiate.js';
+import { withLoan, withMoves } from './negotiate.js';
 import { review } from './review.js';
 import { showingOf, stepLog } from './step-log.js';
 import { TaskStep } from './task-step.js';
@@ -42,7 +42,7 @@ export async function runStep(runtime: Runtime, job: Job<StepOrder>): Promise<St
     if (report.outcome === 'hopeless' || report.outcome === 'failed') stopIfDiskIsFull(runtime);
     // Work does not fail for want of a note about it.
     if (order.stage === 'work') await keepLessons(step, report).catch(() => {});
-    return { step, report: withLoan(step, report) };
+    return { step, report: await withMoves(step, withLoan(step, report)) };
   };
   const { step, report } = await JobWorkspace.lend(
     runtime,

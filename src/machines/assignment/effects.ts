@@ -225,7 +225,7 @@ export function recordClaim(plan: Plan, assignment: Assignment, paths: string[])
   const { run, task, owner } = about(plan, assignment);
   const byLender = groupBy(paths, (path) => {
     const claim = judgeClaim(plan, assignment.index, path);
-    return 'held' in claim ? claim.held?.by : undefined;
+    return 'held' in claim && !assignment.report?.moved?.includes(path) ? claim.held?.by : undefined;
   });
   return [...byLender].map(([from, some]) =>
     mail({ address: 'leader' }, { type: 'claim', run, task, owner, paths: some, from }),

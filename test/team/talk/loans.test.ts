@@ -71,20 +71,28 @@ test("a mission's plan borrows what its leaves name, and is not made again after
   expect(calls()).toEqual(['db', 'leaf', 'owner', 'ui']);
 });
 
-test('a disputed move prints its commands, takes words for a loan, and goes with its run', async () => {
+function disputing() {
   const plan = (turn) => {
     if (whose(turn.prompt) === 'leaf') return inOrder(...edits('api/route', 'db/a'))(turn);
     if (turn.prompt.includes('Just this once'))
       return inOrder(callTool('propose_boundary', { paths: ['db/a'], reason: 'R' }), say({ status: 'DONE' }))(turn);
     return callTool('propose_boundary', { path: 'db/a', reason: 'R' });
   };
-  const { here, team } = await asking([], plan, { ...route, kind: 'mission' });
+  return asking([], plan, { ...route, kind: 'mission' });
+}
+
+test('a disputed move prints its commands, goes with its run, and is asked again at a retry', async () => {
+  const { here, team } = await disputing();
   const [{ id }] = await team.questions();
   expect((await here.troupe('status')).stdout).toMatch(new RegExp(`approve ${id}.*\n.*reject ${id}`));
   await team.cancel();
   expect(await team.questions()).toEqual([]);
-
   await team.retry();
+  expect(await team.questions()).toMatchObject([{ id }]);
+});
+
+test('an answer in words to a disputed move is a loan', async () => {
+  const { here, team } = await disputing();
   expect((await here.troupe('answer', 'Just this once', '--json')).json.status).toBe('accepted');
   expect((await team.members('api'))[0].paths).toEqual(['api/**']);
 });

@@ -104,7 +104,9 @@ test("an owner at work takes a peer's path over by an agreement, which outlasts 
       const [own, wanted] = isFirst ? ['api/one', 'db/index'] : ['api/two', 'db/core'];
       const edits = [write(own, 'x'), write(wanted, 'x')];
       if (whose(turn.prompt) === 'leaf') return inOrder(...edits, say({ status: 'DONE' }))(turn);
-      return inOrder(callTool('propose_boundary', { path: wanted, reason: 'For the route.' }), ...edits)(turn);
+      const proposal = callTool('propose_boundary', { path: wanted, reason: 'For the route.' });
+      // After a person's approval it goes on in its conversation, and is told to name the path.
+      return inOrder(proposal, ...edits, say({ status: 'DONE', needs: [wanted] }))(turn);
     },
     { 'README.md': '' },
   );
@@ -113,6 +115,7 @@ test("an owner at work takes a peer's path over by an agreement, which outlasts 
 
   const first = await team.run({ tasks: [route('one')] }, { solo: true });
   expect(first).toMatchObject({ status: 'accepted', claims: [{ owner: 'api', paths: ['db/index'] }] });
+  expect(first.claims[0]).not.toHaveProperty('from');
   expect(first.tasks[0].failures[0].reason).toContain('db/index');
   expect(first.spending.filter(({ member }) => member === 'db')).toMatchObject([{ task: 'one', role: 'member' }]);
 
