@@ -127,7 +127,7 @@ export class Team {
   }
 
   remember(name: string, text: string): Promise<NoteReport> {
-    return remember(this.hosting.session, name, text);
+    return remember(this.hosting.session, name, text, this.hosting.runtime.memory);
   }
 
   /** `note` is its id or its text. */

@@ -223,7 +223,7 @@ export function takeUpAgain(plan: Plan, assignment: Assignment): Effect[] {
 export function recordClaim(plan: Plan, assignment: Assignment, paths: string[]): Effect[] {
   if (plan.stored.mission) return [];
   const { run, task, owner } = about(plan, assignment);
-  const byLender = groupBy(paths, (path) => {
+  const byLender = groupBy([...new Set(paths)], (path) => {
     const claim = judgeClaim(plan, assignment.index, path);
     return 'held' in claim && !assignment.report?.moved?.includes(path) ? claim.held?.by : undefined;
   });

@@ -3,7 +3,7 @@ import { blobsIn } from '../../workspace/landed.js';
 import type { Home } from '../home.js';
 import { type Choice, choicesFor } from './choose.js';
 import { contradict, covers } from './likeness.js';
-import { describeNote, markerFor } from './marks.js';
+import { describeNote, markerFor, type NoteReport } from './marks.js';
 import type { NoteIndex } from './note-index.js';
 import { type HeldNote, holderName, isOf, type Note, type Notes } from './notes.js';
 
@@ -22,7 +22,7 @@ export interface Origin extends Pick<Note, 'source' | 'byPerson' | 'lesson'> {
 const SEARCHED_LENGTH = 4000;
 const MOST_FILES = 20;
 const MOST_CANDIDATES = 200;
-const MOST_COMPARED = 20;
+const MOST_COMPARED = 8;
 /** The most of the room that one note takes. */
 const NOTES_SHARE = 1 / 4;
 
@@ -30,6 +30,8 @@ const NOTES_SHARE = 1 / 4;
 export class Memory {
   private index: NoteIndex | undefined;
   private revision = 0;
+  private reading: Promise<unknown> = Promise.resolve();
+  private nextReading: Promise<NoteIndex | undefined> | undefined;
 
   constructor(
     private readonly notes: Notes,
@@ -83,14 +85,17 @@ export class Memory {
     return this.fit(index, member, ROOM.recall, [[[...about, ...index.matching(subject).map(({ note }) => note)], 1]]);
   }
 
+  /** A note that was just kept, with its marks. */
+  async report(note: Note): Promise<NoteReport> {
+    const opposed = this.index?.near(note.text).filter(({ id }) => note.contradicts?.includes(id)) ?? [];
+    return (await markerFor(this.home, [note], [note, ...opposed]))(note);
+  }
+
   /** Stores a note in place of those of its member that it repeats, and records those that it contradicts. */
   private async add(member: string, note: Omit<Note, 'id'>, replaces: string | undefined): Promise<Note> {
     const index = await this.current();
     const isOther = ({ text }: Note): boolean => text !== note.text;
-    const near = (index?.matching(note.text) ?? [])
-      .slice(0, MOST_COMPARED)
-      .map((match) => match.note)
-      .filter(isOther);
+    const near = (index?.near(note.text) ?? []).slice(0, MOST_COMPARED).filter(isOther);
     const named = replaces === undefined ? [] : [noteBeginning(index?.newest() ?? [], replaces)].filter(isOther);
     const own = near.filter((other) => isOf(member, other));
     const persons = own.find(({ byPerson, text }) => byPerson && covers(text, note.text));
@@ -138,7 +143,18 @@ export class Memory {
   }
 
   /** Reads only what has changed since the last call. Undefined for a team that never had a note. */
-  private async current(): Promise<NoteIndex | undefined> {
+  private current(): Promise<NoteIndex | undefined> {
+    // Those who ask while a reading is under way share the next.
+    this.nextReading ??= this.reading.then(() => {
+      this.nextReading = undefined;
+      return this.readChanges();
+    });
+    const reading = this.nextReading;
+    this.reading = reading.catch(() => {});
+    return reading;
+  }
+
+  private async readChanges(): Promise<NoteIndex | undefined> {
     const changes = await this.notes.changes(this.revision);
     if (changes.length === 0) return this.index;
     const { NoteIndex } = await import('./note-index.js');

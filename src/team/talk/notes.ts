@@ -14,7 +14,13 @@ import { markerFor, type NoteReport } from '../../store/memory/marks.js';
 import { Memory } from '../../store/memory/memory.js';
 import { type Note, Notes } from '../../store/memory/notes.js';
 
-export async function remember(session: Session, member: string, typed: string): Promise<NoteReport> {
+/** A host gives its own `memory`, which has read the team's notes already. */
+export async function remember(
+  session: Session,
+  member: string,
+  typed: string,
+  memory = new Memory(new Notes(session.bus.store), session.home),
+): Promise<NoteReport> {
   refuseWorkers(session.env);
   const text = parseArgument('The note', z.string(), typed).trim();
   if (text === '') throw new TroupeError('bad-argument', 'The note is empty. Say what the member should remember.');
@@ -23,9 +29,8 @@ export async function remember(session: Session, member: string, typed: string):
     throw new TroupeError('note-too-large', `${limit} Put it in a file, and name the file in a note.`);
   }
   await requireHolder(session, member);
-  const memory = new Memory(new Notes(session.bus.store), session.home);
   const [note] = await memory.keep(member, [text], { source: 'person', byPerson: true });
-  return reportOn(session, note as Note);
+  return memory.report(note as Note);
 }
 
 /** `typed` is the note's id, a start of it that no other has, or its whole text. */
@@ -46,15 +51,10 @@ export async function forget(session: Session, member: string, typed: string): P
     throw new TroupeError('unknown-note', `${member} has no note ${JSON.stringify(clip(wanted))}.${advice}`);
   }
   await notes.remove(member, note.id);
-  return reportOn(session, note);
+  return (await markerFor(session.home, [note]))(note);
 }
 
 /** The leader is on no roster, but has the notes of the tasks that no member owns. */
 async function requireHolder(session: Session, name: string): Promise<void> {
   if (name !== 'leader') await requireMember(session, name);
-}
-
-async function reportOn({ home, bus }: Session, note: Note): Promise<NoteReport> {
-  const all = note.contradicts && (await new Notes(bus.store).byMember()).all;
-  return (await markerFor(home, [note], all))(note);
 }
