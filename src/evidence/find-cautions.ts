@@ -84,8 +84,10 @@ async function oldTestsFail(trial: Trial, tests: readonly PathChange[]): Promise
 }
 
 /** By its own verdict: not by a signal or a program that is missing. A report counts whatever the exit code. */
-function hasFailed({ check }: Judge, { passed, exitCode }: CommandEvidence): boolean {
+function hasFailed({ check }: Judge, { passed, exitCode, output }: CommandEvidence): boolean {
   if (passed || exitCode === null || exitCode === 126 || exitCode === 127) return false;
+  // So pytest ends when the command picks a new test, which the old file lacks.
+  if (/\bpytest\b/.test(check.command) && (exitCode === 5 || /^ERROR: not found: /m.test(output))) return false;
   return exitCode !== 0 || check.junit !== undefined;
 }
 

@@ -100,6 +100,15 @@ test.each<[string, Scene, string[]]>([
     { work: edits({ 'src/value': '2', 'test/value.sh': null }), task: checks('grep -q 2 src/value'), settings: SUITE },
     [OLD],
   ],
+  [
+    'a new test in an old file, which pytest picks by name',
+    {
+      files: { pytest: 'grep -q "$2" test/value.sh || exit 5; sh test/value.sh' },
+      work: edits({ 'src/new': 'x', 'test/value.sh': `${FILES['test/value.sh']}test -e src/new # newest` }),
+      task: checks('sh pytest -k newest'),
+    },
+    [],
+  ],
   ['an edited test beside a known failure', { ...RED, work: edits({ 'test/value.sh': 'grep 1 src/value' }) }, []],
   ['a weakened test beside a known failure', { ...RED, work: WEAKEN }, [OLD]],
   [
