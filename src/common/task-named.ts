@@ -11,6 +11,6 @@ export function taskNamed<Task extends { id: string }>(tasks: readonly Task[], i
     didYouMean(
       id,
       tasks.map((each) => each.id),
-    ) || ' `troupe status` lists its tasks, and `troupe runs` the runs.';
+    ) || ' `troupe status` lists its tasks, and --run names another of `troupe runs`.';
   throw new TroupeError('unknown-task', `The run has no task ${JSON.stringify(id)}.${advice}`);
 }

@@ -36,7 +36,9 @@ test('an owner hears which field of its plan is wrong, keeps what it learned, an
 
   const report = await team.run({ tasks: [task('api/a', { kind: 'mission' })] }, { solo: true });
   expect(here.callsOf('member')[1].prompt).toContain('`contract.tasks`');
-  expect(report.tasks).toMatchObject([{ state: 'waiting', reason: expect.stringContaining('db does not agree') }]);
+  expect(report.tasks).toMatchObject([
+    { state: 'waiting', reason: expect.stringContaining('db has not lent db/b.txt') },
+  ]);
   expect(here.callsOf('member')).toHaveLength(3);
   expect(await team.members()).toContainEqual(
     expect.objectContaining({ name: 'api', notes: [expect.objectContaining({ text: 'Amounts are cents.' })] }),

@@ -22,7 +22,7 @@ test('on a terminal the example goes on serving, and the commands that it prints
   const subscriber = terminal(here, ['sh', '-c', printed('nats sub').replace('nats sub', 'exec nats sub')]);
   await subscriber.shows(/Subscribing/);
   await shell('nats pub');
-  expect(await shell(' send money')).toBe('Sent to money.');
+  expect(await shell(' send money')).toMatch(/^Sent to money\.\nmoney keeps it as the note \w+\.$/);
   expect(await shell(' members money')).toContain('Refunds are negative amounts.');
   expect(await shell(' logs')).toContain('user -> money message Refunds');
   expect(await shell(' log --stat')).toContain('money');
