@@ -7,7 +7,9 @@ const RESULT = `return { status: 'DONE', summary: 'Read.', result: pack.goal, co
 test("a planner's contract serves as a map's items, its question is shown, and it is held to the budget", async () => {
   const tasks = ['a', 'b'].map((id) => ({ id, description: `Read ${id}` }));
   const usage = { inputTokens: 60_000, outputTokens: 0 };
-  const here = planned([plan(tasks), { question: 'Which folder?' }, { usage }], { otherwise: RESULT });
+  // The call after the one that spends the budget may begin before word of that is back. It ends only if it is stopped.
+  const before = `if (prompt.includes('could not be used')) await new Promise(() => setInterval(() => {}, 1000));`;
+  const here = planned([plan(tasks), { question: 'Which folder?' }, { usage }], { otherwise: RESULT, before });
   const team = await here.team();
 
   expect(await team.map('Compare them')).toMatchObject({
@@ -18,7 +20,7 @@ test("a planner's contract serves as a map's items, its question is shown, and i
   await expect(team.map('Compare them', [], { budget: { tokens: 1000 } })).rejects.toThrow(/reserves 50000/);
   expect(here.callsOf('planner')).toHaveLength(2);
   await expect(team.map('Compare them', [], { budget: { tokens: 55_000 } })).rejects.toThrow(/budget.*60,000 tokens/s);
-  expect(here.callsOf('planner')).toHaveLength(3);
+  expect(here.prompts().filter((prompt) => !prompt.includes('could not be used'))).toHaveLength(3);
 });
 
 test('an owner hears which field of its plan is wrong, keeps what it learned, and gives up no path unasked', async () => {
