@@ -80,6 +80,15 @@ const checkUnderWaySchema = z.object({
 });
 export type CheckUnderWay = z.infer<typeof checkUnderWaySchema>;
 
+/** Paths that a task has gained. `from` is the member who lent them. */
+export const claimFields = {
+  run: z.string(),
+  task: z.string(),
+  owner: z.string(),
+  paths: z.array(z.string()),
+  from: z.string().optional(),
+};
+
 export const runEventSchema = z.discriminatedUnion('type', [
   message('run.started', {
     ...ofPlan,
@@ -169,15 +178,15 @@ export const runEventSchema = z.discriminatedUnion('type', [
     agent: z.string(),
     usage: usageSchema,
   }),
-  message('path.claimed', {
-    run: z.string(),
-    task: z.string(),
-    owner: z.string(),
-    paths: z.array(z.string()),
-    from: z.string().optional(),
-  }),
+  message('path.claimed', claimFields),
 ]);
 export type RunEvent = z.infer<typeof runEventSchema>;
+
+export const RUN_ENDINGS: ReadonlySet<string> = new Set<RunEvent['type']>([
+  'run.accepted',
+  'run.failed',
+  'run.cancelled',
+]);
 
 /** The journal that lists a team's runs. */
 export const RUNS_JOURNAL = 'runs';

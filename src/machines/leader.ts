@@ -3,7 +3,7 @@ import { z } from 'zod';
 import { announcement, type Effect, envelopeOf, mail, perform, startJob } from '../actors/effects.js';
 import { memberAddress, nameOf } from '../bus/subjects.js';
 import { digest } from '../common/slug.js';
-import { announce } from './events.js';
+import { announce, claimFields } from './events.js';
 import { message } from './step.js';
 import {
   describeMove,
@@ -35,13 +35,7 @@ export const moveOrderSchema = z.object({
 export type MoveOrder = z.infer<typeof moveOrderSchema>;
 
 export const leaderMailSchema = z.discriminatedUnion('type', [
-  message('claim', {
-    run: z.string(),
-    task: z.string(),
-    owner: z.string(),
-    paths: z.array(z.string()),
-    from: z.string().optional(),
-  }),
+  message('claim', claimFields),
   messageSchema,
   questionSchema,
   message('thread.capped', { with: z.string(), reason: z.string(), last: z.string() }),

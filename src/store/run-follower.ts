@@ -1,14 +1,13 @@
 import { EventEmitter, once } from 'node:events';
 import type { Bus } from '../bus/bus.js';
 import type { Tail } from '../bus/tail.js';
-import { type RunEvent, runJournal } from '../machines/events.js';
+import { RUN_ENDINGS, type RunEvent, runJournal } from '../machines/events.js';
 import { RunFold } from '../views/run-fold.js';
 import type { RunView } from '../views/run-view.js';
 import { envelopeIn } from './journal.js';
 
 // Building a view costs as much as the run is large, so a burst of events shares one.
 const BURST_MS = 10;
-const ENDINGS = new Set<RunEvent['type']>(['run.accepted', 'run.failed', 'run.cancelled']);
 
 /** Keeps one run's view up to date. It emits `view` after each burst, and `event` for each event that is new. */
 export class RunFollower extends EventEmitter<{ view: [RunView]; event: [RunEvent] }> {
@@ -33,7 +32,7 @@ export class RunFollower extends EventEmitter<{ view: [RunView]; event: [RunEven
       if (event && this.isLive) this.emit('event', event);
       this.refresh();
       // Whoever waits for the run to end should not wait for the burst too.
-      if (this.isLive && event && ENDINGS.has(event.type)) this.publish();
+      if (this.isLive && event && RUN_ENDINGS.has(event.type)) this.publish();
     });
     this.reading.caughtUp.then(
       () => {

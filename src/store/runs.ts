@@ -4,14 +4,13 @@ import { liveHosts } from '../actors/peers.js';
 import type { Bus } from '../bus/bus.js';
 import { nameSome } from '../common/caps.js';
 import { TroupeError } from '../common/errors.js';
-import { runJournal } from '../machines/events.js';
+import { RUN_ENDINGS, runJournal } from '../machines/events.js';
 import { everyTask, isCalled } from '../machines/steering/standing.js';
 import type { RunView } from '../views/run-view.js';
 import { statusOf } from '../views/status.js';
 import type { Home } from './home.js';
 import { envelopeIn, listRuns, readRun } from './journal.js';
 
-const ENDINGS = new Set(['run.accepted', 'run.failed', 'run.cancelled']);
 /** How far back a task is looked for among runs that have ended. */
 const MOST_SEARCHED = 50;
 
@@ -33,7 +32,7 @@ export async function liveRuns(bus: Bus): Promise<RunView[]> {
     (await listRuns(bus)).map(async (run) => {
       // Its last event spares reading the whole of most old runs.
       const newest = await bus.newest('journal', bus.subjects.journal(runJournal(run)));
-      return !newest || ENDINGS.has(envelopeIn(newest)?.type ?? '') ? [] : [await readRun(bus, run)];
+      return !newest || RUN_ENDINGS.has(envelopeIn(newest)?.type ?? '') ? [] : [await readRun(bus, run)];
     }),
   );
   return views.flat().filter(isLive);
