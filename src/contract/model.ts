@@ -84,6 +84,8 @@ export const agentSettingsSchema = z.object({
   env: z.record(z.string(), z.string()),
   baseUrl: z.string().optional(),
   apiKeyEnv: z.string().optional(),
+  /** The agents that take over while it is paused. `chainOf` adds their own. */
+  fallback: strings.optional(),
   channel: z.enum(['cheap', 'multimodal']).optional(),
   /** What it is a specialist in. */
   description: z.string().optional(),

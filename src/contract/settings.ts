@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { TroupeError } from '../common/errors.js';
 import { dollars, tokenCount } from './amounts.js';
 import { ContractError, type Diagnostic } from './diagnostic.js';
+import { fallbackFaults } from './fallbacks.js';
 import type { Budget, Settings } from './model.js';
 import { agentNameFaults, memberNameFaults } from './names.js';
 import { type Salvage, salvage } from './schema/fields.js';
@@ -126,8 +127,10 @@ function memberFaults({ members = [] }: WrittenSettings): Fault[] {
   });
 }
 
-function agentFaults({ default_agent, review, members = [] }: WrittenSettings, { agents }: Settings): Fault[] {
+function agentFaults(written: WrittenSettings, { agents }: Settings): Fault[] {
+  const { default_agent, review, members = [] } = written;
   return [
+    ...fallbackFaults(written.agents ?? {}, agents),
     ...agentNameFaults(default_agent, agents, ['default_agent']),
     ...agentNameFaults(typeof review === 'string' ? review : undefined, agents, ['review']),
     ...members.flatMap(({ agent }, index) => agentNameFaults(agent, agents, ['members', index, 'agent'])),

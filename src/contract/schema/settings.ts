@@ -26,6 +26,7 @@ const writtenAgent = mapping({
     .describe('Further environment variables.'),
   base_url: text.optional().describe('The endpoint of an `openai-compatible` agent.'),
   api_key_env: text.optional().describe('The name of the environment variable that holds the key.'),
+  fallback: list(text).optional().describe('The agents that take over, in this order, at its limit or outage.'),
   channel: oneOf(['cheap', 'multimodal']).optional().describe('Which items of `troupe map` it takes.'),
   description: text.optional().describe('What it is a specialist in.'),
 });
