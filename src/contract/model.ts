@@ -86,6 +86,8 @@ export const agentSettingsSchema = z.object({
   apiKeyEnv: z.string().optional(),
   /** The agents that take over while it is paused. `chainOf` adds their own. */
   fallback: strings.optional(),
+  /** `stall_timeout`. Unset means the default of its kind. */
+  stallTimeoutMs: z.union([z.number(), z.literal(false)]).optional(),
   channel: z.enum(['cheap', 'multimodal']).optional(),
   /** What it is a specialist in. */
   description: z.string().optional(),
@@ -119,6 +121,8 @@ export const settingsSchema = z.object({
   budget: budgetSchema,
   /** `budget.reserve`: the tokens set aside before each launch. */
   reserveTokens: z.number(),
+  /** Only a contract's own. That of `troupe.yaml` is read at each use, and never stored. */
+  notify: z.union([z.string(), z.literal(false)]).optional(),
   maxTasks: z.number().optional(),
   /** `mission_timeout`: when the leader records what is still missing. */
   missionTimeoutMs: z.number(),

@@ -20,6 +20,8 @@ export interface SettingsReading {
   errors: Diagnostic[];
   /** False where a fault may have hidden an agent's definition. */
   agentsKnown: boolean;
+  /** That of `troupe.yaml`. It is kept out of `settings`, which runs store. */
+  notify?: string | false;
 }
 
 export function defaultSettings(): Settings {
@@ -65,7 +67,9 @@ export async function readSettingsFile(root: string | undefined): Promise<Settin
       return defaults;
     }
     const source = yamlSource(cleanText(await readText(file), file), file);
-    return overlay(defaults, source, salvage(writtenSettings, source.value ?? {}, [], 'the settings'));
+    const reading = overlay(defaults, source, salvage(writtenSettings, source.value ?? {}, [], 'the settings'));
+    const { notify, ...settings } = reading.settings;
+    return { ...reading, settings, notify };
   } catch (error) {
     if (error instanceof ContractError) return { ...defaults, errors: error.errors, agentsKnown: false };
     throw error;
@@ -110,6 +114,7 @@ function merged(base: Settings, written: WrittenSettings, paths: WrittenPaths): 
     concurrency: written.concurrency ?? base.concurrency,
     budget: { ...base.budget, ...budget },
     reserveTokens: reserve ?? base.reserveTokens,
+    notify: written.notify ?? base.notify,
     maxTasks: written.max_tasks ?? base.maxTasks,
     missionTimeoutMs: written.mission_timeout ?? base.missionTimeoutMs,
     threadCap: written.thread_cap ?? base.threadCap,

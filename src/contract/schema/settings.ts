@@ -15,6 +15,22 @@ const member = mapping({
 
 const words = z.array(verbatim, expected('a list', 'Write one item for each word, such as `[node, agent.js]`.'));
 
+/** `false` turns the key off. Unlike a union, this keeps the advice of `on` for any other value. */
+function orFalse<T>(on: z.ZodType<T>): z.ZodType<T | false> {
+  return z
+    .unknown()
+    .transform((input, context): T | false => {
+      if (input === false) return false;
+      const read = input === true ? undefined : on.safeParse(input);
+      if (read?.success) return read.data;
+      context.addIssue(
+        read?.error.issues[0]?.message ?? 'is true, which says too little\0Give it a value, or `false`.',
+      );
+      return z.NEVER;
+    })
+    .meta({ type: ['string', 'boolean'] });
+}
+
 const writtenAgent = mapping({
   use: oneOf(agentKinds).describe('Which program or protocol.'),
   model: text.optional().describe('The model to ask for.'),
@@ -27,6 +43,9 @@ const writtenAgent = mapping({
   base_url: text.optional().describe('The endpoint of an `openai-compatible` agent.'),
   api_key_env: text.optional().describe('The name of the environment variable that holds the key.'),
   fallback: list(text).optional().describe('The agents that take over, in this order, at its limit or outage.'),
+  stall_timeout: orFalse(duration)
+    .optional()
+    .describe('How long it may show no sign of life before it is stopped and goes on, or `false`.'),
   channel: oneOf(['cheap', 'multimodal']).optional().describe('Which items of `troupe map` it takes.'),
   description: text.optional().describe('What it is a specialist in.'),
 });
@@ -35,14 +54,19 @@ const agent = writtenAgent.transform((written, context): AgentSettings => {
   for (const key of keysNeededBy(written.use).filter((key) => written[key] === undefined)) {
     context.addIssue(`has no \`${key}\`\0Add it: \`use: ${written.use}\` needs one.`);
   }
-  const { base_url: baseUrl, api_key_env: apiKeyEnv, ...rest } = written;
+  const { base_url: baseUrl, api_key_env: apiKeyEnv, stall_timeout: stallTimeoutMs, ...rest } = written;
   // The value is not shown: it may be the key itself.
   if (apiKeyEnv && !/^[a-z_]\w*$/i.test(apiKeyEnv)) {
     context.addIssue(
       'has an `api_key_env` that is no variable name\0Write the name alone, such as `DEEPSEEK_API_KEY`.',
     );
   }
-  return { ...rest, ...(baseUrl && { baseUrl }), ...(apiKeyEnv && { apiKeyEnv }) };
+  return {
+    ...rest,
+    ...(baseUrl && { baseUrl }),
+    ...(apiKeyEnv && { apiKeyEnv }),
+    ...(stallTimeoutMs !== undefined && { stallTimeoutMs }),
+  };
 });
 
 export const settingsShape = {
@@ -85,6 +109,9 @@ export const settingsShape = {
   })
     .optional()
     .describe('What a run may spend.'),
+  notify: orFalse(text)
+    .optional()
+    .describe('A command that gets a JSON object on standard input when something waits for you, or a run ends.'),
   max_tasks: whole(1, limits.tasks).optional().describe('Lifts the limit of 12 tasks under one dispatcher.'),
   mission_timeout: duration.optional().describe('When the leader records what is still missing. Default `30m`.'),
   thread_cap: whole(1, 1000)
