@@ -1,4 +1,4 @@
-// Who stands in for an agent, and what makes those lists unusable.
+// What makes the agents' lists of fallbacks unusable.
 import { capList } from '../common/caps.js';
 import { cycleIn, knots } from './graph/cycles.js';
 import type { Settings } from './model.js';
@@ -6,18 +6,6 @@ import { agentNameFaults } from './names.js';
 import { type Fault, fault, quote } from './source/source.js';
 
 type Agents = Settings['agents'];
-
-/** The agent, then each of its fallbacks followed by that one's own, each name once. */
-export function chainOf(name: string, { agents }: Pick<Settings, 'agents'>): string[] {
-  const chain = new Set<string>();
-  const left = [name];
-  for (let next = left.pop(); next !== undefined; next = left.pop()) {
-    if (chain.has(next)) continue;
-    chain.add(next);
-    left.push(...fallbacksOf(next, agents).toReversed());
-  }
-  return [...chain];
-}
 
 /** Of the entries `written` in one file. A circle may run through those of another, which are in `all`. */
 export function fallbackFaults(written: Agents, all: Agents): Fault[] {
@@ -52,5 +40,5 @@ function circleFault(circle: string[], written: Agents, all: Agents): Fault[] {
 }
 
 function fallbacksOf(name: string, agents: Agents): string[] {
-  return (Object.hasOwn(agents, name) && agents[name]?.fallback) || [];
+  return agents[name]?.fallback ?? [];
 }

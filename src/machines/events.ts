@@ -5,6 +5,7 @@ import { announcement, type Effect } from '../actors/effects.js';
 import { usageSchema } from '../common/usage.js';
 import { cautionSchema } from '../evidence/caution.js';
 import { evidenceSchema } from '../evidence/evidence.js';
+import { agentChangeSchema } from './fallback.js';
 import { goalStates, proposalSchema } from './goal/protocol.js';
 import { modeSchema } from './mode.js';
 import { holderSchema, message, steerSchema } from './step.js';
@@ -152,6 +153,8 @@ export const runEventSchema = z.discriminatedUnion('type', [
     /** The ref under which its latest files are kept. */
     saved: z.string().optional(),
     remaining: z.array(z.string()).optional(),
+    /** The agent that is at work on it, or was last. */
+    agent: z.string().optional(),
     holder: holderSchema.optional(),
     /** Absent where it is as before. */
     evidence: evidence.optional(),
@@ -163,9 +166,18 @@ export const runEventSchema = z.discriminatedUnion('type', [
   message('attempt.failed', {
     ...ofTask,
     attempt: z.number(),
+    agent: z.string().optional(),
     reason: z.string(),
     saved: z.string().optional(),
     evidence,
+  }),
+  /** With no `index`, the call is no step of a task, but a planner's or a member's thinking. */
+  message('agent.changed', {
+    ...ofTask,
+    index: z.number().optional(),
+    task: z.string().optional(),
+    attempt: z.number().optional(),
+    ...agentChangeSchema.shape,
   }),
   /** A later count with the same `launch` takes the place of an earlier one. */
   message('usage.counted', {

@@ -52,7 +52,7 @@ export const storedPlanSchema = z.object({
   mission: z.object({ plan: z.string(), index: z.number(), id: z.string(), owner: z.string() }).optional(),
   aim: aimSchema.optional(),
   /** The change that the planner made itself, which is that task's first attempt. */
-  held: z.object({ task: z.string(), work: workSchema }).optional(),
+  held: z.object({ task: z.string(), work: workSchema, agent: z.string().optional() }).optional(),
   /** The file that the contract was read from. */
   source: z.string().optional(),
   /** HEAD and `troupe.yaml` as they were when the plan was made, by which a later mend of either is known. */

@@ -6,6 +6,7 @@ import type { Identity } from '../actors/identity.js';
 import { usageSchema } from '../common/usage.js';
 import { boundarySchema, budgetSchema, checkSchema } from '../contract/model.js';
 import { evidenceSchema } from '../evidence/evidence.js';
+import { choiceSchema } from './fallback.js';
 import type { Plan } from './plan.js';
 import {
   failureSchema,
@@ -35,7 +36,7 @@ export const assignmentMailSchema = z.discriminatedUnion('type', [
   message('overdue', {}),
   message('inquiry', task),
   message('inquiry.answer', { ...task, state: z.string() }),
-  message('slot.granted', { launch: z.number() }),
+  message('slot.granted', { launch: z.number(), choice: choiceSchema.optional() }),
   message('slot.withheld', {
     launch: z.number(),
     waitsFor: z.enum(['lock', 'provider', 'budget']),
@@ -55,6 +56,7 @@ export const assignmentMailSchema = z.discriminatedUnion('type', [
     accepted: z.boolean(),
     /** How many of the mission's steers every leaf has followed. */
     heard: z.number().optional(),
+    writers: z.array(z.string()).optional(),
     work: workSchema.optional(),
     failure: failureSchema.optional(),
   }),
@@ -89,6 +91,8 @@ export const admissionMailSchema = z.discriminatedUnion('type', [
     ...ticketSchema.shape,
     launch: z.number(),
     agent: z.string().optional(),
+    /** Who may do it, `agent` first, where that is not `chainFor` of it. */
+    chain: z.array(z.string()).optional(),
     paths: z.array(z.string()).optional(),
   }),
   message('slot.spending', { ...ticketSchema.shape, usage: usageSchema }),
@@ -183,8 +187,9 @@ export const runMailSchema = z.discriminatedUnion('type', [
     state: z.enum(['open', 'accepted', 'failed', 'blocked', 'cancelled']),
     reason: z.string().optional(),
     remaining: z.array(z.string()).optional(),
-    /** For a leaf: how many of its mission's steers it has followed. */
+    /** For a leaf: how many of its mission's steers it has followed, and the agents that wrote its change. */
     heard: z.number().optional(),
+    writers: z.array(z.string()).optional(),
   }),
   message('queue.moved', { head: z.string() }),
   message('queue.stuck', { reason: z.string() }),

@@ -89,6 +89,10 @@ export const stepOrderSchema = z.object({
   attempt: z.number(),
   role: z.enum(['leaf', 'member', 'reviewer']),
   agent: z.string().optional(),
+  /** Where `agent` is a fallback: the one that the settings name. */
+  standsInFor: z.string().optional(),
+  /** The other agent whose unfinished work `from` is. */
+  takesOver: z.string().optional(),
   /** The work that it starts from, or that it reviews. */
   from: workSchema.optional(),
   /** The tasks that it has still to land with, if any. Its checks are then the merge queue's to run. */

@@ -16,6 +16,8 @@ type EventOf<Type extends RunEvent['type']> = Extract<RunEvent, { type: Type }>;
 type HaltEvent = EventOf<'machine.halted' | 'machine.resumed'>;
 type TaskEvent = Extract<RunEvent, { attempts: number }>;
 
+const MOST_AGENT_CHANGES = 20;
+
 /** Builds a run's view from its events, in any order that a crash and its repeats can give them. */
 export class RunFold {
   private head: Omit<RunView, 'tasks' | 'leaves' | 'spending'> | undefined;
@@ -77,9 +79,10 @@ export class RunFold {
       const { type: _type, run: _run, launch, ...spending } = event;
       if (this.isLatest(`usage ${launch}`, envelope)) this.spending.set(launch, spending);
     } else if (event.type === 'attempt.failed') {
-      const { attempt, reason, saved, evidence } = event;
-      this.change(event, ({ failures }) => ({ failures: [...failures, { attempt, reason, saved, evidence }] }));
-    } else if (event.type === 'steer.noted') {
+      const { attempt, agent, reason, saved, evidence } = event;
+      this.change(event, ({ failures }) => ({ failures: [...failures, { attempt, agent, reason, saved, evidence }] }));
+    } else if (event.type === 'agent.changed') this.noteAgentChange(event);
+    else if (event.type === 'steer.noted') {
       if (this.isLatest(`steer ${event.steer.id}`, envelope)) this.change(event, (task) => withSteer(task, event));
     } else if ('attempts' in event) this.move(event, envelope);
     else if (head && event.type === 'path.claimed') {
@@ -102,6 +105,14 @@ export class RunFold {
       if (event.type !== 'run.running' && event.type !== 'run.waiting') this.checking.clear();
       Object.assign(head, { state: event.type.slice('run.'.length), since: envelope.at, reason, waitsFor, waitId });
     }
+  }
+
+  private noteAgentChange({ plan, index, role, from, to, reason, attempt }: EventOf<'agent.changed'>): void {
+    const added = ({ agentChanges = [] }: Pick<TaskView, 'agentChanges'>): Pick<TaskView, 'agentChanges'> => ({
+      agentChanges: [...agentChanges, { role, from, to, reason, attempt }].slice(-MOST_AGENT_CHANGES),
+    });
+    if (index !== undefined) this.change({ plan, index }, added);
+    else if (this.head) Object.assign(this.head, added(this.head));
   }
 
   private noteCheck(event: EventOf<'check.started' | 'check.ended'>, envelope: Envelope): void {
@@ -134,8 +145,8 @@ export class RunFold {
     this.plans.clear();
     this.halts = undefined;
     this.built = undefined;
-    const { startedAt = at, claims = [] } = this.head ?? {};
-    this.head = { ...started, state: 'running', startedAt, since: at, checks: {}, claims };
+    const { startedAt = at, claims = [], agentChanges } = this.head ?? {};
+    this.head = { ...started, state: 'running', startedAt, since: at, checks: {}, claims, agentChanges };
     for (const { event, envelope } of this.early.splice(0))
       if ('plan' in event && event.plan === started.plan) this.apply(event, envelope);
   }
@@ -182,6 +193,7 @@ export class RunFold {
       saved,
       remaining,
       holder: event.holder,
+      agent: event.agent,
       since: state === task.state ? task.since : envelope.at,
       startedAt: task.startedAt ?? (state === 'running' ? envelope.at : undefined),
       evidence: event.evidence ?? (state === 'running' ? [] : task.evidence),

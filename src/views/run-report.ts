@@ -29,6 +29,8 @@ export interface TaskReport {
   landsWith?: string[];
   steers?: TaskView['steers'];
   holder?: TaskView['holder'];
+  agent?: TaskView['agent'];
+  agentChanges?: TaskView['agentChanges'];
   usage: Usage;
   leaves?: TaskReport[];
 }
@@ -52,6 +54,7 @@ export interface RunReport extends Partial<MapOutcome> {
   checking?: RunView['checking'];
   claims: RunView['claims'];
   overdue?: string[];
+  agentChanges?: RunView['agentChanges'];
   /** For a run that began as a goal or was amended: the latest of these, with its proposal. */
   goal?: RunView['goal'];
   /** Clauses on which several tasks failed, which makes the contract the suspect. */
@@ -83,6 +86,7 @@ export function runReport(view: RunView, driven: boolean): RunReport {
     ...whole,
     checking: status === 'running' ? view.checking : undefined,
     goal: view.goal,
+    agentChanges: view.agentChanges,
   };
 }
 
@@ -110,6 +114,8 @@ function reportTasks(tasks: readonly TaskView[], run: RunView): TaskReport[] {
       landsWith: task.landsWith,
       steers: task.steers,
       holder: task.holder,
+      agent: task.agent,
+      agentChanges: task.agentChanges,
       usage: noUsage,
     };
   });

@@ -2,12 +2,15 @@ import type { Usage } from '../common/usage.js';
 import type { Caution } from '../evidence/caution.js';
 import type { Evidence } from '../evidence/evidence.js';
 import type { CheckUnderWay, Fate, Hold, RunState, TaskState } from '../machines/events.js';
+import type { AgentChange } from '../machines/fallback.js';
 import type { GoalState, Proposal } from '../machines/goal/protocol.js';
 import type { Mode } from '../machines/mode.js';
 import type { Holder, Steer } from '../machines/step.js';
 
 export interface FailedAttempt {
   attempt: number;
+  /** The last agent that worked on it. */
+  agent?: string;
   reason: string;
   saved?: string;
   evidence: Evidence[];
@@ -42,6 +45,10 @@ export interface TaskView {
   steers?: (Steer & { fate: Fate })[];
   /** The person who has taken it over. */
   holder?: Holder;
+  /** The agent that is at work on it, or was last. */
+  agent?: string;
+  /** The latest times that a fallback took over or gave back, the oldest first. Absent if there were none. */
+  agentChanges?: (AgentChange & { attempt?: number })[];
 }
 
 export interface Spending {
@@ -83,6 +90,8 @@ export interface RunView {
   /** What was missing when the mission's time ran out. */
   overdue?: string[];
   goal?: GoalView;
+  /** As a task's, for the planner and for members who thought for the run. */
+  agentChanges?: AgentChange[];
 }
 
 /** A run's goal, or its latest amendment. */
@@ -107,6 +116,12 @@ interface Claim {
   owner: string;
   paths: string[];
   from?: string;
+}
+
+const PARTS: Record<string, string> = { reviewer: 'the review', planner: 'the planning', member: "the owner's part" };
+
+export function describeAgentChange({ role, from, to, reason }: AgentChange): string {
+  return `${to} took over ${PARTS[role] ?? 'the work'} from ${from}. ${reason}`;
 }
 
 export function describeClaim({ task, paths, from }: Claim): string {

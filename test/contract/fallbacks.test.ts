@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
-import { chainOf } from '../../src/contract/fallbacks.js';
 import { readSettings } from '../../src/contract/settings.js';
+import { chainOf } from '../../src/machines/fallback.js';
 import { scratch } from '../support/scratch.js';
 import { errorsOf, read, task } from './support.js';
 

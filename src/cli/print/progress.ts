@@ -3,7 +3,7 @@ import { printableLine } from '../../common/printable.js';
 import type { RunEvent } from '../../machines/events.js';
 import { AMENDED } from '../../machines/goal/words.js';
 import { describeFate } from '../../machines/steering/words.js';
-import { describeClaim } from '../../views/run-view.js';
+import { describeAgentChange, describeClaim } from '../../views/run-view.js';
 import type { Invocation } from '../invocation.js';
 import { describeCheck } from './checking.js';
 import { describeProposal } from './goal.js';
@@ -12,6 +12,7 @@ import { describeSteer } from './takeover.js';
 // The live board shows how things stand. These are worth keeping above it when it has moved on.
 const KEPT = new Set<RunEvent['type']>([
   'attempt.failed',
+  'agent.changed',
   'path.claimed',
   'steer.noted',
   'run.overdue',
@@ -47,6 +48,8 @@ function lineFor(event: RunEvent): string | undefined {
       return event.reason && `${event.owner}: ${event.task} waits. ${event.reason}`;
     case 'attempt.failed':
       return `${event.owner}: ${event.task} was not accepted. ${event.reason}`;
+    case 'agent.changed':
+      return `${event.owner}: ${event.task === undefined ? '' : `in ${event.task}, `}${describeAgentChange(event)}`;
     case 'task.accepted':
       return `${event.owner}: ${event.task} accepted${event.commit ? ` as ${event.commit.slice(0, 7)}` : ''}`;
     case 'task.waiting':

@@ -98,7 +98,7 @@ async function judge(step: TaskStep, head: string, answer: Answer): Promise<Judg
 
 function readLeaves({ plan, task, order }: TaskStep, written: unknown[]): ReturnType<typeof validate> {
   const defaults = {
-    agent: task.agent ?? order.agent,
+    agent: task.agent ?? order.standsInFor ?? order.agent,
     risk_level: task.risk,
     timeout: `${task.timeoutMs}ms`,
     retries: task.retries,

@@ -3,6 +3,7 @@ import { type Tool, tool } from '../../agents/agent.js';
 import { readRun } from '../../store/journal.js';
 import type { AskPerson, Call } from '../shared/agent-call.js';
 import { tasksOf } from '../shared/run-tasks.js';
+import { takingOver } from '../shared/take-over.js';
 import { interfaceTool } from '../shared/tools/interface.js';
 import { memberTools, resultOf, words } from '../shared/tools/member.js';
 import { type OnReport, reportTool } from '../shared/tools/report.js';
@@ -20,7 +21,7 @@ export async function agentCallOf(
   }: { cwd: string; pack?: object; onReport?: OnReport } & Pick<Call, 'prompt' | 'mayEdit'>,
 ): Promise<Call> {
   const { order, plan, task, meter, job } = step;
-  return {
+  return takingOver(order.takesOver, {
     ...call,
     agent: order.agent ?? '',
     settings: plan.settings,
@@ -31,7 +32,7 @@ export async function agentCallOf(
     meter,
     timeoutMs: task.timeoutMs,
     signal: job.signal,
-  };
+  });
 }
 
 /** The tools of one step of a task. The step's role decides, whatever its prompt or its agent may say. */

@@ -80,7 +80,7 @@ export class TaskStep {
         run: plan.run,
         plan: mission?.plan ?? plan.id,
         task: mission?.id ?? this.task.id,
-        agent: this.order.agent,
+        agent: this.order.standsInFor ?? this.order.agent,
       },
       signal: job.signal,
     });

@@ -3,6 +3,7 @@ import { noUsage } from '../../common/usage.js';
 import { overlaps } from '../../contract/paths/boundary.js';
 import { isOutOfPauses } from '../back-off.js';
 import { shortfall } from '../budget.js';
+import { type Choice, chainFor, choose } from '../fallback.js';
 import { IMAGES_AT_ONCE } from '../map/mode.js';
 import type { Plan } from '../plan.js';
 import { type AssignmentMail, toAssignment } from '../protocol.js';
@@ -55,14 +56,15 @@ export function admit(plan: Plan, before: Ledger): { ledger: Ledger; effects: Ef
         effects.push(toAssignment(holderOf(plan, ask), { type: 'slot.withheld', launch, ...hold }));
       passedOver.push(told === ask.told ? waiter : toWaiting(plan, { ...ask, told }));
     } else {
-      const { slots, locks } = grantOf(plan, ledger, ask);
+      const choice = choiceFor(plan, ledger, ask);
+      const { slots, locks } = grantOf(plan, ledger, { ...ask, agent: choice?.agent, chain: undefined });
       bytes ??= sizeOf(plan, before);
       const grown = bytes + sizeOfGrants({ slots, locks }) - sizeOfWaiter(waiter);
       if (fits(grown, ledger, { locks })) {
         bytes = grown;
         ledger.locks.push(...locks);
         ledger.slots.push(...slots);
-        effects.push(toAssignment(holderOf(plan, ask), { type: 'slot.granted', launch }));
+        effects.push(toAssignment(holderOf(plan, ask), { type: 'slot.granted', launch, choice }));
       } else {
         cramped.add(waiter);
         passedOver.push(waiter);
@@ -98,12 +100,25 @@ function holdOn(plan: Plan, ledger: Ledger, ask: Ask): Hold | undefined {
   const isImage = ({ index, leaf }: Ask): boolean => !leaf && plan.task(index).errand?.reads?.isImage === true;
   if (isImage(ask) && ledger.slots.filter(isImage).length >= IMAGES_AT_ONCE)
     return { waitsFor: 'lock', reason: `Images go ${IMAGES_AT_ONCE} at a time.`, needsPerson: false };
-  if (Object.hasOwn(ledger.paused, ask.agent)) {
-    const needsPerson = isOutOfPauses(ledger.pauses[ask.agent] ?? 0);
-    return { waitsFor: 'provider', reason: `${ask.agent} is paused: ${ledger.paused[ask.agent]}`, needsPerson };
+  if (!choiceFor(plan, ledger, ask)) {
+    const chain = chainIn(plan, ask);
+    const needsPerson = chain.every((agent) => isOutOfPauses(ledger.pauses[agent] ?? 0));
+    return { waitsFor: 'provider', reason: chain.map((agent) => pauseOf(ledger, agent)).join(' '), needsPerson };
   }
   const reason = shortfall(accountOf(ledger), plan.settings.reserveTokens);
   return reason ? { waitsFor: 'budget', reason, needsPerson: !ledger.slots.some(({ agent }) => agent) } : undefined;
+}
+
+function chainIn({ settings }: Plan, { agent, chain }: Ask): string[] {
+  return chain ?? (agent ? chainFor(agent, settings) : []);
+}
+
+function choiceFor(plan: Plan, ledger: Ledger, ask: Ask): Choice | undefined {
+  return choose(chainIn(plan, ask), (agent) => pauseOf(ledger, agent));
+}
+
+function pauseOf({ paused }: Ledger, agent: string): string | undefined {
+  return Object.hasOwn(paused, agent) ? `${agent} is paused: ${paused[agent]}` : undefined;
 }
 
 function holdsLock({ locks }: Ledger, ask: Ask): boolean {

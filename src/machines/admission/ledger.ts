@@ -11,6 +11,7 @@ import { type Ticket, ticketSchema } from '../protocol.js';
 const askSchema = ticketSchema.extend({
   launch: z.number(),
   agent: z.string().optional(),
+  chain: z.array(z.string()).optional(),
   paths: z.array(z.string()).optional(),
   /** What the asker was last told, so that it is not told again. */
   told: z.string().optional(),
@@ -23,10 +24,10 @@ export type Waiting = [
   launch: number,
   agent: number,
   told: string,
-  more?: Pick<Ask, 'leaf' | 'paths' | 'agent'>,
+  more?: Pick<Ask, 'leaf' | 'paths' | 'agent' | 'chain'>,
 ];
 
-const moreSchema = askSchema.pick({ leaf: true, paths: true, agent: true });
+const moreSchema = askSchema.pick({ leaf: true, paths: true, agent: true, chain: true });
 
 export const ledgerSchema = z.object({
   concurrency: z.number(),
@@ -64,11 +65,11 @@ function agentsOf({ settings }: Plan): string[] {
   return [...programNames.slice(0, 4), ...Object.keys(settings.agents), ...programNames.slice(4)];
 }
 
-export function toWaiting(plan: Plan, { index, launch, agent, told = '', leaf, paths }: Ask): Waiting {
+export function toWaiting(plan: Plan, { index, launch, agent, told = '', leaf, paths, chain }: Ask): Waiting {
   const place = agent === undefined ? -1 : agentsOf(plan).indexOf(agent);
   const unlisted = place < 0 && agent !== undefined && { agent };
-  return leaf || paths || unlisted
-    ? [index, launch, place, told, { leaf, paths, ...unlisted }]
+  return leaf || paths || chain || unlisted
+    ? [index, launch, place, told, { leaf, paths, chain, ...unlisted }]
     : [index, launch, place, told];
 }
 

@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { cautionSchema } from '../../evidence/caution.js';
 import { type Evidence, evidenceSchema } from '../../evidence/evidence.js';
+import { unusableSchema } from '../fallback.js';
 import type { Legacy, Plan } from '../plan.js';
 import { ownerAgent, plannerAgent, reviewerAgent, workerAgent } from '../staffing.js';
 import {
@@ -44,6 +45,11 @@ export const assignmentSchema = z.object({
   /** The launch for which a person last allowed a side effect. */
   allowedLaunch: z.number().optional(),
   agentWrote: z.boolean(),
+  /** The agents that have worked on it, the latest last. */
+  writers: z.array(z.string()).optional(),
+  /** By role, the fallback that had the last step in it. */
+  standIns: z.partialRecord(stepOrderSchema.shape.role, z.string().optional()).optional(),
+  unusable: unusableSchema.optional(),
   paths: z.array(z.string()),
   answers: stepOrderSchema.shape.answers,
   steers: stepOrderSchema.shape.steers,
@@ -101,7 +107,8 @@ function doneByPlanner(plan: Plan, index: number): Partial<Assignment> {
   if (held?.task !== plan.task(index).id) return {};
   const { commit, steers } = plan.legacyOf(index) ?? {};
   // What was said before the task landed is in the files that the planner began with.
-  return { work: held.work, skipWork: true, agentWrote: true, heard: commit ? steers?.length : undefined };
+  const writers = held.agent === undefined ? undefined : [held.agent];
+  return { work: held.work, skipWork: true, agentWrote: true, writers, heard: commit ? steers?.length : undefined };
 }
 
 function inherited(legacy: Legacy | undefined): Partial<Assignment> {
@@ -119,7 +126,7 @@ export function rung(plan: Plan, { index, failures }: Assignment): 'leaf' | 'mem
   return failures === task.retries + 1 && ownerAgent(task, plan.settings) ? 'member' : undefined;
 }
 
-/** The agent that the next step calls, if it calls one. */
+/** The agent that the settings name for the next step, if that calls one. A fallback may stand in for it. */
 export function nextAgent(plan: Plan, assignment: Assignment): string | undefined {
   const task = plan.task(assignment.index);
   switch (assignment.stage) {
@@ -158,7 +165,7 @@ export function nextStage(plan: Plan, { index, stage, skipWork }: Assignment): P
 /** The rounds of a delegated task are one attempt, and each builds on the last that changed anything. */
 export function afterRound({ work }: Assignment, round: Work | undefined): Partial<Assignment> {
   const built = round?.changed ? { ...round, conflicts: work?.conflicts } : work;
-  return { stage: 'plan', leaves: undefined, resuming: true, agentWrote: true, work: built };
+  return { stage: 'plan', leaves: undefined, resuming: true, work: built };
 }
 
 export function afterFailure(assignment: Assignment, failure: Failure): Partial<Assignment> {
@@ -196,6 +203,7 @@ export function afresh({ stage }: Assignment): Partial<Assignment> {
     resuming: false,
     skipWork: false,
     cancelled: undefined,
+    unusable: undefined,
     stage: stage === 'plan' ? 'plan' : 'work',
   };
 }

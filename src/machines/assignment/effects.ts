@@ -9,6 +9,7 @@ import { boundaryOf } from '../../contract/paths/boundary.js';
 import { needsLock, runsAlone } from '../admission/ledger.js';
 import { judgeClaim } from '../claims.js';
 import { announce, type Hold, type TaskState } from '../events.js';
+import { needOf } from '../fallback.js';
 import type { Plan } from '../plan.js';
 import {
   type AssignmentMail,
@@ -20,8 +21,9 @@ import {
 } from '../protocol.js';
 import { waitIdOf } from '../steering/waits.js';
 import type { StepOrder } from '../step.js';
-import { type Assignment, findsCautions, nextAgent, roleOf } from './context.js';
+import { type Assignment, findsCautions, roleOf } from './context.js';
 import { isJoined, partnersToLandWith, tellPartners } from './group.js';
+import { agentAtWork, candidates, staffOf } from './stand-ins.js';
 
 const MOST_CLAIMS = 3;
 
@@ -48,12 +50,14 @@ export function show(
 ): Effect {
   const { attempts, commit, work, evidence, cautions, failure } = assignment;
   const isUnfinished = state === 'failed' || state === 'blocked' || state === 'cancelled' || state === 'waiting';
+  const atWork = state === 'running' || state === 'produced' ? agentAtWork(plan, assignment) : undefined;
   return announce({
     type: `task.${state}`,
     ...about(plan, assignment),
     attempts,
     commit,
     ...hold,
+    agent: atWork ?? assignment.writers?.at(-1),
     holder: assignment.holder,
     waitId:
       state === 'waiting' && hold.waitsFor !== 'budget' && hold.waitsFor !== 'provider' && hold.waitsFor !== 'handback'
@@ -68,11 +72,12 @@ export function show(
 export function showFailedAttempt(plan: Plan, assignment: Assignment): Effect {
   const { attempts: attempt, work, failure = { reason: '', evidence: [] } } = assignment;
   const { reason, evidence } = failure;
-  return announce({ type: 'attempt.failed', ...about(plan, assignment), attempt, reason, evidence, saved: work?.ref });
+  const failed = { attempt, agent: assignment.writers?.at(-1), reason, evidence, saved: work?.ref };
+  return announce({ type: 'attempt.failed', ...about(plan, assignment), ...failed });
 }
 
 export function showUsage(plan: Plan, assignment: Assignment, usage: Usage): Effect[] {
-  const agent = nextAgent(plan, assignment);
+  const agent = agentAtWork(plan, assignment);
   if (!agent) return [];
   const { run, task, owner: member } = about(plan, assignment);
   const launch = `${plan.id}/${assignment.index}/${assignment.launch}`;
@@ -89,12 +94,11 @@ export function ticket(plan: Plan, { index }: Assignment): Ticket {
 
 export function askForSlot(plan: Plan, assignment: Assignment): Effect {
   const { launch, paths } = assignment;
-  const agent = nextAgent(plan, assignment);
   return toAdmission(plan, {
     type: 'slot.ask',
     ...ticket(plan, assignment),
     launch,
-    agent,
+    ...candidates(plan, assignment),
     paths: paths.length > 0 ? paths : undefined,
   });
 }
@@ -120,8 +124,9 @@ export function leafId(plan: Plan, { index, launch }: Pick<StepOrder, 'index' | 
 }
 
 export function startStep(plan: Plan, assignment: Assignment, stage: StepOrder['stage']): Effect {
-  const { index, launch, attempts, skipWork, paths, failure, mends, answers, work } = assignment;
-  const agent = nextAgent(plan, assignment);
+  const { index, launch, attempts, skipWork, paths, failure, mends, answers } = assignment;
+  const staff = staffOf(plan, assignment);
+  const { agent, standsInFor } = staff;
   const role = roleOf(plan, assignment);
   const input: StepOrder = {
     plan: plan.id,
@@ -130,8 +135,7 @@ export function startStep(plan: Plan, assignment: Assignment, stage: StepOrder['
     launch,
     attempt: Math.max(attempts, 1),
     role,
-    agent,
-    from: work,
+    ...staff,
     partners: isJoined(plan, assignment) ? partnersToLandWith(plan, assignment) : undefined,
     skipWork,
     paths,
@@ -154,7 +158,7 @@ export function startStep(plan: Plan, assignment: Assignment, stage: StepOrder['
     scope: plan.run,
     input,
     heavy: !isCall,
-    needs: isCall ? `functions ${plan.run}` : agent && `agent ${plan.id} ${agent}`,
+    needs: isCall ? `functions ${plan.run}` : agent && needOf(plan.id, agent, standsInFor !== undefined),
     as: role === 'member' ? undefined : `leaf.${leafId(plan, assignment)}`,
   });
 }
@@ -190,7 +194,8 @@ export function report(
 ): Effect {
   const remaining = state === 'failed' ? assignment.failure?.remaining : undefined;
   const heard = assignment.steers?.slice(0, assignment.heard ?? 0).filter(({ toMission }) => toMission).length;
-  return toDispatcher(plan, { type: 'report', ...named(plan, assignment), state, reason, remaining, heard });
+  const writers = plan.stored.mission && assignment.work?.changed ? assignment.writers : undefined;
+  return toDispatcher(plan, { type: 'report', ...named(plan, assignment), state, reason, remaining, heard, writers });
 }
 
 /** Gives up the task's place, and lets all know who wait for it. */

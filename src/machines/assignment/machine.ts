@@ -57,7 +57,7 @@ export function assignmentMachine(plan: Plan): AnyStateMachine {
         ],
         on: {
           takeover: { actions: 'noteHolder' },
-          'slot.granted': { guard: 'isThisLaunch', target: 'admitted' },
+          'slot.granted': { guard: 'isThisLaunch', target: 'admitted', actions: 'takeGrant' },
           'slot.withheld': { guard: 'isThisLaunch', actions: 'showHold' },
           'slot.refused': { guard: 'isThisLaunch', target: 'failed', actions: 'noteRefusal' },
         },
@@ -175,7 +175,7 @@ export function assignmentMachine(plan: Plan): AnyStateMachine {
           steer: { guard: 'takesSteer', actions: [{ type: 'noteSteer', params: 'leaves' }, 'passToLeaves'] },
           takeover: { actions: ['noteHolder', 'cancelLeaves'] },
           'leaves.ended': [
-            { guard: 'isDelegated', target: 'betweenRounds', actions: 'noteRound' },
+            { guard: 'isDelegated', target: 'betweenRounds', actions: ['noteRound', 'noteAgentWrote'] },
             { guard: 'isCancelled', target: 'cancelled', actions: 'noteWork' },
             { guard: 'isTaken', target: 'held', actions: 'noteWork' },
             // A steer that a leaf has missed is left to one more worker, on the whole.

@@ -3,6 +3,7 @@ import { mail, perform } from '../../actors/effects.js';
 import { addressOf } from '../../bus/subjects.js';
 import type { Evidence } from '../../evidence/evidence.js';
 import type { Fate, Hold, TaskState } from '../events.js';
+import { withUnusable } from '../fallback.js';
 import { type Plan, parts } from '../plan.js';
 import { type AssignmentMail, type RunMail, toAdmission, toAssignment, toQueue } from '../protocol.js';
 import { reviewerAgent } from '../staffing.js';
@@ -24,6 +25,7 @@ import {
 import * as say from './effects.js';
 import { afterWordOfPartner, isJoined, isStranded, tellPartners } from './group.js';
 import { afterLoanRuling, dropDispute, recordLoan, rulingIn } from './loans.js';
+import { afterCall, afterGrant, withWriters } from './stand-ins.js';
 import {
   afterHandback,
   backToWork,
@@ -261,9 +263,17 @@ export function assignmentSetup(plan: Plan) {
         ...nextStage(plan, context),
       })),
       askForSlot: (args) => perform(args, say.askForSlot(plan, args.context)),
+      takeGrant: enqueueActions(({ context, event, enqueue }) => {
+        assertEvent(event, 'slot.granted');
+        if (isOutdated(context)) return;
+        const { changes, effects } = afterGrant(plan, context, event.choice);
+        enqueue.assign(changes);
+        enqueue((args) => perform(args, effects));
+      }),
       showHold: (args) => {
         assertEvent(args.event, 'slot.withheld');
-        const { waitsFor, reason, needsPerson } = args.event;
+        const { waitsFor, reason: cause, needsPerson } = args.event;
+        const reason = waitsFor === 'provider' ? withUnusable(cause, args.context.unusable) : cause;
         perform(args, say.show(plan, args.context, needsPerson ? 'waiting' : 'pending', { waitsFor, reason }));
       },
       noteRefusal: assign(({ event }) => (event.type === 'slot.refused' ? { failure: event.failure } : {})),
@@ -298,18 +308,15 @@ export function assignmentSetup(plan: Plan) {
       },
       takeReport: assign(({ context, event }) => {
         assertEvent(event, ['step.done', 'job.failed']);
-        const {
-          evidence,
-          cautions,
-          work = context.work,
-          ...report
-        } = event.type === 'step.done' ? event : stepReport('hopeless', { reason: event.message });
+        const { evidence, cautions, work, ...report } =
+          event.type === 'step.done' ? event : stepReport('hopeless', { reason: event.message });
         const paths = [...new Set([...context.paths, ...(report.paths ?? [])])];
+        const called = afterCall(plan, context, report, work);
+        const outcome = called.report?.outcome;
         return {
-          report,
-          work,
-          notice:
-            report.outcome === 'overtaken' ? report.reason : report.outcome === 'paused' ? context.notice : undefined,
+          ...called,
+          work: work ?? context.work,
+          notice: outcome === 'overtaken' ? report.reason : outcome === 'paused' ? context.notice : undefined,
           paths,
           leaves: report.leaves ?? context.leaves,
           course: report.course ?? context.course,
@@ -361,7 +368,10 @@ export function assignmentSetup(plan: Plan) {
           }),
         ),
       noteRound: assign(({ context, event }) => afterRound(context, 'work' in event ? event.work : undefined)),
-      noteAgentWrote: assign({ agentWrote: true }),
+      noteAgentWrote: assign(({ context, event }) => ({
+        agentWrote: true,
+        ...withWriters(context, event.type === 'leaves.ended' ? event.writers : []),
+      })),
       checkLeavesWork: assign({ stage: 'work', skipWork: true, resuming: true }),
       noteApproval: assign(({ context, event }) => {
         assertEvent(event, 'approve');

@@ -25,6 +25,8 @@ export const runSchema = z.object({
   untried: z.array(z.number()).optional(),
   /** For a mission: the fewest of its steers that an accepted leaf has followed. */
   heard: z.number().optional(),
+  /** For a mission: the agents that wrote its leaves' changes. */
+  writers: z.array(z.string()).optional(),
   /** Set once the run is being brought to an end. */
   ending: z.object({ as: z.enum(['failed', 'cancelled']), reason: z.string() }).optional(),
   failure: failureSchema.optional(),

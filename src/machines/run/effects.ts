@@ -57,6 +57,7 @@ export function end(plan: Plan, run: Run, state: 'accepted' | 'failed' | 'cancel
     work,
     failure,
     heard: run.heard,
+    writers: run.writers,
   } as const;
   return [toAssignment(parts.assignment(mission.plan, mission.index, mission.owner), ended)];
 }

@@ -101,7 +101,8 @@ export function runSetup(plan: Plan) {
         const heard = isLeafDone
           ? Math.min(event.heard ?? 0, context.heard ?? Number.POSITIVE_INFINITY)
           : context.heard;
-        return { standings, untried, heard, ...(isFirstFailure && { failure }) };
+        const writers = event.writers ? [...new Set([...(context.writers ?? []), ...event.writers])] : context.writers;
+        return { standings, untried, heard, writers, ...(isFirstFailure && { failure }) };
       }),
       passOnSteer: (args) => {
         assertEvent(args.event, 'run.steer');

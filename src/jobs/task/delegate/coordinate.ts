@@ -77,7 +77,8 @@ async function planRound(
   { progress, phase, dispatches }: { progress: Progress } & DirectiveOf<'dispatch'>,
 ): Promise<{ leaves: string; paths: string[] }> {
   const { runtime, plan, task, order } = step;
-  const tasks = leavesOf(progress, phase, dispatches, { task, agent: order.agent, commit, notes: await step.notes() });
+  const agent = order.standsInFor ?? order.agent;
+  const tasks = leavesOf(progress, phase, dispatches, { task, agent, commit, notes: await step.notes() });
   const paths = tasks.flatMap(({ allowedPaths }) => allowedPaths);
   const id = `${plan.id}-r${progress.rounds}-${randomBytes(3).toString('hex')}`;
   // The whole is reviewed, and meets the project's checks, once. Only `write` may touch the shared files.
