@@ -30,6 +30,14 @@ export function dollars(text: string): number | undefined {
   return match ? positive(Number(match[1]) * (match[2] ? 1000 : 1)) : undefined;
 }
 
+/** Such as `500k` or `5usd`. A bare number is tokens. */
+export function tokensOrDollars(text: string): { tokens: number } | { usd: number } | undefined {
+  const isMoney = /\$|usd/i.test(text);
+  const amount = isMoney ? dollars(text) : tokenCount(text);
+  if (amount === undefined) return undefined;
+  return isMoney ? { usd: amount } : { tokens: amount };
+}
+
 function positive(amount: number): number | undefined {
   return amount > 0 && amount <= Number.MAX_SAFE_INTEGER ? amount : undefined;
 }

@@ -118,6 +118,9 @@ export const settingsSchema = z.object({
   review: z.union([z.boolean(), z.string()]).optional(),
   workspace: workspaceSettingsSchema,
   concurrency: z.number(),
+  /** `team_concurrency` and `budget.per_day` as they were read. What holds is what the team has stored since. */
+  teamConcurrency: z.number().optional(),
+  perDay: budgetSchema.optional(),
   budget: budgetSchema,
   /** `budget.reserve`: the tokens set aside before each launch. */
   reserveTokens: z.number(),

@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { TroupeError } from '../common/errors.js';
-import { dollars, tokenCount } from './amounts.js';
+import { tokensOrDollars } from './amounts.js';
 import { ContractError, type Diagnostic } from './diagnostic.js';
 import { fallbackFaults } from './fallbacks.js';
 import type { Budget, Settings } from './model.js';
@@ -48,9 +48,8 @@ export async function readSettings(root: string): Promise<Settings> {
 
 /** The value of `--budget`. */
 export function parseBudget(text: string): Budget {
-  const isMoney = /\$|usd/i.test(text);
-  const amount = isMoney ? dollars(text) : tokenCount(text);
-  if (amount !== undefined) return isMoney ? { usd: amount } : { tokens: amount };
+  const budget = tokensOrDollars(text);
+  if (budget) return budget;
   throw new TroupeError(
     'bad-budget',
     `${quote(text)} is not a budget. Give tokens, such as 500k or 2m, or money, such as 5usd.`,
@@ -99,7 +98,7 @@ function merged(base: Settings, written: WrittenSettings, paths: WrittenPaths): 
     paths: paths.globs(member.paths, 'members', index, 'paths'),
   }));
   const named = new Set(members.map(({ name }) => name));
-  const { reserve, ...budget } = written.budget ?? {};
+  const { reserve, per_day: perDay = base.perDay, ...budget } = written.budget ?? {};
   const copy = written.workspace?.copy && paths.copies(written.workspace.copy, 'workspace', 'copy');
   const protectedPaths = written.protected_paths && paths.globs(written.protected_paths, 'protected_paths');
   return {
@@ -112,6 +111,8 @@ function merged(base: Settings, written: WrittenSettings, paths: WrittenPaths): 
     review: written.review ?? base.review,
     workspace: { ...base.workspace, ...written.workspace, copy: copy ?? base.workspace.copy },
     concurrency: written.concurrency ?? base.concurrency,
+    teamConcurrency: written.team_concurrency ?? base.teamConcurrency,
+    perDay,
     budget: { ...base.budget, ...budget },
     reserveTokens: reserve ?? base.reserveTokens,
     notify: written.notify ?? base.notify,

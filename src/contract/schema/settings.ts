@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { limits } from '../../common/limits.js';
 import { listed } from '../../common/listed.js';
 import { agentKinds, keysNeededBy, programNames } from '../agent-kinds.js';
+import { tokensOrDollars } from '../amounts.js';
 import type { AgentSettings } from '../model.js';
 import { projectCheck } from './checks.js';
 import { duration, expected, flag, list, mapping, name, oneOf, text, tokens, usd, verbatim, whole } from './values.js';
@@ -69,6 +70,21 @@ const agent = writtenAgent.transform((written, context): AgentSettings => {
   };
 });
 
+const amounts = mapping({
+  tokens: tokens.optional().describe('Such as `2m`.'),
+  usd: usd.optional().describe('In US dollars.'),
+}).refine(({ tokens, usd }) => (tokens ?? usd) !== undefined, 'is empty\0Give `tokens` or `usd`, or remove it.');
+
+const perDay = z
+  .preprocess((input, context) => {
+    if (typeof input !== 'string' && typeof input !== 'number') return input;
+    const budget = tokensOrDollars(String(input));
+    if (!budget)
+      context.addIssue(expected('a budget', 'Give tokens, such as `2m`, or money, such as `20usd`.').error({ input }));
+    return budget;
+  }, amounts)
+  .meta({ type: ['object', 'string', 'number'] });
+
 export const settingsShape = {
   $schema: text.optional().describe('Where an editor finds this schema.'),
   members: list(member).optional().describe('Lasting owners, each of one domain.'),
@@ -102,7 +118,11 @@ export const settingsShape = {
     .optional()
     .describe('How a worktree is prepared.'),
   concurrency: whole(1, limits.tasks).optional().describe('Workers at once. Default 8.'),
+  team_concurrency: whole(1, limits.tasks)
+    .optional()
+    .describe('Workers at once, over all runs. Only in `troupe.yaml`.'),
   budget: mapping({
+    per_day: perDay.optional().describe('What the whole team may spend in a day, by UTC. Only in `troupe.yaml`.'),
     tokens: tokens.optional().describe('Such as `500k`.'),
     usd: usd.optional().describe('In US dollars.'),
     reserve: tokens.optional().describe('Tokens set aside before each launch. Default 50000.'),

@@ -18,6 +18,7 @@ import { salvage } from '../schema/fields.js';
 import { overlay, type SettingsReading } from '../settings.js';
 import { type Fault, isRecord, MOST_ERRORS, placed, type Source } from '../source/source.js';
 import { tooManyTasks } from '../source/yaml-size.js';
+import { teamKeyFaults } from '../team-limits.js';
 import { type Entry, readEntry } from './entry.js';
 import { type DefaultOwner, defaultOwners } from './owners.js';
 
@@ -45,6 +46,7 @@ export function validate(source: Source, { base, ownPath, root, solo = false, ro
   const hasTaskList = !top.broken.has('tasks') && isRecord(source.value ?? {});
 
   function* faults(): Generator<Fault> {
+    yield* teamKeyFaults(top.fields).map((found) => ({ ...found, path: top.at(found.path) }));
     if (hasTaskList) yield* tooFewFaults(written.length, solo);
     for (const entry of entries) {
       yield* entry.faults;
