@@ -3,6 +3,7 @@ import type { Activity } from '../common/activity.js';
 import type { Conversation } from '../common/conversation.js';
 import type { Usage } from '../common/usage.js';
 import type { AgentSettings } from '../contract/model.js';
+import type { Sign } from '../machines/vigil.js';
 import type { Environment, Supervisor } from '../system/process.js';
 
 export type Role = 'leaf' | 'member' | 'planner' | 'reviewer';
@@ -57,6 +58,8 @@ export interface AgentCall extends Following {
   askPerson(question: string): Promise<string>;
   /** Gets the running total, from an agent that reports usage as it goes. */
   onUsage(total: Usage): void;
+  /** Gets each sign of life, where the agent is watched for a stall. */
+  onSign?(sign: Sign): void;
   log: string;
   signal: AbortSignal;
   supervisor: Supervisor;

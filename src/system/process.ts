@@ -16,6 +16,8 @@ export interface ProcessSpec {
   log?: string;
   /** Gets each line of standard output. */
   onLine?: (line: string) => void;
+  /** Called whenever either output has more, be it part of a line. */
+  onOutput?: () => void;
 }
 
 export interface ProcessResult {

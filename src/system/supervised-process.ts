@@ -61,6 +61,7 @@ async function attend(
   const secrets = [...secretsOf(process.env), ...secretsOf(spec.env)];
   const logged = pipes ? [child.stderr] : [child.stdout, child.stderr];
   const drained = Promise.all(logged.map((stream) => copyToLog(stream, log, secrets)));
+  if (spec.onOutput) for (const stream of logged) stream.on('data', spec.onOutput);
   const listenerErrors = spec.onLine ? readLines(child.stdout, spec.onLine, stop) : [];
   feed(child, spec.input, pipes);
 

@@ -9,6 +9,7 @@ import { saidSoFar } from '../activity.js';
 import type { AgentCall, Ending } from '../agent.js';
 import { lostConversation, type Progress } from '../programs/run-program.js';
 import { costOfCall } from '../resuming.js';
+import { ToolCalls } from '../signs.js';
 import { permit } from '../tools/permission.js';
 import { SERVER_NAME, TOKEN_VARIABLE, type ToolServer } from '../tools/tool-server.js';
 import { Unread } from '../unread.js';
@@ -63,13 +64,20 @@ export function converse(stream: protocol.Stream, session: Session): Promise<voi
     if (turn?.isUnderWay && unread.hasAny) turn.cancel();
   };
   const unread: Unread = new Unread(call, interrupt);
+  const tools = new ToolCalls(call.onSign);
   const client = protocol
     .client({ name: 'troupe' })
-    .onRequest('session/request_permission', ({ params }) => decide(call, params))
+    .onRequest('session/request_permission', ({ params }) => {
+      // This may be all that is said of a tool before it runs.
+      follow({ ...params.toolCall, sessionUpdate: 'tool_call_update' }, tools);
+      return decide(call, params);
+    })
     .onNotification('session/update', ({ params: { update } }) => {
+      call.onSign?.({ kind: 'life' });
       // A session that is loaded is first told over again.
       if (!turn) return;
       note(update, session);
+      follow(update, tools);
       turn.isUnderWay ||= update.sessionUpdate === 'tool_call' || update.sessionUpdate === 'tool_call_update';
       interrupt();
     });
@@ -83,6 +91,7 @@ export function converse(stream: protocol.Stream, session: Session): Promise<voi
       turn = { cancel: once(() => void agent.notify('session/cancel', { sessionId }).catch(() => {})) };
       progress.text = '';
       const response = await agent.request('session/prompt', { sessionId, prompt: [{ type: 'text', text }] });
+      tools.abandon();
       progress.usage = addUsage(progress.usage, { ...noUsage, ...tokensSchema.safeParse(response).data });
       call.onUsage(progress.usage);
       if (unread.hasAny) continue;
@@ -176,6 +185,18 @@ function note(update: protocol.SessionUpdate, { call, progress }: Session): void
     progress.usage = { ...progress.usage, usd: costOfCall(update.cost.amount, call) };
     call.onUsage(progress.usage);
   }
+}
+
+/** An update holds only the fields that have changed. */
+function follow(update: protocol.SessionUpdate, tools: ToolCalls): void {
+  if (update.sessionUpdate !== 'tool_call' && update.sessionUpdate !== 'tool_call_update') return;
+  const { toolCallId: id, status, kind, title, rawInput, rawOutput, content } = update;
+  const hasEnded = status === 'completed' || status === 'failed';
+  // A title may hold a command, and so is no name. An edit that shows neither input nor diff is like no other.
+  const input = rawInput ?? (kind === 'edit' && !content?.length ? id : [title, content]);
+  if (update.sessionUpdate === 'tool_call' || (!tools.isOpen(id) && !hasEnded))
+    tools.began(id, `a tool (${kind ?? 'other'})`, input);
+  if (hasEnded) tools.ended(id, [title, rawInput, rawOutput, content]);
 }
 
 function activityOf({ kind, title, locations, rawInput }: protocol.ToolCall): Activity {

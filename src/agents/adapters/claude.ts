@@ -11,6 +11,7 @@ import { type Ask, probeProgram } from '../programs/probe.js';
 import { type Program, runProgram } from '../programs/run-program.js';
 import { faultOf } from '../provider-fault.js';
 import { costOfCall } from '../resuming.js';
+import { ToolCalls } from '../signs.js';
 import { permit } from '../tools/permission.js';
 import { SERVER_NAME, TOKEN_VARIABLE, TOOL_TIMEOUT_MS, withToolServer } from '../tools/tool-server.js';
 
@@ -44,8 +45,19 @@ const events = z.discriminatedUnion('type', [
       id: z.string(),
       usage: tokensSchema,
       content: z.array(
-        z.object({ text: z.string().optional(), name: z.string().optional(), input: z.unknown().optional() }),
+        z.object({
+          id: z.string().optional(),
+          text: z.string().optional(),
+          name: z.string().optional(),
+          input: z.unknown().optional(),
+        }),
       ),
+    }),
+  }),
+  z.object({
+    type: z.literal('user'),
+    message: z.object({
+      content: z.array(z.object({ tool_use_id: z.string().optional(), content: z.unknown().optional() })),
     }),
   }),
   z.object({
@@ -112,6 +124,7 @@ async function argumentsFor(settings: AgentSettings, call: AgentCall, url: strin
 function reader(call: AgentCall, input: LiveInput): Program<z.infer<typeof events>>['read'] {
   // Each block of a message repeats that message's usage.
   const messages = new Map<string, Usage>();
+  const tools = new ToolCalls(call.onSign);
   let resetsAtMs = 0;
   // Words that come at the end of a turn get another, with a result of its own.
   let earlierTurns = noUsage;
@@ -123,16 +136,21 @@ function reader(call: AgentCall, input: LiveInput): Program<z.infer<typeof event
       const { status, resetsAt, isUsingOverage } = event.rate_limit_info;
       // On extra usage the plan's limit is "rejected" in calls that succeed.
       resetsAtMs = status === 'rejected' && !isUsingOverage ? (resetsAt ?? 0) * 1000 : 0;
+    } else if (event.type === 'user') {
+      for (const { tool_use_id: id, content } of event.message.content) if (id) tools.ended(id, content);
     } else if (event.type === 'assistant') {
       if (event.error) return;
       messages.set(event.message.id, event.message.usage);
       progress.usage = [...messages.values()].reduce(addUsage, earlierTurns);
       progress.text = event.message.content.findLast((block) => block.text)?.text ?? progress.text;
-      for (const { text = '', name, input: given } of event.message.content)
+      for (const { id, text = '', name, input: given } of event.message.content) {
+        if (id && name) tools.began(id, name, given);
         call.onActivity?.(name ? toolActivity(name, given) : { kind: 'says', text });
+      }
     } else {
       input.end();
       messages.clear();
+      tools.abandon();
       // Its tokens are those of one turn, but its cost is that of the whole conversation.
       const usd = typeof event.total_cost_usd === 'number' ? costOfCall(event.total_cost_usd, call) : null;
       earlierTurns = { ...addUsage(earlierTurns, event.usage), usd };

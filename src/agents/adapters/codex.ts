@@ -9,11 +9,16 @@ import type { Agent, AgentCall, Ending } from '../agent.js';
 import { ownSettings, settingsFile } from '../codex/own-settings.js';
 import { commandOf, modelArgs } from '../programs/command-line.js';
 import { type Ask, probeProgram } from '../programs/probe.js';
-import { type Progress, runProgram } from '../programs/run-program.js';
+import { type Program, type Progress, runProgram } from '../programs/run-program.js';
 import { faultOf } from '../provider-fault.js';
+import { ToolCalls } from '../signs.js';
 import { SERVER_NAME, TOKEN_VARIABLE, TOOL_TIMEOUT_MS, withToolServer } from '../tools/tool-server.js';
 
-const itemSchema = z.object({
+/** The other items are words, warnings, and a list of things to do, which stays open for the whole turn. */
+const TOOL_ITEMS = new Set(['command_execution', 'mcp_tool_call', 'file_change', 'web_search']);
+
+const itemSchema = z.looseObject({
+  id: z.string().optional(),
   type: z.string(),
   text: z.string().optional(),
   command: z.string().optional(),
@@ -42,7 +47,7 @@ export const agent: Agent = {
       runProgram(settings, call, {
         args: await argumentsFor(settings, call, url),
         events,
-        read: (event, progress) => read(event, progress, call),
+        read: reader(call),
       }),
     ),
   open: async (settings, { id }, { cwd }) => [
@@ -88,6 +93,19 @@ async function argumentsFor(settings: AgentSettings, call: AgentCall, url: strin
     ...(call.keep?.resume ? ['--cd', call.cwd, 'resume', call.keep.resume.id] : []),
     '-',
   ];
+}
+
+function reader(call: AgentCall): Program<z.infer<typeof events>>['read'] {
+  const tools = new ToolCalls(call.onSign);
+  return (event, progress) => {
+    if ('item' in event && TOOL_ITEMS.has(event.item.type)) {
+      const { id = '', ...whole } = event.item;
+      // It names the files of a change and not the change, so no two are known to be the same.
+      tools.began(id, whole.tool ?? whole.type, whole.changes && id);
+      if (event.type === 'item.completed') tools.ended(id, whole);
+    }
+    read(event, progress, call);
+  };
 }
 
 function read(event: z.infer<typeof events>, progress: Progress, { keep, onActivity }: AgentCall): void {

@@ -34,6 +34,7 @@ export const agent: Agent = {
         input: call.prompt,
         signal: call.signal,
         log: call.log,
+        onOutput: () => call.onSign?.({ kind: 'life' }),
         onLine(line) {
           call.onActivity?.({ kind: 'says', text: line });
           text += `${line}\n`;

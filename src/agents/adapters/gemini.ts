@@ -14,6 +14,7 @@ import { commandOf, modelArgs } from '../programs/command-line.js';
 import { probeProgram } from '../programs/probe.js';
 import { lostConversation, type Progress, runProgram } from '../programs/run-program.js';
 import { faultOf, passingFault } from '../provider-fault.js';
+import { ToolCalls } from '../signs.js';
 import { SERVER_NAME, TOKEN_VARIABLE, TOOL_TIMEOUT_MS, withToolServer } from '../tools/tool-server.js';
 import { keepTranscript, transcriptFile } from '../transcripts.js';
 
@@ -28,8 +29,18 @@ const SYSTEM_FOLDERS = ['/etc/gemini-cli', '/Library/Application Support/GeminiC
 const events = z.discriminatedUnion('type', [
   z.object({ type: z.literal('message'), role: z.literal('assistant'), content: z.string() }),
   z.object({ type: z.literal('init'), session_id: z.string() }),
-  z.object({ type: z.literal('tool_use'), tool_name: z.string(), parameters: z.unknown().optional() }),
-  z.object({ type: z.literal('tool_result') }),
+  z.object({
+    type: z.literal('tool_use'),
+    tool_id: z.string().default(''),
+    tool_name: z.string(),
+    parameters: z.unknown().optional(),
+  }),
+  z.object({
+    type: z.literal('tool_result'),
+    tool_id: z.string().default(''),
+    output: z.unknown().optional(),
+    error: z.unknown().optional(),
+  }),
   z.object({
     type: z.literal('result'),
     status: z.string(),
@@ -42,7 +53,9 @@ export const agent: Agent = {
   probe: (settings, env) => probeProgram('gemini', settings, env, () => isLoggedOut(env)),
   call: (settings, offered) =>
     withToolServer(offered, async (call, { url }) =>
-      withGeminiHome(call.env, forCall(await userSettings(call.env), url), (home) => runIn(home, settings, call)),
+      withGeminiHome(call.env, forCall(await userSettings(call.env), url, call.onSign !== undefined), (home) =>
+        runIn(home, settings, call),
+      ),
     ),
   async open(settings, { id, dir }) {
     const file = transcriptFile(dir, id);
@@ -58,6 +71,7 @@ async function runIn(home: string, settings: AgentSettings, call: AgentCall): Pr
   if (earlier === undefined) return { ending: lostConversation, text: '', usage: noUsage };
   // An import gets a new id, but replaces the record that it came from.
   let id = keep?.resume?.id;
+  const tools = new ToolCalls(call.onSign);
   const takeStock = (): Usage => {
     const record = recordIn(home);
     if (id && record) keepTranscript(call, id, () => record);
@@ -78,7 +92,11 @@ async function runIn(home: string, settings: AgentSettings, call: AgentCall): Pr
         id ??= event.session_id;
         keep?.onId(id);
       } else {
-        if (event.type === 'tool_result') progress.usage = takeStock();
+        if (event.type === 'tool_use') tools.began(event.tool_id, event.tool_name, event.parameters);
+        if (event.type === 'tool_result') {
+          progress.usage = takeStock();
+          tools.ended(event.tool_id, [event.output, event.error]);
+        }
         read(event, progress, call);
       }
     },
@@ -89,12 +107,14 @@ async function runIn(home: string, settings: AgentSettings, call: AgentCall): Pr
   return tokensOf(recorded) > tokensOf(outcome.usage) ? { ...outcome, usage: recorded } : outcome;
 }
 
-function forCall(user: GeminiSettings, url: string): GeminiSettings {
+function forCall(user: GeminiSettings, url: string, isWatched: boolean): GeminiSettings {
   const headers = { Authorization: `Bearer $${TOKEN_VARIABLE}` };
   const redaction = user.security?.environmentVariableRedaction;
   return {
     ...user,
     general: { maxAttempts: 2, ...user.general },
+    // Its own rule ends the call as a success at the fifth like call of a tool, whatever their results.
+    model: { disableLoopDetection: isWatched, ...user.model },
     experimental: { ...user.experimental, enableAgents: false },
     tools: {
       ...user.tools,

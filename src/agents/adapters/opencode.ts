@@ -5,10 +5,12 @@ import type { Environment } from '../../system/process.js';
 import { toolActivity } from '../activity.js';
 import type { Agent, AgentCall } from '../agent.js';
 import { moveSession } from '../opencode/move-session.js';
+import { RunningTools } from '../opencode/running-tools.js';
 import { commandOf, modelArgs } from '../programs/command-line.js';
 import { probeProgram } from '../programs/probe.js';
 import { lostConversation, type Program, type Progress, runProgram } from '../programs/run-program.js';
 import { faultOf, passingFault } from '../provider-fault.js';
+import { ToolCalls } from '../signs.js';
 import { SERVER_NAME, TOKEN_VARIABLE, TOOL_TIMEOUT_MS, withToolServer } from '../tools/tool-server.js';
 
 // It prints no event while it waits out a limit, which may take hours. Only its log tells.
@@ -21,7 +23,10 @@ const events = z.discriminatedUnion('type', [
   // It tells of a tool only once that has ended.
   z.object({
     type: z.literal('tool_use'),
-    part: z.object({ tool: z.string(), state: z.object({ input: z.unknown().optional() }) }),
+    part: z.object({
+      tool: z.string(),
+      state: z.object({ input: z.unknown().optional(), output: z.unknown().optional(), error: z.unknown().optional() }),
+    }),
   }),
   z.object({ type: z.literal('text'), part: z.object({ text: z.string() }) }),
   z.object({
@@ -54,10 +59,11 @@ export const agent: Agent = {
       offered.signal.throwIfAborted();
       return { ending: lostConversation, text: '', usage: noUsage };
     }
+    const running = new RunningTools(offered.onSign);
     return withToolServer(offered, (call, { url }) =>
       runProgram(settings, call, {
         args: [
-          ...['run', '--format', 'json', '--auto', '--print-logs', '--log-level', 'ERROR'],
+          ...['run', '--format', 'json', '--auto', '--print-logs', '--log-level', call.onSign ? 'INFO' : 'ERROR'],
           // A title that is given saves a call to the model.
           ...(id ? ['--session', id] : ['--title', `Troupe ${call.role}`]),
           ...modelArgs(settings),
@@ -65,7 +71,8 @@ export const agent: Agent = {
         ],
         env: { OPENCODE_CONFIG_CONTENT: configuration(call.env, url) },
         events,
-        read: reader(call),
+        read: reader(call, running),
+        readLog: (line) => running.readLog(line),
         retrying(line) {
           const cause = STREAM_ERROR.exec(line)?.[1];
           return cause === undefined ? undefined : passingFault(cause);
@@ -100,9 +107,16 @@ function configuration(env: Environment, url: string): string {
 }
 
 /** At a full context it sums up the conversation and goes on, without end where the task alone is too long. */
-function reader(call: AgentCall): Program<z.infer<typeof events>>['read'] {
+function reader(call: AgentCall, running: RunningTools): Program<z.infer<typeof events>>['read'] {
+  const tools = new ToolCalls(call.onSign);
   let errors = 0;
   return (event, progress) => {
+    running.readEvent(event.type);
+    if (event.type === 'tool_use') {
+      const { input, ...result } = event.part.state;
+      tools.began('', event.part.tool, input);
+      tools.ended('', result);
+    }
     const hasWorked = event.type === 'step_finish' && event.part.reason === 'tool-calls';
     progress.hasAnswered ||= hasWorked;
     if (hasWorked) errors = 0;

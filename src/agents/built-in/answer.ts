@@ -59,7 +59,7 @@ export class NoAnswer extends Error {
   }
 }
 
-export async function readAnswer(body: ReadableStream<Uint8Array> | null): Promise<Answer> {
+export async function readAnswer(body: ReadableStream<Uint8Array> | null, onPiece?: () => void): Promise<Answer> {
   const assembly = new Assembly();
   let isStream = false;
   let whole = '';
@@ -69,6 +69,7 @@ export async function readAnswer(body: ReadableStream<Uint8Array> | null): Promi
     if (!field && !isStream) whole += `${line}\n`;
     if (!field || !data.trim()) continue;
     isStream = true;
+    onPiece?.();
     if (data.trim() === '[DONE]') return assembly.finish('stop');
     assembly.add(field === 'error' ? { error: jsonOf(data) ?? data } : jsonOf(data));
   }

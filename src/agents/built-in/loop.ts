@@ -11,6 +11,7 @@ import { textAt } from '../../workspace/files.js';
 import { toolActivity } from '../activity.js';
 import type { AgentCall, Ending, Tool } from '../agent.js';
 import { lostConversation, type Progress } from '../programs/run-program.js';
+import { ToolCalls } from '../signs.js';
 import { callTool, inputSchemaOf } from '../tools/call-tool.js';
 import { keepTranscript, transcriptFile } from '../transcripts.js';
 import { Unread } from '../unread.js';
@@ -34,6 +35,7 @@ export async function runLoop(settings: AgentSettings, call: AgentCall, progress
   const keep = (): void => keepTranscript(call, id, () => conversation.toText());
   const model = new Model({
     server: new Server(settings, call.env),
+    onPiece: () => call.onSign?.({ kind: 'life' }),
     baseUrl: settings.baseUrl ?? '',
     conversation,
     tools: tools.map(definitionOf),
@@ -121,7 +123,10 @@ async function use(request: ToolRequest, call: AgentCall): Promise<OpenAI.ChatCo
   call.signal.throwIfAborted();
   call.onActivity?.(toolActivity(request.function.name, inputOf(request)));
   await log(call, `> ${request.function.name} ${request.function.arguments}`);
+  const calls = new ToolCalls(call.onSign);
+  calls.began(request.id, request.function.name, inputOf(request));
   const { text, isError } = await callTool(call, request.function.name, inputOf(request));
+  calls.ended(request.id, text);
   const content = cut(redactor(call.env)(isError ? `Error: ${text}` : text));
   await log(call, content);
   return { role: 'tool', tool_call_id: request.id, content };

@@ -22,6 +22,8 @@ export interface Dialogue {
   tools: OpenAI.ChatCompletionFunctionTool[];
   signal: AbortSignal;
   onUsage(usage: Usage): void;
+  /** Called for each piece of an answer, as it comes. */
+  onPiece?(): void;
   log(text: string): Promise<void>;
 }
 
@@ -63,12 +65,12 @@ export class Model {
   }
 
   private async ask(): Promise<Got | Setback> {
-    const { server, conversation, tools, signal, onUsage } = this.dialogue;
+    const { server, conversation, tools, signal, onUsage, onPiece } = this.dialogue;
     // With no turns the task is the last message, which is kept too.
     conversation.isTaskPinned ||=
       conversation.hasTurns && this.watch.isAtRisk({ tools, messages: conversation.messages() });
     const question = { tools, messages: conversation.messages() };
-    const reply = await server.ask(question, signal);
+    const reply = await server.ask(question, signal, onPiece);
     if ('fault' in reply) return reply.isBroken ? { broken: reply.fault } : this.afterFault(reply.fault);
     const { answer } = reply;
     if (answer.usage) {

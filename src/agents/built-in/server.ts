@@ -60,20 +60,20 @@ export class Server {
   }
 
   /** Rejects only once `signal` has aborted. */
-  async ask(question: Question, signal: AbortSignal): Promise<Reply> {
+  async ask(question: Question, signal: AbortSignal, onPiece?: () => void): Promise<Reply> {
     const { fields, rejection } = WAYS[this.way] ?? {};
     try {
       const body = { model: this.settings.model, ...question, ...fields };
       // The SDK never removes its listener, so each request gets a signal of its own.
       const options = { body, signal: AbortSignal.any([signal]) };
       const response = await this.client.post('/chat/completions', options).asResponse();
-      return { answer: await readAnswer(response.body) };
+      return { answer: await readAnswer(response.body, onPiece) };
     } catch (error) {
       signal.throwIfAborted();
       const reply = this.replyTo(error);
       if (reply.fault.kind !== 'rejected' || !rejection?.test(reply.fault.message)) return reply;
       this.way++;
-      return this.ask(question, signal);
+      return this.ask(question, signal, onPiece);
     }
   }
 

@@ -17,6 +17,8 @@ const UNLINKED = new Set(['settings.json', 'tmp', 'history', 'projects.json']);
 const section = z.record(z.string(), z.unknown()).optional();
 const settingsSchema = z.looseObject({
   general: section,
+  // Older releases wrote the model's name here.
+  model: z.preprocess((model) => (typeof model === 'string' ? { name: model } : model), section),
   experimental: section,
   tools: z.looseObject({ shell: section, exclude: z.array(z.string()).optional() }).optional(),
   context: z.looseObject({ fileFiltering: section }).optional(),

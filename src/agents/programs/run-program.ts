@@ -35,6 +35,8 @@ export interface Program<Event> {
   /** The lines of output that matter. Any other line is passed over. */
   events: z.ZodType<Event>;
   read(event: Event, progress: Progress): void;
+  /** Gets each line that is none of its events. */
+  readLog?(line: string): void;
   /** Recognises a line of standard error in which the program says that it waits to try its provider again. */
   retrying?(line: string): Ending | undefined;
   /** Recognises a fault that the program's events do not tell in full. */
@@ -60,8 +62,12 @@ export async function runProgram<Event>(
     signal: AbortSignal.any([call.signal, stopper.signal]),
     log: call.log,
     onLine(line) {
-      const event = program.events.safeParse(jsonOf(line));
+      const json = jsonOf(line);
+      // Its log may run on while nothing happens, but any event is life.
+      if (json instanceof Object) call.onSign?.({ kind: 'life' });
+      const event = program.events.safeParse(json);
       if (!event.success) {
+        program.readLog?.(line);
         const fault = program.retrying?.(line);
         if (fault && (patience || ++retries > MOST_RETRIES)) stopper.abort(fault);
         else if (fault) patience = setTimeout(() => stopper.abort(fault), RETRY_PATIENCE_MS);
