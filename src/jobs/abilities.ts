@@ -24,7 +24,7 @@ export class Abilities {
     const [kind, run = ''] = demand.needs?.split(' ') ?? [];
     if (kind === 'functions') return this.runtime.functions.has(run);
     // With no other host to leave a job to, now or later, trying it gives the clearest message.
-    if (!this.runtime.session.sharedFiles && (!hasRival || kind !== 'agent')) return true;
+    if (!this.runtime.session.sharedFiles && (!hasRival || !callsAgent(kind))) return true;
     return this.verdict(demand).able;
   }
 
@@ -59,7 +59,7 @@ export class Abilities {
     void verdict.lack.then((lack) => {
       verdict.able = lack === undefined;
       if (verdict.able) return this.changed();
-      this.sayIfNobodyCan({ scope, needs }).catch(() => {});
+      this.ifNobodyCan({ scope, needs }, verdict).catch(() => {});
       // A person may install what is missing. It is looked for again only if a job still waits for it.
       setTimeout(() => {
         this.verdicts.delete(key);
@@ -75,9 +75,16 @@ export class Abilities {
     // Not every scope is a run.
     const run = session.sharedFiles && (await plans.get(scope).catch(() => undefined));
     if (run?.stored.git) await (await this.runtime.repository()).treeOf(run.stored.git.base);
-    if (kind !== 'agent') return;
+    if (!callsAgent(kind)) return;
     const { settings, stored } = await plans.get(plan);
     await this.requireAgent(name.join(' '), settings, stored);
+  }
+
+  private hasCommits(scope: string): Promise<boolean> {
+    return this.require({ scope }).then(
+      () => true,
+      () => false,
+    );
   }
 
   private async requireAgent(name: string, settings: Settings, origin?: { run: string }): Promise<void> {
@@ -87,11 +94,20 @@ export class Abilities {
     if (!readiness.ready) throw new Error(`The agent ${name} cannot be used. ${readiness.problem}`);
   }
 
-  private async sayIfNobodyCan(demand: Demand): Promise<void> {
+  private async ifNobodyCan(demand: Demand, verdict: { able: boolean }): Promise<void> {
     const { bus, notify } = this.runtime.session;
     const why = await whyNobodyTakes(bus, await liveHosts(bus), demand);
+    // A fallback's job would wait past the pause that it is meant to bridge. Its failure here ends that.
+    if (why && demand.needs?.startsWith('fallback ') && (await this.hasCommits(demand.scope))) {
+      verdict.able = true;
+      return this.changed();
+    }
     if (!why || this.said.has(demand.scope + why)) return;
     this.said.add(demand.scope + why);
     notify(`Work of the run ${demand.scope} is waiting. ${why}`);
   }
+}
+
+function callsAgent(kind: string | undefined): boolean {
+  return kind === 'agent' || kind === 'fallback';
 }

@@ -3,6 +3,7 @@ import { byUrgency, countStates } from '../views/status.js';
 
 /** A result goes into a model's context, so a list in it has at most so many entries. */
 const MOST_LISTED = 40;
+const MOST_AGENT_CHANGES = 2;
 
 /** A run's report without its evidence. Of a large run, the tasks that need attention. */
 export function summaryOf({ spending: _spending, checks, tasks, ...rest }: RunReport): object {
@@ -32,5 +33,9 @@ function firstOf(name: string, list: readonly object[]): object {
 }
 
 function taskSummary({ evidence: _evidence, failures: _failures, usage: _usage, leaves, ...task }: TaskReport): object {
-  return { ...task, ...(leaves && someOf('leaves', leaves, taskSummary)) };
+  return {
+    ...task,
+    agentChanges: task.agentChanges?.slice(-MOST_AGENT_CHANGES),
+    ...(leaves && someOf('leaves', leaves, taskSummary)),
+  };
 }

@@ -42,7 +42,7 @@ export interface Seen {
 
 export interface TaskDetail {
   evidence: Seen[];
-  failures: { attempt: number; reason: string; saved?: string; evidence: Seen[] }[];
+  failures: { attempt: number; agent?: string; reason: string; saved?: string; evidence: Seen[] }[];
   cost: Cost;
 }
 

@@ -5,6 +5,7 @@ import type { Caution } from '../../evidence/caution.js';
 import { describeEvidence } from '../../evidence/describe.js';
 import type { Evidence } from '../../evidence/evidence.js';
 import type { RunReport, TaskReport } from '../../views/run-report.js';
+import { describeAgentChange } from '../../views/run-view.js';
 import { cautionLines } from './cautions.js';
 import { standing, table } from './table.js';
 import { describeSteer } from './takeover.js';
@@ -15,6 +16,7 @@ interface Section {
   evidence: readonly Evidence[];
   cautions?: readonly Caution[];
   steers?: TaskReport['steers'];
+  agentChanges?: TaskReport['agentChanges'];
 }
 
 export function evidenceLines(evidence: readonly Evidence[]): string {
@@ -26,10 +28,11 @@ export function evidenceLines(evidence: readonly Evidence[]): string {
 
 export function describeEvidenceOf(report: RunReport, only?: TaskReport): string {
   return sectionsOf(report, only)
-    .map(({ title, remark, evidence, cautions = [], steers = [] }) =>
+    .map(({ title, remark, evidence, cautions = [], steers = [], agentChanges = [] }) =>
       [
         `${title}: ${remark}`,
         ...steers.map((steer) => `  ${describeSteer(steer)}`),
+        ...agentChanges.map((change) => `  ${printableLine(describeAgentChange(change))}`),
         evidenceLines(evidence),
         ...evidence.flatMap(failedOutput),
         ...cautions.map(cautionText),
@@ -41,42 +44,59 @@ export function describeEvidenceOf(report: RunReport, only?: TaskReport): string
 }
 
 export function evidenceMarkdown(report: RunReport, only?: TaskReport): string {
-  const sections = sectionsOf(report, only).map(({ title, remark, evidence, cautions = [], steers = [] }) => {
-    const rows = evidence.map((item) => [
-      item.passed ? 'pass' : '**fail**',
-      plain(describeEvidence(item).replaceAll('`', '')),
-      item.tree ? codeCell(shortHash(item.tree)) : '',
-    ]);
-    return [
-      `### ${plain(title)}`,
-      plain(remark),
-      bullets(steers.map((steer) => plain(describeSteer(steer)))),
-      markdownTable(['Result', 'What the runtime saw', 'Tree'], rows),
-      bullets(cautions.map(cautionMarkdown)),
-    ]
-      .filter(Boolean)
-      .join('\n\n');
-  });
+  const sections = sectionsOf(report, only).map(
+    ({ title, remark, evidence, cautions = [], steers = [], agentChanges = [] }) => {
+      const rows = evidence.map((item) => [
+        item.passed ? 'pass' : '**fail**',
+        plain(describeEvidence(item).replaceAll('`', '')),
+        item.tree ? codeCell(shortHash(item.tree)) : '',
+      ]);
+      return [
+        `### ${plain(title)}`,
+        plain(remark),
+        bullets(steers.map((steer) => plain(describeSteer(steer)))),
+        bullets(agentChanges.map((change) => plain(describeAgentChange(change).replaceAll('`', '')))),
+        markdownTable(['Result', 'What the runtime saw', 'Tree'], rows),
+        bullets(cautions.map(cautionMarkdown)),
+      ]
+        .filter(Boolean)
+        .join('\n\n');
+    },
+  );
   const where = report.branch ? ` on ${code(report.branch)} at ${code(shortHash(report.head ?? ''))}` : '';
   return ['## Evidence', `Run ${code(report.run)} ${standing(report.status)}${where}.`, ...sections].join('\n\n');
 }
 
 function sectionsOf({ tasks, checks }: RunReport, only?: TaskReport): Section[] {
   const ofTasks = (only ? [only] : tasks).flatMap(
-    ({ id, owner, state, attempts, untested, evidence, cautions, failures, steers }): Section[] => [
+    ({
+      id,
+      owner,
+      state,
+      attempts,
+      untested,
+      evidence,
+      cautions,
+      failures,
+      steers,
+      agent,
+      agentChanges,
+      leaves = [],
+    }): Section[] => [
       ...failures
         .filter(({ attempt }) => attempt < attempts)
-        .map(({ attempt, reason, saved, evidence }) => ({
-          title: `${id}, attempt ${attempt}`,
+        .map(({ attempt, agent, reason, saved, evidence }) => ({
+          title: `${id}, attempt ${attempt}${agentChanges && agent ? `, by ${printableLine(agent)}` : ''}`,
           remark: `not accepted${saved ? `, kept at ${saved}` : ''}${evidence.length > 0 ? '' : `. ${reason}`}`,
           evidence,
         })),
       {
         title: id,
-        remark: `${state}${untested ? ' but untested' : ''}, owned by ${owner}`,
+        remark: `${state}${untested ? ' but untested' : ''}, owned by ${owner}${agentChanges && agent ? `, written by ${printableLine(agent)}` : ''}`,
         evidence,
         cautions,
         steers,
+        agentChanges: [...(agentChanges ?? []), ...leaves.flatMap((leaf) => leaf.agentChanges ?? [])],
       },
     ],
   );

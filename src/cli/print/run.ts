@@ -1,5 +1,6 @@
-import { clip } from '../../common/caps.js';
+import { clip, nameSome } from '../../common/caps.js';
 import { counted } from '../../common/counted.js';
+import { groupBy } from '../../common/group-by.js';
 import { inDollars } from '../../common/money.js';
 import { printableLine } from '../../common/printable.js';
 import { shellWord } from '../../common/shell-word.js';
@@ -8,7 +9,7 @@ import { disputeIn } from '../../machines/steering/question.js';
 import { isUnbegun } from '../../machines/steering/standing.js';
 import { commandsFor, type Step } from '../../machines/steering/waits.js';
 import { insteadOfInstall, isMap, type RunReport, type TaskReport } from '../../views/run-report.js';
-import { describeClaim } from '../../views/run-view.js';
+import { describeAgentChange, describeClaim } from '../../views/run-view.js';
 import { EXIT } from '../command.js';
 import { cautionLines } from './cautions.js';
 import { describeCheck } from './checking.js';
@@ -17,6 +18,7 @@ import { describeMap } from './map.js';
 import { standing, table } from './table.js';
 
 const MOST_CAUTIONS = 20;
+const MOST_AGENT_CHANGES = 5;
 
 export function exitCodeOf({ status }: RunReport): number {
   if (status === 'waiting') return EXIT.waiting;
@@ -43,6 +45,7 @@ export function describeRun(report: RunReport, program: string, isLatest = true)
   ];
   const parts = [
     ...(goal && !goal.amends ? [] : isMap(report) ? [...describeMap(report), describeCautions(tasks)] : work),
+    describeAgentChanges(report),
     goal && describeGoal(report, goal),
     report.spending.length > 0 ? `Spent: ${describeUsage(usage)}.` : '',
     table(
@@ -62,10 +65,11 @@ export function describeUsage(usage: Usage): string {
 }
 
 function row(task: TaskReport, mark: string, status: RunReport['status']): string[] {
-  const { id, owner, state, attempts, commit, reason, untested, evidence, cautions } = task;
+  const { id, owner, state, attempts, commit, reason, untested, evidence, cautions, agent, agentChanges } = task;
   const isFlaky = evidence.some((item) => item.kind === 'command' && item.flaky);
   const notes = [
     state === 'accepted' && commit?.slice(0, 7),
+    agentChanges && agent && `by ${agent}`,
     attempts > 1 && `${attempts} attempts`,
     untested && 'untested',
     isFlaky && 'a check was flaky',
@@ -87,6 +91,26 @@ function describeCautions(tasks: readonly TaskReport[]): string {
   return [...all.slice(0, MOST_CAUTIONS), ...(more > 0 ? [`And ${more} more, which \`evidence\` shows.`] : [])].join(
     '\n',
   );
+}
+
+/** The latest of each task. One pause moves many tasks, which share a line. */
+function describeAgentChanges({ tasks, agentChanges = [] }: RunReport): string {
+  const ofTasks = tasks
+    .flatMap((task) => [task, ...(task.leaves ?? [])])
+    .flatMap(({ id, agentChanges = [] }) => latestByRole(agentChanges).map((line) => ({ id, line })));
+  const lines = [
+    ...latestByRole(agentChanges),
+    ...[...groupBy(ofTasks, ({ line }) => line)].map(
+      ([line, some]) => `In ${nameSome(some.map(({ id }) => id))}, ${line}`,
+    ),
+  ];
+  const more = lines.length - MOST_AGENT_CHANGES;
+  const shown = lines.slice(0, MOST_AGENT_CHANGES).map((line) => clip(printableLine(line), 700));
+  return [...shown, ...(more > 0 ? [`And ${more} more, which \`evidence\` shows.`] : [])].join('\n');
+}
+
+function latestByRole(changes: NonNullable<RunReport['agentChanges']>): string[] {
+  return [...new Map(changes.map((change) => [change.role, describeAgentChange(change)])).values()];
 }
 
 function remarks(report: RunReport): string[] {

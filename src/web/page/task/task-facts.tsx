@@ -1,5 +1,6 @@
 import type { VNode } from 'preact';
 import { shortHash } from '../../../common/caps.js';
+import { describeAgentChange } from '../../../views/run-view.js';
 import type { Cost, TaskRow } from '../../protocol.js';
 import { linkTo, type Route } from '../route.js';
 import { Mark, TaskTime } from '../widgets/parts.js';
@@ -42,6 +43,18 @@ export function TaskFacts({ task, tasks, cost, route }: Props): VNode {
           <a href={linkTo({ view: 'members', run: route.run, member: task.owner })}>{task.owner}</a>
         )}
       </dd>
+      {task.agent && (
+        <>
+          <dt>Agent</dt>
+          <dd>{task.agent}</dd>
+        </>
+      )}
+      {task.agentChanges && (
+        <>
+          <dt>Fallback</dt>
+          <dd class="prose">{task.agentChanges.map(describeAgentChange).join('\n')}</dd>
+        </>
+      )}
       {related(
         'Mission',
         tasks.filter(({ id, mission }) => mission === undefined && id === task.mission),

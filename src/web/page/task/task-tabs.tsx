@@ -59,15 +59,17 @@ export function AttemptsTab({ task, detail, route }: TabProps): VNode {
           {failures.at(-1)?.attempt !== task.attempts && (
             <article class="attempt">
               <h3>
-                Attempt {task.attempts} <Badge state={task.state}>{standing(task)}</Badge>
+                Attempt {task.attempts}
+                {task.agent && `, by ${task.agent}`} <Badge state={task.state}>{standing(task)}</Badge>
                 <a href={linkTo({ ...route, tab: 'diff' })}>Its diff</a>
               </h3>
             </article>
           )}
-          {failures.toReversed().map(({ attempt, reason, saved, evidence }, index) => (
+          {failures.toReversed().map(({ attempt, agent, reason, saved, evidence }, index) => (
             <article key={index} class="attempt">
               <h3>
-                Attempt {attempt} <Badge state="failed">not accepted</Badge>
+                Attempt {attempt}
+                {agent && `, by ${agent}`} <Badge state="failed">not accepted</Badge>
                 {saved && <a href={linkTo({ ...route, tab: 'diff', attempt: String(attempt) })}>Its diff</a>}
               </h3>
               <p class="prose">
