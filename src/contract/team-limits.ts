@@ -19,9 +19,9 @@ export function teamKeyFaults({ team_concurrency: workers, budget }: WrittenSett
 }
 
 /** Why an agent's calls do not count against the day's budget. */
-export function uncounted(agent: string, unit: keyof Budget): string {
-  const mend = unit === 'usd' ? 'Set `budget.per_day.tokens` too.' : 'Have it report its `usage`.';
-  return `${agent} reports no ${unit === 'usd' ? 'cost in dollars' : 'tokens'}, so \`budget.per_day\` does not limit it. ${mend}`;
+export function uncounted(agent: string, unit: keyof Budget, perDay: Budget): string {
+  const fact = `${agent} reports no ${unit === 'usd' ? 'cost in dollars' : 'tokens'}, so \`budget.per_day.${unit}\` does not count its calls.`;
+  return perDay.tokens === undefined ? `${fact} Set \`budget.per_day.tokens\` too.` : fact;
 }
 
 /** The programs that never say what a call cost. Any other agent may or may not. */
@@ -30,6 +30,6 @@ const UNPRICED: readonly AgentSettings['use'][] = ['codex', 'gemini'];
 /** What can be told before an agent is called. */
 export function warnOfPrice(name: string, { use }: AgentSettings, { perDay }: Settings): string | undefined {
   if (perDay?.usd === undefined || perDay.tokens !== undefined || use === 'claude') return undefined;
-  if (UNPRICED.includes(use)) return uncounted(name, 'usd');
+  if (UNPRICED.includes(use)) return uncounted(name, 'usd', perDay);
   return `${name} counts against \`budget.per_day\` only if it reports its cost in dollars. To be sure of a limit, set \`budget.per_day.tokens\` too.`;
 }

@@ -9,6 +9,9 @@ import { goalSchema } from './goal/context.js';
 import { goalMachine } from './goal/machine.js';
 import { goalMailSchema } from './goal/protocol.js';
 import { leaderMachine, leaderMailSchema } from './leader.js';
+import { limitsSchema } from './limits/context.js';
+import { limitsMachine } from './limits/machine.js';
+import { limitsMailSchema } from './limits/protocol.js';
 import { memberMachine, memberMailSchema, memberStateSchema } from './member.js';
 import type { Plan, PlanPart } from './plan.js';
 import { admissionMailSchema, assignmentMailSchema, queueMailSchema, runMailSchema } from './protocol.js';
@@ -27,9 +30,10 @@ export interface Durable<Machine> {
 const isTagged = (snapshot: AnyMachineSnapshot): boolean => snapshot.hasTag('finished');
 
 /** These last as long as the team. */
-export const lastingMachines: Record<'leader' | 'member', Durable<AnyStateMachine>> = {
+export const lastingMachines: Record<'leader' | 'member' | 'limits', Durable<AnyStateMachine>> = {
   leader: { machine: leaderMachine, context: z.object({}).optional(), accepts: leaderMailSchema },
   member: { machine: memberMachine, context: memberStateSchema, accepts: memberMailSchema },
+  limits: { machine: limitsMachine, context: limitsSchema, accepts: limitsMailSchema },
 };
 
 export const planMachines: Record<PlanPart['machine'], Durable<(plan: Plan) => AnyStateMachine>> = {

@@ -34,6 +34,7 @@ export const holdSchema = z.enum([
   'lock',
   'provider',
   'budget',
+  'day',
   'leaves',
   'review',
   'merge',

@@ -8,7 +8,7 @@ import { type StepReport, stepReport, type Work } from './step.js';
 /** How the worker stopped. Its word on its own work is not among this: the checks decide. */
 export interface Stop {
   /** Set where there is no point in checking its files. */
-  verdict?: Pick<StepReport, 'outcome' | 'reason' | 'retryAfterMs'>;
+  verdict?: Pick<StepReport, 'outcome' | 'reason' | 'provider'>;
   /** What running it showed: a command's exit, a function's result. */
   evidence: Evidence[];
   summary?: string;

@@ -4,7 +4,7 @@ import { envelopeOf, perform, startJob } from '../actors/effects.js';
 import { setAside } from '../actors/mail.js';
 import { memberAddress } from '../bus/subjects.js';
 import { digest } from '../common/slug.js';
-import { mayPauseAgain, pauseMs, pausesAfterCall } from './back-off.js';
+import { ASK_AGAIN_MS, beginWait, heldSchema, resumedSchema } from './limits/protocol.js';
 import { jobFailedSchema, message } from './step.js';
 import {
   AWAITED,
@@ -19,7 +19,7 @@ import {
   threadOf,
 } from './talk/letter.js';
 import { settle } from './talk/questions.js';
-import { actOn, charge, showPause, type ThinkOrder, thoughtSchema } from './talk/thought.js';
+import { actOn, charge, putOffSchema, showPause, type ThinkOrder, thoughtSchema } from './talk/thought.js';
 
 export const memberMailSchema = z.discriminatedUnion('type', [
   messageSchema,
@@ -29,6 +29,8 @@ export const memberMailSchema = z.discriminatedUnion('type', [
   personsAnswerSchema,
   message('shelve.done', { job: z.string() }),
   message('think.done', { job: z.string(), ...thoughtSchema.shape }),
+  heldSchema,
+  resumedSchema,
   jobFailedSchema,
 ]);
 
@@ -39,15 +41,17 @@ export const memberStateSchema = z.object({
   dealt: z.number(),
   /** Those that are not stored yet. */
   unshelved: z.array(z.number()),
-  /** How often the provider has put off the letter in hand, and for how long last. */
+  /** How often the letter in hand has been put off, and the last time. */
   pauses: z.number(),
-  pauseMs: z.number(),
+  putOff: putOffSchema.optional(),
   /** The hops of each of the latest threads with agents, for senders that do not count. */
   threads: z.array(z.tuple([z.string(), z.number()])),
 });
 type Member = z.infer<typeof memberStateSchema>;
 
 const THREADS_KEPT = 50;
+/** Nobody can cancel a letter, so it fails at the provider's next fault. */
+const MOST_PAUSES = 8;
 
 const thinking = ({ dealt, pauses }: Member): string => `think-${dealt + 1}-${pauses}`;
 const shelving = (n: number): string => `shelve-${n}`;
@@ -64,7 +68,7 @@ export const memberMachine = setup({
     wasPutOff: ({ context, event }) =>
       event.type === 'think.done' && event.job === thinking(context) && event.outcome === 'paused',
   },
-  delays: { pause: ({ context }) => context.pauseMs },
+  delays: { pause: ASK_AGAIN_MS },
   actions: {
     shelve: enqueueActions(({ context, event, enqueue }) => {
       assertEvent(event, ['message', 'question', 'proposal', 'reply', 'answer']);
@@ -91,7 +95,7 @@ export const memberMachine = setup({
     })),
     think: (args) => {
       const { dealt, pauses } = args.context;
-      const input: ThinkOrder = { n: dealt + 1, mayPause: mayPauseAgain(pauses) };
+      const input: ThinkOrder = { n: dealt + 1, mayPause: pauses < MOST_PAUSES };
       perform(args, startJob({ name: thinking(args.context), type: 'think', scope: MEMBERS_SCOPE, input }));
     },
     act: (args) => {
@@ -101,17 +105,29 @@ export const memberMachine = setup({
     },
     putOff: enqueueActions(({ context, event, enqueue }) => {
       assertEvent(event, 'think.done');
-      const { name } = context;
-      const pauses = pausesAfterCall(context.pauses, true);
-      const ms = pauseMs(pauses, event.retryAfterMs);
-      enqueue.assign({ pauses, pauseMs: ms });
-      enqueue((args) => perform(args, charge(name, event.job, event), showPause(name, event, ms)));
+      const { letter, provider, spent } = event;
+      const putOff = { agent: spent?.agent ?? '', provider, from: letter?.from ?? '', thread: letter?.thread };
+      enqueue.assign({ pauses: context.pauses + 1, putOff });
+      enqueue((args) => perform(args, charge(context.name, event.job, event)));
     }),
+    askWhyPaused: (args, { lift }: { lift: boolean }) => {
+      const { name, putOff } = args.context;
+      const waiter = { address: memberAddress(name) };
+      perform(args, beginWait({ waiter, agent: putOff?.agent ?? '', provider: putOff?.provider, lift }));
+    },
+    noteAsker: assign(({ context: { putOff }, event }) => {
+      const envelope = envelopeOf(event);
+      return putOff && envelope ? { putOff: { ...putOff, from: envelope.from, thread: threadOf(envelope) } } : {};
+    }),
+    showPause: (args) => {
+      assertEvent(args.event, 'limits.held');
+      perform(args, showPause(args.context.name, args.context.putOff, args.event));
+    },
     setAside: (args) => {
       assertEvent(args.event, 'job.failed');
       perform(args, setAside(memberAddress(args.context.name), args.event.message));
     },
-    nextLetter: assign(({ context }) => ({ dealt: context.dealt + 1, pauses: 0 })),
+    nextLetter: assign(({ context }) => ({ dealt: context.dealt + 1, pauses: 0, putOff: undefined })),
   },
 }).createMachine({
   id: 'member',
@@ -121,7 +137,6 @@ export const memberMachine = setup({
     dealt: 0,
     unshelved: [],
     pauses: 0,
-    pauseMs: 0,
     threads: [],
   }),
   initial: 'idle',
@@ -147,10 +162,19 @@ export const memberMachine = setup({
       },
     },
     paused: {
-      after: { pause: 'thinking' },
+      entry: { type: 'askWhyPaused', params: { lift: false } },
+      after: { pause: { target: 'paused', reenter: true } },
       on: {
-        message: { guard: 'isFromPerson', target: 'thinking', actions: 'shelve' },
-        question: { guard: 'isFromPerson', target: 'thinking', actions: 'shelve' },
+        'limits.held': { actions: 'showPause' },
+        'provider.resumed': 'thinking',
+        message: {
+          guard: 'isFromPerson',
+          actions: ['shelve', 'noteAsker', { type: 'askWhyPaused', params: { lift: true } }],
+        },
+        question: {
+          guard: 'isFromPerson',
+          actions: ['shelve', 'noteAsker', { type: 'askWhyPaused', params: { lift: true } }],
+        },
       },
     },
   },

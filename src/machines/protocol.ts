@@ -7,6 +7,7 @@ import { usageSchema } from '../common/usage.js';
 import { boundarySchema, budgetSchema, checkSchema } from '../contract/model.js';
 import { evidenceSchema } from '../evidence/evidence.js';
 import { choiceSchema } from './fallback.js';
+import { heldSchema, resumedSchema } from './limits/protocol.js';
 import type { Plan } from './plan.js';
 import {
   failureSchema,
@@ -39,12 +40,15 @@ export const assignmentMailSchema = z.discriminatedUnion('type', [
   message('slot.granted', { launch: z.number(), choice: choiceSchema.optional() }),
   message('slot.withheld', {
     launch: z.number(),
-    waitsFor: z.enum(['lock', 'provider', 'budget']),
+    waitsFor: z.enum(['lock', 'provider', 'budget', 'day']),
     reason: z.string(),
     needsPerson: z.boolean(),
   }),
   message('slot.refused', { launch: z.number(), failure: failureSchema }),
   message('budget.spent', { launch: z.number() }),
+  /** Its step waits for a slot of the team's, and then has one. */
+  message('leaf.held', { job, reason: z.string() }),
+  message('leaf.begun', { job }),
   message('leaf.produced', { job, work: workSchema }),
   message('leaf.spending', { job, usage: usageSchema }),
   /** Its worker has had so many of the task's steers, and the last of them in this way. */
@@ -99,7 +103,7 @@ export const admissionMailSchema = z.discriminatedUnion('type', [
   message('slot.free', {
     ...ticketSchema.shape,
     usage: usageSchema.optional(),
-    pause: z.object({ reason: z.string(), ms: z.number().optional() }).optional(),
+    pause: z.object({ provider: z.string().optional() }).optional(),
   }),
   /** By a member that thought about a worker's question, and holds no slot. */
   message('spending.added', { usage: usageSchema }),
@@ -108,8 +112,9 @@ export const admissionMailSchema = z.discriminatedUnion('type', [
   /** A person has the task, which keeps or gets its lock, and needs no slot. */
   message('lock.hold', { ...ticketSchema.shape, launch: z.number(), paths: z.array(z.string()).optional() }),
   message('limits.set', { budget: budgetSchema.optional(), concurrency: z.number().optional() }),
-  message('provider.resumed', { agent: z.string() }),
-  /** A person's word that every paused provider is to be tried again now. */
+  heldSchema,
+  resumedSchema,
+  /** A person's word that the run is to try its paused agents again. */
   message('pauses.lifted', {}),
   message('plan.ended', {}),
 ]);

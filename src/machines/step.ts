@@ -129,7 +129,7 @@ export const stepReportSchema = z.object({
     'failed',
     // Another try would end the same way, as with a refused key.
     'hopeless',
-    // The provider's limit or outage.
+    // The provider's limit or outage, or the team's budget for the day.
     'paused',
     'stopped',
     // A side effect may or may not have happened. With a `reason`, it was held back before it began.
@@ -150,7 +150,10 @@ export const stepReportSchema = z.object({
   /** The worker's own account, which decides nothing. */
   summary: z.string().optional(),
   remaining: z.array(z.string()).optional(),
-  retryAfterMs: z.number().optional(),
+  /** The one that is `paused`, by `providerOf`. */
+  provider: z.string().optional(),
+  /** It was `paused` before anything was done. */
+  unbegun: z.boolean().optional(),
   /** Paths that the task gains. */
   paths: z.array(z.string()).optional(),
   /** Those of them that have moved to its owner for good, and so are no loan. */

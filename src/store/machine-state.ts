@@ -7,6 +7,8 @@ import { memberAddress } from '../bus/subjects.js';
 import { faultsOf, messageOf, TroupeError } from '../common/errors.js';
 import { type Ledger, ledgerSchema, newLedger } from '../machines/admission/ledger.js';
 import { type Assignment, assignmentSchema } from '../machines/assignment/context.js';
+import { type Limits, limitsSchema, newLimits } from '../machines/limits/context.js';
+import { LIMITS } from '../machines/limits/protocol.js';
 import { memberStateSchema } from '../machines/member.js';
 import { migrate } from '../machines/migrations/migrate.js';
 import type { Plan } from '../machines/plan.js';
@@ -70,6 +72,14 @@ export async function memberState(
 ): Promise<{ received: number; dealt: number; isPutOff: boolean } | undefined> {
   const stored = await stateOf(bus, 'member', { address: memberAddress(name) }, memberStateSchema);
   return stored && { ...stored.context, isPutOff: stored.value === 'paused' };
+}
+
+/** It may be a moment behind on a cluster. That is cheap, and whoever it holds back in vain is told so at once. */
+export async function limitsState({ bus }: { bus: Bus }): Promise<Limits> {
+  const { record } = await readRecord(bus, LIMITS);
+  return record
+    ? limitsSchema.parse(migrate('state limits', record.memory.snapshot, record.version).context)
+    : newLimits();
 }
 
 async function stateOf<Context>(

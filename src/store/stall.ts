@@ -48,9 +48,11 @@ export async function pauseAmong(bus: Bus, names: string[]): Promise<string | un
   return name && `${name} is paused, so its mail waits. \`team.unpause(${JSON.stringify(name)})\` lets it go on.`;
 }
 
-/** Whether there should be work. A provider's pause is a timer, and so needs none. */
+/** Whether there should be work. A provider's pause and the day's end are timers, and so need none. */
 function isExpected(view: RunView): boolean {
-  const isPaused = [view.goal, ...everyTask(view)].some((each) => each?.waitsFor === 'provider');
+  const isPaused = [view.goal, ...everyTask(view)].some(
+    (each) => each?.waitsFor === 'provider' || each?.waitsFor === 'day',
+  );
   return view.state === 'running' && statusOf(view, true) === 'running' && !isPaused;
 }
 

@@ -12,6 +12,7 @@ import { refuseWorkers } from '../jobs/shared/task-function.js';
 import { MEMBERS_SCOPE } from '../machines/talk/letter.js';
 import { openSession, type Session, type SessionOptions } from '../session/session.js';
 import { serveActivity } from '../store/activity.js';
+import { adoptLimits } from './limits.js';
 import { createRegistry } from './machines.js';
 import { Watcher } from './watching/watcher.js';
 import { serveOutsiders } from './wire/outsiders.js';
@@ -118,6 +119,7 @@ export async function hostTeam(
       registry: createRegistry(runtime, machines),
       work: createJobHandlers(runtime, abilities, slots),
     });
+    runtime.slots.join(host.peers);
     abilities.serve(host.peers.self.id);
     serveActivity(bus, host.peers.self.id, runtime.atWork);
     await host.jobs.drive(MEMBERS_SCOPE);
@@ -127,6 +129,7 @@ export async function hostTeam(
       ([name, given]) => [name, ('root' in given ? 0 : given.version) ?? 0] as const,
     );
     assembled({ session, runtime, host, watcher, machines: new Map(versions), close });
+    if (serving) await adoptLimits({ session, host });
     return hosting;
   } catch (error) {
     await close();

@@ -6,6 +6,7 @@ import { nameOf } from '../bus/subjects.js';
 import { codeOf } from '../common/errors.js';
 import { type Durable, lastingMachines, planMachines } from '../machines/durable.js';
 import { introduceAt, isAwaited, reportHalt } from '../machines/halts.js';
+import { LIMITS } from '../machines/limits/protocol.js';
 import { migrate, versionOf } from '../machines/migrations/migrate.js';
 import { type Plan, type PlanPart, parsePart } from '../machines/plan.js';
 import type { Plans } from '../store/plans.js';
@@ -42,6 +43,7 @@ export function createRegistry(
     async birth(identity) {
       if (identity.part !== undefined) return birthOfPart(identity);
       if (identity.address === 'leader') return { machine: own('leader') };
+      if (identity.address === LIMITS.address) return { machine: own('limits') };
       const name = nameOf(identity.address);
       const entry = await roster.get(name);
       if (!entry) return { unknown: await roster.explainMissing(name) };

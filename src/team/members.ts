@@ -12,6 +12,7 @@ import { requireGlob } from '../contract/paths/normalise.js';
 import { enrol, requireMember } from '../session/known-member.js';
 import { BUILT_IN_MEMBER, OUTSIDE_MEMBER, type RosterEntry } from '../store/roster.js';
 import type { Hosting } from './hosting.js';
+import { adoptLimits } from './limits.js';
 
 const memberOptionsSchema = z.strictObject({
   name: z.string().min(1),
@@ -37,7 +38,8 @@ export interface MemberSnapshot<Context = Record<string, unknown>> {
 /** Makes members and writes to them. */
 export class Members {
   /** Members are never removed, so one that was found need not be looked for again. */
-  private readonly found = new Map<string, Promise<unknown>>();
+  private readonly found = new Map<string, Promise<RosterEntry>>();
+  private adopting: Promise<void> | undefined;
   private posted: Promise<unknown> = Promise.resolve();
 
   constructor(private readonly hosting: Hosting) {}
@@ -59,7 +61,7 @@ export class Members {
   /** Calls that are not awaited still arrive in the order made. Resolves with the mail's place in the log. */
   send(name: string, event: AnyEventObject | string, options: { id?: string; thread?: string } = {}): Promise<number> {
     const message = typeof event === 'string' ? { type: 'message', text: event } : event;
-    const checked = Promise.all([this.find(name), this.posted]).then(() => {
+    const checked = Promise.all([this.find(name).then((entry) => this.prepareFor(entry)), this.posted]).then(() => {
       const { type } = parseArgument('send', eventSchema, message);
       if (type === WAKE)
         throw new TroupeError('bad-argument', `The type "${WAKE}" is the runtime's own. Choose another.`);
@@ -115,12 +117,25 @@ export class Members {
     await this.hosting.host.setStopped(addressOf(name), stopped);
   }
 
-  private async find(name: string): Promise<void> {
-    if (parseArgument('The name of a member', nameSchema, name) === 'leader') return;
+  /** A built-in member thinks about its mail, within the limits that troupe.yaml has by now. */
+  private prepareFor(entry: RosterEntry | undefined): Promise<void> | undefined {
+    if (entry?.machine !== BUILT_IN_MEMBER) return undefined;
+    this.adopting ??= adoptLimits(this.hosting).finally(() => {
+      this.adopting = undefined;
+    });
+    return this.adopting;
+  }
+
+  private async find(name: string): Promise<RosterEntry | undefined> {
+    if (parseArgument('The name of a member', nameSchema, name) === 'leader') return undefined;
     const found =
-      this.found.get(name) ?? requireMember(this.hosting.session, name).then((entry) => this.warnIfUnhosted(entry));
+      this.found.get(name) ??
+      requireMember(this.hosting.session, name).then((entry) => {
+        this.warnIfUnhosted(entry);
+        return entry;
+      });
     this.found.set(name, found);
-    await found.catch((error: unknown) => {
+    return found.catch((error: unknown) => {
       this.found.delete(name);
       throw error;
     });

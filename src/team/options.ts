@@ -27,6 +27,7 @@ const optionsSchema = z
     id: text,
     itemTimeoutMs: amount,
     junit: text,
+    keepPauses: flag,
     mission: text,
     narrow: text,
     note: text,

@@ -27,7 +27,7 @@ export function isUnderWay(task: TaskView, tasks: readonly TaskView[]): boolean 
   const { state, waitsFor } = task;
   if (awaitedPartners(task, (id) => tasks.find((other) => other.id === id && other.plan === task.plan)).length > 0)
     return false;
-  if (state === 'pending') return waitsFor === 'provider' || waitsFor === 'host';
+  if (state === 'pending') return ['provider', 'day', 'slot', 'host'].includes(waitsFor ?? '');
   return (state === 'running' && waitsFor !== 'leaves') || state === 'produced' || state === 'verified';
 }
 

@@ -32,10 +32,12 @@ function answersTo(machine, events, context = {}) {
 const asks = (count: number, more = (_: number) => ({})) =>
   Array.from({ length: count }, (_, index) => ({ type: 'slot.ask', index, launch: 1, agent, ...more(index) }));
 
+const paused = { type: 'slot.free', index: 0, pause: { provider: 'p' } };
+const held = { type: 'limits.held', agent, waitsFor: 'provider', reason: 'Overloaded.', needsPerson: false };
+
 test('the largest run can wait for a paused provider within the limit of a state', async () => {
   const plan = await planOf(limits.tasks);
-  const pause = { type: 'slot.free', index: 0, pause: { reason: 'Usage limit reached.' } };
-  const mail = answersTo(admissionMachine(plan), [...asks(limits.tasks), pause]);
+  const mail = answersTo(admissionMachine(plan), [...asks(limits.tasks), paused, held]);
   expect(mail.filter(({ waitsFor }) => waitsFor === 'provider')).toHaveLength(limits.tasks - plan.settings.concurrency);
 });
 
@@ -72,16 +74,15 @@ test('tasks wait while so many have yet to land that the queue could not store t
   ]);
 });
 
-test('a provider that fails time after time is left to a person, whose word starts the count again', async () => {
+test("work that comes back paused is held as the team's limits say, until they say otherwise", async () => {
   const plan = await planOf(1);
   const [ask] = asks(1);
-  const fault = { type: 'slot.free', index: 0, pause: { reason: 'Overloaded' } };
-  const rounds = Array.from({ length: 12 }, () => [fault, ask, { type: 'provider.resumed', agent }]).flat();
-  const mail = answersTo(admissionMachine(plan), [ask, ...rounds, fault, ask, { type: 'pauses.lifted' }, fault, ask]);
-  const holds = mail.filter(({ type }) => type === 'slot.withheld');
-  expect(holds.map(({ needsPerson }) => needsPerson)).toEqual([...Array(12).fill(false), true, false]);
-  expect(holds[12].reason).toContain('Overloaded. That is 13 times in a row, so it waits for `troupe resume`.');
-  expect(holds[13].reason).toContain('The pause is 5s');
+  const answers = (...events) => answersTo(admissionMachine(plan), [ask, paused, ask, ...events]).slice(1);
+  expect(answers()).toMatchObject([{ type: 'wait.begun', agent, provider: 'p' }]);
+  expect(answers({ ...held, needsPerson: true }).at(-1)).toMatchObject({ waitsFor: 'provider', needsPerson: true });
+  expect(answers({ ...held, waitsFor: 'day' }).at(-1)).toMatchObject({ waitsFor: 'day', needsPerson: false });
+  for (const waitsFor of ['provider', 'day'])
+    expect(answers({ ...held, waitsFor }, { type: 'provider.resumed', agent }).at(-1).type).toBe('slot.granted');
 });
 
 test("a task that a person holds keeps its paths and frees its slot, and no worker inherits a rival's lock", async () => {

@@ -23,7 +23,14 @@ if (process.env.TROUPE_RECORD_SHAPES)
   writeFileSync(fileOf(FORMAT), brotliCompressSync(JSON.stringify(await storedShapes('written'))), { flag: 'wx' });
 
 /** The changes to a machine's context that its step makes up for, as this test words them. */
-const MIGRATED_FIELDS: string[] = ['state queue.passed is gone'];
+const MIGRATED_FIELDS: string[] = [
+  'state queue.passed is gone',
+  'state admission.pauses is gone',
+  'state assignment.report.retryAfterMs is gone',
+  'state goal.pauses is gone',
+  'state goal.report.retryAfterMs is gone',
+  'state member.pauseMs is gone',
+];
 
 test('each format has a way up from the last', () => {
   expect([...migrations.keys()]).toEqual(formats.slice(1));

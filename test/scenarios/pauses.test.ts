@@ -37,4 +37,5 @@ test("a person's next word ends a member's pause", async () => {
   await hears(({ type }) => type === 'thinking.paused');
   const answers = await Promise.all([first, team.ask('api', 'Now?')]);
   expect(answers.map(({ text }) => text)).toEqual(['Yes.', 'Yes.']);
+  expect(here.notices).toEqual([expect.stringMatching(/api will try again in .* Weekly limit reached/)]);
 });

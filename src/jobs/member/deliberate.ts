@@ -92,10 +92,10 @@ export async function deliberate({
   ).finally(() => ended.abort());
 
   if ('verdict' in answer) {
-    const { outcome, reason, retryAfterMs } = answer.verdict;
+    const { outcome, reason, provider } = answer.verdict;
     if (outcome === 'stopped' && meter.signal.aborted)
       return { outcome: 'failed', text: letter.serves ? "The run's budget is spent." : 'The budget is spent.' };
-    return { outcome: outcome === 'asks' || outcome === 'paused' ? outcome : 'failed', text: reason, retryAfterMs };
+    return { outcome: outcome === 'asks' || outcome === 'paused' ? outcome : 'failed', text: reason, provider };
   }
   const { reply, agree, keep, learned } = answer.result;
   if (typeof keep === 'boolean') await progress.save({ isLasting: keep });

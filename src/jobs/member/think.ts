@@ -74,7 +74,8 @@ class Thinking {
     const thought = await this.weigh(letter).catch(failure);
     job.signal.throwIfAborted();
     const { text = '' } = thought;
-    const outcome = thought.outcome === 'paused' && !job.input.mayPause ? 'failed' : thought.outcome;
+    const outcome =
+      thought.outcome === 'paused' && thought.provider && !job.input.mayPause ? 'failed' : thought.outcome;
     if (outcome === 'asks' && asksPersonItself(letter)) {
       const answers = [...letter.answers, { question: text, answer: '' }];
       await this.letters.put(questionId(member, job.input.n), { ...letter, answers });

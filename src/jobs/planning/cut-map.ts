@@ -7,7 +7,7 @@ import { layOut } from '../../machines/map/lay-out.js';
 import { type MapWishes, syntheses } from '../../machines/map/mode.js';
 import { Plan } from '../../machines/plan.js';
 import type { RunView } from '../../views/run-view.js';
-import { type Call, consult, type Judged } from '../shared/agent-call.js';
+import { type Call, consult, type Judged, type Verdict } from '../shared/agent-call.js';
 import type { JobWorkspace } from '../shared/job-workspace.js';
 import { prompt } from '../shared/prompts.js';
 import type { Runtime } from '../shared/runtime.js';
@@ -46,6 +46,13 @@ const blobOf = (goal: string): string => `cut-${goal}`;
 
 type Means = Pick<Call, 'meter' | 'signal'> & { workspace: JobWorkspace };
 
+/** A goal waits for the team's limits, where a caller who only asks for a plan gets an error. */
+export class PutOff extends Error {
+  constructor(readonly verdict: Verdict) {
+    super(verdict.reason);
+  }
+}
+
 /** The planner cuts a request that came with no items. It reads `commit`, if there is one. */
 export async function cutRequest(
   runtime: Runtime,
@@ -71,6 +78,7 @@ export async function cutRequest(
     };
     return consult(runtime, call, answerSchema, judge);
   });
+  if ('verdict' in answer && answer.verdict.outcome === 'paused' && terms.plan) throw new PutOff(answer.verdict);
   if ('verdict' in answer) throw uncut(meter.signal.aborted ? BUDGET_SPENT : answer.verdict.reason, meter.total);
   const { refusal, question, items, synthesis, ...said } = answer.result;
   if (refusal)

@@ -17,7 +17,7 @@ import type { Runtime } from '../shared/runtime.js';
 import { amendmentOf } from './amendment.js';
 import { briefPlanner } from './brief.js';
 import { writeDraftFiles } from './contract-file.js';
-import { proposeMap } from './cut-map.js';
+import { PutOff, proposeMap } from './cut-map.js';
 import { judge } from './judge.js';
 import { type Edits, judgeEdits, saveEdits, taskDoneBy } from './own-edits.js';
 import { patched } from './patch.js';
@@ -63,7 +63,12 @@ export async function draft(runtime: Runtime, job: Job<DraftOrder>): Promise<Dra
       signal,
     };
     return outcomeOf(runtime, plan, order, worktree, await callAgent(runtime, call, plannerReportSchema));
-  }).catch((error: unknown): Outcome => ({ outcome: 'hopeless', reason: clip(messageOf(error), LONGEST.reason) }));
+  }).catch(
+    (error: unknown): Outcome =>
+      error instanceof PutOff
+        ? { ...error.verdict, outcome: 'paused' }
+        : { outcome: 'hopeless', reason: clip(messageOf(error), LONGEST.reason) },
+  );
   const wasStopped = signal.aborted && (drafted.outcome === 'stopped' || drafted.outcome === 'hopeless');
   return { ...(wasStopped ? { outcome: 'stopped' } : drafted), usage: await meter.close(wasStopped) };
 }

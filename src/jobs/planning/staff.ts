@@ -5,6 +5,7 @@ import { loadAgent } from '../../agents/registry.js';
 import { TroupeError } from '../../common/errors.js';
 import type { Contract, MemberSettings, Settings } from '../../contract/model.js';
 import { afterMoves, type Moves } from '../../contract/paths/holders.js';
+import { warnOfPrice } from '../../contract/team-limits.js';
 import { ownerAgent, reviewerAgent, workerAgent } from '../../machines/staffing.js';
 import type { Runtime } from '../shared/runtime.js';
 
@@ -50,6 +51,8 @@ export async function requireReady(runtime: Runtime, name: string, settings: Set
   const { env, session } = runtime;
   const agent = resolveAgent(name, settings);
   const readiness = await (await loadAgent(agent.use)).probe(agent, env);
+  const unpriced = warnOfPrice(name, agent, settings);
+  if (unpriced) session.notify(`warning: ${unpriced}`);
   if (!readiness.ready && (await agentElsewhere(runtime, settings, name))) return;
   if (!readiness.ready)
     throw new TroupeError('agent-not-ready', `The agent ${name} cannot be used. ${readiness.problem}`);

@@ -16,6 +16,7 @@ import { type Conversing, keeping } from './conversations.js';
 import type { Meter } from './meter.js';
 import { prompt } from './prompts.js';
 import type { Runtime } from './runtime.js';
+import { LimitedCall } from './team-limits.js';
 import { type WorkerFacts, type WorkerSetup, withWorkerSetup } from './worker-setup.js';
 
 export type Verdict = NonNullable<Stop['verdict']>;
@@ -105,6 +106,9 @@ async function runAgent<T>(
   schema: z.ZodType<T>,
 ): Promise<Called<T>> {
   const { meter, mayEdit = false } = call;
+  const limited = new LimitedCall(runtime.session, call.agent, agent);
+  const held = await limited.heldBack();
+  if (held) return { verdict: held, reading: { problem: 'It was not called.' }, text: '' };
   const { root, repository } = runtime.session.home;
   const ending = new AbortController();
   let cutShort: Verdict | undefined;
@@ -152,8 +156,11 @@ async function runAgent<T>(
         call.onActivity?.(doing);
       },
       onListening: call.onListening,
-      onUsage: (usage) => meter.note(addUsage(before, usage)),
-      signal: AbortSignal.any([call.signal, meter.signal, ending.signal]),
+      onUsage(usage) {
+        meter.note(addUsage(before, usage));
+        limited.note(usage);
+      },
+      signal: AbortSignal.any([call.signal, meter.signal, limited.signal, ending.signal]),
       supervisor: runtime.supervisor,
     })
     .finally(() => {
@@ -161,10 +168,11 @@ async function runAgent<T>(
       runtime.atWork.delete(call);
     });
   meter.total = addUsage(before, outcome.usage);
+  const capped = await limited.close(outcome);
   await kept?.close(outcome.usage);
 
   return {
-    verdict: cutShort ?? verdictOn(call.agent, outcome.ending),
+    verdict: cutShort ?? capped ?? verdictOn(call.agent, limited.provider, outcome.ending),
     trouble: troubleIn(outcome.ending),
     reading: hidden(await readReport(schema, { file: setup.reportFile, text: outcome.text }), hide),
     text: outcome.text,
@@ -196,12 +204,11 @@ function brief(message: string): string {
   return message.length > LONGEST_ENDING ? `${message.slice(0, half)} … ${message.slice(3 - half)}` : message;
 }
 
-function verdictOn(name: string, ending: Ending): Verdict | undefined {
+function verdictOn(name: string, provider: string, ending: Ending): Verdict | undefined {
   if (ending.kind === 'finished' || ending.kind === 'failed') return undefined;
   if (ending.kind === 'aborted') return { outcome: 'stopped' };
   const reason = brief(ending.message);
-  if (ending.kind === 'limited' || ending.kind === 'outage')
-    return { outcome: 'paused', reason, retryAfterMs: ending.retryAfterMs };
+  if (ending.kind === 'limited' || ending.kind === 'outage') return { outcome: 'paused', reason, provider };
   return { outcome: 'hopeless', reason: `${name}: ${reason}` };
 }
 

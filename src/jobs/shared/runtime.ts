@@ -9,6 +9,7 @@ import { Memory } from '../../store/memory/memory.js';
 import { Notes } from '../../store/memory/notes.js';
 import { Plans } from '../../store/plans.js';
 import type { Roster } from '../../store/roster.js';
+import { TeamSlots } from '../../store/team-slots.js';
 import type { Environment, Supervisor } from '../../system/process.js';
 import { createSupervisor } from '../../system/supervisor.js';
 import type { Worktrees } from '../../workspace/lease.js';
@@ -28,6 +29,7 @@ export class Runtime {
   readonly memory: Memory;
   readonly supervisor: Supervisor;
   readonly keys: AgentKeys;
+  readonly slots: TeamSlots;
   /** What every process that works for the team inherits. */
   readonly env: Environment;
   /** By run and task. They cannot be stored, so only the process that was given them can do those tasks. */
@@ -46,6 +48,7 @@ export class Runtime {
     this.roster = session.roster;
     this.memory = new Memory(new Notes(bus.store), home);
     this.supervisor = createSupervisor(join(home.stateDir, 'processes'));
+    this.slots = new TeamSlots(bus);
     this.keys = new AgentKeys(session);
     this.env = Object.fromEntries(Object.entries(env).filter(([name]) => !WITHHELD.test(name)));
   }

@@ -16,6 +16,7 @@ import { withLoan, withMoves } from './negotiate.js';
 import { review } from './review.js';
 import { showingOf, stepLog } from './step-log.js';
 import { TaskStep } from './task-step.js';
+import { withinLimits } from './within-limits.js';
 
 const stages: Record<StepOrder['stage'], (step: TaskStep) => Promise<StepReport>> = {
   plan: async (step) =>
@@ -26,7 +27,11 @@ const stages: Record<StepOrder['stage'], (step: TaskStep) => Promise<StepReport>
   review,
 };
 
-export async function runStep(runtime: Runtime, job: Job<StepOrder>): Promise<StepReport> {
+export function runStep(runtime: Runtime, job: Job<StepOrder>): Promise<StepReport> {
+  return withinLimits(runtime, job, () => takeStep(runtime, job));
+}
+
+async function takeStep(runtime: Runtime, job: Job<StepOrder>): Promise<StepReport> {
   const { input: order, signal } = job;
   const plan = await runtime.plans.get(order.plan);
   const task = plan.task(order.index);

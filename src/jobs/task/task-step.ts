@@ -41,7 +41,7 @@ export const progressSchema = spendingSchema.extend({
   stop: stepReportSchema
     .pick({ summary: true, remaining: true })
     .extend({
-      verdict: stepReportSchema.pick({ outcome: true, reason: true, retryAfterMs: true }).optional(),
+      verdict: stepReportSchema.pick({ outcome: true, reason: true, provider: true }).optional(),
       trouble: z.string().optional(),
       isTorn: z.boolean().optional(),
       evidence: z.array(evidenceSchema),

@@ -1,7 +1,6 @@
 import type { Effect } from '../../actors/effects.js';
 import { noUsage } from '../../common/usage.js';
 import { overlaps } from '../../contract/paths/boundary.js';
-import { isOutOfPauses } from '../back-off.js';
 import { shortfall } from '../budget.js';
 import { type Choice, chainFor, choose } from '../fallback.js';
 import { IMAGES_AT_ONCE } from '../map/mode.js';
@@ -27,6 +26,8 @@ type Hold = Omit<Extract<AssignmentMail, { type: 'slot.withheld' }>, 'type' | 'l
 
 /** Grants free slots to those who asked first and can use them, and tells the others what holds them up. */
 export function admit(plan: Plan, before: Ledger): { ledger: Ledger; effects: Effect[] } {
+  // The reply is on its way, and those who asked first keep their place.
+  if (before.asking?.length) return { ledger: before, effects: [] };
   const ledger = { ...before, slots: [...before.slots], locks: [...before.locks] };
   const effects: Effect[] = [];
   const passedOver: Waiting[] = [];
@@ -100,9 +101,10 @@ function holdOn(plan: Plan, ledger: Ledger, ask: Ask): Hold | undefined {
   const isImage = ({ index, leaf }: Ask): boolean => !leaf && plan.task(index).errand?.reads?.isImage === true;
   if (isImage(ask) && ledger.slots.filter(isImage).length >= IMAGES_AT_ONCE)
     return { waitsFor: 'lock', reason: `Images go ${IMAGES_AT_ONCE} at a time.`, needsPerson: false };
+  if (ledger.day) return { waitsFor: 'day', reason: ledger.day, needsPerson: false };
   if (!choiceFor(plan, ledger, ask)) {
     const chain = chainIn(plan, ask);
-    const needsPerson = chain.every((agent) => isOutOfPauses(ledger.pauses[agent] ?? 0));
+    const needsPerson = chain.every((agent) => ledger.needPerson?.includes(agent));
     return { waitsFor: 'provider', reason: chain.map((agent) => pauseOf(ledger, agent)).join(' '), needsPerson };
   }
   const reason = shortfall(accountOf(ledger), plan.settings.reserveTokens);

@@ -38,9 +38,12 @@ export const ledgerSchema = z.object({
   slots: z.array(askSchema.extend({ usage: usageSchema })),
   /** One that is `byHand` was given to a person unasked of its rivals, so no worker inherits it. */
   locks: z.array(askSchema.extend({ byHand: z.boolean().optional() })),
-  /** Why each paused agent is, and how many times in a row each has been. */
+  /** As the team's limits have said: why each paused agent is, which of them need a person, and why the day allows none. */
   paused: z.record(z.string(), z.string()),
-  pauses: z.record(z.string(), z.number()),
+  needPerson: z.array(z.string()).optional(),
+  day: z.string().optional(),
+  /** Agents whose work came back paused, and of which the team's limits have yet to say why. */
+  asking: z.array(z.string()).optional(),
   /** Nobody has asked for a slot since the run ended. */
   ended: z.boolean().optional(),
 });
@@ -56,7 +59,6 @@ export function newLedger({ settings: { concurrency, budget }, stored }: Plan): 
     slots: [],
     locks: [],
     paused: {},
-    pauses: {},
   };
 }
 

@@ -1,16 +1,15 @@
 import { type AnyStateMachine, assertEvent, assign, enqueueActions, setup } from 'xstate';
-import { envelopeOf, perform } from '../../actors/effects.js';
-import { clip, LONGEST } from '../../common/caps.js';
+import { perform } from '../../actors/effects.js';
 import { addUsage } from '../../common/usage.js';
-import { describePause, isOutOfPauses, pauseMs, pausesAfterCall } from '../back-off.js';
 import { afterSpending, isExhausted } from '../budget.js';
+import { beginWait } from '../limits/protocol.js';
 import type { Plan } from '../plan.js';
 import { type AdmissionMail, toAssignment } from '../protocol.js';
 import { admit } from './admit.js';
 import { accountOf, holderOf, isSame, type Ledger, needsLock, newLedger, toAsk, toWaiting, without } from './ledger.js';
 import { mayWait, turnAway } from './room.js';
 
-/** Hands out a run's slots, path locks and budget, and holds back work for a provider that is paused. */
+/** Hands out a run's slots, path locks and budget, and holds back work while the team's limits do. */
 export function admissionMachine(plan: Plan): AnyStateMachine {
   return setup({
     types: {} as { context: Ledger; events: AdmissionMail },
@@ -48,33 +47,31 @@ export function admissionMachine(plan: Plan): AnyStateMachine {
           ),
         );
       }),
-      pauseProvider: enqueueActions(({ context: { slots, paused, pauses }, event, enqueue }) => {
+      askWhyPaused: enqueueActions(({ context: { slots, paused, day, asking = [] }, event, enqueue }) => {
         assertEvent(event, 'slot.free');
         const agent = slots.find((slot) => isSame(slot, event))?.agent;
-        if (!agent || Object.hasOwn(paused, agent)) return;
-        const count = pausesAfterCall(Object.hasOwn(pauses, agent) ? (pauses[agent] ?? 0) : 0, Boolean(event.pause));
-        enqueue.assign({ pauses: { ...pauses, [agent]: count } });
-        if (!event.pause) return;
-        const delay = pauseMs(count, event.pause.ms);
-        const reason = describePause(clip(event.pause.reason, LONGEST.excerpt), count, delay, envelopeOf(event)?.at);
-        enqueue.assign({ paused: { ...paused, [agent]: reason } });
-        if (!isOutOfPauses(count)) enqueue.raise({ type: 'provider.resumed', agent }, { id: `resume ${agent}`, delay });
+        if (!agent || !event.pause || day || Object.hasOwn(paused, agent) || asking.includes(agent)) return;
+        const wait = beginWait({ waiter: plan.admission, agent, provider: event.pause.provider });
+        enqueue.assign({ asking: [...asking, agent] });
+        enqueue((args) => perform(args, wait));
       }),
-      resumeProvider: assign(({ context, event }) => {
-        assertEvent(event, 'provider.resumed');
-        return {
-          paused: Object.fromEntries(Object.entries(context.paused).filter(([agent]) => agent !== event.agent)),
-        };
+      notePause: assign(({ context, event }) => {
+        assertEvent(event, ['limits.held', 'provider.resumed']);
+        const { agent } = event;
+        const others = (agents: string[] = []): string[] => agents.filter((other) => other !== agent);
+        const paused = Object.fromEntries(Object.entries(context.paused).filter(([other]) => other !== agent));
+        const free = { paused, asking: others(context.asking), needPerson: others(context.needPerson) };
+        if (event.type === 'provider.resumed') return { ...free, day: undefined };
+        if (event.waitsFor === 'day') return { ...free, day: event.reason };
+        const needPerson = event.needsPerson ? [...free.needPerson, agent] : free.needPerson;
+        return { ...free, paused: { ...paused, [agent]: event.reason }, needPerson };
       }),
-      liftPauses: enqueueActions(({ context, enqueue }) => {
-        for (const agent of Object.keys(context.paused)) enqueue.cancel(`resume ${agent}`);
-        enqueue.assign({ paused: {}, pauses: {} });
-      }),
+      forgetPauses: assign({ paused: {}, needPerson: undefined, day: undefined, asking: undefined }),
       // The next pause has another end, of which they must hear.
       forgetPauseTold: assign({
         waiting: ({ context }) =>
           context.waiting.map((waiter) =>
-            waiter[3].startsWith('provider') ? toWaiting(plan, { ...toAsk(plan, waiter), told: undefined }) : waiter,
+            /^(provider|day)/.test(waiter[3]) ? toWaiting(plan, { ...toAsk(plan, waiter), told: undefined }) : waiter,
           ),
       }),
       freeSlot: assign(({ context: { slots, spent, dearest }, event }) => {
@@ -118,13 +115,14 @@ export function admissionMachine(plan: Plan): AnyStateMachine {
       'slot.ask': { actions: ['enqueue', 'admit'] },
       'slot.spending': { actions: ['noteSpending', 'stopIfExhausted'] },
       'spending.added': { actions: ['addSpending', 'stopIfExhausted'] },
-      'slot.free': { actions: ['pauseProvider', 'freeSlot', 'stopIfExhausted', 'admit'] },
+      'slot.free': { actions: ['askWhyPaused', 'freeSlot', 'stopIfExhausted', 'admit'] },
       'lock.free': { actions: ['freeSlot', 'freeLock', 'admit'] },
       'lock.hold': { actions: ['freeSlot', 'freeLock', 'holdLock', 'admit'] },
       'limits.set': { actions: ['setLimits', 'admit'] },
       'plan.ended': { actions: assign({ ended: true }) },
-      'provider.resumed': { actions: ['resumeProvider', 'forgetPauseTold', 'admit'] },
-      'pauses.lifted': { actions: ['liftPauses', 'forgetPauseTold', 'admit'] },
+      'limits.held': { actions: ['notePause', 'admit'] },
+      'provider.resumed': { actions: ['notePause', 'forgetPauseTold', 'admit'] },
+      'pauses.lifted': { actions: ['forgetPauses', 'forgetPauseTold', 'admit'] },
     },
   });
 }

@@ -75,25 +75,13 @@ export function assignmentMachine(plan: Plan): AnyStateMachine {
         initial: 'working',
         states: {
           planning: {
-            entry: [
-              { type: 'show', params: { state: 'running' } },
-              'noteOrdered',
-              { type: 'startStep', params: 'plan' },
-            ],
+            entry: ['showStep', 'noteOrdered', { type: 'startStep', params: 'plan' }],
           },
           working: {
-            entry: [
-              'countAttempt',
-              'noteOrdered',
-              { type: 'show', params: { state: 'running' } },
-              { type: 'startStep', params: 'work' },
-            ],
+            entry: ['countAttempt', 'noteOrdered', 'showStep', { type: 'startStep', params: 'work' }],
           },
           reviewing: {
-            entry: [
-              { type: 'show', params: { state: 'verified', waitsFor: 'review' } },
-              { type: 'startStep', params: 'review' },
-            ],
+            entry: ['showStep', { type: 'startStep', params: 'review' }],
           },
         },
         on: {
@@ -104,6 +92,8 @@ export function assignmentMachine(plan: Plan): AnyStateMachine {
               actions: ['noteWork', 'noteProduced', { type: 'show', params: { state: 'produced' } }],
             },
           ],
+          'leaf.held': { guard: 'isThisLaunch', actions: 'showStep' },
+          'leaf.begun': { guard: 'isThisLaunch', actions: 'showStep' },
           'leaf.heard': { guard: 'isThisLaunch', actions: 'noteHeard' },
           steer: [
             // There is no point in judging files that are to change.

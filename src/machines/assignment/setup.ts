@@ -95,6 +95,7 @@ export function assignmentSetup(plan: Plan) {
         report?.outcome === 'cut-off' ||
         (plan.task(index).sideEffect &&
           stage === 'work' &&
+          !report?.unbegun &&
           (report?.outcome === 'paused' || report?.outcome === 'stopped')),
       wasRewritten: ({ context, event }) =>
         (event.type === 'change.returned' || context.stage === 'work') && takenIn(context, event) !== undefined,
@@ -276,6 +277,16 @@ export function assignmentSetup(plan: Plan) {
         const reason = waitsFor === 'provider' ? withUnusable(cause, args.context.unusable) : cause;
         perform(args, say.show(plan, args.context, needsPerson ? 'waiting' : 'pending', { waitsFor, reason }));
       },
+      // Under `team_concurrency` a step that is ordered may have to wait, and says itself when it begins.
+      showStep: (args) => {
+        const { context, event } = args;
+        const isReview = context.stage === 'review';
+        const mayWait = event.type !== 'leaf.begun' && plan.settings.teamConcurrency !== undefined;
+        const hold = { waitsFor: 'slot', reason: event.type === 'leaf.held' ? event.reason : undefined } as const;
+        if (isReview) perform(args, say.show(plan, context, 'verified', { waitsFor: 'review', reason: hold.reason }));
+        else if (mayWait || hold.reason) perform(args, say.show(plan, context, 'pending', hold));
+        else perform(args, say.show(plan, context, 'running'));
+      },
       noteRefusal: assign(({ event }) => (event.type === 'slot.refused' ? { failure: event.failure } : {})),
       countAttempt: assign(({ context }) => ({
         attempts: context.attempts + (context.resuming ? 0 : 1),
@@ -297,7 +308,7 @@ export function assignmentSetup(plan: Plan) {
       },
       freeSlot: (args) => {
         const done = args.event.type === 'step.done' ? args.event : undefined;
-        const pause = done?.outcome === 'paused' ? { reason: done.reason ?? '', ms: done.retryAfterMs } : undefined;
+        const pause = done?.outcome === 'paused' ? { provider: done.provider } : undefined;
         const free = toAdmission(plan, {
           type: 'slot.free',
           ...say.ticket(plan, args.context),

@@ -14,12 +14,10 @@ export const goalSchema = draftOrderSchema
     calls: z.number(),
     /** Unusable reports since a person last spoke. */
     faults: z.number(),
-    /** Provider's faults in a row. */
-    pauses: z.number(),
     /** By the planner's calls that have ended, and the most that one has cost. */
     spent: usageSchema,
     dearest: z.number(),
-    report: draftReportSchema.pick({ outcome: true, reason: true, retryAfterMs: true }).optional(),
+    report: draftReportSchema.pick({ outcome: true, reason: true, provider: true }).optional(),
     proposal: proposalSchema.optional(),
     /** Why it was asked to stop, once it has been. */
     cancelled: z.string().optional(),
@@ -34,7 +32,6 @@ export function newGoal(): Goal {
     requests: [],
     calls: 0,
     faults: 0,
-    pauses: 0,
     spent: noUsage,
     dearest: 0,
   };

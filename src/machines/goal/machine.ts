@@ -53,19 +53,20 @@ export function goalMachine(plan: Plan): AnyStateMachine {
           { guard: { type: 'outcomeIs', params: 'proposed' }, target: 'proposed' },
           { guard: { type: 'outcomeIs', params: 'answered' }, target: 'answered' },
           { guard: { type: 'outcomeIs', params: 'asks' }, target: 'asking' },
-          { guard: 'mayPause', target: 'paused' },
+          { guard: { type: 'outcomeIs', params: 'paused' }, target: 'paused' },
           { guard: { type: 'outcomeIs', params: 'stopped' }, target: 'admitting' },
           { guard: 'mayTryAgain', target: 'admitting' },
           { target: 'failed' },
         ],
       },
       paused: {
-        entry: {
-          type: 'show',
-          params: ({ context }) => ({ state: 'planning', waitsFor: 'provider', reason: context.report?.reason }),
+        entry: 'askWhyPaused',
+        after: { pause: { target: 'paused', reenter: true } },
+        on: {
+          'limits.held': [{ guard: 'needsPerson', target: 'failed', actions: 'failByPause' }, { actions: 'showPause' }],
+          'provider.resumed': 'admitting',
+          'goal.resume': { target: 'admitting', actions: 'noteWishes' },
         },
-        after: { pause: 'admitting' },
-        on: { 'goal.resume': { target: 'admitting', actions: 'noteWishes' } },
       },
       asking: {
         entry: {

@@ -2,6 +2,7 @@
 import { z } from 'zod';
 import { usageSchema } from '../../common/usage.js';
 import { budgetSchema } from '../../contract/model.js';
+import { heldSchema, resumedSchema } from '../limits/protocol.js';
 import { attachmentSchema } from '../plan.js';
 import { answerSchema, jobFailedSchema, message } from '../step.js';
 
@@ -96,7 +97,7 @@ export const draftReportSchema = z.object({
   proposal: proposalSchema.optional(),
   fault: faultSchema.optional(),
   edits: z.string().optional(),
-  retryAfterMs: z.number().optional(),
+  provider: z.string().optional(),
   usage: usageSchema,
 });
 export type DraftReport = z.infer<typeof draftReportSchema>;
@@ -125,6 +126,8 @@ export const goalMailSchema = z.discriminatedUnion('type', [
   message('draft.spending', { job: z.string(), usage: usageSchema }),
   message('draft.done', { job: z.string(), ...draftReportSchema.shape }),
   message('launch.done', { job: z.string() }),
+  heldSchema,
+  resumedSchema,
   jobFailedSchema,
 ]);
 export type GoalMail = z.infer<typeof goalMailSchema>;

@@ -1,9 +1,9 @@
 import { assertEvent, assign, setup } from 'xstate';
-import { envelopeOf, perform } from '../../actors/effects.js';
+import { perform } from '../../actors/effects.js';
 import { noUsage } from '../../common/usage.js';
-import { describePause, isOutOfPauses, pauseMs, pausesAfterCall } from '../back-off.js';
 import { afterSpending, isExhausted, shortfall } from '../budget.js';
-import type { Plan } from '../plan.js';
+import { ASK_AGAIN_MS, beginWait, describeHeld } from '../limits/protocol.js';
+import { type Plan, parts } from '../plan.js';
 import { isFor, refuse } from '../steering/waits.js';
 import { accountOf, type Goal } from './context.js';
 import * as say from './effects.js';
@@ -15,7 +15,7 @@ export function goalSetup(plan: Plan) {
 
   return setup({
     types: {} as { context: Goal; events: GoalMail },
-    delays: { pause: ({ context }) => pauseMs(context.pauses, context.report?.retryAfterMs) },
+    delays: { pause: ASK_AGAIN_MS },
     guards: {
       hasProposal: ({ event }) => event.type === 'goal.start' && event.proposal !== undefined,
       isCovered: ({ context }) => lack(context) === undefined,
@@ -23,7 +23,7 @@ export function goalSetup(plan: Plan) {
       isThisWait: ({ context, event }) => isFor(event, say.waitId(plan, context)),
       isCancelled: ({ context }) => context.cancelled !== undefined,
       outcomeIs: ({ context }, outcome: DraftReport['outcome']) => context.report?.outcome === outcome,
-      mayPause: ({ context }) => context.report?.outcome === 'paused' && !isOutOfPauses(context.pauses),
+      needsPerson: ({ event }) => event.type === 'limits.held' && event.needsPerson,
       mayTryAgain: ({ context }) => context.report?.outcome === 'faulty' && context.faults < MOST_TRIES,
       hasYes: ({ context }) => context.yes,
     },
@@ -56,24 +56,32 @@ export function goalSetup(plan: Plan) {
       },
       takeReport: assign(({ context, event }) => {
         assertEvent(event, ['draft.done', 'job.failed']);
-        const { outcome, reason, retryAfterMs, usage, proposal, fault, edits }: DraftReport =
+        const { outcome, reason, provider, usage, proposal, fault, edits }: DraftReport =
           event.type === 'draft.done' ? event : { outcome: 'hopeless', reason: event.message, usage: noUsage };
-        const pauses = pausesAfterCall(context.pauses, outcome === 'paused');
-        const pause = (): string =>
-          describePause(reason ?? '', pauses, pauseMs(pauses, retryAfterMs), envelopeOf(event)?.at);
         return {
-          report: {
-            outcome,
-            reason: pauses > 0 ? `${plan.settings.defaultAgent} is paused: ${pause()}` : reason,
-            retryAfterMs,
-          },
+          report: { outcome, reason, provider },
           proposal: proposal ?? context.proposal,
           edits: proposal ? edits : (edits ?? context.edits),
           fault: fault ?? context.fault,
           faults: context.faults + (fault ? 1 : 0),
-          pauses,
           ...afterSpending(context, usage),
         };
+      }),
+      askWhyPaused: (args) => {
+        const agent = plan.settings.defaultAgent ?? '';
+        perform(args, beginWait({ waiter: parts.goal(plan.id), agent, provider: args.context.report?.provider }));
+      },
+      showPause: (args) => {
+        const { context, event } = args;
+        assertEvent(event, 'limits.held');
+        perform(
+          args,
+          say.show(plan, context, { state: 'planning', waitsFor: event.waitsFor, reason: describeHeld(event) }),
+        );
+      },
+      failByPause: assign(({ event }) => {
+        assertEvent(event, 'limits.held');
+        return { report: { outcome: 'paused' as const, reason: describeHeld(event) } };
       }),
       noteAnswer: assign(({ context, event }) => {
         assertEvent(event, 'goal.answer');
@@ -86,7 +94,7 @@ export function goalSetup(plan: Plan) {
           : context.attachments;
         return { requests: [...context.requests, event.text], attachments };
       }),
-      beginAfresh: assign({ faults: 0, pauses: 0, fault: undefined, cancelled: undefined }),
+      beginAfresh: assign({ faults: 0, fault: undefined, cancelled: undefined }),
       noteCancel: assign(({ event }) => ('reason' in event ? { cancelled: event.reason } : {})),
       launch: (args) => perform(args, say.launch(plan, args.context)),
       cancelLaunched: (args) => perform(args, say.cancelLaunched(plan, args.context)),

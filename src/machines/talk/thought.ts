@@ -5,6 +5,7 @@ import { nameOf } from '../../bus/subjects.js';
 import { digest } from '../../common/slug.js';
 import { usageSchema } from '../../common/usage.js';
 import { announce } from '../events.js';
+import { describeHeld, type Held } from '../limits/protocol.js';
 import { parts } from '../plan.js';
 import { AWAITED, isAgent, type Letter, letterSchema, type Reply, replyTo } from './letter.js';
 import { putToPerson } from './questions.js';
@@ -21,7 +22,7 @@ export const thoughtSchema = z.object({
   letter: letterSchema.optional(),
   /** The reply, the question for a person, or the cause. */
   text: z.string().optional(),
-  retryAfterMs: z.number().optional(),
+  provider: z.string().optional(),
   spent: z.object({ agent: z.string(), usage: usageSchema }).optional(),
 });
 export type Thought = z.infer<typeof thoughtSchema>;
@@ -80,7 +81,17 @@ export function charge(member: string, job: string, { letter, spent }: Thought):
   ];
 }
 
-export function showPause(member: string, { letter, text }: Thought, ms: number): Effect {
-  const event = announcement({ type: 'thinking.paused', member, asker: nameOf(letter?.from ?? ''), reason: text, ms });
-  return { ...event, thread: letter?.thread };
+/** Whose thought was put off, and who is to hear why. */
+export const putOffSchema = z.object({
+  agent: z.string(),
+  provider: z.string().optional(),
+  from: z.string(),
+  thread: z.string().optional(),
+});
+export type PutOff = z.infer<typeof putOffSchema>;
+
+export function showPause(member: string, putOff: PutOff | undefined, held: Held): Effect {
+  const { waitsFor, needsPerson, ms = 0 } = held;
+  const about = { member, asker: nameOf(putOff?.from ?? ''), reason: describeHeld(held), ms, waitsFor, needsPerson };
+  return { ...announcement({ type: 'thinking.paused', ...about }), thread: putOff?.thread };
 }

@@ -16,6 +16,7 @@ import type { Plan, StoredPlan } from '../../machines/plan.js';
 import { needsWorktree } from '../../machines/staffing.js';
 import { writePlanFiles } from '../../store/plan-files.js';
 import type { Hosting } from '../hosting.js';
+import { adoptLimits } from '../limits.js';
 
 export interface StartOptions {
   /** Lets a contract have one task. */
@@ -77,7 +78,9 @@ export async function startRun(
 }
 
 /** Sorts by time, and reads as one. It is claimed, since a run with the id of another would be given that one's result. */
-export async function newRunId({ session }: Hosting): Promise<string> {
+export async function newRunId({ session, host }: Hosting): Promise<string> {
+  // Every kind of run begins here.
+  await adoptLimits({ session, host });
   for (;;) {
     const [date = '', time = ''] = new Date().toISOString().split('T');
     const run = `${date.replaceAll('-', '')}-${time.slice(0, 8).replaceAll(':', '')}-${randomBytes(2).toString('hex')}`;

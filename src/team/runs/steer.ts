@@ -15,6 +15,7 @@ import { isDriven, runWith } from '../../store/runs.js';
 import { type RunReport, runReport } from '../../views/run-report.js';
 import type { RunView } from '../../views/run-view.js';
 import type { Hosting } from '../hosting.js';
+import { resumeTeam } from '../limits.js';
 import { checkOptions } from '../options.js';
 import { currentView, drive, viewAfter, type WaitOptions } from './drive.js';
 import { driveGoal, tellGoal } from './drive-goal.js';
@@ -31,6 +32,8 @@ export interface SteerOptions extends WaitOptions, RunLimits {
   run?: string;
   /** For `approve`, `reject`, `answer` and `retry`: the `waitId` that was read. If that no longer waits, they throw. */
   waitId?: string;
+  /** For `resume`: paused providers stay paused. */
+  keepPauses?: boolean;
   /** Approves, unseen, the plan of a goal or an amendment that is being planned. */
   yes?: boolean;
   /** The functions of the run's function tasks, by task id, for a run that another process started. */
@@ -52,6 +55,7 @@ export async function steer(
 ): Promise<RunReport> {
   checkOptions(options);
   const act: Act = { ...options, ...request, ...signature() };
+  if (act.verb === 'resume') await resumeTeam(hosting, options);
   let view = await currentView(hosting, options.run ?? (await runWith(hosting.session, act.task)));
   if (view.halts?.length) {
     // The cause may be gone by now.
@@ -60,7 +64,8 @@ export async function steer(
   }
   const { run, goal } = view;
   const remedy = forBroken(view, act);
-  if (remedy === 'resume') return steer(hosting, { verb: 'resume', task: undefined }, { ...options, run });
+  if (remedy === 'resume')
+    return steer(hosting, { verb: 'resume', task: undefined }, { ...options, run, keepPauses: true });
   if (remedy === 'restart') {
     await takeFunctions(hosting, view, options);
     return (await import('./goal.js')).restart(hosting, view, options);

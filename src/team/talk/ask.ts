@@ -69,7 +69,9 @@ export async function replyAfter(
     const { type, body } = envelope;
     if (type === 'thinking.paused' && envelope.thread === thread)
       notify(
-        `${body.member} will try again in ${prettyMs(Number(body.ms))}, or when you next write to it. ${body.reason}`,
+        body.waitsFor === 'day' || body.needsPerson
+          ? `${body.member} waits. ${body.reason}`
+          : `${body.member} will try again in ${prettyMs(Number(body.ms))}, or when you next write to it. ${body.reason}`,
       );
     if (type !== 'mail.set-aside' || body.seq !== place) return answerIn(envelope, thread);
     return new TroupeError('set-aside', `${nameOf(String(body.to))} cannot take a question: ${body.reason}.`);

@@ -12,6 +12,7 @@ const HOLDS: Partial<Record<Hold, string>> = {
   host: 'waits for a host',
   lock: 'waits for a path',
   provider: 'provider paused',
+  day: "day's budget spent",
   leaves: 'leaves at work',
   review: 'in review',
   merge: 'merging',

@@ -112,7 +112,6 @@ test("a provider's limit makes it try later, and a refused key goes to the asker
   configure(here, { members, ...agent.settings });
   const team = await here.team();
   expect(await team.ask('api', 'Now?')).toMatchObject({ status: 'answered', text: 'At last.' });
-  expect(here.notices).toEqual([expect.stringMatching(/api will try again in .* Too many requests/)]);
   expect(await team.ask('api', 'Key?')).toMatchObject({ status: 'failed', text: 'scripted: The key was refused.' });
   expect(agent.calls().map(({ role }) => role)).toEqual(['member', 'member', 'member']);
 });

@@ -1,17 +1,12 @@
-// How a provider at its limit is left alone. Admission, a goal and a member each store only their count of pauses in a row.
-import { describeSpan } from '../common/span.js';
+// How long a provider at its limit is left alone, by its count of faults in a row.
+import { describeSpan } from '../../common/span.js';
 
 const FIRST_PAUSE_MS = 5000;
 const LONGEST_PAUSE_MS = 10 * 60_000;
 /** No provider's window is longer than a week, whatever it says. */
 const LONGEST_ASKED_MS = 7 * 24 * 3_600_000;
-const MOST_PAUSES = 8;
 /** About an hour of them. */
-const MOST_PAUSES_OF_A_RUN = 12;
-
-export function pausesAfterCall(pauses: number, wasPaused: boolean): number {
-  return wasPaused ? pauses + 1 : 0;
-}
+const MOST_PAUSES = 12;
 
 /** The length of the latest of these pauses. It grows even if the provider says "at once". */
 export function pauseMs(pauses: number, retryAfterMs: number | undefined): number {
@@ -19,14 +14,9 @@ export function pauseMs(pauses: number, retryAfterMs: number | undefined): numbe
   return Math.min(Math.max(retryAfterMs ?? backoff, 100 * 2 ** Math.min(pauses - 1, 12)), LONGEST_ASKED_MS);
 }
 
-/** For work outside a run, which nobody can cancel, and which then fails. */
-export function mayPauseAgain(pauses: number): boolean {
-  return pauses < MOST_PAUSES;
-}
-
-/** A run's provider is then left alone until a person resumes the run. */
+/** The provider is then left alone until a person says `resume`. */
 export function isOutOfPauses(pauses: number): boolean {
-  return pauses > MOST_PAUSES_OF_A_RUN;
+  return pauses > MOST_PAUSES;
 }
 
 /** The provider's words, and when the latest of these pauses ends. `from` is when word of the fault was sent. */
