@@ -17,6 +17,7 @@ export type { NoteReport } from './store/memory/marks.js';
 export type { Steered } from './store/steer.js';
 export type { Cleaned } from './team/clean.js';
 export type { TeamOptions } from './team/hosting.js';
+export type { TeamLimits } from './team/limits.js';
 export type { MemberOptions, MemberSnapshot } from './team/members.js';
 export type { MemberReport } from './team/reading.js';
 export type { DelegateOptions } from './team/runs/delegate.js';

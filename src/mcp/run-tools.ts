@@ -9,6 +9,7 @@ import { parseBudget } from '../contract/settings.js';
 import { readActivity } from '../store/activity.js';
 import { openQuestions } from '../store/questions.js';
 import { RunFollower } from '../store/run-follower.js';
+import { limitsIfAny } from '../team/limits.js';
 import { observe, runEvidence, runStatus } from '../team/reading.js';
 import { otherLiveRuns, recentRuns } from '../team/run-list.js';
 import { readDiff } from '../team/watching/task-work.js';
@@ -159,6 +160,7 @@ async function withQuestions({ session }: Call, report: RunReport): Promise<obje
     questions,
     ...(activity.length > 0 && { activity }),
     ...(otherRuns.length > 0 && { otherRuns }),
+    limits: await limitsIfAny(open),
   };
 }
 

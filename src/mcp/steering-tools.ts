@@ -74,7 +74,7 @@ export const steeringTools: Record<string, Tool> = {
     (team, { task, ...options }) => team.cancel(task, options),
   ),
   resume: steering(
-    'Goes on with a run that was interrupted, or that waits for a larger budget. Accepted work is not repeated.',
+    'Goes on with a run that was interrupted, or that waits for a larger budget, and lifts the pause of every provider. Accepted work is not repeated.',
     z.strictObject({ run, budget }),
     (team, { budget, ...options }) =>
       team.resume({ ...options, budget: budget === undefined ? undefined : parseBudget(budget) }),

@@ -26,8 +26,7 @@ export interface TeamLimits {
   paused: { agent: string; reason: string; until?: string }[];
 }
 
-/** Undefined if the team has no limit and no pause. */
-export async function readLimits({ bus }: Pick<Session, 'bus'>): Promise<TeamLimits | undefined> {
+export async function readLimits({ bus }: Pick<Session, 'bus'>): Promise<TeamLimits> {
   const [limits, { limit, claims }] = await Promise.all([limitsState({ bus }), readSlots(bus)]);
   const { perDay: budget, providers } = limits;
   const now = bus.clock.now();
@@ -36,7 +35,6 @@ export async function readLimits({ bus }: Pick<Session, 'bus'>): Promise<TeamLim
     if (!pause || (pause.until ?? now) < now) return [];
     return { agent, reason: pause.reason, until: pause.until === undefined ? undefined : isoOf(pause.until) };
   });
-  if (!budget && limit === undefined && paused.length === 0) return undefined;
   const hosts = claims.length > 0 ? await liveHosts(bus) : [];
   const live = claims.filter(({ host }) => hosts.some(({ id }) => id === host));
   const waiting = live.reduce((sum, { wanted }) => sum + wanted, 0);
@@ -53,6 +51,12 @@ export async function readLimits({ bus }: Pick<Session, 'bus'>): Promise<TeamLim
     workers: limit === undefined ? undefined : { limit, working: heldIn(live), waiting },
     paused,
   };
+}
+
+/** For a report, which says nothing of a team that has no limit and no pause. */
+export async function limitsIfAny(session: Pick<Session, 'bus'>): Promise<TeamLimits | undefined> {
+  const limits = await readLimits(session);
+  return describeLimits(limits).length > 0 ? limits : undefined;
 }
 
 /** One sentence or two for each limit. */

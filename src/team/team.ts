@@ -15,6 +15,7 @@ import type { SetAside } from '../views/set-aside.js';
 import type { TeamStore } from '../views/team-store.js';
 import type { Cleaned } from './clean.js';
 import { type Hosting, hostTeam, type TeamOptions } from './hosting.js';
+import { readLimits, type TeamLimits } from './limits.js';
 import { type MemberOptions, type MemberSnapshot, Members } from './members.js';
 import { checkOptions } from './options.js';
 import { listMembers, liveEvents, type MemberReport, runStatus } from './reading.js';
@@ -259,6 +260,12 @@ export class Team {
     return taskOutput(this.hosting, task, options);
   }
 
+  /** What the team has spent today, how many work, and which providers are paused. */
+  limits(): Promise<TeamLimits> {
+    return readLimits(this.hosting.session);
+  }
+
+  /** Also lifts every provider's pause, and takes the team's limits from troupe.yaml anew. */
   resume(options: SteerOptions = {}): Promise<RunReport> {
     return steer(this.hosting, { verb: 'resume', task: undefined }, options);
   }

@@ -6,12 +6,13 @@ import { parseArgument } from '../common/arguments.js';
 import { TroupeError } from '../common/errors.js';
 import { limits } from '../common/limits.js';
 import { printable } from '../common/printable.js';
+import { describeLimits } from '../team/limits.js';
 import type { Team } from '../team/team.js';
 import { taskIn } from '../team/watching/task-work.js';
 import { answerOf } from '../views/map-report.js';
 import { pageActionSchema, perform } from './acts.js';
 import { feed } from './feed.js';
-import type { RunAnswer, RunChecks } from './protocol.js';
+import type { LimitsShown, RunAnswer, RunChecks } from './protocol.js';
 import { costReport, detailOf, headOf, seen } from './rows.js';
 
 const SET_ASIDE_SHOWN = 200;
@@ -53,6 +54,11 @@ export function api(team: Team): Hono {
       return context.json({ runs, total: ids.length });
     })
     .get('/members', async (context) => context.json(await team.members(context.req.query('name'))))
+    .get('/limits', async (context) => {
+      const now = await team.limits();
+      const holdsBack = now.paused.length > 0 || now.day?.isSpent === true;
+      return context.json({ lines: describeLimits(now).map(printable), holdsBack } satisfies LimitsShown);
+    })
     .get('/set-aside', async (context) => context.json((await team.setAside()).slice(-SET_ASIDE_SHOWN)))
     .get('/answer', async (context) => {
       const { answer, contradictions } = answerOf(await team.view(context.req.query('run')));

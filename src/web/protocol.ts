@@ -48,6 +48,12 @@ export interface TaskDetail {
 
 export type RunAnswer = Partial<Pick<MapOutcome, 'answer' | 'contradictions'>>;
 
+export interface LimitsShown {
+  lines: string[];
+  /** Whether there is anything for `resume` to lift. */
+  holdsBack: boolean;
+}
+
 export type RunChecks = Record<'base' | 'head', Seen[]>;
 
 /** A field that is absent is as it was. The first change of a connection holds everything. */

@@ -1,4 +1,5 @@
 import { codeOf } from '../../common/errors.js';
+import { printableLine } from '../../common/printable.js';
 import { EXIT } from '../command.js';
 import type { CommandDefinition } from '../invocation.js';
 
@@ -17,32 +18,37 @@ export const status: CommandDefinition = {
         import('../../team/runs/map-news.js'),
         import('../../store/journal.js'),
       ]);
-    const [{ otherLiveRuns }, { describeRuns }] = await Promise.all([
+    const [{ otherLiveRuns }, { describeRuns }, { describeLimits, limitsIfAny }] = await Promise.all([
       import('../../team/run-list.js'),
       import('../print/runs.js'),
+      import('../../team/limits.js'),
     ]);
     const [run] = invocation.args;
-    const { report, questions, latest, others } = await invocation.read(async (session) => {
+    const { report, questions, latest, others, limits } = await invocation.read(async (session) => {
       const reading = invocation.flag('watch')
         ? (await import('../flows/watch-run.js')).watchRun(invocation, session, run)
         : runStatus(session, run);
-      // A team with no run may still wait for a person.
+      // A team with no run may still wait for a person, or have spent.
+      const hasNews = async (): Promise<boolean> =>
+        (await openQuestions(session.bus)).length > 0 || (await limitsIfAny(session)) !== undefined;
       const report = await reading.catch(async (error: unknown) =>
-        codeOf(error) === 'no-run' && (await openQuestions(session.bus)).length > 0 ? undefined : Promise.reject(error),
+        codeOf(error) === 'no-run' && (await hasNews()) ? undefined : Promise.reject(error),
       );
       return {
         report: report && (await withNews(session, report)),
         questions: await openQuestions(session.bus),
         others: await otherLiveRuns(session, report?.run),
+        limits: await limitsIfAny(session),
         latest: await latestRun(session.bus),
       };
     });
     const { program } = invocation;
     const some = <T>(list: T[]): T[] | undefined => (list.length > 0 ? list : undefined);
-    invocation.print({ ...report, questions: some(questions), otherRuns: some(others) }, () =>
+    invocation.print({ ...report, questions: some(questions), otherRuns: some(others), limits }, () =>
       [
         report && describeRun(report, program, report.run === latest),
         some(others) && `Other live runs, which \`${program} status RUN\` shows:\n${describeRuns(others, '  ')}`,
+        limits && describeLimits(limits).map(printableLine).join('\n'),
         describeQuestions(questions, program),
       ]
         .filter(Boolean)

@@ -19,7 +19,7 @@ export async function detach(invocation: Invocation, team: Team, run: string): P
   const log = logFile(await findHome('.'), run, 'detached');
   const output = openSync(log, 'a');
   const env = { ...process.env, TROUPE_NATS_URL: invocation.text('nats') ?? process.env.TROUPE_NATS_URL };
-  const args = [packagePath('dist', 'troupe.js'), `--team=${team.name}`, 'resume', run];
+  const args = [packagePath('dist', 'troupe.js'), `--team=${team.name}`, 'resume', run, '--keep-pauses'];
   const child = spawn(process.execPath, args, { env, detached: true, stdio: ['ignore', output, output] });
   closeSync(output);
   await once(child, 'spawn');

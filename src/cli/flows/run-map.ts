@@ -43,7 +43,7 @@ export async function runMap(invocation: Invocation): Promise<number> {
     if (consent === false) return team.cancel(undefined, { run });
     return invocation.flag('detach')
       ? detach(invocation, team, run)
-      : team.resume({ run, onEvent: counting(invocation, decomposition, onEvent) });
+      : team.resume({ run, keepPauses: true, onEvent: counting(invocation, decomposition, onEvent) });
   });
 }
 

@@ -209,5 +209,7 @@ function stepsFor({ id, state, ...wait }: TaskReport, mayRetry: boolean): Step[]
   if (state === 'cancelled' && mayRetry) return [['retry', 'take up what was cancelled']];
   const dispute = state === 'waiting' ? disputeIn(wait.reason ?? '') : undefined;
   if (dispute) return commandsFor('member', { waitsFor: 'approval' }, dispute);
-  return state === 'waiting' || wait.waitsFor === 'provider' ? commandsFor('task', wait, id) : [];
+  return state === 'waiting' || wait.waitsFor === 'provider' || wait.waitsFor === 'day'
+    ? commandsFor('task', wait, id)
+    : [];
 }

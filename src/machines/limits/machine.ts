@@ -10,6 +10,8 @@ import { describePause, isOutOfPauses, pauseMs } from './back-off.js';
 import { endOf, holdOf, type Limits, newLimits, today } from './context.js';
 import type { LimitsMail } from './protocol.js';
 
+/** Its events belong to no run, and must outlast a crash for a person to be told of them. */
+const JOURNAL = 'limits';
 const MOST_PROVIDERS = 100;
 const MOST_UNCOUNTED = 20;
 /** Past this only runs are listed. The others ask again by themselves. */
@@ -58,7 +60,7 @@ export const limitsMachine = setup({
       enqueue.assign({ providers: [...others.slice(1 - MOST_PROVIDERS), { provider, agent, faults, pause }] });
       enqueue.cancel(provider);
       if (!needsPerson) enqueue.raise({ type: 'pause.ended', provider }, { id: provider, delay });
-      enqueue((args) => perform(args, announcement({ type: 'provider.paused', agent, reason, needsPerson })));
+      enqueue((args) => perform(args, announcement({ type: 'provider.paused', agent, reason, needsPerson }, JOURNAL)));
     }),
     /** The count of faults stays until a call is served. */
     endPause: enqueueActions(({ context: { providers }, event, enqueue }) => {
@@ -91,7 +93,7 @@ export const limitsMachine = setup({
       enqueue.raise({ type: 'day.ended', date }, { id: 'day', delay: hold.ms });
       enqueue.assign({ day: { ...context.day, isTold: true } });
       if (!isTold)
-        enqueue((args) => perform(args, announcement({ type: 'day.spent', day: date, reason: hold.reason })));
+        enqueue((args) => perform(args, announcement({ type: 'day.spent', day: date, reason: hold.reason }, JOURNAL)));
     }),
     /** Who waits for the day is woken by a new day or a new cap, either of which is not yet told. */
     wakeWaiters: enqueueActions(({ context: { waiters, providers, day }, enqueue }) => {

@@ -71,6 +71,7 @@ const COMMANDS: Record<Waiter, Partial<Record<Hold, Step[]>>> = {
       ['handback NAME', 'give it back to an agent'],
       ['handback --done NAME', 'it is finished: check and review it'],
     ],
+    day: [['resume', 'go on, once you have raised budget.per_day in troupe.yaml']],
     provider: [['resume', 'try the provider again now']],
   },
   member: {

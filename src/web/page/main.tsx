@@ -11,6 +11,7 @@ import { TaskList } from './lists/task-list.js';
 import { type Live, useLive } from './live.js';
 import { currentRoute, linkTo, type Route, useRoute, views } from './route.js';
 import { Attention } from './run/attention.js';
+import { Limits } from './run/limits.js';
 import { needsOf } from './run/needs.js';
 import { RunHeader } from './run/run-header.js';
 import { TaskPanel } from './task/task-panel.js';
@@ -50,6 +51,7 @@ function App(): VNode {
         </p>
       )}
       <Attention needs={waiting} route={route} />
+      {connection === 'live' && <Limits run={run?.run} version={run?.cost.launches} />}
       {run !== undefined && (
         <main>
           <Body live={live} tasks={tasks} route={route} />

@@ -1,0 +1,22 @@
+import type { VNode } from 'preact';
+import type { LimitsShown } from '../../protocol.js';
+import { useLoaded } from '../requests.js';
+import { Choices } from '../widgets/controls.js';
+import { Sentence, useNow } from '../widgets/parts.js';
+
+// Other runs spend and pause too, and the feed follows only one.
+const ASK_EVERY_MS = 5000;
+
+/** The limits of the whole team, if it has any. */
+export function Limits({ run, version }: { run?: string; version: unknown }): VNode | null {
+  const { value } = useLoaded<LimitsShown>('limits', {}, `${version} ${useNow(true, ASK_EVERY_MS)}`);
+  if (!value?.lines.length) return null;
+  return (
+    <section class="limits muted" aria-label="The team's limits">
+      <p>
+        <Sentence text={value.lines.join(' ')} />
+      </p>
+      {run && value.holdsBack && <Choices choices={[{ label: 'Resume', act: () => ({ act: 'resume', run }) }]} />}
+    </section>
+  );
+}
