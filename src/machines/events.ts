@@ -180,6 +180,18 @@ export const runEventSchema = z.discriminatedUnion('type', [
     attempt: z.number().optional(),
     ...agentChangeSchema.shape,
   }),
+  /** An agent was stopped as stalled. With `index`, it was at a step of that task. */
+  message('agent.stalled', {
+    run: z.string(),
+    plan: z.string().optional(),
+    index: z.number().optional(),
+    task: z.string().optional(),
+    member: z.string(),
+    role: z.string(),
+    agent: z.string(),
+    attempt: z.number().optional(),
+    reason: z.string(),
+  }),
   /** A later count with the same `launch` takes the place of an earlier one. */
   message('usage.counted', {
     run: z.string(),

@@ -78,6 +78,9 @@ export class RunFold {
     else if (event.type === 'usage.counted') {
       const { type: _type, run: _run, launch, ...spending } = event;
       if (this.isLatest(`usage ${launch}`, envelope)) this.spending.set(launch, spending);
+    } else if (event.type === 'agent.stalled') {
+      const { plan = '', index = -1, attempt = 0, role, agent, reason } = event;
+      this.change({ plan, index }, ({ stalls = [] }) => ({ stalls: [...stalls, { attempt, role, agent, reason }] }));
     } else if (event.type === 'attempt.failed') {
       const { attempt, agent, reason, saved, evidence } = event;
       this.change(event, ({ failures }) => ({ failures: [...failures, { attempt, agent, reason, saved, evidence }] }));

@@ -27,6 +27,7 @@ export interface TaskReport {
   remaining?: string[];
   failures: FailedAttempt[];
   landsWith?: string[];
+  stalls?: TaskView['stalls'];
   steers?: TaskView['steers'];
   holder?: TaskView['holder'];
   agent?: TaskView['agent'];
@@ -112,6 +113,7 @@ function reportTasks(tasks: readonly TaskView[], run: RunView): TaskReport[] {
       remaining,
       failures,
       landsWith: task.landsWith,
+      stalls: task.stalls,
       steers: task.steers,
       holder: task.holder,
       agent: task.agent,

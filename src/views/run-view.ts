@@ -41,6 +41,8 @@ export interface TaskView {
   evidence: Evidence[];
   cautions: Caution[];
   failures: FailedAttempt[];
+  /** Each time that an agent of its was stopped as stalled. Absent if none was. */
+  stalls?: { attempt: number; role: string; agent: string; reason: string }[];
   /** What has been said to it, the oldest first, with what came of each. Absent if nothing has. */
   steers?: (Steer & { fate: Fate })[];
   /** The person who has taken it over. */

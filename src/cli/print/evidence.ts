@@ -16,6 +16,7 @@ interface Section {
   evidence: readonly Evidence[];
   cautions?: readonly Caution[];
   steers?: TaskReport['steers'];
+  stalls?: TaskReport['stalls'];
   agentChanges?: TaskReport['agentChanges'];
 }
 
@@ -28,11 +29,12 @@ export function evidenceLines(evidence: readonly Evidence[]): string {
 
 export function describeEvidenceOf(report: RunReport, only?: TaskReport): string {
   return sectionsOf(report, only)
-    .map(({ title, remark, evidence, cautions = [], steers = [], agentChanges = [] }) =>
+    .map(({ title, remark, evidence, cautions = [], steers = [], agentChanges = [], stalls = [] }) =>
       [
         `${title}: ${remark}`,
         ...steers.map((steer) => `  ${describeSteer(steer)}`),
         ...agentChanges.map((change) => `  ${printableLine(describeAgentChange(change))}`),
+        ...stalls.map((stall) => `  ${describeStall(stall)}`),
         evidenceLines(evidence),
         ...evidence.flatMap(failedOutput),
         ...cautions.map(cautionText),
@@ -45,7 +47,7 @@ export function describeEvidenceOf(report: RunReport, only?: TaskReport): string
 
 export function evidenceMarkdown(report: RunReport, only?: TaskReport): string {
   const sections = sectionsOf(report, only).map(
-    ({ title, remark, evidence, cautions = [], steers = [], agentChanges = [] }) => {
+    ({ title, remark, evidence, cautions = [], steers = [], agentChanges = [], stalls = [] }) => {
       const rows = evidence.map((item) => [
         item.passed ? 'pass' : '**fail**',
         plain(describeEvidence(item).replaceAll('`', '')),
@@ -56,6 +58,7 @@ export function evidenceMarkdown(report: RunReport, only?: TaskReport): string {
         plain(remark),
         bullets(steers.map((steer) => plain(describeSteer(steer)))),
         bullets(agentChanges.map((change) => plain(describeAgentChange(change).replaceAll('`', '')))),
+        bullets(stalls.map((stall) => plain(describeStall(stall)))),
         markdownTable(['Result', 'What the runtime saw', 'Tree'], rows),
         bullets(cautions.map(cautionMarkdown)),
       ]
@@ -79,6 +82,7 @@ function sectionsOf({ tasks, checks }: RunReport, only?: TaskReport): Section[] 
       cautions,
       failures,
       steers,
+      stalls = [],
       agent,
       agentChanges,
       leaves = [],
@@ -96,6 +100,7 @@ function sectionsOf({ tasks, checks }: RunReport, only?: TaskReport): Section[] 
         evidence,
         cautions,
         steers,
+        stalls: [...stalls, ...leaves.flatMap((leaf) => leaf.stalls ?? [])],
         agentChanges: [...(agentChanges ?? []), ...leaves.flatMap((leaf) => leaf.agentChanges ?? [])],
       },
     ],
@@ -105,6 +110,10 @@ function sectionsOf({ tasks, checks }: RunReport, only?: TaskReport): Section[] 
       ? [{ title, remark: checked.passed ? 'passed' : 'failed', evidence: checked.evidence }]
       : [];
   return [...whole('The base', checks.base), ...ofTasks, ...whole('Integration', checks.head)];
+}
+
+function describeStall({ attempt, reason }: { attempt: number; reason: string }): string {
+  return printableLine(`Attempt ${attempt}: ${reason}`);
 }
 
 function cautionText(caution: Caution): string {

@@ -11,6 +11,7 @@ import { describeSteer } from './takeover.js';
 
 // The live board shows how things stand. These are worth keeping above it when it has moved on.
 const KEPT = new Set<RunEvent['type']>([
+  'agent.stalled',
   'attempt.failed',
   'agent.changed',
   'path.claimed',
@@ -50,6 +51,8 @@ function lineFor(event: RunEvent): string | undefined {
       return `${event.owner}: ${event.task} was not accepted. ${event.reason}`;
     case 'agent.changed':
       return `${event.owner}: ${event.task === undefined ? '' : `in ${event.task}, `}${describeAgentChange(event)}`;
+    case 'agent.stalled':
+      return `${event.member}: ${event.task ?? `the ${event.role}`} stalled. ${event.reason}`;
     case 'task.accepted':
       return `${event.owner}: ${event.task} accepted${event.commit ? ` as ${event.commit.slice(0, 7)}` : ''}`;
     case 'task.waiting':

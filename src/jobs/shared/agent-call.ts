@@ -16,6 +16,8 @@ import { type Conversing, keeping } from './conversations.js';
 import type { Meter } from './meter.js';
 import { prompt } from './prompts.js';
 import type { Runtime } from './runtime.js';
+import { watchForStall } from './stall-watch.js';
+import { type OfTask, withRestarts } from './stalls.js';
 import { LimitedCall } from './team-limits.js';
 import { type WorkerFacts, type WorkerSetup, withWorkerSetup } from './worker-setup.js';
 
@@ -37,6 +39,8 @@ export interface Call extends Following {
   conversation?: Conversing;
   /** What a person has already answered. A new question ends the call, which is made again once it has its answer. */
   answers?: readonly { question: string; answer: string }[];
+  /** Set for a step of a task. */
+  ofTask?: OfTask;
   meter: Meter;
   timeoutMs: number;
   signal: AbortSignal;
@@ -47,6 +51,8 @@ export interface Called<T> {
   verdict?: Verdict;
   /** What went wrong with the program, where its files may be good all the same. */
   trouble?: string;
+  /** What it did, where it was stopped as stalled. */
+  stall?: string;
   reading: Reading<T>;
   text: string;
 }
@@ -93,10 +99,13 @@ async function withAgent<T, Result>(
   use: (ask: (more: string) => Promise<Called<T>>) => Promise<Result>,
 ): Promise<Result> {
   const agent = await runtime.keys.resolve(call.agent, call.settings, call.plan?.stored);
-  return withWorkerSetup(call.worker, async (setup) => {
-    const text = await call.prompt(setup);
-    return use((more) => runAgent(runtime, call, { agent, setup, text: text + more }, schema));
-  });
+  return withWorkerSetup(call.worker, (setup) =>
+    use((more) =>
+      withRestarts(runtime.session, call, async (start) =>
+        runAgent(runtime, start, { agent, setup, text: (await start.prompt(setup)) + more }, schema),
+      ),
+    ),
+  );
 }
 
 async function runAgent<T>(
@@ -125,10 +134,16 @@ async function runAgent<T>(
   };
   const callOff = timeLimit(call.timeoutMs, () => end(timedOut(call.timeoutMs)));
 
+  let stall: string | undefined;
+  const watch = watchForStall(agent, (what) => {
+    stall = what;
+    ending.abort();
+  });
+
   const hide = redactor(withKeys({ ...setup.env, ...agent.env }, [agent.apiKeyEnv]));
   // What a tool is given goes into mail and notes.
   const tools = (call.tools?.(askPerson, setup.reportFile) ?? []).map(
-    (tool): Tool => ({ ...tool, call: (input) => tool.call(hidden(input, hide)) }),
+    (tool): Tool => watch.watched({ ...tool, call: (input) => tool.call(hidden(input, hide)) }),
   );
 
   const kept = call.conversation && call.plan && keeping(runtime, call.plan, call.conversation, setup);
@@ -156,6 +171,7 @@ async function runAgent<T>(
         call.onActivity?.(doing);
       },
       onListening: call.onListening,
+      onSign: watch.onSign,
       onUsage(usage) {
         meter.note(addUsage(before, usage));
         limited.note(usage);
@@ -165,6 +181,7 @@ async function runAgent<T>(
     })
     .finally(() => {
       callOff();
+      watch.stop();
       runtime.atWork.delete(call);
     });
   meter.total = addUsage(before, outcome.usage);
@@ -173,6 +190,7 @@ async function runAgent<T>(
 
   return {
     verdict: cutShort ?? capped ?? verdictOn(call.agent, limited.provider, outcome.ending),
+    stall: stall && hide(stall),
     trouble: troubleIn(outcome.ending),
     reading: hidden(await readReport(schema, { file: setup.reportFile, text: outcome.text }), hide),
     text: outcome.text,

@@ -15,7 +15,7 @@ type Kept = Pick<Conversation, 'id' | 'folder' | 'spent'>;
 
 export interface Conversing {
   /** The one to go on in, with what to say there. Where that cannot be, a new one gets the call's whole prompt. */
-  resume?: Kept & { prompt(setup: WorkerSetup): string };
+  resume(): (Kept & { prompt(setup: WorkerSetup): string }) | undefined;
   /** Called as soon as the agent names its conversation, and again at the end. It must not reject. */
   save(kept: Kept): Promise<void>;
 }
@@ -35,9 +35,11 @@ export function conversationsDir({ stateDir }: Home, run: string): string {
 export function keeping(
   { session }: Runtime,
   plan: Plan,
-  { resume, save }: Conversing,
+  conversing: Conversing,
   setup: WorkerSetup,
 ): { keep: Keeping; close(usage: Usage): Promise<void> } {
+  const { save } = conversing;
+  const resume = conversing.resume();
   let kept: Kept | undefined;
   return {
     keep: {

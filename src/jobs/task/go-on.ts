@@ -15,12 +15,14 @@ export function conversationOf({ progress, order }: TaskStep): Conversation | un
 /** The same call of a worker, in a conversation that is kept: the task's last one, if that was this worker's. */
 export function inConversation(step: TaskStep, call: Call, conflicts: readonly string[]): Call {
   const speaker = { agent: call.agent, role: step.order.role, plan: step.plan.id };
-  const last = conversationOf(step);
-  const isOwn = last?.agent === speaker.agent && last.role === speaker.role && last.plan === speaker.plan;
   return {
     ...call,
     conversation: {
-      resume: isOwn ? { ...last, prompt: (setup) => goOnPrompt(step, setup, last, conflicts) } : undefined,
+      resume() {
+        const last = conversationOf(step);
+        const isOwn = last?.agent === speaker.agent && last.role === speaker.role && last.plan === speaker.plan;
+        return isOwn ? { ...last, prompt: (setup) => goOnPrompt(step, setup, last, conflicts) } : undefined;
+      },
       // If the job is no longer this host's, its signal says so.
       save: (kept) => step.progress.save({ conversation: { ...speaker, ...kept } }).catch(() => {}),
     },

@@ -39,7 +39,7 @@ export async function withSteers<Result extends { verdict?: Verdict; result?: un
   step: TaskStep,
   use: (line: Line) => Promise<Result>,
 ): Promise<Result> {
-  const { job, order, progress } = step;
+  const { job, order } = step;
   let heard = order.steers?.length ?? 0;
   const note = async (count: number, fate: 'kept' | 'live' | 'restarted'): Promise<void> => {
     if (count <= heard) return;
@@ -71,8 +71,13 @@ export async function withSteers<Result extends { verdict?: Verdict; result?: un
     await noted;
     const isCutShort = job.signal.aborted || (result.verdict && result.verdict.outcome !== 'stopped');
     if (isCutShort || heard === step.steers.length) return result;
-    await progress.save({ starts: progress.value.starts + 1, usage: step.meter.total });
+    await noteRestart(step);
   }
+}
+
+/** For an agent that is started again within its step, be it for a steer or after a stall. */
+export function noteRestart({ progress, meter }: TaskStep): Promise<void> {
+  return progress.save({ starts: progress.value.starts + 1, usage: meter.total });
 }
 
 /** For a call whose own prompt has no place for them. */

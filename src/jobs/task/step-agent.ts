@@ -8,6 +8,7 @@ import { interfaceTool } from '../shared/tools/interface.js';
 import { memberTools, resultOf, words } from '../shared/tools/member.js';
 import { type OnReport, reportTool } from '../shared/tools/report.js';
 import { proposeForTask } from './path-tool.js';
+import { noteRestart } from './steered-call.js';
 import type { TaskStep } from './task-step.js';
 
 /** The call of a step's agent in the folder `cwd`. `pack` is added to the task's. */
@@ -29,6 +30,11 @@ export async function agentCallOf(
     worker: await step.worker(cwd, pack),
     tools: (askPerson, reportFile) => toolsAtWork(step, reportFile, askPerson, onReport),
     answers: order.answers,
+    ofTask: {
+      index: order.index,
+      hasSideEffect: task.sideEffect && order.stage === 'work',
+      noteRestart: () => noteRestart(step),
+    },
     meter,
     timeoutMs: task.timeoutMs,
     signal: job.signal,

@@ -63,6 +63,7 @@ export function AttemptsTab({ task, detail, route }: TabProps): VNode {
                 {task.agent && `, by ${task.agent}`} <Badge state={task.state}>{standing(task)}</Badge>
                 <a href={linkTo({ ...route, tab: 'diff' })}>Its diff</a>
               </h3>
+              <Stalls task={task} attempt={task.attempts} />
             </article>
           )}
           {failures.toReversed().map(({ attempt, agent, reason, saved, evidence }, index) => (
@@ -72,6 +73,7 @@ export function AttemptsTab({ task, detail, route }: TabProps): VNode {
                 {agent && `, by ${agent}`} <Badge state="failed">not accepted</Badge>
                 {saved && <a href={linkTo({ ...route, tab: 'diff', attempt: String(attempt) })}>Its diff</a>}
               </h3>
+              <Stalls task={task} attempt={attempt} />
               <p class="prose">
                 <Sentence text={reason} />
               </p>
@@ -86,6 +88,20 @@ export function AttemptsTab({ task, detail, route }: TabProps): VNode {
         </>
       )}
     </Await>
+  );
+}
+
+function Stalls({ task: { stalls = [] }, attempt }: { task: TaskRow; attempt: number }): VNode {
+  return (
+    <>
+      {stalls
+        .filter((stall) => stall.attempt === attempt)
+        .map(({ reason }, index) => (
+          <p key={index} class="muted prose">
+            {reason}
+          </p>
+        ))}
+    </>
   );
 }
 
