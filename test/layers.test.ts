@@ -20,6 +20,7 @@ const LAYERS = [
   ['agents/'],
   ['machines/'],
   ['evidence/'],
+  ['sandbox/'],
   ['workspace/'],
   ['contract/'],
   ['actors/'],

@@ -1,4 +1,5 @@
 import type { z } from 'zod';
+import type { Access } from '../common/access.js';
 import type { Activity } from '../common/activity.js';
 import type { Conversation } from '../common/conversation.js';
 import type { Usage } from '../common/usage.js';
@@ -93,6 +94,8 @@ export type Place = Pick<AgentCall, 'cwd' | 'env' | 'supervisor'> & { signal?: A
 export interface Agent {
   /** What can be known without spending a token. A problem is a sentence with its fix. */
   probe(settings: AgentSettings, env: Environment): Promise<Readiness>;
+  /** What it needs in a sandbox, beside its program, its `env` and the call's folders. */
+  access?(settings: AgentSettings, call: AgentCall): Promise<Access>;
   /** Never rejects for a fault of the agent or its provider: that is an ending. */
   call(settings: AgentSettings, call: AgentCall): Promise<AgentOutcome>;
   /** Readies a kept conversation for a person in `place`, and gives the command that opens it there, if there is one. */

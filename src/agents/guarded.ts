@@ -4,6 +4,8 @@ import { noUsage, type Usage } from '../common/usage.js';
 import type { AgentSettings } from '../contract/model.js';
 import type { Environment } from '../system/process.js';
 import { redactor, withKeys } from '../system/redact.js';
+import { allowing } from '../system/supervisor.js';
+import { accessOf } from './access.js';
 import { tidied } from './activity.js';
 import type { Agent, AgentCall, AgentOutcome } from './agent.js';
 import { resumeOrBegin } from './resuming.js';
@@ -50,7 +52,8 @@ async function settle(agent: Agent, settings: AgentSettings, call: AgentCall): P
   };
   try {
     call.signal.throwIfAborted();
-    return await agent.call(settings, { ...call, onUsage });
+    const access = call.supervisor.isSandboxed ? await accessOf(agent, settings, call) : undefined;
+    return await agent.call(settings, { ...call, onUsage, supervisor: allowing(call.supervisor, access) });
   } catch (error) {
     if (call.signal.aborted) return { ending: { kind: 'aborted' }, text: '', usage };
     // A TroupeError is a fault in the set-up, which another attempt would meet again.

@@ -1,6 +1,7 @@
 // A contract after reading: aliases resolved, defaults filled in, paths normalised. A run stores this form.
 
 import { z } from 'zod';
+import { accessSchema } from '../common/access.js';
 import { agentKinds } from './agent-kinds.js';
 import { storedChecks } from './check-kinds.js';
 import { delegationSchema, resultLeafSchema } from './result-leaf.js';
@@ -117,6 +118,8 @@ export const settingsSchema = z.object({
   /** Unset means that what agents wrote is reviewed. */
   review: z.union([z.boolean(), z.string()]).optional(),
   workspace: workspaceSettingsSchema,
+  /** What it allows beyond the usual. Unset means no sandbox. */
+  sandbox: accessSchema.optional(),
   concurrency: z.number(),
   /** `team_concurrency` and `budget.per_day` as they were read. What holds is what the team has stored since. */
   teamConcurrency: z.number().optional(),

@@ -1,5 +1,6 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
+import { joinAccess } from '../common/access.js';
 import { TroupeError } from '../common/errors.js';
 import { tokensOrDollars } from './amounts.js';
 import { ContractError, type Diagnostic } from './diagnostic.js';
@@ -82,10 +83,14 @@ function refuseMisnamed(root: string): void {
   if (existsSync(file)) throw refusal('schema', 'settings are not read from troupe.yml', advice, startOf(file));
 }
 
-/** The written settings win: members and agents by name, `workspace` and `budget` by key, the rest whole. */
+/** The written settings win: members and agents by name, `workspace` and `budget` by key, the rest whole. A `sandbox` only adds. */
 export function overlay(base: SettingsReading, source: Source, written: Salvage<WrittenSettings>): SettingsReading {
   const faults = [...written.faults];
   const settings = merged(base.settings, written.fields, new WrittenPaths(written.at, faults));
+  if (base.settings.sandbox && written.fields.sandbox === false) {
+    const advice = `Remove this line. Allow what the work needs, or turn the sandbox off in ${SETTINGS_FILE}.`;
+    faults.push(fault('schema', written.at(['sandbox']), 'a contract cannot turn the sandbox off', advice));
+  }
   const agentsKnown = base.agentsKnown && !written.broken.has('agents');
   const names = [...memberFaults(written.fields), ...(agentsKnown ? agentFaults(written.fields, settings) : [])];
   for (const found of names) faults.push({ ...found, path: written.at(found.path) });
@@ -110,6 +115,7 @@ function merged(base: Settings, written: WrittenSettings, paths: WrittenPaths): 
     protectedPaths: protectedPaths ? [...new Set([...protectedPaths, SETTINGS_FILE])] : base.protectedPaths,
     review: written.review ?? base.review,
     workspace: { ...base.workspace, ...written.workspace, copy: copy ?? base.workspace.copy },
+    sandbox: written.sandbox ? joinAccess(base.sandbox, written.sandbox) : base.sandbox,
     concurrency: written.concurrency ?? base.concurrency,
     teamConcurrency: written.team_concurrency ?? base.teamConcurrency,
     perDay,

@@ -17,11 +17,11 @@ const MOST_GIVEN = 8;
 
 export async function runCommand(command: string, checkout: Checkout, subject: Subject): Promise<Ran> {
   const { supervisor, log, timeoutMs, signal } = subject;
-  const { dir: cwd, env, tree: before, isClean } = checkout;
+  const { dir: cwd, env, access, tree: before, isClean } = checkout;
   signal.throwIfAborted();
   const company = subject.alone ? 'alone' : subject.exclusive ? 'exclusive' : 'any';
   const { result, wasCrowded } = await subject.inTurn(command, company, () =>
-    supervisor.run({ command: stoppingAtFailure(command), cwd, env, log, timeoutMs, signal }),
+    supervisor.run({ command: stoppingAtFailure(command), cwd, env, access, log, timeoutMs, signal }),
   );
   signal.throwIfAborted();
   if (wasCrowded) subject.onCrowded?.();
@@ -33,7 +33,7 @@ export async function runCommand(command: string, checkout: Checkout, subject: S
 /** It passed unless there is a `problem`. */
 export function commandEvidence(
   command: string,
-  { exitCode, durationMs, output, clean, given }: Omit<Ran, 'ended' | 'before' | 'after'>,
+  { exitCode, durationMs, output, clean, given, sandbox }: Omit<Ran, 'ended' | 'before' | 'after'>,
   tree: string,
   problem: string | undefined,
 ): CommandEvidence {
@@ -45,6 +45,7 @@ export function commandEvidence(
     tree,
     ...(clean && { clean }),
     ...(given && { given }),
+    ...(sandbox && { sandbox }),
   } as const;
   return problem
     ? { ...seen, output, passed: false, problem }

@@ -1,4 +1,5 @@
 import prettyMs from 'pretty-ms';
+import { withDenials } from '../common/access.js';
 import { clip, shortHash } from '../common/caps.js';
 import { printableLine } from '../common/printable.js';
 import type { Evidence } from './evidence.js';
@@ -13,7 +14,8 @@ const GIVEN = {
 /** One line, safe for a terminal. It carries no mark of passing or failing: that is `item.passed`. */
 export function describeEvidence(item: Evidence): string {
   const found = item.kind === 'export' && item.found ? ` Found \`${item.found}\`.` : '';
-  return printableLine(!item.passed && item.problem ? item.problem + found : whatWasSeen(item)).trim();
+  const seen = !item.passed && item.problem ? item.problem + found : whatWasSeen(item);
+  return printableLine(withDenials(seen, 'sandbox' in item ? item.sandbox : undefined)).trim();
 }
 
 /** The reason for a failed attempt, or null if nothing failed. */
@@ -39,6 +41,8 @@ function whatWasSeen(item: Evidence): string {
       return [...item.commands.map((command) => `\`${clip(command)}\` passed in a clean room.`), ...item.instead].join(
         ' ',
       );
+    case 'worker':
+      return 'the worker ran in the sandbox';
     case 'secret':
       return `${place(item.path, item.line)} adds a secret (${item.rule})`;
     case 'manual':
@@ -57,6 +61,7 @@ function describeCommand(item: Extract<Evidence, { kind: 'command' }>): string {
     item.flaky && (item.alone ? 'it failed beside another check, and passed alone' : 'flaky: it failed once'),
     item.knownFailures?.length && 'tests that failed on the base do not count',
     item.clean && 'in a clean room',
+    item.sandbox && 'in the sandbox',
     ...Object.entries(GIVEN).map(([kind, words]) => {
       const paths = item.given?.[kind as keyof typeof GIVEN];
       return paths?.length && `${words} ${paths.join(', ')}`;

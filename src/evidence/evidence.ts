@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { sandboxedSchema } from '../common/access.js';
 
 const seen = {
   /** The git tree that it was taken on. Null only for a function task with no files. */
@@ -8,6 +9,8 @@ const seen = {
   problem: z.string().optional(),
 };
 
+/** Absent where the sandbox was off. */
+const sandbox = sandboxedSchema.optional();
 const paths = z.array(z.string()).optional();
 const findingSchema = z.object({ file: z.string().optional(), line: z.number().optional(), text: z.string() });
 
@@ -43,10 +46,19 @@ export const evidenceSchema = z.discriminatedUnion('kind', [
     /** The files that it should have left alone, and a commit with them as it left them, if the change may take that in. */
     rewrote: paths,
     rewritten: z.string().optional(),
+    sandbox,
     ...seen,
   }),
   /** A clean room's. `instead` says where it was not a fresh install from a lockfile, and what was done. */
-  z.object({ kind: z.literal('install'), commands: z.array(z.string()), instead: z.array(z.string()), ...seen }),
+  z.object({
+    kind: z.literal('install'),
+    commands: z.array(z.string()),
+    instead: z.array(z.string()),
+    sandbox,
+    ...seen,
+  }),
+  /** The worker was in a sandbox. It always passes: the checks say whether a denial mattered. */
+  z.object({ kind: z.literal('worker'), sandbox: sandboxedSchema, ...seen }),
   z.object({
     kind: z.literal('boundary'),
     /** The paths that were refused; none when it passed. */
@@ -57,7 +69,7 @@ export const evidenceSchema = z.discriminatedUnion('kind', [
   }),
   z.object({ kind: z.literal('secret'), path: z.string(), line: z.number(), rule: z.string(), ...seen }),
   z.object({ kind: z.literal('manual'), text: z.string(), who: z.string(), when: z.string(), ...seen }),
-  z.object({ kind: z.literal('review'), agent: z.string(), findings: z.array(findingSchema), ...seen }),
+  z.object({ kind: z.literal('review'), agent: z.string(), findings: z.array(findingSchema), sandbox, ...seen }),
   z.object({ kind: z.literal('result'), value: z.unknown(), ...seen }),
 ]);
 export type Evidence = z.infer<typeof evidenceSchema>;

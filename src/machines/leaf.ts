@@ -1,4 +1,5 @@
 import { assign, fromPromise, type PromiseActorLogic, setup } from 'xstate';
+import { withDenials } from '../common/access.js';
 import { codeOf, messageOf } from '../common/errors.js';
 import type { Pack } from '../contract/pack.js';
 import { summariseFailure } from '../evidence/describe.js';
@@ -80,7 +81,8 @@ export const leafMachine = setup({
           : '';
       // First, since a terminal cuts a long reason.
       const cause = more.outcome === 'failed' && trouble ? `${trouble}\n` : '';
-      const reason = more.reason === undefined ? undefined : cause + more.reason + refused;
+      const sandbox = evidence.find((item) => item.kind === 'worker')?.sandbox;
+      const reason = more.reason === undefined ? undefined : withDenials(cause + more.reason + refused, sandbox);
       return {
         report: stepReport(more.outcome, {
           summary,

@@ -8,6 +8,7 @@ import { messageOf } from '../common/errors.js';
 import { programNames } from '../contract/agent-kinds.js';
 import type { Settings } from '../contract/model.js';
 import { defaultSettings, readSettings } from '../contract/settings.js';
+import { whyNoSandbox } from '../sandbox/bubblewrap.js';
 import { checkTeamFile, findHome } from '../store/home.js';
 import type { Environment } from '../system/process.js';
 import { requireRecentGit } from '../workspace/locate.js';
@@ -38,6 +39,7 @@ export async function examine(
     finding('repository', () => examineRepository(root)),
     finding('server', () => examineServer(chosen.nats || env.TROUPE_NATS_URL, env)),
     finding('settings', () => examineSettings(root)),
+    finding('sandbox', () => examineSandbox(settings, env)),
   ]);
   try {
     if (home) checkTeamFile(home);
@@ -80,6 +82,14 @@ async function examineSettings(root: string): Promise<Result> {
   if (checks.length > 0) return ok(`troupe.yaml is sound. Checks: ${checks.length}. Members: ${members.length}.`);
   const advice = '`troupe init` writes a troupe.yaml with them; in one that exists, list them under `verification`.';
   return { status: 'note', message: `The project's checks are not set, so no change is held to them. ${advice}` };
+}
+
+async function examineSandbox({ sandbox }: Settings, env: Environment): Promise<Result> {
+  const why = await whyNoSandbox(env);
+  if (sandbox) return why ? { status: 'problem', message: why } : ok('It is on.');
+  const advice = why ? `${why} Then add` : 'It works here: add';
+  const message = `It is off, so workers have your rights. ${advice} \`sandbox: true\` to troupe.yaml.`;
+  return { status: 'note', message };
 }
 
 /** An agent that cannot be used is a problem only if work would go to it. */

@@ -4,6 +4,7 @@ import { join, relative, resolve } from 'node:path';
 import { installedAgents } from '../agents/choose.js';
 import { codeOf, TroupeError } from '../common/errors.js';
 import { SETTINGS_FILE } from '../contract/settings.js';
+import { whyNoSandbox } from '../sandbox/bubblewrap.js';
 import type { Environment } from '../system/process.js';
 import { openRepository } from '../workspace/repository.js';
 import { hookChecks } from './hook-checks.js';
@@ -27,7 +28,8 @@ export async function init(dir: string, env: Environment): Promise<Initialised> 
   const hooks = await hookChecks(repository, doubtOf);
   // Tests were only glanced at, and one that is too large to read is no fault.
   const unreadable = [...files.unreadable].filter(([path]) => !/\.(py|[cm]?[jt]sx?)$/.test(path));
-  const proposal = { checks, build, hooks, members: proposeMembers(files, top), agents };
+  const sandbox = (await whyNoSandbox(env)) === undefined;
+  const proposal = { checks, build, hooks, members: proposeMembers(files, top), agents, sandbox };
   const file = join(root, SETTINGS_FILE);
   await writeFile(file, settingsText(proposal), { flag: 'wx' }).catch((error: unknown) => {
     if (codeOf(error) !== 'EEXIST') throw error;

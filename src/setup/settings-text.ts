@@ -13,9 +13,11 @@ export interface Proposal {
   hooks: HookCheck[];
   members: MemberSettings[];
   agents: string[];
+  /** Whether one starts here. */
+  sandbox: boolean;
 }
 
-export function settingsText({ checks, build, hooks, members, agents }: Proposal): string {
+export function settingsText({ checks, build, hooks, members, agents, sandbox }: Proposal): string {
   const entries = [...checks.map((check) => ({ ...check, note: noteOn(check) })), ...hooks];
   const lines = entries.flatMap(({ note, command, enabled }) => [
     `# ${printableLine(note)}`,
@@ -34,6 +36,8 @@ export function settingsText({ checks, build, hooks, members, agents }: Proposal
       : '# members:\n#   - { name: api, domain: the HTTP API, paths: [src/api] }\n',
     `# The default is the first of ${listed(programNames)} that is installed.`,
     `# default_agent: ${agents[0] ?? 'claude'}\n`,
+    '# Keeps workers, checks and installs from your keys, your other files and the network.',
+    sandbox ? 'sandbox: true\n' : '# It cannot start here yet: `troupe doctor` says why.\n# sandbox: true\n',
     '# What one run may spend.',
     '# budget: { tokens: 2m, usd: 10 }\n',
   ].join('\n');

@@ -2,8 +2,9 @@ import { existsSync } from 'node:fs';
 import type { Readable, Writable } from 'node:stream';
 import { execa } from 'execa';
 import { codeOf, messageOf } from '../common/errors.js';
+import { inPlaceOfInherited } from './descriptors.js';
 import { marked } from './family.js';
-import type { ProcessSpec } from './process.js';
+import type { Enclosure, ProcessSpec } from './process.js';
 
 export interface Child {
   pid: number;
@@ -18,16 +19,20 @@ export function stoppingAtFailure(command: string): string {
   return command.trim().includes('\n') ? `set -e; ${command}` : command;
 }
 
+export function argumentsOf({ command }: ProcessSpec): readonly string[] {
+  return typeof command === 'string' ? ['/bin/sh', '-c', command] : command;
+}
+
 /** Returns the child, or the promise of why there is none. */
-export function startChild(spec: ProcessSpec, marker: string): Child | Promise<string> {
-  const [program = '', ...args] = typeof spec.command === 'string' ? ['/bin/sh', '-c', spec.command] : spec.command;
+export function startChild(spec: ProcessSpec, marker: string, enclosure?: Enclosure): Child | Promise<string> {
+  const [program = '', ...args] = enclosure?.command ?? argumentsOf(spec);
   const explain = (error: unknown): string => {
     if (!existsSync(spec.cwd)) return `Cannot start ${program}: the folder ${spec.cwd} does not exist.`;
     const cause = error instanceof Error && error.cause ? error.cause : error;
     return `Cannot start ${program}: ${codeOf(cause) === 'ENOENT' ? 'no such program (ENOENT).' : messageOf(cause)}`;
   };
   try {
-    const env = marked(spec.env, marker);
+    const env = marked(enclosure?.env ?? spec.env, marker);
     const subprocess = execa(program, args, {
       cwd: spec.cwd,
       env,
@@ -35,7 +40,9 @@ export function startChild(spec: ProcessSpec, marker: string): Child | Promise<s
       detached: true,
       buffer: false,
       reject: false,
+      ...(enclosure && { serialization: 'json', stdio: ['pipe', 'pipe', 'pipe', 'ipc', ...inPlaceOfInherited()] }),
     });
+    if (enclosure) subprocess.on('message', enclosure.onMessage);
     const { pid, stdin, stdout, stderr } = subprocess;
     if (pid === undefined) return Promise.resolve(subprocess).then(explain, explain);
     // Not execa's own promise, which also waits for pipes that a background child may hold.

@@ -40,8 +40,8 @@ export class Family {
     return entry && identityOf(entry);
   }
 
-  /** Asks every member to end, then forces it. Resolves with how many there were. */
-  async end(): Promise<number> {
+  /** Asks every member but the `unasked` one to end, then forces them. Resolves with how many there were. */
+  async end(unasked?: number): Promise<number> {
     const start = performance.now();
     const asked = new Map<number, boolean>();
     for (let pauseMs = 1; ; pauseMs = Math.min(pauseMs * 2, 50)) {
@@ -49,7 +49,8 @@ export class Family {
       const members = this.#members(await platform.listProcesses());
       for (const member of members) {
         if (elapsed > GRACE_MS) signalListed(member, 'SIGKILL');
-        else if (!asked.has(member.pid)) asked.set(member.pid, signalListed(member, 'SIGTERM'));
+        else if (!asked.has(member.pid) && member.pid !== unasked)
+          asked.set(member.pid, signalListed(member, 'SIGTERM'));
       }
       const gone = members.length === 0 && !(this.#unsure && elapsed < EXEC_MS);
       if (gone || elapsed > PATIENCE_MS) return [...asked.values()].filter(Boolean).length;

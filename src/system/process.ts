@@ -1,4 +1,5 @@
 import type { Readable, Writable } from 'node:stream';
+import type { Access, Sandboxed } from '../common/access.js';
 
 export type Environment = Readonly<Record<string, string | undefined>>;
 
@@ -18,6 +19,19 @@ export interface ProcessSpec {
   onLine?: (line: string) => void;
   /** Called whenever either output has more, be it part of a line. */
   onOutput?: () => void;
+  /** What it needs, should it run in a sandbox. */
+  access?: Access;
+  enclose?: () => Enclosure;
+}
+
+/** A sandbox around one process. Its `command` and `env` take the place of the process's own. */
+export interface Enclosure {
+  command: readonly string[];
+  env: Environment;
+  /** Gets what is sent over Node's channel, which is descriptor 3. */
+  onMessage(message: unknown, handle: unknown): void;
+  onOutput(text: string): void;
+  close(result: ProcessResult): Promise<ProcessResult>;
 }
 
 export interface ProcessResult {
@@ -27,6 +41,7 @@ export interface ProcessResult {
   durationMs: number;
   /** The end of both outputs, with keys hidden. For `unstartable`, the cause. */
   output: string;
+  sandbox?: Sandboxed;
 }
 
 /** A process that is spoken to over its standard input and output. Only its standard error is logged. */
@@ -38,6 +53,7 @@ export interface Conversation {
 
 /** Starts processes that cannot outlive Troupe. A result settles only once every descendant is gone too. */
 export interface Supervisor {
+  isSandboxed?: boolean;
   run(spec: ProcessSpec): Promise<ProcessResult>;
   converse(spec: Omit<ProcessSpec, 'input' | 'onLine'>): Conversation;
   /** Ends what supervisors that have died left behind, and nothing else. Resolves with how many processes it ended. */

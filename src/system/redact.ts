@@ -60,6 +60,10 @@ export function secretsOf(env: Environment): string[] {
     .flatMap((secret) => [secret, JSON.stringify(secret).slice(1, -1)]);
 }
 
+export function withoutCredentials(text: string): string {
+  return text.replace(new RegExp(`${URL_CREDENTIALS.source}@`, 'g'), '');
+}
+
 function looksSecret(name: string): boolean {
   return SECRET_NAME.test(name) && !HARMLESS_NAME.test(name) && name !== 'TROUPE_SECRET_NAMES';
 }

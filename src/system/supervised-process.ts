@@ -8,11 +8,12 @@ import { Family } from './family.js';
 import type { Ledger } from './ledger.js';
 import { lineSplitter } from './lines.js';
 import { OutputLog } from './output-log.js';
-import type { ProcessResult, ProcessSpec } from './process.js';
+import type { Enclosure, ProcessResult, ProcessSpec } from './process.js';
 import { redactor, secretsOf, streamRedactor } from './redact.js';
 
 /** How long the pipes may stay open once the family is gone, as when one was handed to a stranger. */
 const DRAIN_MS = 1000;
+const ABORTED: ProcessResult = { ended: 'aborted', exitCode: null, durationMs: 0, output: '' };
 
 /** Where a conversation's input comes from, and where its output goes. */
 export interface Pipes {
@@ -28,7 +29,26 @@ export async function supervise(
   pipes?: Pipes,
 ): Promise<ProcessResult> {
   const { startChild } = await import('./child.js');
-  if (stop.signal.aborted) return { ended: 'aborted', exitCode: null, durationMs: 0, output: '' };
+  if (stop.signal.aborted) return ABORTED;
+  let enclosure: Enclosure | undefined;
+  try {
+    enclosure = spec.enclose?.();
+  } catch (error) {
+    return unstartable(spec, `The sandbox cannot be made: ${messageOf(error)}`);
+  }
+  const start = (marker: string): Child | Promise<string> => startChild(spec, marker, enclosure);
+  const ran = inFamily(start, spec, ledger, (child, family) => attend(child, family, spec, stop, pipes, enclosure));
+  if (!enclosure) return ran;
+  const result = await enclosure.close(await ran.catch(() => ABORTED));
+  return ran.then(() => result);
+}
+
+async function inFamily(
+  start: (marker: string) => Child | Promise<string>,
+  spec: ProcessSpec,
+  ledger: Ledger,
+  attendTo: (child: Child, family: Family) => Promise<ProcessResult>,
+): Promise<ProcessResult> {
   let marker: string;
   try {
     marker = ledger.open();
@@ -38,11 +58,11 @@ export async function supervise(
   const family = new Family(marker);
   const release = atExit(() => family.killNow());
   try {
-    const child = startChild(spec, marker);
+    const child = start(marker);
     if (child instanceof Promise) return unstartable(spec, await child);
     const root = family.adopt(child.pid);
     if (root) ledger.recordRoot(marker, root);
-    return await attend(child, family, spec, stop, pipes);
+    return await attendTo(child, family);
   } finally {
     release();
     ledger.close(marker);
@@ -55,6 +75,7 @@ async function attend(
   spec: ProcessSpec,
   stop: AbortController,
   pipes: Pipes | undefined,
+  enclosure: Enclosure | undefined,
 ): Promise<ProcessResult> {
   const startedAt = performance.now();
   const log = new OutputLog(spec.log);
@@ -64,10 +85,13 @@ async function attend(
   if (spec.onOutput) for (const stream of logged) stream.on('data', spec.onOutput);
   const listenerErrors = spec.onLine ? readLines(child.stdout, spec.onLine, stop) : [];
   feed(child, spec.input, pipes);
+  for (const stream of enclosure ? [child.stdout, child.stderr] : [])
+    stream.on('data', (chunk) => enclosure?.onOutput(String(chunk)));
 
   const ended = await firstEnd(child, spec.timeoutMs, stop.signal);
   const durationMs = Math.round(performance.now() - startedAt);
-  await family.end();
+  // A sandbox that is asked to end kills all in it at once, with no time to save anything.
+  await family.end(enclosure && child.pid);
   // The immediate lets a busy event loop first read what already lies in the pipes.
   const giveUp = setTimeout(() => setImmediate(() => logged.map((stream) => stream.destroy())), DRAIN_MS);
   await drained;

@@ -1,4 +1,5 @@
 import { PassThrough } from 'node:stream';
+import { type Access, joinAccess } from '../common/access.js';
 import { Family } from './family.js';
 import { Ledger } from './ledger.js';
 import type { ProcessResult, ProcessSpec, Supervisor } from './process.js';
@@ -55,5 +56,15 @@ export function createSupervisor(ledgerDir: string): Supervisor {
       for (const stop of running.keys()) stop.abort();
       await Promise.allSettled(running.values());
     },
+  };
+}
+
+/** A supervisor whose processes may reach this too. Outside a sandbox it changes nothing. */
+export function allowing(supervisor: Supervisor, access: Access | undefined): Supervisor {
+  const widened = (spec: ProcessSpec): ProcessSpec => ({ ...spec, access: joinAccess(spec.access, access) });
+  return {
+    ...supervisor,
+    run: (spec) => supervisor.run(widened(spec)),
+    converse: (spec) => supervisor.converse(widened(spec)),
   };
 }

@@ -1,11 +1,11 @@
 import { join } from 'node:path';
 import { conversationsDir } from '../jobs/shared/conversations.js';
 import type { Runtime } from '../jobs/shared/runtime.js';
-import { scratchDir } from '../jobs/shared/worker-setup.js';
 import { everyTask } from '../machines/steering/standing.js';
 import { endOfLog, logFolder } from '../store/home.js';
 import { listRuns, readRun } from '../store/journal.js';
 import { removeOldRecords, settledBefore } from '../store/old-records.js';
+import { scratchDir } from '../system/cache.js';
 import { entryAt, namesIn, removeTree, replaceFile, sizeOf, walk } from '../workspace/files.js';
 
 export interface Freed {

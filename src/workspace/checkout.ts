@@ -18,6 +18,8 @@ const NEVER_WORK = [...INSTALLED, `/${OWN_FOLDER}`];
  * Names from git are kept as bytes, one in each character, since a file's name need not be UTF-8.
  */
 export class Checkout {
+  /** The folders of the user's from which its own `.git`, and those of its submodules, take objects. */
+  readonly borrowed = new Set<string>();
   private readonly git: Git;
 
   constructor(

@@ -1,4 +1,5 @@
 import { join } from 'node:path';
+import type { Denial } from '../common/access.js';
 import type { Dependencies } from './dependencies.js';
 import { type Command, type Project, shownCommand } from './ecosystems/ecosystem.js';
 import { bytesAt, digest, entryAt } from './files.js';
@@ -30,6 +31,8 @@ interface Fault {
  */
 export class CleanRoom {
   private readonly fallbacks = new Map<string, Fallback>();
+  /** To the last install that failed. */
+  private denied: Denial[] = [];
 
   constructor(
     private readonly folder: ProjectFolder,
@@ -37,10 +40,12 @@ export class CleanRoom {
   ) {}
 
   async install(commit: string): Promise<Installed> {
+    const isSandboxed = this.folder.request.supervisor?.isSandboxed;
     for (let mayRetry = true; ; ) {
       const outcome = await this.attempt(commit);
-      if (!('error' in outcome)) return outcome;
+      if (!('error' in outcome)) return { ...outcome, ...(isSandboxed && { sandbox: { denied: this.denied } }) };
       const { part, error } = outcome;
+      this.denied = error.result.sandbox?.denied ?? [];
       const fallback = this.fallbacks.get(part);
       if (fallback?.runsScripts === false) throw error;
       const isOffline = NO_NETWORK.test(error.result.output);

@@ -1,7 +1,8 @@
+import type { Access, Sandboxed } from '../common/access.js';
 import { TroupeError } from '../common/errors.js';
 import { printable } from '../common/printable.js';
 import type { WorkspaceSettings } from '../contract/model.js';
-import type { Environment, ProcessResult } from '../system/process.js';
+import type { Environment, ProcessResult, Supervisor } from '../system/process.js';
 
 /** Of an install, `setup` or `build`. */
 export class CommandFailure extends TroupeError {
@@ -31,6 +32,8 @@ export interface LeaseRequest {
    */
   cleanSince?: string;
   settings: WorkspaceSettings;
+  /** Runs installs, `setup` and `build`, in the place of the pool's. */
+  supervisor?: Supervisor;
   /** Gets the output of installs, `setup` and `build`. */
   log: string;
   signal: AbortSignal;
@@ -49,6 +52,7 @@ export interface Installed {
   commands: string[];
   /** Where the install was not a fresh one from a lockfile: why not, and what was done instead. */
   instead: string[];
+  sandbox?: Sandboxed;
 }
 
 export interface Prepared {
@@ -56,6 +60,7 @@ export interface Prepared {
   tree: string;
   /** What to add to the environment of the check. */
   env: Environment;
+  access: Access;
   given: Given;
   /** The tree once the check has run, without the files that it added. */
   recordTracked(): Promise<string>;
@@ -66,6 +71,8 @@ export interface Worktree {
   readonly dir: string;
   /** What to add to the environment of a command that runs here. */
   readonly env: Environment;
+  /** What such a command needs in a sandbox. */
+  readonly access: Access;
   /** Its install may hold what a script made from the files of another commit, or lack it. */
   readonly mayBeStale: boolean;
   /** The tree of the files as they stand, whatever git commands a worker ran. Never holds `.task-manifest/`. */

@@ -1,5 +1,5 @@
 import { copyFileSync, mkdirSync, statSync, utimesSync, writeFileSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { dirname, join, resolve } from 'node:path';
 import { type Checkout, ignoreRules } from './checkout.js';
 import { removeTree, textAt } from './files.js';
 import { Git, OWN_INDEX } from './git.js';
@@ -77,6 +77,8 @@ export async function makePrivateGit(checkout: Checkout, state: PrivateState): P
     'info/attributes': users('info/attributes'),
     'info/exclude': `${users('info/exclude') ?? ''}\n${ignoreRules(state.unrecorded)}`,
   };
+  for (const folder of [...objectsFrom(join(checkout.gitDir, 'objects')), join(checkout.gitDir, 'lfs/objects')])
+    checkout.borrowed.add(folder);
   await removeTree(own);
   mkdirSync(join(own, 'refs'), { recursive: true });
   for (const [path, text] of Object.entries(files)) {
@@ -92,6 +94,15 @@ export async function makePrivateGit(checkout: Checkout, state: PrivateState): P
   if (state.isChanged) {
     await new Git(checkout.dir, { config: OWN_INDEX }).bytes(['read-tree', '--reset', state.head]);
   }
+}
+
+/** The folder, and those that it borrows from in its turn, as deep as git follows them. */
+function objectsFrom(folder: string, depth = 5): string[] {
+  const lines = (depth > 0 && textAt(join(folder, 'info/alternates'))?.split('\n')) || [];
+  return [
+    folder,
+    ...lines.filter((line) => /^[^#]/.test(line)).flatMap((line) => objectsFrom(resolve(folder, line), depth - 1)),
+  ];
 }
 
 /** From a record of `git config -z`: the key, then a line break and the value, if there is one. */

@@ -1,5 +1,6 @@
-import { closeSync, fstatSync, openSync } from 'node:fs';
+import { closeSync, fstatSync, mkdirSync, openSync } from 'node:fs';
 import { join, relative } from 'node:path';
+import { type Access, withDenials } from '../common/access.js';
 import { TroupeError } from '../common/errors.js';
 import { printable } from '../common/printable.js';
 import { stoppingAtFailure } from '../system/child.js';
@@ -40,6 +41,8 @@ export class ProjectFolder {
   /** Dependencies and copied files. */
   unrecorded: string[] = [];
   isForChecks = false;
+  /** Those that the user's own manifests name. A worker's could name any folder near the checkout. */
+  private usersSiblings: string[] = [];
   /** While it is open, no other folder can take this one's inode. */
   private held: number | undefined;
 
@@ -57,6 +60,15 @@ export class ProjectFolder {
     // Without the ceiling, git in a worktree that lost its `.git` would find a repository further up.
     const git = { ...WITHOUT_INHERITED_GIT, GIT_CEILING_DIRECTORIES: this.slot.dir };
     return { ...git, PWD: undefined, ...this.dependencies?.env() };
+  }
+
+  /** What a command here needs in a sandbox. */
+  get access(): Access {
+    const { buildDir } = this.slot;
+    const hasBuildDir = Object.values(this.env).some((value) => value?.startsWith(buildDir));
+    if (hasBuildDir) mkdirSync(buildDir, { recursive: true });
+    const siblings = this.usersSiblings.map((path) => join(this.dir, path));
+    return { read: [...this.checkout.borrowed, ...siblings], write: [this.dir, ...(hasBuildDir ? [buildDir] : [])] };
   }
 
   /** Runs no command: the dependencies are an earlier lease's if they still fit, or else a copy of the user's. */
@@ -145,12 +157,13 @@ export class ProjectFolder {
 
   /** Throws a CommandFailure unless it succeeds. */
   async run(command: string | Command, path: string, more: Environment = {}): Promise<ProcessResult> {
-    const { log, signal } = this.request;
+    const { log, signal, supervisor = this.options.supervisor } = this.request;
     const isOwn = typeof command !== 'string';
-    const result = await this.options.supervisor.run({
+    const result = await supervisor.run({
       command: isOwn ? command : stoppingAtFailure(command),
       cwd: join(this.dir, path),
       env: { ...this.options.env, ...this.env, ...more },
+      access: this.access,
       log,
       signal,
       timeoutMs: COMMAND_TIMEOUT_MS,
@@ -166,7 +179,8 @@ export class ProjectFolder {
     const advice = isOwn ? ' If the project installs another way, give that command as `workspace.setup`.' : '';
     const shown = isOwn ? shownCommand(command) : command;
     const where = this.request.cleanSince ? 'a clean room.' : `a worktree.${advice}`;
-    throw new CommandFailure(`\`${shown}\` ${how[result.ended]} in ${where}`, shown, result);
+    const problem = withDenials(`\`${shown}\` ${how[result.ended]} in ${where}`, result.sandbox);
+    throw new CommandFailure(problem, shown, result);
   }
 
   close(): void {
@@ -211,6 +225,7 @@ export class ProjectFolder {
     const moves = checkoutsOf(repository).map((checkout) => [checkout, this.dir] as const);
     const { settings, signal } = this.request;
     const site = { root, dir: this.dir, buildDir: this.slot.buildDir, files, env, moves, signal };
+    this.usersSiblings = findSiblings({ ...site, dir: root }, settings.copy);
     this.dependencies = new Dependencies(site, settings.setup, (command, path) => this.run(command, path));
     return [site, this.dependencies];
   }

@@ -89,6 +89,7 @@ async function fill(parent: Checkout, userDir: string, { id, path }: TreeEntry, 
   const files = await moveWithSubmodules(checkout, userDir, id, kept);
   const inheritance = await readInheritance(gitDir);
   await makePrivateGit(checkout, { head: id, isChanged: false, unrecorded: kept, inheritance });
+  for (const folder of checkout.borrowed) parent.borrowed.add(folder);
   return files;
 }
 

@@ -1,6 +1,7 @@
 import { mkdtemp } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import type { Access } from '../common/access.js';
 import { codeOf, messageOf, TroupeError } from '../common/errors.js';
 import type { Environment } from '../system/process.js';
 import { Built } from './built.js';
@@ -41,6 +42,10 @@ export class LeasedWorktree implements Worktree {
 
   get env(): Environment {
     return this.folder.env;
+  }
+
+  get access(): Access {
+    return this.folder.access;
   }
 
   get mayBeStale(): boolean {
@@ -115,6 +120,7 @@ export class LeasedWorktree implements Worktree {
         tree: this.built.tree,
         given: this.built.given,
         env: { ...AS_IN_CI, TMPDIR: this.temporary },
+        access: folder.access,
         recordTracked: () => folder.recordTracked(),
       };
     });

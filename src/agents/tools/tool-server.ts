@@ -2,6 +2,7 @@ import { randomBytes, timingSafeEqual } from 'node:crypto';
 import { once } from 'node:events';
 import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
 import type { AddressInfo } from 'node:net';
+import { allowing } from '../../system/supervisor.js';
 import type { AgentCall } from '../agent.js';
 import { callTool, inputSchemaOf } from './call-tool.js';
 
@@ -34,7 +35,7 @@ export async function withToolServer<T>(
   const url = `http://127.0.0.1:${(http.address() as AddressInfo).port}/mcp`;
   const env = { ...call.env, ...pastProxies(call.env), TROUPE_MCP_URL: url, [TOKEN_VARIABLE]: token };
   try {
-    return await use({ ...call, env }, { url, token });
+    return await use({ ...call, env, supervisor: allowing(call.supervisor, { network: [url] }) }, { url, token });
   } finally {
     http.close();
     http.closeAllConnections();

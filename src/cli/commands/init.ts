@@ -12,7 +12,7 @@ export const init: CommandDefinition = {
       import('../../setup/settings-text.js'),
       import('../print/table.js'),
     ]);
-    const { file, checks, build, hooks, members, agents, unreadable } = await setup.init('.', process.env);
+    const { file, checks, build, hooks, members, agents, sandbox, unreadable } = await setup.init('.', process.env);
     for (const [path, cause] of unreadable) invocation.say(`warning: ${path} was passed over: ${cause}.`);
     const listed = (title: string, rows: string[][]): string =>
       rows.length > 0 ? `${title}:\n${table(rows, '  ')}` : '';
@@ -24,7 +24,7 @@ export const init: CommandDefinition = {
       ...hooks.flatMap(({ hook, note, enabled }) => (enabled === isOn ? [[hook, note]] : [])),
     ];
     const hasTests = checks.some(({ purpose, enabled }) => purpose === 'test' && enabled);
-    invocation.print({ ok: true, file, commands: inForce(checks), hooks, members, agents }, () =>
+    invocation.print({ ok: true, file, commands: inForce(checks), hooks, members, agents, sandbox }, () =>
       [
         `Wrote ${file}.`,
         listed('Checks, which were not run', rows(true)),
@@ -34,6 +34,9 @@ export const init: CommandDefinition = {
           'Members',
           members.map(({ name, paths }) => [name, paths.join(', ')]),
         ) || 'The code suggests no members. A plan makes them as it needs them.',
+        sandbox
+          ? 'Workers, checks and installs will run in a sandbox.'
+          : `The sandbox cannot start here, so workers will have your rights. \`${invocation.program} doctor\` says why.`,
         `Look it over and commit it. \`${invocation.program} doctor --checks\` tries the checks.`,
       ]
         .filter(Boolean)

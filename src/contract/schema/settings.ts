@@ -5,6 +5,7 @@ import { agentKinds, keysNeededBy, programNames } from '../agent-kinds.js';
 import { tokensOrDollars } from '../amounts.js';
 import type { AgentSettings } from '../model.js';
 import { projectCheck } from './checks.js';
+import { sandbox } from './sandbox.js';
 import { duration, expected, flag, list, mapping, name, oneOf, text, tokens, usd, verbatim, whole } from './values.js';
 
 const member = mapping({
@@ -117,6 +118,9 @@ export const settingsShape = {
   })
     .optional()
     .describe('How a worktree is prepared.'),
+  sandbox: sandbox
+    .optional()
+    .describe('`true` runs workers, checks and installs in a sandbox. A mapping does so too, and allows more.'),
   concurrency: whole(1, limits.tasks).optional().describe('Workers at once. Default 8.'),
   team_concurrency: whole(1, limits.tasks)
     .optional()

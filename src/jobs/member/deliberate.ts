@@ -7,7 +7,6 @@ import type { Letter } from '../../machines/talk/letter.js';
 import type { Thought } from '../../machines/talk/thought.js';
 import { logFile } from '../../store/home.js';
 import { ROOM } from '../../store/memory/memory.js';
-import type { Environment } from '../../system/process.js';
 import { type Call, consult, type Judged, sentences } from '../shared/agent-call.js';
 import { JobWorkspace } from '../shared/job-workspace.js';
 import type { JobProgress } from '../shared/meter.js';
@@ -59,7 +58,7 @@ export async function deliberate({
   const ended = new AbortController();
   const signal = AbortSignal.any([job.signal, meter.signal, ended.signal]);
   const speaker = new Speaker(runtime, { address: job.owner.address, member, id, letter, serves, signal });
-  const callIn = (cwd: string, env: Environment): Call => ({
+  const callIn = (cwd: string, { forWorker }: JobWorkspace): Call => ({
     ...caller,
     worker: {
       id,
@@ -70,8 +69,7 @@ export async function deliberate({
       task: serves?.task,
       pack,
       cwd,
-      env,
-      log,
+      ...forWorker,
     },
     prompt: (setup) => memberPrompt(runtime, setup, { member, letter, situation, notes }),
     tools: (askPerson, reportFile) => [
@@ -87,7 +85,7 @@ export async function deliberate({
   });
   const answer = await JobWorkspace.lend(runtime, settings, log, job.signal, (workspace) =>
     workspace.among({ id, commit }, (cwd) =>
-      consult(runtime, callIn(cwd, workspace.env), reportSchema, (report) => judge(letter, report)),
+      consult(runtime, callIn(cwd, workspace), reportSchema, (report) => judge(letter, report)),
     ),
   ).finally(() => ended.abort());
 

@@ -65,12 +65,20 @@ export async function cutRequest(
   { workspace, meter, signal }: Means,
 ): Promise<Cut> {
   const answer = await workspace.among({ id: run, commit, filesOnly: true }, (cwd) => {
-    const { env, log } = workspace;
     const pack = { stage: 'cut', goal: request };
     const call: Call = {
       ...terms,
       agent: terms.settings.defaultAgent ?? '',
-      worker: { id: `${run}/cut`, role: 'planner', run, owner: 'leader', attempt: 1, pack, cwd, env, log },
+      worker: {
+        id: `${run}/cut`,
+        role: 'planner',
+        run,
+        owner: 'leader',
+        attempt: 1,
+        pack,
+        cwd,
+        ...workspace.forWorker,
+      },
       prompt: ({ reportFile }) => prompt('map-cut', { request, reportFile }),
       meter,
       timeoutMs: TIMEOUT_MS,

@@ -48,13 +48,21 @@ export async function draft(runtime: Runtime, job: Job<DraftOrder>): Promise<Dra
     const worktree = await workspace.open({ base: plan.stored.git?.start ?? '', files: order.edits, filesOnly: true });
     const cwd = worktree.dir;
     const { pack, text } = await briefPlanner(runtime, plan, order, cwd);
-    const { env, log } = workspace;
     const id = `${plan.id}/${order.call}`;
     const call: Call = {
       agent: plan.settings.defaultAgent ?? '',
       settings: plan.settings,
       plan,
-      worker: { id, role: 'planner', run: plan.run, owner: 'leader', attempt: order.call, pack, cwd, env, log },
+      worker: {
+        id,
+        role: 'planner',
+        run: plan.run,
+        owner: 'leader',
+        attempt: order.call,
+        pack,
+        cwd,
+        ...workspace.forWorker,
+      },
       prompt: text,
       mayEdit: true,
       answers: order.answers,

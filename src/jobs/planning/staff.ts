@@ -14,6 +14,7 @@ const agentAnswerSchema = z.object({ name: z.string().optional() });
 
 /** Fills in the team's members and the default agent, and makes sure before any work that each agent can be used. */
 export async function staff(runtime: Runtime, contract: Contract, agent?: string): Promise<Contract> {
+  await runtime.sandboxes.require(contract.settings);
   const members = withRoster(contract.settings.members, await runtime.roster.list());
   let settings: Settings = { ...contract.settings, members, defaultAgent: agent ?? contract.settings.defaultAgent };
   if (agent !== undefined) resolveAgent(agent, settings);

@@ -1,9 +1,10 @@
 import { rm } from 'node:fs/promises';
 import prettyMs from 'pretty-ms';
 import type { z } from 'zod';
-import type { Ending, Following, Tool } from '../../agents/agent.js';
+import type { AgentOutcome, Ending, Following, Tool } from '../../agents/agent.js';
 import { loadAgent } from '../../agents/registry.js';
 import { type Reading, readReport } from '../../agents/report.js';
+import { type Sandboxed, withDenials } from '../../common/access.js';
 import { clip, LONGEST } from '../../common/caps.js';
 import { timeLimit } from '../../common/timer.js';
 import { addUsage, tokensOf } from '../../common/usage.js';
@@ -99,10 +100,15 @@ async function withAgent<T, Result>(
   use: (ask: (more: string) => Promise<Called<T>>) => Promise<Result>,
 ): Promise<Result> {
   const agent = await runtime.keys.resolve(call.agent, call.settings, call.plan?.stored);
-  return withWorkerSetup(call.worker, (setup) =>
+  return withWorkerSetup(runtime, call.settings, call.worker, (setup) =>
     use((more) =>
       withRestarts(runtime.session, call, async (start) =>
-        runAgent(runtime, start, { agent, setup, text: (await start.prompt(setup)) + more }, schema),
+        runAgent(
+          runtime,
+          start,
+          { agent, setup, text: (await start.prompt(setup)) + aboutSandbox(setup) + more },
+          schema,
+        ),
       ),
     ),
   );
@@ -177,8 +183,9 @@ async function runAgent<T>(
         limited.note(usage);
       },
       signal: AbortSignal.any([call.signal, meter.signal, limited.signal, ending.signal]),
-      supervisor: runtime.supervisor,
+      supervisor: setup.supervisor,
     })
+    .then((ended) => withDenied(ended, setup.sandboxed()))
     .finally(() => {
       callOff();
       watch.stop();
@@ -209,6 +216,18 @@ export function sentences(texts: readonly string[]): string[] {
 
 export function timedOut(timeoutMs: number): Verdict {
   return { outcome: 'failed', reason: `It timed out after ${prettyMs(timeoutMs)}.` };
+}
+
+function aboutSandbox({ supervisor }: WorkerSetup): string {
+  return supervisor.isSandboxed ? `\n${prompt('sandbox', {})}` : '';
+}
+
+/** A provider that the sandbox keeps away looks like an outage, or a refused key. */
+function withDenied({ ending, ...outcome }: AgentOutcome, sandbox: Sandboxed | undefined): AgentOutcome {
+  return {
+    ...outcome,
+    ending: 'message' in ending ? { ...ending, message: withDenials(ending.message, sandbox) } : ending,
+  };
 }
 
 function troubleIn(ending: Ending): string | undefined {

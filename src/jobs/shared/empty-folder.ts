@@ -1,7 +1,7 @@
 import { mkdir, rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { digest } from '../../common/slug.js';
-import { scratchDir } from './worker-setup.js';
+import { scratchDir } from '../../system/cache.js';
 
 /** Lends an empty folder. It is named for `id`, so that what a crash left goes when the work is taken up again. */
 export async function withEmptyFolder<T>(id: string, use: (dir: string) => Promise<T>): Promise<T> {

@@ -20,6 +20,7 @@ import { announcing, type Showing, unshown } from './check-progress.js';
 import { withEmptyFolder } from './empty-folder.js';
 import { type JobTurns, jobTurns } from './job-turns.js';
 import type { Runtime } from './runtime.js';
+import type { WorkerFacts } from './worker-setup.js';
 
 const baselineSchema = z.object({ baseline: z.record(z.string(), z.array(z.string())) });
 
@@ -95,13 +96,20 @@ export class JobWorkspace {
     return withKeys({ ...this.runtime.env, ...this.worktree?.env }, keys);
   }
 
+  /** What a worker is given with its folder. */
+  get forWorker(): Pick<WorkerFacts, 'env' | 'access' | 'log'> {
+    return { env: this.env, access: this.worktree?.access ?? {}, log: this.log };
+  }
+
   /** For an agent, unless it is told otherwise. */
   async open(files: Omit<LeaseRequest, 'settings' | 'log' | 'signal'>): Promise<Worktree> {
     await this.close();
     const { log, signal } = this;
     const { workspace } = this.settings;
     const settings = { ...workspace, copy: [...workspace.copy, ...this.alsoCopied] };
-    this.worktree = await (await this.runtime.worktrees()).lease({ forAgent: true, ...files, settings, log, signal });
+    const supervisor = await this.runtime.sandboxes.forChecks(this.settings);
+    const request = { forAgent: true, ...files, settings, supervisor, log, signal };
+    this.worktree = await (await this.runtime.worktrees()).lease(request);
     this.lastDir = this.worktree.dir;
     return this.worktree;
   }
@@ -156,10 +164,9 @@ export class JobWorkspace {
     const evidence =
       this.installs.get(tree) ??
       (await this.withFailure(commit, async () => {
-        const { commands, instead } = await this.despiteLoss(() =>
-          this.preparing(commit, (worktree) => worktree.install(commit)),
-        );
-        return commands.length + instead.length > 0 ? [{ kind: 'install', commands, instead, tree, passed: true }] : [];
+        const installed = await this.despiteLoss(() => this.preparing(commit, (worktree) => worktree.install(commit)));
+        const isSaid = installed.commands.length + installed.instead.length > 0;
+        return isSaid ? [{ kind: 'install', ...installed, tree, passed: true }] : [];
       }));
     this.installs.set(tree, evidence);
     return evidence;
@@ -210,7 +217,7 @@ export class JobWorkspace {
       outputs,
       log,
       signal,
-      supervisor: runtime.supervisor,
+      supervisor: await runtime.sandboxes.forChecks(this.settings),
       checkout: (wanted) => this.checkout(wanted),
       inTurn: this.turns.asCheck,
     };

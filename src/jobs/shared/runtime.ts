@@ -15,6 +15,7 @@ import { createSupervisor } from '../../system/supervisor.js';
 import type { Worktrees } from '../../workspace/lease.js';
 import type { Repository } from '../../workspace/workspace.js';
 import { AgentKeys } from './agent-keys.js';
+import { Sandboxes } from './sandboxes.js';
 import type { TaskFunction } from './task-function.js';
 
 // With these a worker could write to anyone, or would take another's task for its own.
@@ -28,6 +29,7 @@ export class Runtime {
   readonly roster: Roster;
   readonly memory: Memory;
   readonly supervisor: Supervisor;
+  readonly sandboxes: Sandboxes;
   readonly keys: AgentKeys;
   readonly slots: TeamSlots;
   /** What every process that works for the team inherits. */
@@ -51,6 +53,7 @@ export class Runtime {
     this.slots = new TeamSlots(bus);
     this.keys = new AgentKeys(session);
     this.env = Object.fromEntries(Object.entries(env).filter(([name]) => !WITHHELD.test(name)));
+    this.sandboxes = new Sandboxes(home, this.env, this.supervisor);
   }
 
   async repository(): Promise<Repository> {

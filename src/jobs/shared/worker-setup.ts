@@ -1,10 +1,15 @@
-import { mkdir, mkdtemp, rm, writeFile } from 'node:fs/promises';
+import { mkdir, mkdtemp, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import getPort from 'get-port';
 import type { Role } from '../../agents/agent.js';
+import { type Access, joinAccess, type Sandboxed } from '../../common/access.js';
 import { digest } from '../../common/slug.js';
-import { cacheDir } from '../../system/cache.js';
-import type { Environment } from '../../system/process.js';
+import type { Settings } from '../../contract/model.js';
+import { scratchDir } from '../../system/cache.js';
+import type { Environment, Supervisor } from '../../system/process.js';
+import { allowing } from '../../system/supervisor.js';
+import { removeTree } from '../../workspace/files.js';
+import type { Runtime } from './runtime.js';
 
 export interface WorkerFacts {
   /** Tells this start of a worker from every other. */
@@ -18,20 +23,28 @@ export interface WorkerFacts {
   pack: object;
   cwd: string;
   env: Environment;
+  /** What its folder needs in a sandbox. */
+  access: Access;
   log: string;
+  /** Hears, as it ends, that it worked in a sandbox. */
+  onSandbox?(sandbox: Sandboxed): void;
 }
 
 /** What one worker is given: its folder, its variables, and a place outside that folder for its pack and report. */
 export interface WorkerSetup extends WorkerFacts {
   scratch: string;
   reportFile: string;
+  supervisor: Supervisor;
+  /** So far. Undefined where it has no sandbox. */
+  sandboxed(): Sandboxed | undefined;
 }
 
-export function scratchDir(): string {
-  return join(cacheDir(), 'scratch');
-}
-
-export async function withWorkerSetup<T>(facts: WorkerFacts, use: (setup: WorkerSetup) => Promise<T>): Promise<T> {
+export async function withWorkerSetup<T>(
+  runtime: Runtime,
+  settings: Settings,
+  facts: WorkerFacts,
+  use: (setup: WorkerSetup) => Promise<T>,
+): Promise<T> {
   // Named for the id, so that what a crash left is removed when the work is taken up again.
   const folder = join(scratchDir(), digest(facts.id, 16));
   await mkdir(folder, { recursive: true, mode: 0o700 });
@@ -52,8 +65,14 @@ export async function withWorkerSetup<T>(facts: WorkerFacts, use: (setup: Worker
       TROUPE_REPORT: reportFile,
       TROUPE_PORT: String(await getPort({ host: '127.0.0.1' })),
     };
-    return await use({ ...facts, env, scratch, reportFile });
+    const sandbox = await runtime.sandboxes.open(settings, { cachesOf: 'workers', own: `${scratch}-sandbox` });
+    const access = joinAccess(facts.access, { write: [facts.cwd, scratch] });
+    const supervisor = allowing(sandbox?.supervisor ?? runtime.supervisor, access);
+    const sandboxed = (): Sandboxed | undefined => sandbox && { denied: sandbox.denied };
+    const result = await use({ ...facts, env, scratch, reportFile, supervisor, sandboxed });
+    if (sandbox) facts.onSandbox?.({ denied: sandbox.denied });
+    return result;
   } finally {
-    await rm(folder, { recursive: true, force: true });
+    await removeTree(folder);
   }
 }

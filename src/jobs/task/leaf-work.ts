@@ -68,10 +68,22 @@ export class LeafWork {
       dispute && (!stop.verdict || stop.verdict.outcome === 'failed')
         ? { outcome: 'asks', reason: dispute }
         : stop.verdict;
-    const tree = place && stop.evidence.length > 0 ? await place.worktree.record() : null;
-    const evidence = stop.evidence.map((item) => ({ ...item, tree }));
+    const { sandbox } = step;
+    const seen = [...stop.evidence];
+    if (sandbox && !seen.some(({ kind }) => kind === 'command'))
+      seen.push({ kind: 'worker', sandbox, tree: null, passed: true });
+    const tree = place && seen.length > 0 ? await place.worktree.record() : null;
+    const evidence = seen.map((item) => ({ ...item, tree }));
     const isTorn = (report?.torn === true && step.steers.length > 0) || undefined;
-    return { ...stop, verdict, evidence, summary, claims, isTorn, remaining: report && sentences(report.remaining) };
+    return {
+      ...stop,
+      verdict,
+      evidence,
+      summary,
+      claims,
+      isTorn,
+      remaining: report && sentences(report.remaining),
+    };
   }
 
   async record(stop: Stop): Promise<Work | undefined> {

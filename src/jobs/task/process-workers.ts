@@ -1,4 +1,5 @@
 import { type Reading, readReport, type WorkReport, workReportSchema } from '../../agents/report.js';
+import { withDenials } from '../../common/access.js';
 import { LONGEST } from '../../common/caps.js';
 import type { Stop } from '../../machines/leaf.js';
 import { redactor } from '../../system/redact.js';
@@ -16,29 +17,38 @@ import { workPrompt } from './work-prompt.js';
 export type Worked = Stop & { report?: WorkReport; trouble?: string };
 
 export async function runCommand(step: TaskStep, cwd: string, command: string): Promise<Worked> {
-  const { runtime, task, job } = step;
-  return withWorkerSetup(await step.worker(cwd), async ({ env, log, reportFile }) => {
-    const { timeoutMs } = task;
-    const { ended, exitCode, durationMs, output } = await runtime.supervisor.run({
-      command,
-      cwd,
-      env,
-      log,
-      timeoutMs,
-      signal: job.signal,
-    });
-    const report = reportIn(hidden(await readReport(workReportSchema, { file: reportFile, text: '' }), redactor(env)));
-    if (ended === 'aborted') return { evidence: [], verdict: { outcome: 'stopped' } };
-    if (ended === 'exited' && exitCode === 0) return { evidence: [], report };
-    const how = exitCode === null ? 'did not finish' : `exited with ${exitCode}`;
-    const problem = ended === 'timeout' ? timedOut(timeoutMs).reason : `Its command ${how}.`;
-    const lastWords = output.trim().split('\n').slice(-3).join('\n').slice(-LONGEST.excerpt);
-    return {
-      evidence: [{ kind: 'command', command, exitCode, durationMs, output, tree: null, passed: false, problem }],
-      report,
-      verdict: { outcome: 'failed', reason: `${problem} ${lastWords}`.trim() },
-    };
-  });
+  const { runtime, plan, task, job } = step;
+  return withWorkerSetup(
+    runtime,
+    plan.settings,
+    await step.worker(cwd),
+    async ({ env, log, reportFile, supervisor }) => {
+      const { timeoutMs } = task;
+      const { ended, exitCode, durationMs, output, sandbox } = await supervisor.run({
+        command,
+        cwd,
+        env,
+        log,
+        timeoutMs,
+        signal: job.signal,
+      });
+      const report = reportIn(
+        hidden(await readReport(workReportSchema, { file: reportFile, text: '' }), redactor(env)),
+      );
+      if (ended === 'aborted') return { evidence: [], verdict: { outcome: 'stopped' } };
+      if (ended === 'exited' && exitCode === 0) return { evidence: [], report };
+      const how = exitCode === null ? 'did not finish' : `exited with ${exitCode}`;
+      const problem = ended === 'timeout' ? timedOut(timeoutMs).reason : `Its command ${how}.`;
+      const lastWords = output.trim().split('\n').slice(-3).join('\n').slice(-LONGEST.excerpt);
+      return {
+        evidence: [
+          { kind: 'command', command, exitCode, durationMs, output, sandbox, tree: null, passed: false, problem },
+        ],
+        report,
+        verdict: { outcome: 'failed', reason: `${withDenials(problem ?? '', sandbox)} ${lastWords}`.trim() },
+      };
+    },
+  );
 }
 
 export async function runAgent(step: TaskStep, cwd: string, { base, conflicts }: Start): Promise<Worked> {

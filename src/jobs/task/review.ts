@@ -114,7 +114,7 @@ function judgeOfReports(cautions: readonly Caution[]): (report: ReviewReport) =>
 }
 
 async function reportOn(
-  { runtime, order }: TaskStep,
+  { runtime, order, sandbox }: TaskStep,
   { commit }: Work,
   report: ReviewReport,
   cautions: readonly Caution[],
@@ -129,7 +129,7 @@ async function reportOn(
     : `The review found: ${findings[0]?.text}${findings.length > 1 ? ` (and ${findings.length - 1} more)` : ''}`;
   return stepReport(passed ? 'passed' : 'failed', {
     reason,
-    evidence: [{ kind: 'review', agent: order.agent ?? '', findings, tree, passed, problem: reason }],
+    evidence: [{ kind: 'review', agent: order.agent ?? '', findings, sandbox, tree, passed, problem: reason }],
     cautions: cautions.map(({ kind, message }) => ({ kind, message, answer: answerTo(kind, report) })),
   });
 }

@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import type { Job } from '../../actors/job.js';
 import { addressOf } from '../../bus/subjects.js';
+import type { Sandboxed } from '../../common/access.js';
 import { conversationSchema } from '../../common/conversation.js';
 import { printableLine } from '../../common/printable.js';
 import { taskPrompt } from '../../contract/manifest/task-prompt.js';
@@ -58,6 +59,8 @@ export class TaskStep {
   readonly id: string;
   readonly progress: JobProgress<z.infer<typeof progressSchema>>;
   readonly speaker: Speaker;
+  /** That of its latest worker or reviewer. */
+  sandbox: Sandboxed | undefined;
   private chosenNotes: Promise<string[]> | undefined;
 
   constructor(
@@ -175,7 +178,20 @@ export class TaskStep {
       steers: this.steers,
       ...more,
     };
-    const { env, log } = workspace;
-    return { id, role, run: plan.run, task: task.id, owner: task.owner, attempt, pack, cwd, env, log };
+    const onSandbox = (sandbox: Sandboxed): void => {
+      this.sandbox = sandbox;
+    };
+    return {
+      id,
+      role,
+      run: plan.run,
+      task: task.id,
+      owner: task.owner,
+      attempt,
+      pack,
+      cwd,
+      onSandbox,
+      ...workspace.forWorker,
+    };
   }
 }

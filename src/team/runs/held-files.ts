@@ -26,7 +26,7 @@ export interface HeldTask {
 
 /** Puts the task's files so far on the present head, with the work of its group. Resolves with warnings. */
 export async function fillFolder(runtime: Runtime, { plan, task, state }: HeldTask, folder: string): Promise<string[]> {
-  const { session, supervisor, env } = runtime;
+  const { session, env } = runtime;
   const { signal } = session.bus;
   const repository = await runtime.repository();
   const log = logFile(session.home, plan.run, `${plan.id}-takeover-${task.index}`);
@@ -38,6 +38,7 @@ export async function fillFolder(runtime: Runtime, { plan, task, state }: HeldTa
   // No branch holds a group's view, and git must not prune it while the person works.
   if (isJoined(plan, state)) await repository.writeRef(refOf({ plan, task }, folder), base);
   const request = { base, files: tree, conflicts, settings: plan.settings.workspace, log, signal };
+  const supervisor = await runtime.sandboxes.forChecks(plan.settings);
   const failure = await fillHeldFolder(folder, request, { repository, supervisor, env });
   return failure ? [`Its dependencies are not installed. ${failure.message}`] : [];
 }

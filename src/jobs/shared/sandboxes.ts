@@ -1,0 +1,54 @@
+import { join } from 'node:path';
+import { type Access, joinAccess } from '../../common/access.js';
+import { lazily, Recent } from '../../common/recent.js';
+import type { Settings } from '../../contract/model.js';
+import type { Sandbox, Use } from '../../sandbox/sandbox.js';
+import type { Home } from '../../store/home.js';
+import type { Environment, Supervisor } from '../../system/process.js';
+import { textAt } from '../../workspace/files.js';
+import { checkoutsOf } from '../../workspace/locate.js';
+
+/** Gives a host's jobs their sandboxes. */
+export class Sandboxes {
+  private readonly written = new Recent<Access | undefined>(1);
+
+  constructor(
+    private readonly home: Home,
+    private readonly env: Environment,
+    private readonly supervisor: Supervisor,
+  ) {}
+
+  /** Throws where a sandbox is asked for and cannot start. */
+  async require(settings: Settings): Promise<void> {
+    if (await this.accessFor(settings)) await this.bubblewrap();
+  }
+
+  /** Undefined where none is asked for. */
+  async open(settings: Settings, use: Use): Promise<Sandbox | undefined> {
+    const access = await this.accessFor(settings);
+    if (!access) return undefined;
+    const { env, supervisor } = this;
+    const { root, repository, stateDir } = this.home;
+    const checkouts = repository ? [...checkoutsOf(repository), repository.commonDir] : [root];
+    const [{ Sandbox }, bubblewrap] = await Promise.all([import('../../sandbox/sandbox.js'), this.bubblewrap()]);
+    return new Sandbox({ bubblewrap, env, supervisor, root, checkouts, stateDir }, access, use);
+  }
+
+  /** The supervisor for installs and checks. */
+  async forChecks(settings: Settings): Promise<Supervisor> {
+    return (await this.open(settings, { cachesOf: 'checks' }))?.supervisor ?? this.supervisor;
+  }
+
+  private readonly bubblewrap = lazily(async () =>
+    (await import('../../sandbox/bubblewrap.js')).workingBubblewrap(this.env),
+  );
+
+  /** A run keeps its settings, and also gets what troupe.yaml allows now, so that a denial is mended by a `retry`. */
+  private async accessFor({ sandbox }: Settings): Promise<Access | undefined> {
+    const { root } = this.home;
+    const { SETTINGS_FILE, readSettingsFile } = await import('../../contract/settings.js');
+    const text = textAt(join(root, SETTINGS_FILE)) ?? '';
+    const now = await this.written.get(text, async () => (await readSettingsFile(root)).settings.sandbox);
+    return sandbox || now ? joinAccess(sandbox, now) : undefined;
+  }
+}

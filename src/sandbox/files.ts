@@ -1,0 +1,89 @@
+// Which files one command has.
+import { mkdirSync, writeFileSync } from 'node:fs';
+import { join, resolve } from 'node:path';
+import type { Access } from '../common/access.js';
+import { digest } from '../common/slug.js';
+import { cacheDir } from '../system/cache.js';
+import { makeFolder } from '../system/folders.js';
+import { follow, isUnder, type Mount, Mounts, statOf } from './mounts.js';
+import { systemMounts } from './system-files.js';
+
+/** The user's has their logins. A test that makes a repository needs a name all the same. */
+const GIT_SETTINGS = '[user]\n\tname = Troupe\n\temail = troupe@localhost\n';
+
+/** Where a team is on this machine. */
+export interface Places {
+  home: string;
+  root: string;
+  /** The user's checkouts and git directory. */
+  checkouts: readonly string[];
+  stateDir: string;
+}
+
+export interface Wanted {
+  /** A folder that is this command's alone, for its home and its temporary files. */
+  own: string;
+  /** Each kind of command has caches of its own, so that a worker cannot change what a check is given. */
+  cachesOf: 'workers' | 'checks';
+  caches: Record<string, string>;
+  /** Files of settings, by path, with the text that they have here. */
+  settings: ReadonlyMap<string, string>;
+  toolchains: readonly string[];
+  /** What Troupe grants, and what the user's settings do. */
+  granted: Access;
+  widened: Access;
+}
+
+export function cachesDir({ stateDir }: Pick<Places, 'stateDir'>): string {
+  return join(cacheDir(), 'sandbox', digest(stateDir, 12));
+}
+
+/** The team's store with its secret, and every worktree. */
+export function closedFolders({ stateDir }: Places): string[] {
+  return [stateDir, cacheDir()].map((path) => follow(path));
+}
+
+/** Makes the folders that are to be mounted. */
+export function mountsFor(places: Places, wanted: Wanted): Mounts {
+  const { home, root } = places;
+  const { own, granted, widened } = wanted;
+  const closed = closedFolders(places);
+  // A repository of dotfiles is the home folder, which has its replacement.
+  const checkouts = places.checkouts.map((path) => follow(path)).filter((path) => !isUnder(follow(home), path));
+  const outside = (folders: string[]) => (path: string) => !folders.some((folder) => isUnder(follow(path), folder));
+  const as = (kind: 'read' | 'write' | 'hide', paths: readonly string[] = []): Mount[] =>
+    paths.map((path) => ({ kind, path }));
+  const folder = (path: string, by: string): Mount => {
+    mkdirSync(by, { recursive: true, mode: 0o700 });
+    return { kind: 'replace', path, by };
+  };
+  const file = ([path, text]: [string, string], index: number): Mount => {
+    const by = join(own, `settings-${index}`);
+    writeFileSync(by, text);
+    return { kind: 'replace', path, by, readOnly: true };
+  };
+  const [read = [], write = []] = [widened.read, widened.write].map((paths) =>
+    paths
+      ?.map((path) =>
+        resolve(
+          root,
+          path.replace(/^~(?=\/|$)/, () => home),
+        ),
+      )
+      .filter(outside(closed)),
+  );
+  for (const path of write) if (!statOf(path)) makeFolder(path);
+
+  const caches = join(cachesDir(places), wanted.cachesOf);
+  return new Mounts([
+    ...systemMounts(),
+    ...as('read', wanted.toolchains.filter(outside([...closed, ...checkouts]))),
+    folder('/tmp', join(own, 'tmp')),
+    ...(home === '/' ? [] : [folder(home, join(own, 'home'))]),
+    ...Object.entries(wanted.caches).map(([name, path]) => folder(path, join(caches, name))),
+    ...[...new Map([[join(home, '.gitconfig'), GIT_SETTINGS], ...wanted.settings])].map(file),
+    ...as('hide', [...checkouts, ...closed]),
+    ...as('read', [...read, ...(granted.read ?? [])]),
+    ...as('write', [...write, ...(granted.write ?? [])]),
+  ]);
+}
