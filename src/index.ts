@@ -36,6 +36,7 @@ export type { Ruling, Settlement, SettleOptions } from './team/talk/settle.js';
 export { createTeam, type Team } from './team/team.js';
 export type { TaskLog, TaskOptions } from './team/watching/task-work.js';
 export type { MapResult } from './views/map-report.js';
+export type { Notice } from './views/notices.js';
 export type { MapReport, RunReport, TaskReport } from './views/run-report.js';
 export type { GoalView, RunView, TaskView } from './views/run-view.js';
 export type { SetAside } from './views/set-aside.js';

@@ -14,6 +14,7 @@ import { openSession, type Session, type SessionOptions } from '../session/sessi
 import { serveActivity } from '../store/activity.js';
 import { adoptLimits } from './limits.js';
 import { createRegistry } from './machines.js';
+import { Notifier } from './notices/notifier.js';
 import { Watcher } from './watching/watcher.js';
 import { serveOutsiders } from './wire/outsiders.js';
 
@@ -88,6 +89,7 @@ export async function hostTeam(
   });
   const runtime = new Runtime(session, async (pack) => dispatch(await hosting, pack));
   const watcher = new Watcher(session);
+  const notifier = new Notifier(session, runtime.plans);
   let host: Host | undefined;
 
   let closing: Promise<void> | undefined;
@@ -96,7 +98,7 @@ export async function hostTeam(
       () => bus.fail(new TroupeError('closed', 'The team was closed.')),
       CLOSING_PATIENCE_MS,
     );
-    await host?.close().catch(() => {});
+    await Promise.allSettled([host?.close(), notifier.close()]);
     clearTimeout(impatience);
     watcher.stop();
     await runtime.supervisor.close();
@@ -110,6 +112,7 @@ export async function hostTeam(
   try {
     await runtime.supervisor.reapOrphans();
     await session.sharedFiles?.join();
+    await notifier.start();
     const abilities = new Abilities(runtime);
     serveOutsiders(session);
     host = await Host.start({

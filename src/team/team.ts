@@ -17,6 +17,7 @@ import type { Cleaned } from './clean.js';
 import { type Hosting, hostTeam, type TeamOptions } from './hosting.js';
 import { readLimits, type TeamLimits } from './limits.js';
 import { type MemberOptions, type MemberSnapshot, Members } from './members.js';
+import { offerDashboard } from './notices/dashboard-link.js';
 import { checkOptions } from './options.js';
 import { listMembers, liveEvents, type MemberReport, runStatus } from './reading.js';
 import type { DelegateOptions } from './runs/delegate.js';
@@ -77,6 +78,11 @@ export class Team {
   /** @internal Resolves once `store` holds a run's sleep, leaves and mail, under `history`. */
   watchHistory(run: string): Promise<void> {
     return this.hosting.watcher.watchHistory(run);
+  }
+
+  /** @internal Gives notices this link, until what it returns is called. */
+  offerDashboard(url: string): () => void {
+    return offerDashboard(this.hosting.session, url);
   }
 
   /** What happens from now on. */

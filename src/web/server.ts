@@ -28,9 +28,12 @@ export async function serveDashboard(team: Team, port = 0): Promise<Dashboard> {
     const cause = codeOf(error) === 'EADDRINUSE' ? 'it is in use' : messageOf(error);
     throw new TroupeError('bad-port', `Cannot serve on port ${port}: ${cause}. Give another, or leave --port out.`);
   });
+  const url = `http://127.0.0.1:${(server.address() as AddressInfo).port}/?token=${token}`;
+  const withdraw = team.offerDashboard(url);
   return {
-    url: `http://127.0.0.1:${(server.address() as AddressInfo).port}/?token=${token}`,
+    url,
     async close(): Promise<void> {
+      withdraw();
       const closed = once(server.close(), 'close');
       server.closeAllConnections();
       await closed;

@@ -18,10 +18,11 @@ export const status: CommandDefinition = {
         import('../../team/runs/map-news.js'),
         import('../../store/journal.js'),
       ]);
-    const [{ otherLiveRuns }, { describeRuns }, { describeLimits, limitsIfAny }] = await Promise.all([
+    const [{ otherLiveRuns }, { describeRuns }, { describeLimits, limitsIfAny }, { lastFailure }] = await Promise.all([
       import('../../team/run-list.js'),
       import('../print/runs.js'),
       import('../../team/limits.js'),
+      import('../../team/notices/send.js'),
     ]);
     const [run] = invocation.args;
     const { report, questions, latest, others, limits } = await invocation.read(async (session) => {
@@ -34,6 +35,8 @@ export const status: CommandDefinition = {
       const report = await reading.catch(async (error: unknown) =>
         codeOf(error) === 'no-run' && (await hasNews()) ? undefined : Promise.reject(error),
       );
+      const failure = await lastFailure(session.home);
+      if (failure) invocation.say(`warning: ${failure}`);
       return {
         report: report && (await withNews(session, report)),
         questions: await openQuestions(session.bus),

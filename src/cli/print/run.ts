@@ -7,7 +7,7 @@ import { shellWord } from '../../common/shell-word.js';
 import { tokensOf, type Usage } from '../../common/usage.js';
 import { disputeIn } from '../../machines/steering/question.js';
 import { isUnbegun } from '../../machines/steering/standing.js';
-import { commandsFor, type Step } from '../../machines/steering/waits.js';
+import { commandsFor, naming, type Step } from '../../machines/steering/waits.js';
 import { insteadOfInstall, isMap, type RunReport, type TaskReport } from '../../views/run-report.js';
 import { describeAgentChange, describeClaim } from '../../views/run-view.js';
 import { EXIT } from '../command.js';
@@ -71,6 +71,7 @@ function row(task: TaskReport, mark: string, status: RunReport['status']): strin
     state === 'accepted' && commit?.slice(0, 7),
     agentChanges && agent && `by ${agent}`,
     attempts > 1 && `${attempts} attempts`,
+    task.stalls && counted(task.stalls.length, 'stall'),
     untested && 'untested',
     isFlaky && 'a check was flaky',
     cautions.length > 0 && counted(cautions.length, 'caution'),
@@ -150,12 +151,6 @@ function remarks(report: RunReport): string[] {
 function passedAlone({ tasks, checks }: RunReport): string[] {
   const evidence = [...tasks, ...Object.values(checks)].flatMap((each) => each.evidence);
   return [...new Set(evidence.flatMap((item) => (item.kind === 'command' && item.alone ? clip(item.command) : [])))];
-}
-
-/** A command that names no run would act on the latest. */
-function naming(run: string, command: string): string {
-  if (command.includes(run)) return command;
-  return command.replace(/^\S+/, (verb) => `${verb} ${verb === 'apply' || verb === 'resume' ? '' : '--run '}${run}`);
 }
 
 function nextSteps(report: RunReport): Step[] {

@@ -97,6 +97,15 @@ export function commandsFor(waiter: Waiter, { waitsFor, waitId }: Wait, name: st
   ]);
 }
 
+/** A command that names no run would act on the latest. */
+export function naming(run: string, command: string): string {
+  if (command.includes(run)) return command;
+  return command.replace(
+    /^\S+/,
+    (verb) => `${verb} ${['apply', 'resume', 'status'].includes(verb) ? '' : '--run '}${run}`,
+  );
+}
+
 /** Whether an act is one that frees this wait, and names no other. */
 export function frees({ verb, waitId }: Pick<Act, 'verb' | 'waitId'>, waiter: Waiter, wait: Wait): boolean {
   const isMeant = waitId === undefined || waitId === wait.waitId;

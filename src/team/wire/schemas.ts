@@ -3,6 +3,7 @@ import { envelopeSchema } from '../../bus/envelope.js';
 import { joinAnswerSchema, joinRequestSchema } from '../../bus/join.js';
 import { render } from '../../contract/schema/json-schemas.js';
 import { messageSchema, questionSchema, replySchema } from '../../machines/talk/letter.js';
+import { noticeSchema } from '../../views/notices.js';
 
 /** The text of each of the wire protocol's files in `schemas/`, by its name. */
 export function wireSchemas(): Map<string, string> {
@@ -14,5 +15,6 @@ export function wireSchemas(): Map<string, string> {
     ['talk.schema.json', render('Troupe message, question or reply', z.union(talk))],
     ['join-request.schema.json', render('Troupe join request', joinRequestSchema)],
     ['join-answer.schema.json', render('Troupe join answer', joinAnswerSchema)],
+    ['notice.schema.json', render('Troupe notice, as `notify` gets it', noticeSchema)],
   ]);
 }

@@ -1,30 +1,11 @@
 import { inDollars } from '../../common/money.js';
-import type { Hold } from '../../machines/events.js';
 import type { Cost, RunHead, TaskRow } from '../protocol.js';
 
-const HOLDS: Partial<Record<Hold, string>> = {
-  approval: 'needs approval',
-  answer: 'needs an answer',
-  loan: 'needs a path lent',
-  repeat: 'was cut off',
-  budget: 'needs budget',
-  slot: 'waits for a slot',
-  host: 'waits for a host',
-  lock: 'waits for a path',
-  provider: 'provider paused',
-  day: "day's budget spent",
-  leaves: 'leaves at work',
-  review: 'in review',
-  merge: 'merging',
-};
+export { standing } from '../../views/needs.js';
+
 const clockFormat = new Intl.DateTimeFormat(undefined, { timeStyle: 'medium', hourCycle: 'h23' });
 const dayFormat = new Intl.DateTimeFormat(undefined, { dateStyle: 'medium', timeStyle: 'short' });
 const compact = new Intl.NumberFormat('en', { notation: 'compact', maximumFractionDigits: 1 });
-
-/** Where a task stands, in a few words. */
-export function standing({ state, waitsFor }: TaskRow): string {
-  return (waitsFor && HOLDS[waitsFor]) ?? state;
-}
 
 export function hasEnded(state: TaskRow['state'] | RunHead['status']): boolean {
   return state === 'accepted' || state === 'failed' || state === 'cancelled';

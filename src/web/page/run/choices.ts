@@ -1,15 +1,11 @@
 // What a person may do about a task or a run, as it stands.
 import type { OpenQuestion } from '../../../machines/talk/questions.js';
+import { hasGivenUp, holdOf } from '../../../views/needs.js';
 import type { RunHead, TaskRow } from '../../protocol.js';
 import type { Choice } from '../widgets/controls.js';
 import { hasEnded } from '../words.js';
 
 type About = { run: string; task?: string; waitId?: string };
-
-/** Whether a person must step in. A delegated request is blocked by a gap of its own, and not by another task. */
-export function hasGivenUp({ mode }: RunHead, { state, mission }: TaskRow): boolean {
-  return mission === undefined && (state === 'failed' || (state === 'blocked' && mode?.name === 'delegate'));
-}
 
 export function taskChoices(head: RunHead, row: TaskRow): Choice[] {
   const { run } = head;
@@ -32,12 +28,6 @@ export function taskChoices(head: RunHead, row: TaskRow): Choice[] {
     { ...retry, label: 'Repeat it', confirm: 'It may then have happened twice.' },
     reject(about),
   ];
-}
-
-/** What the run as a whole waits for: its goal's hold, while that waits, and else its own. */
-export function holdOf(run: RunHead): Pick<RunHead, 'waitsFor' | 'waitId' | 'reason'> {
-  if (run.goal?.state === 'waiting') return run.goal;
-  return run.status === 'waiting' ? run : {};
 }
 
 export function runChoices(head: RunHead): Choice[] {

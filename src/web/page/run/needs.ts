@@ -1,11 +1,10 @@
-import type { Hold } from '../../../machines/events.js';
 import type { OpenQuestion } from '../../../machines/talk/questions.js';
+import { describeRunHold, holdOf, standing, tasksInNeed } from '../../../views/needs.js';
 import type { RunHead, TaskRow } from '../../protocol.js';
 import type { Live } from '../live.js';
 import type { Choice } from '../widgets/controls.js';
 import type { State } from '../widgets/parts.js';
-import { standing } from '../words.js';
-import { hasGivenUp, holdOf, questionChoices, runChoices, taskChoices } from './choices.js';
+import { questionChoices, runChoices, taskChoices } from './choices.js';
 
 /** Something that waits for a person. */
 export interface Need {
@@ -21,12 +20,6 @@ export interface Need {
 }
 
 const INTERRUPTED = 'No host is doing its work. Resume it to go on here; accepted work is not repeated.';
-const RUN_HOLDS: Partial<Record<Hold, string>> = {
-  approval: 'The plan needs approval',
-  answer: 'The planner asks',
-  baseline: 'A check is already red',
-  budget: 'The run needs budget',
-};
 
 /** The run's own need, then questions, tasks that wait, and tasks that failed. */
 export function needsOf({ run, questions, tasks }: Live): Need[] {
@@ -40,7 +33,7 @@ function ofRun(run: RunHead): Need[] {
   if (run.status === 'interrupted')
     return [{ key: run.run, state: 'interrupted', title: 'The run is interrupted', reason: INTERRUPTED, choices }];
   const { waitsFor, waitId, reason } = holdOf(run);
-  const title = (waitsFor && RUN_HOLDS[waitsFor]) ?? 'The run waits';
+  const title = describeRunHold(waitsFor);
   const goal = waitsFor === 'approval' ? run.goal : undefined;
   return [{ key: `${run.run} ${waitId ?? waitsFor}`, state: 'waiting', title, reason, choices, goal }];
 }
@@ -50,14 +43,8 @@ function ofQuestion(question: OpenQuestion): Need {
   return { key: id, state: 'waiting', title: `${asker} asks`, reason: text, choices: questionChoices(question) };
 }
 
-/** One task stands for all that lack budget. */
 function ofTasks(run: RunHead, tasks: TaskRow[]): Need[] {
-  const waiting = tasks.filter(({ state }) => state === 'waiting');
-  return [
-    ...waiting.filter(({ waitsFor }) => waitsFor !== 'budget'),
-    ...waiting.filter(({ waitsFor }) => waitsFor === 'budget').slice(0, 1),
-    ...tasks.filter((task) => hasGivenUp(run, task)),
-  ].map((task) => ({
+  return tasksInNeed(run, tasks).map((task) => ({
     key: `${run.run} ${task.key} ${task.waitId ?? task.waitsFor}`,
     state: task.state,
     task,

@@ -1,0 +1,48 @@
+// Of the hosts that learn of one matter, one tells of it.
+import { setTimeout as delay } from 'node:timers/promises';
+import { z } from 'zod';
+import type { Bus } from '../../bus/bus.js';
+import { digest } from '../../common/slug.js';
+import { NOTIFIER_TIMEOUT_MS } from './send.js';
+
+const claimSchema = z.object({ by: z.string(), isTold: z.boolean() });
+const nothing = z.object({});
+const LOOK_AGAIN_MS = 500;
+const PING_TIMEOUT_MS = 2000;
+
+export class Claims {
+  private readonly id: string;
+  private stopAnswering: (() => void) | undefined;
+
+  constructor(private readonly bus: Bus) {
+    this.id = bus.clock.newId();
+  }
+
+  /**
+   * Calls `tell` unless another host has, and takes over from one that died at it. Resolves once the matter is told,
+   * or with false if `givingUp` aborted while another had it.
+   */
+  async once(matter: string, givingUp: AbortSignal, tell: () => Promise<void>): Promise<boolean> {
+    const { archive, services } = this.bus;
+    const key = `notice.${digest(matter, 24)}`;
+    this.stopAnswering ??= services.serve(`${this.id}.notifying`, nothing, () => ({}));
+    for (let silentMs = 0; ; ) {
+      const { value: claim, revision } = await archive.find(key, claimSchema);
+      if (claim?.isTold) return true;
+      const reply = claim && (await services.ask(`${claim.by}.notifying`, {}, nothing, PING_TIMEOUT_MS));
+      const silence = reply && 'silence' in reply ? reply.silence : undefined;
+      silentMs = silence ? silentMs + PING_TIMEOUT_MS : 0;
+      if (!claim || claim.by === this.id || silence === 'nobody' || silentMs > NOTIFIER_TIMEOUT_MS) {
+        if (!(await archive.replace(key, { by: this.id, isTold: false }, revision))) continue;
+        await tell();
+        await archive.put(key, { by: this.id, isTold: true });
+        return true;
+      }
+      if (await delay(LOOK_AGAIN_MS, false, { signal: givingUp }).catch(() => true)) return false;
+    }
+  }
+
+  close(): void {
+    this.stopAnswering?.();
+  }
+}
