@@ -2,6 +2,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { Host } from '../actors/host.js';
 import { liveHosts } from '../actors/peers.js';
+import { nameSome } from '../common/caps.js';
 import type { Usage } from '../common/usage.js';
 import { isoOf } from '../common/utc.js';
 import { ContractError } from '../contract/diagnostic.js';
@@ -117,7 +118,10 @@ export async function resumeTeam(
   if (run !== undefined) await findRun(hosting.session.bus, run);
   await adoptLimits(hosting, true);
   const { providers, waiters } = await limitsState(hosting.session);
-  if (!keepPauses && providers.length + waiters.length > 0) await tell(hosting, { type: 'pauses.lifted' });
+  if (keepPauses || providers.length + waiters.length === 0) return;
+  await tell(hosting, { type: 'pauses.lifted' });
+  const lifted = providers.flatMap(({ agent, pause }) => (pause ? agent : []));
+  if (lifted.length > 0) hosting.session.notify(`No longer paused: ${nameSome(lifted)}.`);
 }
 
 async function tell({ session, host }: Hosting, mail: LimitsMail): Promise<void> {

@@ -84,11 +84,11 @@ test('a spent day is announced once, and its waiters go on at midnight or with a
 
 test('more members may wait than the state could list', () => {
   const { send } = limits();
-  const waits = Array.from({ length: 600 }, (_, n) => ({
+  const waits = Array.from({ length: 140 }, (_, n) => ({
     ...wait,
-    waiter: { address: `member.${'m'.repeat(999)}${n}` },
+    waiter: { address: `member.${'m'.repeat(4000)}${n}` },
   }));
-  expect(send(fault, ...waits).filter(({ type }) => type === 'limits.held')).toHaveLength(600);
+  expect(send(fault, ...waits).filter(({ type }) => type === 'limits.held')).toHaveLength(140);
 });
 
 test.each([

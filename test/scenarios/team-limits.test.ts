@@ -93,7 +93,7 @@ test('one slot serves a mission, a group, reviews and a worker that asks a membe
     `if (pack.stage === 'think') return { reply: 'Cents.' };
      const trace = (word) => fs.appendFileSync(process.env.OUTSIDE + '/trace', word + '\\n');
      trace('in');
-     if (task === 'left' && role === 'leaf') await tool('ask', { member: 'api', question: 'Units?' });
+     if (task === 'left' && role === 'leaf') await tool('ask', { to: 'api', text: 'Units?' });
      trace('out');
      if (pack.stage === 'review') return { verdict: 'pass' };
      if (pack.stage === 'plan') return { contract: { tasks: ${JSON.stringify([task('one'), task('two')])} } };

@@ -1,10 +1,12 @@
 // What the jobs of a run come to. They take time, and a step of work runs the real leaf machine.
+
 import { createActor, fromPromise, toPromise } from 'xstate';
 import { TOKENS_PER_CALL } from '../../chaos/workload.js';
 import { type Job, jobKey, wasCancelled } from '../../src/actors/job.js';
 import { digest } from '../../src/common/slug.js';
 import { noUsage } from '../../src/common/usage.js';
 import { leafMachine } from '../../src/machines/leaf.js';
+import { LIMITS } from '../../src/machines/limits/protocol.js';
 import type { Plan } from '../../src/machines/plan.js';
 import { stepReport } from '../../src/machines/step.js';
 import { taskState } from '../../src/store/machine-state.js';
@@ -191,7 +193,13 @@ class Work {
     if (this.job.signal.aborted) return { outcome: 'stopped' as const };
     const outcomes = ['failed', 'failed', 'hopeless', ...(this.job.input.agent ? ['paused', 'asks'] : [])];
     if (!this.mishap(0.25)) return undefined;
-    return { outcome: this.world.dice.pick(outcomes) as never, reason: 'Why?', retryAfterMs: 2000 };
+    const outcome = this.world.dice.pick(outcomes);
+    if (outcome !== 'paused') return { outcome: outcome as never, reason: 'Why?' };
+    const ended = { agent: 'one', provider: 'one', usage: noUsage, served: false, uncounted: [] };
+    this.host.sender
+      .send(LIMITS, { type: 'call.ended', ...ended, fault: { reason: 'Why?', ms: 2000 } })
+      .catch(() => {});
+    return { outcome: 'paused' as const, reason: 'Why?', provider: 'one' };
   }
 
   private async consult({ stage, index, launch, from }) {

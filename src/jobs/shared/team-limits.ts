@@ -17,6 +17,12 @@ type Verdict = NonNullable<Stop['verdict']>;
 /** The warnings that each process has given. */
 const warned = new WeakMap<Session, Set<string>>();
 
+export function warnOnce(session: Session, warning: string): void {
+  const given = warned.get(session) ?? new Set();
+  if (!given.has(warning)) session.notify(`warning: ${warning}`);
+  warned.set(session, given.add(warning));
+}
+
 export class LimitedCall {
   readonly provider: string;
   private readonly stopping = new AbortController();
@@ -98,10 +104,6 @@ export class LimitedCall {
 
   private warn(unit: keyof Budget): void {
     const { session, perDay } = this;
-    if (perDay?.[unit] === undefined) return;
-    const warning = `warning: ${uncounted(this.name, unit, perDay)}`;
-    const given = warned.get(session) ?? new Set();
-    if (!given.has(warning)) session.notify(warning);
-    warned.set(session, given.add(warning));
+    if (perDay?.[unit] !== undefined) warnOnce(session, uncounted(this.name, unit, perDay));
   }
 }

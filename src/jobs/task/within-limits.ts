@@ -1,5 +1,5 @@
 // A step begins only as the team's limits allow, before it has a worktree or a clock.
-import type { Job } from '../../actors/job.js';
+import { type Job, wasCancelled } from '../../actors/job.js';
 import { counted } from '../../common/counted.js';
 import { type StepOrder, type StepReport, stepReport } from '../../machines/step.js';
 import type { Runtime } from '../shared/runtime.js';
@@ -13,9 +13,10 @@ export async function withinLimits(
   const { slots, plans, keys, session } = runtime;
   const { agent } = job.input;
   const plan = await plans.get(job.input.plan);
+  // One that another host began has files to save first, and is held back at its next call.
+  const isUnbegun = job.progress === undefined;
   const heldBack = async (): Promise<StepReport | undefined> => {
-    // One that another host began has files to save first, and is held back at its next call.
-    if (!agent || job.resumed || job.signal.aborted) return undefined;
+    if (!agent || !isUnbegun || job.signal.aborted) return undefined;
     // The step itself says what is wrong with an agent's settings.
     const settings = await keys.resolve(agent, plan.settings, plan.stored).catch(() => undefined);
     const verdict = settings && (await new LimitedCall(session, agent, settings).heldBack());
@@ -33,6 +34,10 @@ export async function withinLimits(
     (await heldBack()) ??
     slots.during(plan.run, job.signal, sayWhy, async () => {
       await waiting;
+      if (waiting && isUnbegun && job.signal.aborted) {
+        if (wasCancelled(job.signal)) return stepReport('stopped', { unbegun: true });
+        throw job.signal.reason;
+      }
       const held = waiting && (await heldBack());
       if (held) return held;
       const isShownWaiting = isAnnounced || waiting || (job.resumed && slots.limit !== undefined);
