@@ -4,7 +4,9 @@ import { envelopeOf, perform, startJob } from '../actors/effects.js';
 import { setAside } from '../actors/mail.js';
 import { memberAddress } from '../bus/subjects.js';
 import { digest } from '../common/slug.js';
+import { changeOf } from './fallback.js';
 import { ASK_AGAIN_MS, beginWait, heldSchema, resumedSchema } from './limits/protocol.js';
+import { afterPutOff, afterResumed, awaitedIn, rotaSchema } from './rota.js';
 import { jobFailedSchema, message } from './step.js';
 import {
   AWAITED,
@@ -19,7 +21,16 @@ import {
   threadOf,
 } from './talk/letter.js';
 import { settle } from './talk/questions.js';
-import { actOn, charge, putOffSchema, showPause, type ThinkOrder, thoughtSchema } from './talk/thought.js';
+import {
+  actOn,
+  charge,
+  putOffSchema,
+  showAgentChange,
+  showPause,
+  type ThinkOrder,
+  type Thought,
+  thoughtSchema,
+} from './talk/thought.js';
 
 export const memberMailSchema = z.discriminatedUnion('type', [
   messageSchema,
@@ -44,6 +55,9 @@ export const memberStateSchema = z.object({
   /** How often the letter in hand has been put off, and the last time. */
   pauses: z.number(),
   putOff: putOffSchema.optional(),
+  /** How many of those times were a fallback's, and which agents cannot have it now. */
+  ofFallbacks: z.number().optional(),
+  rota: rotaSchema.optional(),
   /** The hops of each of the latest threads with agents, for senders that do not count. */
   threads: z.array(z.tuple([z.string(), z.number()])),
 });
@@ -54,6 +68,8 @@ const THREADS_KEPT = 50;
 const MOST_PAUSES = 8;
 
 const thinking = ({ dealt, pauses }: Member): string => `think-${dealt + 1}-${pauses}`;
+const passedOn = ({ rota }: Member, { chain = [], spent, text, ...fault }: Thought): ReturnType<typeof afterPutOff> =>
+  afterPutOff(chain, rota, { ...fault, agent: spent?.agent ?? '', reason: text });
 const shelving = (n: number): string => `shelve-${n}`;
 
 /** The built-in member between tasks: it thinks about one letter at a time. Each of its tasks is a part of it. */
@@ -67,6 +83,11 @@ export const memberMachine = setup({
     isThisThought: ({ context, event }) => 'job' in event && event.job === thinking(context),
     wasPutOff: ({ context, event }) =>
       event.type === 'think.done' && event.job === thinking(context) && event.outcome === 'paused',
+    hasStandIn: ({ context, event }) =>
+      event.type === 'think.done' &&
+      event.job === thinking(context) &&
+      event.outcome === 'paused' &&
+      passedOn(context, event).next !== undefined,
   },
   delays: { pause: ASK_AGAIN_MS },
   actions: {
@@ -94,8 +115,8 @@ export const memberMachine = setup({
       unshelved: context.unshelved.filter((n) => !('job' in event) || event.job !== shelving(n)),
     })),
     think: (args) => {
-      const { dealt, pauses } = args.context;
-      const input: ThinkOrder = { n: dealt + 1, mayPause: pauses < MOST_PAUSES };
+      const { dealt, pauses, ofFallbacks = 0, rota } = args.context;
+      const input: ThinkOrder = { n: dealt + 1, mayPause: pauses - ofFallbacks < MOST_PAUSES, rota };
       perform(args, startJob({ name: thinking(args.context), type: 'think', scope: MEMBERS_SCOPE, input }));
     },
     act: (args) => {
@@ -105,16 +126,29 @@ export const memberMachine = setup({
     },
     putOff: enqueueActions(({ context, event, enqueue }) => {
       assertEvent(event, 'think.done');
-      const { letter, provider, spent } = event;
+      const { letter, provider, spent, chain } = event;
       const putOff = { agent: spent?.agent ?? '', provider, from: letter?.from ?? '', thread: letter?.thread };
-      enqueue.assign({ pauses: context.pauses + 1, putOff });
-      enqueue((args) => perform(args, charge(context.name, event.job, event)));
+      const { name, pauses, ofFallbacks = 0 } = context;
+      const { rota, next } = passedOn(context, event);
+      const change = next && changeOf('member', putOff.agent, next, rota?.unusable);
+      const wasFallback = chain !== undefined && chain[0] !== putOff.agent;
+      enqueue.assign({ pauses: pauses + 1, putOff, rota, ...(wasFallback && { ofFallbacks: ofFallbacks + 1 }) });
+      enqueue((args) =>
+        perform(args, charge(name, event.job, event), change ? showAgentChange(name, event, change) : []),
+      );
     }),
     askWhyPaused: (args, { lift }: { lift: boolean }) => {
-      const { name, putOff } = args.context;
+      const { name, putOff = { agent: '' }, rota } = args.context;
       const waiter = { address: memberAddress(name) };
-      perform(args, beginWait({ waiter, agent: putOff?.agent ?? '', provider: putOff?.provider, lift }));
+      perform(
+        args,
+        awaitedIn(rota, putOff).map((each) => beginWait({ waiter, ...each, lift })),
+      );
     },
+    noteResumed: assign(({ context, event }) => {
+      assertEvent(event, 'provider.resumed');
+      return { rota: afterResumed(context.rota, event.agent) };
+    }),
     noteAsker: assign(({ context: { putOff }, event }) => {
       const envelope = envelopeOf(event);
       return putOff && envelope ? { putOff: { ...putOff, from: envelope.from, thread: threadOf(envelope) } } : {};
@@ -127,7 +161,13 @@ export const memberMachine = setup({
       assertEvent(args.event, 'job.failed');
       perform(args, setAside(memberAddress(args.context.name), args.event.message));
     },
-    nextLetter: assign(({ context }) => ({ dealt: context.dealt + 1, pauses: 0, putOff: undefined })),
+    nextLetter: assign(({ context }) => ({
+      dealt: context.dealt + 1,
+      pauses: 0,
+      putOff: undefined,
+      ofFallbacks: undefined,
+      rota: undefined,
+    })),
   },
 }).createMachine({
   id: 'member',
@@ -155,6 +195,7 @@ export const memberMachine = setup({
       entry: 'think',
       on: {
         'think.done': [
+          { guard: 'hasStandIn', target: 'thinking', reenter: true, actions: 'putOff' },
           { guard: 'wasPutOff', target: 'paused', actions: 'putOff' },
           { guard: 'isThisThought', target: 'idle', actions: ['act', 'nextLetter'] },
         ],
@@ -166,7 +207,7 @@ export const memberMachine = setup({
       after: { pause: { target: 'paused', reenter: true } },
       on: {
         'limits.held': { actions: 'showPause' },
-        'provider.resumed': 'thinking',
+        'provider.resumed': { target: 'thinking', actions: 'noteResumed' },
         message: {
           guard: 'isFromPerson',
           actions: ['shelve', 'noteAsker', { type: 'askWhyPaused', params: { lift: true } }],

@@ -24,6 +24,8 @@ interface Deliberation extends Pick<Call, 'agent' | 'settings' | 'plan' | 'meter
   runtime: Runtime;
   job: Job<unknown>;
   member: string;
+  /** The member's agent, for which `agent` may stand in. */
+  own: string;
   letter: Letter;
   progress: JobProgress<Dispatched & Steered & { isLasting?: boolean }>;
 }
@@ -41,11 +43,12 @@ export async function deliberate({
   runtime,
   job,
   member,
+  own,
   letter,
   progress,
   ...caller
 }: Deliberation): Promise<Thought> {
-  const { agent, settings, meter } = caller;
+  const { settings, meter } = caller;
   const { memory, session } = runtime;
   const { type, from, text, move, loan, answers, serves } = letter;
   const situation = await situationOf(runtime, member, letter);
@@ -76,7 +79,7 @@ export async function deliberate({
       ...memberTools(speaker, askPerson, origin),
       ...taskTools(speaker, situation, progress),
       proposeBoundary(speaker, settings),
-      dispatchLeaf(speaker, { ...settings, defaultAgent: agent }, progress),
+      dispatchLeaf(speaker, { ...settings, defaultAgent: own }, progress),
       reportTool('thought', reportFile),
     ],
     answers,

@@ -7,7 +7,9 @@ import { clip, LONGEST } from '../../common/caps.js';
 import { messageOf } from '../../common/errors.js';
 import type { Settings } from '../../contract/model.js';
 import { readSettings } from '../../contract/settings.js';
+import { chainFor } from '../../machines/fallback.js';
 import type { Plan } from '../../machines/plan.js';
+import { nextOf } from '../../machines/rota.js';
 import { isAgent, type Letter } from '../../machines/talk/letter.js';
 import { TAKEN, type Taken, takenSchema } from '../../machines/talk/taken.js';
 import {
@@ -74,8 +76,7 @@ class Thinking {
     const thought = await this.weigh(letter).catch(failure);
     job.signal.throwIfAborted();
     const { text = '' } = thought;
-    const outcome =
-      thought.outcome === 'paused' && thought.provider && !job.input.mayPause ? 'failed' : thought.outcome;
+    const outcome = isGivenUp(thought, job.input) ? 'failed' : thought.outcome;
     if (outcome === 'asks' && asksPersonItself(letter)) {
       const answers = [...letter.answers, { question: text, answer: '' }];
       await this.letters.put(questionId(member, job.input.n), { ...letter, answers });
@@ -117,24 +118,49 @@ class Thinking {
 
   private async weigh(letter: Letter): Promise<Thought> {
     const { runtime, job, member, progress } = this;
-    const { agent, settings, plan } = await chooseAgent(runtime, member, letter);
+    const { agent: own, settings, plan } = await chooseAgent(runtime, member, letter);
     const cap = settings.threadCap;
     if (letter.hops >= cap && letter.hops > 0)
       return {
         outcome: 'capped',
         text: `The thread between ${nameOf(letter.from)} and ${member} has reached its cap of ${cap} replies.`,
       };
-    if (!agent) return { outcome: 'no-agent', text: noAgentError().message };
+    if (!own) return { outcome: 'no-agent', text: noAgentError().message };
+    const chain = chainFor(own, settings);
+    const agent = nextOf(chain, job.input.rota)?.agent ?? own;
 
     const meter = new Meter(progress);
     if (letter.serves && plan) await meter.holdToRun(runtime, plan);
     else meter.holdTo({ ...settings, budget: { ...settings.budget, ...letter.budget } });
     const { deliberate } = await import('./deliberate.js');
-    const thought = await deliberate({ runtime, job, member, letter, agent, settings, plan, meter, progress }).catch(
-      failure,
-    );
-    return { ...thought, spent: { agent, usage: await meter.close() } };
+    const thought = await deliberate({
+      runtime,
+      job,
+      member,
+      letter,
+      own,
+      agent,
+      settings,
+      plan,
+      meter,
+      progress,
+    }).catch(failure);
+    const spent = { agent, usage: await meter.close() };
+    // Its own agent will come back, so a fallback's failure is only a reason to wait.
+    if (thought.outcome === 'failed' && agent !== own && !meter.signal.aborted)
+      return { ...thought, outcome: 'paused', isUnusable: true, chain, spent };
+    return { ...thought, spent, ...(thought.outcome === 'paused' && { chain }) };
   }
+}
+
+/** Only a fault of its own agent ends a letter, and only where no fallback is left to try. */
+function isGivenUp(
+  { outcome, provider, chain: [own, ...fallbacks] = [], spent }: Thought,
+  { mayPause, rota }: ThinkOrder,
+): boolean {
+  return (
+    outcome === 'paused' && provider !== undefined && !mayPause && own === spent?.agent && !nextOf(fallbacks, rota)
+  );
 }
 
 function failure(error: unknown): Thought {

@@ -1,11 +1,12 @@
 import { z } from 'zod';
-import { codeOf, TroupeError } from '../../common/errors.js';
+import { codeOf, messageOf, TroupeError } from '../../common/errors.js';
 import { tokensOf, totalOf, type Usage } from '../../common/usage.js';
-import type { Settings } from '../../contract/model.js';
+import { chainFor, withUnusable } from '../../machines/fallback.js';
 import type { Proposal } from '../../machines/goal/protocol.js';
 import { layOut } from '../../machines/map/lay-out.js';
 import { type MapWishes, syntheses } from '../../machines/map/mode.js';
 import { Plan } from '../../machines/plan.js';
+import { afterPutOff, type Rota } from '../../machines/rota.js';
 import type { RunView } from '../../views/run-view.js';
 import { type Call, consult, type Judged, type Verdict } from '../shared/agent-call.js';
 import type { JobWorkspace } from '../shared/job-workspace.js';
@@ -44,6 +45,7 @@ type Cut = z.infer<typeof cutSchema>;
 const storedSchema = z.object({ cut: cutSchema.optional(), code: z.string().optional() });
 const blobOf = (goal: string): string => `cut-${goal}`;
 
+type Terms = Pick<Call, 'agent' | 'settings' | 'plan'> & { run: string; request: string; commit?: string };
 type Means = Pick<Call, 'meter' | 'signal'> & { workspace: JobWorkspace };
 
 /** A goal waits for the team's limits, where a caller who only asks for a plan gets an error. */
@@ -53,22 +55,46 @@ export class PutOff extends Error {
   }
 }
 
-/** The planner cuts a request that came with no items. It reads `commit`, if there is one. */
-export async function cutRequest(
+/** The planner's own answer that it will not cut the request, which no other agent is asked to better. */
+export class Declined extends TroupeError {}
+
+/** For a caller who cannot wait: each agent of the chain is tried once. */
+export async function cutAtOnce(
   runtime: Runtime,
-  {
-    run,
-    request,
-    commit,
-    ...terms
-  }: { run: string; request: string; commit?: string; settings: Settings; plan?: Plan },
+  terms: Omit<Terms, 'agent' | 'plan'>,
+  means: Means,
+): Promise<{ cut: Cut; agent: string }> {
+  const first = terms.settings.defaultAgent ?? '';
+  const chain = chainFor(first, terms.settings);
+  let rota: Rota | undefined;
+  for (let agent = first; ; ) {
+    try {
+      return { cut: await cutRequest(runtime, { ...terms, agent }, means), agent };
+    } catch (error) {
+      const isPaused = error instanceof PutOff;
+      const isStopped = means.signal.aborted || means.meter.signal.aborted;
+      if (!isPaused && (agent === first || error instanceof Declined || isStopped)) throw error;
+      const fault = isPaused ? error.verdict : { reason: messageOf(error), isUnusable: true };
+      const after = afterPutOff(chain, rota, { ...fault, agent });
+      rota = after.rota;
+      const causes = rota?.paused.map(({ why }) => why).join(' ') ?? fault.reason;
+      if (!after.next) throw uncut(withUnusable(causes, rota?.unusable), means.meter.total);
+      runtime.session.notify(`${after.next.agent} plans in place of ${agent}. ${withUnusable(causes, rota?.unusable)}`);
+      agent = after.next.agent;
+    }
+  }
+}
+
+/** The planner cuts a request that came with no items. It reads `commit`, if there is one. */
+async function cutRequest(
+  runtime: Runtime,
+  { run, request, commit, ...terms }: Terms,
   { workspace, meter, signal }: Means,
 ): Promise<Cut> {
   const answer = await workspace.among({ id: run, commit, filesOnly: true }, (cwd) => {
     const pack = { stage: 'cut', goal: request };
     const call: Call = {
       ...terms,
-      agent: terms.settings.defaultAgent ?? '',
       worker: {
         id: `${run}/cut`,
         role: 'planner',
@@ -86,7 +112,7 @@ export async function cutRequest(
     };
     return consult(runtime, call, answerSchema, judge);
   });
-  if ('verdict' in answer && answer.verdict.outcome === 'paused' && terms.plan) throw new PutOff(answer.verdict);
+  if ('verdict' in answer && answer.verdict.outcome === 'paused') throw new PutOff(answer.verdict);
   if ('verdict' in answer) throw uncut(meter.signal.aborted ? BUDGET_SPENT : answer.verdict.reason, meter.total);
   const { refusal, question, items, synthesis, ...said } = answer.result;
   if (refusal)
@@ -101,13 +127,13 @@ export async function cutRequest(
 export async function proposeMap(
   runtime: Runtime,
   plan: Plan,
-  { request, wishes, call }: { request: string; wishes: MapWishes; call: number },
+  { request, wishes, call, agent }: { request: string; wishes: MapWishes; call: number; agent: string },
   means: Means,
 ): Promise<Proposal> {
   const { run, settings, stored } = plan;
   const keep = (outcome: z.infer<typeof storedSchema>): Promise<void> =>
     runtime.bus.blobs.put(blobOf(plan.id), outcome);
-  const cut = await cutRequest(runtime, { run, request, commit: wishes.commit, settings, plan }, means).catch(
+  const cut = await cutRequest(runtime, { run, request, commit: wishes.commit, agent, settings, plan }, means).catch(
     async (error: unknown) => {
       await keep({ code: codeOf(error) });
       throw error;
@@ -130,15 +156,16 @@ export async function storedCut({ bus }: Runtime, plan: string, { goal, spending
 }
 
 function uncut(cause: string | undefined, spent: Usage): TroupeError {
-  return stop('no-plan', `The request could not be cut into items. ${cause ?? ''}`, spent);
+  return new TroupeError('no-plan', withCost(`The request could not be cut into items. ${cause ?? ''}`, spent));
 }
 
 function stop(code: string, why: string, spent: Usage): TroupeError {
+  return new Declined(code, withCost(why, spent));
+}
+
+function withCost(why: string, spent: Usage): string {
   const tokens = tokensOf(spent);
-  return new TroupeError(
-    code,
-    tokens > 0 ? `${why}\nThe planner spent ${tokens.toLocaleString('en-US')} tokens.` : why,
-  );
+  return tokens > 0 ? `${why}\nThe planner spent ${tokens.toLocaleString('en-US')} tokens.` : why;
 }
 
 function judge(answer: Answer): Judged<Answer & Pick<Cut, 'items'>> {

@@ -14,10 +14,11 @@ import { type Call, type Called, callAgent, sentences } from '../shared/agent-ca
 import { JobWorkspace, PROJECT_TIMEOUT_MS } from '../shared/job-workspace.js';
 import { JobProgress, Meter, spendingSchema } from '../shared/meter.js';
 import type { Runtime } from '../shared/runtime.js';
+import { takingOver } from '../shared/take-over.js';
 import { amendmentOf } from './amendment.js';
 import { briefPlanner } from './brief.js';
 import { writeDraftFiles } from './contract-file.js';
-import { PutOff, proposeMap } from './cut-map.js';
+import { Declined, PutOff, proposeMap } from './cut-map.js';
 import { judge } from './judge.js';
 import { type Edits, judgeEdits, saveEdits, taskDoneBy } from './own-edits.js';
 import { patched } from './patch.js';
@@ -35,11 +36,12 @@ export async function draft(runtime: Runtime, job: Job<DraftOrder>): Promise<Dra
   const meter = new Meter(new JobProgress(job, spendingSchema), 'draft.spending');
   const drafted = await JobWorkspace.lendFor(runtime, plan, job, async (workspace): Promise<Outcome> => {
     const { text: request, map: wishes } = goalOf(plan);
+    const agent = order.standIn ?? plan.settings.defaultAgent ?? '';
     if (wishes) {
       const proposal = await proposeMap(
         runtime,
         plan,
-        { request, wishes, call: order.call },
+        { request, wishes, call: order.call, agent },
         { workspace, meter, signal },
       );
       return { outcome: 'proposed', proposal };
@@ -50,7 +52,7 @@ export async function draft(runtime: Runtime, job: Job<DraftOrder>): Promise<Dra
     const { pack, text } = await briefPlanner(runtime, plan, order, cwd);
     const id = `${plan.id}/${order.call}`;
     const call: Call = {
-      agent: plan.settings.defaultAgent ?? '',
+      agent,
       settings: plan.settings,
       plan,
       worker: {
@@ -70,12 +72,18 @@ export async function draft(runtime: Runtime, job: Job<DraftOrder>): Promise<Dra
       timeoutMs: PROJECT_TIMEOUT_MS,
       signal,
     };
-    return outcomeOf(runtime, plan, order, worktree, await callAgent(runtime, call, plannerReportSchema));
+    return outcomeOf(
+      runtime,
+      plan,
+      order,
+      worktree,
+      await callAgent(runtime, takingOver(order.takesOver, call), plannerReportSchema),
+    );
   }).catch(
     (error: unknown): Outcome =>
       error instanceof PutOff
         ? { ...error.verdict, outcome: 'paused' }
-        : { outcome: 'hopeless', reason: clip(messageOf(error), LONGEST.reason) },
+        : { outcome: 'hopeless', reason: clip(messageOf(error), LONGEST.reason), declined: error instanceof Declined },
   );
   const wasStopped = signal.aborted && (drafted.outcome === 'stopped' || drafted.outcome === 'hopeless');
   return { ...(wasStopped ? { outcome: 'stopped' } : drafted), usage: await meter.close(wasStopped) };
@@ -90,7 +98,8 @@ async function outcomeOf(
 ): Promise<Outcome> {
   if (verdict) {
     const outcome = (['asks', 'paused', 'stopped'] as const).find((each) => each === verdict.outcome) ?? 'hopeless';
-    return { ...verdict, outcome };
+    const begun = outcome === 'paused' ? await saveEdits(runtime, plan, order.call, worktree) : undefined;
+    return { ...verdict, outcome, edits: begun?.commit };
   }
   // A report that cannot be read may have said `done`.
   const isDone = 'problem' in reading || reading.report.done;
@@ -136,7 +145,7 @@ async function weigh(
   if (amendment && !amendment.differs)
     return { problem: 'Your contract is the same as the one in force. Make the change, or ask.' };
   const task = report.done ? taskDoneBy(report, contract, amendment) : undefined;
-  const own = task && (await judgeEdits(runtime, plan, task, work));
+  const own = task && (await judgeEdits(runtime, plan, task, work, order.standIn));
   if (own && 'problem' in own && !isLastTry) return own;
   const edits = own && 'held' in own ? own : undefined;
   const warnings = [

@@ -58,6 +58,7 @@ export async function judgeEdits(
   { settings, stored }: Plan,
   task: Task,
   work: Work | undefined,
+  standIn?: string,
 ): Promise<Edits | { problem: string }> {
   if (!work) return { problem: 'You report `done`, but changed no file. Make the change, or leave out `done`.' };
   const { base, commit, ref } = work;
@@ -72,11 +73,12 @@ export async function judgeEdits(
     };
   // The diff goes into the run's journal, where no secret belongs.
   const secrets = problems('secret');
-  const agent = await runtime.keys.resolve(defaultAgent, settings, stored);
+  const planner = standIn ?? defaultAgent;
+  const agent = await runtime.keys.resolve(planner, settings, stored);
   const hide = redactor(withKeys({ ...runtime.env, ...agent.env }, [agent.apiKeyEnv]));
   const diff = secrets.length > 0 ? '' : hide(await repository.patch(base, commit, SHOWN_BYTES));
   return {
-    held: { task: task.id, work },
+    held: { task: task.id, work, agent: planner },
     shown: { task: task.id, files: capList(changed, MOST_PATHS), diff, ref },
     warnings: secrets.slice(0, 1).map((secret) => `The planner's change is not shown, and will need repair. ${secret}`),
   };

@@ -6,6 +6,7 @@ import { TroupeError } from '../../common/errors.js';
 import type { Contract, MemberSettings, Settings } from '../../contract/model.js';
 import { afterMoves, type Moves } from '../../contract/paths/holders.js';
 import { warnOfPrice } from '../../contract/team-limits.js';
+import { chainOf } from '../../machines/fallback.js';
 import { ownerAgent, reviewerAgent, workerAgent } from '../../machines/staffing.js';
 import type { Runtime } from '../shared/runtime.js';
 
@@ -26,7 +27,18 @@ export async function staff(runtime: Runtime, contract: Contract, agent?: string
     return [...writers, reviewerAgent(task, settings, writers.some(Boolean))];
   });
   await Promise.all([...new Set(names)].map((name) => name && requireReady(runtime, name, settings)));
+  // A contract with no tasks is a goal's, which the default agent is to plan.
+  const used = new Set(contract.tasks.length > 0 ? names : [settings.defaultAgent]);
+  const fallbacks = new Set([...used].flatMap((name) => (name ? chainOf(name, settings) : [])));
+  await Promise.all([...fallbacks].map((name) => used.has(name) || warnIfUnready(runtime, name, settings)));
   return { ...contract, settings };
+}
+
+/** Work can do without a fallback, by waiting. */
+async function warnIfUnready(runtime: Runtime, name: string, settings: Settings): Promise<void> {
+  const problem = await problemOf(runtime, name, settings);
+  if (problem)
+    runtime.session.notify(`warning: The fallback ${name} cannot be used, and will be passed over. ${problem}`);
 }
 
 /** The first work that needs an agent and is given none, in words. */
@@ -49,15 +61,20 @@ export async function defaultAgent(runtime: Runtime, settings: Settings, work?: 
 }
 
 export async function requireReady(runtime: Runtime, name: string, settings: Settings): Promise<void> {
+  const problem = await problemOf(runtime, name, settings);
+  if (problem) throw new TroupeError('agent-not-ready', `The agent ${name} cannot be used. ${problem}`);
+}
+
+/** Why no host can call it. Anything less is said as a warning. */
+async function problemOf(runtime: Runtime, name: string, settings: Settings): Promise<string | undefined> {
   const { env, session } = runtime;
   const agent = resolveAgent(name, settings);
   const readiness = await (await loadAgent(agent.use)).probe(agent, env);
   const unpriced = warnOfPrice(name, agent, settings);
   if (unpriced) session.notify(`warning: ${unpriced}`);
-  if (!readiness.ready && (await agentElsewhere(runtime, settings, name))) return;
-  if (!readiness.ready)
-    throw new TroupeError('agent-not-ready', `The agent ${name} cannot be used. ${readiness.problem}`);
+  if (!readiness.ready) return (await agentElsewhere(runtime, settings, name)) ? undefined : readiness.problem;
   if (readiness.warning) session.notify(readiness.warning);
+  return undefined;
 }
 
 /** What the settings say of a member wins; what they leave out, the roster fills in. */

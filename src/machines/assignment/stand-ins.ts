@@ -95,7 +95,11 @@ export function afterCall(
   if (report.outcome === 'hopeless' && agent !== nextAgent(plan, assignment))
     return { report: { ...report, outcome: 'paused' }, unusable: passOver(assignment.unusable, agent, report.reason) };
   const hasWritten = isWork && (work?.changed || report.outcome !== 'paused');
-  return { report, ...(hasWritten && withWriters(assignment, [agent])) };
+  return {
+    report,
+    ...(report.outcome === 'passed' && { unusable: undefined }),
+    ...(hasWritten && withWriters(assignment, [agent])),
+  };
 }
 
 export function withWriters({ writers = [] }: Assignment, more: readonly string[] = []): Partial<Assignment> {

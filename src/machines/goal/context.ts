@@ -3,6 +3,7 @@ import { addUsage, noUsage, usageSchema } from '../../common/usage.js';
 import { budgetSchema } from '../../contract/model.js';
 import type { Account } from '../budget.js';
 import type { Aim, Attachment, Plan, StoredPlan } from '../plan.js';
+import { rotaSchema } from '../rota.js';
 import { type DraftOrder, draftOrderSchema, draftReportSchema, proposalSchema } from './protocol.js';
 
 export const goalSchema = draftOrderSchema
@@ -14,6 +15,10 @@ export const goalSchema = draftOrderSchema
     calls: z.number(),
     /** Unusable reports since a person last spoke. */
     faults: z.number(),
+    rota: rotaSchema.optional(),
+    /** The fallback that made the latest call, if one did, and the agent whose `edits` these are. */
+    standIn: z.string().optional(),
+    editor: z.string().optional(),
     /** By the planner's calls that have ended, and the most that one has cost. */
     spent: usageSchema,
     dearest: z.number(),

@@ -3,10 +3,12 @@
 import { cancelJob, type Effect, mail, startJob } from '../../actors/effects.js';
 import { tokensOf, type Usage } from '../../common/usage.js';
 import { announce, type Hold, type RunState } from '../events.js';
+import { needOf } from '../fallback.js';
 import { type Plan, parts } from '../plan.js';
 import type { RunMail } from '../protocol.js';
 import { waitIdOf } from '../steering/waits.js';
 import { type Goal, goalOf } from './context.js';
+import { plannerOf } from './planner.js';
 import type { DraftOrder, GoalState, StartOrder } from './protocol.js';
 import { AMENDED } from './words.js';
 
@@ -55,9 +57,9 @@ export function show(plan: Plan, goal: Goal, { state, ...hold }: Shown): Effect[
   ];
 }
 
-export function showUsage(plan: Plan, { calls }: Goal, usage: Usage): Effect {
-  const spender = { member: 'leader', role: 'planner', agent: plan.settings.defaultAgent ?? '' };
-  return announce({ type: 'usage.counted', run: plan.run, launch: `${plan.id}/${calls}`, ...spender, usage });
+export function showUsage(plan: Plan, goal: Goal, usage: Usage): Effect {
+  const spender = { member: 'leader', role: 'planner', agent: plannerOf(plan, goal) };
+  return announce({ type: 'usage.counted', run: plan.run, launch: `${plan.id}/${goal.calls}`, ...spender, usage });
 }
 
 export function draftName({ calls }: Goal): string {
@@ -66,7 +68,8 @@ export function draftName({ calls }: Goal): string {
 
 /** The job's scope is the plan to come, so a host that plans an amendment does not thereby take up the run's work. */
 export function startDraft(plan: Plan, goal: Goal): Effect {
-  const { calls: call, faults, answers, requests, fault, proposal, attachments, edits } = goal;
+  const { calls: call, faults, answers, requests, fault, proposal, attachments, edits, standIn, editor } = goal;
+  const agent = plannerOf(plan, goal);
   const input: DraftOrder = {
     plan: plan.id,
     call,
@@ -77,8 +80,10 @@ export function startDraft(plan: Plan, goal: Goal): Effect {
     edits,
     fault,
     draft: proposal?.draft,
+    standIn,
+    takesOver: edits && editor !== agent ? editor : undefined,
   };
-  const needs = `agent ${plan.id} ${plan.settings.defaultAgent}`;
+  const needs = needOf(plan.id, agent, standIn !== undefined);
   return startJob({ name: draftName(goal), type: 'draft', scope: goalOf(plan).yields, input, needs, heavy: true });
 }
 

@@ -12,6 +12,7 @@ export function goalMachine(plan: Plan): AnyStateMachine {
     initial: 'new',
     on: {
       'goal.resume': { actions: 'noteWishes' },
+      'provider.resumed': { actions: 'notePause' },
       'goal.approve': { actions: 'refuse' },
       'goal.answer': { actions: 'refuse' },
       'goal.reject': { actions: 'refuse' },
@@ -63,8 +64,11 @@ export function goalMachine(plan: Plan): AnyStateMachine {
         entry: 'askWhyPaused',
         after: { pause: { target: 'paused', reenter: true } },
         on: {
-          'limits.held': [{ guard: 'needsPerson', target: 'failed', actions: 'failByPause' }, { actions: 'showPause' }],
-          'provider.resumed': 'admitting',
+          'limits.held': [
+            { guard: 'needsPerson', target: 'failed', actions: 'failByPause' },
+            { actions: ['notePause', 'showPause'] },
+          ],
+          'provider.resumed': { target: 'admitting', actions: 'notePause' },
           'goal.resume': { target: 'admitting', actions: 'noteWishes' },
         },
       },
@@ -100,7 +104,7 @@ export function goalMachine(plan: Plan): AnyStateMachine {
         entry: [{ type: 'show', params: { state: 'launching' } }, 'launch'],
         on: {
           'launch.done': { target: 'launched', actions: 'cancelLaunched' },
-          'job.failed': { target: 'failed', actions: 'takeReport' },
+          'job.failed': { target: 'failed', actions: 'failByJob' },
           'goal.cancel': { actions: 'noteCancel' },
         },
       },

@@ -87,6 +87,10 @@ export const draftOrderSchema = z.object({
   /** The commit of the planner's own change so far. */
   edits: z.string().optional(),
   fault: faultSchema.optional(),
+  /** The fallback that plans in place of the default agent. */
+  standIn: z.string().optional(),
+  /** The other agent whose unfinished work `edits` is. */
+  takesOver: z.string().optional(),
 });
 export type DraftOrder = z.infer<typeof draftOrderSchema>;
 
@@ -98,6 +102,8 @@ export const draftReportSchema = z.object({
   fault: faultSchema.optional(),
   edits: z.string().optional(),
   provider: z.string().optional(),
+  /** What is `hopeless` is the request, by the planner's own word. */
+  declined: z.boolean().optional(),
   usage: usageSchema,
 });
 export type DraftReport = z.infer<typeof draftReportSchema>;

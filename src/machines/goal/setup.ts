@@ -1,12 +1,14 @@
-import { assertEvent, assign, setup } from 'xstate';
+import { assertEvent, assign, enqueueActions, setup } from 'xstate';
 import { perform } from '../../actors/effects.js';
 import { noUsage } from '../../common/usage.js';
 import { afterSpending, isExhausted, shortfall } from '../budget.js';
-import { ASK_AGAIN_MS, beginWait, describeHeld } from '../limits/protocol.js';
-import { type Plan, parts } from '../plan.js';
+import { ASK_AGAIN_MS } from '../limits/protocol.js';
+import type { Plan } from '../plan.js';
+import { afterHeld, afterResumed, standingOf } from '../rota.js';
 import { isFor, refuse } from '../steering/waits.js';
 import { accountOf, type Goal } from './context.js';
 import * as say from './effects.js';
+import { afterCall, askWhenBack, beforeCall } from './planner.js';
 import { type DraftReport, type GoalMail, MOST_TRIES } from './protocol.js';
 
 /** What the guards and actions in a goal's chart mean. The inferred result is what types that chart. */
@@ -23,7 +25,7 @@ export function goalSetup(plan: Plan) {
       isThisWait: ({ context, event }) => isFor(event, say.waitId(plan, context)),
       isCancelled: ({ context }) => context.cancelled !== undefined,
       outcomeIs: ({ context }, outcome: DraftReport['outcome']) => context.report?.outcome === outcome,
-      needsPerson: ({ event }) => event.type === 'limits.held' && event.needsPerson,
+      needsPerson: ({ context, event }) => event.type === 'limits.held' && standingOf(context.rota, event).needsPerson,
       mayTryAgain: ({ context }) => context.report?.outcome === 'faulty' && context.faults < MOST_TRIES,
       hasYes: ({ context }) => context.yes,
     },
@@ -40,11 +42,16 @@ export function goalSetup(plan: Plan) {
         yes: context.yes || ('yes' in event && event.yes === true),
         ...(event.type === 'goal.start' && { proposal: event.proposal }),
         ...(event.type === 'goal.resume' && {
+          rota: undefined,
           budget: { ...context.budget, ...event.budget },
           concurrency: event.concurrency ?? context.concurrency,
         }),
       })),
-      nextCall: assign({ calls: ({ context }) => context.calls + 1 }),
+      nextCall: enqueueActions(({ context, enqueue }) => {
+        const { standIn, effects } = beforeCall(plan, context);
+        enqueue.assign({ standIn, calls: context.calls + 1 });
+        enqueue((args) => perform(args, effects));
+      }),
       startDraft: (args) => perform(args, say.startDraft(plan, args.context)),
       stopDraft: (args) => perform(args, say.stopDraft(plan, args.context)),
       countUsage: (args) => {
@@ -56,32 +63,36 @@ export function goalSetup(plan: Plan) {
       },
       takeReport: assign(({ context, event }) => {
         assertEvent(event, ['draft.done', 'job.failed']);
-        const { outcome, reason, provider, usage, proposal, fault, edits }: DraftReport =
+        const called: DraftReport =
           event.type === 'draft.done' ? event : { outcome: 'hopeless', reason: event.message, usage: noUsage };
+        const { usage, proposal, fault, edits } = called;
         return {
-          report: { outcome, reason, provider },
           proposal: proposal ?? context.proposal,
           edits: proposal ? edits : (edits ?? context.edits),
           fault: fault ?? context.fault,
           faults: context.faults + (fault ? 1 : 0),
           ...afterSpending(context, usage),
+          ...afterCall(plan, context, called),
         };
       }),
-      askWhyPaused: (args) => {
-        const agent = plan.settings.defaultAgent ?? '';
-        perform(args, beginWait({ waiter: parts.goal(plan.id), agent, provider: args.context.report?.provider }));
-      },
+      askWhyPaused: (args) => perform(args, askWhenBack(plan, args.context)),
+      notePause: assign(({ context: { rota }, event }) => {
+        assertEvent(event, ['limits.held', 'provider.resumed']);
+        return { rota: event.type === 'limits.held' ? afterHeld(rota, event) : afterResumed(rota, event.agent) };
+      }),
       showPause: (args) => {
         const { context, event } = args;
         assertEvent(event, 'limits.held');
-        perform(
-          args,
-          say.show(plan, context, { state: 'planning', waitsFor: event.waitsFor, reason: describeHeld(event) }),
-        );
+        const { reason } = standingOf(context.rota, event);
+        perform(args, say.show(plan, context, { state: 'planning', waitsFor: event.waitsFor, reason }));
       },
-      failByPause: assign(({ event }) => {
+      failByPause: assign(({ context, event }) => {
         assertEvent(event, 'limits.held');
-        return { report: { outcome: 'paused' as const, reason: describeHeld(event) } };
+        return { report: { outcome: 'paused' as const, reason: standingOf(context.rota, event).reason } };
+      }),
+      failByJob: assign(({ event }) => {
+        assertEvent(event, 'job.failed');
+        return { report: { outcome: 'hopeless' as const, reason: event.message } };
       }),
       noteAnswer: assign(({ context, event }) => {
         assertEvent(event, 'goal.answer');

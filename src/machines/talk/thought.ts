@@ -5,15 +5,17 @@ import { nameOf } from '../../bus/subjects.js';
 import { digest } from '../../common/slug.js';
 import { usageSchema } from '../../common/usage.js';
 import { announce } from '../events.js';
+import type { AgentChange } from '../fallback.js';
 import { describeHeld, type Held } from '../limits/protocol.js';
 import { parts } from '../plan.js';
+import { rotaSchema } from '../rota.js';
 import { AWAITED, isAgent, type Letter, letterSchema, type Reply, replyTo } from './letter.js';
 import { putToPerson } from './questions.js';
 
 export const shelveOrderSchema = z.object({ n: z.number(), letter: letterSchema });
 export type ShelveOrder = z.infer<typeof shelveOrderSchema>;
 
-export const thinkOrderSchema = z.object({ n: z.number(), mayPause: z.boolean() });
+export const thinkOrderSchema = z.object({ n: z.number(), mayPause: z.boolean(), rota: rotaSchema.optional() });
 export type ThinkOrder = z.infer<typeof thinkOrderSchema>;
 
 export const thoughtSchema = z.object({
@@ -23,6 +25,9 @@ export const thoughtSchema = z.object({
   /** The reply, the question for a person, or the cause. */
   text: z.string().optional(),
   provider: z.string().optional(),
+  /** For a pause: the member's agent and its fallbacks, and whether it only stands for a fallback's failure. */
+  chain: z.array(z.string()).optional(),
+  isUnusable: z.boolean().optional(),
   spent: z.object({ agent: z.string(), usage: usageSchema }).optional(),
 });
 export type Thought = z.infer<typeof thoughtSchema>;
@@ -79,6 +84,14 @@ export function charge(member: string, job: string, { letter, spent }: Thought):
     announce({ type: 'usage.counted', run, task, member, launch: `${member}/${job}`, role: 'member', ...spent }),
     mail(parts.admission(plan), { type: 'spending.added', usage: spent.usage }),
   ];
+}
+
+/** To whoever follows the thread, and in the journal of the run that the letter serves. */
+export function showAgentChange(member: string, { letter }: Thought, change: AgentChange): Effect[] {
+  const moved = { ...announcement({ type: 'thinking.moved', member, ...change }), thread: letter?.thread };
+  if (!letter?.serves) return [moved];
+  const { run, plan, task } = letter.serves;
+  return [moved, announce({ type: 'agent.changed', run, plan, task, owner: member, ...change })];
 }
 
 /** Whose thought was put off, and who is to hear why. */

@@ -4,7 +4,7 @@ import { TroupeError } from '../../common/errors.js';
 import { noUsage, type Usage } from '../../common/usage.js';
 import type { Settings } from '../../contract/model.js';
 import { readSettings } from '../../contract/settings.js';
-import { cutRequest, storedCut } from '../../jobs/planning/cut-map.js';
+import { cutAtOnce, storedCut } from '../../jobs/planning/cut-map.js';
 import { defaultAgent, requireReady, staff } from '../../jobs/planning/staff.js';
 import { JobWorkspace } from '../../jobs/shared/job-workspace.js';
 import { Meter } from '../../jobs/shared/meter.js';
@@ -99,7 +99,12 @@ export async function planMap(
 }
 
 /** `spent` is what the cut cost, if there was one. */
-function planned({ runtime, session }: Hosting, request: Request, items: Items, spent?: Usage): MapPlan {
+function planned(
+  { runtime, session }: Hosting,
+  request: Request,
+  items: Items,
+  spent?: { agent: string; usage: Usage },
+): MapPlan {
   const { run, instruction, wishes, settings } = request;
   const { decomposition, contract: written, mode } = layOut(instruction, items, wishes, settings);
   writeManifest(session.home.root, new Map([['decompose-plan.json', `${JSON.stringify(decomposition, null, 2)}\n`]]));
@@ -114,11 +119,11 @@ function planned({ runtime, session }: Hosting, request: Request, items: Items, 
       mode,
       unapproved,
       carried: [],
-      spent: spent ?? noUsage,
+      spent: spent?.usage ?? noUsage,
     });
     if (!spent) return run;
-    const spender = { member: 'leader', role: 'planner', agent: settings.defaultAgent ?? '' };
-    const counted = announce({ type: 'usage.counted', run, launch: `${run}/cut`, ...spender, usage: spent });
+    const spender = { member: 'leader', role: 'planner' };
+    const counted = announce({ type: 'usage.counted', run, launch: `${run}/cut`, ...spender, ...spent });
     await session.sender.perform({ address: 'leader' }, counted);
     return run;
   };
@@ -130,10 +135,15 @@ async function cutForPlan(hosting: Hosting, request: Request, meter: Meter): Pro
   const { runtime, session } = hosting;
   const { run, instruction, wishes, settings } = request;
   const { signal } = session.bus;
-  const cut = await JobWorkspace.lend(runtime, settings, logFile(session.home, run, 'planner'), signal, (workspace) =>
-    cutRequest(runtime, { run, request: instruction, commit: wishes.commit, settings }, { workspace, meter, signal }),
+  const { cut, agent } = await JobWorkspace.lend(
+    runtime,
+    settings,
+    logFile(session.home, run, 'planner'),
+    signal,
+    (workspace) =>
+      cutAtOnce(runtime, { run, request: instruction, commit: wishes.commit, settings }, { workspace, meter, signal }),
   );
-  return planned(hosting, request, cut, meter.total);
+  return planned(hosting, request, cut, { agent, usage: meter.total });
 }
 
 /** The run begins as a goal, which starts the map. Its items wait for a host to drive the run, and for any approval. */

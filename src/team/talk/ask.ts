@@ -73,6 +73,8 @@ export async function replyAfter(
           ? `${body.member} waits. ${body.reason}`
           : `${body.member} will try again in ${prettyMs(Number(body.ms))}, or when you next write to it. ${body.reason}`,
       );
+    if (type === 'thinking.moved' && envelope.thread === thread)
+      notify(`${body.to} thinks for ${body.member} in place of ${body.from}. ${body.reason}`);
     if (type !== 'mail.set-aside' || body.seq !== place) return answerIn(envelope, thread);
     return new TroupeError('set-aside', `${nameOf(String(body.to))} cannot take a question: ${body.reason}.`);
   });
