@@ -104,7 +104,7 @@ test('one slot serves a mission, a group, reviews and a worker that asks a membe
   const mission = { id: 'both', kind: 'mission', description: 'Write both', allowed_paths: ['one.txt', 'two.txt'] };
   const reports = await Promise.all([
     team.run({ tasks: [mission] }, { solo: true }),
-    team.run({ tasks: [task('left', { lands_with: ['right'] }), task('right')] }),
+    team.run({ tasks: [task('left', { owner: 'api', lands_with: ['right'] }), task('right')] }),
   ]);
   expect(reports.map(({ status }) => status)).toEqual(['accepted', 'accepted']);
   expect(agent.calls().filter(({ pack }) => pack.stage === 'think')).toHaveLength(1);
