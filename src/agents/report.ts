@@ -1,5 +1,5 @@
 import { createReadStream } from 'node:fs';
-import { stat } from 'node:fs/promises';
+import { lstat } from 'node:fs/promises';
 import { text as textOf } from 'node:stream/consumers';
 import { z } from 'zod';
 import { limits } from '../common/limits.js';
@@ -117,7 +117,7 @@ export async function readReport<T>(
   schema: z.ZodType<T>,
   sources: { file: string; text: string },
 ): Promise<Reading<T>> {
-  const entry = await stat(sources.file).catch(() => undefined);
+  const entry = await lstat(sources.file).catch(() => undefined);
   if (entry?.isFile() && entry.size > limits.messageBytes) {
     return { problem: `Your report file is over the limit of ${limits.messageBytes / 1024} KB. Write a shorter one.` };
   }

@@ -1,7 +1,7 @@
 import { mkdirSync, renameSync, writeFileSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { dirname, join, relative } from 'node:path';
 import type { BuildFolder } from './ecosystems/ecosystem.js';
-import { digest, entryAt, namesIn, removeTree } from './files.js';
+import { digest, entryAt, isReachedPlainly, namesIn, removeTree } from './files.js';
 import { stampDependencies } from './stamp.js';
 
 /** What a build tool would have put in a folder that it made itself, so that neither git nor a backup takes it. */
@@ -65,7 +65,10 @@ export class BuildCache {
 }
 
 async function move(paths: readonly string[], from: string, to: string): Promise<void> {
-  for (const path of paths) {
+  // A command may have left a link on the way, which leads out of its folders.
+  const isPlain = (path: string): boolean =>
+    [from, to].every((top) => isReachedPlainly('/', relative('/', join(top, path))));
+  for (const path of paths.filter(isPlain)) {
     mkdirSync(dirname(join(to, path)), { recursive: true });
     await removeTree(join(to, path));
     renameSync(join(from, path), join(to, path));

@@ -6,7 +6,7 @@ import { jsonOf } from '../common/json.js';
 import type { Environment } from '../system/process.js';
 import type { BuildFolder, Command, Project, Site } from './ecosystems/ecosystem.js';
 import { ecosystems } from './ecosystems/index.js';
-import { bytesAt, digest, replaceFile, textAt } from './files.js';
+import { bytesAt, digest, removeLinks, replaceFile, textAt } from './files.js';
 import { CommandFailure } from './lease.js';
 import { isLockfile } from './lockfiles.js';
 import { relocatedPath } from './relocate.js';
@@ -104,13 +104,13 @@ export class Dependencies {
   /** Copies the user's installs, and resolves with whether `make` would have done no more. */
   async copy(): Promise<boolean> {
     let isAll = !this.setup;
-    for (const project of this.projects) if (!(await project.copy()) || this.isChanged(project)) isAll = false;
+    for (const project of this.projects) if (!(await this.copyOf(project)) || this.isChanged(project)) isAll = false;
     return isAll;
   }
 
   /** Fills empty folders with a copy of the user's install, then installs if that is not what the files ask for. */
   async borrow(project: Project): Promise<void> {
-    const isComplete = await project.copy();
+    const isComplete = await this.copyOf(project);
     if (project.scaffold) await this.attempt(project.scaffold, project.path);
     const isChanged = this.isChanged(project);
     const command = this.setup || (isComplete && !isChanged) ? undefined : project.install(isChanged);
@@ -139,6 +139,11 @@ export class Dependencies {
       await lock();
       await this.run(this.setup, '.');
     }
+  }
+
+  private async copyOf(project: Project): Promise<boolean> {
+    if (project.sources.length > 0) for (const folder of project.folders) await removeLinks(this.site.dir, folder);
+    return project.copy();
   }
 
   private isChanged(project: Project): boolean {

@@ -6,10 +6,13 @@ import {
   readdirSync,
   readFileSync,
   renameSync,
+  rmSync,
   type Stats,
+  statSync,
   writeFileSync,
 } from 'node:fs';
 import { rm } from 'node:fs/promises';
+import { dirname, join } from 'node:path';
 import { setImmediate } from 'node:timers/promises';
 import { codeOf } from '../common/errors.js';
 
@@ -59,8 +62,25 @@ export function entryAt(path: string | Buffer): Stats | undefined {
   return unlessAbsent(() => lstatSync(path, { throwIfNoEntry: false }));
 }
 
+/** A pipe or a device counts as absent, since reading it may never end. */
 export function bytesAt(path: string): Buffer | undefined {
-  return unlessAbsent(() => readFileSync(path));
+  return unlessAbsent(() => (statSync(path, { throwIfNoEntry: false })?.isFile() ? readFileSync(path) : undefined));
+}
+
+/** Whether no folder between `top` and `path`, which is relative to it, is a link. */
+export function isReachedPlainly(top: string, path: string): boolean {
+  const parent = dirname(path);
+  return parent === '.' || (isReachedPlainly(top, parent) && !entryAt(join(top, parent))?.isSymbolicLink());
+}
+
+/** Before writing where a worker has been: removes each link and pipe that is on the way to `path`, or in it. */
+export async function removeLinks(top: string, path = '.'): Promise<void> {
+  for (let way = path; way !== '.'; way = dirname(way))
+    if (isReachedPlainly(top, way) && entryAt(join(top, way))?.isSymbolicLink()) rmSync(join(top, way));
+  await walk(join(top, path), (inner, stats) => {
+    if (!stats.isFile() && !stats.isDirectory()) rmSync(join(top, path, inner));
+    return true;
+  });
 }
 
 export function textAt(path: string): string | undefined {
@@ -98,7 +118,7 @@ function unlessAbsent<T>(read: () => T): T | undefined {
   try {
     return read();
   } catch (error) {
-    if (['ENOENT', 'ENOTDIR', 'EISDIR'].includes(codeOf(error) ?? '')) return undefined;
+    if (['ENOENT', 'ENOTDIR', 'EISDIR', 'ELOOP'].includes(codeOf(error) ?? '')) return undefined;
     throw error;
   }
 }

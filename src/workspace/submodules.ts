@@ -1,4 +1,4 @@
-import { existsSync, mkdirSync } from 'node:fs';
+import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { TroupeError } from '../common/errors.js';
 import { printable } from '../common/printable.js';
@@ -50,8 +50,7 @@ async function editedSubmodules(
     const { id, path } = entry;
     if (namesIn(join(parent.dir, path)).length === 0) continue;
     // A worker may have fetched one that the user has not.
-    const gitDir =
-      (await localCopy(parent, join(userDir, path), path)) ?? (await localCopy(parent, join(parent.dir, path), path));
+    const gitDir = (await localCopy(parent, join(userDir, path), path)) ?? (await workersCopy(parent, path));
     const checkout = gitDir && checkoutOf(parent, gitDir, path);
     const inside = pathsInside(entry, unrecorded);
     const isIntact =
@@ -91,6 +90,16 @@ async function fill(parent: Checkout, userDir: string, { id, path }: TreeEntry, 
   await makePrivateGit(checkout, { head: id, isChanged: false, unrecorded: kept, inheritance });
   for (const folder of checkout.borrowed) parent.borrowed.add(folder);
   return files;
+}
+
+/** A git directory with the objects of the worker's, and none of its settings, which could name any program to run. */
+async function workersCopy(parent: Checkout, path: string): Promise<string | undefined> {
+  const theirs = await localCopy(parent, join(parent.dir, path), path);
+  if (!theirs) return undefined;
+  const own = `${checkoutOf(parent, theirs, path).index}.git`;
+  await new Git('/').bytes(['init', '--bare', '--quiet', '--template=', own]);
+  writeFileSync(join(own, 'objects/info/alternates'), `${join(theirs, 'objects')}\n`);
+  return own;
 }
 
 async function localCopy(parent: Checkout, userDir: string, path: string): Promise<string | undefined> {

@@ -12,6 +12,7 @@ import type { AgentSettings, Settings } from '../../contract/model.js';
 import type { Stop } from '../../machines/leaf.js';
 import type { Plan } from '../../machines/plan.js';
 import { redactor, withKeys } from '../../system/redact.js';
+import { removeLinks } from '../../workspace/files.js';
 import { checkoutsOf } from '../../workspace/locate.js';
 import { type Conversing, keeping } from './conversations.js';
 import type { Meter } from './meter.js';
@@ -102,14 +103,12 @@ async function withAgent<T, Result>(
   const agent = await runtime.keys.resolve(call.agent, call.settings, call.plan?.stored);
   return withWorkerSetup(runtime, call.settings, call.worker, (setup) =>
     use((more) =>
-      withRestarts(runtime.session, call, async (start) =>
-        runAgent(
-          runtime,
-          start,
-          { agent, setup, text: (await start.prompt(setup)) + aboutSandbox(setup) + more },
-          schema,
-        ),
-      ),
+      withRestarts(runtime.session, call, async (start) => {
+        // A prompt's long parts are written there, and the agent may have been there before.
+        await removeLinks(setup.scratch);
+        const text = (await start.prompt(setup)) + aboutSandbox(setup) + more;
+        return runAgent(runtime, start, { agent, setup, text }, schema);
+      }),
     ),
   );
 }

@@ -8,6 +8,7 @@ import { logFolder } from '../../store/home.js';
 import { writeManifest } from '../../store/manifest.js';
 import { makeFolder } from '../../system/folders.js';
 import { redactor, withKeys } from '../../system/redact.js';
+import { isReachedPlainly } from '../../workspace/files.js';
 import type { TaskStep } from './task-step.js';
 
 const PAPERS = ['interface-declaration.md', 'self-check.md', 'completion.md'];
@@ -20,9 +21,10 @@ export async function readPapers(step: TaskStep, cwd: string): Promise<Map<strin
   const hide = redactor(withKeys({ ...workspace.env, ...agent?.env }, [agent?.apiKeyEnv]));
   const papers = new Map<string, string>();
   for (const name of PAPERS) {
-    const file = join(cwd, '.task-manifest', 'outputs', slug(task.id), name);
-    const entry = await lstat(file).catch(() => undefined);
-    if (entry?.isFile() && entry.size <= LARGEST_BYTES) papers.set(name, hide(await readFile(file, 'utf8')));
+    const path = join('.task-manifest', 'outputs', slug(task.id), name);
+    const entry = await lstat(join(cwd, path)).catch(() => undefined);
+    if (entry?.isFile() && entry.size <= LARGEST_BYTES && isReachedPlainly(cwd, path))
+      papers.set(name, hide(await readFile(join(cwd, path), 'utf8')));
   }
   return papers;
 }

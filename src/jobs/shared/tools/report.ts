@@ -1,4 +1,4 @@
-import { writeFile } from 'node:fs/promises';
+import { rm, writeFile } from 'node:fs/promises';
 import { z } from 'zod';
 import { type Tool, tool } from '../../../agents/agent.js';
 
@@ -51,7 +51,9 @@ export function reportTool(form: keyof typeof forms, file: string, onReport?: On
     description: 'Write your report, in the form that your prompt gives. A later one replaces it. Call it last.',
     input: forms[form],
     async call(report) {
-      await writeFile(file, JSON.stringify(report));
+      // Never through a link that the agent has put there.
+      await rm(file, { force: true });
+      await writeFile(file, JSON.stringify(report), { flag: 'wx' });
       return (await onReport?.(report)) ?? 'Your report is written. You may stop.';
     },
   });
