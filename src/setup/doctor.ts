@@ -4,6 +4,7 @@ import { loadAgent } from '../agents/registry.js';
 import { Link } from '../bus/link.js';
 import { installedServer } from '../bus/server/binary.js';
 import { whatItSurvives } from '../bus/server/config.js';
+import { nameSome } from '../common/caps.js';
 import { messageOf } from '../common/errors.js';
 import { programNames } from '../contract/agent-kinds.js';
 import type { Settings } from '../contract/model.js';
@@ -101,8 +102,13 @@ async function examineAgents(settings: Settings, env: Environment): Promise<Find
     finding(`agent ${name}`, async () => {
       const agent = resolveAgent(name, settings);
       const readiness = await (await loadAgent(agent.use)).probe(agent, env);
-      if (!readiness.ready) return { status: used.includes(name) ? 'problem' : 'note', message: readiness.problem };
-      const role = name === defaultAgent ? ' It is the default.' : '';
+      const covered = Object.keys(agents).filter((other) => agents[other]?.fallback?.includes(name));
+      const asFallback = covered.length > 0 ? ` It is a fallback of ${nameSome(covered)}` : '';
+      if (!readiness.ready) {
+        const message = readiness.problem + (asFallback && `${asFallback}, and will be passed over.`);
+        return { status: used.includes(name) ? 'problem' : 'note', message };
+      }
+      const role = (name === defaultAgent ? ' It is the default.' : '') + (asFallback && `${asFallback}.`);
       if (readiness.warning) return { status: 'note', message: readiness.warning + role };
       return ok(`${readiness.version ? `Version ${readiness.version}` : 'Ready'}.${role}`);
     }),
