@@ -9,6 +9,7 @@ import { warnOfPrice } from '../../contract/team-limits.js';
 import { chainOf } from '../../machines/fallback.js';
 import { ownerAgent, reviewerAgent, workerAgent } from '../../machines/staffing.js';
 import type { Runtime } from '../shared/runtime.js';
+import { warnOnce } from '../shared/team-limits.js';
 
 const ANSWER_TIMEOUT_MS = 35_000;
 const agentAnswerSchema = z.object({ name: z.string().optional() });
@@ -71,7 +72,7 @@ async function problemOf(runtime: Runtime, name: string, settings: Settings): Pr
   const agent = resolveAgent(name, settings);
   const readiness = await (await loadAgent(agent.use)).probe(agent, env);
   const unpriced = warnOfPrice(name, agent, settings);
-  if (unpriced) session.notify(`warning: ${unpriced}`);
+  if (unpriced) warnOnce(session, unpriced);
   if (!readiness.ready) return (await agentElsewhere(runtime, settings, name)) ? undefined : readiness.problem;
   if (readiness.warning) session.notify(readiness.warning);
   return undefined;
