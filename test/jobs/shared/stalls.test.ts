@@ -1,12 +1,12 @@
 // Agents that hang or loop, in whole runs.
 import { setTimeout as delay } from 'node:timers/promises';
-import { describe, expect, test } from 'vitest';
+import { describe, expect, onTestFinished, test } from 'vitest';
 import { readSettings } from '../../../src/contract/settings.js';
 import { needsAgent, type ScriptedKind, scriptedAgent } from '../../support/agents.js';
 import { commandAgent } from '../../support/command-agent.js';
 import { gate } from '../../support/gate.js';
 import { run, type Step, say, scriptedModel } from '../../support/model.js';
-import { configure } from '../../support/modes.js';
+import { configure, latch } from '../../support/modes.js';
 import { slowTest } from '../../support/needs.js';
 import { git } from '../../support/repository.js';
 import { scratch } from '../../support/scratch.js';
@@ -31,14 +31,18 @@ describe.for<ScriptedKind>(['openai-compatible', 'claude', 'codex', 'gemini', 'o
     'outlasts a long tool, and goes on from its files after its model hangs',
     async (context) => {
       needsAgent(kind, context);
+      const hung = latch();
       let hasEnded = false;
       const model = await scriptedModel(({ prompt, results }): Step | Promise<Step> => {
         if (!prompt.includes(TOLD))
-          return results.length > 0 ? new Promise(() => {}) : run(`sleep ${seconds + 1}; echo half > a.txt`);
+          return results.length > 0
+            ? hung.hold().then(() => say('Too late.'))
+            : run(`sleep ${seconds + 1}; echo half > a.txt`);
         if (hasEnded) return say('Done.');
         hasEnded = true;
         return run('echo whole >> a.txt');
       });
+      onTestFinished(() => hung.open());
       const here = world();
       const report = await runWith(here, { ...scriptedAgent(kind, model), stall_timeout: `${seconds}s` });
 
