@@ -27,6 +27,9 @@ const ELSEWHERE = {
   'dashboard sh': 'test/package serves the dashboard',
   'protocol sh': 'test/team/wire gives these commands to the NATS CLI, for a team of its own',
   'protocol sh 2': 'test/team/wire runs the Python member',
+  'unattended yaml': 'test/team/notices runs it',
+  'unattended yaml 2': 'test/team/notices runs it',
+  'unattended yaml 3': 'test/team/notices runs it',
   'mcp sh': "it changes the settings of the user's agent",
 };
 // These pages show a diagram, and how to run the project's own tools.
