@@ -1,5 +1,6 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { setTimeout as delay } from 'node:timers/promises';
 import { expect, test } from 'vitest';
 import { stringify } from 'yaml';
 import type { RunEvent } from '../../src/index.js';
@@ -156,4 +157,21 @@ test('an agent at work is stopped at the cap, and goes on from its files on the 
   await host.printed('Serving');
   const { json } = await here.troupe('status', '--watch', '--json');
   expect(json).toMatchObject({ status: 'accepted', tasks: [{ attempts: 1 }] });
+});
+
+test("a map's time limit stands still while the day's budget is spent", async () => {
+  const here = world();
+  const agent = commandAgent(here, `return { result: 'ok', reply: 'Yes.', usage: { inputTokens: 10 } };`);
+  const settings = { ...agent.settings, members: [{ name: 'api' }] };
+  configure(here, { ...settings, budget: { per_day: 10 } });
+  const team = await here.team();
+  await team.ask('api', 'Ready?');
+  const map = await held('day', (options) =>
+    team.map('Read {}', ['a', 'b'], { text: true, yes: true, waveTimeoutMs: 1, ...options }),
+  );
+  // Here time itself is what is tested.
+  await delay(1000);
+  expect((await team.status()).status).toBe('running');
+  await team.cancel();
+  expect((await map.ended).status).toBe('cancelled');
 });

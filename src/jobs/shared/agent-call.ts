@@ -191,11 +191,12 @@ async function runAgent<T>(
       runtime.atWork.delete(call);
     });
   meter.total = addUsage(before, outcome.usage);
-  const capped = await limited.close(outcome);
+  const verdict = verdictOn(call.agent, limited.provider, outcome.ending);
+  const capped = await limited.close(outcome, verdict);
   await kept?.close(outcome.usage);
 
   return {
-    verdict: cutShort ?? capped ?? verdictOn(call.agent, limited.provider, outcome.ending),
+    verdict: cutShort ?? capped ?? verdict,
     stall: stall && hide(stall),
     trouble: troubleIn(outcome.ending),
     reading: hidden(await readReport(schema, { file: setup.reportFile, text: outcome.text }), hide),

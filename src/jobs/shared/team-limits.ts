@@ -1,7 +1,6 @@
 // How one call of an agent keeps to the team's limits: it looks before it begins, and says what it spent and met.
 import { askRouterOnce } from '../../actors/routing.js';
 import type { Ending } from '../../agents/agent.js';
-import { LONGEST } from '../../common/caps.js';
 import { addUsage, noUsage, tokensOf, type Usage } from '../../common/usage.js';
 import type { AgentSettings, Budget } from '../../contract/model.js';
 import { uncounted } from '../../contract/team-limits.js';
@@ -74,12 +73,12 @@ export class LimitedCall {
   }
 
   /** Resolves with a verdict if the day's budget is what ended the call. */
-  async close({ ending, usage }: { ending: Ending; usage: Usage }): Promise<Verdict | undefined> {
+  async close({ ending, usage }: { ending: Ending; usage: Usage }, verdict?: Verdict): Promise<Verdict | undefined> {
     const { name: agent, provider, session } = this;
     await this.telling;
     this.latest = usage;
     const isFault = ending.kind === 'limited' || ending.kind === 'outage';
-    const fault = isFault ? { reason: ending.message.slice(0, LONGEST.reason), ms: ending.retryAfterMs } : undefined;
+    const fault = isFault ? { reason: verdict?.reason ?? '', ms: ending.retryAfterMs } : undefined;
     const served = ending.kind === 'finished' || ending.kind === 'failed';
     const lacking: (keyof Budget)[] = [];
     if (ending.kind === 'finished' && tokensOf(usage) === 0) lacking.push('tokens');

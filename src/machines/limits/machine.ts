@@ -55,7 +55,7 @@ export const limitsMachine = setup({
       const faults = (known?.faults ?? 0) + 1;
       const needsPerson = isOutOfPauses(faults);
       const delay = pauseMs(faults, fault.ms);
-      const reason = describePause(clip(fault.reason, LONGEST.excerpt), faults, delay, envelopeOf(event)?.at);
+      const reason = describePause(clip(fault.reason, LONGEST.finding), faults, delay, envelopeOf(event)?.at);
       const pause = { reason, until: needsPerson ? undefined : timeOf(event) + delay };
       enqueue.assign({ providers: [...others.slice(1 - MOST_PROVIDERS), { provider, agent, faults, pause }] });
       enqueue.cancel(provider);
