@@ -89,7 +89,11 @@ export interface AgentOutcome {
 export type Readiness = { ready: true; version?: string; warning?: string } | { ready: false; problem: string };
 
 /** Where a program is run. */
-export type Place = Pick<AgentCall, 'cwd' | 'env' | 'supervisor'> & { signal?: AbortSignal };
+export interface Place extends Pick<AgentCall, 'cwd' | 'env' | 'supervisor'> {
+  signal?: AbortSignal;
+  /** For work on what an agent left in a sandbox. */
+  sandbox?: Supervisor;
+}
 
 export interface Agent {
   /** What can be known without spending a token. A problem is a sentence with its fix. */

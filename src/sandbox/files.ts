@@ -5,6 +5,7 @@ import type { Access } from '../common/access.js';
 import { digest } from '../common/slug.js';
 import { cacheDir } from '../system/cache.js';
 import { makeFolder } from '../system/folders.js';
+import type { StandIn } from '../system/process.js';
 import { follow, isUnder, type Mount, Mounts, statOf } from './mounts.js';
 import { systemMounts } from './system-files.js';
 
@@ -29,6 +30,7 @@ export interface Wanted {
   /** Files of settings, by path, with the text that they have here. */
   settings: ReadonlyMap<string, string>;
   toolchains: readonly string[];
+  standIns?: readonly StandIn[];
   /** What Troupe grants, and what the user's settings do. */
   granted: Access;
   widened: Access;
@@ -85,5 +87,6 @@ export function mountsFor(places: Places, wanted: Wanted): Mounts {
     ...as('hide', [...checkouts, ...closed]),
     ...as('read', [...read, ...(granted.read ?? [])]),
     ...as('write', [...write, ...(granted.write ?? [])]),
+    ...(wanted.standIns ?? []).map((standIn): Mount => ({ kind: 'replace', ...standIn })),
   ]);
 }

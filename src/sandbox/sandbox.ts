@@ -66,7 +66,8 @@ export class Sandbox {
     const granted = joinAccess(packages.access, spec.access);
     const { network, env: allowed } = joinAccess(granted, widened);
     const toolchains = toolchainsOf(machine.env, home);
-    const mounts = mountsFor(places, { ...packages, ...this.use, own, toolchains, granted, widened });
+    const { standIns, needlessHosts = [] } = spec;
+    const mounts = mountsFor(places, { ...packages, ...this.use, own, toolchains, standIns, granted, widened });
     const kept = keptVariables(spec.env, machine.env, allowed);
     const env = { ...AS_ROOT, ...packages.env, ...kept, ...PROXY_VARIABLES, TMPDIR: '/tmp' };
     const rules = network.flatMap((each) => hostRule(each) ?? []);
@@ -79,7 +80,7 @@ export class Sandbox {
       withheld: new Set(Object.keys(spec.env).filter((name) => spec.env[name] !== undefined && !(name in env))),
       mayReach: (host, port) => allowance(rules, host, port) !== undefined,
     });
-    const doors = new Doors(network, (rule) => denials.note('network', rule));
+    const doors = new Doors(network, (rule) => needlessHosts.includes(rule) || denials.note('network', rule));
     return {
       command: bubblewrapCommand(machine.bubblewrap, mounts, spec.cwd, doors.launcher(argumentsOf(spec))),
       env,

@@ -21,7 +21,18 @@ export interface ProcessSpec {
   onOutput?: () => void;
   /** What it needs, should it run in a sandbox. */
   access?: Access;
+  /** What it has there in the place of the machine's files and folders. */
+  standIns?: readonly StandIn[];
+  /** Hosts that it calls of its own accord and does without. They are denied, and that is not told. */
+  needlessHosts?: readonly string[];
   enclose?: () => Enclosure;
+}
+
+/** No sandbox may be able to replace `by` itself, as with a link. */
+export interface StandIn {
+  path: string;
+  by: string;
+  readOnly?: boolean;
 }
 
 /** A sandbox around one process. Its `command` and `env` take the place of the process's own. */

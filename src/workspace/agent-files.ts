@@ -19,9 +19,16 @@ const IN_FOLDERS = new Map([
   ['.agents', /^skills$/],
 ]);
 const NEEDLESS = /(^|\/)(node_modules|\.venv|\.git)$/;
+/** In a sandbox, Gemini CLI alone gets its variables. */
+const WITH_KEYS = /(^|\/)\.gemini\/\.env$/;
 
 /** Copies those that the checkout `root` has, and the worktree `dir` has not. Resolves with their paths. */
-export async function copyAgentFiles(root: string, dir: string, signal: AbortSignal): Promise<string[]> {
+export async function copyAgentFiles(
+  root: string,
+  dir: string,
+  signal: AbortSignal,
+  isSandboxed = false,
+): Promise<string[]> {
   const options: CopyOptions = { moves: [[root, dir]], signal, skips: (path) => NEEDLESS.test(path) };
   const untracked = await listUntracked(root, '--directory');
   const copied: string[] = [];
@@ -29,7 +36,7 @@ export async function copyAgentFiles(root: string, dir: string, signal: AbortSig
     // File by file, so that what a task adds beside them is still its work.
     await walk(join(root, top), async (inner, stats) => {
       const path = join(top, inner);
-      if (NEEDLESS.test(path)) return false;
+      if (NEEDLESS.test(path) || (isSandboxed && WITH_KEYS.test(path))) return false;
       if (stats.isDirectory() || !existsSync(join(root, path)) || !isFree(dir, path)) return true;
       await copyRelocated(join(root, path), join(dir, path), options);
       copied.push(path);

@@ -104,7 +104,8 @@ export class ProjectFolder {
 
   /** They last until the folder is next filled. */
   async lendAgentFiles(head: string, treeish: string): Promise<void> {
-    const lent = await copyAgentFiles(this.options.repository.root, this.dir, this.request.signal);
+    const { signal, supervisor } = this.request;
+    const lent = await copyAgentFiles(this.options.repository.root, this.dir, signal, supervisor?.isSandboxed);
     if (lent.length > 0) await this.handOver(head, treeish, [...this.unrecorded, ...lent]);
   }
 

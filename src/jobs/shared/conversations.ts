@@ -64,7 +64,8 @@ export async function openingOf(
 ): Promise<Opening | undefined> {
   const agent = withoutKeys(resolveAgent(name, plan.settings));
   const kept = { id, dir: conversationsDir(runtime.session.home, plan.run) };
-  const place = { cwd: folder, env: runtime.env, supervisor: runtime.supervisor };
+  const sandbox = await runtime.sandboxes.open(plan.settings, { cachesOf: 'workers' });
+  const place = { cwd: folder, env: runtime.env, supervisor: runtime.supervisor, sandbox: sandbox?.supervisor };
   const command = await (await loadAgent(agent.use)).open?.(agent, kept, place);
   return command && { command, env: agent.env };
 }
