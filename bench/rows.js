@@ -88,6 +88,18 @@ export const rows = {
     yield { what: '`status`', troupe: status, beside: 'importing LangGraph', peer: langGraph, target: atMost(0.5) };
   },
 
+  *sandbox({ run }) {
+    const [inside, peer] = [true, false].map((sandbox) => run('commands.checks', { flush: false, size: 60, sandbox }));
+    const troupe = inside.map((ms) => ms - median(peer));
+    yield {
+      what: 'What the sandbox adds to a check',
+      troupe,
+      beside: 'a check without',
+      peer,
+      target: { ceiling: 100 },
+    };
+  },
+
   *tasks({ run }) {
     yield* besideTenth(
       '10,000 tasks',

@@ -31,7 +31,7 @@ export function tableRow(line) {
     beside,
     figure(peer, unit),
     target?.ceiling ? '' : rounded(ratioOf(line)),
-    target && (target.ceiling ? `none (≤ ${target.ceiling} ${unit})` : `${target.sign} ${rounded(target.bound)}`),
+    target && (target.ceiling ? `≤ ${target.ceiling} ${unit}` : `${target.sign} ${rounded(target.bound)}`),
     target && (holds(line) ? 'yes' : '**no**'),
   ];
   return `| ${cells.join(' | ')} |`;

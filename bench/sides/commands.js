@@ -56,6 +56,21 @@ export async function mergeQueue({ dir, runs, size }) {
   return samples;
 }
 
+/** From the start of each check to that of the next, so all that Troupe does around a command is counted. */
+export function checks({ dir, size, sandbox }) {
+  const verification = range(size).map((index) => ({ test_passes: `date +%s%N # ${index}` }));
+  const contract = join(makeRepository(dir, 240), '.git', 'checks.json');
+  writeFileSync(contract, JSON.stringify({ project: 'bench', sandbox, tasks: [{ ...tasks[0], verification }] }));
+  const {
+    status,
+    tasks: [{ evidence }],
+  } = JSON.parse(node(dir, troupeCommand, 'run', contract, '--solo', '--json'));
+  const ran = evidence.filter(({ kind }) => kind === 'command').slice(0, size);
+  assert(status === 'accepted' && ran.length === size && ran.every((item) => Boolean(item.sandbox) === sandbox));
+  const starts = ran.map(({ output }) => Number(output) / 1e6);
+  return starts.slice(1).map((start, index) => start - starts[index]);
+}
+
 /** Whole processes, taken in turn so that each meets the same machine. */
 export async function start({ dir, runs }) {
   node(makeRepository(dir, 240), troupeCommand, 'run', saveContract(dir), '--yes');

@@ -75,6 +75,7 @@ export class Abilities {
     // Not every scope is a run.
     const run = session.sharedFiles && (await plans.get(scope).catch(() => undefined));
     if (run?.stored.git) await (await this.runtime.repository()).treeOf(run.stored.git.base);
+    if (run) await this.runtime.sandboxes.require(run.settings);
     if (!callsAgent(kind)) return;
     const { settings, stored } = await plans.get(plan);
     await this.requireAgent(name.join(' '), settings, stored);

@@ -2,9 +2,11 @@ import { join } from 'node:path';
 import { conversationsDir } from '../jobs/shared/conversations.js';
 import type { Runtime } from '../jobs/shared/runtime.js';
 import { everyTask } from '../machines/steering/standing.js';
+import { cachesDir } from '../sandbox/files.js';
 import { endOfLog, logFolder } from '../store/home.js';
 import { listRuns, readRun } from '../store/journal.js';
 import { removeOldRecords, settledBefore } from '../store/old-records.js';
+import { liveRuns } from '../store/runs.js';
 import { scratchDir } from '../system/cache.js';
 import { entryAt, namesIn, removeTree, replaceFile, sizeOf, walk } from '../workspace/files.js';
 
@@ -17,7 +19,7 @@ export interface Cleaned {
   worktrees: Freed;
   /** Those that were cut to their ends. */
   logs: Freed;
-  /** Workers' temporary folders, and the conversations that Troupe kept for runs that are accepted or cancelled. */
+  /** Workers' temporary folders, the sandbox's caches, and the conversations that Troupe kept for runs that are accepted or cancelled. */
   scratch: Freed;
   /** What the server kept only in case a message was repeated. */
   records: Freed;
@@ -40,7 +42,11 @@ export async function clean(runtime: Runtime): Promise<Cleaned> {
   return {
     worktrees: { count: pool?.removed ?? 0, bytes: pool?.freedBytes ?? 0 },
     logs: await cutOldLogs(runtime),
-    scratch: await removeFolders([...abandonedScratch(), ...(await endedConversations(runtime))]),
+    scratch: await removeFolders([
+      ...abandonedScratch(),
+      ...(await idleCaches(runtime)),
+      ...(await endedConversations(runtime)),
+    ]),
     records: freedBy(await removeOldRecords(bus, before)),
     bundles: freedBy((await sharedFiles?.removeOldBundles(before)) ?? []),
     saved: pool?.saved ?? [],
@@ -81,6 +87,12 @@ async function longLogsIn(folder: string): Promise<Map<string, number>> {
 function abandonedScratch(): string[] {
   const folders = namesIn(scratchDir()).map((name) => join(scratchDir(), name));
   return folders.filter((folder) => Date.now() - (entryAt(folder)?.mtimeMs ?? Date.now()) >= SCRATCH_ABANDONED_MS);
+}
+
+/** A command that lost its packages under its feet would fail its task. */
+async function idleCaches({ session: { bus, home } }: Runtime): Promise<string[]> {
+  const folder = cachesDir(home);
+  return entryAt(folder) && (await liveRuns(bus)).length === 0 ? [folder] : [];
 }
 
 async function endedConversations({ session: { bus, home } }: Runtime): Promise<string[]> {

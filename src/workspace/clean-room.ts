@@ -40,7 +40,7 @@ export class CleanRoom {
   ) {}
 
   async install(commit: string): Promise<Installed> {
-    const isSandboxed = this.folder.request.supervisor?.isSandboxed;
+    const { isSandboxed } = this.folder.supervisor;
     for (let mayRetry = true; ; ) {
       const outcome = await this.attempt(commit);
       if (!('error' in outcome)) return { ...outcome, ...(isSandboxed && { sandbox: { denied: this.denied } }) };

@@ -62,8 +62,13 @@ export class ProjectFolder {
     return { ...git, PWD: undefined, ...this.dependencies?.env() };
   }
 
+  get supervisor(): Supervisor {
+    return this.request.supervisor ?? this.options.supervisor;
+  }
+
   /** What a command here needs in a sandbox. */
   get access(): Access {
+    if (!this.supervisor.isSandboxed) return {};
     const { buildDir } = this.slot;
     const hasBuildDir = Object.values(this.env).some((value) => value?.startsWith(buildDir));
     if (hasBuildDir) mkdirSync(buildDir, { recursive: true });
@@ -158,9 +163,9 @@ export class ProjectFolder {
 
   /** Throws a CommandFailure unless it succeeds. */
   async run(command: string | Command, path: string, more: Environment = {}): Promise<ProcessResult> {
-    const { log, signal, supervisor = this.options.supervisor } = this.request;
+    const { log, signal } = this.request;
     const isOwn = typeof command !== 'string';
-    const result = await supervisor.run({
+    const result = await this.supervisor.run({
       command: isOwn ? command : stoppingAtFailure(command),
       cwd: join(this.dir, path),
       env: { ...this.options.env, ...this.env, ...more },
@@ -226,7 +231,7 @@ export class ProjectFolder {
     const moves = checkoutsOf(repository).map((checkout) => [checkout, this.dir] as const);
     const { settings, signal } = this.request;
     const site = { root, dir: this.dir, buildDir: this.slot.buildDir, files, env, moves, signal };
-    this.usersSiblings = findSiblings({ ...site, dir: root }, settings.copy);
+    if (this.supervisor.isSandboxed) this.usersSiblings = findSiblings({ ...site, dir: root }, settings.copy);
     this.dependencies = new Dependencies(site, settings.setup, (command, path) => this.run(command, path));
     return [site, this.dependencies];
   }

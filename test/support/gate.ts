@@ -11,7 +11,7 @@ export async function gate() {
   const server = createServer((socket) => {
     socket
       .on('error', () => {})
-      .on('close', () => held.delete(socket))
+      .on('close', () => arrivals.emit('left', held.delete(socket)))
       .resume();
     arrived++;
     if (isOpen) socket.end();
@@ -31,10 +31,15 @@ export async function gate() {
   return {
     /** A shell command that waits here. */
     wait: `node -e "require('net').connect(${port}, '127.0.0.1').resume()"`,
+    port,
     open,
     /** Resolves once so many have arrived, in all. */
     async reached(count = 1) {
       while (arrived < count) await once(arrivals, 'arrived');
+    },
+    /** Resolves once nobody waits here. */
+    async emptied() {
+      while (held.size > 0) await once(arrivals, 'left');
     },
     get arrived() {
       return arrived;
