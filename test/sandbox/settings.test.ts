@@ -148,7 +148,7 @@ test.for([
     writeSettings(w, { sandbox: true });
     expect(await finding()).toMatchObject({ status: 'problem', message: expect.stringContaining(advice) });
     const { json } = await run(w, writes('a', 'a.txt', { run: 'touch a.txt $OUTSIDE/ran' }));
-    expect(json.error).toMatchObject({ code: 'no-sandbox' });
+    expect(json.errors).toMatchObject([{ code: 'no-sandbox' }]);
     expect(existsSync(join(w.outside, 'ran'))).toBe(false);
   },
 );
