@@ -16,7 +16,7 @@ export const goalSchema = draftOrderSchema
     /** Unusable reports since a person last spoke. */
     faults: z.number(),
     rota: rotaSchema.optional(),
-    /** The fallback that made the latest call, if one did, and the agent whose `edits` these are. */
+    /** The fallback that made the latest call, if one did, and the agent that left `edits` unfinished. */
     standIn: z.string().optional(),
     editor: z.string().optional(),
     /** By the planner's calls that have ended, and the most that one has cost. */

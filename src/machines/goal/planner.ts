@@ -36,10 +36,10 @@ export function askWhenBack(plan: Plan, goal: Goal): Effect[] {
 export function afterCall(plan: Plan, goal: Goal, called: DraftReport): Partial<Goal> {
   const { outcome, reason, provider, declined, edits } = called;
   const agent = plannerOf(plan, goal);
-  const editor = edits ? agent : goal.editor;
+  const editor = edits && edits !== goal.edits ? agent : goal.editor;
   const isFinal = outcome === 'hopeless' ? !declined : outcome === 'faulty' && goal.faults + 1 >= MOST_TRIES;
   const isUnusable = isFinal && goal.standIn !== undefined;
-  if (outcome !== 'paused' && !isUnusable) return { report: { outcome, reason }, editor };
+  if (outcome !== 'paused' && !isUnusable) return { report: { outcome, reason }, editor: undefined };
   const chain = chainFor(firstOf(plan), plan.settings);
   const { rota, next } = afterPutOff(chain, goal.rota, { agent, reason, provider, isUnusable });
   const report = { outcome: next ? 'stopped' : 'paused', reason, provider } as const;
