@@ -299,3 +299,22 @@ async function cuttableLine(target: URL) {
   });
   return { url: String(url), setCut };
 }
+
+test("shows the day's spending and a paused provider, whose pause it lifts", async (context) => {
+  const page = await newPage(context);
+  const here = world();
+  const agent = commandAgent(
+    here,
+    `if (fs.existsSync('a.txt')) return { status: 'DONE' };
+     write('a.txt', 'a');
+     return { usage: { inputTokens: 7 }, fault: { kind: 'limited', message: '<b>Used up</b>', retryAfterMs: 9e7 } };`,
+  );
+  configure(here, { ...agent.settings, budget: { per_day: 100 } });
+  const team = await here.team();
+  await team.run({ tasks: [task('a')] }, { solo: true, wait: false });
+  await page.goto(String(await served(team)));
+  const limits = page.getByRole('region', { name: "The team's limits" });
+  await limits.getByText(/7 of 100 tokens.*scripted is paused: <b>Used up<\/b>/).waitFor();
+  await limits.getByRole('button', { name: 'Resume' }).click();
+  await runIs(page, 'accepted');
+});
