@@ -15,9 +15,6 @@ export function bubblewrapCommand(program: string, mounts: Mounts, cwd: string, 
   return [
     ...[program, '--unshare-all', '--unshare-user', '--cap-drop', 'ALL', '--die-with-parent'],
     ...mounts.toArguments(),
-    // Root could change the kernel's settings by its user id alone.
-    ...['--dev', '/dev', '--proc', '/proc', '--ro-bind', '/proc/sys', '/proc/sys'],
-    ...(mounts.at('/') ? [] : ['--remount-ro', '/']),
     ...['--chdir', cwd, '--', ...command],
   ];
 }

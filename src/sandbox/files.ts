@@ -19,6 +19,8 @@ export interface Places {
   /** The user's checkouts and git directory. */
   checkouts: readonly string[];
   stateDir: string;
+  /** The files with which this host logs in to a shared server. */
+  logins: readonly string[];
 }
 
 export interface Wanted {
@@ -41,8 +43,8 @@ export function cachesDir({ stateDir }: Pick<Places, 'stateDir'>): string {
 }
 
 /** The team's store with its secret, and every worktree. */
-export function closedFolders({ stateDir }: Places): string[] {
-  return [stateDir, cacheDir()].map((path) => follow(path));
+export function closedFolders({ stateDir, logins }: Places): string[] {
+  return [stateDir, ...logins, cacheDir()].map((path) => follow(path));
 }
 
 /** Makes the folders that are to be mounted. */

@@ -9,6 +9,8 @@ export type Mount =
   | { kind: 'replace'; path: string; by: string; readOnly?: boolean };
 
 const MOST_LINKS = 40;
+/** Root could change the kernel's settings by its user id alone. */
+const OWN_SYSTEM = ['--dev', '/dev', '--proc', '/proc', '--ro-bind', '/proc/sys', '/proc/sys'];
 
 export function isUnder(path: string, folder: string): boolean {
   return path === folder || path.startsWith(folder === '/' ? folder : `${folder}/`);
@@ -69,13 +71,17 @@ export class Mounts {
     const emptied = mounts.filter(({ kind, path }) => kind === 'hide' && statOf(path)?.isDirectory());
     const argumentsOf = (mount: Mount): string[] => {
       if (mount.kind === 'replace') return [mount.readOnly ? '--ro-bind' : '--bind', mount.by, mount.path];
+      if (mount.kind === 'write' && isUnder(mount.path, '/dev')) return ['--dev-bind', mount.path, mount.path];
       if (mount.kind !== 'hide') return [mount.kind === 'read' ? '--ro-bind' : '--bind', mount.path, mount.path];
       return emptied.includes(mount) ? ['--tmpfs', mount.path] : ['--ro-bind', '/dev/null', mount.path];
     };
     return [
-      ...mounts.flatMap(argumentsOf),
+      ...mounts.filter(({ path }) => path === '/').flatMap(argumentsOf),
+      ...OWN_SYSTEM,
+      ...mounts.filter(({ path }) => path !== '/' && !isUnder(path, '/proc')).flatMap(argumentsOf),
       ...links.flatMap(([at, target]) => ['--symlink', target, at]),
       ...emptied.flatMap(({ path }) => ['--remount-ro', path]),
+      ...(this.at('/') ? [] : ['--remount-ro', '/']),
     ];
   }
 

@@ -1,3 +1,4 @@
+import { spawnSync } from 'node:child_process';
 import { existsSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
@@ -7,7 +8,7 @@ import { commandAgent } from '../support/command-agent.js';
 import { gate } from '../support/gate.js';
 import { commitAll, git } from '../support/repository.js';
 import { scratch, writeFiles } from '../support/scratch.js';
-import { type World, world, writes } from '../support/world.js';
+import { troupeScript, type World, world, writes } from '../support/world.js';
 import { decoyServer, needsSandbox, writeSettings } from './support.js';
 
 const run = (w: World, task: object, more: object = {}) =>
@@ -49,6 +50,9 @@ test("no setting opens the team's store or another worktree, by any spelling", a
   writeFiles(w.outside, { 'cache/worktrees/other/work/decoy': '' });
   const closed = [`${w.dir}/.git/troupe/team.json`, `${w.outside}/spelt/.git/troupe/team.json`];
   closed.push(`${w.outside}/cache/worktrees/other/work/decoy`);
+  writeFiles(w.outside, { 'decoy.key': '' });
+  w.env.NATS_KEY = join(w.outside, 'decoy.key');
+  closed.push(w.env.NATS_KEY);
   writeSettings(w, { sandbox: { read: ['/', '.', '.git/troupe', ...closed], write: [`${w.outside}/spelt/.git`] } });
   const reads = closed.map((path) => `! cat ${path}`).join(' && ');
 
@@ -56,7 +60,29 @@ test("no setting opens the team's store or another worktree, by any spelling", a
 
   expect(json.status).toBe('accepted');
   const { denied } = json.tasks[0].evidence[0].sandbox;
-  expect(denied).toEqual([closed[0], closed[2]].map((what) => ({ kind: 'read', what })));
+  expect(denied).toEqual(closed.toSpliced(1, 1).map((what) => ({ kind: 'read', what })));
+});
+
+test("it has no privilege, no private file of the system's and no file that Troupe was left", async (context) => {
+  needsSandbox(context);
+  const w = world();
+  const left = join(scratch(), 'left-open');
+  writeSettings(w, { sandbox: true });
+  const holds = [
+    "grep -q 'CapEff:.0*$' /proc/self/status",
+    '! test -w /proc/sys/vm/swappiness',
+    '! test -s /etc/shadow || ! test -r /etc/shadow',
+    '! ls -l /proc/self/fd | grep left-open',
+  ];
+  const contract = w.contract({
+    project: 'p',
+    tasks: [writes('a', 'a.txt', { verification: holds.map((test_passes) => ({ test_passes })) })],
+  });
+
+  const script = `exec 200>${left}; exec node "$0" run --solo "$1"`;
+  const ran = spawnSync('bash', ['-c', script, troupeScript, contract], { cwd: w.dir, env: w.env, encoding: 'utf8' });
+
+  expect(ran.status, ran.stdout).toBe(0);
 });
 
 test('a folder beside the repository is read only if the checkout itself depends on it', async (context) => {

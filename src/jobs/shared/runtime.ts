@@ -53,7 +53,7 @@ export class Runtime {
     this.slots = new TeamSlots(bus);
     this.keys = new AgentKeys(session);
     this.env = Object.fromEntries(Object.entries(env).filter(([name]) => !WITHHELD.test(name)));
-    this.sandboxes = new Sandboxes(home, this.env, this.supervisor);
+    this.sandboxes = new Sandboxes(session, this.env, this.supervisor);
   }
 
   async repository(): Promise<Repository> {

@@ -1,19 +1,21 @@
-import { join } from 'node:path';
+import { join, resolve } from 'node:path';
 import { type Access, joinAccess } from '../../common/access.js';
 import { lazily, Recent } from '../../common/recent.js';
 import type { Settings } from '../../contract/model.js';
 import type { Sandbox, Use } from '../../sandbox/sandbox.js';
-import type { Home } from '../../store/home.js';
+import type { Session } from '../../session/session.js';
 import type { Environment, Supervisor } from '../../system/process.js';
 import { textAt } from '../../workspace/files.js';
 import { checkoutsOf } from '../../workspace/locate.js';
+
+const LOGIN_FILES = ['NATS_CREDS', 'NATS_NKEY', 'NATS_KEY'];
 
 /** Gives a host's jobs their sandboxes. */
 export class Sandboxes {
   private readonly written = new Recent<Access | undefined>(1);
 
   constructor(
-    private readonly home: Home,
+    private readonly session: Pick<Session, 'home' | 'env'>,
     private readonly env: Environment,
     private readonly supervisor: Supervisor,
   ) {}
@@ -28,10 +30,11 @@ export class Sandboxes {
     const access = await this.accessFor(settings);
     if (!access) return undefined;
     const { env, supervisor } = this;
-    const { root, repository, stateDir } = this.home;
+    const { root, repository, stateDir } = this.session.home;
+    const logins = LOGIN_FILES.flatMap((name) => this.session.env[name] || []).map((path) => resolve(path));
     const checkouts = repository ? [...checkoutsOf(repository), repository.commonDir] : [root];
     const [{ Sandbox }, bubblewrap] = await Promise.all([import('../../sandbox/sandbox.js'), this.bubblewrap()]);
-    return new Sandbox({ bubblewrap, env, supervisor, root, checkouts, stateDir }, access, use);
+    return new Sandbox({ bubblewrap, env, supervisor, root, checkouts, stateDir, logins }, access, use);
   }
 
   /** The supervisor for installs and checks. */
@@ -45,7 +48,7 @@ export class Sandboxes {
 
   /** A run keeps its settings, and also gets what troupe.yaml allows now, so that a denial is mended by a `retry`. */
   private async accessFor({ sandbox }: Settings): Promise<Access | undefined> {
-    const { root } = this.home;
+    const { root } = this.session.home;
     const { SETTINGS_FILE, readSettingsFile } = await import('../../contract/settings.js');
     const text = textAt(join(root, SETTINGS_FILE)) ?? '';
     const now = await this.written.get(text, async () => (await readSettingsFile(root)).settings.sandbox);
