@@ -58,7 +58,7 @@ test('Codex finishes what Claude Code began before its 429, in the same attempt'
     ['main', 100],
     ['spare', 200],
   ]);
-  expect(second.prompts).toEqual([expect.stringMatching(/Write a.*You take over unfinished work.*agent, main,/s)]);
+  expect(second.prompts).toEqual([expect.stringMatching(/Write a.*You take over unfinished work.*agent, `main`,/s)]);
   for (const shown of [stderr, stdout, (await here.troupe('evidence')).stdout])
     expect(shown).toMatch(/spare took over the work from main\. main is paused: .*429/);
 }, 120_000);
@@ -66,7 +66,7 @@ test('Codex finishes what Claude Code began before its 429, in the same attempt'
 test("an agent that gets its task back is told of the other's work, in a new conversation", async () => {
   const here = world();
   const model = await scriptedModel((turn) =>
-    turn.prompt.includes('Another agent, b,')
+    turn.prompt.includes('Another agent, `b`,')
       ? inOrder(run('echo third >> x.txt'))(turn)
       : inOrder(write('x.txt', 'first\n'), httpError(429))(turn),
   );
@@ -163,7 +163,7 @@ test("a goal's planning goes on from the first planner's edits", async () => {
   });
   const { json } = await here.troupe('write x', '--yes', '--json');
   expect(git(here.dir, 'show', `${json.branch}:x.txt`)).toBe('begun\nfinished');
-  expect(here.calls('b')).toMatchObject([{ role: 'planner', prompt: expect.stringContaining('Another agent, a,') }]);
+  expect(here.calls('b')).toMatchObject([{ role: 'planner', prompt: expect.stringContaining('Another agent, `a`,') }]);
   expect(json.tasks).toMatchObject([{ agent: 'b' }]);
   expect(json.spending.map(({ agent }) => agent)).toEqual(['a', 'broken', 'b']);
   expect(json.agentChanges.at(-1).reason).toMatch(/a is paused: Quota used up.*broken could not take over/);
