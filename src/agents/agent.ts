@@ -51,6 +51,8 @@ export interface AgentCall extends Following {
   env: Environment;
   /** A folder of this call's own, outside `cwd`, that holds the pack and the report. */
   scratch: string;
+  /** In a sandbox, where Troupe finds the folder that stands in for the program's own. */
+  ownFolder?: string;
   /** False where edits will be discarded, so that the agent can be told not to make them. */
   mayEdit: boolean;
   tools: readonly Tool[];
@@ -95,11 +97,41 @@ export interface Place extends Pick<AgentCall, 'cwd' | 'env' | 'supervisor'> {
   sandbox?: Supervisor;
 }
 
+/** What an agent needs in a sandbox. */
+export interface Needs {
+  access?: Access;
+  /** Set for it. */
+  env?: Environment;
+  /** Its telemetry and the like, where that cannot be turned off. */
+  needlessHosts?: readonly string[];
+  /** By path, the text that it reads in the place of a file of the user's. */
+  texts?: Record<string, string>;
+  /** Other folders in which it writes, to no lasting effect. They have what `access` lets it read. */
+  workFolders?: readonly string[];
+  folder?: OwnFolder;
+}
+
+/** The folder in which a program keeps its state. It gets an empty one, with what `access` lets it read of the user's. */
+export interface OwnFolder {
+  path: string;
+  /** By name, files that it may change, to no lasting effect. */
+  copies?: Record<string, string>;
+  /** The file of its login, and which entries of that are its own, if not all. */
+  login?: { name: string; entries?: readonly string[] };
+  /** The name of the folder for its conversations, which then holds the call's alone. */
+  conversations?: string;
+}
+
+export type NeedsOf = (
+  settings: AgentSettings,
+  call: Pick<AgentCall, 'env' | 'checkouts' | 'keep'>,
+) => Needs | Promise<Needs>;
+
 export interface Agent {
   /** What can be known without spending a token. A problem is a sentence with its fix. */
   probe(settings: AgentSettings, env: Environment): Promise<Readiness>;
   /** What it needs in a sandbox, beside its program, its `env` and the call's folders. */
-  access?(settings: AgentSettings, call: AgentCall): Promise<Access>;
+  needs?: NeedsOf;
   /** Never rejects for a fault of the agent or its provider: that is an ending. */
   call(settings: AgentSettings, call: AgentCall): Promise<AgentOutcome>;
   /** Readies a kept conversation for a person in `place`, and gives the command that opens it there, if there is one. */

@@ -4,8 +4,6 @@ import { noUsage, type Usage } from '../common/usage.js';
 import type { AgentSettings } from '../contract/model.js';
 import type { Environment } from '../system/process.js';
 import { redactor, withKeys } from '../system/redact.js';
-import { allowing } from '../system/supervisor.js';
-import { accessOf } from './access.js';
 import { tidied } from './activity.js';
 import type { Agent, AgentCall, AgentOutcome } from './agent.js';
 import { resumeOrBegin } from './resuming.js';
@@ -52,8 +50,8 @@ async function settle(agent: Agent, settings: AgentSettings, call: AgentCall): P
   };
   try {
     call.signal.throwIfAborted();
-    const access = call.supervisor.isSandboxed ? await accessOf(agent, settings, call) : undefined;
-    return await agent.call(settings, { ...call, onUsage, supervisor: allowing(call.supervisor, access) });
+    if (!call.supervisor.isSandboxed) return await agent.call(settings, { ...call, onUsage });
+    return await (await import('./sandboxed/call.js')).callInSandbox(agent, settings, { ...call, onUsage });
   } catch (error) {
     if (call.signal.aborted) return { ending: { kind: 'aborted' }, text: '', usage };
     // A TroupeError is a fault in the set-up, which another attempt would meet again.

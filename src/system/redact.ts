@@ -17,6 +17,11 @@ export function redactor(env: Environment): (text: string) => string {
   return (text) => (pattern ? text.replace(pattern, HIDDEN) : text);
 }
 
+/** The same value, with no key in any of its texts. */
+export function hidden<T>(value: T, hide: (text: string) => string): T {
+  return JSON.parse(JSON.stringify(value), (_, each: unknown) => (typeof each === 'string' ? hide(each) : each));
+}
+
 /** Marks these variables as keys, whatever their names look like. */
 export function withKeys(env: Environment, names: readonly (string | undefined)[]): Environment {
   const keys = names.filter((name) => name && !PLACEHOLDER.test(env[name] ?? ''));

@@ -1,3 +1,4 @@
+import { createRequire } from 'node:module';
 import * as protocol from '@agentclientprotocol/sdk';
 import { z } from 'zod';
 import type { Activity } from '../../common/activity.js';
@@ -163,6 +164,13 @@ function greet(agent: protocol.ClientContext): Promise<protocol.InitializeRespon
 
 function overHttp({ url, token }: ToolServer): protocol.McpServer {
   return { type: 'http', name: SERVER_NAME, url, headers: [{ name: 'Authorization', value: `Bearer ${token}` }] };
+}
+
+/** What the bridge loads. Its packages lie inside Troupe's folder or around it. */
+export function bridgeFiles(): string[] {
+  const sdk = createRequire(packagePath('package.json')).resolve('@modelcontextprotocol/sdk/server/stdio.js');
+  const around = /^.*?\/node_modules(?=\/)/.exec(sdk) ?? [];
+  return [...['dist', 'package.json', 'node_modules'].map((name) => packagePath(name)), ...around];
 }
 
 function overBridge({ url, token }: ToolServer): protocol.McpServer {

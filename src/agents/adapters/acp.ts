@@ -1,14 +1,16 @@
 import { Readable, Writable } from 'node:stream';
 import { ndJsonStream, RequestError } from '@agentclientprotocol/sdk';
+import { joinAccess } from '../../common/access.js';
 import { LONGEST } from '../../common/caps.js';
 import { messageOf, TroupeError } from '../../common/errors.js';
 import { noUsage } from '../../common/usage.js';
-import { converse } from '../acp/session.js';
+import { bridgeFiles, converse } from '../acp/session.js';
 import type { Agent, Ending } from '../agent.js';
 import { commandOf, cutShort } from '../programs/command-line.js';
 import { probeCommand } from '../programs/probe.js';
 import { outcomeOf, type Progress } from '../programs/run-program.js';
 import { faultOf } from '../provider-fault.js';
+import { needsOfCommand } from '../sandboxed/program.js';
 import { withToolServer } from '../tools/tool-server.js';
 
 const AUTH_REQUIRED = -32000;
@@ -18,6 +20,10 @@ const EXIT_GRACE_MS = 1000;
 /** Any agent that speaks the Agent Client Protocol on its standard input and output. */
 export const agent: Agent = {
   probe: probeCommand,
+  async needs(settings, call) {
+    const needs = await needsOfCommand(settings, call);
+    return { ...needs, access: joinAccess(needs.access, { read: bridgeFiles() }) };
+  },
   call: (settings, offered) =>
     withToolServer(offered, async (call, server) => {
       const done = new AbortController();

@@ -1,3 +1,4 @@
+import { join } from 'node:path';
 import { z } from 'zod';
 import { jsonOf } from '../../common/json.js';
 import { addUsage, noUsage, type Usage } from '../../common/usage.js';
@@ -6,11 +7,13 @@ import { toolActivity } from '../activity.js';
 import type { Agent, AgentCall, Ending, Tool } from '../agent.js';
 import { denyRules } from '../claude/deny-rules.js';
 import { LiveInput } from '../claude/live-input.js';
+import { claudeFolder, needs } from '../claude/needs.js';
 import { commandOf, modelArgs } from '../programs/command-line.js';
 import { type Ask, probeProgram } from '../programs/probe.js';
 import { type Program, runProgram } from '../programs/run-program.js';
 import { faultOf } from '../provider-fault.js';
 import { costOfCall } from '../resuming.js';
+import { handOver } from '../sandboxed/store.js';
 import { ToolCalls } from '../signs.js';
 import { permit } from '../tools/permission.js';
 import { SERVER_NAME, TOKEN_VARIABLE, TOOL_TIMEOUT_MS, withToolServer } from '../tools/tool-server.js';
@@ -82,6 +85,7 @@ const events = z.discriminatedUnion('type', [
 
 export const agent: Agent = {
   probe: (settings, env) => probeProgram('claude', settings, env, isLoggedOut),
+  needs,
   call: (settings, offered) =>
     withToolServer({ ...offered, tools: [...offered.tools, permissionTool(offered)] }, async (call, { url }) => {
       const args = await argumentsFor(settings, call, url);
@@ -100,7 +104,13 @@ export const agent: Agent = {
         read: reader(call, input),
       }).finally(() => input.end());
     }),
-  open: async (settings, { id }) => [...commandOf(settings), ...modelArgs(settings), '--resume', id],
+  async open(settings, kept, { cwd, env }) {
+    // Under this folder's name, so that `claude --continue` finds it in no project of the user's.
+    await handOver(kept, join(claudeFolder(env), 'projects'), () =>
+      join(cwd.replace(/[^a-z\d]/gi, '-').slice(0, 200), `${kept.id}.jsonl`),
+    );
+    return [...commandOf(settings), ...modelArgs(settings), '--resume', kept.id];
+  },
 };
 
 async function argumentsFor(settings: AgentSettings, call: AgentCall, url: string): Promise<string[]> {

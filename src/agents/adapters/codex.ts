@@ -1,4 +1,5 @@
 import { readFile } from 'node:fs/promises';
+import { dirname, join } from 'node:path';
 import { z } from 'zod';
 import type { Activity } from '../../common/activity.js';
 import { jsonOf } from '../../common/json.js';
@@ -6,11 +7,13 @@ import { noUsage } from '../../common/usage.js';
 import type { AgentSettings } from '../../contract/model.js';
 import type { Environment } from '../../system/process.js';
 import type { Agent, AgentCall, Ending } from '../agent.js';
-import { ownSettings, settingsFile } from '../codex/own-settings.js';
+import { needs } from '../codex/needs.js';
+import { ownSettings, settingsFile, usersPermissions } from '../codex/own-settings.js';
 import { commandOf, modelArgs } from '../programs/command-line.js';
 import { type Ask, probeProgram } from '../programs/probe.js';
 import { type Program, type Progress, runProgram } from '../programs/run-program.js';
 import { faultOf } from '../provider-fault.js';
+import { handOver } from '../sandboxed/store.js';
 import { ToolCalls } from '../signs.js';
 import { SERVER_NAME, TOKEN_VARIABLE, TOOL_TIMEOUT_MS, withToolServer } from '../tools/tool-server.js';
 
@@ -42,26 +45,25 @@ const bodySchema = z.object({ error: z.object({ message: z.string() }) });
 
 export const agent: Agent = {
   probe: (settings, env) => probeProgram('codex', settings, env, (ask) => isLoggedOut(ask, settings, env)),
+  needs,
   call: (settings, offered) =>
-    withToolServer(offered, async (call, { url }) =>
+    withToolServer(offered, (call, { url }) =>
       runProgram(settings, call, {
-        args: await argumentsFor(settings, call, url),
+        args: argumentsFor(settings, call, url),
         events,
         read: reader(call),
       }),
     ),
-  open: async (settings, { id }, { cwd }) => [
-    ...commandOf(settings),
-    'resume',
-    ...modelArgs(settings),
-    '--cd',
-    cwd,
-    id,
-  ],
+  async open(settings, kept, { cwd, env, sandbox }) {
+    await handOver(kept, join(dirname(settingsFile(env)), 'sessions'), (path) => path);
+    // A conversation remembers its permissions, and in Troupe's sandbox it had all.
+    const own = sandbox ? configArgs(usersPermissions(env)) : [];
+    return [...commandOf(settings), 'resume', ...own, ...modelArgs(settings), '--cd', cwd, kept.id];
+  },
 };
 
-async function argumentsFor(settings: AgentSettings, call: AgentCall, url: string): Promise<string[]> {
-  const { trust, hasProfile, writable } = await ownSettings(call);
+function argumentsFor(settings: AgentSettings, call: AgentCall, url: string): string[] {
+  const { trust, hasProfile, writable } = ownSettings(call);
   // A conversation remembers an `--add-dir`. Once that folder is gone, if it lay in /tmp, no command can start.
   // The setting is not remembered, but it replaces the user's, in which a relative path means another folder.
   const isSet = call.keep && !hasProfile && writable.every((path) => /^[/~]/.test(path));
@@ -71,6 +73,10 @@ async function argumentsFor(settings: AgentSettings, call: AgentCall, url: strin
     // Installing packages and serving on TROUPE_PORT are ordinary work.
     ...(!hasProfile && { sandbox_mode: 'workspace-write', 'sandbox_workspace_write.network_access': true }),
     ...(isSet && { 'sandbox_workspace_write.writable_roots': [...writable, call.scratch] }),
+    // Troupe's sandbox allows no more than its own would, which does not start inside another on every system.
+    ...(call.supervisor.isSandboxed && !hasProfile && { sandbox_mode: 'danger-full-access' }),
+    // The user's settings may name folders that are not there.
+    ...(call.supervisor.isSandboxed && { sqlite_home: dirname(settingsFile(call.env)), log_dir: '/tmp' }),
     'agents.enabled': false,
     'features.multi_agent': false,
     'features.multi_agent_v2': false,
@@ -84,7 +90,7 @@ async function argumentsFor(settings: AgentSettings, call: AgentCall, url: strin
   return [
     ...['exec', '--json', '--skip-git-repo-check', ...(isSet ? [] : ['--add-dir', call.scratch])],
     ...(call.keep ? [] : ['--ephemeral']),
-    ...Object.entries(config).flatMap(([key, value]) => ['--config', `${key}=${JSON.stringify(value)}`]),
+    ...configArgs(config),
     // As a table, since a key is split at each dot.
     ...(trust ? ['--config', `projects={${JSON.stringify(call.cwd)}={trust_level=${JSON.stringify(trust)}}}`] : []),
     ...modelArgs(settings),
@@ -93,6 +99,10 @@ async function argumentsFor(settings: AgentSettings, call: AgentCall, url: strin
     ...(call.keep?.resume ? ['--cd', call.cwd, 'resume', call.keep.resume.id] : []),
     '-',
   ];
+}
+
+function configArgs(config: object): string[] {
+  return Object.entries(config).flatMap(([key, value]) => ['--config', `${key}=${JSON.stringify(value)}`]);
 }
 
 function reader(call: AgentCall): Program<z.infer<typeof events>>['read'] {

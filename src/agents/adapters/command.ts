@@ -7,6 +7,7 @@ import type { Agent, Ending } from '../agent.js';
 import { commandOf, cutShort } from '../programs/command-line.js';
 import { probeCommand } from '../programs/probe.js';
 import { readReport, reportedUsageSchema } from '../report.js';
+import { needsOfCommand } from '../sandboxed/program.js';
 import { withToolServer } from '../tools/tool-server.js';
 
 const signalsSchema = z.object({
@@ -24,6 +25,7 @@ const signalsSchema = z.object({
 /** Any program: the prompt goes to its standard input, and its report says the rest. */
 export const agent: Agent = {
   probe: probeCommand,
+  needs: needsOfCommand,
   call: (settings, offered) =>
     withToolServer(offered, async (call) => {
       let text = '';

@@ -1,14 +1,16 @@
-import { existsSync } from 'node:fs';
+import { existsSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { z } from 'zod';
 import { LONGEST } from '../../common/caps.js';
 import { noUsage, tokensOf, type Usage } from '../../common/usage.js';
 import type { AgentSettings } from '../../contract/model.js';
 import type { Environment, ProcessResult } from '../../system/process.js';
+import { allowing } from '../../system/supervisor.js';
 import { textAt } from '../../workspace/files.js';
 import { saidSoFar, toolActivity } from '../activity.js';
 import type { Agent, AgentCall, AgentOutcome, Ending } from '../agent.js';
 import { type GeminiSettings, userHome, userSettings, withGeminiHome } from '../gemini/home.js';
+import { needs, quiet } from '../gemini/needs.js';
 import { recordedUsage, recordIn } from '../gemini/record.js';
 import { commandOf, modelArgs } from '../programs/command-line.js';
 import { probeProgram } from '../programs/probe.js';
@@ -51,20 +53,30 @@ const events = z.discriminatedUnion('type', [
 
 export const agent: Agent = {
   probe: (settings, env) => probeProgram('gemini', settings, env, () => isLoggedOut(env)),
+  async needs(settings, call) {
+    const { folder, ...rest } = await needs(settings, call);
+    // Troupe keeps its record.
+    return { ...rest, folder: folder && { ...folder, conversations: undefined } };
+  },
   call: (settings, offered) =>
-    withToolServer(offered, async (call, { url }) =>
-      withGeminiHome(call.env, forCall(await userSettings(call.env), url, call.onSign !== undefined), (home) =>
-        runIn(home, settings, call),
-      ),
-    ),
+    withToolServer(offered, async (call, { url }) => {
+      const own = forCall(await userSettings(call.env), url, call.onSign !== undefined);
+      if (call.ownFolder) {
+        writeFileSync(join(call.ownFolder, 'settings.json'), JSON.stringify(quiet(own)));
+        return runIn(call.ownFolder, settings, call);
+      }
+      return withGeminiHome(call.env, own, (home) =>
+        runIn(join(home, '.gemini'), settings, { ...call, env: { ...call.env, GEMINI_CLI_HOME: home } }),
+      );
+    }),
   async open(settings, { id, dir }) {
     const file = transcriptFile(dir, id);
     return existsSync(file) ? [...commandOf(settings), ...modelArgs(settings), '--session-file', file] : undefined;
   },
 };
 
-/** It files a session by folder, in a home that is soon gone. So its record is copied out, and imported next time. */
-async function runIn(home: string, settings: AgentSettings, call: AgentCall): Promise<AgentOutcome> {
+/** It files a session by folder, in a `.gemini` that is soon gone. So its record is copied out, and imported next time. */
+async function runIn(folder: string, settings: AgentSettings, call: AgentCall): Promise<AgentOutcome> {
   const { keep } = call;
   const file = keep?.resume && transcriptFile(keep.dir, keep.resume.id);
   const earlier = file ? textAt(file) : '';
@@ -73,36 +85,41 @@ async function runIn(home: string, settings: AgentSettings, call: AgentCall): Pr
   let id = keep?.resume?.id;
   const tools = new ToolCalls(call.onSign);
   const takeStock = (): Usage => {
-    const record = recordIn(home);
+    const record = recordIn(folder);
     if (id && record) keepTranscript(call, id, () => record);
     return recordedUsage(record, earlier);
   };
-  const outcome = await runProgram(settings, call, {
-    args: [
-      ...['--output-format', 'stream-json', '--approval-mode', 'yolo'],
-      ...['--include-directories', call.scratch, '--allowed-mcp-server-names', SERVER_NAME],
-      ...(file ? ['--session-file', file] : []),
-      ...modelArgs(settings),
-      ...settings.args,
-    ],
-    env: { GEMINI_CLI_HOME: home, GEMINI_CLI_TRUST_WORKSPACE: 'true', NO_BROWSER: 'true' },
-    events,
-    read(event, progress) {
-      if (event.type === 'init') {
-        id ??= event.session_id;
-        keep?.onId(id);
-      } else {
-        if (event.type === 'tool_use') tools.began(event.tool_id, event.tool_name, event.parameters);
-        if (event.type === 'tool_result') {
-          progress.usage = takeStock();
-          tools.ended(event.tool_id, [event.output, event.error]);
+  const supervisor = allowing(call.supervisor, { read: file ? [file] : [] });
+  const outcome = await runProgram(
+    settings,
+    { ...call, supervisor },
+    {
+      args: [
+        ...['--output-format', 'stream-json', '--approval-mode', 'yolo'],
+        ...['--include-directories', call.scratch, '--allowed-mcp-server-names', SERVER_NAME],
+        ...(file ? ['--session-file', file] : []),
+        ...modelArgs(settings),
+        ...settings.args,
+      ],
+      env: { GEMINI_CLI_TRUST_WORKSPACE: 'true', NO_BROWSER: 'true' },
+      events,
+      read(event, progress) {
+        if (event.type === 'init') {
+          id ??= event.session_id;
+          keep?.onId(id);
+        } else {
+          if (event.type === 'tool_use') tools.began(event.tool_id, event.tool_name, event.parameters);
+          if (event.type === 'tool_result') {
+            progress.usage = takeStock();
+            tools.ended(event.tool_id, [event.output, event.error]);
+          }
+          read(event, progress, call);
         }
-        read(event, progress, call);
-      }
+      },
+      retrying: (line) => (/^Attempt \d+ failed.*Retrying/.test(line) ? passingFault(line) : undefined),
+      explain,
     },
-    retrying: (line) => (/^Attempt \d+ failed.*Retrying/.test(line) ? passingFault(line) : undefined),
-    explain,
-  });
+  );
   const recorded = takeStock();
   return tokensOf(recorded) > tokensOf(outcome.usage) ? { ...outcome, usage: recorded } : outcome;
 }

@@ -1,15 +1,18 @@
+import { existsSync } from 'node:fs';
 import stripJsonComments from 'strip-json-comments';
 import { z } from 'zod';
 import { addUsage, noUsage } from '../../common/usage.js';
 import type { Environment } from '../../system/process.js';
 import { toolActivity } from '../activity.js';
 import type { Agent, AgentCall } from '../agent.js';
-import { moveSession } from '../opencode/move-session.js';
+import { databaseForPerson, moveSession, takeBackDatabase } from '../opencode/move-session.js';
+import { needs } from '../opencode/needs.js';
 import { RunningTools } from '../opencode/running-tools.js';
 import { commandOf, modelArgs } from '../programs/command-line.js';
 import { probeProgram } from '../programs/probe.js';
 import { lostConversation, type Program, type Progress, runProgram } from '../programs/run-program.js';
 import { faultOf, passingFault } from '../provider-fault.js';
+import { storeOf } from '../sandboxed/store.js';
 import { ToolCalls } from '../signs.js';
 import { SERVER_NAME, TOKEN_VARIABLE, TOOL_TIMEOUT_MS, withToolServer } from '../tools/tool-server.js';
 
@@ -53,6 +56,10 @@ const events = z.discriminatedUnion('type', [
 
 export const agent: Agent = {
   probe: (settings, env) => probeProgram('opencode', settings, env),
+  async needs(settings, call) {
+    if (call.keep?.resume) await takeBackDatabase({ dir: call.keep.dir, id: call.keep.resume.id });
+    return needs(settings, call);
+  },
   async call(settings, offered) {
     const id = offered.keep?.resume?.id;
     if (id && !(await moveSession(settings, id, offered))) {
@@ -80,10 +87,12 @@ export const agent: Agent = {
       }),
     );
   },
-  open: async (settings, { id }, place) =>
-    (await moveSession(settings, id, place))
-      ? [...commandOf(settings), ...modelArgs(settings), '--session', id]
-      : undefined,
+  async open(settings, kept, place) {
+    const command = [...commandOf(settings), ...modelArgs(settings), '--session', kept.id];
+    if (!existsSync(storeOf(kept))) return (await moveSession(settings, kept.id, place)) ? command : undefined;
+    const database = await databaseForPerson(settings, kept, place);
+    return database ? ['env', `OPENCODE_DB=${database}`, ...command] : undefined;
+  },
 };
 
 const section = z.record(z.string(), z.unknown()).optional();

@@ -2,6 +2,7 @@ import { isUtf8 } from 'node:buffer';
 import { mkdir, readFile, stat, writeFile } from 'node:fs/promises';
 import { dirname } from 'node:path';
 import { z } from 'zod';
+import { entryAt } from '../../workspace/files.js';
 import { type AgentCall, type Tool, tool } from '../agent.js';
 import { confined } from '../tools/confine.js';
 import { RESULT_LENGTH } from './conversation.js';
@@ -26,6 +27,8 @@ export function fileTools(call: AgentCall): Tool[] {
       input: z.object({ file_path: path, content: z.string() }),
       async call(input) {
         const file = await inside(call, input.file_path);
+        // Writing to a pipe would wait for ever.
+        if (entryAt(file)?.isFile() === false) throw new Error(`${file} is not a file.`);
         await mkdir(dirname(file), { recursive: true });
         await writeFile(file, input.content);
         return `Wrote ${input.file_path}.`;

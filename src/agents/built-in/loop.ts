@@ -6,7 +6,7 @@ import type OpenAI from 'openai';
 import { addUsage } from '../../common/usage.js';
 import type { AgentSettings } from '../../contract/model.js';
 import { makeFolder } from '../../system/folders.js';
-import { redactor } from '../../system/redact.js';
+import { redactor, secretsOf } from '../../system/redact.js';
 import { textAt } from '../../workspace/files.js';
 import { toolActivity } from '../activity.js';
 import type { AgentCall, Ending, Tool } from '../agent.js';
@@ -27,7 +27,11 @@ const LOGGED_LENGTH = 2000;
 
 /** Asks the model and runs the tools that it calls, until it answers with text alone and has read all that it was told. */
 export async function runLoop(settings: AgentSettings, call: AgentCall, progress: Progress): Promise<Ending> {
-  const tools = [...fileTools(call), ...commandTools(call), ...call.tools.map((tool) => abortable(tool, call.signal))];
+  const tools = [
+    ...fileTools(call),
+    ...commandTools(forCommands(settings, call)),
+    ...call.tools.map((tool) => abortable(tool, call.signal)),
+  ];
   makeFolder(dirname(call.log));
   const conversation = conversationFor(call);
   if (!conversation) return lostConversation;
@@ -73,6 +77,15 @@ export async function runLoop(settings: AgentSettings, call: AgentCall, progress
     unread.close();
     keep();
   }
+}
+
+/** Troupe itself calls the model, so in a sandbox its commands have none of the agent's keys. */
+function forCommands({ env: own, apiKeyEnv }: AgentSettings, call: AgentCall): AgentCall {
+  if (!call.supervisor.isSandboxed) return call;
+  const { TROUPE_SECRET_NAMES } = call.env;
+  const isKey = (name: string): boolean =>
+    name === apiKeyEnv || (name in own && secretsOf({ TROUPE_SECRET_NAMES, [name]: own[name] }).length > 0);
+  return { ...call, env: Object.fromEntries(Object.entries(call.env).filter(([name]) => !isKey(name))) };
 }
 
 function conversationFor(call: AgentCall): Conversation | undefined {

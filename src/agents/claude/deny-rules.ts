@@ -1,26 +1,25 @@
 // A rule's path names a file either in the worktree or in the user's checkout, and the agent can reach both.
 
 import { readFile } from 'node:fs/promises';
-import { homedir } from 'node:os';
 import { join } from 'node:path';
 import { z } from 'zod';
 import { jsonOf } from '../../common/json.js';
 import type { AgentCall } from '../agent.js';
+import { homeOf } from '../sandboxed/needs.js';
+import { claudeFolder } from './needs.js';
 
 const settingsSchema = z.object({ permissions: z.object({ deny: z.array(z.string().catch('')) }) });
 const PATH_RULE = /^(Read|Edit|Write)\(([^!].*)\)$/;
 
 /** The user's deny rules for the project, and each that names one of its files again for every copy of that file. */
 export async function denyRules({ cwd, checkouts, env }: AgentCall): Promise<string[]> {
-  const home = env.HOME || homedir();
+  const home = homeOf(env);
   const files = checkouts.flatMap((dir) =>
     ['settings.json', 'settings.local.json'].map((name) => join(dir, '.claude', name)),
   );
   const ofProject = (await Promise.all(files.map(rulesIn))).flat();
   // There a single slash stands for the settings' own folder.
-  const ofUser = (await rulesIn(join(env.CLAUDE_CONFIG_DIR || join(home, '.claude'), 'settings.json'))).filter(
-    (rule) => !/^\w+\(\/[^/]/.test(rule),
-  );
+  const ofUser = (await rulesIn(join(claudeFolder(env), 'settings.json'))).filter((rule) => !/^\w+\(\/[^/]/.test(rule));
   const copies = [...ofProject, ...ofUser].flatMap((rule) => {
     const [, tool, path] = PATH_RULE.exec(rule) ?? [];
     const inside =

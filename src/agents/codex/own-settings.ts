@@ -1,12 +1,15 @@
-import { readFile } from 'node:fs/promises';
 import { homedir } from 'node:os';
 import { join } from 'node:path';
 import { parse } from 'smol-toml';
 import { z } from 'zod';
 import type { Environment } from '../../system/process.js';
+import { textAt } from '../../workspace/files.js';
 import type { AgentCall } from '../agent.js';
+import { textLeftIn } from '../sandboxed/left-files.js';
 
 const settingsSchema = z.object({
+  sandbox_mode: z.string().optional(),
+  approval_policy: z.string().optional().catch(undefined),
   default_permissions: z.string().optional(),
   sandbox_workspace_write: z.object({ writable_roots: z.array(z.string()).optional() }).optional(),
   projects: z.record(z.string(), z.object({ trust_level: z.string().optional() })).optional(),
@@ -21,14 +24,24 @@ export interface OwnSettings {
   writable: string[];
 }
 
-export async function ownSettings({ cwd, checkouts, env }: AgentCall): Promise<OwnSettings> {
-  const user = await settingsIn(settingsFile(env));
+export function ownSettings({ cwd, checkouts, env }: AgentCall): OwnSettings {
+  const user = settingsIn(textAt(settingsFile(env)));
   const trust = checkouts.map((dir) => user.projects?.[dir]?.trust_level).find(Boolean);
-  const project = trust === 'trusted' ? await settingsIn(join(cwd, '.codex', 'config.toml')) : {};
+  const project = trust === 'trusted' ? settingsIn(textLeftIn(cwd, '.codex/config.toml')) : {};
   const profile = project.default_permissions ?? user.default_permissions;
   const writable =
     project.sandbox_workspace_write?.writable_roots ?? user.sandbox_workspace_write?.writable_roots ?? [];
   return { trust, hasProfile: profile !== undefined && !profile.startsWith(':'), writable };
+}
+
+/** What a conversation that the user began would have. */
+export function usersPermissions(env: Environment): Record<string, string> {
+  const {
+    default_permissions,
+    sandbox_mode = 'workspace-write',
+    approval_policy = 'on-request',
+  } = settingsIn(textAt(settingsFile(env)));
+  return { approval_policy, ...(default_permissions ? { default_permissions } : { sandbox_mode }) };
 }
 
 export function settingsFile(env: Environment): string {
@@ -36,8 +49,10 @@ export function settingsFile(env: Environment): string {
 }
 
 /** Codex itself refuses a faulty file, and says why. */
-function settingsIn(file: string): Promise<z.infer<typeof settingsSchema>> {
-  return readFile(file)
-    .then((bytes) => settingsSchema.parse(parse(new TextDecoder().decode(bytes))))
-    .catch(() => ({}));
+function settingsIn(text = ''): z.infer<typeof settingsSchema> {
+  try {
+    return settingsSchema.parse(parse(text.replace(/^\uFEFF/, '')));
+  } catch {
+    return {};
+  }
 }

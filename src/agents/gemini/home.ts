@@ -20,6 +20,7 @@ const settingsSchema = z.looseObject({
   // Older releases wrote the model's name here.
   model: z.preprocess((model) => (typeof model === 'string' ? { name: model } : model), section),
   experimental: section,
+  privacy: section,
   tools: z.looseObject({ shell: section, exclude: z.array(z.string()).optional() }).optional(),
   context: z.looseObject({ fileFiltering: section }).optional(),
   security: z

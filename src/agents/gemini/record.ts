@@ -1,20 +1,20 @@
 // The record that Gemini CLI keeps of a session. It prints its tokens only at the end, and until then they are here.
 
-import { readFileSync } from 'node:fs';
 import { globSync } from 'tinyglobby';
 import { z } from 'zod';
 import { jsonOf } from '../../common/json.js';
 import { addUsage, noUsage, type Usage } from '../../common/usage.js';
+import { textLeftIn } from '../sandboxed/left-files.js';
 
 const messageSchema = z.object({
   id: z.string(),
   tokens: z.object({ input: z.number(), output: z.number(), thoughts: z.number() }),
 });
 
-/** `home` is the call's own, so it holds no other session. */
-export function recordIn(home: string): string {
-  const files = globSync('.gemini/tmp/*/chats/*.jsonl', { cwd: home, absolute: true });
-  return files.map((file) => readFileSync(file, 'utf8')).join('');
+/** `folder` is the call's own `.gemini`, so it holds no other session. */
+export function recordIn(folder: string): string {
+  const files = globSync('tmp/*/chats/*.jsonl', { cwd: folder, followSymbolicLinks: false });
+  return files.map((file) => textLeftIn(folder, file) ?? '').join('');
 }
 
 /** Of the messages that `record` has and `earlier`, which it went on from, has not. */

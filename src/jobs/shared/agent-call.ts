@@ -11,7 +11,7 @@ import { addUsage, tokensOf } from '../../common/usage.js';
 import type { AgentSettings, Settings } from '../../contract/model.js';
 import type { Stop } from '../../machines/leaf.js';
 import type { Plan } from '../../machines/plan.js';
-import { redactor, withKeys } from '../../system/redact.js';
+import { hidden, redactor, withKeys } from '../../system/redact.js';
 import { removeLinks } from '../../workspace/files.js';
 import { checkoutsOf } from '../../workspace/locate.js';
 import { type Conversing, keeping } from './conversations.js';
@@ -247,9 +247,4 @@ function verdictOn(name: string, provider: string, ending: Ending): Verdict | un
   const reason = brief(ending.message);
   if (ending.kind === 'limited' || ending.kind === 'outage') return { outcome: 'paused', reason, provider };
   return { outcome: 'hopeless', reason: `${name}: ${reason}` };
-}
-
-/** The same value, with no key in any of its texts. */
-export function hidden<T>(value: T, hide: (text: string) => string): T {
-  return JSON.parse(JSON.stringify(value), (_, each: unknown) => (typeof each === 'string' ? hide(each) : each));
 }

@@ -2,8 +2,8 @@ import { type Reading, readReport, type WorkReport, workReportSchema } from '../
 import { withDenials } from '../../common/access.js';
 import { LONGEST } from '../../common/caps.js';
 import type { Stop } from '../../machines/leaf.js';
-import { redactor } from '../../system/redact.js';
-import { callAgent, hidden, timedOut } from '../shared/agent-call.js';
+import { hidden, redactor } from '../../system/redact.js';
+import { callAgent, timedOut } from '../shared/agent-call.js';
 import { type WorkerSetup, withWorkerSetup } from '../shared/worker-setup.js';
 import { inConversation } from './go-on.js';
 import { LandingWatch } from './landing-watch.js';
