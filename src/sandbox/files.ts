@@ -6,6 +6,7 @@ import { digest } from '../common/slug.js';
 import { cacheDir } from '../system/cache.js';
 import { makeFolder } from '../system/folders.js';
 import type { StandIn } from '../system/process.js';
+import { type Cache, cacheMount } from './caches.js';
 import { follow, isUnder, type Mount, Mounts, statOf } from './mounts.js';
 import { systemMounts } from './system-files.js';
 
@@ -28,7 +29,9 @@ export interface Wanted {
   own: string;
   /** Each kind of command has caches of its own, so that a worker cannot change what a check is given. */
   cachesOf: 'workers' | 'checks';
-  caches: Record<string, string>;
+  caches: readonly Cache[];
+  passing: readonly string[];
+  lent: Record<string, string>;
   /** Files of settings, by path, with the text that they have here. */
   settings: ReadonlyMap<string, string>;
   toolchains: readonly string[];
@@ -47,9 +50,14 @@ export function closedFolders({ stateDir, logins }: Places): string[] {
   return [stateDir, ...logins, cacheDir()].map((path) => follow(path));
 }
 
+/** Paths as the settings have them. */
+export function resolved({ home, root }: Places, paths: readonly string[] = []): string[] {
+  return paths.map((path) => path.replace(/^~(?=\/|$)/, () => home)).map((path) => resolve(root, path));
+}
+
 /** Makes the folders that are to be mounted. */
 export function mountsFor(places: Places, wanted: Wanted): Mounts {
-  const { home, root } = places;
+  const { home } = places;
   const { own, granted, widened } = wanted;
   const closed = closedFolders(places);
   // A repository of dotfiles is the home folder, which has its replacement.
@@ -67,28 +75,30 @@ export function mountsFor(places: Places, wanted: Wanted): Mounts {
     return { kind: 'replace', path, by, readOnly: true };
   };
   const [read = [], write = []] = [widened.read, widened.write].map((paths) =>
-    paths
-      ?.map((path) =>
-        resolve(
-          root,
-          path.replace(/^~(?=\/|$)/, () => home),
-        ),
-      )
-      .filter(outside(closed)),
+    resolved(places, paths).filter(outside(closed)),
   );
   for (const path of write) if (!statOf(path)) makeFolder(path);
 
-  const caches = join(cachesDir(places), wanted.cachesOf);
-  return new Mounts([
+  const usual: Mount[] = [
     ...systemMounts(),
+    ...wanted.passing.map((path, index) => folder(path, join(own, `passing-${index}`))),
     ...as('read', wanted.toolchains.filter(outside([...closed, ...checkouts]))),
     folder('/tmp', join(own, 'tmp')),
     ...(home === '/' ? [] : [folder(home, join(own, 'home'))]),
-    ...Object.entries(wanted.caches).map(([name, path]) => folder(path, join(caches, name))),
+    ...Object.entries(wanted.lent).map(([path, by]): Mount => ({ kind: 'replace', path, by, readOnly: true })),
     ...[...new Map([[join(home, '.gitconfig'), GIT_SETTINGS], ...wanted.settings])].map(file),
+  ];
+  const last: Mount[] = [
     ...as('hide', [...checkouts, ...closed]),
     ...as('read', [...read, ...(granted.read ?? [])]),
     ...as('write', [...write, ...(granted.write ?? [])]),
     ...(wanted.standIns ?? []).map((standIn): Mount => ({ kind: 'replace', ...standIn })),
-  ]);
+  ];
+  // Another sandbox could swap a mount point in a cache for a link.
+  const points = [...usual, ...wanted.caches, ...last].map(({ path }) => follow(path));
+  const isLeaf = (real: string): boolean => !points.some((point) => point !== real && isUnder(point, real));
+  const caches = wanted.caches
+    .filter(({ path }) => isLeaf(follow(path)))
+    .map((cache) => cacheMount(join(cachesDir(places), wanted.cachesOf), cache));
+  return new Mounts([...usual, ...caches, ...last]);
 }

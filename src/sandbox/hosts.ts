@@ -28,7 +28,14 @@ export function allowance(rules: readonly HostRule[], host: string, port: number
 /** The hosts of the URLs in a text of settings, outside its comments. */
 export function hostsIn(text: string): string[] {
   const urls = text.replace(/^\s*[#;].*$/gm, '').match(/https?:\/\/[^\s"'<>,|]+/gi) ?? [];
-  return urls.flatMap((url) => hostRule(url) ?? []).map(spellHost);
+  const rules = urls.flatMap((url) => hostRule(url) ?? []);
+  return rules.filter(({ host }) => !/[*$]/.test(host)).map(spellHost);
+}
+
+/** Those in the first group of each match. Nobody reads a lockfile, so it opens no address and no other port. */
+export function lockedHosts(lockfiles: readonly string[], pattern: RegExp): string[] {
+  const urls = new Set(lockfiles.flatMap((text) => [...text.matchAll(pattern)].map(([, url = '']) => url)));
+  return [...urls].flatMap(hostsIn).filter((host) => /^([\w-]+\.)+(?!localhost$)[a-z][\w-]*$/.test(host));
 }
 
 function sameMachine(host: string): string {

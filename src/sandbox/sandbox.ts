@@ -12,11 +12,11 @@ import { removeTree } from '../workspace/files.js';
 import { bubblewrapCommand } from './bubblewrap.js';
 import { Denials, MOST_DENIALS } from './denials.js';
 import { Doors, PROXY_VARIABLES } from './doors.js';
-import { closedFolders, mountsFor, type Places, type Wanted } from './files.js';
+import { closedFolders, mountsFor, type Places, resolved, type Wanted } from './files.js';
 import { allowance } from './hosts.js';
-import { follow } from './mounts.js';
-import { packageNeeds } from './package-managers.js';
-import { toolchainsOf } from './toolchains.js';
+import { follow, isMachines } from './mounts.js';
+import { NEEDLESS_HOSTS } from './package-managers.js';
+import { projectNeeds } from './project-needs.js';
 import { keptVariables } from './variables.js';
 
 /** bubblewrap tells of an end by a signal as a shell does. These are SIGHUP, INT, ABRT, KILL, SEGV and TERM. */
@@ -62,14 +62,13 @@ export class Sandbox {
     const own = this.use.own ?? mkdtempSync(join(scratchDir(), 'command-'));
     const { machine, places, widened } = this;
     const { home, root } = places;
-    const packages = packageNeeds(machine.env, home, root);
+    const packages = projectNeeds(machine.env, places, resolved(places, widened.write));
     const granted = joinAccess(packages.access, spec.access);
     const { network, env: allowed } = joinAccess(granted, widened);
-    const toolchains = toolchainsOf(machine.env, home);
     const { standIns, needlessHosts = [] } = spec;
-    const mounts = mountsFor(places, { ...packages, ...this.use, own, toolchains, standIns, granted, widened });
-    const kept = keptVariables(spec.env, machine.env, allowed);
-    const env = { ...AS_ROOT, ...packages.env, ...kept, ...PROXY_VARIABLES, TMPDIR: '/tmp' };
+    const mounts = mountsFor(places, { ...packages, ...this.use, own, standIns, granted, widened });
+    const kept = keptVariables(spec.env, machine.env, allowed, packages.variables);
+    const env = { ...AS_ROOT, ...packages.env(kept), ...PROXY_VARIABLES, TMPDIR: '/tmp' };
     const rules = network.flatMap((each) => hostRule(each) ?? []);
     const denials = new Denials({
       mounts,
@@ -80,7 +79,8 @@ export class Sandbox {
       withheld: new Set(Object.keys(spec.env).filter((name) => spec.env[name] !== undefined && !(name in env))),
       mayReach: (host, port) => allowance(rules, host, port) !== undefined,
     });
-    const doors = new Doors(network, (rule) => needlessHosts.includes(rule) || denials.note('network', rule));
+    const needless = [...NEEDLESS_HOSTS, ...needlessHosts];
+    const doors = new Doors(network, (rule) => needless.includes(rule) || denials.note('network', rule));
     return {
       command: bubblewrapCommand(machine.bubblewrap, mounts, spec.cwd, doors.launcher(argumentsOf(spec))),
       env,
@@ -91,6 +91,9 @@ export class Sandbox {
         // What cannot be removed now goes with `troupe clean`.
         if (!this.use.own) await removeTree(own).catch(messageOf);
         denials.end(result.exitCode !== 0 && typeof spec.command === 'string' ? spec.command : '');
+        const keys = result.exitCode === 0 ? [] : packages.keysFor(result.output, kept);
+        for (const { kind, what, allow } of keys)
+          if (kind === 'env' || !isMachines(mounts.at(follow(what)))) denials.note(kind, what, allow);
         return { ...asOutside(result, doors.areOpen), sandbox: { denied: this.keep(denials.list, spec.env) } };
       },
     };

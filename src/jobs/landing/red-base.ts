@@ -3,6 +3,7 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import which from 'which';
 import { stringify } from 'yaml';
+import { withDenials } from '../../common/access.js';
 import { clip, nameSome } from '../../common/caps.js';
 import { printable } from '../../common/printable.js';
 import type { WorkspaceSettings } from '../../contract/model.js';
@@ -29,7 +30,7 @@ const NOT_FOUND = [
 ];
 
 export interface RedCommand {
-  seen: Pick<ProcessResult, 'ended' | 'output' | 'exitCode'> & { command: string };
+  seen: Pick<ProcessResult, 'ended' | 'output' | 'exitCode' | 'sandbox'> & { command: string };
   /** Otherwise it is an install, `setup` or `build`, whose time limit is fixed. */
   isCheck: boolean;
   /** The worktree in which it failed. */
@@ -55,7 +56,8 @@ export async function explainRed(red: RedCommand, around: Surroundings): Promise
 
 async function causeOf(red: RedCommand, around: Surroundings): Promise<string> {
   const { command, output, exitCode, ended } = red.seen;
-  if (ended !== 'exited' || exitCode === null) return whyNoExit(red);
+  const denied = printable(withDenials('', red.seen.sandbox));
+  if (ended !== 'exited' || exitCode === null) return `${whyNoExit(red)} ${denied}`.trim();
   const { root } = around.repository;
   const text = `${command}\n${output}`;
   const untracked = await untrackedIn(root);
@@ -63,6 +65,8 @@ async function causeOf(red: RedCommand, around: Surroundings): Promise<string> {
   const triesAll = !(tool && exitCode === 127);
   const needed = await neededFiles(untracked, { text, triesAll, passesWith: red.passesWith });
   if (needed) return lacking(needed, around);
+  // The failure of an install has told of its denials.
+  if (denied) return red.isCheck ? denied : 'The sandbox is the likely cause.';
   // Not tried, since a link would let the check change the real one.
   const siblings = siblingsNamed(text, root, red.dir).filter((path) => !around.workspace.copy.includes(path));
   if (siblings.length > 0)
@@ -81,7 +85,10 @@ async function causeOf(red: RedCommand, around: Surroundings): Promise<string> {
     uncommitted.length > 0
       ? ` A worktree lacks your uncommitted changes (${nameSome(uncommitted, 4)}): commit those that it needs.`
       : '';
-  return `No untracked file, missing tool or folder beside the checkout was found to be the cause, so it may fail in your checkout too. If it does, mend it, or take it out of \`verification\` in ${SETTINGS_FILE}.${unseen}`;
+  const silent = red.seen.sandbox
+    ? ' If not, `troupe doctor --checks` with `sandbox` off shows whether that is the cause.'
+    : '';
+  return `No untracked file, missing tool or folder beside the checkout was found to be the cause, so it may fail in your checkout too. If it does, mend it, or take it out of \`verification\` in ${SETTINGS_FILE}.${unseen}${silent}`;
 }
 
 function whyNoExit({ seen: { command, ended }, isCheck }: RedCommand): string {

@@ -1,4 +1,4 @@
-import { existsSync } from 'node:fs';
+import { existsSync, realpathSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { z } from 'zod';
@@ -98,7 +98,9 @@ export function freshInstall(site: Site, project: PythonProject): FreshInstall {
   const tool = toolOf(dir);
   if (!tool) return { commands: [], lack: NO_LOCKFILE };
   if (!isOnPath(tool.program, site.env)) return { commands: [], lack: `${tool.program} is not installed` };
-  const python = source ? join(source, 'bin/python') : 'python3';
+  // A sandbox has the interpreter, and not the user's environment.
+  const linked = source && join(source, 'bin/python');
+  const python = linked && existsSync(linked) ? realpathSync(linked) : 'python3';
   const install = [tool.program, ...tool.frozen, ...flagsOf(tool, project)];
   // Left to themselves, the others would use an environment outside the worktree.
   return tool.program === 'uv'
