@@ -11,8 +11,8 @@ export type Access = z.infer<typeof accessSchema>;
 export const denialSchema = z.object({ kind: accessSchema.keyof(), what: z.string(), allow: z.string().optional() });
 export type Denial = z.infer<typeof denialSchema>;
 
-/** Where this is present, the sandbox was on. */
-export const sandboxedSchema = z.object({ denied: z.array(denialSchema) });
+/** Where this is present, the sandbox was on. `line` is the whole setting, with what allows those denials. */
+export const sandboxedSchema = z.object({ denied: z.array(denialSchema), line: z.string().optional() });
 export type Sandboxed = z.infer<typeof sandboxedSchema>;
 
 export function joinAccess(...all: (Access | undefined)[]): Required<Access> {
@@ -31,19 +31,21 @@ export function withDenials(text: string, sandbox: Sandboxed | undefined): strin
   return [
     text.trimEnd().replace(/[^.!?]$/, '$&.'),
     open.length > 0 &&
-      `The sandbox denied ${listed(open.map(named))}. To allow that, add \`${lineFor(open)}\` to troupe.yaml.`,
-    closed.length > 0 && `The sandbox denied ${listed(closed.map(named))}, which no setting allows.`,
+      `The sandbox denied ${listed(open.map(named))}. To allow that, change the setting in troupe.yaml to \`${sandbox?.line}\`.`,
+    closed.length > 0 && `The sandbox denied ${listed(closed.map(named))}, which stays closed.`,
   ]
     .filter(Boolean)
     .join(' ');
 }
 
-function lineFor(denials: readonly Denial[]): string {
+/** What a command that was denied these is to be told, under the setting `present`. */
+export function sandboxedWith(denied: Denial[], present: Access): Sandboxed {
+  const wanted = denied.flatMap(({ kind, allow }): Access[] => (allow ? [{ [kind]: [allow] }] : []));
+  if (wanted.length === 0) return { denied };
   const inYaml = (entry: string): string =>
     /^(~\/|[a-z/.])[\w/.@-]*(:\d+)?$/i.test(entry) ? entry : JSON.stringify(entry);
-  const lists = accessSchema.keyof().options.flatMap((kind) => {
-    const entries = new Set(denials.flatMap((denial) => (denial.kind === kind && denial.allow) || []));
-    return entries.size > 0 ? `${kind}: [${[...entries].map(inYaml).join(', ')}]` : [];
-  });
-  return `sandbox: { ${lists.join(', ')} }`;
+  const lists = Object.entries(joinAccess(present, ...wanted)).flatMap(([kind, entries]) =>
+    entries.length > 0 ? `${kind}: [${entries.map(inYaml).join(', ')}]` : [],
+  );
+  return { denied, line: `sandbox: { ${lists.join(', ')} }` };
 }

@@ -19,8 +19,8 @@ export function hostRule(written: string): HostRule | undefined {
   const port = digits ? Number(digits) : undefined;
   if (!name || (path && !scheme) || port === 0 || (port ?? 0) > 65_535) return undefined;
   const [, wildcard = '', rest = ''] = /^(\*\.?)?(.*)$/.exec(name) ?? [];
-  // A port alone would be read as an address.
-  if (/^\d+$/.test(rest) || (rest && !URL.canParse(`http://${rest}`))) return undefined;
+  // A port alone would be read as an address, and the others as names that no host has.
+  if (/^(\d+|true|false)$|^\.|[,;]/i.test(rest) || (rest && !URL.canParse(`http://${rest}`))) return undefined;
   return { host: wildcard + (rest && new URL(`http://${rest}`).hostname.replace(/^\[|\]$|\.$/g, '')), port };
 }
 

@@ -9,7 +9,7 @@ import type { Budget, Settings } from './model.js';
 import { agentNameFaults, memberNameFaults } from './names.js';
 import { type Salvage, salvage } from './schema/fields.js';
 import { type WrittenSettings, writtenSettings } from './schema/settings.js';
-import { type Fault, fault, placed, quote, refusal, type Source, startOf } from './source/source.js';
+import { type Fault, fault, isRecord, placed, quote, refusal, type Source, startOf } from './source/source.js';
 import { cleanText, readText } from './source/text.js';
 import { yamlSource } from './source/yaml-source.js';
 import { WrittenPaths } from './validation/written-paths.js';
@@ -87,6 +87,9 @@ function refuseMisnamed(root: string): void {
 export function overlay(base: SettingsReading, source: Source, written: Salvage<WrittenSettings>): SettingsReading {
   const faults = [...written.faults];
   const settings = merged(base.settings, written.fields, new WrittenPaths(written.at, faults));
+  // Any other key with no value counts as absent. This one would be off, and look on.
+  if (isRecord(source.value) && source.value.sandbox === null)
+    faults.push(fault('schema', ['sandbox'], '`sandbox` has no value', 'Write `true` or `false` after it.'));
   if (base.settings.sandbox && written.fields.sandbox === false) {
     const advice = `Remove this line. Allow what the work needs, or turn the sandbox off in ${SETTINGS_FILE}.`;
     faults.push(fault('schema', written.at(['sandbox']), 'a contract cannot turn the sandbox off', advice));

@@ -1,8 +1,11 @@
 // What a sandbox denied. Its proxy knows each host that it refused. The kernel tells of nothing, so a path, a port or a
 // variable counts where a command complains of it, and the sandbox did keep it from that command.
-import { dirname, relative, resolve } from 'node:path';
+import { dirname, join, relative, resolve } from 'node:path';
 import type { Denial } from '../common/access.js';
 import { LONGEST } from '../common/caps.js';
+import { isLoopback } from '../contract/hosts.js';
+import { SETTINGS_FILE } from '../contract/settings.js';
+import { isListenedOn } from './listeners.js';
 import { follow, isMachines, isUnder, type Mounts, statOf } from './mounts.js';
 
 export const MOST_DENIALS = 8;
@@ -14,7 +17,8 @@ const FILE_FAULT =
   /ENOENT|EROFS|EACCES|no such file|read-only file|permission denied|nonexistent|not found|not exist|can(no|')t (find|open|access|cd)/i;
 const WRITING =
   /EROFS|read-only file|can(no|')t (create|touch|remove|make)|mkdir|(could not|failed to|unable to) (create|write)/i;
-const PATH = /(?<=['"`‘])\/[^'"`’\\]+(?=\\?['"`’])|(?<=^|[\s=(<>]|file:\/\/)\/[^\s'"`’:,;()<>\\]+/g;
+const PATH =
+  /(?<=['"`‘])\/[^'"`’\\]+(?=\\?['"`’])|(?<=(?::|create|open) )\/[^'"`’:\\]+(?=: )|(?<=^|[\s=(<>]|file:\/\/)\/[^\s'"`’:,;()<>\\]+/g;
 const REFUSED =
   /ECONNREFUSED|ENETUNREACH|connection refused|network is unreachable|(could(n't| not)|failed to) connect/i;
 const ADDRESS = /(localhost|\d+(?:\.\d+){3})\W{0,2}(?::|,? port[ =]|, |\/)(\d{2,5})/;
@@ -68,7 +72,9 @@ export class Denials {
     for (const path of paths ?? []) this.lookAtPath(path, WRITING.test(line));
     if (LACKING.test(line)) this.lookForVariables(line.match(/\b[A-Z][A-Z\d_]{2,}\b/g));
     const [, host, port] = (REFUSED.test(line) && ADDRESS.exec(line)) || [];
-    if (host && !this.kept.mayReach(host, Number(port))) this.note('network', `${host}:${port}`);
+    // With no listener outside either, it was a server of the command's own that failed.
+    const isKept = host && !this.kept.mayReach(host, Number(port)) && (!isLoopback(host) || isListenedOn(Number(port)));
+    if (isKept) this.note('network', `${host}:${port}`);
     const name = UNRESOLVED.exec(line)?.[1];
     if (name) this.note('network', name);
   }
@@ -78,7 +84,7 @@ export class Denials {
   }
 
   private lookAtPath(spelt: string, isWriting: boolean): void {
-    const { mounts, cwd, closed } = this.kept;
+    const { mounts, cwd, closed, home, root } = this.kept;
     const key = `${isWriting} ${spelt}`;
     if (this.looked.has(key) || this.looked.size >= MOST_LOOKS) return;
     this.looked.add(key);
@@ -90,7 +96,9 @@ export class Denials {
     if (!isDenied || (mount?.kind === 'replace' && mount.path === path)) return;
     // A file that is yet to be made is allowed by its folder.
     const allowed = isThere || dirname(path) === '/' ? path : dirname(path);
-    const isClosed = closed.some((folder) => isUnder(path, folder));
+    // A line for these would undo the sandbox, since they hold what runs outside it.
+    const isTop = isWriting && [home, root, join(root, SETTINGS_FILE)].some((top) => isUnder(top, allowed));
+    const isClosed = isTop || closed.some((folder) => isUnder(path, folder));
     this.note(isWriting ? 'write' : 'read', path, isClosed ? null : this.portable(allowed));
   }
 

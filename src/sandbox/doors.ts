@@ -8,6 +8,8 @@ import { createProxy, splice } from './proxy.js';
 /** Above the ports that the system gives out. */
 export const PROXY_PORT = 61_080;
 const PROXY_URL = `http://127.0.0.1:${PROXY_PORT}`;
+/** Each takes two of Troupe's own open files, which other work needs too. */
+const MOST_CONNECTIONS = 200;
 const OWN_HOSTS = 'localhost,127.0.0.1,::1';
 
 export const PROXY_VARIABLES: Environment = {
@@ -65,6 +67,7 @@ export class Doors {
     this.servers.push(handle);
     handle.on('error', () => {});
     handle.on('connection', (socket) => {
+      if (this.sockets.size >= MOST_CONNECTIONS) return void socket.destroy();
       this.sockets.add(socket.setNoDelay().once('close', () => this.sockets.delete(socket)));
       socket.allowHalfOpen = true;
       door.enter(socket);

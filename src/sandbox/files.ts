@@ -3,6 +3,7 @@ import { mkdirSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import type { Access } from '../common/access.js';
 import { digest } from '../common/slug.js';
+import { SETTINGS_FILE } from '../contract/settings.js';
 import { cacheDir } from '../system/cache.js';
 import { makeFolder } from '../system/folders.js';
 import type { StandIn } from '../system/process.js';
@@ -74,9 +75,18 @@ export function mountsFor(places: Places, wanted: Wanted): Mounts {
     writeFileSync(by, text);
     return { kind: 'replace', path, by, readOnly: true };
   };
-  const [read = [], write = []] = [widened.read, widened.write].map((paths) =>
-    resolved(places, paths).filter(outside(closed)),
+  const writable = resolved(places, widened.write);
+  // It has these already, and a command could swap a folder on their way for a link.
+  const isNested = (path: string): boolean =>
+    writable.some((other) => {
+      const isHiddenBetween = checkouts.some((each) => isUnder(path, each) && !isUnder(other, each));
+      return other !== path && isUnder(path, other) && !isHiddenBetween;
+    });
+  const [read = [], write = []] = [resolved(places, widened.read), writable].map((paths) =>
+    paths.filter((path) => !isNested(path)).filter(outside(closed)),
   );
+  const settingsFile = join(places.root, SETTINGS_FILE);
+  const guarded = write.some((path) => isUnder(follow(settingsFile), follow(path))) ? [settingsFile] : [];
   for (const path of write) if (!statOf(path)) makeFolder(path);
 
   const usual: Mount[] = [
@@ -92,6 +102,7 @@ export function mountsFor(places: Places, wanted: Wanted): Mounts {
     ...as('hide', [...checkouts, ...closed]),
     ...as('read', [...read, ...(granted.read ?? [])]),
     ...as('write', [...write, ...(granted.write ?? [])]),
+    ...as('read', guarded),
     ...(wanted.standIns ?? []).map((standIn): Mount => ({ kind: 'replace', ...standIn })),
   ];
   // Another sandbox could swap a mount point in a cache for a link.

@@ -48,10 +48,17 @@ export class Mounts {
 
   /** Of two for one path, the later wins. */
   constructor(wanted: readonly Mount[]) {
+    const fences = wanted
+      .filter(({ kind }) => kind === 'write' || kind === 'hide')
+      .map(({ kind, path }) => ({ kind, path: follow(path) }))
+      .sort((a, b) => b.path.length - a.path.length);
+    // A command may have made it, to choose what the next one is given.
+    const isWritable = (link: string): boolean => fences.find(({ path }) => isUnder(link, path))?.kind === 'write';
     for (const mount of wanted) {
       const links = new Map<string, string>();
       const path = follow(mount.path, links);
       if (mount.kind !== 'replace' && !statOf(path)) continue;
+      if (mount.kind !== 'hide' && [...links.keys()].some(isWritable)) continue;
       this.byPath.set(path, { ...mount, path });
       if (mount.kind !== 'hide') for (const [at, target] of links) this.links.set(at, target);
     }

@@ -1,7 +1,7 @@
 import { mkdirSync, mkdtempSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join } from 'node:path';
-import { type Access, type Denial, joinAccess } from '../common/access.js';
+import { type Access, type Denial, joinAccess, type Sandboxed, sandboxedWith } from '../common/access.js';
 import { messageOf } from '../common/errors.js';
 import { hostRule } from '../contract/hosts.js';
 import { scratchDir } from '../system/cache.js';
@@ -19,8 +19,8 @@ import { NEEDLESS_HOSTS } from './package-managers.js';
 import { projectNeeds } from './project-needs.js';
 import { keptVariables } from './variables.js';
 
-/** bubblewrap tells of an end by a signal as a shell does. These are SIGHUP, INT, ABRT, KILL, SEGV and TERM. */
-const SIGNALLED = [129, 130, 134, 137, 139, 143];
+/** bubblewrap tells of an end by a signal as a shell does. No program exits with those of SIGABRT, KILL and SEGV itself. */
+const SIGNALLED = [134, 137, 139];
 /** As root, tar gives files to their recorded owners, of whom a sandbox knows none. */
 const AS_ROOT = process.getuid?.() === 0 ? { TAR_OPTIONS: '--no-same-owner' } : {};
 
@@ -38,8 +38,7 @@ export type Use = Pick<Wanted, 'cachesOf'> & { own?: string };
 /** Runs each process in a sandbox, with what its own `access` and the user's settings, `widened`, allow. */
 export class Sandbox {
   readonly supervisor: Supervisor;
-  /** To all of its processes so far. */
-  denied: Denial[] = [];
+  private denied: Denial[] = [];
   private readonly places: Places;
 
   constructor(
@@ -55,6 +54,11 @@ export class Sandbox {
       run: (spec) => supervisor.run({ ...spec, enclose: () => this.enclose(spec) }),
       converse: (spec) => supervisor.converse({ ...spec, enclose: () => this.enclose(spec) }),
     };
+  }
+
+  /** Of all its processes so far. */
+  get seen(): Sandboxed {
+    return sandboxedWith(this.denied, this.widened);
   }
 
   private enclose(spec: ProcessSpec): Enclosure {
@@ -94,7 +98,10 @@ export class Sandbox {
         const keys = result.exitCode === 0 ? [] : packages.keysFor(result.output, kept);
         for (const { kind, what, allow } of keys)
           if (kind === 'env' || !isMachines(mounts.at(follow(what)))) denials.note(kind, what, allow);
-        return { ...asOutside(result, doors.areOpen), sandbox: { denied: this.keep(denials.list, spec.env) } };
+        return {
+          ...asOutside(result, doors.areOpen),
+          sandbox: sandboxedWith(this.keep(denials.list, spec.env), widened),
+        };
       },
     };
   }

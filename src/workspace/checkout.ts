@@ -3,6 +3,7 @@ import { basename, join } from 'node:path';
 import { areAlike, digest, entryAt, namesIn, removeTree, textAt } from './files.js';
 import { Git, OWN_INDEX, operand } from './git.js';
 import { respelt } from './letter-case.js';
+import { breakPipes } from './pipes.js';
 import { isWithin, listEntries, parentsOf, SUBMODULE_MODE, type TreeEntry } from './trees.js';
 
 const OWN_FOLDER = '.task-manifest';
@@ -31,6 +32,7 @@ export class Checkout {
     this.git = new Git(dir, {
       env: { GIT_DIR: gitDir, GIT_WORK_TREE: dir, GIT_INDEX_FILE: index },
       config: [...OWN_INDEX, 'core.safecrlf=false', ...config],
+      whileSlow: () => breakPipes(dir),
     });
   }
 
@@ -204,7 +206,10 @@ export class Checkout {
     const env = { GIT_DIR: this.gitDir, GIT_WORK_TREE: this.dir, GIT_INDEX_FILE: join(this.dir, '.git', 'index') };
     const matching = async (rules: string): Promise<string[]> => {
       const query = ['ls-files', '-z', '--cached', '--ignored', rules];
-      return namesOf((await new Git(this.dir, { env, config: OWN_INDEX }).attempt(query)).stdout);
+      return namesOf(
+        (await new Git(this.dir, { env, config: OWN_INDEX, whileSlow: () => breakPipes(this.dir) }).attempt(query))
+          .stdout,
+      );
     };
     const ignored = await matching('--exclude-standard');
     if (ignored.length === 0) return;

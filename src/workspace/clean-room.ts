@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import type { Denial } from '../common/access.js';
+import type { Sandboxed } from '../common/access.js';
 import type { Dependencies } from './dependencies.js';
 import { type Command, type Project, shownCommand } from './ecosystems/ecosystem.js';
 import { bytesAt, digest, entryAt } from './files.js';
@@ -31,8 +31,8 @@ interface Fault {
  */
 export class CleanRoom {
   private readonly fallbacks = new Map<string, Fallback>();
-  /** To the last install that failed. */
-  private denied: Denial[] = [];
+  /** That of the last install that failed. */
+  private sandbox: Sandboxed = { denied: [] };
 
   constructor(
     private readonly folder: ProjectFolder,
@@ -43,9 +43,9 @@ export class CleanRoom {
     const { isSandboxed } = this.folder.supervisor;
     for (let mayRetry = true; ; ) {
       const outcome = await this.attempt(commit);
-      if (!('error' in outcome)) return { ...outcome, ...(isSandboxed && { sandbox: { denied: this.denied } }) };
+      if (!('error' in outcome)) return { ...outcome, ...(isSandboxed && { sandbox: this.sandbox }) };
       const { part, error } = outcome;
-      this.denied = error.result.sandbox?.denied ?? [];
+      this.sandbox = error.result.sandbox ?? this.sandbox;
       const fallback = this.fallbacks.get(part);
       if (fallback?.runsScripts === false) throw error;
       const isOffline = NO_NETWORK.test(error.result.output);

@@ -13,6 +13,8 @@ export interface GitOptions {
   onData?: (chunk: Buffer) => boolean;
   /** Puts git out of the reach of the terminal's Ctrl-C. Only this ends it then, with its filters. */
   stop?: AbortSignal;
+  /** Called again and again while git takes long. */
+  whileSlow?: () => Promise<void>;
 }
 
 export interface GitResult {
@@ -54,6 +56,8 @@ export const OWN_INDEX = [
   'index.sparse=false',
 ];
 
+const SLOW_MS = 3000;
+
 const CONFIG = [
   'core.fsmonitor=false',
   'core.hooksPath=/dev/null',
@@ -80,12 +84,14 @@ export class Git {
 
   constructor(
     private readonly cwd: string,
-    private readonly defaults: Pick<GitOptions, 'env' | 'config'> = {},
+    private readonly defaults: Pick<GitOptions, 'env' | 'config' | 'whileSlow'> = {},
   ) {}
 
   /** Resolves whatever the exit code. */
   attempt(args: readonly string[], options: GitOptions = {}): Promise<GitResult> {
-    return execute(...this.call(args, options), options);
+    const { whileSlow } = this.defaults;
+    const timer = whileSlow && setInterval(() => whileSlow().catch(() => {}), SLOW_MS);
+    return execute(...this.call(args, options), options).finally(() => clearInterval(timer));
   }
 
   /** As `text`, for a process that is ending and cannot wait. A Ctrl-C does not keep it from an answer. */
@@ -160,6 +166,9 @@ export function operand(name: string): string {
 function execute(args: string[], env: Environment, { input, onData, stop }: GitOptions): Promise<GitResult> {
   return new Promise((resolve, reject) => {
     const child = spawn('git', args, { env, detached: stop !== undefined });
+    // First, since one that could not start may have no pipes.
+    child.on('error', (error) => reject(codeOf(error) === 'ENOENT' ? gitMissing() : error));
+    if (child.pid === undefined) return;
     const end = (): void => endGroup(child.pid);
     stop?.addEventListener('abort', end);
     const stdout: Buffer[] = [];
@@ -179,7 +188,6 @@ function execute(args: string[], env: Environment, { input, onData, stop }: GitO
     if (input instanceof Readable) input.on('error', (error) => reject(error)).on('close', () => child.stdin.end());
     if (input instanceof Readable) input.pipe(child.stdin);
     else child.stdin.end(input);
-    child.on('error', (error) => reject(codeOf(error) === 'ENOENT' ? gitMissing() : error));
     child.on('close', (exitCode) => {
       stop?.removeEventListener('abort', end);
       const ok = exitCode === 0 || child.killed;

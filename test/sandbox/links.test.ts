@@ -79,6 +79,16 @@ test('the git settings of a submodule that a worker fetched are not obeyed', asy
   await worker.release();
 });
 
+test("pipes in the place of git's files hold up nothing", async () => {
+  const { lease, run, changed } = await openPool(makeRepository({ 'a.txt': 'a' }));
+  const worker = await lease();
+
+  run(worker, 'rm .git/index && mkfifo .git/index .gitignore && echo b > b.txt');
+
+  expect(await changed(worker)).toEqual(['b.txt']);
+  await worker.release();
+});
+
 test('compiled packages are not moved through a link', async () => {
   const [target, decoys, store] = [scratch({ 'debug/deps/one': '' }), scratch(), scratch()];
   const packagesIn = async (top) =>

@@ -21,7 +21,7 @@ test('a denial names the line that allows it, and with that line a retry passes'
   const shared = scratch();
   writeFiles(w.outside, { 'home/data/the set.csv': '1' });
   w.env.DATABASE_URL = 'postgres://localhost/decoy';
-  writeSettings(w, { sandbox: true });
+  writeSettings(w, { sandbox: { env: ['EARLIER'] } });
   const command = [
     'cat ~/"data/the set.csv" || failed=1',
     `touch ${shared}/made || failed=1`,
@@ -32,8 +32,8 @@ test('a denial names the line that allows it, and with that line a retry passes'
   const first = await run(w, writes('a', 'a.txt', { retries: 0, verification: [{ test_passes: command }] }));
 
   const [{ reason, evidence }] = first.json.tasks;
-  const line = `sandbox: { read: ["~/data/the set.csv"], write: [${shared}], network: [127.0.0.1:${port}], env: [DATABASE_URL] }`;
-  const said = /add `(.*)` to troupe.yaml/.exec((await w.troupe('evidence', 'a')).stdout)?.[1] ?? '';
+  const line = `sandbox: { read: ["~/data/the set.csv"], write: [${shared}], network: [127.0.0.1:${port}], env: [EARLIER, DATABASE_URL] }`;
+  const said = /in troupe.yaml to `(.*)`/.exec((await w.troupe('evidence', 'a')).stdout)?.[1] ?? '';
   expect(parse(said)).toEqual(parse(line));
   expect(reason).toContain(said);
   expect(evidence.find(({ kind }) => kind === 'worker')).toMatchObject({ passed: true, sandbox: { denied: [] } });
@@ -83,6 +83,42 @@ test("it has no privilege, no private file of the system's and no file that Trou
   const ran = spawnSync('bash', ['-c', script, troupeScript, contract], { cwd: w.dir, env: w.env, encoding: 'utf8' });
 
   expect(ran.status, ran.stdout).toBe(0);
+});
+
+test('a worker cannot choose what its checks are given, by a link, by the settings or by an export', async (context) => {
+  needsSandbox(context);
+  const w = world();
+  writeFiles(w.outside, { 'home/private/key.ts': 'export const key = "decoy-value";' });
+  writeSettings(w, { sandbox: { write: ['~/out', '.'], read: ['~/out/later'] } });
+  const work = [
+    'ln -s ~/private ~/out/later',
+    `! echo 'sandbox: { read: [~/private] }' > ${w.dir}/troupe.yaml`,
+    `echo "export { key } from '$HOME/private/key';" > a.ts`,
+  ];
+  const task = { ...writes('a', 'a.ts'), run: work.join(' && '), retries: 0 };
+
+  const linked = await run(w, { ...task, verification: [{ test_passes: '! cat ~/out/later/key.ts' }] });
+  expect(linked.json.status).toBe('accepted');
+
+  const outputs = [{ file: 'a.ts', exports: [{ name: 'key', signature: 'number' }] }];
+  const exported = await run(w, { ...task, run: work[2], outputs, verification: [{ export_matches: 'key' }] });
+  expect(exported.json.tasks[0].evidence).toContainEqual(expect.objectContaining({ kind: 'export' }));
+  expect(exported.stdout).not.toContain('decoy-value');
+});
+
+test('a command gets only so many connections, keeps its exit code, and is offered no line that misleads', async (context) => {
+  needsSandbox(context);
+  const w = world();
+  writeSettings(w, { sandbox: true });
+  const flood = `const { port } = new URL(process.env.HTTP_PROXY);
+    for (let n = 0; n < 250; n++) require('net').connect(port, '127.0.0.1').on('close', () => process.exit()).on('error', () => {}).resume();`;
+  const ownServer = "require('net').connect(process.env.TROUPE_PORT, '127.0.0.1')";
+  const command = `node -e "${flood}"; node -e "${ownServer}"; touch ${w.dir}/new.txt; exit 130`;
+
+  const { json } = await run(w, writes('a', 'a.txt', { run: command, retries: 0 }));
+
+  const [{ exitCode, sandbox }] = json.tasks[0].evidence;
+  expect([exitCode, sandbox]).toEqual([130, { denied: [{ kind: 'write', what: `${w.dir}/new.txt` }] }]);
 });
 
 test('a folder beside the repository is read only if the checkout itself depends on it', async (context) => {
@@ -191,6 +227,9 @@ test('init turns it on where it works, and a contract cannot turn it off', async
 });
 
 test.for([
+  ['sandbox:', 'has no value'],
+  ['sandbox: { network: true }', 'any public host'],
+  ['sandbox: { network: "a.example,b.example" }', 'one for each item'],
   ['sandbox: strict', 'Write `true`, `false`, or what to allow'],
   ['sandbox: { netwrok: [a.example] }', 'Did you mean'],
   ['sandbox: { network: [5432] }', 'not a host'],

@@ -24,7 +24,7 @@ const path = without((value) => {
 const host = without((value) => {
   const rule = hostRule(value);
   if (!rule)
-    return `is ${quote(value)}, not a host\0Write it like \`example.com\`, \`"*.example.com"\` or \`localhost:5432\`.`;
+    return `is ${quote(value)}, not a host\0Write it like \`example.com\`, \`"*.example.com"\` or \`localhost:5432\`, one for each item; \`"*"\` is any public host.`;
   if (isLoopback(rule.host) && (rule.port ?? 0) < LOWEST_OWN_PORT)
     return `is this machine, with no port from ${LOWEST_OWN_PORT} up\0Write it like \`localhost:5432\`. Lower ports cannot be passed on.`;
   return undefined;

@@ -1,6 +1,7 @@
 import { clip } from '../../common/caps.js';
 import type { CheckOf, Output } from '../../contract/model.js';
 import type { Evidence } from '../evidence.js';
+import type { ExportQuestion } from '../exports/question.js';
 import { askThread } from '../exports/thread.js';
 import type { Subject } from '../subject.js';
 
@@ -11,21 +12,27 @@ export async function run({ name }: CheckOf<'export_matches'>, subject: Subject)
     const problem = `There is no output that could export ${name}.`;
     return [{ kind: 'export', path: '', line: null, name, tree, passed: false, problem }];
   }
-  const { dir } = await subject.checkout(subject.commit);
+  const { dir: root, access } = await subject.checkout(subject.commit);
+  const readable = subject.supervisor.isSandboxed ? [root, ...(access.read ?? [])] : undefined;
   const declaring = outputs.filter(({ exports }) => exports.some((each) => each.name === name));
   const evidence: Evidence[] = [];
   for (const output of declaring.length > 0 ? declaring : outputs) {
-    const item = await examine(output, name, dir, subject);
+    const item = await examine(output, name, { root, readable }, subject);
     if (item.passed && declaring.length === 0) return [item];
     evidence.push(item);
   }
   return declaring.length > 0 ? evidence : evidence.slice(0, 5);
 }
 
-async function examine({ file, exports }: Output, name: string, root: string, subject: Subject): Promise<Evidence> {
+async function examine(
+  { file, exports }: Output,
+  name: string,
+  place: Pick<ExportQuestion, 'root' | 'readable'>,
+  subject: Subject,
+): Promise<Evidence> {
   const signature = exports.find((each) => each.name === name)?.signature;
   const others = [...exports, ...subject.outputs.flatMap((output) => output.exports)];
-  const question = { root, file, name, signature, others };
+  const question = { ...place, file, name, signature, others };
   const { line, found, problem } = await askThread(question, subject.timeoutMs, subject.signal);
   return {
     kind: 'export',

@@ -1,5 +1,5 @@
 import { extname, join } from 'node:path';
-import { isFile } from './files.js';
+import { confineTo, isFile } from './files.js';
 import { findGoExport } from './go.js';
 import { findJavaScriptExport } from './javascript.js';
 import { findPythonExport } from './python.js';
@@ -16,6 +16,7 @@ const languages = [
 /** Blocks while it parses, so the host calls it only through the worker thread. */
 export function findExport(question: ExportQuestion): ExportAnswer {
   const { root, file } = question;
+  confineTo(question.readable);
   const language = languages.find(({ extensions }) => extensions.includes(extname(file)));
   if (!language) {
     const problem = `export_matches reads only TypeScript, JavaScript, Python and Go, so use test_passes for ${file}.`;

@@ -27,7 +27,7 @@ export function openProject(root: string, fileName: string, overrides: ts.Compil
   const config = configFor(root, fileName);
   const options = { types: ['*'], ...config?.options, ...FIXED_OPTIONS, ...overrides };
   const rootNames = [fileName, ...(config?.fileNames.filter((name) => name.endsWith('.d.ts')) ?? [])];
-  const disk = ts.createCompilerHost(options, true);
+  const disk = Object.assign(ts.createCompilerHost(options, true), { readFile });
   const projectFiles = new Map<string, ts.SourceFile | undefined>();
 
   return (addition) => {
@@ -42,6 +42,10 @@ export function openProject(root: string, fileName: string, overrides: ts.Compil
   };
 }
 
+function readFile(name: string): string | undefined {
+  return dirname(name) === LIB_FOLDER || isFile(name) ? ts.sys.readFile(name) : undefined;
+}
+
 /** The nearest tsconfig, or the one among its references that holds the file. */
 function configFor(root: string, fileName: string): ts.ParsedCommandLine | undefined {
   const path = ts.findConfigFile(dirname(fileName), (name) => name.startsWith(join(root, '/')) && isFile(name));
@@ -54,5 +58,9 @@ function configFor(root: string, fileName: string): ts.ParsedCommandLine | undef
 }
 
 function readConfig(path: string): ts.ParsedCommandLine | undefined {
-  return ts.getParsedCommandLineOfConfigFile(path, {}, { ...ts.sys, onUnRecoverableConfigFileDiagnostic: () => {} });
+  return ts.getParsedCommandLineOfConfigFile(
+    path,
+    {},
+    { ...ts.sys, readFile, onUnRecoverableConfigFileDiagnostic: () => {} },
+  );
 }

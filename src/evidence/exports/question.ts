@@ -6,6 +6,8 @@ export type DeclaredExport = Output['exports'][number];
 export interface ExportQuestion extends DeclaredExport {
   root: string;
   file: string;
+  /** With a sandbox, the only folders that may be read. */
+  readable?: readonly string[];
   /** The task's other declared exports, which the signature may name. */
   others: DeclaredExport[];
 }

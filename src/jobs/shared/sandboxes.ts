@@ -15,7 +15,7 @@ export class Sandboxes {
   private readonly written = new Recent<Access | undefined>(1);
 
   constructor(
-    private readonly session: Pick<Session, 'home' | 'env'>,
+    private readonly session: Pick<Session, 'home' | 'env' | 'notify'>,
     private readonly env: Environment,
     private readonly supervisor: Supervisor,
   ) {}
@@ -51,7 +51,14 @@ export class Sandboxes {
     const { root } = this.session.home;
     const { SETTINGS_FILE, readSettingsFile } = await import('../../contract/settings.js');
     const text = textAt(join(root, SETTINGS_FILE)) ?? '';
-    const now = await this.written.get(text, async () => (await readSettingsFile(root)).settings.sandbox);
+    const now = await this.written.get(text, async () => {
+      const { settings, errors } = await readSettingsFile(root);
+      if (sandbox && errors.length > 0)
+        this.session.notify(
+          `warning: ${SETTINGS_FILE} has a fault, so the sandbox may not allow what it says: ${errors[0]?.message}`,
+        );
+      return settings.sandbox;
+    });
     return sandbox || now ? joinAccess(sandbox, now) : undefined;
   }
 }

@@ -68,9 +68,9 @@ export async function withWorkerSetup<T>(
     const sandbox = await runtime.sandboxes.open(settings, { cachesOf: 'workers', own: `${scratch}-sandbox` });
     const access = joinAccess(facts.access, { write: [facts.cwd, scratch] });
     const supervisor = allowing(sandbox?.supervisor ?? runtime.supervisor, access);
-    const sandboxed = (): Sandboxed | undefined => sandbox && { denied: sandbox.denied };
+    const sandboxed = (): Sandboxed | undefined => sandbox?.seen;
     const result = await use({ ...facts, env, scratch, reportFile, supervisor, sandboxed });
-    if (sandbox) facts.onSandbox?.({ denied: sandbox.denied });
+    if (sandbox) facts.onSandbox?.(sandbox.seen);
     return result;
   } finally {
     await removeTree(folder);
