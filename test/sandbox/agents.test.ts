@@ -12,7 +12,7 @@ import { needsAgent } from '../support/agents.js';
 import { callTool, inOrder, run, say, scriptedModel, usagePerTurn, write } from '../support/model.js';
 import { writeFiles } from '../support/scratch.js';
 import { world } from '../support/world.js';
-import { decoyServer, needsSandbox, writeSettings } from './support.js';
+import { commandAs, decoyServer, isRoot, needsSandbox, writeSettings } from './support.js';
 
 const json = JSON.stringify;
 const TASK = { id: 'greet', description: 'Write the GREETING', outputs: [{ file: 'a.txt' }], standalone: true };
@@ -201,28 +201,32 @@ test.for([
   },
 );
 
-test("Codex's permission profile still holds", async (context) => {
-  needsSandbox(context);
-  needsAgent('codex', context);
-  const model = await scriptedModel(inOrder(run('sleep 6; cat closed.txt; cat README.md | tee a.txt')));
-  const { here } = await userOf(model.url);
-  const file = join(here.env.HOME, '.codex/config.toml');
-  const profile = `default_permissions = "mine"
+test.for(['root', 'plain'] as const)(
+  "Codex's permission profile holds for a %s user, or nothing runs",
+  async (user, context) => {
+    context.skip(user === 'root' && !isRoot, 'needs root');
+    needsSandbox(context);
+    needsAgent('codex', context);
+    const model = await scriptedModel(inOrder(run('cat closed.txt; cat README.md | tee a.txt')));
+    const { here } = await userOf(model.url);
+    const file = join(here.env.HOME, '.codex/config.toml');
+    const profile = `default_permissions = "mine"
     permissions.mine.extends = ":workspace"
     permissions.mine.filesystem.":workspace_roots"."closed.txt" = "deny"`;
-  writeFileSync(file, `${profile}\n${readFileSync(file, 'utf8')}`);
-  writeFiles(here.dir, { 'closed.txt': 'EGRET' });
-  writeSettings(here, { sandbox: true, workspace: { copy: ['closed.txt'] } });
+    writeFileSync(file, `${profile}\n${readFileSync(file, 'utf8')}`);
+    writeFiles(here.dir, { 'closed.txt': 'EGRET' });
+    writeSettings(here, { sandbox: true, workspace: { copy: ['closed.txt'] } });
 
-  const report = await (await here.team()).run(
-    { review: false, default_agent: 'codex', tasks: [TASK] },
-    { solo: true },
-  );
+    const contract = here.contract({ review: false, default_agent: 'codex', tasks: [TASK] });
 
-  console.log(json(report.tasks[0].evidence[0]), model.turns.at(-1).results);
-  expect(report.status).toBe('accepted');
-  expect(model.turns.at(-1).results[0]).toMatch(/closed.txt: Permission denied.*A project/s);
-});
+    const { stdout } = await commandAs(user, here)('run', '--solo', '--json', contract);
+
+    const [task] = JSON.parse(stdout).tasks;
+    if (task.state === 'accepted')
+      expect(model.turns.at(-1).results[0]).toMatch(/closed.txt: Permission denied.*A project/s);
+    else expect(task).toMatchObject({ attempts: 1, reason: expect.stringContaining("does not start inside Troupe's") });
+  },
+);
 
 /** Speaks MCP only over standard input, and so is given the bridge. */
 const PLAIN_ACP_AGENT = `const lines = (input) => require('readline').createInterface({ input });

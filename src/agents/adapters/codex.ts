@@ -5,7 +5,7 @@ import type { Activity } from '../../common/activity.js';
 import { jsonOf } from '../../common/json.js';
 import { noUsage } from '../../common/usage.js';
 import type { AgentSettings } from '../../contract/model.js';
-import type { Environment } from '../../system/process.js';
+import type { Environment, ProcessResult } from '../../system/process.js';
 import type { Agent, AgentCall, Ending } from '../agent.js';
 import { needs } from '../codex/needs.js';
 import { ownSettings, settingsFile, usersPermissions } from '../codex/own-settings.js';
@@ -52,6 +52,7 @@ export const agent: Agent = {
         args: argumentsFor(settings, call, url),
         events,
         read: reader(call),
+        explain: call.supervisor.isSandboxed ? explainNesting : undefined,
       }),
     ),
   async open(settings, kept, { cwd, env, sandbox }) {
@@ -144,6 +145,14 @@ function read(event: z.infer<typeof events>, progress: Progress, { keep, onActiv
 function activityOf({ type, command, tool, changes }: z.infer<typeof itemSchema>): Activity {
   if (command) return { kind: 'runs', command: command.replace(/^\S*sh -l?c (['"]?)(.*)\1$/s, '$2') };
   return changes?.[0] ? { kind: 'edits', path: changes[0].path } : { kind: 'uses', tool: tool ?? type };
+}
+
+/** Its profile is not dropped unasked, since that may deny what Troupe's sandbox allows. */
+function explainNesting({ output }: ProcessResult, told: Ending | undefined): Ending | undefined {
+  const cause = /sandbox helper failed.*?(bwrap: [^\n(]*)/.exec(output)?.[1];
+  if (told || !cause) return undefined;
+  const message = `Your permission profile needs Codex's own sandbox, which does not start inside Troupe's (${cause.trim()}). Run Troupe as a user other than root, or do without the profile by giving the agent \`args: [--sandbox, danger-full-access]\`.`;
+  return { kind: 'rejected', message };
 }
 
 /** Codex names each status but 400, for which it gives the body of the response alone. */
