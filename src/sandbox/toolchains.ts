@@ -1,5 +1,5 @@
 // The programs that a user has installed outside the system's folders, which a sandbox may read.
-import { basename, delimiter, dirname, isAbsolute, join, relative, resolve } from 'node:path';
+import { basename, delimiter, dirname, isAbsolute, join, resolve } from 'node:path';
 import { SETTINGS_FILE } from '../contract/settings.js';
 import type { Environment } from '../system/process.js';
 import { isVenv, poetryVenv, VENV_NAMES } from '../workspace/ecosystems/python-env.js';
@@ -30,7 +30,10 @@ const BESIDE_BIN = ['lib', 'libexec', 'pkg/tool'];
 
 export function toolchainsOf(env: Environment, home: string, checkout: UsersCheckout): string[] {
   const isUsers = (path: string): boolean => checkout.isUsers(path);
-  const folders = pathsIn(env.PATH).filter((folder) => !isUnder(follow(folder), '/usr/bin') && isUsers(folder));
+  // A worktree has its own of a folder that git tracks, and a link in there may be accepted work.
+  const folders = pathsIn(env.PATH).filter(
+    (folder) => !isUnder(follow(folder), '/usr/bin') && isUsers(folder) && !checkout.tracks(folder),
+  );
   const linked = folders.flatMap(pathsInFolder).filter((path) => statOf(path)?.isSymbolicLink() && isUsers(path));
   const installed = [
     ...folders.flatMap((folder) => [folder, prefixOf(follow(folder), home) ?? folder]),
@@ -59,7 +62,6 @@ export function programsInCheckout(
   own: UsersCheckout,
 ): string[] {
   const tops = checkouts.map((path) => follow(path));
-  const root = follow(own.root);
   const isDependency = (path: string): boolean =>
     own.folders
       .map((folder) => follow(folder))
@@ -72,12 +74,7 @@ export function programsInCheckout(
     const real = follow(path);
     return tops.some((top) => isUnder(real, top)) && !tops.some((top) => isUnder(top, real)) && !isDependency(real);
   });
-  const asked = inside.map((path) => follow(path)).filter((path) => isUnder(path, root));
-  const tracked = asked.length > 0 ? own.tracked(asked.map((path) => `:(literal)${relative(root, path)}`)) : [];
-  // A hook may be a link to a file of the project.
-  const isProjects = (path: string): boolean =>
-    !statOf(path)?.isSymbolicLink() && tracked.some((file) => isUnder(join(root, file), follow(path)));
-  return inside.filter((path) => !isProjects(path));
+  return inside.filter((path) => !own.tracks(path));
 }
 
 /** The Python that a virtual environment was made from, also under the name by which it knows it. */

@@ -1,6 +1,6 @@
 // What the user's checkout says of its projects. A worker could name any host or folder in its own files.
 import { spawnSync } from 'node:child_process';
-import { basename, dirname, join } from 'node:path';
+import { basename, dirname, join, relative } from 'node:path';
 import type { Environment } from '../system/process.js';
 import { isSample } from '../workspace/ecosystems/ecosystem.js';
 import { namesIn, textAt } from '../workspace/files.js';
@@ -68,8 +68,14 @@ export class UsersCheckout {
     return this.find(name, more).flatMap((path) => textOf(path) ?? []);
   }
 
+  /** Whether git has it, or anything in it. A link counts as itself, and not as what it leads to. */
+  tracks(path: string): boolean {
+    const [root, place] = [follow(this.root), join(follow(dirname(path)), basename(path))];
+    return isUnder(place, root) && this.tracked([`:(literal)${relative(root, place) || '.'}`]).length > 0;
+  }
+
   /** None outside a repository. */
-  tracked(pathspecs: readonly string[]): string[] {
+  private tracked(pathspecs: readonly string[]): string[] {
     const { stdout } = spawnSync('git', ['-c', 'core.fsmonitor=false', 'ls-files', '-z', '--', ...pathspecs], {
       cwd: this.root,
       env: { ...this.env, ...WITHOUT_INHERITED_GIT },

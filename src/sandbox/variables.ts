@@ -1,6 +1,7 @@
 // Which of the user's variables a sandbox has.
 import type { Environment } from '../system/process.js';
 import { secretsOf, withoutCredentials } from '../system/redact.js';
+import { KEY_NAME } from './managers/settings-file.js';
 import { PATH_VARIABLES } from './toolchains.js';
 
 const NEEDED = [
@@ -23,14 +24,15 @@ export function keptVariables(
   allowed: readonly string[],
   needed: readonly string[],
 ): Environment {
-  const patterns = [...NEEDED, ...needed, ...allowed];
+  const patterns = [...NEEDED, ...allowed];
   const kept = Object.entries(env).flatMap(([name, value]): [string, string][] => {
     if (value === undefined) return [];
     if (value !== inherited[name] || allowed.includes(name)) return [[name, value]];
     // Without its index, a package manager would take a private package's name to the public one.
     const plain = withoutCredentials(value);
     const isKey = secretsOf({ TROUPE_SECRET_NAMES: env.TROUPE_SECRET_NAMES, [name]: plain }).length > 0;
-    return isNamed(name, patterns) && !isKey ? [[name, plain]] : [];
+    const isSetting = isNamed(name, needed) && (!KEY_NAME.test(name) || /^(true|false|0|1)$/.test(value));
+    return (isNamed(name, patterns) || isSetting) && !isKey ? [[name, plain]] : [];
   });
   return Object.fromEntries(kept);
 }

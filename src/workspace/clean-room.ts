@@ -11,7 +11,7 @@ export const AS_IN_CI = { CI: 'true' };
 
 const SETUP = 'setup';
 const NO_NETWORK =
-  /ENOTFOUND|EAI_AGAIN|ENOTCACHED|ECONN(REFUSED|RESET)|ENETUNREACH|ETIMEDOUT|(?<!prefer-)offline|dns error|dial tcp|GOPROXY=off|(failed to|could not|couldn't) (connect|resolve host)|connection refused|network (connectivity|error|is unreachable)/i;
+  /ENOTFOUND|EAI_AGAIN|ENOTCACHED|ECONN(REFUSED|RESET)|ENETUNREACH|ETIMEDOUT|(?<!prefer-|Try the --)offline|dns error|dial tcp|GOPROXY=off|(failed to|could not|couldn't) (connect|resolve host)|connection refused|network (connectivity|error|is unreachable)/i;
 
 /** What is done for a project in place of a fresh install, because that fails before the work too. */
 interface Fallback {

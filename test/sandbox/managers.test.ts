@@ -1,4 +1,4 @@
-import { symlinkSync } from 'node:fs';
+import { mkdirSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { XMLValidator } from 'fast-xml-parser';
 import { parse as parseToml } from 'smol-toml';
@@ -6,7 +6,7 @@ import { expect, test } from 'vitest';
 import { parse as parseYaml } from 'yaml';
 import { projectNeeds } from '../../src/sandbox/project-needs.js';
 import { keptVariables } from '../../src/sandbox/variables.js';
-import { makeRepository } from '../support/repository.js';
+import { commitAll, makeRepository } from '../support/repository.js';
 import { scratch } from '../support/scratch.js';
 
 const KEY = 'made-up-value';
@@ -36,6 +36,7 @@ test("the user's settings keep their registries and lose their keys, and stay va
   const more = {
     GOPROXY: `https://me:${KEY}@go.test`,
     MAVEN_OPTS: `-Dpassword=${KEY}`,
+    YARN_NPM_AUTH_IDENT: `me:${KEY}`,
     DOCKER_REGISTRY: 'https://docker.test',
   };
   const { settings, hosts, variables } = needsOf(home, makeRepository({ a: '' }), more);
@@ -72,4 +73,14 @@ test('a lockfile opens no address, and nothing that a sandbox may write has a sa
     hosts: expect.arrayContaining(['chosen.test']),
     toolchains: expect.arrayContaining([decoy]),
   });
+});
+
+test('a link that git tracks is not followed, though its folder is on the PATH', () => {
+  const [root, decoy] = [makeRepository({ a: '' }), join(scratch({ decoy: '' }), 'decoy')];
+  mkdirSync(join(root, 'bin'));
+  symlinkSync(decoy, join(root, 'bin/tool'));
+  const mounted = () => needsOf(scratch(), root, { PATH: `${root}/bin:/usr/bin:/bin` }).toolchains;
+  expect(mounted()).toContain(decoy);
+  commitAll(root);
+  expect(mounted()).not.toContain(decoy);
 });

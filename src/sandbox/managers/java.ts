@@ -41,7 +41,10 @@ export function mavenManager({ env, home, checkout }: User): Manager {
     caches: wrapper.caches,
     read: [join(home, '.m2/toolchains.xml')],
     lent: lent ? { [lent]: repository } : {},
-    env: (kept) => ({ MAVEN_OPTS: optionsWith(kept.MAVEN_OPTS, home, own) }),
+    env: (kept) => ({
+      MAVEN_OPTS: optionsWith(kept.MAVEN_OPTS, home, own),
+      MAVEN_ARGS: kept.MAVEN_ARGS && withoutKeys(kept.MAVEN_ARGS),
+    }),
   };
 }
 
@@ -82,13 +85,15 @@ function wrapperOf(name: string, folder: string, properties: string[]): { hosts:
   return { hosts: urls.flatMap(hostsIn), caches };
 }
 
+function withoutKeys(options: string): string {
+  const property = /-D([^\s=]+)=("[^"]*"|'[^']*'|\S*)/g;
+  return withoutCredentials(options).replace(property, (all, name) => (KEY_NAME.test(name) ? '' : all));
+}
+
 function optionsWith(options: string | undefined, home: string, own: string[]): string {
-  const kept = (options ?? '').replace(/-D([^\s=]+)=("[^"]*"|'[^']*'|\S*)/g, (all, name) =>
-    KEY_NAME.test(name) ? '' : all,
-  );
   // The scripts split these at spaces.
   const added = [...(/\s/.test(home) ? [] : [`user.home=${home}`]), ...PROXY, ...own];
-  return [withoutCredentials(kept), ...added.map((each) => `-D${each}`)].join(' ').trim();
+  return [withoutKeys(options ?? ''), ...added.map((each) => `-D${each}`)].join(' ').trim();
 }
 
 /** The user's mirrors and profiles, with the sandbox's proxy. For a Maven before 3.9, their repository is a remote one. */

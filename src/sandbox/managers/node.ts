@@ -6,7 +6,7 @@ import { lockedHosts } from '../hosts.js';
 import { isUnder, statOf } from '../mounts.js';
 import { textOf } from '../users-checkout.js';
 import { type Manager, matchesIn, pathOr, seeded, type User } from './manager.js';
-import { readSettingsFile } from './settings-file.js';
+import { madeFile, readSettingsFile, type SettingsFile } from './settings-file.js';
 
 const COREPACK_HOME = '/tmp/.corepack';
 const PNPM_HOME = '/tmp/.pnpm';
@@ -34,13 +34,11 @@ export function nodeManagers(user: User): Manager {
       ...['NODE_ENV', 'NODE_OPTIONS'],
     ],
     settings: [
+      ...classicYarnSettings(user),
       ...readSettingsFile(pathOr(env.npm_config_userconfig ?? env.NPM_CONFIG_USERCONFIG, home, '.npmrc'), 'lines'),
-      ...[
-        join(process.execPath, '../../etc/npmrc'),
-        '/etc/npmrc',
-        join(config, 'pnpm/rc'),
-        join(home, '.yarnrc'),
-      ].flatMap((path) => readSettingsFile(path, 'lines')),
+      ...[join(process.execPath, '../../etc/npmrc'), '/etc/npmrc', join(config, 'pnpm/rc')].flatMap((path) =>
+        readSettingsFile(path, 'lines'),
+      ),
       ...[join(home, '.yarnrc.yml'), join(config, 'pnpm/config.yaml')].flatMap((path) =>
         readSettingsFile(path, 'yaml'),
       ),
@@ -54,7 +52,6 @@ export function nodeManagers(user: User): Manager {
     refusal:
       /\b(E|ERR_PNPM_FETCH_)40[134]\b|ENEEDAUTH|YN00(33|41)|Request failed \\?"40[134]|^error: GET \S+ - 40[134]|^error .*https?:\S+: (.*auth|Not found)/m,
     caches: [
-      { name: 'yarn', path: join(cache, 'yarn') },
       seeded('corepack', COREPACK_HOME, corepack, ['lastKnownGood.json', ...managers.map((each) => `v1/${each}`)]),
       ...(usesPnpm ? [seeded('pnpm', PNPM_HOME, pathOr(env.PNPM_HOME, data, 'pnpm'), pnpms)] : []),
       ...(store?.path ? [{ name: 'pnpm-store', path: store.path }] : []),
@@ -74,6 +71,15 @@ export function nodeManagers(user: User): Manager {
       YARN_ENABLE_TELEMETRY: 'false',
     }),
   };
+}
+
+/** Later Yarns would misread the variable that tells Yarn 1 of its cache. */
+function classicYarnSettings({ home, checkout }: User): SettingsFile[] {
+  const path = join(home, '.yarnrc');
+  const [file] = readSettingsFile(path, 'lines');
+  if (!file && checkout.find(/^yarn\.lock$/).length === 0) return [];
+  const others = file?.text.replace(/^(--)?cache-folder .*/gm, '') ?? '';
+  return [madeFile(path, `${others}\ncache-folder "${CACHES}/yarn-1"\ndisable-self-update-check true\n`, file)];
 }
 
 /** pnpm adds nothing to a copy of the user's install unless its store is at the same path. One in the project moves with it. */

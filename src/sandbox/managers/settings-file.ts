@@ -21,7 +21,7 @@ export interface SettingsFile {
 
 type Format = 'lines' | 'toml' | 'yaml';
 
-export const KEY_NAME = /token|passw|passphrase|secret|auth(ident|orization)?$|key$|(^|[:._-])(pass|pat|pwd)$/i;
+export const KEY_NAME = /token|passw|passphrase|secret|auth(_?ident|orization)?$|key$|(^|[:._-])(pass|pat|pwd)$/i;
 /** The user's cannot be reached from a sandbox, which has its own. */
 const PROXY_NAME = /(^|[._-]|https?|non?)proxy(host|hosts|port|user)?$/i;
 const REGISTRY_NAME = /registry(server)?$|index([-_]url)?$|find[-_]links$|mirror$|^(GOPROXY|GOSUMDB|disturl)$/i;
