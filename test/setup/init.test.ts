@@ -85,10 +85,10 @@ test.each([
   ['y', true],
   ['n', false],
 ])('on a terminal, init offers to try the checks: %s', async (key, isTried) => {
-  const place = world(LEAVES_TRACE);
+  const place = world({ 'package.json': manifest('node --version') });
   const screen = terminal(place, [process.execPath, troupeScript, 'init']);
   await screen.shows(/Try the checks now/);
   screen.type(key);
   expect(await screen.ended).toBe(0);
-  expect(existsSync(join(place.outside, 'ran'))).toBe(isTried);
+  expect(existsSync(join(place.dir, '.git/troupe/logs/doctor/checks.log'))).toBe(isTried);
 });

@@ -1,5 +1,5 @@
 // Maven and Gradle. Java heeds neither HTTPS_PROXY nor HOME, so each is told of both in its own way.
-import { join } from 'node:path';
+import { isAbsolute, join } from 'node:path';
 import { withoutCredentials } from '../../system/redact.js';
 import { CACHES, type Cache } from '../caches.js';
 import { PROXY_PORT } from '../doors.js';
@@ -15,15 +15,18 @@ const PROXY = ['http', 'https'].flatMap((each) => [`${each}.proxyHost=127.0.0.1`
 const BY_PROPERTIES = 'aether.connector.http.useSystemProperties=true';
 const CENTRAL = ['repo.maven.apache.org', 'repo1.maven.org'];
 const REPOSITORY = /<(?:mirror|repository|pluginRepository)>(?:(?!<\/(?:mirror|repository)>).)*?<url>([^<]+)/gs;
+const LOCAL_FLAG = /-Dmaven\.repo\.local=(\S+)/g;
 const DISTRIBUTION = /^distributionUrl=(.*)/gm;
 
 export function mavenManager({ env, home, checkout }: User): Manager {
   const path = join(home, '.m2/settings.xml');
   const written = withoutElements(textOf(path) ?? '');
-  const local =
-    /-Dmaven\.repo\.local=(\S+)/.exec(env.MAVEN_OPTS ?? '') ??
-    /<localRepository>\s*([^<]*\S)\s*<\/localRepo/.exec(written);
-  const repository = pathOr(local?.[1]?.replace(/^\$\{(user\.home|env\.HOME)\}/, home), home, '.m2/repository');
+  const flagged = flaggedRepository([env.MAVEN_ARGS ?? '', ...checkout.texts(/^\.mvn$/, 'maven.config')]);
+  const [local] = [
+    ...matchesIn([env.MAVEN_OPTS ?? ''], LOCAL_FLAG),
+    ...matchesIn([written], /<localRepository>\s*([^<]*[^<\s])/g),
+  ];
+  const repository = flagged ?? pathOr(local?.replace(/^\$\{(user\.home|env\.HOME)\}/, home), home, '.m2/repository');
   const lent = statOf(repository) && lentPath('maven');
   const poms = checkout.texts(/^pom\.xml$/).map((text) => withoutElements(text, 'distributionManagement'));
   const wrapper = wrapperOf('maven', join(home, '.m2'), checkout.texts(/^\.mvn$/, 'wrapper/maven-wrapper.properties'));
@@ -31,14 +34,14 @@ export function mavenManager({ env, home, checkout }: User): Manager {
   const own = [
     BY_PROPERTIES,
     `maven.repo.local=${join(CACHES, 'maven')}`,
-    ...(lent ? [`maven.repo.local.tail=${lent}`] : []),
+    ...(lent ? [`maven.repo.local.tail=${lent}`, 'aether.offline.protocols=file'] : []),
   ];
   return {
     hosts: [...CENTRAL, ...wrapper.hosts, ...matchesIn(poms, REPOSITORY).flatMap(hostsIn)],
     variables: ['MAVEN_OPTS', 'MAVEN_ARGS', 'MVNW_REPOURL'],
     settings: [mavenSettings(path, written, lent)],
     refusal: /Could not transfer .*(status(?: code)?:? 40[13]|Not authorized|Unauthorized)/,
-    caches: wrapper.caches,
+    caches: [...wrapper.caches, ...(flagged ? [{ name: 'maven', path: flagged }] : [])],
     read: [join(home, '.m2/toolchains.xml')],
     lent: lent ? { [lent]: repository } : {},
     env: (kept) => ({
@@ -74,6 +77,11 @@ export function gradleManager({ env, home, checkout }: User): Manager {
       ...(isLent && { GRADLE_RO_DEP_CACHE: lentPath('gradle') }),
     }),
   };
+}
+
+/** An argument wins over any setting, so the sandbox's repository goes in its place. A project could name any folder. */
+function flaggedRepository(args: string[]): string | undefined {
+  return matchesIn(args, LOCAL_FLAG).find((path) => isAbsolute(path) && statOf(join(path, 'org/apache/maven')));
 }
 
 /** What `mvnw` or `gradlew` fetches. */
