@@ -4,6 +4,7 @@ import type { Envelope } from '../bus/envelope.js';
 import { counted } from '../common/counted.js';
 import { shellWord } from '../common/shell-word.js';
 import { AMENDED } from '../machines/goal/words.js';
+import { isLongPause } from '../machines/limits/back-off.js';
 import { disputeIn } from '../machines/steering/question.js';
 import { everyTask, fullName, isOpen, isUnbegun } from '../machines/steering/standing.js';
 import { commandsFor, naming, type Step } from '../machines/steering/waits.js';
@@ -148,13 +149,20 @@ export function matterOfQuestion({ id, asker, text, move, serves }: OpenQuestion
 
 const limitSchema = z.discriminatedUnion('type', [
   z.object({ type: z.literal('day.spent'), reason: z.string() }),
-  z.object({ type: z.literal('provider.paused'), agent: z.string(), reason: z.string(), needsPerson: z.literal(true) }),
+  z.object({
+    type: z.literal('provider.paused'),
+    agent: z.string(),
+    reason: z.string(),
+    needsPerson: z.boolean(),
+    ms: z.number().default(0),
+  }),
 ]);
 
-/** For an event that says that the whole team is held back. */
+/** For an event that says that the whole team is held back, other than for a few minutes. */
 export function matterOfLimit({ id, type, body }: Envelope): Matter | undefined {
   const limit = limitSchema.safeParse({ ...body, type }).data;
   if (!limit) return undefined;
+  if (limit.type === 'provider.paused' && !limit.needsPerson && !isLongPause(limit.ms)) return undefined;
   const cause = limit.type === 'day.spent' ? 'day' : 'provider';
   const title = limit.type === 'day.spent' ? "The day's budget is spent" : `${limit.agent} is paused`;
   return waiting(cause, id, title, limit.reason, commandsFor('task', { waitsFor: cause }, ''));

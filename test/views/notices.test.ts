@@ -45,9 +45,10 @@ test('a halt, a stuck branch and an amendment are no ending', () => {
   expect(answers(amended('failed'))).toEqual(['cancelled: status R']);
 });
 
-test('a pause is told only once it needs a person', () => {
-  const paused = (needsPerson: boolean) =>
-    matterOfLimit({ id: 'e', type: 'provider.paused', body: { agent: 'a', reason: 'Down.', needsPerson } } as never);
-  expect(paused(false)).toBeUndefined();
-  expect(paused(true)).toMatchObject({ cause: 'provider', steps: [['resume', expect.any(String)]] });
+test('a pause is told only if it is long, or needs a person', () => {
+  const paused = (body: object) =>
+    matterOfLimit({ id: 'e', type: 'provider.paused', body: { agent: 'a', reason: 'Down.', ...body } } as never);
+  expect(paused({ needsPerson: false, ms: 600_000 })).toBeUndefined();
+  for (const body of [{ needsPerson: true }, { needsPerson: false, ms: 600_001 }])
+    expect(paused(body)).toMatchObject({ cause: 'provider', steps: [['resume', expect.any(String)]] });
 });

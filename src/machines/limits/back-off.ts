@@ -14,6 +14,11 @@ export function pauseMs(pauses: number, retryAfterMs: number | undefined): numbe
   return Math.min(Math.max(retryAfterMs ?? backoff, 100 * 2 ** Math.min(pauses - 1, 12)), LONGEST_ASKED_MS);
 }
 
+/** Longer than any that Troupe chooses, so the provider has named it, as at the end of a quota. */
+export function isLongPause(ms: number): boolean {
+  return ms > LONGEST_PAUSE_MS;
+}
+
 /** The provider is then left alone until a person says `resume`. */
 export function isOutOfPauses(pauses: number): boolean {
   return pauses > MOST_PAUSES;

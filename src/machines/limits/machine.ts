@@ -60,7 +60,8 @@ export const limitsMachine = setup({
       enqueue.assign({ providers: [...others.slice(1 - MOST_PROVIDERS), { provider, agent, faults, pause }] });
       enqueue.cancel(provider);
       if (!needsPerson) enqueue.raise({ type: 'pause.ended', provider }, { id: provider, delay });
-      enqueue((args) => perform(args, announcement({ type: 'provider.paused', agent, reason, needsPerson }, JOURNAL)));
+      const paused = { type: 'provider.paused', agent, reason, needsPerson, ms: needsPerson ? undefined : delay };
+      enqueue((args) => perform(args, announcement(paused, JOURNAL)));
     }),
     /** The count of faults stays until a call is served. */
     endPause: enqueueActions(({ context: { providers }, event, enqueue }) => {

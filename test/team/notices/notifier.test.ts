@@ -75,6 +75,22 @@ test("a contract's notifier hears of a red base and of a spent budget, and of no
   expect(causes(here)).toEqual(['baseline', 'budget']);
 });
 
+test('a limit of hours is told when it is met, and its command ends the pause', async () => {
+  const here = world();
+  const agent = commandAgent(
+    here,
+    `if (fs.existsSync('a.txt')) return {};
+     write('a.txt', 'a');
+     return { fault: { kind: 'limited', message: 'Weekly limit', retryAfterMs: 9e7 } };`,
+  );
+  writeFileSync(join(here.dir, 'troupe.yaml'), JSON.stringify({ ...agent.settings, notify: RECORD }));
+  const running = here.start('run', '--solo', here.contract({ tasks: [task('a')] }));
+  await expect.poll(() => causes(here), { timeout: 30_000 }).toEqual(['provider']);
+  expect(told(here)[0].text).toMatch(/scripted is paused\. Weekly limit\. The pause is 1d 1h/);
+  await obey(here);
+  expect((await running.ended).code).toBe(0);
+});
+
 test("the day's budget is told once, whatever it holds back", async () => {
   const here = world();
   const agent = commandAgent(here, `return { reply: 'Yes.', usage: { inputTokens: 900, outputTokens: 200 } };`);
