@@ -120,7 +120,7 @@ async function runAgent<T>(
   schema: z.ZodType<T>,
 ): Promise<Called<T>> {
   const { meter, mayEdit = false } = call;
-  const limited = new LimitedCall(runtime.session, call.agent, agent);
+  const limited = new LimitedCall(runtime.session, call.agent, agent, call.settings);
   const held = await limited.heldBack();
   if (held) return { verdict: held, reading: { problem: 'It was not called.' }, text: '' };
   const { root, repository } = runtime.session.home;

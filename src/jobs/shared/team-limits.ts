@@ -1,13 +1,14 @@
 // How one call of an agent keeps to the team's limits: it looks before it begins, and says what it spent and met.
 import { askRouterOnce } from '../../actors/routing.js';
 import type { Ending } from '../../agents/agent.js';
+import { resolveAgent } from '../../agents/choose.js';
 import { addUsage, noUsage, tokensOf, type Usage } from '../../common/usage.js';
-import type { AgentSettings, Budget } from '../../contract/model.js';
+import type { AgentSettings, Budget, Settings } from '../../contract/model.js';
 import { uncounted } from '../../contract/team-limits.js';
 import type { Stop } from '../../machines/leaf.js';
 import { holdOf } from '../../machines/limits/context.js';
 import { LIMITS, type LimitsMail } from '../../machines/limits/protocol.js';
-import { providerOf } from '../../machines/limits/provider.js';
+import { coversOwnLogin, providerOf } from '../../machines/limits/provider.js';
 import type { Session } from '../../session/session.js';
 import { limitsState } from '../../store/machine-state.js';
 
@@ -35,8 +36,9 @@ export class LimitedCall {
     private readonly session: Session,
     private readonly name: string,
     agent: AgentSettings,
+    settings: Settings,
   ) {
-    this.provider = providerOf(agent);
+    this.provider = providerOf(agent, coversOwnLogin(name, resolveAgent(name, settings), settings));
   }
 
   /** Aborts once the day's budget is spent. */

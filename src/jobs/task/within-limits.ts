@@ -19,14 +19,14 @@ export async function withinLimits(
     if (!agent || !isUnbegun || job.signal.aborted) return undefined;
     // The step itself says what is wrong with an agent's settings.
     const settings = await keys.resolve(agent, plan.settings, plan.stored).catch(() => undefined);
-    const verdict = settings && (await new LimitedCall(session, agent, settings).heldBack());
+    const verdict = settings && (await new LimitedCall(session, agent, settings, plan.settings).heldBack());
     return verdict && stepReport('paused', { ...verdict, unbegun: true });
   };
   const isAnnounced = plan.settings.teamConcurrency !== undefined;
   if (isAnnounced && slots.limit === undefined) await slots.refresh();
   let waiting: Promise<void> | undefined;
   const sayWhy = (limit: number): void => {
-    const reason = `It waits for one of the team's ${counted(limit, 'slot')} (\`team_concurrency\`).`;
+    const reason = `Other work holds the team's ${counted(limit, 'slot')} (\`team_concurrency\`).`;
     // If this is lost, so is the job.
     waiting = job.tell({ type: 'leaf.held', reason }).catch(() => {});
   };
