@@ -120,10 +120,16 @@ interface Claim {
   from?: string;
 }
 
-const PARTS: Record<string, string> = { reviewer: 'the review', planner: 'the planning', member: "the owner's part" };
+const PARTS: Record<string, [part: string, preposition: string]> = {
+  reviewer: ['the review', 'of'],
+  planner: ['the planning', 'of'],
+  member: ["the owner's part", 'in'],
+};
 
-export function describeAgentChange({ role, from, to, reason }: AgentChange): string {
-  return `${to} took over ${PARTS[role] ?? 'the work'} from ${from}. ${reason}`;
+/** `tasks` names those that it is about, where the reader cannot tell. */
+export function describeAgentChange({ role, from, to, reason }: AgentChange, tasks?: string): string {
+  const [part, preposition] = PARTS[role] ?? ['the work', 'on'];
+  return `${to} took over ${part}${tasks === undefined ? '' : ` ${preposition} ${tasks}`} from ${from}. ${reason}`;
 }
 
 export function describeClaim({ task, paths, from }: Claim): string {

@@ -5,6 +5,7 @@ import { stringify } from 'yaml';
 import { plan, task, WRITE } from '../jobs/planning/planner.js';
 import { needsAgent, scriptedAgent } from '../support/agents.js';
 import { commandAgent } from '../support/command-agent.js';
+import { gate } from '../support/gate.js';
 import { httpError, inOrder, run, scriptedModel, write } from '../support/model.js';
 import { commitAll, git } from '../support/repository.js';
 import { writeFiles } from '../support/scratch.js';
@@ -60,7 +61,8 @@ test('Codex finishes what Claude Code began before its 429, in the same attempt'
   ]);
   expect(second.prompts).toEqual([expect.stringMatching(/Write a.*You take over unfinished work.*agent, `main`,/s)]);
   for (const shown of [stderr, stdout, (await here.troupe('evidence')).stdout])
-    expect(shown).toMatch(/spare took over the work from main\. main is paused: .*429/);
+    expect(shown).toMatch(/spare took over the work (on a )?from main\. main is paused: .*429/);
+  expect(stderr).toContain('\na: spare took over the work on a from main.');
 }, 120_000);
 
 test("an agent that gets its task back is told of the other's work, in a new conversation", async () => {
@@ -95,6 +97,35 @@ test('new tasks start on the fallback, through its own fallback, and go back whe
   expect(here.calls('a').map(({ task }) => task)).toEqual(['x', 'z']);
   // Nobody had changed a file.
   expect(here.calls('c').filter(({ prompt }) => prompt.includes('You take over'))).toEqual([]);
+});
+
+test('another model on the same login takes over, where it is named as the fallback', async () => {
+  const here = world();
+  const model = await scriptedModel((turn) =>
+    model.turns.length === 1 ? httpError(429) : inOrder(write('x.txt', 'x\n'))(turn),
+  );
+  const login = scriptedAgent('openai-compatible', model);
+  const agents = { large: { ...login, model: 'large', fallback: ['small'] }, small: { ...login, model: 'small' } };
+  const contract = { agents, default_agent: 'large', review: false, tasks: [task('x')] };
+  const { tasks } = await (await here.team()).run(contract, { solo: true });
+  expect(tasks).toMatchObject([{ state: 'accepted', attempts: 1, agent: 'small', agentChanges: [{ to: 'small' }] }]);
+});
+
+test("a fallback's work outlasts a crash, in the same attempt", async () => {
+  const door = await gate();
+  const waits = `(await import('node:child_process')).execSync(${JSON.stringify(door.wait)});`;
+  const here = staffed({
+    a: [`write('x.txt', 'first\\n'); ${limited()}`, 'b'],
+    b: [`${once('b', `fs.appendFileSync('x.txt', 'second\\n'); ${waits}`)} fs.appendFileSync('x.txt', 'third\\n');`],
+  });
+  const running = here.start('run', '--solo', here.contract({ tasks: [task('x', { retries: 0 })] }));
+  await door.reached();
+  running.child.kill('SIGKILL');
+  await running.ended;
+  const { json } = await here.troupe('resume', '--keep-pauses', '--json');
+  expect(json.tasks).toMatchObject([{ state: 'accepted', attempts: 1, agent: 'b', agentChanges: [{ to: 'b' }] }]);
+  expect(git(here.dir, 'show', `${json.branch}:x.txt`)).toBe('first\nsecond\nthird');
+  expect(here.calls('a')).toHaveLength(1);
 });
 
 test('with all paused, the first that comes back goes on', async () => {

@@ -50,7 +50,7 @@ function lineFor(event: RunEvent): string | undefined {
     case 'attempt.failed':
       return `${event.owner}: ${event.task} was not accepted. ${event.reason}`;
     case 'agent.changed':
-      return `${event.owner}: ${event.task === undefined ? '' : `in ${event.task}, `}${describeAgentChange(event)}`;
+      return `${event.owner}: ${describeAgentChange(event, event.task)}`;
     case 'agent.stalled':
       return `${event.member}: ${event.task ?? `the ${event.role}`} stalled. ${event.reason}`;
     case 'task.accepted':

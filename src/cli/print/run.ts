@@ -5,6 +5,7 @@ import { inDollars } from '../../common/money.js';
 import { printableLine } from '../../common/printable.js';
 import { shellWord } from '../../common/shell-word.js';
 import { tokensOf, type Usage } from '../../common/usage.js';
+import type { AgentChange } from '../../machines/fallback.js';
 import { disputeIn } from '../../machines/steering/question.js';
 import { isUnbegun } from '../../machines/steering/standing.js';
 import { commandsFor, naming, type Step } from '../../machines/steering/waits.js';
@@ -98,11 +99,11 @@ function describeCautions(tasks: readonly TaskReport[]): string {
 function describeAgentChanges({ tasks, agentChanges = [] }: RunReport): string {
   const ofTasks = tasks
     .flatMap((task) => [task, ...(task.leaves ?? [])])
-    .flatMap(({ id, agentChanges = [] }) => latestByRole(agentChanges).map((line) => ({ id, line })));
+    .flatMap(({ id, agentChanges = [] }) => latestByRole(agentChanges).map((change) => ({ id, change })));
   const lines = [
-    ...latestByRole(agentChanges),
-    ...[...groupBy(ofTasks, ({ line }) => line)].map(
-      ([line, some]) => `In ${nameSome(some.map(({ id }) => id))}, ${line}`,
+    ...latestByRole(agentChanges).map((change) => describeAgentChange(change)),
+    ...[...groupBy(ofTasks, ({ change }) => describeAgentChange(change)).values()].flatMap((some) =>
+      some[0] ? describeAgentChange(some[0].change, nameSome(some.map(({ id }) => id))) : [],
     ),
   ];
   const more = lines.length - MOST_AGENT_CHANGES;
@@ -110,8 +111,8 @@ function describeAgentChanges({ tasks, agentChanges = [] }: RunReport): string {
   return [...shown, ...(more > 0 ? [`And ${more} more, which \`evidence\` shows.`] : [])].join('\n');
 }
 
-function latestByRole(changes: NonNullable<RunReport['agentChanges']>): string[] {
-  return [...new Map(changes.map((change) => [change.role, describeAgentChange(change)])).values()];
+function latestByRole(changes: AgentChange[]): AgentChange[] {
+  return [...new Map(changes.map((change) => [change.role, change])).values()];
 }
 
 function remarks(report: RunReport): string[] {

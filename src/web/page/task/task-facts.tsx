@@ -52,7 +52,7 @@ export function TaskFacts({ task, tasks, cost, route }: Props): VNode {
       {task.agentChanges && (
         <>
           <dt>Fallback</dt>
-          <dd class="prose">{task.agentChanges.map(describeAgentChange).join('\n')}</dd>
+          <dd class="prose">{task.agentChanges.map((change) => describeAgentChange(change)).join('\n')}</dd>
         </>
       )}
       {related(
