@@ -117,7 +117,11 @@ export async function resumeTeam(
   // A mistyped run changes nothing.
   if (run !== undefined) await findRun(hosting.session.bus, run);
   await adoptLimits(hosting, true);
-  const { providers, waiters } = await limitsState(hosting.session);
+  const limits = await limitsState(hosting.session);
+  const { providers, waiters } = limits;
+  // The tasks that wait have said so already, perhaps in another terminal, and will not say it again.
+  const day = holdOf(limits, undefined, hosting.session.bus.clock.now());
+  if (day) hosting.session.notify(day.reason);
   if (keepPauses || providers.length + waiters.length === 0) return;
   await tell(hosting, { type: 'pauses.lifted' });
   const lifted = providers.flatMap(({ agent, pause }) => (pause ? agent : []));

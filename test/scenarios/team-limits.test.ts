@@ -128,7 +128,10 @@ test("a member's thinking and a planner spend the day's budget, and work goes on
 
   configure(here, { budget: { per_day: 'more' } });
   await team.resume({ wait: false });
-  expect(here.notices.at(-1)).toMatch(/keeps its limits.*not a budget/s);
+  expect(here.notices.slice(-2)).toEqual([
+    expect.stringMatching(/keeps its limits.*not a budget/s),
+    expect.stringMatching(/is spent: 1,200 of 1,000 tokens.*raise `budget.per_day`/),
+  ]);
   expect(here.callsOf('leaf')).toEqual([]);
   configure(here, { budget: { per_day: '2k' } });
   expect((await here.troupe('resume')).code).toBe(0);
@@ -141,7 +144,7 @@ test('an agent at work is stopped at the cap, and goes on from its files on the 
   let isNextDay = false;
   const model = await scriptedModel(({ results }) => (isNextDay ? say('Done.') : write('a.txt', `${results.length}`)));
   const agents = { own: scriptedAgent('openai-compatible', model) };
-  configure(here, { agents, default_agent: 'own', review: false, budget: { per_day: 300 } });
+  configure(here, { agents, default_agent: 'own', review: false, budget: { per_day: { tokens: 300 } } });
   const first = here.start('run', here.contract({ tasks: [task('a')] }), '--solo');
   await first.printed('Work goes on at 00:00 UTC');
   first.child.kill('SIGKILL');
@@ -163,7 +166,7 @@ test("a map's time limit stands still while the day's budget is spent", async ()
   const here = world();
   const agent = commandAgent(here, `return { result: 'ok', reply: 'Yes.', usage: { inputTokens: 10 } };`);
   const settings = { ...agent.settings, members: [{ name: 'api' }] };
-  configure(here, { ...settings, budget: { per_day: 10 } });
+  configure(here, { ...settings, budget: { per_day: { tokens: 10 } } });
   const team = await here.team();
   await team.ask('api', 'Ready?');
   const map = await held('day', (options) =>
@@ -174,4 +177,22 @@ test("a map's time limit stands still while the day's budget is spent", async ()
   expect((await team.status()).status).toBe('running');
   await team.cancel();
   expect((await map.ended).status).toBe('cancelled');
+});
+
+test("a map's planner waits for its provider, unless there is no run to wait in", async () => {
+  const here = world();
+  const agent = commandAgent(
+    here,
+    `if (role !== 'planner') return { result: task };
+     if (fs.existsSync(process.env.OUTSIDE + '/met')) return { items: ['x', 'y', 'z'].map((id) => ({ id, description: id })) };
+     write(process.env.OUTSIDE + '/met', '');
+     return { fault: { kind: 'limited', message: 'Weekly limit reached', retryAfterMs: 9e7 } };`,
+  );
+  configure(here, agent.settings);
+  const team = await here.team();
+  const map = await held('provider', (options) => team.map('Describe each letter', [], { yes: true, ...options }));
+  await expect(team.planMap('Describe each letter', [])).rejects.toThrow(/could not be cut.*Weekly limit reached/);
+  await team.resume({ wait: false });
+  expect((await map.ended).status).toBe('accepted');
+  expect(agent.calls().map(({ role }) => role)).toEqual(['planner', 'planner', 'leaf', 'leaf', 'leaf']);
 });
