@@ -21,6 +21,7 @@ test.each([
 test.each([
   ['lots', /^[^\n]*yaml:2:12.*"lots", not a budget.*20usd[^\n]*$/],
   ['0', /is 0, not a budget/],
+  ['20', /is 20, which may mean dollars.*`20usd`/],
   ['{}', /is empty. Give `tokens` or `usd`/],
   ['{ usd: -1 }', /per_day.usd.*not an amount/],
   ['{ token: 2m }', /not a known key.*tokens/],
@@ -41,4 +42,15 @@ test('a cap in dollars alone warns of agents that may not count against it', asy
   expect(await warning('codex')).toContain('it reports no cost in dollars');
   expect(await warning('opencode')).toContain('only if it reports');
   expect([await warning('claude'), await warning('codex', '{ usd: 20, tokens: 2m }')]).toEqual([undefined, undefined]);
+});
+
+test.each([
+  ['notify: https://hooks.example.invalid/T0', /is an address, not a command.*webhook/],
+  ['notify: off', /is "off".*Write `false`/],
+  ['agents: { a: { use: claude, stall_timeout: never } }', /is "never".*Write `false`/],
+  ['stall_timeout: 5m', /not a known key.*an agent's entry under `agents`/],
+  ['fallback: [codex]', /not a known key.*an agent's entry under `agents`/],
+  ['budget.per_day: 20usd', /not a known key.*`budget: \{ per_day: 20usd \}`/],
+])('`%s` is refused, with what to write instead', async (line, message) => {
+  await expect(readSettings(scratch({ 'troupe.yaml': line }))).rejects.toThrow(message);
 });

@@ -309,7 +309,7 @@ test("shows the day's spending and a paused provider, whose pause it lifts", asy
      write('a.txt', 'a');
      return { usage: { inputTokens: 7 }, fault: { kind: 'limited', message: '<b>Used up</b>', retryAfterMs: 9e7 } };`,
   );
-  configure(here, { ...agent.settings, budget: { per_day: 100 } });
+  configure(here, { ...agent.settings, budget: { per_day: { tokens: 100 } } });
   const team = await here.team();
   await team.run({ tasks: [task('a')] }, { solo: true, wait: false });
   await page.goto(String(await served(team)));

@@ -23,6 +23,10 @@ function orFalse<T>(on: z.ZodType<T>): z.ZodType<T | false> {
     .unknown()
     .transform((input, context): T | false => {
       if (input === false) return false;
+      if (typeof input === 'string' && /^(off|no|none|never|disabled|false)$/i.test(input.trim())) {
+        context.addIssue(expected('`false`', 'Write `false`, with no quotes, to turn it off.').error({ input }));
+        return z.NEVER;
+      }
       const read = input === true ? undefined : on.safeParse(input);
       if (read?.success) return read.data;
       context.addIssue(
@@ -76,15 +80,25 @@ const amounts = mapping({
   usd: usd.optional().describe('In US dollars.'),
 }).refine(({ tokens, usd }) => (tokens ?? usd) !== undefined, 'is empty\0Give `tokens` or `usd`, or remove it.');
 
+/** No call of a model takes so few tokens. */
+const FEWEST_BARE_TOKENS = 1000;
+
 const perDay = z
   .preprocess((input, context) => {
     if (typeof input !== 'string' && typeof input !== 'number') return input;
     const budget = tokensOrDollars(String(input));
     if (!budget)
       context.addIssue(expected('a budget', 'Give tokens, such as `2m`, or money, such as `20usd`.').error({ input }));
+    else if (Number(input) < FEWEST_BARE_TOKENS)
+      context.addIssue(`is ${input}, which may mean dollars or tokens\0Write \`${input}usd\`, or \`${input} tokens\`.`);
     return budget;
   }, amounts)
   .meta({ type: ['object', 'string', 'number'] });
+
+const notifier = text.refine(
+  (command) => !/^https?:\/\/\S*$/i.test(command),
+  'is an address, not a command\0Write a command that posts to it. docs/unattended.md has one for a chat webhook.',
+);
 
 export const settingsShape = {
   $schema: text.optional().describe('Where an editor finds this schema.'),
@@ -133,7 +147,7 @@ export const settingsShape = {
   })
     .optional()
     .describe('What a run may spend.'),
-  notify: orFalse(text)
+  notify: orFalse(notifier)
     .optional()
     .describe('A command that gets a JSON object on standard input when something waits for you, or a run ends.'),
   max_tasks: whole(1, limits.tasks).optional().describe('Lifts the limit of 12 tasks under one dispatcher.'),

@@ -93,6 +93,17 @@ export function list<T>(item: z.ZodType<T>): z.ZodType<T[]> {
 
 export type Fields<Shape extends z.ZodRawShape> = z.output<z.ZodObject<Shape>>;
 
+const OF_AGENT = "It belongs in an agent's entry under `agents`, beside `use`.";
+const OF_BUDGET = 'It belongs under `budget` in troupe.yaml, as in `budget: { per_day: 20usd }`.';
+
+/** For keys that people put in the wrong place, where the nearest known key would mislead. */
+const HOMES = new Map([
+  ['fallback', OF_AGENT],
+  ['stall_timeout', OF_AGENT],
+  ['per_day', OF_BUDGET],
+  ['budget.per_day', OF_BUDGET],
+]);
+
 /** Keys with no value count as absent, and `x-` keys are ignored. Plain text stands for the `short` key alone. */
 export function mapping<Shape extends z.ZodRawShape>(
   shape: Shape,
@@ -105,7 +116,8 @@ export function mapping<Shape extends z.ZodRawShape>(
       (value, context) => {
         for (const key of Object.keys(value).filter((key) => !Object.hasOwn(shape, key))) {
           const advice =
-            didYouMean(key, keys, 1).trim() || `Use one of: ${keys.join(', ')}; or start your own with \`x-\`.`;
+            HOMES.get(key) ??
+            (didYouMean(key, keys, 1).trim() || `Use one of: ${keys.join(', ')}; or start your own with \`x-\`.`);
           context.addIssue({
             code: 'custom',
             path: [key],
