@@ -14,6 +14,7 @@ import { runTools } from '../src/mcp/run-tools.js';
 import { steeringTools } from '../src/mcp/steering-tools.js';
 import { pageActionSchema } from '../src/web/acts.js';
 import { api } from '../src/web/api.js';
+import { commandAgent } from './support/command-agent.js';
 import { type World, world, writes } from './support/world.js';
 
 type Surface = Record<string, string[]>;
@@ -65,7 +66,10 @@ function declared(team: library.Team): Surface {
 async function observed(here: World, team: library.Team): Promise<Surface> {
   const task = writes('a', 'a.txt', { verification: [{ test_passes: 'true' }] });
   const file = here.contract({ tasks: [task] });
-  await team.run(file, { solo: true });
+  const limited = commandAgent(here, `return { fault: { kind: 'limited', retryAfterMs: 9e7 } };`).entry;
+  const agents = { a: { ...limited, fallback: ['b'] }, b: commandAgent(here, `write('a.txt', 'a');`).entry };
+  const byFallback = { agents, default_agent: 'a', review: false, tasks: [{ ...task, run: undefined }] };
+  await team.run(byFallback, { solo: true });
   await team.remember('a', 'Amounts are cents.');
 
   const uses = [['check', file, '--solo'], ['run', file], ['status'], ['members'], ['logs'], ['verify'], ['clean']];
