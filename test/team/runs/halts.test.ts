@@ -62,6 +62,18 @@ test('a run that is too large to store ends with the cause, and can be amended',
   expect((await team.amend({ tasks }, { yes: true })).status).toBe('accepted');
 });
 
+test("a run that halts gives back the team's slot, though no machine hears that its step has ended", async () => {
+  const here = world();
+  writeFileSync(join(here.dir, 'troupe.yaml'), 'team_concurrency: 1');
+  const team = await here.team();
+  const mend = throwOn(({ type }) => type === 'step.done');
+  const halted = await team.run({ tasks: [writes('a'), writes('b')] });
+  expect(halted).toMatchObject({ status: 'failed', reason: expect.stringContaining('a slip') });
+  await expect.poll(async () => (await team.limits()).workers).toEqual({ limit: 1, working: 0, waiting: 0 });
+  mend();
+  expect((await team.run({ tasks: [writes('c')] }, { solo: true })).status).toBe('accepted');
+});
+
 const slips: [string, (event) => boolean][] = [
   ["a task's", ({ type, task }) => type === 'receipt' && task === 'a'],
   ["admission's", ({ type, index }) => type === 'slot.ask' && index === 1],
