@@ -196,3 +196,21 @@ test("a map's planner waits for its provider, unless there is no run to wait in"
   expect((await map.ended).status).toBe('accepted');
   expect(agent.calls().map(({ role }) => role)).toEqual(['planner', 'planner', 'leaf', 'leaf', 'leaf']);
 });
+
+test("a map's time limit stands still while all its items wait for a provider", async () => {
+  const here = world();
+  const agent = commandAgent(here, `return { fault: { kind: 'limited', message: 'Used up', retryAfterMs: 9e7 } };`);
+  configure(here, agent.settings);
+  const team = await here.team();
+  await held('provider', (options) => team.run({ tasks: [task('a')] }, { solo: true, ...options })).then(
+    async ({ run, ended }) => Promise.all([team.cancel(undefined, { run }), ended]),
+  );
+  const map = await held('provider', (options) =>
+    team.map('Read {}', ['a', 'b'], { text: true, yes: true, waveTimeoutMs: 4000, ...options }),
+  );
+  // Here time itself is what is tested.
+  await delay(5000);
+  expect((await team.status()).status).toBe('running');
+  await team.cancel();
+  expect((await map.ended).status).toBe('cancelled');
+});
