@@ -29,7 +29,29 @@ export function projectNeeds(env: Environment, places: Places, written: readonly
   const packages = packageNeeds(env, home, checkout);
   const toolchains = [...toolchainsOf(env, home, checkout), ...packages.read.filter((path) => checkout.isUsers(path))];
   const read = programsInCheckout(toolchains, checkouts, checkout);
-  const needs = { ...packages, toolchains, access: { ...packages.access, read } };
+  const needs = {
+    ...packages,
+    toolchains: outermost(toolchains, [...packages.passing, home]),
+    access: { ...packages.access, read },
+  };
   known.set(env, { key, until: performance.now() + KEPT_MS, needs });
   return needs;
+}
+
+/** Each path costs every command some system calls, and most lie in another, or in /usr. `replaced` folders cover those. */
+function outermost(paths: readonly string[], replaced: readonly string[]): string[] {
+  const ways = [...new Set(paths)].map((path) => {
+    const links = new Map<string, string>();
+    return { path, real: follow(path, links), links: [...links.keys()] };
+  });
+  const folders = ['/usr', ...ways.map(({ real }) => real)];
+  const covers = replaced.map((path) => follow(path));
+  const isHad = (path: string): boolean =>
+    folders.some(
+      (folder) =>
+        path !== folder &&
+        isUnder(path, folder) &&
+        !covers.some((cover) => isUnder(path, cover) && isUnder(cover, folder)),
+    );
+  return ways.flatMap(({ path, real, links }) => ([real, ...links].every(isHad) ? [] : path));
 }
