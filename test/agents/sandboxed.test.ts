@@ -3,6 +3,7 @@ import { execFileSync } from 'node:child_process';
 import { readdirSync, readFileSync, rmSync, statSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
+import { agent as claude } from '../../src/agents/adapters/claude.js';
 import { recordIn } from '../../src/agents/gemini/record.js';
 import { LoginCopy } from '../../src/agents/sandboxed/login.js';
 import { needsOfCommand } from '../../src/agents/sandboxed/program.js';
@@ -108,6 +109,36 @@ test('a login that is emptied, or swapped for a link, changes no file of the use
   linked.copy.close();
   expect([read(linked.dir).mine.refresh, read(decoy).mine.refresh]).toEqual(['outside', 'decoy']);
 });
+
+test.for([
+  ['empties the token that it spent second', { mine: { type: 'oauth', refresh: '', expires: 0 } }, 'inside'],
+  ['notes something else', { mine: { type: 'oauth', refresh: 'old', expires: 1, plan: 'max' } }, 'inside'],
+  ['logs in anew', { mine: { type: 'oauth', refresh: 'outside', expires: 2 } }, 'outside'],
+  ['logs out', {}, undefined],
+] as const)("the right token is left when the user's program %s during a refresh", async ([, theirs, left]) => {
+  const { folder, read, start } = logins(1);
+  const { dir, copy, opened } = start();
+  await opened;
+
+  writeFiles(dir, { 'auth.json': json({ mine: { type: 'oauth', refresh: 'inside', expires: 2 } }) });
+  writeFiles(folder, { 'auth.json': json(theirs) });
+  copy.close();
+
+  expect([read(folder).mine?.refresh, read(dir).mine?.refresh]).toEqual([left, left]);
+});
+
+test.for([
+  ['old', true],
+  ['', false],
+] as const)(
+  'Claude Code is asked about its login only where that spends no token: %j',
+  async ([refreshToken, ready]) => {
+    const HOME = scratch({ '.claude/.credentials.json': json({ claudeAiOauth: { refreshToken, expiresAt: 1 } }) });
+    const command = ['/bin/sh', '-c', `echo '${json({ loggedIn: false, apiProvider: 'firstParty' })}'`];
+
+    expect(await claude.probe({ use: 'claude', command, args: [], env: {} }, { HOME })).toMatchObject({ ready });
+  },
+);
 
 test('links and pipes among conversations are neither read nor written', async () => {
   const id = '01234567-0123-0123-0123-0123456789ab';

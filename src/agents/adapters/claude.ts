@@ -3,11 +3,12 @@ import { z } from 'zod';
 import { jsonOf } from '../../common/json.js';
 import { addUsage, noUsage, type Usage } from '../../common/usage.js';
 import type { AgentSettings } from '../../contract/model.js';
+import type { Environment } from '../../system/process.js';
 import { toolActivity } from '../activity.js';
 import type { Agent, AgentCall, Ending, Tool } from '../agent.js';
 import { denyRules } from '../claude/deny-rules.js';
 import { LiveInput } from '../claude/live-input.js';
-import { claudeFolder, needs } from '../claude/needs.js';
+import { canRefresh, claudeFolder, needs } from '../claude/needs.js';
 import { commandOf, modelArgs } from '../programs/command-line.js';
 import { type Ask, probeProgram } from '../programs/probe.js';
 import { type Program, runProgram } from '../programs/run-program.js';
@@ -84,7 +85,7 @@ const events = z.discriminatedUnion('type', [
 ]);
 
 export const agent: Agent = {
-  probe: (settings, env) => probeProgram('claude', settings, env, isLoggedOut),
+  probe: (settings, env) => probeProgram('claude', settings, env, (ask) => isLoggedOut(ask, env)),
   needs,
   call: (settings, offered) =>
     withToolServer({ ...offered, tools: [...offered.tools, permissionTool(offered)] }, async (call, { url }) => {
@@ -199,7 +200,9 @@ function permissionTool(call: AgentCall): Tool<typeof permissionInput> {
   };
 }
 
-async function isLoggedOut(ask: Ask): Promise<boolean> {
+async function isLoggedOut(ask: Ask, env: Environment): Promise<boolean> {
+  // `auth status` refreshes a login that has run out, and loses it by leaving before a slow answer.
+  if (canRefresh(env)) return false;
   const { stdout } = await ask('auth', 'status');
   return z.object({ loggedIn: z.literal(false), apiProvider: z.literal('firstParty') }).safeParse(jsonOf(stdout))
     .success;

@@ -15,11 +15,16 @@ const OWN_VARIABLE =
   /^(ANTHROPIC_(?!ADMIN)|CLAUDE_|DISABLE_|MAX_\w+_TOKENS$|API_TIMEOUT_MS$|BASH_\w+_(MS|LENGTH)$|USE_BUILTIN_)/;
 
 const settingsSchema = z.object({ env: z.record(z.string(), z.coerce.string()) });
+const loginSchema = z.object({ claudeAiOauth: z.object({ refreshToken: z.string().min(1) }) });
 /** It may hold a key. Its projects' history and its MCP servers are left out. */
 const stateSchema = z.looseObject({}).transform(({ projects: _projects, mcpServers: _servers, ...rest }) => rest);
 
 export function claudeFolder(env: Environment): string {
   return env.CLAUDE_CONFIG_DIR || join(homeOf(env), '.claude');
+}
+
+export function canRefresh(env: Environment): boolean {
+  return settingsAt(loginSchema, join(claudeFolder(env), LOGIN)) !== undefined;
 }
 
 export const needs: NeedsOf = (settings, { env, checkouts }) => {

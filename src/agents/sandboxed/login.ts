@@ -4,6 +4,7 @@ import { randomUUID } from 'node:crypto';
 import { renameSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { isDeepStrictEqual } from 'node:util';
 import { z } from 'zod';
 import { jsonOf } from '../../common/json.js';
 import { follow } from '../../sandbox/mounts.js';
@@ -18,6 +19,7 @@ const MARGIN_MS = 5 * 60_000;
 const LONGEST_TURN_MS = 15_000;
 /** All that a refresh changes, in the files of the four programs. */
 const REFRESHED = /^((access|refresh|id)(_token|Token)?|expires(At)?|refreshTokenExpiresAt|expiry_date|last_refresh)$/;
+const TOKEN = /^(access|refresh)(_token|Token)?$/;
 
 const entriesSchema = z.record(z.string(), z.unknown());
 type Entries = z.infer<typeof entriesSchema>;
@@ -29,7 +31,7 @@ const turns = new Map<string, Promise<unknown>>();
 export class LoginCopy {
   private readonly file: string;
   /** What both had when they were last alike. */
-  private shared: string | undefined;
+  private shared: Entries | undefined;
   private timer: NodeJS.Timeout | undefined;
   private readonly turn = new AbortController();
 
@@ -76,18 +78,19 @@ export class LoginCopy {
   private compare(): void {
     const users = this.users();
     if (!users) return;
-    const own = JSON.stringify(this.ownPartOf(users));
-    if (own !== this.shared) {
-      writePrivately(join(this.standIn, this.login.name), own);
-      this.shared = own;
-      return;
+    const own = this.ownPartOf(users);
+    const copy = entriesIn(textLeftIn(this.standIn, this.login.name, MOST_BYTES)) ?? {};
+    const { shared } = this;
+    const isChangedOutside = !isDeepStrictEqual(own, shared);
+    // The user's program empties a token that it spent second. The copy then has the only one that serves.
+    const isCopyAhead = !isChangedOutside || (shared && hasNewToken(copy, shared) && !hasNewToken(own, shared));
+    const latest = isCopyAhead ? withTokensOf(own, copy) : own;
+    if (!isDeepStrictEqual(latest, own)) {
+      writeUsers(this.file, JSON.stringify({ ...users, ...latest }, null, 2));
+      this.giveWay();
     }
-    const copy = entriesIn(textLeftIn(this.standIn, this.login.name, MOST_BYTES));
-    const refreshed = withTokensOf(this.ownPartOf(users), copy ?? {});
-    if (JSON.stringify(refreshed) === own) return;
-    writePrivately(this.file, JSON.stringify({ ...users, ...refreshed }, null, 2));
-    this.shared = JSON.stringify(refreshed);
-    this.giveWay();
+    if (isChangedOutside) writePrivately(join(this.standIn, this.login.name), JSON.stringify(latest));
+    this.shared = latest;
   }
 
   private users(): Entries | undefined {
@@ -115,6 +118,18 @@ function withTokensOf(old: Entries, fresh: Entries): Entries {
   );
 }
 
+function tokensIn(login: Entries): unknown[] {
+  return Object.entries(login).flatMap(([name, value]) => {
+    const inner = entriesSchema.safeParse(value).data;
+    return inner ? tokensIn(inner) : TOKEN.test(name) ? [value] : [];
+  });
+}
+
+function hasNewToken(login: Entries, old: Entries): boolean {
+  const known = tokensIn(old);
+  return tokensIn(login).some((token) => token && !known.includes(token));
+}
+
 function hasRunOut(login: Entries): boolean {
   return Object.entries(login).some(([name, value]) => {
     const inner = entriesSchema.safeParse(value).data;
@@ -126,6 +141,17 @@ function hasRunOut(login: Entries): boolean {
 
 function endOfJwt(token: string): number {
   return Number(entriesIn(Buffer.from(token.split('.')[1] ?? '', 'base64url').toString())?.exp) * 1000;
+}
+
+/** A file that is mounted by itself, as into a container, can be written but not replaced. */
+function writeUsers(file: string, text: string): void {
+  try {
+    writePrivately(file, text);
+  } catch (error) {
+    // On a full disk, writing in place would empty it.
+    if (!['EBUSY', 'EACCES', 'EROFS'].includes((error as NodeJS.ErrnoException).code ?? '')) throw error;
+    writeFileSync(file, text);
+  }
 }
 
 /** It follows no link, at either name. */
