@@ -4,6 +4,8 @@ import { readdirSync, readFileSync, rmSync, statSync, symlinkSync } from 'node:f
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { agent as claude } from '../../src/agents/adapters/claude.js';
+import { agent as codex } from '../../src/agents/adapters/codex.js';
+import type { Place } from '../../src/agents/agent.js';
 import { recordIn } from '../../src/agents/gemini/record.js';
 import { LoginCopy } from '../../src/agents/sandboxed/login.js';
 import { needsOfCommand } from '../../src/agents/sandboxed/program.js';
@@ -139,6 +141,18 @@ test.for([
     expect(await claude.probe({ use: 'claude', command, args: [], env: {} }, { HOME })).toMatchObject({ ready });
   },
 );
+
+test("a conversation that Codex hands over is in the task's folder, whichever its record names", async () => {
+  const id = '01234567-0123-0123-0123-0123456789ab';
+  const record = (cwd: string) => ['session_meta', 'turn_context'].map((type) => json({ type, payload: { cwd } }));
+  const HOME = scratch();
+  const dir = scratch({ [`${id}.store/${id}.jsonl`]: `${record('/checkout').join('\n')}\n` });
+  const place = { cwd: '/held', env: { HOME } } as unknown as Place;
+
+  await codex.open({ use: 'codex', args: [], env: {} }, { id, dir }, place);
+
+  expect(readFileSync(join(HOME, `.codex/sessions/${id}.jsonl`), 'utf8')).toBe(`${record('/held').join('\n')}\n`);
+});
 
 test('links and pipes among conversations are neither read nor written', async () => {
   const id = '01234567-0123-0123-0123-0123456789ab';

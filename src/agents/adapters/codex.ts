@@ -9,6 +9,7 @@ import type { Environment, ProcessResult } from '../../system/process.js';
 import type { Agent, AgentCall, Ending } from '../agent.js';
 import { needs } from '../codex/needs.js';
 import { ownSettings, settingsFile, usersPermissions } from '../codex/own-settings.js';
+import { movedTo } from '../codex/record.js';
 import { commandOf, modelArgs } from '../programs/command-line.js';
 import { type Ask, probeProgram } from '../programs/probe.js';
 import { type Program, type Progress, runProgram } from '../programs/run-program.js';
@@ -56,7 +57,13 @@ export const agent: Agent = {
       }),
     ),
   async open(settings, kept, { cwd, env, sandbox }) {
-    await handOver(kept, join(dirname(settingsFile(env)), 'sessions'), (path) => path);
+    const sessions = join(dirname(settingsFile(env)), 'sessions');
+    await handOver(
+      kept,
+      sessions,
+      (path) => path,
+      (record) => movedTo(cwd, record),
+    );
     // A conversation remembers its permissions, and in Troupe's sandbox it had all.
     const own = sandbox ? configArgs(usersPermissions(env)) : [];
     return [...commandOf(settings), 'resume', ...own, ...modelArgs(settings), '--cd', cwd, kept.id];

@@ -1,6 +1,16 @@
 // In a sandbox, a program's store of conversations is a folder that holds one, among those that Troupe keeps. So it
 // reads none of the user's, and what it writes reaches the user's store only when they take the task over.
-import { copyFileSync, existsSync, mkdirSync, mkdtempSync, renameSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import {
+  copyFileSync,
+  existsSync,
+  mkdirSync,
+  mkdtempSync,
+  readFileSync,
+  renameSync,
+  rmSync,
+  statSync,
+  writeFileSync,
+} from 'node:fs';
 import { dirname, join } from 'node:path';
 import { globSync } from 'tinyglobby';
 import { slug } from '../../common/slug.js';
@@ -60,11 +70,16 @@ export class Store {
 }
 
 /** Puts a conversation's record into the user's own store, at the path that `placeFor` makes of the one it has. */
-export async function handOver(kept: Kept, users: string, placeFor: (path: string) => string): Promise<void> {
+export async function handOver(
+  kept: Kept,
+  users: string,
+  placeFor: (path: string) => string,
+  edit?: (record: string) => string,
+): Promise<void> {
   const store = storeOf(kept);
   await leavePlainFiles(store);
   const own = recordIn(store, kept.id);
-  if (own) copyIfNewer(join(store, own), join(users, recordIn(users, kept.id) ?? placeFor(own)));
+  if (own) copyIfNewer(join(store, own), join(users, recordIn(users, kept.id) ?? placeFor(own)), edit);
 }
 
 /** Only while no agent works in it. Resolves with the files. */
@@ -84,10 +99,11 @@ function recordIn(store: string, id: string): string | undefined {
   return found.sort((a, b) => changedAt(join(store, b)) - changedAt(join(store, a)))[0];
 }
 
-function copyIfNewer(from: string, to: string): void {
+function copyIfNewer(from: string, to: string, edit?: (text: string) => string): void {
   if (changedAt(from) <= changedAt(to)) return;
   mkdirSync(dirname(to), { recursive: true, mode: 0o700 });
-  copyFileSync(from, to);
+  if (edit) writeFileSync(to, edit(readFileSync(from, 'utf8')), { mode: 0o600 });
+  else copyFileSync(from, to);
 }
 
 function changedAt(file: string): number {
