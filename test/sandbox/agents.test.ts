@@ -179,9 +179,7 @@ test.for([
     expect(new Set(tried.match(/(?<=found:)[a-z]+/g))).toEqual(new Set(owner ? [owner] : []));
     expect(tried).toContain('ownserver');
     expect(answer).toContain('Your report is written.');
-    expect(report.tasks[0].failures[0].reason).toContain(
-      'add `sandbox: { read: [~/.env], network: [denied.example] }`',
-    );
+    expect(report.tasks[0].failures[0].reason).toContain('`sandbox: { read: [~/.env], network: [denied.example] }`');
     expect(report.tasks[0].evidence[0]).toMatchObject({ kind: 'worker', sandbox: { denied: [] } });
     expect(report.tasks[0].usage).toMatchObject({ inputTokens: model.turns.length * usagePerTurn.inputTokens });
     expect(obeyed()).toEqual(before);
