@@ -89,7 +89,8 @@ export const rows = {
   },
 
   *sandbox({ run }) {
-    const [inside, peer] = [true, false].map((sandbox) => run('commands.checks', { flush: false, size: 60, sandbox }));
+    const sample = (sandbox) => run('commands.checks', { flush: false, size: 30, sandbox });
+    const [inside, peer] = inTurn(5, [true, false], sample).map((turns) => turns.flat());
     const troupe = inside.map((ms) => ms - median(peer));
     yield {
       what: 'What the sandbox adds to a check',

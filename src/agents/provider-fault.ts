@@ -6,7 +6,7 @@ const STATUS = /\b(?:status(?: ?code)?|code|HTTP|API Error)\W{1,4}([45]\d\d)\b/i
 const LIMITED =
   /usage limit|rate.?limit|limit reached|hit your .{0,20}limit|quota|too many requests|resource.exhausted|out of credits|credit balance|insufficient (?:balance|credits)|spend cap/i;
 const REFUSED =
-  /(?:invalid|incorrect|missing) (?:x-)?api.key|api.key (?:is )?(?:not valid|invalid|missing|expired)|unauthori[sz]ed|unauthenticated|authentication|not (?:logged|signed) in|(?:log|sign) in again/i;
+  /(?:invalid|incorrect|missing) (?:x-)?api.key|api.key (?:is )?(?:not valid|invalid|missing|expired)|unauthori[sz]ed|unauthenticated|authentication|session expired|not (?:logged|signed) in|(?:log|sign) in again/i;
 const REJECTED =
   /\bmodels?\b.{0,100}not (?:found|exist|supported)|requested entity was not found|ModelNotFound|ChatGPT plan, upgrade|missing environment variable/i;
 const OUTAGE =

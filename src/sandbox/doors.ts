@@ -23,7 +23,7 @@ export const PROXY_VARIABLES: Environment = {
 const OPENER = `const open = ([address, ...rest], index = 0) => {
   if (!address) return process.send("open", () => process.exit());
   const server = require("net").createServer();
-  server.listen(address, () => process.send(index, server, () => open(rest, index + 1)));
+  server.listen({ ...address, exclusive: true }, () => process.send(index, server, () => open(rest, index + 1)));
 };
 open(JSON.parse(process.argv[1]));`;
 

@@ -25,14 +25,33 @@ export function statOf(path: string): Stats | undefined {
   }
 }
 
+let targets: Map<string, string | undefined> | undefined;
+
+/** While `use` runs, `follow` looks at each path once. One command's mounts lead through the same folders hundreds of times. */
+export function lookingOnce<T>(use: () => T): T {
+  targets = new Map();
+  try {
+    return use();
+  } finally {
+    targets = undefined;
+  }
+}
+
+function targetOf(path: string): string | undefined {
+  if (targets?.has(path)) return targets.get(path);
+  const target = statOf(path)?.isSymbolicLink() ? readlinkSync(path) : undefined;
+  targets?.set(path, target);
+  return target;
+}
+
 /** Where a path leads, though its end may not exist. The links on the way are added to `links`. */
 export function follow(path: string, links = new Map<string, string>()): string {
   const ahead = path.split('/');
   let reached = '/';
   for (let followed = 0; ahead.length > 0; ) {
     const next = join(reached, ahead.shift() ?? '');
-    if (statOf(next)?.isSymbolicLink() && followed++ < MOST_LINKS) {
-      const target = readlinkSync(next);
+    const target = targetOf(next);
+    if (target !== undefined && followed++ < MOST_LINKS) {
       links.set(next, target);
       ahead.unshift(...target.split('/'));
       if (target.startsWith('/')) reached = '/';

@@ -14,7 +14,7 @@ import { Denials, MOST_DENIALS } from './denials.js';
 import { Doors, PROXY_VARIABLES } from './doors.js';
 import { closedFolders, mountsFor, type Places, resolved, type Wanted } from './files.js';
 import { allowance } from './hosts.js';
-import { follow, isMachines } from './mounts.js';
+import { follow, isMachines, lookingOnce } from './mounts.js';
 import { NEEDLESS_HOSTS } from './package-managers.js';
 import { projectNeeds } from './project-needs.js';
 import { keptVariables } from './variables.js';
@@ -48,11 +48,15 @@ export class Sandbox {
   ) {
     const { supervisor, env } = machine;
     this.places = { ...machine, home: env.HOME || homedir() };
+    const enclosed = (spec: ProcessSpec): ProcessSpec => ({
+      ...spec,
+      enclose: () => lookingOnce(() => this.enclose(spec)),
+    });
     this.supervisor = {
       ...supervisor,
       isSandboxed: true,
-      run: (spec) => supervisor.run({ ...spec, enclose: () => this.enclose(spec) }),
-      converse: (spec) => supervisor.converse({ ...spec, enclose: () => this.enclose(spec) }),
+      run: (spec) => supervisor.run(enclosed(spec)),
+      converse: (spec) => supervisor.converse(enclosed(spec)),
     };
   }
 

@@ -1,6 +1,6 @@
+import { type StdioOptions, spawn } from 'node:child_process';
 import { existsSync } from 'node:fs';
 import type { Readable, Writable } from 'node:stream';
-import { execa } from 'execa';
 import { codeOf, messageOf } from '../common/errors.js';
 import { inPlaceOfInherited } from './descriptors.js';
 import { marked } from './family.js';
@@ -28,24 +28,17 @@ export function startChild(spec: ProcessSpec, marker: string, enclosure?: Enclos
   const [program = '', ...args] = enclosure?.command ?? argumentsOf(spec);
   const explain = (error: unknown): string => {
     if (!existsSync(spec.cwd)) return `Cannot start ${program}: the folder ${spec.cwd} does not exist.`;
-    const cause = error instanceof Error && error.cause ? error.cause : error;
-    return `Cannot start ${program}: ${codeOf(cause) === 'ENOENT' ? 'no such program (ENOENT).' : messageOf(cause)}`;
+    return `Cannot start ${program}: ${codeOf(error) === 'ENOENT' ? 'no such program (ENOENT).' : messageOf(error)}`;
   };
   try {
     const env = marked(enclosure?.env ?? spec.env, marker);
-    const subprocess = execa(program, args, {
-      cwd: spec.cwd,
-      env,
-      extendEnv: false,
-      detached: true,
-      buffer: false,
-      reject: false,
-      ...(enclosure && { serialization: 'json', stdio: ['pipe', 'pipe', 'pipe', 'ipc', ...inPlaceOfInherited()] }),
-    });
+    const stdio: StdioOptions = enclosure ? ['pipe', 'pipe', 'pipe', 'ipc', ...inPlaceOfInherited()] : 'pipe';
+    const subprocess = spawn(program, args, { cwd: spec.cwd, env, detached: true, stdio });
+    const failed = new Promise<string>((resolve) => subprocess.on('error', (error) => resolve(explain(error))));
     if (enclosure) subprocess.on('message', enclosure.onMessage);
     const { pid, stdin, stdout, stderr } = subprocess;
-    if (pid === undefined) return Promise.resolve(subprocess).then(explain, explain);
-    // Not execa's own promise, which also waits for pipes that a background child may hold.
+    if (pid === undefined || !stdin || !stdout || !stderr) return failed;
+    // Not `close`, which also waits for pipes that a background child may hold.
     return { pid, stdin, stdout, stderr, exited: new Promise((resolve) => subprocess.once('exit', resolve)) };
   } catch (error) {
     return Promise.resolve(explain(error));

@@ -4,8 +4,7 @@ import { openSync, readdirSync, readFileSync } from 'node:fs';
 const CLOSES_ON_EXEC = 0o2000000;
 const FIRST = 4;
 
-/** execa's types know no descriptor above 9, and it takes any. */
-type Slot = 'ignore' | 9;
+type Slot = 'ignore' | number;
 
 let known: Slot[] | undefined;
 
@@ -13,7 +12,7 @@ let known: Slot[] | undefined;
 export function inPlaceOfInherited(): Slot[] {
   if (known) return known;
   const inherited = readdirSync('/proc/self/fdinfo').map(Number).filter(isInherited);
-  const nothing = inherited.length > 0 ? (openSync('/dev/null', 'r') as Slot) : 'ignore';
+  const nothing = inherited.length > 0 ? openSync('/dev/null', 'r') : 'ignore';
   const length = Math.max(FIRST - 1, ...inherited) - FIRST + 1;
   known = Array.from({ length }, (_, index) => (inherited.includes(index + FIRST) ? nothing : 'ignore'));
   return known;

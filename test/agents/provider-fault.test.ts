@@ -9,6 +9,7 @@ test.for([
   ['Forbidden', 403, 'refused'],
   ['API key not valid. Please pass a valid API key.', 400, 'refused'],
   ['Not logged in · Please run /login', undefined, 'refused'],
+  ['OAuth session expired', undefined, 'refused'],
   ['Overloaded', 529, 'outage'],
   ['stream disconnected before completion', undefined, 'outage'],
   ['The prompt is too long: 500 tokens over', 400, 'failed'],

@@ -5,6 +5,7 @@ import stripJsonComments from 'strip-json-comments';
 import { describe, expect, it } from 'vitest';
 import { createMachine } from 'xstate';
 import { parseMail } from '../../src/bus/envelope.js';
+import { sandboxedWith, withDenials } from '../../src/common/access.js';
 import { readContractText } from '../../src/contract/read.js';
 import { readSettings } from '../../src/contract/settings.js';
 import { findExport } from '../../src/evidence/exports/find-export.js';
@@ -30,6 +31,7 @@ const ELSEWHERE = {
   'unattended yaml': 'test/team/notices runs it',
   'unattended yaml 2': 'test/team/notices runs it',
   'unattended yaml 3': 'test/team/notices runs it',
+  'sandbox text 2': "it changes the system's settings",
   'mcp sh': "it changes the settings of the user's agent",
 };
 // These pages show a diagram, and how to run the project's own tools.
@@ -93,6 +95,15 @@ describe('files', () => {
     example([`${page} yaml`], async (text) => {
       expect(await readSettings(scratch({ 'troupe.yaml': text }))).not.toEqual(await readSettings(scratch()));
     });
+
+  example(['sandbox yaml', 'sandbox yaml 2', 'sandbox text'], async (plain, widened, denial) => {
+    const [none, some] = await Promise.all(
+      [plain, widened].map((text) => readSettings(scratch({ 'troupe.yaml': text }))),
+    );
+    expect(Object.values(some.sandbox).map(({ length }) => length)).toEqual([2, 1, 3, 2]);
+    const denied = [{ kind: 'network' as const, what: '127.0.0.1:5432', allow: '127.0.0.1:5432' }];
+    expect(denial).toContain(withDenials('`npm test` exited with 1.', sandboxedWith(denied, none.sandbox)));
+  });
 
   example(['protocol json'], async (text) => expect(parseMail(text)).toEqual({ envelope: JSON.parse(text) }));
 
