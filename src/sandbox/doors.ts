@@ -1,7 +1,7 @@
 // A sandbox has a network of its own, with nothing in it. Before its command starts, a short program in there opens a
 // listening socket for each way out, hands them to Troupe and ends. So nothing of Troupe's runs beside the command.
 import { connect, Server, type Socket } from 'node:net';
-import { type HostRule, hostRule, isLoopback, LOWEST_OWN_PORT } from '../contract/hosts.js';
+import { type HostRule, isLoopback, LOWEST_OWN_PORT } from '../contract/hosts.js';
 import type { Environment } from '../system/process.js';
 import { createProxy, splice } from './proxy.js';
 
@@ -45,8 +45,7 @@ export class Doors {
   private readonly servers: Server[] = [];
   private readonly sockets = new Set<Socket>();
 
-  constructor(allowed: readonly string[], onDenied: (rule: string) => void) {
-    const rules = allowed.flatMap((each) => hostRule(each) ?? []);
+  constructor(rules: readonly HostRule[], onDenied: (rule: string) => void) {
     const proxy = createProxy(rules, onDenied);
     const toProxy: Door = { host: '127.0.0.1', port: PROXY_PORT, enter: (socket) => proxy.emit('connection', socket) };
     const doors = [...rules.flatMap(doorTo), toProxy];

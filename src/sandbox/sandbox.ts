@@ -1,13 +1,14 @@
 import { mkdirSync, mkdtempSync } from 'node:fs';
-import { homedir } from 'node:os';
 import { join } from 'node:path';
 import { type Access, type Denial, joinAccess, type Sandboxed, sandboxedWith } from '../common/access.js';
 import { messageOf } from '../common/errors.js';
 import { hostRule } from '../contract/hosts.js';
 import { scratchDir } from '../system/cache.js';
 import { argumentsOf } from '../system/child.js';
+import { homeOf } from '../system/folders.js';
 import type { Enclosure, Environment, ProcessResult, ProcessSpec, Supervisor } from '../system/process.js';
 import { redactor } from '../system/redact.js';
+import { adding } from '../system/supervisor.js';
 import { removeTree } from '../workspace/files.js';
 import { bubblewrapCommand } from './bubblewrap.js';
 import { Denials, MOST_DENIALS } from './denials.js';
@@ -47,17 +48,9 @@ export class Sandbox {
     private readonly use: Use,
   ) {
     const { supervisor, env } = machine;
-    this.places = { ...machine, home: env.HOME || homedir() };
-    const enclosed = (spec: ProcessSpec): ProcessSpec => ({
-      ...spec,
-      enclose: () => lookingOnce(() => this.enclose(spec)),
-    });
-    this.supervisor = {
-      ...supervisor,
-      isSandboxed: true,
-      run: (spec) => supervisor.run(enclosed(spec)),
-      converse: (spec) => supervisor.converse(enclosed(spec)),
-    };
+    this.places = { ...machine, home: homeOf(env) };
+    const enclosing = adding(supervisor, (spec) => ({ enclose: () => lookingOnce(() => this.enclose(spec)) }));
+    this.supervisor = { ...enclosing, isSandboxed: true };
   }
 
   /** Of all its processes so far. */
@@ -88,7 +81,7 @@ export class Sandbox {
       mayReach: (host, port) => allowance(rules, host, port) !== undefined,
     });
     const needless = [...NEEDLESS_HOSTS, ...needlessHosts];
-    const doors = new Doors(network, (rule) => needless.includes(rule) || denials.note('network', rule));
+    const doors = new Doors(rules, (rule) => needless.includes(rule) || denials.note('network', rule));
     return {
       command: bubblewrapCommand(machine.bubblewrap, mounts, spec.cwd, doors.launcher(argumentsOf(spec))),
       env,

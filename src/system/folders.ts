@@ -1,6 +1,8 @@
 import { existsSync, mkdirSync } from 'node:fs';
+import { homedir } from 'node:os';
 import { sep } from 'node:path';
 import { TroupeError } from '../common/errors.js';
+import type { Environment } from './process.js';
 
 const LOOK_EVERY_MS = 1000;
 
@@ -36,4 +38,8 @@ export function makeFolder(path: string): void {
 export function folderGone(folder: string): TroupeError {
   const advice = 'If it was moved, run `troupe resume` in the new place; nothing that was stored is lost';
   return new TroupeError('state-gone', `${folder} was moved or removed while in use. ${advice}.`);
+}
+
+export function homeOf(env: Environment): string {
+  return env.HOME || homedir();
 }

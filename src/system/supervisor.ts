@@ -59,12 +59,16 @@ export function createSupervisor(ledgerDir: string): Supervisor {
   };
 }
 
-/** A supervisor whose processes may reach this too. Outside a sandbox it changes nothing. */
-export function allowing(supervisor: Supervisor, access: Access | undefined): Supervisor {
-  const widened = (spec: ProcessSpec): ProcessSpec => ({ ...spec, access: joinAccess(spec.access, access) });
+/** A supervisor that passes each process on with what `more` gives for it. */
+export function adding(supervisor: Supervisor, more: (spec: ProcessSpec) => Partial<ProcessSpec>): Supervisor {
   return {
     ...supervisor,
-    run: (spec) => supervisor.run(widened(spec)),
-    converse: (spec) => supervisor.converse(widened(spec)),
+    run: (spec) => supervisor.run({ ...spec, ...more(spec) }),
+    converse: (spec) => supervisor.converse({ ...spec, ...more(spec) }),
   };
+}
+
+/** A supervisor whose processes may reach this too. Outside a sandbox it changes nothing. */
+export function allowing(supervisor: Supervisor, access: Access | undefined): Supervisor {
+  return adding(supervisor, (spec) => ({ access: joinAccess(spec.access, access) }));
 }

@@ -4,8 +4,8 @@ import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { z } from 'zod';
 import { jsonOf } from '../../common/json.js';
+import { homeOf } from '../../system/folders.js';
 import type { AgentCall } from '../agent.js';
-import { homeOf } from '../sandboxed/needs.js';
 import { claudeFolder } from './needs.js';
 
 const settingsSchema = z.object({ permissions: z.object({ deny: z.array(z.string().catch('')) }) });

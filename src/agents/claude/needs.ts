@@ -2,10 +2,11 @@ import { existsSync } from 'node:fs';
 import { isAbsolute, join } from 'node:path';
 import { z } from 'zod';
 import { type Access, joinAccess } from '../../common/access.js';
+import { homeOf } from '../../system/folders.js';
 import type { Environment } from '../../system/process.js';
 import type { NeedsOf } from '../agent.js';
 import { azure, bedrock, vertex } from '../sandboxed/clouds.js';
-import { given, homeOf, isOn, obeyedIn, settingsAt, settingsOf, valuesOf, variablesLike } from '../sandboxed/needs.js';
+import { given, isOn, obeyedIn, settingsAt, settingsOf, valuesOf, variablesLike } from '../sandboxed/needs.js';
 
 const API = 'api.anthropic.com';
 const REFRESHES_LOGINS = 'platform.claude.com';

@@ -1,14 +1,14 @@
 import { dirname, isAbsolute, join } from 'node:path';
-import { parse } from 'smol-toml';
 import { z } from 'zod';
 import { type Access, joinAccess } from '../../common/access.js';
 import type { AgentSettings } from '../../contract/model.js';
+import { homeOf } from '../../system/folders.js';
 import type { Environment } from '../../system/process.js';
 import { textAt } from '../../workspace/files.js';
 import type { NeedsOf } from '../agent.js';
 import { bedrock } from '../sandboxed/clouds.js';
-import { given, homeOf, obeyedIn, valuesOf, variablesLike } from '../sandboxed/needs.js';
-import { settingsFile } from './own-settings.js';
+import { given, obeyedIn, valuesOf, variablesLike } from '../sandboxed/needs.js';
+import { settingsFile, tomlOf } from './own-settings.js';
 
 const SYSTEM_SETTINGS = '/etc/codex/config.toml';
 const LOCAL_PORTS: Record<string, number> = { ollama: 11_434, lmstudio: 1234 };
@@ -36,10 +36,16 @@ export const needs: NeedsOf = (settings, { env }) => {
   const path = dirname(settingsFile(env));
   const profiles = valuesOf(settings, '--profile', '-p').map((name) => join(path, `${name}.config.toml`));
   const layers = [
-    ...[SYSTEM_SETTINGS, settingsFile(env), ...profiles].map((file) => layerOf(textAt(file) ?? '') ?? {}),
+    ...[SYSTEM_SETTINGS, settingsFile(env), ...profiles].map((file) => tomlOf(layerSchema, textAt(file) ?? '') ?? {}),
     // A value that is not TOML is taken as a string.
     ...valuesOf(settings, '--config', '-c').map(
-      (pair) => layerOf(pair) ?? layerOf(pair.replace(/=(.*)/s, (_, value) => `=${JSON.stringify(value)}`)) ?? {},
+      (pair) =>
+        tomlOf(layerSchema, pair) ??
+        tomlOf(
+          layerSchema,
+          pair.replace(/=(.*)/s, (_, value) => `=${JSON.stringify(value)}`),
+        ) ??
+        {},
     ),
   ];
   const chosen: Layer = Object.assign({}, ...layers);
@@ -94,12 +100,4 @@ function openai(env: Environment, chosen: Layer, ownUrl: string | undefined): Ac
       env.CODEX_REFRESH_TOKEN_URL_OVERRIDE || 'auth.openai.com',
     ),
   };
-}
-
-function layerOf(toml: string): Layer | undefined {
-  try {
-    return layerSchema.parse(parse(toml.replace(/^\uFEFF/, '')));
-  } catch {
-    return undefined;
-  }
 }

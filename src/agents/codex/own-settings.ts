@@ -1,7 +1,7 @@
-import { homedir } from 'node:os';
 import { join } from 'node:path';
 import { parse } from 'smol-toml';
 import { z } from 'zod';
+import { homeOf } from '../../system/folders.js';
 import type { Environment } from '../../system/process.js';
 import { textAt } from '../../workspace/files.js';
 import type { AgentCall } from '../agent.js';
@@ -45,14 +45,18 @@ export function usersPermissions(env: Environment): Record<string, string> {
 }
 
 export function settingsFile(env: Environment): string {
-  return join(env.CODEX_HOME || join(env.HOME || homedir(), '.codex'), 'config.toml');
+  return join(env.CODEX_HOME || join(homeOf(env), '.codex'), 'config.toml');
 }
 
-/** Codex itself refuses a faulty file, and says why. */
 function settingsIn(text = ''): z.infer<typeof settingsSchema> {
+  return tomlOf(settingsSchema, text) ?? {};
+}
+
+/** Undefined for what is faulty. Codex itself refuses such a file, and says why. */
+export function tomlOf<T>(schema: z.ZodType<T>, text: string): T | undefined {
   try {
-    return settingsSchema.parse(parse(text.replace(/^\uFEFF/, '')));
+    return schema.parse(parse(text.replace(/^\uFEFF/, '')));
   } catch {
-    return {};
+    return undefined;
   }
 }

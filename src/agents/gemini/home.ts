@@ -2,12 +2,13 @@
 // file must belong to root. So each call gets a home of its own, which links to all of the user's but the settings.
 
 import { mkdir, mkdtemp, readdir, readFile, rm, symlink, writeFile } from 'node:fs/promises';
-import { homedir, tmpdir } from 'node:os';
+import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import stripJsonComments from 'strip-json-comments';
 import { z } from 'zod';
 import { codeOf, TroupeError } from '../../common/errors.js';
 import { jsonOf } from '../../common/json.js';
+import { homeOf } from '../../system/folders.js';
 import type { Environment } from '../../system/process.js';
 
 const SETTINGS = '.gemini/settings.json';
@@ -63,7 +64,7 @@ export async function withGeminiHome<T>(
 }
 
 export function userHome(env: Environment): string {
-  return env.GEMINI_CLI_HOME || env.HOME || homedir();
+  return env.GEMINI_CLI_HOME || homeOf(env);
 }
 
 function ifAbsent<T>(fallback: T): (error: unknown) => T {

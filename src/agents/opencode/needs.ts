@@ -1,12 +1,14 @@
 // opencode serves many providers. It gets the keys, the login, the settings and the hosts of its model's alone.
+
 import { existsSync } from 'node:fs';
 import { dirname, isAbsolute, join, resolve } from 'node:path';
 import { z } from 'zod';
 import { joinAccess } from '../../common/access.js';
+import { homeOf } from '../../system/folders.js';
 import type { Environment } from '../../system/process.js';
 import { namesIn, textAt } from '../../workspace/files.js';
 import type { NeedsOf } from '../agent.js';
-import { given, homeOf, settingsAt, settingsOf, valuesOf, variablesLike } from '../sandboxed/needs.js';
+import { given, settingsAt, settingsOf, valuesOf, variablesLike } from '../sandboxed/needs.js';
 import { optionsSchema, providerAccess, providerWithKey } from './providers.js';
 
 export const DATABASE = 'opencode.db';

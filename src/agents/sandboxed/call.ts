@@ -2,9 +2,9 @@ import { mkdirSync, mkdtempSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { joinAccess } from '../../common/access.js';
 import type { AgentSettings } from '../../contract/model.js';
-import type { ProcessSpec, StandIn, Supervisor } from '../../system/process.js';
+import type { StandIn } from '../../system/process.js';
 import { hidden, redactor } from '../../system/redact.js';
-import { allowing } from '../../system/supervisor.js';
+import { adding, allowing } from '../../system/supervisor.js';
 import { removeTree } from '../../workspace/files.js';
 import type { Agent, AgentCall, AgentOutcome, Needs } from '../agent.js';
 import { LoginCopy } from './login.js';
@@ -78,12 +78,4 @@ function makeStandIns(top: string, ownFolder: string, { folder, workFolders = []
     ...(folder ? [{ path: folder.path, by: ownFolder }] : []),
     ...files,
   ];
-}
-
-function adding(supervisor: Supervisor, more: () => Partial<ProcessSpec>): Supervisor {
-  return {
-    ...supervisor,
-    run: (spec) => supervisor.run({ ...spec, ...more() }),
-    converse: (spec) => supervisor.converse({ ...spec, ...more() }),
-  };
 }

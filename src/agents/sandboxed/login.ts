@@ -6,6 +6,7 @@ import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { isDeepStrictEqual } from 'node:util';
 import { z } from 'zod';
+import { codeOf } from '../../common/errors.js';
 import { jsonOf } from '../../common/json.js';
 import { follow } from '../../sandbox/mounts.js';
 import { textAt } from '../../workspace/files.js';
@@ -149,7 +150,7 @@ function writeUsers(file: string, text: string): void {
     writePrivately(file, text);
   } catch (error) {
     // On a full disk, writing in place would empty it.
-    if (!['EBUSY', 'EACCES', 'EROFS'].includes((error as NodeJS.ErrnoException).code ?? '')) throw error;
+    if (!['EBUSY', 'EACCES', 'EROFS'].includes(codeOf(error) ?? '')) throw error;
     writeFileSync(file, text);
   }
 }

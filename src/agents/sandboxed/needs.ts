@@ -1,5 +1,4 @@
 // The means to find out what an agent program needs in a sandbox. Nothing here is taken from a worktree.
-import { homedir } from 'node:os';
 import { join } from 'node:path';
 import stripJsonComments from 'strip-json-comments';
 import type { z } from 'zod';
@@ -12,10 +11,6 @@ import { commandOf } from '../programs/command-line.js';
 /** Instructions and hooks' scripts, which lie beside a program's settings. */
 const LOOSE_FILE = /\.(md|sh|py|[cm]?[jt]s)$/;
 const OBEYED = ['agents', 'commands', 'hooks', 'plugins', 'rules', 'scripts', 'skills'];
-
-export function homeOf(env: Environment): string {
-  return env.HOME || homedir();
-}
 
 /** By name, since the rest of such a folder is history and logins. */
 export function obeyedIn(folder: string, more: RegExp): string[] {

@@ -4,9 +4,9 @@ import type { Access } from '../../common/access.js';
 import { isProgramName, type ProgramName } from '../../contract/agent-kinds.js';
 import type { AgentSettings } from '../../contract/model.js';
 import { installationOf } from '../../sandbox/toolchains.js';
+import { homeOf } from '../../system/folders.js';
 import type { Needs, NeedsOf, Place } from '../agent.js';
 import { commandOf } from '../programs/command-line.js';
-import { homeOf } from './needs.js';
 
 /** A program, its package, or the adapter that makes it speak ACP. */
 const KNOWN = /(?:^|\/)(claude|codex|gemini|opencode)(?:-code|-cli|-ai|-agent)?(?:-acp)?(?:\.exe|\.js|@[\w.^~-]+)?$/;

@@ -7,14 +7,13 @@ import {
   mkdtempSync,
   readFileSync,
   renameSync,
-  rmSync,
   statSync,
   writeFileSync,
 } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { globSync } from 'tinyglobby';
 import { slug } from '../../common/slug.js';
-import { removeTree, walk } from '../../workspace/files.js';
+import { removeLinks, removeTree, walk } from '../../workspace/files.js';
 import type { Keeping } from '../agent.js';
 import { textLeftIn } from './left-files.js';
 
@@ -47,7 +46,7 @@ export class Store {
   async catchUp(users: string): Promise<void> {
     const id = this.keep.resume?.id;
     if (!id) return;
-    await leavePlainFiles(this.path);
+    await removeLinks(this.path);
     const [theirs, own] = [recordIn(users, id), recordIn(this.path, id)];
     if (theirs) copyIfNewer(join(users, theirs), join(this.path, own ?? theirs));
   }
@@ -62,10 +61,12 @@ export class Store {
 
   async close(hide: (text: string) => string): Promise<void> {
     if (!this.isNamed) return removeTree(this.path);
-    for (const file of await leavePlainFiles(this.path)) {
+    await removeLinks(this.path);
+    await walk(this.path, (file) => {
       const text = /\.(jsonl?|txt)$/.test(file) ? textLeftIn(this.path, file) : undefined;
       if (text && hide(text) !== text) writeFileSync(join(this.path, file), hide(text));
-    }
+      return true;
+    });
   }
 }
 
@@ -77,20 +78,9 @@ export async function handOver(
   edit?: (record: string) => string,
 ): Promise<void> {
   const store = storeOf(kept);
-  await leavePlainFiles(store);
+  await removeLinks(store);
   const own = recordIn(store, kept.id);
   if (own) copyIfNewer(join(store, own), join(users, recordIn(users, kept.id) ?? placeFor(own)), edit);
-}
-
-/** Only while no agent works in it. Resolves with the files. */
-async function leavePlainFiles(store: string): Promise<string[]> {
-  const files: string[] = [];
-  await walk(store, (path, stats) => {
-    if (stats.isFile()) files.push(path);
-    else if (!stats.isDirectory()) rmSync(join(store, path));
-    return true;
-  });
-  return files;
 }
 
 /** The latest, relative to the store. */
