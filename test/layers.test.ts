@@ -19,6 +19,7 @@ const LAYERS = [
   ['views/'],
   ['agents/'],
   ['machines/'],
+  ['forge/'],
   ['evidence/'],
   ['sandbox/'],
   ['workspace/'],
