@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { joinAccess } from '../common/access.js';
+import { type Access, joinAccess } from '../common/access.js';
 import { TroupeError } from '../common/errors.js';
 import { tokensOrDollars } from './amounts.js';
 import { ContractError, type Diagnostic } from './diagnostic.js';
@@ -8,21 +8,33 @@ import { fallbackFaults } from './fallbacks.js';
 import type { Budget, Settings } from './model.js';
 import { agentNameFaults, memberNameFaults } from './names.js';
 import { type Salvage, salvage } from './schema/fields.js';
+import type { ForgeSettings } from './schema/forge.js';
 import { type WrittenSettings, writtenSettings } from './schema/settings.js';
 import { type Fault, fault, isRecord, placed, quote, refusal, type Source, startOf } from './source/source.js';
 import { cleanText, readText } from './source/text.js';
 import { yamlSource } from './source/yaml-source.js';
 import { WrittenPaths } from './validation/written-paths.js';
 
+export { DEFAULT_FORGE, type ForgeKind, type ForgeSettings } from './schema/forge.js';
+
 export const SETTINGS_FILE = 'troupe.yaml';
+
+/** What `sandbox: true` means. */
+export const PLAIN_SANDBOX: Access = joinAccess();
 
 export interface SettingsReading {
   settings: Settings;
   errors: Diagnostic[];
   /** False where a fault may have hidden an agent's definition. */
   agentsKnown: boolean;
-  /** That of `troupe.yaml`. It is kept out of `settings`, which runs store. */
+}
+
+/** With what only `troupe.yaml` says, which is kept out of `settings`, since runs store those. */
+export interface SettingsFile extends SettingsReading {
   notify?: string | false;
+  forge?: ForgeSettings;
+  /** It says `sandbox: false`, as against nothing. */
+  isSandboxRefused: boolean;
 }
 
 export function defaultSettings(): Settings {
@@ -57,8 +69,13 @@ export function parseBudget(text: string): Budget {
   );
 }
 
-export async function readSettingsFile(root: string | undefined): Promise<SettingsReading> {
-  const defaults: SettingsReading = { settings: defaultSettings(), errors: [], agentsKnown: true };
+export async function readSettingsFile(root: string | undefined): Promise<SettingsFile> {
+  const defaults: SettingsFile = {
+    settings: defaultSettings(),
+    errors: [],
+    agentsKnown: true,
+    isSandboxRefused: false,
+  };
   if (root === undefined) return defaults;
   const file = join(root, SETTINGS_FILE);
   try {
@@ -67,9 +84,11 @@ export async function readSettingsFile(root: string | undefined): Promise<Settin
       return defaults;
     }
     const source = yamlSource(cleanText(await readText(file), file), file);
-    const reading = overlay(defaults, source, salvage(writtenSettings, source.value ?? {}, [], 'the settings'));
+    const written = salvage(writtenSettings, source.value ?? {}, [], 'the settings');
+    const reading = overlay(defaults, source, written);
     const { notify, ...settings } = reading.settings;
-    return { ...reading, settings, notify };
+    const { forge, sandbox } = written.fields;
+    return { ...reading, settings, notify, forge, isSandboxRefused: sandbox === false };
   } catch (error) {
     if (error instanceof ContractError) return { ...defaults, errors: error.errors, agentsKnown: false };
     throw error;

@@ -4,17 +4,18 @@ import type { WrittenSettings } from './schema/settings.js';
 import { type Fault, fault } from './source/source.js';
 
 /** A contract is one run's, and must not change what the others may do. */
-export function teamKeyFaults({ team_concurrency: workers, budget }: WrittenSettings): Fault[] {
-  const refuse = (path: string[], own: string): Fault =>
+export function teamKeyFaults({ team_concurrency: workers, budget, forge }: WrittenSettings): Fault[] {
+  const refuse = (path: string[], own?: string): Fault =>
     fault(
       'schema',
       path,
       `\`${path.join('.')}\` holds for the whole team, so a contract cannot set it`,
-      `Move it to troupe.yaml. To limit this run alone, use ${own}.`,
+      `Move it to troupe.yaml.${own ? ` To limit this run alone, use ${own}.` : ''}`,
     );
   return [
     ...(workers === undefined ? [] : [refuse(['team_concurrency'], '`concurrency`')]),
     ...(budget?.per_day ? [refuse(['budget', 'per_day'], '`budget.tokens` or `budget.usd`')] : []),
+    ...(forge ? [refuse(['forge'])] : []),
   ];
 }
 

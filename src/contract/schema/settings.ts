@@ -5,6 +5,7 @@ import { agentKinds, keysNeededBy, programNames } from '../agent-kinds.js';
 import { tokensOrDollars } from '../amounts.js';
 import type { AgentSettings } from '../model.js';
 import { projectCheck } from './checks.js';
+import { forge } from './forge.js';
 import { sandbox } from './sandbox.js';
 import { duration, expected, flag, list, mapping, name, oneOf, text, tokens, usd, verbatim, whole } from './values.js';
 
@@ -150,6 +151,7 @@ export const settingsShape = {
   notify: orFalse(notifier)
     .optional()
     .describe('A command that gets a JSON object on standard input when something waits for you, or a run ends.'),
+  forge: forge.optional().describe('Where issues and pull requests are. Only in `troupe.yaml`.'),
   max_tasks: whole(1, limits.tasks).optional().describe('Lifts the limit of 12 tasks under one dispatcher.'),
   mission_timeout: duration.optional().describe('When the leader records what is still missing. Default `30m`.'),
   thread_cap: whole(1, 1000)

@@ -95,6 +95,7 @@ export type Fields<Shape extends z.ZodRawShape> = z.output<z.ZodObject<Shape>>;
 
 const OF_AGENT = "It belongs in an agent's entry under `agents`, beside `use`.";
 const OF_BUDGET = 'It belongs under `budget` in troupe.yaml, as in `budget: { per_day: 20usd }`.';
+const OF_TOKEN = 'Keep the token in an environment variable, and name that in `token_env`.';
 
 /** For keys that people put in the wrong place, where the nearest known key would mislead. */
 const HOMES = new Map([
@@ -116,7 +117,7 @@ export function mapping<Shape extends z.ZodRawShape>(
       (value, context) => {
         for (const key of Object.keys(value).filter((key) => !Object.hasOwn(shape, key))) {
           const advice =
-            HOMES.get(key) ??
+            (key === 'token' && 'token_env' in shape ? OF_TOKEN : HOMES.get(key)) ??
             (didYouMean(key, keys, 1).trim() || `Use one of: ${keys.join(', ')}; or start your own with \`x-\`.`);
           context.addIssue({
             code: 'custom',

@@ -29,9 +29,11 @@ export function fault(code: string, path: KeyPath, problem: string, advice: stri
 }
 
 export function placed(source: Source, faults: Fault[]): Diagnostic[] {
-  return faults.map(({ code, problem, advice, path, part }) =>
-    diagnostic(code, problem, advice, source.locate(path, part)),
-  );
+  return faults.map(({ code, problem, advice, path, part }) => {
+    const { excerpt, ...place } = source.locate(path, part);
+    // A faulty line under `forge` is where a token gets pasted.
+    return diagnostic(code, problem, advice, excerpt && path[0] !== 'forge' ? { ...place, excerpt } : place);
+  });
 }
 
 /** For a fault after which nothing more can be read. */
