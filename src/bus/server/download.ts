@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { type Dispatcher, EnvHttpProxyAgent, fetch, Pool } from 'undici';
+import { fetch } from 'undici';
 import { messageOf, rootCause } from '../../common/errors.js';
+import { BadProxy, proxyAgent } from '../../system/proxy-agent.js';
 
 export interface Patience {
   tries: number;
@@ -24,7 +25,7 @@ export async function download(url: string, patience: Patience, notify: (text: s
       return await downloadOnce(url, patience.silenceMs, whole);
     } catch (error) {
       if (whole.aborted) throw new Error(`the download took more than ${patience.wholeMs / 1000} seconds`);
-      if (error instanceof Refused || tried >= patience.tries) throw error;
+      if (error instanceof Refused || error instanceof BadProxy || tried >= patience.tries) throw error;
       notify(`The download failed (${messageOf(error)}). Try ${tried + 1} of ${patience.tries} follows.`);
       await sleep(PAUSE_MS * tried);
     }
@@ -34,7 +35,7 @@ export async function download(url: string, patience: Patience, notify: (text: s
 async function downloadOnce(url: string, silenceMs: number, whole: AbortSignal): Promise<Buffer> {
   const { host } = new URL(url);
   const stop = new AbortController();
-  const dispatcher = proxyAgent(silenceMs, () => stop.abort(new Error('the proxy closed the connection')));
+  const dispatcher = proxyAgent(process.env, silenceMs, stop);
   const silence = setTimeout(
     () => stop.abort(new Error(`${host} was silent for ${silenceMs / 1000} seconds`)),
     silenceMs,
@@ -59,25 +60,5 @@ async function downloadOnce(url: string, silenceMs: number, whole: AbortSignal):
     clearTimeout(silence);
     stop.abort();
     await dispatcher.destroy();
-  }
-}
-
-function proxyAgent(timeout: number, onHangUp: () => void): Dispatcher {
-  // Left alone, undici asks such a proxy for a tunnel again and again, with no pause.
-  const clientFactory = (proxy: URL, options: object): Pool =>
-    new Pool(proxy, options).on('disconnect', (_origin, _targets, { code }) => {
-      if (code === 'UND_ERR_SOCKET') onHangUp();
-    });
-  const { emitWarning } = process;
-  // The last undici for Node 20.12 tells the user that this class is experimental.
-  process.emitWarning = () => {};
-  try {
-    // Many proxies tunnel only to port 443, so a plain mirror is asked for with a plain request.
-    return new EnvHttpProxyAgent({ proxyTunnel: false, clientFactory, connect: { timeout }, proxyTls: { timeout } });
-  } catch {
-    // The value is not shown, since it may hold a password.
-    throw new Refused('HTTP_PROXY or HTTPS_PROXY is no URL like http://host:3128');
-  } finally {
-    process.emitWarning = emitWarning;
   }
 }
