@@ -5,6 +5,7 @@ import { announcement, type Effect } from '../actors/effects.js';
 import { usageSchema } from '../common/usage.js';
 import { cautionSchema } from '../evidence/caution.js';
 import { evidenceSchema } from '../evidence/evidence.js';
+import { forgeStandingSchema } from './escort/standing.js';
 import { agentChangeSchema } from './fallback.js';
 import { goalStates, proposalSchema } from './goal/protocol.js';
 import { modeSchema } from './mode.js';
@@ -204,6 +205,8 @@ export const runEventSchema = z.discriminatedUnion('type', [
     usage: usageSchema,
   }),
   message('path.claimed', claimFields),
+  /** How it stands on the forge. It may come before the run has started, and after it has ended. */
+  message('forge.noted', { run: z.string(), ...forgeStandingSchema.shape }),
 ]);
 export type RunEvent = z.infer<typeof runEventSchema>;
 

@@ -1,5 +1,6 @@
 import type { Envelope } from '../bus/envelope.js';
 import type { Caution } from '../evidence/caution.js';
+import type { ForgeStanding } from '../machines/escort/standing.js';
 import {
   type CheckUnderWay,
   type ListedTask,
@@ -30,6 +31,7 @@ export class RunFold {
   /** The tasks of the plan before, which a new plan may carry over. */
   private former = new Map<string, TaskView>();
   private goal: GoalView | undefined;
+  private onForge: ForgeStanding | undefined;
   /** Why each halted machine is, by its part. A halt with no part is a guess, which any further event proves wrong. */
   private halts: Map<string, string> | undefined;
   /** The halts that have ended. A host that died may still have word of one on its way. */
@@ -45,6 +47,7 @@ export class RunFold {
     if (this.built) return this.built;
     const view: RunView = {
       ...this.head,
+      ...this.onForge,
       tasks: [...(this.plans.get(this.head.plan)?.tasks ?? [])],
       leaves: Object.fromEntries(missions.map(([plan, { tasks }]) => [plan, [...tasks]])),
       spending: [...this.spending.values()],
@@ -72,6 +75,7 @@ export class RunFold {
       this.early.push({ event, envelope });
     if (event.type === 'machine.halted' || event.type === 'machine.resumed') this.noteHalt(event);
     else if (event.type === 'check.started' || event.type === 'check.ended') this.noteCheck(event, envelope);
+    else if (event.type === 'forge.noted') this.noteForge(event, envelope);
     else if (event.type === 'run.started') this.start(event, envelope.at);
     else if (event.type === 'run.tasks') this.list(event, envelope.at);
     else if ('yields' in event) this.noteGoal(event, envelope);
@@ -125,6 +129,10 @@ export class RunFold {
       const { type: _type, run: _run, ...check } = event;
       this.checking.set(event.job, check);
     }
+  }
+
+  private noteForge({ issue, pullRequest, forge }: EventOf<'forge.noted'>, envelope: Envelope): void {
+    if (this.isLatest('forge', envelope)) this.onForge = { issue, pullRequest, forge };
   }
 
   private noteHalt({ type, part = '', since, reason = '' }: HaltEvent): void {

@@ -2,6 +2,7 @@ import { groupBy } from '../common/group-by.js';
 import { noUsage, totalOf, type Usage } from '../common/usage.js';
 import type { Caution } from '../evidence/caution.js';
 import type { Evidence } from '../evidence/evidence.js';
+import type { ForgeStanding } from '../machines/escort/standing.js';
 import type { Hold, TaskState } from '../machines/events.js';
 import { answerOf, type MapOutcome } from './map-report.js';
 import type { FailedAttempt, RunView, Spending, TaskView } from './run-view.js';
@@ -37,7 +38,7 @@ export interface TaskReport {
 }
 
 /** The JSON of `run`, `resume`, `status` and their like. A map adds its outcome, and a delegated request its `answer`. */
-export interface RunReport extends Partial<MapOutcome> {
+export interface RunReport extends Partial<MapOutcome>, Partial<ForgeStanding> {
   run: string;
   project: string;
   status: RunStatus;
@@ -88,6 +89,7 @@ export function runReport(view: RunView, driven: boolean): RunReport {
     checking: status === 'running' ? view.checking : undefined,
     goal: view.goal,
     agentChanges: view.agentChanges,
+    ...(view.forge && { issue: view.issue, pullRequest: view.pullRequest, forge: view.forge }),
   };
 }
 

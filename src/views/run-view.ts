@@ -1,6 +1,7 @@
 import type { Usage } from '../common/usage.js';
 import type { Caution } from '../evidence/caution.js';
 import type { Evidence } from '../evidence/evidence.js';
+import type { ForgeStanding } from '../machines/escort/standing.js';
 import type { CheckUnderWay, Fate, Hold, RunState, TaskState } from '../machines/events.js';
 import type { AgentChange } from '../machines/fallback.js';
 import type { GoalState, Proposal } from '../machines/goal/protocol.js';
@@ -63,7 +64,7 @@ export interface Spending {
 }
 
 /** A run as its journal tells it. */
-export interface RunView {
+export interface RunView extends Partial<ForgeStanding> {
   run: string;
   plan: string;
   project: string;

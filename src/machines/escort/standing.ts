@@ -1,0 +1,39 @@
+// What a run's journal says of its issue and its pull request.
+import { z } from 'zod';
+
+export const issueLinkSchema = z.object({ number: z.number(), url: z.string() });
+
+export const pullRequestSchema = z.object({ ...issueLinkSchema.shape, state: z.enum(['open', 'merged', 'closed']) });
+export type PullRequest = z.infer<typeof pullRequestSchema>;
+
+/** Why a job on the forge failed. `waitMs` is how long the forge wants to be left alone. */
+export const troubleSchema = z.object({ code: z.string(), message: z.string(), waitMs: z.number().optional() });
+export type Trouble = z.infer<typeof troubleSchema>;
+
+export const forgeStandingSchema = z.object({
+  issue: issueLinkSchema.optional(),
+  pullRequest: pullRequestSchema.optional(),
+  forge: z.object({
+    state: z.enum(['working', 'resting', 'waiting', 'retrying', 'ended']),
+    reason: z.string().optional(),
+    /** While it is `waiting`. */
+    waitId: z.string().optional(),
+    /** While it is `retrying`: that of the error. */
+    code: z.string().optional(),
+    /** The last commit of the run's that the pull request is known to have. */
+    head: z.string().optional(),
+  }),
+});
+export type ForgeStanding = z.infer<typeof forgeStandingSchema>;
+
+const LONGEST_WAIT_IN_POLLS = { passing: 10, lasting: 120 };
+
+/** Whether it ends with nobody's help. */
+export function isPassing({ code }: Trouble): boolean {
+  return code === 'forge-limit' || code === 'forge-down';
+}
+
+export function retryMs(trouble: Trouble, tries: number, pollMs: number): number {
+  const longest = LONGEST_WAIT_IN_POLLS[isPassing(trouble) ? 'passing' : 'lasting'];
+  return Math.max(trouble.waitMs ?? 0, pollMs * Math.min(2 ** (tries - 1), longest));
+}
