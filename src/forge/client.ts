@@ -53,6 +53,7 @@ export class Client {
   /** Answers with an ETag, the least lately used first. */
   private readonly cache = new Map<string, Answer>();
   private cached = 0;
+  private aheadMs = 0;
 
   constructor(private readonly options: ClientOptions) {}
 
@@ -105,6 +106,11 @@ export class Client {
   /** The end of a log. It may lie at a signed address elsewhere, which gets no token. */
   async text(path: string): Promise<string> {
     return (await this.ask('GET', this.address(path), { isLog: true })).text;
+  }
+
+  /** What the forge's clock showed, at the earliest, when this machine's showed `ms`. Known from its last answer. */
+  timeThere(ms: number): number {
+    return ms + this.aheadMs;
   }
 
   private address(path: string, query: Query = {}): URL {
@@ -169,6 +175,7 @@ export class Client {
           `${what} failed: ${messageOf(error)}. Check the network, the proxy and forge.url.`,
         );
       });
+      if (isHome) this.aheadMs = Date.parse(answer.headers.date ?? '') - Date.now() || 0;
       if (isHome && this.allowance.note(answer)) throw this.limited(first);
       const { status } = answer;
       if (status < 300 || (status === 304 && how.etag)) return answer;
