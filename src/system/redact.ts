@@ -13,7 +13,12 @@ const PLACEHOLDER = /^[a-z]{0,7}$/i;
 
 /** Hides the keys of an environment in a text. */
 export function redactor(env: Environment): (text: string) => string {
-  const pattern = patternOf(secretsOf(env));
+  return hider(secretsOf(env));
+}
+
+/** `between` is a pattern for what may stand between the characters of a secret. */
+export function hider(secrets: readonly string[], between = ''): (text: string) => string {
+  const pattern = patternOf(secrets, between);
   return (text) => (pattern ? text.replace(pattern, HIDDEN) : text);
 }
 
@@ -81,9 +86,11 @@ function credentialsIn(value: string): string[] {
   });
 }
 
-function patternOf(secrets: readonly string[]): RegExp | undefined {
+function patternOf(secrets: readonly string[], between = ''): RegExp | undefined {
   const longestFirst = [...new Set(secrets)].sort((a, b) => b.length - a.length);
-  const literals = longestFirst.map((secret) => secret.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&'));
+  const literals = longestFirst.map((secret) =>
+    [...secret].map((each) => each.replace(/[\\^$.*+?()[\]{}|]/, '\\$&')).join(between),
+  );
   return literals.length > 0 ? new RegExp(literals.join('|'), 'g') : undefined;
 }
 

@@ -6,7 +6,7 @@ import type { CommandDefinition } from '../invocation.js';
 export const evidence: CommandDefinition = {
   usage: 'evidence [task]',
   summary: 'show what the runtime saw',
-  options: { ...runOption, '--markdown': 'in a form that suits a pull request' },
+  options: { ...runOption, '--markdown': 'as the text of its pull request' },
   example: 'troupe evidence --markdown',
   async run(invocation) {
     const [{ runEvidence }, print] = await Promise.all([
@@ -14,10 +14,16 @@ export const evidence: CommandDefinition = {
       import('../print/evidence.js'),
     ]);
     const [id] = invocation.args;
-    const report = await invocation.read((session) => runEvidence(session, invocation.text('run'), id));
-    const task = id === undefined ? undefined : taskNamed(report.tasks, id);
-    const describe = invocation.flag('markdown') ? print.evidenceMarkdown : print.describeEvidenceOf;
-    invocation.print(task ? { ...report, tasks: [task] } : report, () => describe(report, task));
+    const { report, task, markdown } = await invocation.read(async (session) => {
+      const report = await runEvidence(session, invocation.text('run'), id);
+      const task = id === undefined ? undefined : taskNamed(report.tasks, id);
+      if (!invocation.flag('markdown')) return { report, task };
+      const { pullTextOf, taskTextOf } = await import('../../team/pull-text.js');
+      const markdown = task ? await taskTextOf(session, report, task) : (await pullTextOf(session, report.run)).body;
+      return { report, task, markdown };
+    });
+    const text = (): string => markdown ?? print.describeEvidenceOf(report, task);
+    invocation.print(task ? { ...report, tasks: [task] } : report, text);
     return EXIT.done;
   },
 };

@@ -1,26 +1,10 @@
-import { nameSome } from '../../common/caps.js';
-import { counted } from '../../common/counted.js';
 import { printableLine } from '../../common/printable.js';
-import { shellWord } from '../../common/shell-word.js';
-import type { Proposal, TaskChange } from '../../machines/goal/protocol.js';
-import { termsOf } from '../../machines/goal/terms.js';
+import type { Proposal } from '../../machines/goal/protocol.js';
 import { commandsFor, type Step } from '../../machines/steering/waits.js';
+import { type Layout, proposalParts, proposedName } from '../../views/proposal.js';
 import type { RunReport } from '../../views/run-report.js';
 import type { GoalView } from '../../views/run-view.js';
 import { standing, table } from './table.js';
-
-const MOST_DIFF_LINES = 120;
-
-const LEVELS = { L1: 'one agent', L2: 'leaves only', L3: 'a team of owners' };
-
-const ACTIONS: Record<TaskChange['action'], string> = {
-  add: 'is new',
-  redo: 'is done again',
-  verify: 'is checked again, and repaired if it fails',
-  continue: 'is unfinished, and goes on',
-  ask: 'is a side effect that may have happened; it waits for your word',
-  remove: 'is removed, and what it landed is taken back',
-};
 
 /** The goal where it is what a report is about, as it is until its plan is approved. */
 export function goalAtHand({ goal }: RunReport): GoalView | undefined {
@@ -58,72 +42,27 @@ export function goalSteps({ run, status }: RunReport, { state, proposal, ...wait
 }
 
 export function describeProposal(proposal: Proposal): string {
-  const { level, reason, intent, tasks, batches, criticalPath, conflicts, risks, commands, warnings, changes } =
-    proposal;
-  const { edits, attached = [] } = proposal;
-  const about = [intent?.kind, intent?.scope, intent?.risk && `${intent.risk} risk`].filter(Boolean).join('; ');
-  const width = Math.max(0, ...commands.map(({ purpose }) => purpose.length));
-  return [
-    lines(about && `Intent: ${about}`, level && `Level: ${level}, ${LEVELS[level]}. ${reason ?? ''}`.trim()),
-    attached.length > 0 && `Attached: ${attached.join(', ')}`,
-    list('Assumed', intent?.ambiguities ?? []),
-    changes && describeChanges(changes),
-    tasks.length > 0 && `Tasks:\n${table(tasks.flatMap(taskRows), '  ')}`,
-    ...tasks.map((task) => list(`The terms of ${printableLine(task.id)}`, termsOf(task))),
-    edits && describeEdits(edits),
-    tasks.length > 1 &&
-      lines(
-        `Batches: ${batches.map((batch) => batch.join(', ')).join(' | ')}`,
-        `Critical path: ${criticalPath.join(' -> ')}`,
-      ),
-    list('Conflicts', conflicts) || 'Conflicts: none',
-    list('Risks', risks) || 'Risks: none',
+  return proposalParts(proposal, TERMINAL).join('\n\n');
+}
+
+const TERMINAL: Layout = {
+  lines: (lines) => lines.join('\n'),
+  list: (title, items) => [`${title}:`, ...items.map((item) => `  - ${printableLine(item)}`)].join('\n'),
+  outline: (title, items) => [`${title}:`, ...items.map((item) => `  ${item.join('\n    ')}`)].join('\n'),
+  tasks: (title, tasks) => `${title}:\n${table(tasks.flatMap(taskRows), '  ')}`,
+  commands(title, commands) {
+    const width = Math.max(...commands.map(({ purpose }) => purpose.length));
     // A line break in a command changes what it does, so each of its lines is shown as one.
-    commands.length > 0
-      ? `Commands that will run:\n${commands
-          .map(
-            ({ command, purpose }) =>
-              `  ${printableLine(purpose).padEnd(width)}  ${command.trim().replaceAll('\n', `\n${' '.repeat(width + 4)}`)}`,
-          )
-          .join('\n')}`
-      : 'Commands that will run: none, so nothing is tested',
-    list('Warnings', warnings),
-  ]
-    .filter(Boolean)
-    .join('\n\n');
-}
+    const rows = commands.map(
+      ({ command, purpose }) =>
+        `  ${printableLine(purpose).padEnd(width)}  ${command.trim().replaceAll('\n', `\n${' '.repeat(width + 4)}`)}`,
+    );
+    return [`${title}:`, ...rows].join('\n');
+  },
+  diff: (before, lines, after) => [before, ...lines.map((line) => `  ${line}`), after].join('\n'),
+};
 
-function describeChanges({ tasks, settings, kept }: NonNullable<Proposal['changes']>): string {
-  return lines(
-    'Changes:',
-    ...tasks.flatMap(({ task, action, details }) => [
-      `  ${task} ${ACTIONS[action]}.`,
-      ...details.map((each) => `    ${each}`),
-    ]),
-    ...settings.map((each) => `  Settings: ${each}`),
-    `  Kept as accepted: ${counted(kept, 'task')}.`,
-  );
-}
-
-function describeEdits({ task, files, diff }: NonNullable<Proposal['edits']>): string {
-  const all = diff.trimEnd().split('\n');
-  return lines(
-    `The planner has done ${task} itself, in ${nameSome(files)}. Once you approve, that is checked as any worker's change.`,
-    ...(diff ? all.slice(0, MOST_DIFF_LINES) : []).map((line) => `  ${line}`),
-    all.length > MOST_DIFF_LINES ? '  …' : '',
-    `\`troupe diff ${shellWord(task)}\` shows all of it.`,
-  );
-}
-
-function taskRows({ id, owner, kind, description, paths }: Proposal['tasks'][number]): string[][] {
-  const row = [kind === 'mission' ? `${id} (mission)` : id, owner, description];
-  return paths.length > 0 ? [row, ['', '', paths.join(', ')]] : [row];
-}
-
-function list(title: string, items: string[]): string {
-  return items.length > 0 ? lines(`${title}:`, ...items.map((item) => `  - ${printableLine(item)}`)) : '';
-}
-
-function lines(...all: (string | undefined)[]): string {
-  return all.filter(Boolean).join('\n');
+function taskRows(task: Proposal['tasks'][number]): string[][] {
+  const row = [proposedName(task), task.owner, task.description];
+  return task.paths.length > 0 ? [row, ['', '', task.paths.join(', ')]] : [row];
 }

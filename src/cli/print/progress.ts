@@ -3,11 +3,11 @@ import { printableLine } from '../../common/printable.js';
 import type { RunEvent } from '../../machines/events.js';
 import { AMENDED } from '../../machines/goal/words.js';
 import { describeFate } from '../../machines/steering/words.js';
+import { describeSteer } from '../../views/evidence-sections.js';
 import { describeAgentChange, describeClaim } from '../../views/run-view.js';
 import type { Invocation } from '../invocation.js';
 import { describeCheck } from './checking.js';
 import { describeProposal } from './goal.js';
-import { describeSteer } from './takeover.js';
 
 // The live board shows how things stand. These are worth keeping above it when it has moved on.
 const KEPT = new Set<RunEvent['type']>([

@@ -2,8 +2,8 @@ import { clip, nameSome } from '../../common/caps.js';
 import { printableLine } from '../../common/printable.js';
 import { shellWord } from '../../common/shell-word.js';
 import { commandsFor } from '../../machines/steering/waits.js';
-import { type Steer, USER } from '../../machines/step.js';
 import type { TakenOver } from '../../team/runs/takeover.js';
+import { describeSteer } from '../../views/evidence-sections.js';
 import { table } from './table.js';
 
 export function describeTakeover(taken: TakenOver, program: string): string {
@@ -23,8 +23,4 @@ export function describeTakeover(taken: TakenOver, program: string): string {
   ]
     .filter(Boolean)
     .join('\n\n');
-}
-
-export function describeSteer({ from, text, rejection }: Steer): string {
-  return printableLine(`${rejection ? 'Rejected' : 'Steered'} by ${from === USER ? 'a person' : from}: ${text}`);
 }

@@ -7,6 +7,8 @@ import type { OpenQuestion } from '../talk/questions.js';
 import { type Letter, toTask } from './plan.js';
 import { everyTask, type Standing, type TaskStanding } from './standing.js';
 
+export { isConsent } from '../../common/consent.js';
+
 /** `approve` is for a disputed boundary. Without it the boundary stays. */
 export type Ruling = { text: string; approve?: false } | { approve: boolean; text?: string };
 
@@ -23,15 +25,6 @@ export function disputeIn(reason: string): string | undefined {
 
 export function isPlainYes(text: string): boolean {
   return /^\s*(y|yes|ok|okay)[\s.!]*$/i.test(text);
-}
-
-const CONSENT =
-  /\b(y|yes|ok|okay|sure|fine|please|go ahead|(you (may|can) )?(edit|change) (it|them)|just this once|for this task( only)?)\b/gi;
-
-/** Whether the words say yes and nothing else. Any other word may be a condition, or a refusal. */
-export function isConsent(text: string): boolean {
-  const rest = text.replace(CONSENT, '');
-  return rest !== text && /^[\s,.;:!]*$/.test(rest);
 }
 
 /** Not "no problem". */

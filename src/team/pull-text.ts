@@ -1,0 +1,92 @@
+// Gathers what a pull request's text is made of.
+import { homedir } from 'node:os';
+import { posix } from 'node:path';
+import { pathsOf } from '../contract/paths/boundary.js';
+import { readSettingsFile } from '../contract/settings.js';
+import { runEventSchema, runJournal } from '../machines/events.js';
+import type { Proposal } from '../machines/goal/protocol.js';
+import { repositoryOf } from '../session/repository.js';
+import type { Session } from '../session/session.js';
+import { readJournal, readRun } from '../store/journal.js';
+import { Plans } from '../store/plans.js';
+import { cacheDir } from '../system/cache.js';
+import { hidden, hider, secretsOf, withKeys } from '../system/redact.js';
+import { taskEvidence } from '../views/markdown/evidence.js';
+import { withoutLocalPaths } from '../views/markdown/local-paths.js';
+import { type PullText, pullText } from '../views/markdown/pull.js';
+import { templateAmong, templateText } from '../views/markdown/template-files.js';
+import type { RunReport, TaskReport } from '../views/run-report.js';
+import { checkoutsOf } from '../workspace/locate.js';
+import { runEvidence } from './reading.js';
+
+export async function pullTextOf(
+  source: Session | { session: Session },
+  run: string,
+  { closes }: { closes?: number } = {},
+): Promise<PullText> {
+  const session = 'session' in source ? source.session : source;
+  const [report, view, [first, ...later], hide] = await Promise.all([
+    runEvidence(session, run),
+    readRun(session.bus, run),
+    approvedProposals(session, run),
+    hiderFor(session),
+  ]);
+  const { stored, tasks } = await new Plans(session.bus.blobs).get(view.plan);
+  const proposal = first?.amends ? undefined : first?.proposal;
+  const amendments = first?.amends ? [first, ...later] : later;
+  const facts = {
+    goal: stored.aim?.goal,
+    answers: stored.aim?.answers,
+    changes: stored.aim?.changes,
+    proposal,
+    assumed: amendments.flatMap((each) => each.proposal.intent?.ambiguities ?? []),
+    tasks: tasks.map((task) => ({ id: task.id, description: task.description, paths: pathsOf(task) })),
+  };
+  const template = report.base ? await templateAt(session, report.base) : undefined;
+  return pullText(hidden(report, hide), { ...hidden(facts, hide), template, closes: closes ?? report.issue?.number });
+}
+
+/** One task's part of that text. */
+export async function taskTextOf(session: Session, report: RunReport, task: TaskReport): Promise<string> {
+  const hide = await hiderFor(session);
+  return taskEvidence(hidden(report, hide), hidden(task, hide));
+}
+
+/** Takes out of a text the keys that this process knows, `extra`, and this machine's folders. */
+export async function hiderFor({ env, home }: Session, extra: string[] = []): Promise<(text: string) => string> {
+  const { settings, forge } = await readSettingsFile(home.root);
+  const known = [
+    ...extra,
+    ...secretsOf(withKeys(env, [forge?.tokenEnv])),
+    ...Object.values(settings.agents).flatMap((agent) =>
+      secretsOf(withKeys({ ...env, ...agent.env }, [agent.apiKeyEnv])),
+    ),
+  ];
+  const hide = hider(known);
+  const roots = [...(home.repository ? checkoutsOf(home.repository) : [home.root]), cacheDir()];
+  return (text) => (text.includes('/') ? withoutLocalPaths(hide(text), roots, homedir()) : hide(text));
+}
+
+/** The last proposal of each goal or amendment whose plan was started, the oldest first. */
+async function approvedProposals({ bus }: Session, run: string): Promise<{ proposal: Proposal; amends?: string }[]> {
+  const proposed = new Map<string, { proposal: Proposal; amends?: string }>();
+  const started = new Set<string>();
+  for (const { type, body } of await readJournal(bus, runJournal(run))) {
+    const event = /^(goal\.|run\.started)/.test(type) ? runEventSchema.safeParse({ ...body, type }).data : undefined;
+    if (event?.type === 'run.started') started.add(event.plan);
+    else if (event && 'yields' in event && event.proposal)
+      proposed.set(event.yields, { proposal: event.proposal, amends: event.amends });
+  }
+  return [...started].flatMap((plan) => proposed.get(plan) ?? []);
+}
+
+async function templateAt(session: Session, commit: string): Promise<string | undefined> {
+  const repository = await repositoryOf(session);
+  const paths = await repository.listFiles(commit);
+  const path = templateAmong(paths);
+  const bytes = path && (await repository.readFile(commit, path));
+  if (!path || !bytes) return undefined;
+  // A link is stored as its target.
+  const target = posix.join(posix.dirname(path), bytes.toString());
+  return templateText(path, (paths.includes(target) && (await repository.readFile(commit, target))) || bytes);
+}
