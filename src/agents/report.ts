@@ -31,6 +31,13 @@ export const reportedUsageSchema = optional(
     .transform(({ inputTokens = 0, outputTokens = 0, usd = null }) => ({ inputTokens, outputTokens, usd })),
 );
 
+const replySchema = z.object({
+  remark: number(z.number()),
+  text: z.string().trim().min(1),
+  changed: optional(z.boolean()).catch(undefined),
+  lesson: z.preprocess((value) => (value === null ? '' : value), z.string().trim().optional()).catch(undefined),
+});
+
 export const workReportSchema = z.object({
   status: oneOf('DONE', 'PARTIAL', 'BLOCKED'),
   summary: z.preprocess((value) => value ?? '', z.string()).default(''),
@@ -40,6 +47,10 @@ export const workReportSchema = z.object({
   /** It has followed a steer that goes against one of its checks. */
   torn: optional(z.boolean()).catch(undefined),
   reply: optional(z.string()),
+  /** To remarks on the work. What is no reply is left out, and asked for again. */
+  replies: list(z.unknown())
+    .transform((items) => items.flatMap((item) => replySchema.safeParse(item).data ?? []))
+    .optional(),
   result: optional(z.unknown()),
   confidence: optional(number(z.number().min(0).max(1))),
   assumptions: sentences,

@@ -28,7 +28,7 @@ export function sharedRepository(local: Repository, commits: Commits, store: Sto
     treeOf: (commit) => using([commit], () => local.treeOf(commit)),
     isAncestor: (a, b) => using([a, b], () => local.isAncestor(a, b)),
     mergeBase: (a, b) => using([a, b], () => local.mergeBase(a, b)),
-    history: (from, to) => using([from, to], () => local.history(from, to)),
+    history: (from, to, path) => using([from, to], () => local.history(from, to, path)),
     log: (from, to, mentioning) => using([from, to], () => local.log(from, to, mentioning)),
     listFiles: (treeish) => using([treeish], () => local.listFiles(treeish)),
     readFile: (treeish, path) => using([treeish], () => local.readFile(treeish, path)),

@@ -65,6 +65,8 @@ export const taskSchema = z.object({
   /** Set on a result leaf. */
   errand: resultLeafSchema.optional(),
   delegation: delegationSchema.optional(),
+  /** Set on a task that Troupe added for remarks on the run's work. `remarks` names their blob. */
+  feedback: z.object({ round: z.string(), remarks: z.string() }).optional(),
 });
 export type Task = z.infer<typeof taskSchema>;
 

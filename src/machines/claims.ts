@@ -33,7 +33,9 @@ export function judgeClaim(plan: Plan, index: number, typed: string): Claim {
   if (within) return refuse(`belongs to ${within.name}, at least in part`);
   const holder = holderOf(members, path) ?? task.owner;
   if (holder !== task.owner) return { ...refuse(`belongs to ${holder}`), held: { path, by: holder } };
-  const other = plan.tasks.find((each) => {
+  const other = plan.tasks.find((each, place) => {
+    // Finished work is what feedback is about, and finished feedback holds nothing.
+    if ((task.feedback || each.feedback) && plan.isCarried(place)) return false;
     const boundary = boundaryOf(each);
     return each.owner !== task.owner && (isInside(boundary, path) || touches([...boundary.files, ...boundary.allowed]));
   });

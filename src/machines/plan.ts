@@ -62,6 +62,8 @@ export const storedPlanSchema = z.object({
   /** What the run had spent before this plan. */
   spent: usageSchema,
   mode: modeSchema.optional(),
+  /** No amendment takes the sandbox away. */
+  keepsSandbox: z.boolean().optional(),
   /** Nothing is dispatched until a person approves. */
   unapproved: z.boolean().optional(),
   /** Set on a plan with no tasks, which stands for a goal until that yields a plan. With `map`, it is to be cut into items. */
@@ -74,6 +76,8 @@ export const storedPlanSchema = z.object({
       map: mapWishesSchema.optional(),
       /** Files that the text names, and that the person had not committed. */
       uncommitted: z.array(z.string()).optional(),
+      /** The round of feedback whose tasks it adds, or with `drop` takes away. */
+      feedback: z.object({ round: z.string(), drop: z.boolean().optional() }).optional(),
     })
     .optional(),
   /** Set on the plan of an amendment. */

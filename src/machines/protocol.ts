@@ -27,6 +27,12 @@ const job = z.string();
 /** The wait that a person's word is for. */
 const waitId = z.string().optional();
 
+/** With `shared`, the branch is published: `commit` is its base's tip, or what a person pushed to it after `since`. */
+export const updateSchema = z.object({
+  commit: z.string(),
+  shared: z.object({ since: z.string().optional() }).optional(),
+});
+
 export const assignmentMailSchema = z.discriminatedUnion('type', [
   message('mission', { run: z.string(), task: z.string(), goal: z.string() }),
   message('receipt', { ...task, commit: z.string().nullable(), interfaceVersion: z.string() }),
@@ -67,7 +73,15 @@ export const assignmentMailSchema = z.discriminatedUnion('type', [
   message('change.landed', { commit: z.string().nullable(), evidence }),
   message('change.returned', { failure: failureSchema }),
   message('change.withdrawn', {}),
-  message('reopen', { failure: failureSchema, work: workSchema.optional(), mends: z.number().nullable().optional() }),
+  message('reopen', {
+    failure: failureSchema,
+    work: workSchema.optional(),
+    mends: z.number().nullable().optional(),
+    /** It gains these to settle a conflict. */
+    paths: z.array(z.string()).optional(),
+    /** The commit that the run last set out to merge. */
+    after: z.string().optional(),
+  }),
   /** `done` says of a side effect that was cut off that it did happen. */
   message('approve', { who: z.string(), when: z.string(), done: z.boolean().optional(), waitId }),
   message('reject', { who: z.string(), when: z.string(), reason: z.string().optional(), waitId }),
@@ -128,6 +142,7 @@ export const repairSchema = z.object({
   failure: failureSchema,
   work: workSchema.optional(),
   mends: z.number().nullable().optional(),
+  paths: z.array(z.string()).optional(),
 });
 export type Repair = z.infer<typeof repairSchema>;
 
@@ -160,14 +175,14 @@ export const queueMailSchema = z.discriminatedUnion('type', [
   message('change.offered', { ...offerSchema.shape, task: z.string() }),
   message('change.recalled', task),
   message('queue.integrate', {}),
-  message('queue.update', { commit: z.string() }),
+  message('queue.update', updateSchema.shape),
   message('queue.resume', {}),
   message('queue.halt', {}),
   message('plan.ended', {}),
   message('merge.done', { job, ...mergeOutcomeSchema.shape }),
   message('publish.done', { job, refusal: z.string().optional() }),
   message('integrate.done', { job, ...integrationSchema.shape }),
-  message('update.done', { job, head: z.string(), repairs: z.array(repairSchema) }),
+  message('update.done', { job, head: z.string(), repairs: z.array(repairSchema), upstream: z.string().optional() }),
   jobFailedSchema,
 ]);
 export type QueueMail = z.infer<typeof queueMailSchema>;
@@ -199,10 +214,11 @@ export const runMailSchema = z.discriminatedUnion('type', [
   message('queue.moved', { head: z.string() }),
   message('queue.stuck', { reason: z.string() }),
   message('queue.integrated', integrationSchema.shape),
-  message('queue.updated', { repairs: z.array(repairSchema) }),
+  /** With `failure`, a merge into a published branch could not be made. */
+  message('queue.updated', { repairs: z.array(repairSchema), failure: failureSchema.optional() }),
   message('run.resume', {}),
   message('run.steer', { steer: steerSchema }),
-  message('run.update', { commit: z.string() }),
+  message('run.update', updateSchema.shape),
   message('run.cancel', { reason: z.string() }),
 ]);
 export type RunMail = z.infer<typeof runMailSchema>;

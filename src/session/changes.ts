@@ -3,7 +3,8 @@
 import { everyTask } from '../machines/steering/standing.js';
 import { savedRefsOf } from '../machines/step.js';
 import type { RunView, TaskView } from '../views/run-view.js';
-import { footingFor, readOwnWork } from '../workspace/own-work.js';
+import { readOwnWork } from '../workspace/branch-line.js';
+import { upstreamOf } from '../workspace/own-work.js';
 import { peek, peekHeld } from '../workspace/peek.js';
 import type { Repository } from '../workspace/workspace.js';
 import type { Session } from './session.js';
@@ -54,6 +55,5 @@ export async function runChange(
   maxBytes: number,
 ): Promise<string> {
   if (!base || !head) return '';
-  const footing = await footingFor(repository, await readOwnWork(repository, run, base, head), base);
-  return repository.patch(footing, head, maxBytes);
+  return repository.patch(upstreamOf(await readOwnWork(repository, run, base, head)), head, maxBytes);
 }

@@ -40,6 +40,11 @@ export async function chosenStandards({ bus }: { bus: Bus }, plan: Plan): Promis
   return (await stateOf(bus, 'run', plan.dispatcher, runSchema))?.context.standards;
 }
 
+/** The last merge that the plan has set out to make. */
+export async function lastUpdate({ bus }: { bus: Bus }, plan: Plan): Promise<Run['update']> {
+  return (await stateOf(bus, 'run', plan.dispatcher, runSchema))?.context.update;
+}
+
 /** For a plan that has ended. A machine whose record is lost would begin anew, and pass over what it is told. */
 export async function requireRecords({ bus }: { bus: Bus }, plan: Plan): Promise<void> {
   const run = await stateOf(bus, 'run', plan.dispatcher, runSchema);

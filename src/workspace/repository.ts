@@ -34,8 +34,18 @@ export async function openRepository(dir: string): Promise<Repository> {
     treeOf: (commit) => (isObjectId(commit) ? trees.get(commit, () => treeOf(git, commit)) : treeOf(git, commit)),
     isAncestor: (ancestor, commit) => isAncestor(git, ancestor, commit),
     mergeBase: (a, b) => mergeBase(git, a, b),
-    history: async (from, to) =>
-      (await git.text(['rev-list', '--first-parent', '--reverse', operand(to), `^${from}`]))
+    history: async (from, to, path) =>
+      (
+        await git.text([
+          'rev-list',
+          '--first-parent',
+          '--reverse',
+          operand(to),
+          `^${from}`,
+          '--',
+          ...(path ? [path] : []),
+        ])
+      )
         .split('\n')
         .filter(Boolean),
     log: (from, to, mentioning) => readLog(git, from, to, mentioning),

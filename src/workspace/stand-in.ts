@@ -1,12 +1,13 @@
 // Git 2.38 cannot be told which base to merge from. So a commit's files are put on that base, and merged in its place.
-import { nameSome } from '../common/caps.js';
+import { nameSome, shortHash } from '../common/caps.js';
 import { TroupeError } from '../common/errors.js';
 import { printable } from '../common/printable.js';
+import type { OwnWork } from './branch-line.js';
 import { isLockfile } from './lockfiles.js';
-import { footingFor, headOf, isMerge, listLeftOut, missingFrom, type OwnWork } from './own-work.js';
+import { footingFor, headOf, listLeftOut, missingFrom } from './own-work.js';
 import type { Repository } from './workspace.js';
 
-function standIn(repository: Repository, tree: string, base: string): Promise<string> {
+export function standIn(repository: Repository, tree: string, base: string): Promise<string> {
   return repository.commit(tree, [base], 'Stand-in for a merge');
 }
 
@@ -22,6 +23,7 @@ export async function withChange(repository: Repository, onto: string, from: str
  * TroupeError, which names them, where that work cannot be parted from commits that `commit` lacks.
  */
 export async function standInFor(repository: Repository, work: OwnWork, commit: string): Promise<string> {
+  await requirePublished(repository, work, commit);
   const replayed = await beforeDroppedMerge(repository, work, commit);
   if (replayed) return replayed;
   const footing = await footingFor(repository, work, commit);
@@ -36,15 +38,24 @@ export async function standInFor(repository: Repository, work: OwnWork, commit: 
   throw new TroupeError('needs-commits', printable(lines.join('\n')));
 }
 
+/** To leave out what a published branch has merged would make that branch revert it in its base. */
+async function requirePublished(repository: Repository, { run, line }: OwnWork, commit: string): Promise<void> {
+  const merged = line.findLast(({ upstream, isShared }) => upstream && isShared)?.upstream;
+  if (!merged || (await repository.isAncestor(merged, commit))) return;
+  const fault = `The published branch of the run ${run} has merged ${shortHash(merged)}, which your branch does not have`;
+  throw new TroupeError('needs-commits', `${fault}. Nothing was changed. Pull or merge that commit first.`);
+}
+
 /**
  * A merge may have hidden some of the run's work, because the user's side had it too or won a conflict. So where that
  * side is gone, the work before the merge and the work after it are brought in turn. Undefined if either conflicts.
  */
 async function beforeDroppedMerge(repository: Repository, work: OwnWork, commit: string): Promise<string | undefined> {
-  const at = work.line.findLastIndex(isMerge);
+  const at = work.line.findLastIndex(({ upstream }) => upstream);
   const merge = work.line[at];
   const footing = await footingFor(repository, work, commit);
-  if (!merge || footing !== merge.parents[1] || (await repository.isAncestor(footing, commit))) return undefined;
+  if (!merge || merge.isShared || footing !== merge.upstream || (await repository.isAncestor(footing, commit)))
+    return undefined;
   const earlier = { ...work, line: work.line.slice(0, at) };
   const theirs =
     (await beforeDroppedMerge(repository, earlier, commit)) ??
@@ -64,7 +75,7 @@ async function tangledPaths(repository: Repository, work: OwnWork, footing: stri
   const hidden = (await missingFrom(repository, work, commit)).filter(({ id }) => !inFooting.has(id));
   // The user has dropped commits of the run itself, and its head no longer differs from the footing by those.
   if (hidden.length > 0)
-    return [...new Set((await Promise.all(hidden.map(({ id }) => changedBy(`${id}^`, id)))).flat())];
+    return [...new Set((await Promise.all(hidden.map(({ id, previous }) => changedBy(previous, id)))).flat())];
 
   // After a mere rebase, a merge of the old commits would bring nothing.
   const dropped = await changedBy(commit, (await repository.combine(commit, footing)).tree);

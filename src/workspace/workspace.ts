@@ -41,8 +41,8 @@ export interface Repository {
   treeOf(commit: string): Promise<string>;
   isAncestor(ancestor: string, commit: string): Promise<boolean>;
   mergeBase(a: string, b: string): Promise<string>;
-  /** The commits after `from` up to `to`, by first parents, oldest first. */
-  history(from: string, to: string): Promise<string[]>;
+  /** The commits after `from` up to `to`, by first parents, oldest first. With `path`, those that changed it. */
+  history(from: string, to: string, path?: string): Promise<string[]>;
   /** All commits that `to` has and `from` lacks, parents first. With `mentioning`, those whose message has that text. */
   log(from: string, to: string, mentioning?: string): Promise<LoggedCommit[]>;
   listFiles(treeish: string): Promise<string[]>;

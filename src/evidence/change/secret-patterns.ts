@@ -32,6 +32,15 @@ export function* matchSecrets(text: string): Generator<Match> {
   }
 }
 
+/** For a text from outside, whose secrets this process does not know. */
+export function hideSecrets(text: string): string {
+  return Object.entries(PATTERNS).reduce(
+    (rest, [rule, pattern]) =>
+      rest.replace(pattern, (match) => (rule !== 'private-key' && isPlaceholder(match) ? match : '[hidden]')),
+    text,
+  );
+}
+
 /** As in documentation: `ghp_xxxxxxxx…`, or the key that AWS prints in its own. */
 export function isPlaceholder(token: string): boolean {
   return /EXAMPLE|[xX0]{12}|your[-_]/.test(token);

@@ -1,5 +1,6 @@
 // Which tasks of a group a failure of their joint work goes back to.
 import { posix } from 'node:path';
+import { PASSED } from '../../common/failing-part.js';
 import type { Plan } from '../../machines/plan.js';
 import type { MergeOutcome, Offer } from '../../machines/protocol.js';
 import { type Failure, rewriteIn } from '../../machines/step.js';
@@ -7,9 +8,6 @@ import { withChange } from '../../workspace/stand-in.js';
 import type { Repository } from '../../workspace/workspace.js';
 import { changedBy } from '../shared/joint-work.js';
 import { commandsOf } from '../shared/task-checks.js';
-
-/** How test runners list what passed, which blames nobody. */
-const PASSED = /^\s*(✓|✔|ok\s|PASS\s)|\sPASSED\b|\.py \.+\s+\[/;
 
 export interface Suspect {
   index: number;

@@ -8,6 +8,14 @@ import type { Runtime } from '../shared/runtime.js';
 import type { Clause } from '../shared/whole-run.js';
 import { likeliest } from './blame-group.js';
 
+export function failsOn(clause: Clause, commit: string): Promise<boolean> {
+  return clause.check(commit).then(
+    (evidence) => evidence.some(({ passed }) => !passed),
+    // A commit that does not build does not pass.
+    (error: unknown) => (error instanceof Error && error.name === 'TroupeError' ? true : Promise.reject(error)),
+  );
+}
+
 /** The task whose commit made a clause fail on the head. Undefined where it failed before any task's work. */
 export async function blame(
   runtime: Runtime,
@@ -16,12 +24,7 @@ export async function blame(
   { clause, failure }: { clause: Clause; failure: Failure },
 ): Promise<number | undefined> {
   const repository = await runtime.repository();
-  const fails = (commit: string): Promise<boolean> =>
-    clause.check(commit).then(
-      (evidence) => evidence.some(({ passed }) => !passed),
-      // A commit that does not build does not pass.
-      (error: unknown) => (error instanceof Error && error.name === 'TroupeError' ? true : Promise.reject(error)),
-    );
+  const fails = (commit: string): Promise<boolean> => failsOn(clause, commit);
   const all = await landings(runtime, plan, head);
   const rewrote = failure.evidence.flatMap((item) => (item.kind === 'command' && item.rewritten && item.rewrote) || []);
   const author = all.findLast(

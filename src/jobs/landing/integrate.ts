@@ -8,7 +8,8 @@ import { JobWorkspace } from '../shared/job-workspace.js';
 import type { Runtime } from '../shared/runtime.js';
 import { brief, failureIn } from '../shared/task-checks.js';
 import { type Clause, wholeRun } from '../shared/whole-run.js';
-import { blame, repairOf, rewriteOf } from './blame.js';
+import { blame, failsOn, repairOf, rewriteOf } from './blame.js';
+import { blamePush, wouldOverwrite } from './pushed-work.js';
 
 const SHOWN_IN_EVENT = 50;
 const UNDECLARED =
@@ -24,12 +25,20 @@ export async function integrate(runtime: Runtime, job: Job<QueueOrder<'integrate
     const { clause, failure } = checked;
     const installed = (await workspace.install(order.head)).filter(({ passed }) => passed);
     const evidence = [...installed, ...failure.evidence];
+    const withAdvice = (advice: string): Integration => ({
+      evidence,
+      failure: { ...failure, reason: `${failure.reason} ${advice}` },
+    });
+    const pushed = await blamePush(runtime, plan, order.head, (commit) => failsOn(clause, commit));
+    if (pushed) return withAdvice(pushed);
     const index = await blame(runtime, plan, order, checked);
     if (index === undefined) {
       const isUnforeseen = installed.length > 0 && order.standards.deferred.length === 0;
-      return { evidence, failure: isUnforeseen ? { ...failure, reason: `${failure.reason} ${UNDECLARED}` } : failure };
+      return isUnforeseen ? withAdvice(UNDECLARED) : { evidence, failure };
     }
     const repair = repairOf(plan, index, clause, failure);
+    const loss = await wouldOverwrite(runtime, plan, order.head, repair.index);
+    if (loss) return withAdvice(loss);
     return { evidence, failure, repair: { ...repair, work: await rewriteOf(runtime, plan, order.head, repair) } };
   });
 }

@@ -1,16 +1,23 @@
 import type { Job } from '../../actors/job.js';
 import { nameSome, shortHash } from '../../common/caps.js';
+import { TroupeError } from '../../common/errors.js';
 import { slug } from '../../common/slug.js';
+import { holderOf } from '../../contract/paths/holders.js';
 import type { Plan } from '../../machines/plan.js';
 import type { Repair } from '../../machines/protocol.js';
 import type { QueueOrder } from '../../machines/queue/context.js';
 import { taskState } from '../../store/machine-state.js';
-import { footingFor, headOf, type OwnWork, readOwnWork } from '../../workspace/own-work.js';
+import { type OwnWork, readOwnWork } from '../../workspace/branch-line.js';
+import { footingFor, headOf, upstreamOf } from '../../workspace/own-work.js';
+import { pushedPaths, type Side, sideOf, wayIn } from '../../workspace/shared-merge.js';
 import { standInFor } from '../../workspace/stand-in.js';
 import { parentsOf } from '../../workspace/trees.js';
 import { JobWorkspace } from '../shared/job-workspace.js';
 import { landings } from '../shared/landings.js';
 import type { Runtime } from '../shared/runtime.js';
+import { wouldOverwrite } from './pushed-work.js';
+
+type Order = QueueOrder<'update'>;
 
 /**
  * Merges a commit of the user's into the run's head, so that it holds that commit's files and the run's own work. A file
@@ -18,27 +25,57 @@ import type { Runtime } from '../shared/runtime.js';
  */
 export async function update(
   runtime: Runtime,
-  job: Job<QueueOrder<'update'>>,
-): Promise<{ head: string; repairs: Repair[] }> {
+  job: Job<Order>,
+): Promise<{ head: string; repairs: Repair[]; upstream: string }> {
   const { input: order, name } = job;
+  const { commit, shared, published = order.head } = order;
   const plan = await runtime.plans.get(order.plan);
   const repository = await runtime.repository();
-  const work = await readOwnWork(repository, plan.run, plan.stored.git?.base ?? order.head, order.head);
-  const theirs = await standInFor(repository, work, order.commit);
-  const { tree, conflicts: clashing } = await JobWorkspace.lendFor(runtime, plan, job, (workspace) =>
+  const workUpTo = (head: string): Promise<OwnWork> =>
+    readOwnWork(repository, plan.run, plan.stored.git?.base ?? order.head, head);
+  const work = await workUpTo(order.head);
+  const incoming = { commit, ...shared };
+  const way = shared ? await wayIn(repository, work, published, incoming) : 'merge';
+  let made: { head: string; repairs: Repair[] } = { head: way === 'in' ? order.head : commit, repairs: [] };
+  if (way === 'merge') {
+    const side = shared
+      ? await sideOf(repository, work, published, incoming)
+      : { theirs: await standInFor(repository, work, commit), subject: `Merge ${shortHash(commit)} into the run` };
+    made = await mergeSide(runtime, plan, job, work, side);
+  }
+  await repository.writeRef(`refs/troupe/${plan.id}/@${name}`, made.head);
+  return { ...made, upstream: shared ? upstreamOf(await workUpTo(made.head)) : commit };
+}
+
+async function mergeSide(
+  runtime: Runtime,
+  plan: Plan,
+  job: Job<Order>,
+  work: OwnWork,
+  { theirs, conflicts: inTheirs, subject, trailer }: Side,
+): Promise<{ head: string; repairs: Repair[] }> {
+  const { input: order, name } = job;
+  const repository = await runtime.repository();
+  const { tree, ...merged } = await JobWorkspace.lendFor(runtime, plan, job, (workspace) =>
     workspace.combine(order.head, theirs),
   );
-  const conflicts = [...new Set([...clashing, ...(await neverMended(runtime, plan, work, order.commit, tree))])];
-  const settled = await repository.replacePaths(tree, order.commit, conflicts);
-  const head = await repository.commit(
-    settled,
-    [order.head, order.commit],
-    `Merge ${shortHash(order.commit)} into the run\n\nTroupe-Run: ${plan.run}\n`,
-  );
-  await repository.writeRef(`refs/troupe/${plan.id}/@${name}`, head);
+  const clashing = [...merged.conflicts, ...(inTheirs?.paths ?? [])];
+  const due = order.shared ? [] : await neverMended(runtime, plan, work, order.commit, tree);
+  const conflicts = [...new Set([...clashing, ...due])];
+  let settled = await repository.replacePaths(tree, order.commit, conflicts);
+  if (inTheirs) settled = await repository.replacePaths(settled, inTheirs.source, inTheirs.paths);
+  const trailers = [trailer, `Troupe-Run: ${plan.run}`].filter(Boolean).join('\n');
+  const head = await repository.commit(settled, [order.head, order.commit], `${subject}\n\n${trailers}\n`);
 
+  const isPush = order.shared?.since !== undefined;
+  const persons = isPush || conflicts.length === 0 ? new Set(conflicts) : await pushedPaths(repository, work);
+  const other = isPush
+    ? 'what a person pushed to the branch'
+    : `commits made meanwhile on ${order.shared ? 'the base' : 'your'} branch`;
   const repairs: Repair[] = [];
-  for (const [index, paths] of await ownersOf(runtime, plan, order.head, theirs, conflicts)) {
+  for (const [index, paths] of await ownersOf(runtime, plan, order.head, theirs, conflicts, persons)) {
+    const loss = await wouldOverwrite(runtime, plan, order.head, index);
+    if (loss) throw new TroupeError('update-failed', `It conflicts in ${nameSome(paths)}. ${loss}`);
     const commit = await repository.commit(
       await repository.replacePaths(settled, tree, paths),
       [head],
@@ -48,11 +85,13 @@ export async function update(
     await repository.writeRef(ref, commit);
     const failure = {
       reason: paths.some((path) => clashing.includes(path))
-        ? `It conflicts with commits made meanwhile on your branch, in ${nameSome(paths)}.`
+        ? `It conflicts with ${other}, in ${nameSome(paths)}.`
         : `The commits that it conflicted with are gone from your branch, so its work in ${nameSome(paths)} is due again.`,
       evidence: [],
     };
-    repairs.push({ index, failure, work: { base: head, commit, ref, changed: true, conflicts: paths } });
+    // The task may have had the file on loan under an earlier plan, or never.
+    const gained = order.shared ? paths : paths.filter((path) => persons.has(path));
+    repairs.push({ index, failure, paths: gained, work: { base: head, commit, ref, changed: true, conflicts: paths } });
   }
   return { head, repairs };
 }
@@ -82,7 +121,7 @@ async function neverMended(
 /**
  * Each path goes to the last agent that changed it, which is shown all the run's work in it. A command repeats only its
  * own work, so with no agent the path goes to every task that changed it. One that none did, as after a rename, goes to
- * the last task to land. The earliest task comes first.
+ * the last task to land. Only an agent can keep a person's side, so `persons` go to no command. The earliest task comes first.
  */
 async function ownersOf(
   runtime: Runtime,
@@ -90,6 +129,7 @@ async function ownersOf(
   head: string,
   theirs: string,
   conflicts: readonly string[],
+  persons: ReadonlySet<string> = new Set(),
 ): Promise<Map<number, string[]>> {
   const repository = await runtime.repository();
   const changers = new Map(conflicts.map((path) => [path, [] as number[]]));
@@ -102,9 +142,18 @@ async function ownersOf(
       .flatMap((path) => [path, `${path}~${head}`, `${path}~${theirs}`]);
     for (const path of new Set(paths)) changers.get(path)?.push(index);
   }
+  const isAgent = (index: number): boolean => plan.task(index).worker.type === 'agent';
+  const anyAgent = (path: string): number => {
+    const agents = landed.filter((index) => isAgent(index) && !plan.task(index).sideEffect);
+    const holder = holderOf(plan.settings.members, path);
+    const index = agents.findLast((each) => plan.task(each).owner === holder) ?? agents.at(-1);
+    if (index !== undefined) return index;
+    const fault = `It conflicts in ${path}, which a person has changed, and no task of the run has an agent to settle that`;
+    throw new TroupeError('update-failed', `${fault}. Merge the two yourself, and push the result.`);
+  };
   const owners = new Map<number, string[]>();
   for (const [path, tasks] of changers) {
-    const agent = tasks.findLast((index) => plan.task(index).worker.type === 'agent');
+    const agent = tasks.findLast(isAgent) ?? (persons.has(path) ? anyAgent(path) : undefined);
     for (const index of agent === undefined && tasks.length > 0 ? new Set(tasks) : [agent ?? landed.at(-1) ?? 0])
       owners.set(index, [...(owners.get(index) ?? []), path]);
   }

@@ -1,13 +1,13 @@
 import { unlessDamaged } from '../../bus/stored.js';
 import { clip, LONGEST } from '../../common/caps.js';
-import type { Contract, Settings } from '../../contract/model.js';
+import type { Contract, Settings, Task } from '../../contract/model.js';
 import type { TaskChange } from '../../machines/goal/protocol.js';
 import type { Legacy, Plan, StoredPlan } from '../../machines/plan.js';
 import { chosenStandards, queueState, spendingState, taskState } from '../../store/machine-state.js';
 import type { RunView } from '../../views/run-view.js';
 import type { Runtime } from '../shared/runtime.js';
 import { type Changes, changesOf, withoutReproduction } from './changes.js';
-import { undoing, unfinishedUndoing, withoutUndoing } from './undo.js';
+import { undoing, unfinishedUndoing, withoutOwnTasks } from './undo.js';
 
 const WHAT_CHANGED = 'The files of this task were written for an earlier contract. What has changed since?';
 
@@ -17,22 +17,49 @@ export interface Amendment extends Changes {
   warnings: string[];
 }
 
-/** What putting `wished` in the place of the plan `old` would do to the run as it stands. */
-export async function amendmentOf(runtime: Runtime, old: Plan, view: RunView, wished: Contract): Promise<Amendment> {
-  const before = withoutUndoing(old.stored.contract);
+/**
+ * What putting `wished` in the place of the plan `old` would do to the run as it stands. The tasks of feedback stay, but
+ * for those of the round `drop` that are not accepted.
+ */
+export async function amendmentOf(
+  runtime: Runtime,
+  old: Plan,
+  view: RunView,
+  wished: Contract,
+  drop?: string,
+): Promise<Amendment> {
+  const before = withoutOwnTasks(old.stored.contract);
   const limits = await limitsOf(runtime, old);
   const changes = changesOf({ ...before, settings: { ...before.settings, ...limits } }, wished, view.tasks);
   const accepted = new Set(view.tasks.flatMap(({ id, state }) => (state === 'accepted' ? id : [])));
   const landed = new Map(view.tasks.flatMap(({ id, index, commit }) => (commit ? [[id, old.task(index)]] : [])));
-  const undone = await undoing(runtime, old, view.head, wished);
+  const isDropped = ({ id, feedback }: Task): boolean =>
+    drop !== undefined && feedback?.round === drop && !accepted.has(id);
+  const feedback = old.tasks.filter((task) => task.feedback && !isDropped(task));
+  const goingOn = feedback.flatMap(({ id }): TaskChange[] =>
+    accepted.has(id) ? [] : [{ task: id, action: 'continue', details: [] }],
+  );
+  const undone = await undoing(runtime, old, view.head, wished, old.tasks.filter(isDropped));
   const added = [...unfinishedUndoing(old, accepted, wished), ...undone.tasks];
   const tasks = wished.tasks.map((task) =>
     landed.has(task.id) ? withoutReproduction(task, landed.get(task.id)) : task,
   );
   return {
     ...changes,
-    tasks: [...changes.tasks, ...added.map(({ id }): TaskChange => ({ task: id, action: 'add', details: [] }))],
-    contract: { ...wished, tasks: [...tasks, ...added] },
+    tasks: [
+      ...changes.tasks,
+      ...goingOn,
+      ...added.map(({ id }): TaskChange => ({ task: id, action: 'add', details: [] })),
+    ],
+    contract: {
+      ...wished,
+      tasks: [
+        ...tasks.filter((task) => !task.feedback),
+        ...feedback,
+        ...tasks.filter((task) => task.feedback),
+        ...added,
+      ],
+    },
     warnings: undone.warnings,
   };
 }

@@ -17,7 +17,7 @@ import type { Runtime } from '../shared/runtime.js';
 import { commandsOf, listExclusive } from '../shared/task-checks.js';
 import type { WorkerSetup } from '../shared/worker-setup.js';
 import { type Written, writtenForm } from './contract-file.js';
-import { withoutUndoing } from './undo.js';
+import { withoutOwnTasks } from './undo.js';
 
 const INSTRUCTION_FILES = ['AGENTS.md', 'CLAUDE.md'];
 const INSTRUCTIONS_LENGTH = 12_000;
@@ -43,7 +43,7 @@ export async function briefPlanner(runtime: Runtime, plan: Plan, order: DraftOrd
   const goal = amends ? text : aim.goal;
   const { answers, requests, fault } = order;
   const contractOf = async (id: string | undefined): Promise<Written | undefined> =>
-    id === undefined ? undefined : writtenForm(withoutUndoing((await runtime.plans.get(id)).stored.contract));
+    id === undefined ? undefined : writtenForm(withoutOwnTasks((await runtime.plans.get(id)).stored.contract));
   const [contract, draft] = await Promise.all([contractOf(amends), contractOf(order.draft)]);
   const files = new ProjectFiles(dir, await (await runtime.repository()).listFiles(plan.stored.git?.start ?? ''));
   const subject = [...requests, goal].join('\n').slice(0, SUBJECT_LENGTH);

@@ -23,7 +23,7 @@ import { judge } from './judge.js';
 import { type Edits, judgeEdits, saveEdits, taskDoneBy } from './own-edits.js';
 import { patched } from './patch.js';
 import { propose } from './proposal.js';
-import { withoutUndoing } from './undo.js';
+import { withoutOwnTasks } from './undo.js';
 
 type Outcome = Omit<DraftReport, 'usage'>;
 
@@ -172,7 +172,7 @@ async function wholeContract(
   if (contract !== undefined) return { problem: 'You gave both a `patch` and a `contract`. Give one of them.' };
   if (!old) return { problem: 'There is no contract in force to patch. Give the whole `contract`, with its `level`.' };
   const seen = draft === undefined ? old : await plans.get(draft);
-  return patched(patch, withoutUndoing(seen.stored.contract), withoutUndoing(old.stored.contract));
+  return patched(patch, withoutOwnTasks(seen.stored.contract), withoutOwnTasks(old.stored.contract));
 }
 
 /** What it learned in doing a task is that task's owner's, as a worker's would be. What a person's correction taught is a lesson. */

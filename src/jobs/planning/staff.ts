@@ -79,7 +79,7 @@ async function problemOf(runtime: Runtime, name: string, settings: Settings): Pr
 }
 
 /** What the settings say of a member wins; what they leave out, the roster fills in. */
-function withRoster(named: MemberSettings[], roster: (MemberSettings & Moves)[]): MemberSettings[] {
+export function withRoster(named: MemberSettings[], roster: (MemberSettings & Moves)[]): MemberSettings[] {
   const moves = new Map(roster.map((entry) => [entry.name, entry]));
   const members = new Map<string, MemberSettings>();
   for (const { name, domain, paths, agent } of [...roster, ...named]) {

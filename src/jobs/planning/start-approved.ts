@@ -15,7 +15,7 @@ import { startPlan, withLimits } from '../shared/start-plan.js';
 import { abandon } from './abandon.js';
 import { amendmentOf, heldIn, inheritance } from './amendment.js';
 import { writeDraftFiles } from './contract-file.js';
-import { withoutUndoing } from './undo.js';
+import { withoutOwnTasks } from './undo.js';
 
 /** Starts the contract that was approved, as it was stored. Doing it twice is doing it once. */
 export async function startApproved(runtime: Runtime, { input: order, signal }: Job<StartOrder>): Promise<object> {
@@ -53,9 +53,13 @@ async function untilStopped({ session }: Runtime, run: string, plan: string, sig
 /** Work may have landed since the amendment was shown, so what it keeps is worked out again. */
 async function amended(runtime: Runtime, goal: Plan, plan: StoredPlan, view: RunView): Promise<StoredPlan> {
   const old = await runtime.plans.get(view.plan);
-  const amendment = await amendmentOf(runtime, old, view, plan.contract);
-  const { contract } = amendment;
-  if (plan.git && !plan.mode) writeFiles(runtime, goal, contract);
+  const { feedback } = goalOf(goal);
+  const amendment = await amendmentOf(runtime, old, view, plan.contract, feedback?.drop ? feedback.round : undefined);
+  const { settings } = amendment.contract;
+  const sandbox = settings.sandbox ?? (old.stored.keepsSandbox ? old.settings.sandbox : undefined);
+  const contract = { ...amendment.contract, settings: { ...settings, sandbox } };
+  // Feedback changes nothing that a person wrote or approved.
+  if (plan.git && !plan.mode && !feedback) writeFiles(runtime, goal, contract);
   const { git } = plan;
   const hasNewBase = git && git.base !== old.stored.git?.base;
   if (hasNewBase) {
@@ -66,6 +70,7 @@ async function amended(runtime: Runtime, goal: Plan, plan: StoredPlan, view: Run
     ...plan,
     ...(await inheritance(runtime, old, view, amendment, goalOf(goal).text)),
     contract,
+    keepsSandbox: plan.keepsSandbox ?? old.stored.keepsSandbox,
     held: heldIn(plan.held, old, view, amendment),
     git: git && !hasNewBase ? { ...git, start: view.head ?? git.start } : git,
   };
@@ -73,6 +78,6 @@ async function amended(runtime: Runtime, goal: Plan, plan: StoredPlan, view: Run
 
 /** A contract that a person keeps in a file is theirs to edit. */
 function writeFiles({ session: { home } }: Runtime, goal: Plan, contract: Contract): void {
-  if (goal.stored.source === undefined) writeDraftFiles(home.root, withoutUndoing(contract));
+  if (goal.stored.source === undefined) writeDraftFiles(home.root, withoutOwnTasks(contract));
   else writePlanFiles(home.root, { contract });
 }

@@ -10,33 +10,35 @@ import type { Runtime } from '../shared/runtime.js';
 const PREFIX = 'troupe-undo-';
 
 /** Troupe's own tasks are no part of the contract that a person or a planner amends. */
-export function withoutUndoing(contract: Contract): Contract {
-  return { ...contract, tasks: contract.tasks.filter(({ id }) => !id.startsWith(PREFIX)) };
+export function withoutOwnTasks(contract: Contract): Contract {
+  return { ...contract, tasks: contract.tasks.filter(({ id, feedback }) => !feedback && !id.startsWith(PREFIX)) };
 }
 
 /**
  * For each task that an amendment removes, a task that takes its files back, through the same checks as any change.
- * A file that other work has changed since, or that a remaining task delivers, stays, and a warning says so.
+ * A file that other work has changed since, or that a remaining task delivers, stays, and a warning says so. The files of
+ * `dropped` feedback were there before it, so they go back whoever delivers them.
  */
 export async function undoing(
   runtime: Runtime,
   old: Plan,
   head: string | null,
   after: Contract,
+  dropped: readonly Task[],
 ): Promise<{ tasks: Task[]; warnings: string[] }> {
   const ids = new Set(after.tasks.map(({ id }) => id));
-  const removed = withoutUndoing(old.stored.contract).tasks.filter(({ id }) => !ids.has(id));
+  const removed = [...withoutOwnTasks(old.stored.contract).tasks.filter(({ id }) => !ids.has(id)), ...dropped];
   const found = { tasks: [] as Task[], warnings: droppedOutputs(old.tasks, after.tasks) };
   if (!head || removed.length === 0) return found;
   const history = await changedPaths(runtime, old, head);
   const delivered = new Set(after.tasks.flatMap(({ outputs }) => outputs.map(({ file }) => file)));
 
-  for (const { id } of removed) {
+  for (const { id, feedback } of removed) {
     const start = history.findIndex(({ task }) => task === id);
     const since = start < 0 ? [] : history.slice(start);
     const own = new Set(since.flatMap(({ task, paths }) => (task === id ? paths : [])));
     const others = new Set(since.flatMap(({ task, paths }) => (task === id ? [] : paths)));
-    const staying = [...own].filter((path) => others.has(path) || delivered.has(path));
+    const staying = [...own].filter((path) => others.has(path) || (!feedback && delivered.has(path)));
     const going = [...own].filter((path) => !staying.includes(path));
     if (staying.length > 0)
       found.warnings.push(

@@ -1,11 +1,12 @@
 import { runEventSchema, runJournal } from '../../machines/events.js';
 import type { Plan } from '../../machines/plan.js';
 import { readJournal } from '../../store/journal.js';
+import { readOwnWork } from '../../workspace/branch-line.js';
 import type { Runtime } from './runtime.js';
 
 export interface Landing {
   commit: string;
-  /** Undefined for a merge of the user's branch, and for a task that is no longer in the plan. */
+  /** Undefined for a merge, for a person's commit, and for a task that is no longer in the plan. */
   index: number | undefined;
 }
 
@@ -18,6 +19,6 @@ export async function landings(runtime: Runtime, plan: Plan, head: string): Prom
     const event = type === 'task.accepted' ? runEventSchema.safeParse({ ...body, type }).data : undefined;
     if (event?.type === 'task.accepted' && event.commit) tasks.set(event.commit, plan.indexOf(event.task));
   }
-  const commits = await (await runtime.repository()).history(mission ? git.start : git.base, head);
-  return commits.map((commit) => ({ commit, index: tasks.get(commit) }));
+  const { line } = await readOwnWork(await runtime.repository(), plan.run, mission ? git.start : git.base, head);
+  return line.map(({ id: commit }) => ({ commit, index: tasks.get(commit) }));
 }

@@ -5,6 +5,7 @@ import { printableLine } from '../../common/printable.js';
 import type { CommandEvidence } from '../../evidence/command.js';
 import type { Failure, StepReport, Work } from '../../machines/step.js';
 import { commandsOf } from '../shared/task-checks.js';
+import { keepRules } from './feedback.js';
 import { latestRejection } from './steered-call.js';
 import type { TaskStep } from './task-step.js';
 
@@ -17,6 +18,7 @@ export async function keepLessons(step: TaskStep, { outcome, work, summary }: St
   const reason = latestRejection(step)?.text;
   const origin = { source: `a person's review of ${about}, ${source}`, lesson: true, byPerson: true };
   if (reason) await runtime.memory.keep(task.owner, [reason], origin);
+  if (outcome === 'passed') await keepRules(step, work);
 
   const failed = failedCheckIn(order.failure);
   if (outcome !== 'passed' || !failed || !work || !order.from) return;

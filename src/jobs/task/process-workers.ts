@@ -5,6 +5,7 @@ import type { Stop } from '../../machines/leaf.js';
 import { hidden, redactor } from '../../system/redact.js';
 import { callAgent, timedOut } from '../shared/agent-call.js';
 import { type WorkerSetup, withWorkerSetup } from '../shared/worker-setup.js';
+import { remarksForPack, remarksPrompt, takeReplies } from './feedback.js';
 import { inConversation } from './go-on.js';
 import { LandingWatch } from './landing-watch.js';
 import type { Start } from './starting-files.js';
@@ -54,11 +55,18 @@ export async function runCommand(step: TaskStep, cwd: string, command: string): 
 export async function runAgent(step: TaskStep, cwd: string, { base, conflicts }: Start): Promise<Worked> {
   const { notice } = step.order;
   const prompt = async (setup: WorkerSetup): Promise<string> =>
-    (await workPrompt(step, setup, conflicts)) + (notice ? `\n${notice}` : '');
+    (await workPrompt(step, setup, conflicts)) +
+    (await remarksPrompt(step, setup.scratch)) +
+    (notice ? `\n${notice}` : '');
   const watch = new LandingWatch(step, base);
   const called = await watch.during(() =>
     withSteers(step, async (line) => {
-      const call = await agentCallOf(step, { cwd, pack: { conflicts }, prompt, mayEdit: true });
+      const call = await agentCallOf(step, {
+        cwd,
+        pack: { conflicts, ...(await remarksForPack(step)) },
+        prompt,
+        mayEdit: true,
+      });
       return callAgent(step.runtime, watch.attach(line, inConversation(step, call, conflicts)), workReportSchema);
     }),
   );
@@ -66,7 +74,8 @@ export async function runAgent(step: TaskStep, cwd: string, { base, conflicts }:
     return { evidence: [], verdict: { outcome: 'overtaken', reason: watch.overtaken } };
   const { verdict, trouble, reading } = called;
   const report = reportIn(reading);
-  return { evidence: [], verdict, report, trouble, summary: report ? undefined : trouble };
+  const unanswered = verdict ? undefined : await takeReplies(step, report);
+  return { evidence: [], verdict: verdict ?? unanswered, report, trouble, summary: report ? undefined : trouble };
 }
 
 function reportIn(reading: Reading<WorkReport>): WorkReport | undefined {

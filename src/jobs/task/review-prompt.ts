@@ -9,6 +9,7 @@ import { landings } from '../shared/landings.js';
 import { describeAnswers, prompt } from '../shared/prompts.js';
 import { commandsOf, listExclusive } from '../shared/task-checks.js';
 import type { WorkerSetup } from '../shared/worker-setup.js';
+import { remarksForReview } from './feedback.js';
 import { pointOf } from './point.js';
 import { quoteSteers } from './steered-call.js';
 import { describeTaken } from './taken-paths.js';
@@ -32,7 +33,11 @@ export async function reviewPrompt(step: TaskStep, setup: WorkerSetup, reviewed:
   const text = prompt('review', {
     ...(await pointOf(step, setup.scratch)),
     task: task.id,
-    description: paragraphs(task.description, groupSection(step.partners, present)),
+    description: paragraphs(
+      task.description,
+      groupSection(step.partners, present),
+      await remarksForReview(step, setup.scratch),
+    ),
     criteria: bullets([...task.acceptanceCriteria, ...task.testRequirements]),
     steers: quoteSteers(step.steers),
     evidence: bullets(evidence.map(describeEvidence)),

@@ -52,13 +52,14 @@ function toolsAtWork(step: TaskStep, reportFile: string, askPerson: AskPerson, o
   const lookUp = interfaceTool(async () => tasksOf(runtime, await readRun(runtime.bus, plan.run)));
   if (role === 'reviewer') return [lookUp, reportTool('review', reportFile, onReport)];
   if (role === 'leaf' && task.errand) return [askDispatcher(step, askPerson), reportTool('result', reportFile)];
-  if (role === 'leaf') return [askDispatcher(step, askPerson), lookUp, reportTool('work', reportFile)];
+  const report = reportTool(task.feedback ? 'feedback' : 'work', reportFile);
+  if (role === 'leaf') return [askDispatcher(step, askPerson), lookUp, report];
   return [
     lookUp,
     ...memberTools(step.speaker, askPerson, { source: step.source }),
     ...(mayClaim ? [proposeForTask(step, askPerson)] : []),
     // A mission's leaves are dispatched by its plan, which is its report.
-    ...(stage === 'work' ? [reportTool('work', reportFile)] : []),
+    ...(stage === 'work' ? [report] : []),
   ];
 }
 

@@ -36,6 +36,8 @@ export const assignmentSchema = z.object({
   /** Failures since the ladder was last begun. */
   failures: z.number(),
   reopenings: z.number(),
+  /** The merged commit that it was last reopened after, and how many of its reopenings came before that one. */
+  excused: z.object({ after: z.string(), count: z.number() }).optional(),
   claims: z.number(),
   /** The next leaf goes on with the same attempt. */
   resuming: z.boolean(),

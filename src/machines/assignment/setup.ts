@@ -106,7 +106,7 @@ export function assignmentSetup(plan: Plan) {
       needsApproval: ({ context }) => manualChecks(context).length > 0,
       // With no change of its own, a task of a group still has its checks run on the whole.
       hasChange: ({ context }) => context.work?.changed === true || isJoined(plan, context),
-      mayReopen: ({ context }) => context.reopenings <= MOST_REOPENINGS,
+      mayReopen: ({ context }) => context.reopenings - (context.excused?.count ?? 0) <= MOST_REOPENINGS,
       wereAccepted: ({ event }) => event.type === 'leaves.ended' && event.accepted,
       isThisWait: ({ context, event }) => isFor(event, say.waitId(plan, context)),
       namesNoWait: ({ event }) => isFor(event, undefined),
@@ -449,7 +449,8 @@ export function assignmentSetup(plan: Plan) {
       }),
       beginRepair: assign(({ context, event }) => {
         assertEvent(event, 'reopen');
-        const { failure, work, mends } = event;
+        const { failure, work, mends, paths = [], after } = event;
+        const isNewCause = after !== undefined && after !== context.excused?.after;
         return {
           ...afresh(context),
           ...(work?.rewrittenBy && { skipWork: true, resuming: true }),
@@ -457,7 +458,9 @@ export function assignmentSetup(plan: Plan) {
           work,
           mends,
           evidence: failure.evidence,
+          paths: [...new Set([...context.paths, ...paths])],
           reopenings: context.reopenings + 1,
+          excused: isNewCause ? { after, count: context.reopenings } : context.excused,
         };
       }),
     },

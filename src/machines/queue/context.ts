@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import type { Plan } from '../plan.js';
-import { integrationSchema, mergeOutcomeSchema, offerSchema } from '../protocol.js';
+import { integrationSchema, mergeOutcomeSchema, offerSchema, updateSchema } from '../protocol.js';
 import { needsWorktree } from '../staffing.js';
 import { standardsSchema } from '../step.js';
 
@@ -25,6 +25,7 @@ export const queueSchema = z.object({
   cleared: integrationSchema.optional(),
   wantsIntegration: z.boolean(),
   wantsUpdate: z.string().optional(),
+  shared: updateSchema.shape.shared,
   /** Why the last update could not be made. */
   updateFailure: z.string().optional(),
   /** The commit of the user's that was last merged in. */
@@ -69,6 +70,6 @@ export const queueOrders = {
   }),
   publish: z.object({ ...onHead, from: z.string() }),
   integrate: z.object(ofWhole),
-  update: z.object({ ...onHead, commit: z.string() }),
+  update: z.object({ ...onHead, ...updateSchema.shape, published: z.string().optional() }),
 };
 export type QueueOrder<Type extends keyof typeof queueOrders> = z.infer<(typeof queueOrders)[Type]>;

@@ -17,7 +17,7 @@ export function queueMachine(plan: Plan): AnyStateMachine {
       'change.offered': { actions: 'takeOffer' },
       'change.recalled': { actions: 'withdraw' },
       'queue.integrate': { actions: assign({ wantsIntegration: true }) },
-      'queue.update': { actions: assign({ wantsUpdate: ({ event }) => event.commit }) },
+      'queue.update': { actions: assign(({ event }) => ({ wantsUpdate: event.commit, shared: event.shared })) },
       'queue.halt': { actions: assign({ wantsIntegration: false }) },
       'plan.ended': { actions: assign({ ended: true }) },
     },

@@ -1,5 +1,6 @@
 import { assertEvent, assign, enqueueActions, setup } from 'xstate';
 import { cancelJob, type Effect, perform, startJob } from '../../actors/effects.js';
+import { shortHash } from '../../common/caps.js';
 import type { Plan } from '../plan.js';
 import { type Offer, type QueueMail, toAssignment, toDispatcher } from '../protocol.js';
 import { isLastBatch, LARGEST_BATCH, type Queue, type QueueOrder, type queueOrders } from './context.js';
@@ -134,21 +135,25 @@ export function queueSetup(plan: Plan) {
         enqueue.assign({ integration: undefined });
         enqueue((args) => perform(args, toDispatcher(plan, { type: 'queue.integrated', ...integration })));
       }),
-      update: (args) =>
-        perform(
-          args,
-          order(args.context, 'update', { head: args.context.head, commit: args.context.wantsUpdate ?? '' }),
-        ),
-      dropUpdate: enqueueActions(({ event, enqueue }) => {
+      update: (args) => {
+        const { head, published, wantsUpdate: commit = '', shared } = args.context;
+        perform(args, order(args.context, 'update', { head, published, commit, shared }));
+      },
+      dropUpdate: enqueueActions(({ context: { shared, wantsUpdate = '' }, event, enqueue }) => {
         assertEvent(event, 'job.failed');
         enqueue.assign({ updateFailure: event.message });
-        enqueue((args) => perform(args, toDispatcher(plan, { type: 'queue.updated', repairs: [] })));
+        // Nobody waits for such a merge, so only the run's own state can say that it was not made.
+        const failure = shared && {
+          reason: `${shortHash(wantsUpdate)} could not be merged. ${event.message}`,
+          evidence: [],
+        };
+        enqueue((args) => perform(args, toDispatcher(plan, { type: 'queue.updated', repairs: [], failure })));
       }),
       takeUpdate: enqueueActions(({ context, event, enqueue }) => {
         assertEvent(event, 'update.done');
         enqueue.assign({
           head: event.head,
-          upstream: context.wantsUpdate,
+          upstream: event.upstream ?? context.wantsUpdate,
           cleared: undefined,
           updateFailure: undefined,
         });

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { type Check, checkSchema } from '../../contract/model.js';
 import type { Plan } from '../plan.js';
-import type { RunMail } from '../protocol.js';
+import { type RunMail, updateSchema } from '../protocol.js';
 import { failureSchema, type Standards, standardsSchema } from '../step.js';
 
 type ReportedState = Extract<RunMail, { type: 'report' }>['state'];
@@ -23,6 +23,8 @@ export const runSchema = z.object({
   clocks: z.number().optional(),
   /** Tasks that had failed before an update, and that it has not reopened. Its commits may be what mends them. */
   untried: z.array(z.number()).optional(),
+  /** The last one that it took. */
+  update: updateSchema.optional(),
   /** For a mission: the fewest of its steers that an accepted leaf has followed. */
   heard: z.number().optional(),
   /** For a mission: the agents that wrote its leaves' changes. */

@@ -117,8 +117,10 @@ export function stopItems(plan: Plan, run: Run): Effect[] {
   return tellEach(plan, items, { type: 'cancel', reason: run.ending?.reason ?? '' });
 }
 
-export function reopen(plan: Plan, repairs: readonly Repair[]): Effect[] {
-  return repairs.map(({ index, ...repair }) => toAssignment(plan.assignment(index), { type: 'reopen', ...repair }));
+export function reopen(plan: Plan, { update }: Run, repairs: readonly Repair[]): Effect[] {
+  return repairs.map(({ index, ...repair }) =>
+    toAssignment(plan.assignment(index), { type: 'reopen', ...repair, after: update?.commit }),
+  );
 }
 
 function namesOf(plan: Plan, indexes: number[]): string[] {

@@ -125,7 +125,13 @@ export function runMachine(plan: Plan): AnyStateMachine {
           // The merge is brief, and its conflicts must reach their owners, so it cannot be cancelled.
           updating: {
             entry: ['noteUntried', 'update'],
-            on: { 'queue.updated': { target: 'working', actions: 'reopen' }, 'run.cancel': {} },
+            on: {
+              'queue.updated': [
+                { guard: 'wasNotMerged', target: '#run.failed', actions: 'noteUnmerged' },
+                { target: 'working', actions: 'reopen' },
+              ],
+              'run.cancel': {},
+            },
           },
         },
       },

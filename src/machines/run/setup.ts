@@ -53,6 +53,7 @@ export function runSetup(plan: Plan) {
       reopens: ({ event }) => event.type === 'report' && event.state === 'open',
       reopensUnissued: ({ context, event }) => event.type === 'report' && event.state === 'open' && !context.issued,
       passed: ({ event }) => event.type === 'queue.integrated' && !event.failure,
+      wasNotMerged: ({ event }) => event.type === 'queue.updated' && event.failure !== undefined,
       namesRepair: ({ event }) => event.type === 'queue.integrated' && event.repair !== undefined,
     },
     actions: {
@@ -152,10 +153,13 @@ export function runSetup(plan: Plan) {
       }),
       tellQueue: (args, type: 'queue.integrate' | 'queue.resume' | 'queue.halt') =>
         perform(args, plan.stored.git ? toQueue(plan, { type }) : []),
-      update: (args) => {
-        assertEvent(args.event, 'run.update');
-        perform(args, say.show(plan, 'running'), toQueue(plan, { type: 'queue.update', commit: args.event.commit }));
-      },
+      update: enqueueActions(({ event, enqueue }) => {
+        assertEvent(event, 'run.update');
+        const update = { commit: event.commit, shared: event.shared };
+        enqueue.assign({ update });
+        enqueue((args) => perform(args, say.show(plan, 'running'), toQueue(plan, { type: 'queue.update', ...update })));
+      }),
+      noteUnmerged: assign(({ event }) => (event.type === 'queue.updated' ? { failure: event.failure } : {})),
       noteUntried: assign({
         untried: ({ context }) => tasksThatAre(context, 'failed').filter((index) => !plan.task(index).sideEffect),
       }),
@@ -178,7 +182,7 @@ export function runSetup(plan: Plan) {
         const repairs = event.type === 'queue.updated' ? event.repairs : event.repair ? [event.repair] : [];
         const indexes = repairs.map(({ index }) => index);
         enqueue.assign(opened(context, indexes));
-        enqueue((args) => perform(args, say.reopen(plan, repairs)));
+        enqueue((args) => perform(args, say.reopen(plan, context, repairs)));
       }),
     },
   });

@@ -44,7 +44,12 @@ export async function storeAttachments(hosting: Hosting, files: readonly string[
 
 /** A person's words, less the keys that this process knows. Other secrets may be what the words are about. */
 export async function withoutKnownKeys(hosting: Hosting, text: string): Promise<string> {
-  return (await environmentsOf(hosting)).reduce((rest, env) => redactor(env)(rest), text);
+  return (await keyHider(hosting))(text);
+}
+
+export async function keyHider(hosting: Hosting): Promise<(text: string) => string> {
+  const redactors = (await environmentsOf(hosting)).map(redactor);
+  return (text) => redactors.reduce((rest, hide) => hide(rest), text);
 }
 
 async function environmentsOf({ session: { env, home } }: Hosting): Promise<Environment[]> {

@@ -4,8 +4,9 @@ import { parts } from '../../machines/plan.js';
 import { queueState, requireRecords } from '../../store/machine-state.js';
 import { type RunReport, runReport } from '../../views/run-report.js';
 import type { RunView } from '../../views/run-view.js';
+import { type OwnWork, readOwnWork } from '../../workspace/branch-line.js';
 import { configuredHooks, usersHooks } from '../../workspace/hooks.js';
-import { footingFor, listLeftOut, missingFrom, type OwnWork, readOwnWork } from '../../workspace/own-work.js';
+import { footingFor, listLeftOut, missingFrom, wasSquashed } from '../../workspace/own-work.js';
 import { standInFor } from '../../workspace/stand-in.js';
 import { type AppliedCommit, commitsToApply } from '../../workspace/tidy.js';
 import type { Repository } from '../../workspace/workspace.js';
@@ -42,9 +43,9 @@ export async function apply(hosting: Hosting, options: DeliverOptions): Promise<
   const workUpTo = (head: string): Promise<OwnWork> => readOwnWork(repository, view.run, view.base, head);
   if (await repository.mendCheckout())
     session.notify('An earlier `apply` was cut off. What it had written to your checkout was taken back.');
-  const isThere =
-    view.state === 'accepted' &&
-    (await missingFrom(repository, await workUpTo(view.head), await repository.resolve('HEAD'))).length === 0;
+  const has = async (work: OwnWork, commit: string): Promise<boolean> =>
+    (await missingFrom(repository, work, commit)).length === 0 || wasSquashed(repository, work, commit);
+  const isThere = view.state === 'accepted' && (await has(await workUpTo(view.head), await repository.resolve('HEAD')));
   if (isThere) return { ...runReport(view, true), applied: true, commits: [] };
 
   const from = await usersHead(repository);
@@ -105,7 +106,8 @@ async function updateTo(
   throw new TroupeError('update-failed', message);
 }
 
-async function deliverable(hosting: Hosting, options: DeliverOptions): Promise<Deliverable> {
+/** The view of a run whose tasks have all landed. Throws for any other. */
+export async function deliverable(hosting: Hosting, options: DeliverOptions): Promise<Deliverable> {
   checkOptions(options);
   const view = await currentView(hosting, options.run);
   const { base, head, branch, state, tasks } = view;

@@ -1,19 +1,19 @@
 // Hands a goal, or a change to one, to the leader.
 import { basename, resolve } from 'node:path';
 import { z } from 'zod';
-import { TroupeError } from '../../common/errors.js';
+import { codeOf, TroupeError } from '../../common/errors.js';
 import { addUsage, noUsage } from '../../common/usage.js';
-import type { Contract } from '../../contract/model.js';
+import type { Contract, Settings } from '../../contract/model.js';
 import { readSettings } from '../../contract/settings.js';
 import { abandon } from '../../jobs/planning/abandon.js';
 import { amendmentOf, limitsOf } from '../../jobs/planning/amendment.js';
 import { propose } from '../../jobs/planning/proposal.js';
 import { defaultAgent, requireReady, staff } from '../../jobs/planning/staff.js';
-import { withoutUndoing } from '../../jobs/planning/undo.js';
+import { withoutOwnTasks } from '../../jobs/planning/undo.js';
 import { lookAtCheckout, withLimits } from '../../jobs/shared/start-plan.js';
 import type { TaskFunction } from '../../jobs/shared/task-function.js';
 import { NO_AIM, withAttachments } from '../../machines/goal/context.js';
-import type { Proposal } from '../../machines/goal/protocol.js';
+import type { GoalMail, Proposal } from '../../machines/goal/protocol.js';
 import { checkedWords, LONGEST_GOAL, startOfGoal } from '../../machines/goal/words.js';
 import type { Aim, Plan, StoredPlan } from '../../machines/plan.js';
 import { needsWorktree } from '../../machines/staffing.js';
@@ -42,20 +42,42 @@ export interface AmendOptions extends Omit<GoalOptions, 'base' | 'goalFile'> {
   run?: string;
 }
 
-export async function pursueGoal(hosting: Hosting, words: string, options: GoalOptions): Promise<RunReport> {
+/** A run whose id is claimed already. With `sandbox`, it works in the sandbox whatever its settings or amendments say. */
+interface Given {
+  run: string;
+  sandbox: boolean;
+}
+
+/** With `given` it is safe to repeat: the goal that was stored first stands. */
+export async function pursueGoal(hosting: Hosting, words: string, options: GoalOptions, given?: Given): Promise<RunReport> {
+  const stored = given && (await hosting.runtime.plans.get(`${given.run}-goal`).catch(unlessMissing));
+  const { id: plan, run } = stored ?? (await beginGoal(hosting, words, options, given));
+  return driveGoal(hosting, { run, plan, yields: run }, options, { type: 'goal.start', yes: options.yes });
+}
+
+function unlessMissing(error: unknown): undefined {
+  if (codeOf(error) !== 'missing-record') throw error;
+}
+
+async function beginGoal(hosting: Hosting, words: string, options: GoalOptions, given?: Given): Promise<Plan> {
   const { root } = hosting.session.home;
   const text = await withoutKnownKeys(hosting, checkedWords('goal', words, LONGEST_GOAL));
   const attachments = await storeAttachments(hosting, options.attach);
-  const run = await newRunId(hosting);
+  const run = given?.run ?? (await newRunId(hosting));
   const git = await gitOf(hosting, run, options.base, [options.goalFile, ...(options.attach ?? [])]);
-  const empty = { project: basename(root), tasks: [], settings: await readSettings(root) };
+  const settings = await readSettings(root);
+  const keepsSandbox = given?.sandbox || undefined;
+  const empty = { project: basename(root), tasks: [], settings: keepsSandbox ? withSandbox(settings) : settings };
   const contract = await withPlanner(hosting, withLimits(empty, options), options.agent);
   await hosting.session.sharedFiles?.adopt(run);
   const found = await lookAtCheckout(hosting.runtime, { git, contract });
   const aim = withAttachments({ ...NO_AIM, goal: text }, attachments);
   const goal = { text: startOfGoal(text), yields: run, uncommitted: await uncommittedIn(hosting, text, aim) };
-  const plan = await storeGoal(hosting, { run, contract, git, found, aim, spent: noUsage }, goal);
-  return driveGoal(hosting, { run, plan: plan.id, yields: run }, options, { type: 'goal.start', yes: options.yes });
+  return storeGoal(hosting, { run, contract, git, found, aim, keepsSandbox, spent: noUsage }, goal);
+}
+
+export function withSandbox(settings: Settings): Settings {
+  return { ...settings, sandbox: settings.sandbox ?? {} };
 }
 
 /** `change` is a sentence, the path of a contract, or a contract. */
@@ -113,26 +135,34 @@ export async function restart(hosting: Hosting, view: RunView, options: AmendOpt
   }
   const { git, ...project } = mend ?? { git: old.stored.git };
   const settings = { ...old.settings, ...project, ...(await limitsOf(runtime, old)) };
-  const contract = withLimits({ ...withoutUndoing(old.stored.contract), settings }, options);
+  const contract = withLimits({ ...withoutOwnTasks(old.stored.contract), settings }, options);
   const text = mend ? 'The project was mended.' : 'The run was started afresh, with the same contract.';
   const plan = await storeAmendment(hosting, old, view, { text, contract: { ...contract, tasks: [] }, source });
   const unapproved = !mend && old.stored.unapproved && view.tasks.every(({ attempts }) => attempts === 0);
+  const target = { run, plan: plan.id, yields: plan.stored.goal?.yields ?? '' };
+  return driveGoal(
+    hosting,
+    target,
+    options,
+    await startUnasked(hosting, plan, { ...old.stored, contract, git, unapproved }),
+  );
+}
+
+/** The mail that starts the amendment `goal` with this plan, and needs neither a planner nor an approval. */
+export async function startUnasked({ runtime }: Hosting, goal: Plan, plan: StoredPlan): Promise<GoalMail> {
   const { id: draft } = await runtime.plans.put({
-    ...old.stored,
-    id: `${plan.id}-draft0`,
-    contract,
-    git,
+    ...plan,
+    id: `${goal.id}-draft0`,
     found: undefined,
     held: undefined,
-    unapproved,
   });
   const nothingNew = { tasks: [], batches: [], criticalPath: [], conflicts: [], risks: [], commands: [], warnings: [] };
-  const target = { run, plan: plan.id, yields: plan.stored.goal?.yields ?? '' };
-  return driveGoal(hosting, target, options, {
-    type: 'goal.start',
-    yes: true,
-    proposal: { draft, byPerson: true, ...nothingNew },
-  });
+  return { type: 'goal.start', yes: true, proposal: { draft, byPerson: true, ...nothingNew } };
+}
+
+export function refuseWhileAmended({ run, goal }: RunView): void {
+  if (goal && isOpen(goal))
+    throw new TroupeError('busy', `An amendment of ${run} is under way. Approve or reject it, and try again.`);
 }
 
 type Begun = { plan: Plan; proposal?: Proposal };
@@ -214,17 +244,18 @@ interface Change {
   source?: string;
   aim?: Aim;
   uncommitted?: string[];
+  feedback?: NonNullable<StoredPlan['goal']>['feedback'];
 }
 
-async function storeAmendment(
+export async function storeAmendment(
   hosting: Hosting,
   { id: amends, stored: { git, aim: before } }: Plan,
   { run, head, spending }: RunView,
-  { text, contract, source, aim = before, uncommitted }: Change,
+  { text, contract, source, aim = before, uncommitted, feedback }: Change,
 ): Promise<Plan> {
   const spent = spending.map(({ usage }) => usage).reduce(addUsage, noUsage);
   const plan = { run, contract, source, aim, spent, git: git && { ...git, start: head ?? git.start } };
-  return storeGoal(hosting, plan, { text, yields: await nextPlanId(hosting, run), amends, uncommitted });
+  return storeGoal(hosting, plan, { text, yields: await nextPlanId(hosting, run), amends, uncommitted, feedback });
 }
 
 export function storeGoal(

@@ -5,14 +5,28 @@ import { type Tool, tool } from '../../../agents/agent.js';
 const sentences = z.array(z.string()).optional();
 const finding = z.union([z.string(), z.number(), z.boolean(), z.looseObject({})]);
 
+const work = z.looseObject({
+  status: z.enum(['DONE', 'PARTIAL', 'BLOCKED']),
+  summary: z.string(),
+  remaining: sentences,
+  needs: sentences,
+  learned: sentences,
+});
+
 /** Fields beyond these pass, as some prompts ask for more. */
 const forms = {
-  work: z.looseObject({
-    status: z.enum(['DONE', 'PARTIAL', 'BLOCKED']),
-    summary: z.string(),
-    remaining: sentences,
-    needs: sentences,
-    learned: sentences,
+  work,
+  feedback: work.extend({
+    replies: z
+      .array(
+        z.object({
+          remark: z.number(),
+          text: z.string(),
+          changed: z.boolean().optional(),
+          lesson: z.string().optional(),
+        }),
+      )
+      .optional(),
   }),
   result: z.looseObject({
     status: z.enum(['DONE', 'PARTIAL', 'BLOCKED']),
