@@ -55,9 +55,7 @@ async function amended(runtime: Runtime, goal: Plan, plan: StoredPlan, view: Run
   const old = await runtime.plans.get(view.plan);
   const { feedback } = goalOf(goal);
   const amendment = await amendmentOf(runtime, old, view, plan.contract, feedback?.drop ? feedback.round : undefined);
-  const { settings } = amendment.contract;
-  const sandbox = settings.sandbox ?? (old.stored.keepsSandbox ? old.settings.sandbox : undefined);
-  const contract = { ...amendment.contract, settings: { ...settings, sandbox } };
+  const { contract } = amendment;
   // Feedback changes nothing that a person wrote or approved.
   if (plan.git && !plan.mode && !feedback) writeFiles(runtime, goal, contract);
   const { git } = plan;

@@ -49,7 +49,12 @@ interface Given {
 }
 
 /** With `given` it is safe to repeat: the goal that was stored first stands. */
-export async function pursueGoal(hosting: Hosting, words: string, options: GoalOptions, given?: Given): Promise<RunReport> {
+export async function pursueGoal(
+  hosting: Hosting,
+  words: string,
+  options: GoalOptions,
+  given?: Given,
+): Promise<RunReport> {
   const stored = given && (await hosting.runtime.plans.get(`${given.run}-goal`).catch(unlessMissing));
   const { id: plan, run } = stored ?? (await beginGoal(hosting, words, options, given));
   return driveGoal(hosting, { run, plan, yields: run }, options, { type: 'goal.start', yes: options.yes });
@@ -228,7 +233,8 @@ async function fromContract(
 async function withChoices({ runtime }: Hosting, contract: Contract, old: Plan): Promise<Contract> {
   const { budget, defaultAgent = old.settings.defaultAgent } = contract.settings;
   const kept = (await limitsOf(runtime, old)).budget;
-  return { ...contract, settings: { ...contract.settings, defaultAgent, budget: { ...kept, ...budget } } };
+  const settings = { ...contract.settings, defaultAgent, budget: { ...kept, ...budget } };
+  return { ...contract, settings: old.stored.keepsSandbox ? withSandbox(settings) : settings };
 }
 
 /** The default agent plans. */
