@@ -28,9 +28,10 @@ export class Allowance {
     const isRefused =
       status === 429 || (status === 403 && (after !== undefined || left === 0 || /rate limit|abuse/i.test(text)));
 
-    this.strikes = isRefused ? this.strikes + 1 : 0;
+    // Requests that were under way together are one strike.
+    if (this.waitMs === 0) this.strikes = isRefused ? this.strikes + 1 : 0;
     const waits = [status >= 400 ? asked : Number.NaN, reset].filter((ms) => !Number.isNaN(ms));
-    if (isRefused && waits.length === 0) waits.push(MINUTE * 2 ** (this.strikes - 1));
+    if (isRefused && waits.length === 0) waits.push(MINUTE * 2 ** Math.max(0, this.strikes - 1));
     const mayHold = isRefused || isLow;
     if (mayHold && waits.length > 0)
       this.until = Math.max(this.until, Date.now() + Math.min(Math.max(1000, ...waits), LONGEST_WAIT_MS));

@@ -1,8 +1,9 @@
 // Commit statuses and check runs, as one list.
 import { z } from 'zod';
+import { shortHash } from '../../common/caps.js';
 import { groupBy } from '../../common/group-by.js';
 import { type Client, Refusal } from '../client.js';
-import type { Status } from '../forge.js';
+import { ForgeError, type Status } from '../forge.js';
 import { PAGE, text } from './shapes.js';
 
 const ACTIONS = 'github-actions';
@@ -41,7 +42,14 @@ const annotationSchema = z.object({ path: z.string(), start_line: z.number(), me
 
 export async function statuses(rest: Client, commit: string): Promise<Status[]> {
   const posted = await postedOn(rest, commit);
-  const checks = await latestChecks(rest, commit);
+  const checks = await latestChecks(rest, commit).catch((error: unknown) => {
+    if (!(error instanceof Refusal && /by personal access token/.test(error.said))) throw error;
+    // GitHub asks for a permission that such a token cannot be given. Going on could take a red commit for green.
+    throw new ForgeError(
+      'forge-token',
+      `The checks of commit ${shortHash(commit)} cannot be read: in a private repository GitHub hides them from a fine-grained token. Give Troupe a classic one with the scope repo, or the one of \`gh auth login\`.`,
+    );
+  });
   const all = [
     ...posted.map(({ id, context, state, target_url }) => statusOf(`status-${id}`, context, state, target_url)),
     ...checks.map(({ id, name, status, conclusion, html_url }) =>

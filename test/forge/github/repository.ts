@@ -72,6 +72,7 @@ export class Repository {
     ['GET', /^\/commits\/(\w+)\/status$/, (call, sha) => this.combinedStatus(call, sha)],
     ['GET', /^\/commits\/(\w+)\/check-runs$/, (call, sha) => this.checkRuns(call, sha)],
     ['GET', /^\/check-runs\/(\d+)$/, (_, id) => ok(this.checks.find((check) => check.id === Number(id)))],
+    ['GET', /^\/check-runs\/\d+\/annotations$/, (call) => this.annotations(call)],
     ['GET', /^\/actions\/runs$/, (call) => this.listWorkflowRuns(call)],
     ['GET', /^\/actions\/jobs\/(\d+)\/logs$/, (_, id) => this.jobLog(Number(id))],
   ];
@@ -373,6 +374,15 @@ export class Repository {
   private checkRuns(call: Call, sha: string) {
     const runs = this.checks.filter(({ head_sha }) => head_sha === sha).reverse();
     return paged(call, runs, (check_runs) => ({ total_count: runs.length, check_runs }));
+  }
+
+  /** The emulator wraps the list in an object. */
+  private async annotations(call: Call) {
+    const blank = { start_column: null, end_column: null, title: null, raw_details: null, blob_href: call.url.href };
+    return paged(
+      call,
+      (await this.pass(call)).body.annotations.map((each: Json) => ({ ...blank, ...each })),
+    );
   }
 
   private listWorkflowRuns(call: Call) {
