@@ -378,11 +378,7 @@ export class Repository {
 
   /** The emulator wraps the list in an object. */
   private async annotations(call: Call) {
-    const blank = { start_column: null, end_column: null, title: null, raw_details: null, blob_href: call.url.href };
-    return paged(
-      call,
-      (await this.pass(call)).body.annotations.map((each: Json) => ({ ...blank, ...each })),
-    );
+    return paged(call, (await this.pass(call)).body.check_annotations);
   }
 
   private listWorkflowRuns(call: Call) {
