@@ -1,6 +1,6 @@
 // Which files one command has.
 import { mkdirSync, writeFileSync } from 'node:fs';
-import { join, resolve } from 'node:path';
+import { dirname, join, resolve } from 'node:path';
 import type { Access } from '../common/access.js';
 import { digest } from '../common/slug.js';
 import { SETTINGS_FILE } from '../contract/settings.js';
@@ -8,7 +8,7 @@ import { cacheDir } from '../system/cache.js';
 import { makeFolder } from '../system/folders.js';
 import type { StandIn } from '../system/process.js';
 import { type Cache, cacheMount } from './caches.js';
-import { follow, isUnder, type Mount, Mounts, statOf } from './mounts.js';
+import { follow, isMachines, isUnder, type Mount, Mounts, statOf } from './mounts.js';
 import { systemMounts } from './system-files.js';
 
 /** The user's has their logins. A test that makes a repository needs a name all the same. */
@@ -36,6 +36,8 @@ export interface Wanted {
   /** Files of settings, by path, with the text that they have here. */
   settings: ReadonlyMap<string, string>;
   toolchains: readonly string[];
+  /** Files that stay closed in a folder that is open, unless the user's settings name them, or their own folder. */
+  forgeLogins: readonly string[];
   standIns?: readonly StandIn[];
   /** What Troupe grants, and what the user's settings do. */
   granted: Access;
@@ -111,5 +113,11 @@ export function mountsFor(places: Places, wanted: Wanted): Mounts {
   const caches = wanted.caches
     .filter(({ path }) => isLeaf(follow(path)))
     .map((cache) => cacheMount(join(cachesDir(places), wanted.cachesOf), cache));
-  return new Mounts([...usual, ...caches, ...last]);
+  const all = [...usual, ...caches, ...last];
+  const mounts = new Mounts(all);
+  const named = [...read, ...write].map((path) => follow(path)).filter((path) => path !== follow(home));
+  const exposed = wanted.forgeLogins
+    .map((path) => follow(path))
+    .filter((path) => isMachines(mounts.at(path)) && !named.includes(path) && !named.includes(dirname(path)));
+  return exposed.length > 0 ? new Mounts([...all, ...as('hide', exposed)]) : mounts;
 }

@@ -14,6 +14,7 @@ import { bubblewrapCommand } from './bubblewrap.js';
 import { Denials, MOST_DENIALS } from './denials.js';
 import { Doors, PROXY_VARIABLES } from './doors.js';
 import { closedFolders, mountsFor, type Places, resolved, type Wanted } from './files.js';
+import { forgeLogins } from './forge-logins.js';
 import { allowance } from './hosts.js';
 import { follow, isMachines, lookingOnce } from './mounts.js';
 import { NEEDLESS_HOSTS } from './package-managers.js';
@@ -67,7 +68,8 @@ export class Sandbox {
     const granted = joinAccess(packages.access, spec.access);
     const { network, env: allowed } = joinAccess(granted, widened);
     const { standIns, needlessHosts = [] } = spec;
-    const mounts = mountsFor(places, { ...packages, ...this.use, own, standIns, granted, widened });
+    const wanted = { own, standIns, granted, widened, forgeLogins: forgeLogins(machine.env, home) };
+    const mounts = mountsFor(places, { ...packages, ...this.use, ...wanted });
     const kept = keptVariables(spec.env, machine.env, allowed, packages.variables);
     const env = { ...AS_ROOT, ...packages.env(kept), ...PROXY_VARIABLES, TMPDIR: '/tmp' };
     const rules = network.flatMap((each) => hostRule(each) ?? []);

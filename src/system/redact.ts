@@ -11,9 +11,21 @@ const LEAST_LENGTH = 8;
 /** What a local server is given in place of a key, such as `ollama` or `x`. Hiding it would garble reports. */
 const PLACEHOLDER = /^[a-z]{0,7}$/i;
 
-/** Hides the keys of an environment in a text. */
+const withheld = new Set<string>();
+
+/** For a key that no process is given, and that one may still come upon. It holds for as long as this process lives. */
+export function hideEverywhere(key = ''): void {
+  if (key.trim().length >= LEAST_LENGTH) withheld.add(key.trim());
+}
+
+/** All that must not be shown of what a process with this environment says. */
+export function secretsFor(env: Environment): string[] {
+  return [...secretsOf(env), ...withheld];
+}
+
+/** Hides those in a text. */
 export function redactor(env: Environment): (text: string) => string {
-  return hider(secretsOf(env));
+  return hider(secretsFor(env));
 }
 
 /** `between` is a pattern for what may stand between the characters of a secret. */

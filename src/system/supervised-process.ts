@@ -9,7 +9,7 @@ import type { Ledger } from './ledger.js';
 import { lineSplitter } from './lines.js';
 import { OutputLog } from './output-log.js';
 import type { Enclosure, ProcessResult, ProcessSpec } from './process.js';
-import { redactor, secretsOf, streamRedactor } from './redact.js';
+import { redactor, secretsFor, secretsOf, streamRedactor } from './redact.js';
 
 /** How long the pipes may stay open once the family is gone, as when one was handed to a stranger. */
 const DRAIN_MS = 1000;
@@ -79,7 +79,7 @@ async function attend(
 ): Promise<ProcessResult> {
   const startedAt = performance.now();
   const log = new OutputLog(spec.log);
-  const secrets = [...secretsOf(process.env), ...secretsOf(spec.env)];
+  const secrets = [...secretsOf(process.env), ...secretsFor(spec.env)];
   const logged = pipes ? [child.stderr] : [child.stdout, child.stderr];
   const drained = Promise.all(logged.map((stream) => copyToLog(stream, log, secrets)));
   if (spec.onOutput) for (const stream of logged) stream.on('data', spec.onOutput);

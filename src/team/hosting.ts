@@ -87,7 +87,12 @@ export async function hostTeam(
   const hosting = new Promise<Hosting>((resolve) => {
     assembled = resolve;
   });
-  const runtime = new Runtime(session, async (pack) => dispatch(await hosting, pack));
+  const runtime = await Runtime.open(session, async (pack) => dispatch(await hosting, pack)).catch(
+    async (error: unknown) => {
+      await session.close();
+      throw error;
+    },
+  );
   const watcher = new Watcher(session);
   const notifier = new Notifier(session, runtime.plans);
   let host: Host | undefined;

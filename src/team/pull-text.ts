@@ -10,7 +10,7 @@ import type { Session } from '../session/session.js';
 import { readJournal, readRun } from '../store/journal.js';
 import { Plans } from '../store/plans.js';
 import { cacheDir } from '../system/cache.js';
-import { hidden, hider, secretsOf, withKeys } from '../system/redact.js';
+import { hidden, hider, secretsFor, secretsOf, withKeys } from '../system/redact.js';
 import { taskEvidence } from '../views/markdown/evidence.js';
 import { withoutLocalPaths } from '../views/markdown/local-paths.js';
 import { type PullText, pullText } from '../views/markdown/pull.js';
@@ -57,7 +57,7 @@ export async function hiderFor({ env, home }: Session, extra: string[] = []): Pr
   const { settings, forge } = await readSettingsFile(home.root);
   const known = [
     ...extra,
-    ...secretsOf(withKeys(env, [forge?.tokenEnv])),
+    ...secretsFor(withKeys(env, [forge?.tokenEnv])),
     ...Object.values(settings.agents).flatMap((agent) =>
       secretsOf(withKeys({ ...env, ...agent.env }, [agent.apiKeyEnv])),
     ),

@@ -17,7 +17,7 @@ import { logFile } from '../store/home.js';
 export async function tryChecks(session: Session, signal: AbortSignal, showing: Showing): Promise<Finding[]> {
   const settings = await readSettings(session.home.root);
   if (settings.checks.length === 0) return [];
-  const runtime = new Runtime(session, () => Promise.reject(new Error('A trial of the checks starts no run.')));
+  const runtime = await Runtime.open(session, () => Promise.reject(new Error('A trial of the checks starts no run.')));
   const head = await (await runtime.repository()).resolve('HEAD');
   const log = logFile(session.home, 'doctor', 'checks');
   const findings: Finding[] = [];

@@ -18,5 +18,7 @@ export async function tasksOnBranch(root: string): Promise<Set<string>> {
     '--',
   ]);
   const trailers = /^\s*Troupe-Task: (.*)\n\s*Troupe-Owner: .*\n\s*Troupe-Run: (.*)$/gm;
-  return new Set(messages.flatMap((text) => [...text.matchAll(trailers)].map(([, task, run]) => `${run} ${task}`)));
+  // An id that a forge would take for a reference was written with a break of no width.
+  const found = messages.flatMap((text) => [...text.replaceAll('\u200b', '').matchAll(trailers)]);
+  return new Set(found.map(([, task, run]) => `${run} ${task}`));
 }

@@ -3,6 +3,7 @@ import { nameSome } from '../../common/caps.js';
 import { printableLine } from '../../common/printable.js';
 import { boundaryOf, isInside } from '../../contract/paths/boundary.js';
 import type { Evidence } from '../../evidence/evidence.js';
+import { inertTitle } from '../../forge/text/inert.js';
 import type { Plan } from '../../machines/plan.js';
 import type { MergeOutcome, Offer } from '../../machines/protocol.js';
 import type { QueueOrder } from '../../machines/queue/context.js';
@@ -186,15 +187,22 @@ async function touchedTasks(
 
 function commitMessage(plan: Plan, index: number, unit: readonly Offer[]): string {
   const { id, owner, description } = plan.task(index);
+  const written = isPersonsOwn(plan, index) ? printableLine : inertTitle;
   const headline = [...printableLine(description.trim().split('\n')[0] ?? '')];
   const subject = headline.length > 72 ? `${headline.slice(0, 71).join('')}…` : headline.join('');
   const partners = unit.flatMap((other) =>
     other.index === index ? [] : `Troupe-Lands-With: ${plan.task(other.index).id}`,
   );
   const trailers = [`Troupe-Task: ${id}`, ...partners, `Troupe-Owner: ${owner}`, `Troupe-Run: ${plan.run}`].map(
-    printableLine,
+    written,
   );
-  return `${subject || printableLine(id)}\n\n${trailers.join('\n')}\n`;
+  return `${written(subject || id)}\n\n${trailers.join('\n')}\n`;
+}
+
+/** Whether a task's words are from a contract that a person wrote. Pushed, another's must close and mention nothing. */
+function isPersonsOwn(plan: Plan, index: number): boolean {
+  const { aim, mission, mode } = plan.stored;
+  return !(aim?.goal || aim?.changes.length || mission || mode || plan.task(index).feedback);
 }
 
 /** Moves a plan's ref to where its queue has decided. Doing it twice is doing it once. */

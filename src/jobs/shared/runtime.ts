@@ -10,11 +10,12 @@ import { Notes } from '../../store/memory/notes.js';
 import { Plans } from '../../store/plans.js';
 import type { Roster } from '../../store/roster.js';
 import { TeamSlots } from '../../store/team-slots.js';
-import type { Environment, Supervisor } from '../../system/process.js';
+import type { Supervisor } from '../../system/process.js';
 import { createSupervisor } from '../../system/supervisor.js';
 import type { Worktrees } from '../../workspace/lease.js';
 import type { Repository } from '../../workspace/workspace.js';
 import { AgentKeys } from './agent-keys.js';
+import { ForgeTokens } from './forge-tokens.js';
 import { Sandboxes } from './sandboxes.js';
 import type { TaskFunction } from './task-function.js';
 
@@ -33,15 +34,22 @@ export class Runtime {
   readonly keys: AgentKeys;
   readonly slots: TeamSlots;
   /** What every process that works for the team inherits. */
-  readonly env: Environment;
+  readonly env: Record<string, string | undefined>;
   /** By run and task. They cannot be stored, so only the process that was given them can do those tasks. */
   readonly functions = new Map<string, ReadonlyMap<string, TaskFunction>>();
   /** The last thing that each of this host's calls of an agent did. */
   readonly atWork = new Map<object, AtWork>();
+  private readonly forgeTokens: ForgeTokens;
 
-  constructor(
+  /** `dispatch` starts a run of one pack on this host, and resolves with its id. */
+  static async open(session: Session, dispatch: (pack: Reading) => Promise<string>): Promise<Runtime> {
+    const runtime = new Runtime(session, dispatch);
+    await runtime.withholdForgeToken();
+    return runtime;
+  }
+
+  private constructor(
     readonly session: Session,
-    /** Starts a run of one pack on this host, and resolves with its id. */
     readonly dispatch: (pack: Reading) => Promise<string>,
   ) {
     const { bus, home, env } = session;
@@ -51,9 +59,15 @@ export class Runtime {
     this.memory = new Memory(new Notes(bus.store), home);
     this.supervisor = createSupervisor(join(home.stateDir, 'processes'));
     this.slots = new TeamSlots(bus);
-    this.keys = new AgentKeys(session);
     this.env = Object.fromEntries(Object.entries(env).filter(([name]) => !WITHHELD.test(name)));
+    this.keys = new AgentKeys({ ...session, env: this.env });
     this.sandboxes = new Sandboxes(session, this.env, this.supervisor);
+    this.forgeTokens = new ForgeTokens(session);
+  }
+
+  /** Also before each job that runs commands, since a forge may be set up while a host serves. */
+  async withholdForgeToken(): Promise<void> {
+    for (const name of await this.forgeTokens.names()) delete this.env[name];
   }
 
   async repository(): Promise<Repository> {

@@ -64,7 +64,10 @@ export function postFor(matter: Matter, view: RunView, hide = (text: string): st
   ].flatMap((part) => part || []);
   const more = (left: number): string =>
     `**${counted(left, 'part')} of this did not fit here.** Read all of it with ${inertCode(`troupe status ${view.run}`)} before you answer.`;
-  return paragraphs(start, ...fitted(parts, LONGEST_POST - start.length - end.length - 4, more), end);
+  const room = LONGEST_POST - start.length - end.length - 4;
+  // A plan ends in its risks, commands and warnings, which must not be what is left out.
+  const ordered = paragraphs(...parts).length + 2 > room ? [...parts.slice(-4), ...parts.slice(0, -4)] : parts;
+  return paragraphs(start, ...fitted(ordered, room, more), end);
 }
 
 function goalOf({ event, task, title }: Matter, { goal }: RunView): GoalView | undefined {
