@@ -92,7 +92,7 @@ export class Client {
   }
 
   /** After `forge-down` the write may have been done, so look before sending it again. */
-  async send(method: 'POST' | 'PUT' | 'PATCH', path: string, body: object): Promise<undefined>;
+  async send(method: 'POST' | 'PUT' | 'PATCH' | 'DELETE', path: string, body: object): Promise<undefined>;
   async send<T>(method: 'POST' | 'PUT' | 'PATCH', path: string, body: object, schema: z.ZodType<T>): Promise<T>;
   async send<T>(method: string, path: string, body: object, schema?: z.ZodType<T>): Promise<T | undefined> {
     const url = this.address(path);

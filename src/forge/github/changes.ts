@@ -1,15 +1,13 @@
 // Noticing changes. The list by time of update has one address for good, so at rest it is a 304, which costs nothing.
-import { randomUUID } from 'node:crypto';
 import { z } from 'zod';
 import { jsonOf } from '../../common/json.js';
 import { digest } from '../../common/slug.js';
 import { msOf } from '../../common/utc.js';
 import type { Client } from '../client.js';
 import type { Item } from '../forge.js';
+import { isSettled, stampOf } from '../stamps.js';
 import { issueSchema, PAGE, type RawIssue } from './shapes.js';
 
-/** GitHub's times are whole seconds, so a second change within one may leave no trace in a list. */
-const SETTLED_MS = 2000;
 /** A change may reach the list later than its time says. */
 const OVERLAP_MS = 60_000;
 
@@ -28,7 +26,7 @@ export async function changes(rest: Client, cursor: string | undefined): Promise
     if (!next) {
       const top = digest(JSON.stringify(page));
       if (top === last?.top) return { items: [], cursor: JSON.stringify(last) };
-      next = { since: now - OVERLAP_MS, top: page.every((raw) => isSettled(raw, now)) ? top : undefined };
+      next = { since: now - OVERLAP_MS, top: page.every((raw) => isSettled(raw.updated_at, now)) ? top : undefined };
     }
     if (!last) break;
     const recent = page.filter((raw) => msOf(raw.updated_at) >= last.since);
@@ -42,16 +40,11 @@ export async function changes(rest: Client, cursor: string | undefined): Promise
 /** `now` is the time on the forge before it was read. */
 export function itemOf(raw: RawIssue, now: number): Item {
   const { number, labels, updated_at: updated } = raw;
-  const mark = isSettled(raw, now) ? digest(JSON.stringify([raw.state, raw.comments, labels])) : randomUUID();
   return {
     number,
     isPull: Boolean(raw.pull_request),
     isOpen: raw.state === 'open',
     labels,
-    stamp: `${updated} ${mark}`,
+    stamp: stampOf(updated, now, [raw.state, raw.comments, labels]),
   };
-}
-
-function isSettled(raw: RawIssue, now: number): boolean {
-  return msOf(raw.updated_at) + SETTLED_MS <= now;
 }

@@ -1,0 +1,19 @@
+import type { Forge } from '../forge.js';
+import { canWrite } from './access.js';
+import { Api, type GiteaOptions } from './api.js';
+import { issues } from './issues.js';
+import { pulls } from './pulls.js';
+import { reviews } from './reviews.js';
+import { statuses } from './statuses.js';
+
+/** Gitea, and Forgejo, which grew out of it. */
+export function giteaForge(options: GiteaOptions): Forge {
+  const api = new Api(options);
+  return {
+    canWrite: (login) => canWrite(api, login),
+    ...issues(api),
+    ...pulls(api),
+    ...reviews(api),
+    ...statuses(api),
+  };
+}

@@ -1,0 +1,43 @@
+import type { ForgeKind, ForgeSettings } from '../contract/schema/forge.js';
+import type { Environment } from '../system/process.js';
+import type { Repository } from '../workspace/workspace.js';
+import type { Forge } from './forge.js';
+import { gitRemote } from './git-remote.js';
+import { giteaForge } from './gitea/index.js';
+import { githubForge } from './github/index.js';
+import { locateForge } from './locate.js';
+import type { Remote } from './remote.js';
+import { findToken } from './token.js';
+
+export interface OpenedForge {
+  use: ForgeKind;
+  /** As `host/owner/name`, for messages. */
+  name: string;
+  forge: Forge;
+  remote: Remote;
+  /** The text without the token, which may be in no variable. */
+  hide(text: string): string;
+}
+
+export interface OpenOptions {
+  repository: Repository;
+  /** The team's folder. */
+  root?: string;
+  env: Environment;
+  settings?: ForgeSettings;
+}
+
+const ADAPTERS = { github: githubForge, gitea: giteaForge, forgejo: giteaForge };
+
+/** The token is not tried here: a bad one fails the first call. */
+export async function openForge({ repository, env, settings }: OpenOptions): Promise<OpenedForge> {
+  const place = await locateForge(repository.root, env, settings);
+  const token = await findToken(place, env, settings?.tokenEnv);
+  return {
+    use: place.use,
+    name: `${new URL(place.url).host}/${place.repository}`,
+    forge: ADAPTERS[place.use]({ url: place.url, repository: place.repository, token, env }),
+    remote: gitRemote({ location: repository, place, token, env }),
+    hide: (text) => text.replaceAll(token, '[hidden]'),
+  };
+}

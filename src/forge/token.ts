@@ -1,0 +1,42 @@
+import type { Environment } from '../system/process.js';
+import { ForgeError } from './forge.js';
+import { knownKind } from './kind.js';
+import type { Place } from './locate.js';
+import { outputOf } from './output-of.js';
+import { TOKEN_NAMES } from './token-names.js';
+
+/** A token that is for this forge. `tokenEnv` is the user's word that one is, and then no other is tried. */
+export async function findToken(
+  { use, url }: Pick<Place, 'use' | 'url'>,
+  env: Environment,
+  tokenEnv?: string,
+): Promise<string> {
+  const { host, hostname } = new URL(url);
+  // As gh has it: GH_TOKEN and GITHUB_TOKEN are for GitHub's own hosts, and the other two for any other.
+  const isFor = (name: string): boolean =>
+    use !== 'github' || name.includes('ENTERPRISE') !== (knownKind(hostname) === 'github');
+  const names = tokenEnv ? [tokenEnv] : TOKEN_NAMES[use].filter(isFor);
+  const asksGh = use === 'github' && !tokenEnv;
+  const token = names.map((name) => tidy(env[name])).find(Boolean) ?? (asksGh ? await fromGh(host, env) : '');
+  if (/^[\x21-\x7e]+$/.test(token)) return token;
+  if (token)
+    throw new ForgeError('forge-token', `The token for ${host} has a character that no token has. Copy it again.`);
+
+  const source = use === 'github' ? `${url}/settings/tokens` : `${url}/user/settings/applications`;
+  const where = tokenEnv ? `${tokenEnv}, which forge.token_env names` : names[0];
+  const orGh = asksGh ? `, or run \`gh auth login --hostname ${host}\`` : '';
+  throw new ForgeError(
+    'forge-token',
+    `There is no token for ${host}. Make one at ${source} and put it in ${where}${orGh}.`,
+  );
+}
+
+async function fromGh(host: string, env: Environment): Promise<string> {
+  // Only its login is wanted: some versions would answer with a variable that is meant for another host.
+  const without = Object.fromEntries(TOKEN_NAMES.github.map((name) => [name, undefined]));
+  return tidy(await outputOf('gh', ['auth', 'token', '--hostname', host], { ...env, ...without }));
+}
+
+function tidy(pasted = ''): string {
+  return pasted.replace(/\s/g, '');
+}
