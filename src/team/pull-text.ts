@@ -3,6 +3,7 @@ import { homedir } from 'node:os';
 import { posix } from 'node:path';
 import { pathsOf } from '../contract/paths/boundary.js';
 import { readSettingsFile } from '../contract/settings.js';
+import { hideSecrets } from '../evidence/change/secret-patterns.js';
 import { runEventSchema, runJournal } from '../machines/events.js';
 import type { Proposal } from '../machines/goal/protocol.js';
 import { repositoryOf } from '../session/repository.js';
@@ -10,7 +11,7 @@ import type { Session } from '../session/session.js';
 import { readJournal, readRun } from '../store/journal.js';
 import { Plans } from '../store/plans.js';
 import { cacheDir } from '../system/cache.js';
-import { hidden, hider, secretsFor, secretsOf, withKeys } from '../system/redact.js';
+import { hidden, hider, secretsOf, withKeys } from '../system/redact.js';
 import { taskEvidence } from '../views/markdown/evidence.js';
 import { withoutLocalPaths } from '../views/markdown/local-paths.js';
 import { type PullText, pullText } from '../views/markdown/pull.js';
@@ -18,6 +19,13 @@ import { templateAmong, templateText } from '../views/markdown/template-files.js
 import type { RunReport, TaskReport } from '../views/run-report.js';
 import { checkoutsOf } from '../workspace/locate.js';
 import { runEvidence } from './reading.js';
+import { keyHider } from './runs/attach.js';
+
+interface Proposed {
+  text: string;
+  proposal: Proposal;
+  amends?: string;
+}
 
 export async function pullTextOf(
   source: Session | { session: Session },
@@ -32,18 +40,25 @@ export async function pullTextOf(
     hiderFor(session),
   ]);
   const { stored, tasks } = await new Plans(session.bus.blobs).get(view.plan);
-  const proposal = first?.amends ? undefined : first?.proposal;
+  const original = first?.amends ? undefined : first;
   const amendments = first?.amends ? [first, ...later] : later;
   const facts = {
-    goal: stored.aim?.goal,
+    goal: stored.aim?.goal || original?.text,
     answers: stored.aim?.answers,
     changes: stored.aim?.changes,
-    proposal,
+    proposal: original?.proposal,
     assumed: amendments.flatMap((each) => each.proposal.intent?.ambiguities ?? []),
     tasks: tasks.map((task) => ({ id: task.id, description: task.description, paths: pathsOf(task) })),
   };
   const template = report.base ? await templateAt(session, report.base) : undefined;
-  return pullText(hidden(report, hide), { ...hidden(facts, hide), template, closes: closes ?? report.issue?.number });
+  // A task that only answered a remark is no part of the change.
+  const ofFeedback = new Set(tasks.flatMap(({ id, feedback }) => (feedback ? id : [])));
+  const shown = report.tasks.filter(({ id, commit }) => commit || !ofFeedback.has(id));
+  return pullText(hidden({ ...report, tasks: shown }, hide), {
+    ...hidden(facts, hide),
+    template,
+    closes: closes ?? report.issue?.number,
+  });
 }
 
 /** One task's part of that text. */
@@ -53,29 +68,26 @@ export async function taskTextOf(session: Session, report: RunReport, task: Task
 }
 
 /** Takes out of a text the keys that this process knows, `extra`, and this machine's folders. */
-export async function hiderFor({ env, home }: Session, extra: string[] = []): Promise<(text: string) => string> {
-  const { settings, forge } = await readSettingsFile(home.root);
-  const known = [
-    ...extra,
-    ...secretsFor(withKeys(env, [forge?.tokenEnv])),
-    ...Object.values(settings.agents).flatMap((agent) =>
-      secretsOf(withKeys({ ...env, ...agent.env }, [agent.apiKeyEnv])),
-    ),
-  ];
-  const hide = hider(known);
+export async function hiderFor(session: Session, extra: string[] = []): Promise<(text: string) => string> {
+  const { env, home } = session;
+  const [{ forge }, hideKeys] = await Promise.all([readSettingsFile(home.root), keyHider({ session })]);
+  const hideToken = hider([...extra, ...secretsOf(withKeys(env, [forge?.tokenEnv]))]);
   const roots = [...(home.repository ? checkoutsOf(home.repository) : [home.root]), cacheDir()];
-  return (text) => (text.includes('/') ? withoutLocalPaths(hide(text), roots, homedir()) : hide(text));
+  return (text) => {
+    const safe = hideSecrets(hideKeys(hideToken(text)));
+    return safe.includes('/') ? withoutLocalPaths(safe, roots, homedir()) : safe;
+  };
 }
 
 /** The last proposal of each goal or amendment whose plan was started, the oldest first. */
-async function approvedProposals({ bus }: Session, run: string): Promise<{ proposal: Proposal; amends?: string }[]> {
-  const proposed = new Map<string, { proposal: Proposal; amends?: string }>();
+async function approvedProposals({ bus }: Session, run: string): Promise<Proposed[]> {
+  const proposed = new Map<string, Proposed>();
   const started = new Set<string>();
   for (const { type, body } of await readJournal(bus, runJournal(run))) {
     const event = /^(goal\.|run\.started)/.test(type) ? runEventSchema.safeParse({ ...body, type }).data : undefined;
     if (event?.type === 'run.started') started.add(event.plan);
     else if (event && 'yields' in event && event.proposal)
-      proposed.set(event.yields, { proposal: event.proposal, amends: event.amends });
+      proposed.set(event.yields, { text: event.text, proposal: event.proposal, amends: event.amends });
   }
   return [...started].flatMap((plan) => proposed.get(plan) ?? []);
 }

@@ -80,5 +80,5 @@ function taskOf(message: string): string {
 }
 
 function describe(commit: string, message: string): AppliedCommit {
-  return { commit, task: taskOf(message), subject: message.split('\n')[0] ?? '' };
+  return { commit, task: taskOf(message).replaceAll('\u200b', ''), subject: message.split('\n')[0] ?? '' };
 }

@@ -47,12 +47,12 @@ export async function withoutKnownKeys(hosting: Hosting, text: string): Promise<
   return (await keyHider(hosting))(text);
 }
 
-export async function keyHider(hosting: Hosting): Promise<(text: string) => string> {
+export async function keyHider(hosting: Pick<Hosting, 'session'>): Promise<(text: string) => string> {
   const redactors = (await environmentsOf(hosting)).map(redactor);
   return (text) => redactors.reduce((rest, hide) => hide(rest), text);
 }
 
-async function environmentsOf({ session: { env, home } }: Hosting): Promise<Environment[]> {
+async function environmentsOf({ session: { env, home } }: Pick<Hosting, 'session'>): Promise<Environment[]> {
   const { settings } = await readSettingsFile(home.root);
   return [env, ...Object.values(settings.agents).map((agent) => withKeys({ ...env, ...agent.env }, [agent.apiKeyEnv]))];
 }
