@@ -2,7 +2,7 @@
 import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { WorkReport } from '../../agents/report.js';
-import { capList, clip, LONGEST } from '../../common/caps.js';
+import { capList, clip, LONGEST, shortHash } from '../../common/caps.js';
 import { failingPart } from '../../common/failing-part.js';
 import { bullets, code, fenced, paragraphs, quoted } from '../../contract/manifest/markup.js';
 import type { Work } from '../../machines/step.js';
@@ -10,6 +10,7 @@ import { runChange } from '../../session/changes.js';
 import { readRun } from '../../store/journal.js';
 import { queueState } from '../../store/machine-state.js';
 import { addReplies, type Remark, remarksOf, repliesOf, type StoredReply } from '../../store/remarks.js';
+import { readOwnWork } from '../../workspace/branch-line.js';
 import type { Verdict } from '../shared/agent-call.js';
 import { inShort } from '../shared/aim.js';
 import { prompt } from '../shared/prompts.js';
@@ -42,6 +43,7 @@ export async function remarksPrompt(step: TaskStep, scratch: string): Promise<st
       ),
     ),
     diff: await describeDiff(step, scratch),
+    pushed: await describePushed(step),
     checks: bullets([
       ...capList([...new Set(checks)], MOST_TASKS).map(code),
       ...(outputs.length > 0
@@ -68,8 +70,12 @@ export async function remarksForReview({ runtime, plan, task }: TaskStep, scratc
   return prompt('feedback-review', { remarks: await describeRemarks(remarks, scratch, replies) }).trimEnd();
 }
 
-/** Stores a report's replies. The attempt fails if a remark still has none. */
-export async function takeReplies(step: TaskStep, report: WorkReport | undefined): Promise<Verdict | undefined> {
+/** Stores a report's replies. The attempt fails if a remark has none, unless its agent was asked in vain and ran well. */
+export async function takeReplies(
+  step: TaskStep,
+  report: WorkReport | undefined,
+  trouble?: string,
+): Promise<Verdict | undefined> {
   const { runtime, plan, task, order } = step;
   if (!task.feedback || plan.isCarried(order.index)) return undefined;
   const [remarks, isRepair] = await Promise.all([remarksOf(runtime.bus, task), hasLanded(step)]);
@@ -92,7 +98,7 @@ export async function takeReplies(step: TaskStep, report: WorkReport | undefined
   }));
   const all = await addReplies(runtime.bus, plan.run, task, replies);
   const unanswered = numbers.filter((number) => !all.some(({ remark }) => remark === number));
-  if (unanswered.length === 0 || isRepair) return undefined;
+  if (unanswered.length === 0 || isRepair || (order.attempt > 1 && !trouble)) return undefined;
   const which = `${unanswered.length > 1 ? 'remarks' : 'remark'} ${unanswered.join(', ')}`;
   return { outcome: 'failed', reason: `Its report has no reply to ${which}. Give one for each, under \`replies\`.` };
 }
@@ -116,7 +122,11 @@ export async function keepRules(step: TaskStep, work: Work | undefined): Promise
 }
 
 /** `changes` are those of the task that took the remark up. */
-export function ledToChange({ path }: Remark, { changed }: StoredReply, changes: readonly { path: string }[]): boolean {
+export function ledToChange(
+  { path }: Remark,
+  { changed }: Partial<StoredReply>,
+  changes: readonly { path: string }[],
+): boolean {
   return changes.length > 0 && (changed ?? (path === undefined || changes.some((change) => change.path === path)));
 }
 
@@ -134,6 +144,16 @@ async function describeDiff({ runtime, plan }: TaskStep, scratch: string): Promi
   await writeFile(file, diff);
   const files = [...diff.matchAll(/^diff --git .* "?b\/(.*?)"?$/gm)].map(([, path = '']) => path);
   return `It is long, so it is in ${code(file)}. It changes ${capList(files, 40).map(code).join(', ')}.`;
+}
+
+async function describePushed({ runtime, plan }: TaskStep): Promise<string> {
+  const { git } = plan.stored;
+  if (!git) return '';
+  const { line } = await readOwnWork(await runtime.repository(), plan.run, git.base, git.start);
+  const own = line.filter(({ id, pushed, upstream }) => pushed && (pushed !== id || !upstream));
+  return bullets(
+    own.slice(-MOST_TASKS).map(({ id, message }) => code(`${shortHash(id)} ${clip(message.split('\n')[0] ?? '')}`)),
+  );
 }
 
 async function describeRemarks(

@@ -74,7 +74,7 @@ export async function runAgent(step: TaskStep, cwd: string, { base, conflicts }:
     return { evidence: [], verdict: { outcome: 'overtaken', reason: watch.overtaken } };
   const { verdict, trouble, reading } = called;
   const report = reportIn(reading);
-  const unanswered = verdict ? undefined : await takeReplies(step, report);
+  const unanswered = verdict ? undefined : await takeReplies(step, report, trouble);
   return { evidence: [], verdict: verdict ?? unanswered, report, trouble, summary: report ? undefined : trouble };
 }
 

@@ -2,7 +2,9 @@ import { z } from 'zod';
 import type { Job } from '../../actors/job.js';
 import { addressOf } from '../../bus/subjects.js';
 import type { Sandboxed } from '../../common/access.js';
+import { clip, LONGEST } from '../../common/caps.js';
 import { conversationSchema } from '../../common/conversation.js';
+import { failingPart } from '../../common/failing-part.js';
 import { printableLine } from '../../common/printable.js';
 import { taskPrompt } from '../../contract/manifest/task-prompt.js';
 import type { Boundary, Task } from '../../contract/model.js';
@@ -21,6 +23,7 @@ import {
   workSchema,
 } from '../../machines/step.js';
 import { ROOM } from '../../store/memory/memory.js';
+import { remarksOf } from '../../store/remarks.js';
 import { sentences } from '../shared/agent-call.js';
 import type { JobWorkspace } from '../shared/job-workspace.js';
 import { JobProgress, Meter, spendingSchema } from '../shared/meter.js';
@@ -134,7 +137,13 @@ export class TaskStep {
     const { id, owner, description, inputs, outputs, allowedPaths, acceptanceCriteria } = this.task;
     const files = [...outputs, ...inputs].map(({ file }) => file);
     const subject = [id, ...files, ...allowedPaths, description, ...acceptanceCriteria].join('\n');
-    this.chosenNotes ??= this.runtime.memory.bearingOn(owner, subject, ROOM.pack, [...files, ...allowedPaths]);
+    this.chosenNotes ??= remarksOf(this.runtime.bus, this.task).then((remarks) => {
+      const said = remarks.map(({ kind, text }) => (kind === 'ci' ? failingPart : clip)(text, LONGEST.finding));
+      return this.runtime.memory.bearingOn(owner, [...said, subject].join('\n'), ROOM.pack, [
+        ...files,
+        ...allowedPaths,
+      ]);
+    });
     return this.chosenNotes;
   }
 

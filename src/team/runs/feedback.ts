@@ -94,17 +94,13 @@ export async function repliesTo(hosting: Hosting, run: string, round: string): P
     const changes = commit ? await repository.changes(`${commit}^`, commit) : [];
     const replies = await repliesOf(runtime.bus, view.run, task);
     return (await remarksOf(runtime.bus, task)).flatMap((remark, place) => {
-      // There is none where a person did the work, with `retry --from` or `handback`.
-      const reply = replies.find((each) => each.remark === place + 1) ?? {
-        remark: place + 1,
-        text: 'A person took this up by hand.',
-      };
-      return {
-        id: remark.id,
-        owner: task.owner,
-        text: reply.text,
-        ...(ledToChange(remark, reply, changes) && { commit }),
-      };
+      const reply = replies.find((each) => each.remark === place + 1);
+      const isChanged = ledToChange(remark, reply ?? {}, changes);
+      // There is none where a person did the work, or an agent that writes no reports.
+      const text =
+        reply?.text ??
+        (isChanged ? 'The code was changed for this.' : 'Nothing was changed for this, and no reason was given.');
+      return { id: remark.id, owner: task.owner, text, ...(isChanged && { commit }) };
     });
   };
   return (await Promise.all(accepted.map(ofTask))).flat();

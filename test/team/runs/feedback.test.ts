@@ -1,12 +1,16 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { expect, test } from 'vitest';
+import { expect, test, vi } from 'vitest';
 import { failingPart } from '../../../src/common/failing-part.js';
 import { drive } from '../../../src/team/runs/drive.js';
 import { dropFeedback, giveFeedback, type Remark, repliesTo } from '../../../src/team/runs/feedback.js';
+import { pursueGoal } from '../../../src/team/runs/goal.js';
 import { mergeIn } from '../../../src/team/runs/merge-in.js';
+import { newRunId } from '../../../src/team/runs/start.js';
+import { needsSandbox } from '../../sandbox/support.js';
 import { checks, fileAt, task } from '../../scenarios/support.js';
-import { commandAgent } from '../../support/command-agent.js';
+import { commandAgent, shellAgent } from '../../support/command-agent.js';
+import { configure } from '../../support/modes.js';
 import { commitAll, git } from '../../support/repository.js';
 import { writeFiles } from '../../support/scratch.js';
 import { states, world, writes } from '../../support/world.js';
@@ -217,6 +221,74 @@ test('a run of commands is refused until the project names an agent, and a later
   await giveFeedback(next, run, 'r', remarks);
   expect((await drive(next, run, {})).tasks).toHaveLength(2);
   expect(await repliesTo(next, run, 'r')).toEqual([{ id: '1', owner: 'a', text: 'To 1' }]);
+});
+
+test('a delegated run takes feedback, though the first call was cut off and the agent writes no report', async () => {
+  const here = world({ 'total.txt': 'floor' });
+  const write = {
+    phase: 'write',
+    dispatches: [{ name: 'mend', goal: 'It rounds.', steps: 'Do it.', files: ['total.txt'] }],
+  };
+  const agent = commandAgent(
+    here,
+    `if (role === 'member') return fs.existsSync(process.env.OUTSIDE + '/done') ? { done: 'It rounds.' } : ${JSON.stringify(write)};
+    write(process.env.OUTSIDE + '/done', '');
+    write('total.txt', pack.remarks ? 'round up' : 'round');
+    if (!pack.remarks) return { status: 'DONE' };`,
+  );
+  configure(here, agent.settings);
+  const { hosting, team } = await hosted(here, false);
+  const { run } = await team.delegate('Make total.txt round', { reproduction: 'grep -q round total.txt', only: true });
+  const remarks = [comment('1', 'Round up.', 'total.txt')];
+  vi.spyOn(hosting.host.jobs, 'drive').mockRejectedValueOnce(new Error('Cut off'));
+  await expect(giveFeedback(hosting, run, 'r', remarks)).rejects.toThrow('Cut off');
+  await giveFeedback(hosting, run, 'r', remarks);
+  const { status, head, tasks } = await drive(hosting, run, {});
+  expect([status, tasks.length, fileAt(here, head as string, 'total.txt')]).toEqual(['accepted', 2, 'round up']);
+  expect(await repliesTo(hosting, run, 'r')).toMatchObject([{ text: 'The code was changed for this.', commit: head }]);
+});
+
+test('the sandbox that feedback asks for outlasts an edited contract', async (context) => {
+  needsSandbox(context);
+  const here = world();
+  const look = (file: string) => `(test -e ${here.outside}/decoy && echo open || echo confined) > ${file}`;
+  writeFiles(here.outside, { decoy: '' });
+  const contract = {
+    ...shellAgent(`${look('a.txt')}; echo '{"status":"DONE","summary":"Looked."}'`),
+    tasks: [task('a', 'a.txt')],
+  };
+  const { hosting, team, run, head, rest } = await finished(here, contract);
+  await giveFeedback(hosting, run, 'r', [comment('1', 'Look again.')], { sandbox: true });
+  await rest();
+  const tasks = [...contract.tasks, task('b', 'b.txt', { run: look('b.txt') })];
+  const last = (await team.amend({ ...contract, tasks }, { run, yes: true })).head as string;
+  expect([fileAt(here, head, 'a.txt'), fileAt(here, last, 'a.txt'), fileAt(here, last, 'b.txt')]).toEqual([
+    'open',
+    'confined',
+    'confined',
+  ]);
+});
+
+test("a goal's run, begun twice under one id, shows the goal to the owner of a remark", async () => {
+  const here = world();
+  const agent = commandAgent(
+    here,
+    `if (role === 'planner') return { level: 'L1', contract: { tasks: [${JSON.stringify(task('a', 'a.txt'))}] } };
+    write('a.txt', 'a');
+    return { status: 'DONE', summary: 'So it is.' };`,
+  );
+  configure(here, agent.settings);
+  const { hosting } = await hosted(here);
+  const run = await newRunId(hosting);
+  for (const words of ['Write the letter a', 'Write something else'])
+    expect(await pursueGoal(hosting, words, { yes: true }, { run, sandbox: false })).toMatchObject({
+      run,
+      status: 'accepted',
+    });
+  await giveFeedback(hosting, run, 'r', [comment('1', 'Why?')]);
+  await drive(hosting, run, {});
+  expect(agent.calls().map(({ role }) => role)).toEqual(['planner', 'leaf', 'leaf']);
+  expect(agent.calls()[2].prompt).toContain('> Write the letter a');
 });
 
 test('a spent budget holds feedback until a person raises it', async () => {
