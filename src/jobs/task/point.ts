@@ -2,6 +2,7 @@
 
 import { clip, LONGEST } from '../../common/caps.js';
 import { bullets, code, paragraphs } from '../../contract/manifest/markup.js';
+import type { Task } from '../../contract/model.js';
 import { taskState } from '../../store/machine-state.js';
 import { describeAim } from '../shared/aim.js';
 import { describeAnswers } from '../shared/prompts.js';
@@ -19,7 +20,12 @@ export async function pointOf(
 ): Promise<{ aim: string; others: string }> {
   const { mission } = plan.stored;
   const outer = mission ? (await runtime.plans.get(mission.plan)).tasks.filter(({ id }) => id !== mission.id) : [];
-  const others = [...plan.tasks, ...outer].filter((other) => other !== task);
+  // Feedback is on the finished tasks, which leave it nothing to keep away from.
+  const isPast = (other: Task, index: number): boolean =>
+    Boolean(task.feedback ?? other.feedback) && plan.isCarried(index);
+  const others = [...plan.tasks.filter((other, index) => !isPast(other, index)), ...outer].filter(
+    (other) => other !== task,
+  );
   const more = others.length > MOST_OTHERS ? [`And ${others.length - MOST_OTHERS} more.`] : [];
   const answers = await Promise.all(
     plan.tasks.slice(0, MOST_ASKED).map(async (other, index) => {
