@@ -15,7 +15,7 @@ const FAULTS: [RegExp, ForgeFault, string][] = [
     'ssh must get in with no prompt: add your key to its agent, and connect once by hand.',
   ],
   [
-    /Authentication (failed|required)|Authorization error|could not read (Username|Password)|credentials for .* not found|returned error: 40[13]|repository .*not found|cannot find repository|permission (to .*)?denied/i,
+    /Authentication (failed|required)|Authorization error|could not read (Username|Password)|credentials for .* not found|returned error: 40[13]|repository .*not found|cannot find repository|not authorized to|permission (to .*)?denied/i,
     'forge-token',
     'The token or key is wrong, has expired, or has no write access to that repository: give Troupe another.',
   ],
@@ -25,7 +25,7 @@ const FAULTS: [RegExp, ForgeFault, string][] = [
     'Run `git lfs push` in the clone that has those files.',
   ],
   [
-    /returned error: 413|HTTP 413|too large|quota/i,
+    /returned error: 413|HTTP 413|too large|quota (exceeded|reached)|over (its )?(data )?quota|LFS budget/i,
     'forge-refused',
     'Make the change smaller, or raise the limit on the forge.',
   ],

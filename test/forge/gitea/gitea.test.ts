@@ -1,6 +1,7 @@
 // What is Gitea's own. What it shares with GitHub is in adapter.test.ts.
 import { afterAll, beforeEach, expect, test, vi } from 'vitest';
 import { giteaForge } from '../../../src/forge/gitea/index.js';
+import { slowTest } from '../../support/needs.js';
 import { commitAll, git, makeRepository } from '../../support/repository.js';
 import { writeFiles } from '../../support/scratch.js';
 import { PAGE_CAP } from './process.js';
@@ -35,7 +36,7 @@ async function project(files = {}) {
   return { dir, repository, maintainer, stranger: repository.as('stranger'), forge, push, call, open };
 }
 
-test('every kind of act is a change, and at rest a pass is one request', async () => {
+slowTest('every kind of act is a change, and at rest a pass is one request', async () => {
   const { forge, maintainer, push, open } = await project();
   const acts: Record<string, (number: number) => Promise<unknown>> = {
     label: (number) => maintainer.label(number, 'new'),
@@ -236,7 +237,7 @@ test('a merge right after a push takes an allowed style, and can be repeated', a
   expect(git(dir, 'rev-list', '--count', 'FETCH_HEAD')).toBe('2');
 });
 
-test('a merge that Gitea puts off is no refusal, and a push in the last moment stops it', async () => {
+slowTest('a merge that Gitea puts off is no refusal, and a push in the last moment stops it', async () => {
   const { forge, push, open } = await project();
   const head = push('work', { 'a.txt': 'new\n' });
   const { number } = await open();

@@ -2,10 +2,11 @@
 import { spawn } from 'node:child_process';
 import { randomBytes } from 'node:crypto';
 import { once } from 'node:events';
-import { chmodSync, chownSync, copyFileSync, mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { chownSync, copyFileSync, mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { homedir, tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as pause } from 'node:timers/promises';
+import { succeeds } from '../../support/needs.js';
 import { listen } from '../proxy.js';
 
 const tools = join(process.env.XDG_CACHE_HOME ?? join(homedir(), '.cache'), 'troupe-test-tools');
@@ -34,8 +35,7 @@ export async function startProcess(publicUrl: string) {
     writeFileSync(ini, settings(dir, url, publicUrl));
     if (user) {
       // Root's copy may lie in a folder that nobody else can enter.
-      copyFileSync(GITEA, program);
-      chmodSync(program, 0o755);
+      if (!succeeds('ln', GITEA, program)) copyFileSync(GITEA, program);
       for (const path of [dir, join(ini, '..'), ini]) chownSync(path, NOBODY, NOBODY);
     }
     const admin = ['--admin', '--username', 'admin', '--password', PASSWORD, '--email', 'admin@example.com'];
