@@ -1,5 +1,5 @@
 // What is Gitea's own. What it shares with GitHub is in adapter.test.ts.
-import { afterAll, beforeEach, expect, test, vi } from 'vitest';
+import { afterAll, beforeEach, expect, onTestFinished, test, vi } from 'vitest';
 import { giteaForge } from '../../../src/forge/gitea/index.js';
 import { slowTest } from '../../support/needs.js';
 import { commitAll, git, makeRepository } from '../../support/repository.js';
@@ -282,4 +282,17 @@ test('a status of Gitea Actions gives the log of its job', async () => {
   expect(await logs(forgeOf(repository.name, server.tokens.maintainer))).toEqual(wanted);
   // This version lists runs only to the owner.
   expect(await logs(forge)).toEqual(statuses.map(() => expect.stringContaining('Failing')));
+});
+
+test('a pull request is found behind hundreds of newer ones, open or closed', async () => {
+  const { forge, maintainer, push, call, open } = await project();
+  push('troupe/old', { 'a.txt': 'new\n' });
+  const { number } = await open('troupe/old');
+  const real = await call('GET', `/pulls/${number}`);
+  const body = Array.from({ length: 200 }, () => ({ ...real, head: { ...real.head, label: 'other' } }));
+  onTestFinished(server.proxy.fail({ status: 200, body }, ({ path }) => path.includes('/pulls?state=all')));
+  expect(await forge.pullFrom('troupe/old')).toMatchObject({ number, state: 'open' });
+  await maintainer.close(number);
+  expect(await forge.pullFrom('troupe/old')).toMatchObject({ number, state: 'closed' });
+  expect(await forge.pullFrom('troupe/none')).toBeUndefined();
 });
