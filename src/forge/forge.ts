@@ -69,6 +69,8 @@ export interface Status {
 export interface Forge {
   defaultBranch(): Promise<string>;
   canWrite(login: string): Promise<boolean>;
+  /** Whether the token's account may. Only for a forge that lets a reader begin a push. */
+  mayPush?(): Promise<boolean>;
 
   /**
    * What has changed since the pass that gave `cursor`, and perhaps more; with none, nothing. While nothing changes it

@@ -137,6 +137,13 @@ export function gitRemote({ location, place, token, env, timeoutMs }: RemoteOpti
       throw fault(what, result);
     },
 
+    async tryPush() {
+      const what = `A trial push to ${gitUrl}`;
+      const args = ['push', '--dry-run', ...PUSH, '--', gitUrl, 'HEAD:refs/heads/troupe/trial'];
+      const result = await exchange(what, args, LISTING_MS);
+      if (!result.ok) throw fault(what, result);
+    },
+
     async upstream() {
       const read = async (...args: string[]): Promise<string> => (await git.attempt(args)).stdout.toString().trim();
       const current = await read('branch', '--show-current');

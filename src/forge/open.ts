@@ -1,5 +1,6 @@
 import type { ForgeKind, ForgeSettings } from '../contract/schema/forge.js';
 import type { Environment } from '../system/process.js';
+import { hideEverywhere } from '../system/redact.js';
 import type { Repository } from '../workspace/workspace.js';
 import type { Forge } from './forge.js';
 import { gitRemote } from './git-remote.js';
@@ -33,6 +34,7 @@ const ADAPTERS = { github: githubForge, gitea: giteaForge, forgejo: giteaForge }
 export async function openForge({ repository, env, settings }: OpenOptions): Promise<OpenedForge> {
   const place = await locateForge(repository.root, env, settings);
   const token = await findToken(place, env, settings?.tokenEnv);
+  hideEverywhere(token);
   return {
     use: place.use,
     name: `${new URL(place.url).host}/${place.repository}`,

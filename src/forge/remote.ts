@@ -6,6 +6,8 @@ export interface Remote {
   fetch(branch: string): Promise<string | undefined>;
   /** Never forces. False if the branch has commits that `commit` lacks. */
   push(commit: string, branch: string): Promise<boolean>;
+  /** Throws unless the forge would let a push begin. It changes nothing. */
+  tryPush(): Promise<void>;
   /** The branch there that the checkout's current one follows, if any. */
   upstream(): Promise<string | undefined>;
 }

@@ -10,8 +10,9 @@ export const doctor: CommandDefinition = {
   honours: ['agent'],
   example: 'troupe doctor --checks',
   async run(invocation) {
-    const [{ examine }, { printFindings, tryChecks }, { examineNotifier }] = await Promise.all([
+    const [{ examine }, { examineForge }, { printFindings, tryChecks }, { examineNotifier }] = await Promise.all([
       import('../../setup/doctor.js'),
+      import('../../setup/doctor-forge.js'),
       import('../flows/try-checks.js'),
       import('../../team/notices/examine.js'),
     ]);
@@ -19,7 +20,7 @@ export const doctor: CommandDefinition = {
     // The checks need no agent.
     const canTry = found.every(({ name, status }) => status !== 'problem' || name.includes('agent'));
     const trial = invocation.flag('notify') ? { team: invocation.text('team'), signal: invocation.signal } : undefined;
-    found.push(...(await examineNotifier('.', process.env, trial)));
+    found.push(...(await examineForge('.', process.env)), ...(await examineNotifier('.', process.env, trial)));
     const isWanted = invocation.flag('checks');
     if (isWanted && canTry) return tryChecks(invocation, found);
     return printFindings(invocation, found, `doctor${isWanted ? ' --checks' : ''}${trial ? ' --notify' : ''}`);
