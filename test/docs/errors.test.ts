@@ -8,7 +8,7 @@ const rows = [...readFileSync('docs/errors.md', 'utf8').matchAll(/^\| `([a-z-]+)
 const sources = globSync('src/**/*.ts').map((file) => ({ file, text: readFileSync(file, 'utf8') }));
 
 const WAYS_TO_GIVE_A_CODE = [
-  /new TroupeError\(\s*'([^']+)'/g,
+  /new (?:Troupe|Forge)Error\(\s*'([^']+)'/g,
   /extends TroupeError[\s\S]*?super\(\s*'([^']+)'/g,
   /(?:throw|return) stop\(\s*'([^']+)'/g,
   /error: \{ code: '([^']+)'/g,
