@@ -16,6 +16,7 @@ export { reply } from './machines/talk/reply.js';
 export type { NoteReport } from './store/memory/marks.js';
 export type { Steered } from './store/steer.js';
 export type { Cleaned } from './team/clean.js';
+export type { IssueOptions, PullRequestOptions } from './team/forge/calls.js';
 export type { TeamOptions } from './team/hosting.js';
 export type { TeamLimits } from './team/limits.js';
 export type { MemberOptions, MemberSnapshot } from './team/members.js';

@@ -120,3 +120,8 @@ export class ForgeError extends TroupeError {
     super(code, message);
   }
 }
+
+/** Forges take no notice of a label's capitals. */
+export function hasLabel({ labels }: Item, label: string): boolean {
+  return labels.some((each) => each.toLowerCase() === label.toLowerCase());
+}

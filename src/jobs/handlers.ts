@@ -12,19 +12,19 @@ import { checkFolders } from '../system/folders.js';
 import type { Abilities } from './abilities.js';
 import type { Runtime } from './shared/runtime.js';
 
-type Work<Input> = (runtime: Runtime, job: Job<Input>) => Promise<object>;
+type Work<Tools, Input> = (tools: Tools, job: Job<Input>) => Promise<object>;
 
-function kind<Input>(
+export function kind<Input, Tools = Runtime>(
   order: z.ZodType<Input>,
-  load: () => Promise<Work<Input>>,
-): { order: z.ZodType; run: Work<unknown> } {
+  load: () => Promise<Work<Tools, Input>>,
+): { order: z.ZodType; run: Work<Tools, unknown> } {
   return {
     order,
-    async run(runtime, job) {
+    async run(tools, job) {
       const input = order.parse(migrate(`job ${job.type}`, job.input, job.formats.input));
       const progress = migrate(`progress ${job.type}`, job.progress, job.formats.progress);
       // Work that lost its repository has no outcome: the host stops before it can store one.
-      return (await load())(runtime, { ...job, input, progress }).finally(checkFolders);
+      return (await load())(tools, { ...job, input, progress }).finally(checkFolders);
     },
   };
 }
@@ -45,7 +45,12 @@ export const jobKinds = {
   move: kind(moveOrderSchema, async () => (await import('./member/move.js')).move),
 };
 
-export function createJobHandlers(runtime: Runtime, abilities: Abilities, slots: number): JobHandlers {
+export function createJobHandlers(
+  runtime: Runtime,
+  abilities: Abilities,
+  slots: number,
+  more: JobHandlers['handlers'],
+): JobHandlers {
   const handlers = Object.entries(jobKinds).map(([type, { run }]): [string, JobHandler] => [
     type,
     (job) => run(runtime, job),
@@ -54,6 +59,6 @@ export function createJobHandlers(runtime: Runtime, abilities: Abilities, slots:
     slots,
     offers: (demand, hasRival) => abilities.offers(demand, hasRival),
     onChange: (listener) => abilities.onChange(listener),
-    handlers: Object.fromEntries(handlers),
+    handlers: { ...Object.fromEntries(handlers), ...more },
   };
 }

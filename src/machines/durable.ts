@@ -5,6 +5,9 @@ import { ledgerSchema } from './admission/ledger.js';
 import { admissionMachine } from './admission/machine.js';
 import { assignmentSchema } from './assignment/context.js';
 import { assignmentMachine } from './assignment/machine.js';
+import { escortSchema } from './escort/context.js';
+import { escortMachine } from './escort/machine.js';
+import { escortMailSchema } from './escort/protocol.js';
 import { goalSchema } from './goal/context.js';
 import { goalMachine } from './goal/machine.js';
 import { goalMailSchema } from './goal/protocol.js';
@@ -12,6 +15,9 @@ import { leaderMachine, leaderMailSchema } from './leader.js';
 import { limitsSchema } from './limits/context.js';
 import { limitsMachine } from './limits/machine.js';
 import { limitsMailSchema } from './limits/protocol.js';
+import { lookoutSchema } from './lookout/context.js';
+import { lookoutMachine } from './lookout/machine.js';
+import { lookoutMailSchema } from './lookout/protocol.js';
 import { memberMachine, memberMailSchema, memberStateSchema } from './member.js';
 import type { Plan, PlanPart } from './plan.js';
 import { admissionMailSchema, assignmentMailSchema, queueMailSchema, runMailSchema } from './protocol.js';
@@ -29,11 +35,16 @@ export interface Durable<Machine> {
 
 const isTagged = (snapshot: AnyMachineSnapshot): boolean => snapshot.hasTag('finished');
 
-/** These last as long as the team. */
-export const lastingMachines: Record<'leader' | 'member' | 'limits', Durable<AnyStateMachine>> = {
+/** These belong to no plan. */
+export const lastingMachines: Record<
+  'leader' | 'member' | 'limits' | 'lookout' | 'escort',
+  Durable<AnyStateMachine>
+> = {
   leader: { machine: leaderMachine, context: z.object({}).optional(), accepts: leaderMailSchema },
   member: { machine: memberMachine, context: memberStateSchema, accepts: memberMailSchema },
   limits: { machine: limitsMachine, context: limitsSchema, accepts: limitsMailSchema },
+  lookout: { machine: lookoutMachine, context: lookoutSchema, accepts: lookoutMailSchema },
+  escort: { machine: escortMachine, context: escortSchema, accepts: escortMailSchema, isFinished: isTagged },
 };
 
 export const planMachines: Record<PlanPart['machine'], Durable<(plan: Plan) => AnyStateMachine>> = {

@@ -7,8 +7,12 @@ import { memberAddress } from '../bus/subjects.js';
 import { faultsOf, messageOf, TroupeError } from '../common/errors.js';
 import { type Ledger, ledgerSchema, newLedger } from '../machines/admission/ledger.js';
 import { type Assignment, assignmentSchema } from '../machines/assignment/context.js';
+import { escortSchema } from '../machines/escort/context.js';
+import { type Brief, escortOf } from '../machines/escort/protocol.js';
 import { type Limits, limitsSchema, newLimits } from '../machines/limits/context.js';
 import { LIMITS } from '../machines/limits/protocol.js';
+import { type Lookout, lookoutSchema } from '../machines/lookout/context.js';
+import { LOOKOUT } from '../machines/lookout/protocol.js';
 import { memberStateSchema } from '../machines/member.js';
 import { migrate } from '../machines/migrations/migrate.js';
 import type { Plan } from '../machines/plan.js';
@@ -77,6 +81,22 @@ export async function memberState(
 ): Promise<{ received: number; dealt: number; isPutOff: boolean } | undefined> {
   const stored = await stateOf(bus, 'member', { address: memberAddress(name) }, memberStateSchema);
   return stored && { ...stored.context, isPutOff: stored.value === 'paused' };
+}
+
+/** Undefined for a run that has nothing to do with a forge. */
+export async function escortState(
+  { bus }: { bus: Bus },
+  run: string,
+): Promise<{ brief: Brief; hasEnded: boolean } | undefined> {
+  const stored = await stateOf(bus, 'escort', escortOf(run), escortSchema);
+  return stored?.context.brief && { brief: stored.context.brief, hasEnded: stored.value === 'ended' };
+}
+
+/** Undefined for a team that has never used a forge. */
+export async function lookoutState({ bus }: { bus: Bus }): Promise<Lookout | undefined> {
+  // To make sure of a record that is not there would store one.
+  const { record } = await readRecord(bus, LOOKOUT);
+  return record && lookoutSchema.parse(migrate('state lookout', record.memory.snapshot, record.version).context);
 }
 
 /** It may be a moment behind on a cluster. That is cheap, and whoever it holds back in vain is told so at once. */

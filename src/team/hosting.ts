@@ -2,6 +2,7 @@ import type { AnyStateMachine } from 'xstate';
 import { z } from 'zod';
 import { Host } from '../actors/host.js';
 import type { VersionedMachine } from '../actors/registry.js';
+import type { Tail } from '../bus/tail.js';
 import { parseArgument } from '../common/arguments.js';
 import { TroupeError } from '../common/errors.js';
 import type { Reading } from '../contract/reading.js';
@@ -12,6 +13,7 @@ import { refuseWorkers } from '../jobs/shared/task-function.js';
 import { MEMBERS_SCOPE } from '../machines/talk/letter.js';
 import { openSession, type Session, type SessionOptions } from '../session/session.js';
 import { serveActivity } from '../store/activity.js';
+import { forgeHandlers } from './forge/jobs.js';
 import { adoptLimits } from './limits.js';
 import { createRegistry } from './machines.js';
 import { Notifier } from './notices/notifier.js';
@@ -25,6 +27,8 @@ export interface TeamOptions extends SessionOptions {
   serve?: boolean;
   /** Workers at once on this host, over all runs. The default leaves that to each run's `concurrency`. */
   slots?: number;
+  /** With `serve`: the plans for labelled issues need no approval. */
+  yes?: boolean;
 }
 
 /** A team's parts in one process, wired together. */
@@ -35,6 +39,7 @@ export interface Hosting {
   watcher: Watcher;
   /** The version of each of the user's machines, or 0. */
   machines: ReadonlyMap<string, number>;
+  approvesPlans: boolean;
   close(): Promise<void>;
 }
 
@@ -55,6 +60,7 @@ const optionsSchema = z.strictObject({
   env: z.custom((env) => env instanceof Object, 'expected an object, such as process.env').optional(),
   notify: z.function().optional(),
   serve: z.boolean().optional(),
+  yes: z.boolean().optional(),
   name: z.string().optional(),
   nats: z.string().optional(),
   slots: z.number().int().min(1).optional(),
@@ -96,6 +102,7 @@ export async function hostTeam(
   const watcher = new Watcher(session);
   const notifier = new Notifier(session, runtime.plans);
   let host: Host | undefined;
+  let nudging: Tail | undefined;
 
   let closing: Promise<void> | undefined;
   const closeOnce = async (): Promise<void> => {
@@ -103,6 +110,7 @@ export async function hostTeam(
       () => bus.fail(new TroupeError('closed', 'The team was closed.')),
       CLOSING_PATIENCE_MS,
     );
+    nudging?.stop();
     await Promise.allSettled([host?.close(), notifier.close()]);
     clearTimeout(impatience);
     watcher.stop();
@@ -125,7 +133,7 @@ export async function hostTeam(
       sender,
       serving,
       registry: createRegistry(runtime, machines),
-      work: createJobHandlers(runtime, abilities, slots),
+      work: createJobHandlers(runtime, abilities, slots, forgeHandlers(hosting)),
     });
     runtime.slots.join(host.peers);
     abilities.serve(host.peers.self.id);
@@ -136,8 +144,17 @@ export async function hostTeam(
     const versions = Object.entries(machines).map(
       ([name, given]) => [name, ('root' in given ? 0 : given.version) ?? 0] as const,
     );
-    assembled({ session, runtime, host, watcher, machines: new Map(versions), close });
+    assembled({
+      session,
+      runtime,
+      host,
+      watcher,
+      machines: new Map(versions),
+      approvesPlans: serving && options.yes === true,
+      close,
+    });
     if (serving) await adoptLimits({ session, host });
+    if (serving) nudging = await (await import('./forge/nudges.js')).serveForge(session);
     return hosting;
   } catch (error) {
     await close();

@@ -5,8 +5,10 @@ import type { Definition, Registry, VersionedMachine } from '../actors/registry.
 import { nameOf } from '../bus/subjects.js';
 import { codeOf } from '../common/errors.js';
 import { type Durable, lastingMachines, planMachines } from '../machines/durable.js';
+import { escortedIn } from '../machines/escort/protocol.js';
 import { introduceAt, isAwaited, reportHalt } from '../machines/halts.js';
 import { LIMITS } from '../machines/limits/protocol.js';
+import { LOOKOUT } from '../machines/lookout/protocol.js';
 import { migrate, versionOf } from '../machines/migrations/migrate.js';
 import { type Plan, type PlanPart, parsePart } from '../machines/plan.js';
 import type { Plans } from '../store/plans.js';
@@ -41,7 +43,10 @@ export function createRegistry(
   return {
     machines: [...byName.keys(), ...Object.keys(planMachines).map(own)],
     async birth(identity) {
+      const run = identity.address === LOOKOUT.address ? escortedIn(identity.part) : undefined;
+      if (run !== undefined) return { machine: own('escort'), input: { run } };
       if (identity.part !== undefined) return birthOfPart(identity);
+      if (identity.address === LOOKOUT.address) return { machine: own('lookout') };
       if (identity.address === 'leader') return { machine: own('leader') };
       if (identity.address === LIMITS.address) return { machine: own('limits') };
       const name = nameOf(identity.address);

@@ -3,6 +3,7 @@
 import { clip, LONGEST } from '../common/caps.js';
 import type { Session } from '../session/session.js';
 import { listRuns, readRun } from '../store/journal.js';
+import { lookoutState } from '../store/machine-state.js';
 import { isDriven, liveRuns } from '../store/runs.js';
 import type { RunView } from '../views/run-view.js';
 import { type RunStatus, statusOf } from '../views/status.js';
@@ -16,14 +17,17 @@ export interface ListedRun {
   branch: string | null;
   tasks: number;
   accepted: number;
+  issue?: RunView['issue'];
+  pullRequest?: RunView['pullRequest'];
+  forge?: RunView['forge'];
 }
 
 const LATEST = 20;
 
-/** The newest first. Without `all`, the live ones and the latest. */
+/** The newest first. Without `all`, the live ones, those with an open pull request, and the latest. */
 export async function recentRuns(session: Session, all = false): Promise<{ runs: ListedRun[]; leftOut: number }> {
   const ids = (await listRuns(session.bus)).reverse();
-  const live = new Map((await liveRuns(session.bus)).map((view) => [view.run, view]));
+  const live = new Map((await runsInHand(session)).map((view) => [view.run, view]));
   const runs: ListedRun[] = [];
   for (const [place, id] of ids.entries())
     if (all || place < LATEST || live.has(id))
@@ -33,12 +37,22 @@ export async function recentRuns(session: Session, all = false): Promise<{ runs:
 
 /** The live runs but one, the newest first. */
 export async function otherLiveRuns(session: Session, run: string | undefined): Promise<ListedRun[]> {
-  const others = (await liveRuns(session.bus)).filter((view) => view.run !== run);
+  const others = (await runsInHand(session)).filter((view) => view.run !== run);
   return Promise.all(others.reverse().map((view) => listed(session, view)));
 }
 
+/** The live ones, and the accepted ones that are still looked after on a forge. Oldest first. */
+async function runsInHand(session: Session): Promise<RunView[]> {
+  const [live, lookout] = await Promise.all([liveRuns(session.bus), lookoutState(session)]);
+  const others = (lookout?.watched ?? []).filter(({ run }) => !live.some((view) => view.run === run));
+  if (others.length === 0) return live;
+  const begun = await listRuns(session.bus);
+  const views = await Promise.all(others.flatMap(({ run }) => (begun.includes(run) ? readRun(session.bus, run) : [])));
+  return [...live, ...views].sort((a, b) => begun.indexOf(a.run) - begun.indexOf(b.run));
+}
+
 async function listed(session: Session, view: RunView): Promise<ListedRun> {
-  const { run, goal, startedAt, branch, tasks } = view;
+  const { run, goal, startedAt, branch, tasks, issue, pullRequest, forge } = view;
   const driven = statusOf(view, true) === 'running' && (await isDriven(session, view));
   return {
     run,
@@ -48,5 +62,6 @@ async function listed(session: Session, view: RunView): Promise<ListedRun> {
     branch,
     tasks: tasks.length,
     accepted: tasks.filter(({ state }) => state === 'accepted').length,
+    ...(forge && { issue, pullRequest, forge }),
   };
 }

@@ -14,6 +14,7 @@ import type { RunView } from '../views/run-view.js';
 import type { SetAside } from '../views/set-aside.js';
 import type { TeamStore } from '../views/team-store.js';
 import type { Cleaned } from './clean.js';
+import type { IssueOptions, PullRequestOptions } from './forge/calls.js';
 import { type Hosting, hostTeam, type TeamOptions } from './hosting.js';
 import { readLimits, type TeamLimits } from './limits.js';
 import { type MemberOptions, type MemberSnapshot, Members } from './members.js';
@@ -331,6 +332,18 @@ export class Team {
 
   apply(options: DeliverOptions = {}): Promise<Applied> {
     return apply(this.hosting, options);
+  }
+
+  /** Pushes an accepted run's branch, and opens or updates its pull request. A serving host then looks after that. */
+  async pullRequest(options: PullRequestOptions = {}): Promise<RunReport> {
+    checkStart(options);
+    return (await import('./forge/calls.js')).pullRequest(this.hosting, options);
+  }
+
+  /** As `goal`, for an issue on the forge. Once the run is accepted, it gets a pull request that closes the issue. */
+  async issue(number: number, options: IssueOptions = {}): Promise<RunReport> {
+    checkStart(options);
+    return (await import('./forge/calls.js')).pursueIssue(this.hosting, number, options);
   }
 
   async verify(run?: string): Promise<Verification> {

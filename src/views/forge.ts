@@ -1,6 +1,14 @@
 // How a run stands on its forge, in words.
 import type { ForgeStanding } from '../machines/escort/standing.js';
 import type { Step } from '../machines/steering/waits.js';
+import type { RunView } from './run-view.js';
+import { statusOf } from './status.js';
+
+/** Whether the run is accepted, and its escort is still at work on getting that to the pull request. */
+export function isOnItsWay(view: RunView): boolean {
+  const { forge, head, pullRequest } = view;
+  return forge?.state === 'working' && statusOf(view, true) === 'accepted' && (!pullRequest || forge.head !== head);
+}
 
 export function describeForge({ issue, pullRequest: pull, forge }: Partial<ForgeStanding>): string {
   if (!forge) return '';
@@ -17,9 +25,30 @@ export function describeForge({ issue, pullRequest: pull, forge }: Partial<Forge
   return [subject, remarks[forge.state]].filter(Boolean).join('\n');
 }
 
-/** The commands that answer an escort's own question. */
-export function forgeSteps({ run, forge }: { run: string } & Partial<ForgeStanding>): Step[] {
-  if (forge?.state !== 'waiting') return [];
+export function forgeInShort({ issue, pullRequest: pull, forge }: Partial<ForgeStanding>): string {
+  const hold = forge?.state === 'waiting' ? 'waits for a person' : forge?.state === 'retrying' ? 'held up' : '';
+  return [pull ? `pull request ${pull.number} ${pull.state}` : issue && `issue ${issue.number}`, hold]
+    .filter(Boolean)
+    .join(', ');
+}
+
+/** What a person may type next, for an accepted run. */
+export function forgeSteps({
+  run,
+  head,
+  forge,
+  pullRequest,
+}: Pick<RunView, 'run' | 'head' | 'forge' | 'pullRequest'>): Step[] {
+  if (forge?.state !== 'waiting') {
+    if (pullRequest && pullRequest.state !== 'open') return [];
+    const isBehind = forge?.head !== head || forge?.state === 'ended';
+    return [
+      ...(isBehind ? [[`pr ${run}`, 'push it, and open or update its pull request'] satisfies Step] : []),
+      ...(forge?.state === 'ended'
+        ? []
+        : [['host', 'while one serves, the owners see to CI, comments and conflicts'] satisfies Step]),
+    ];
+  }
   const flags = `--run ${run} --wait-id ${forge.waitId}`;
   return [
     [`diff --run ${run}`, 'see the change'],

@@ -3,12 +3,14 @@ import { z } from 'zod';
 import type { Envelope } from '../bus/envelope.js';
 import { counted } from '../common/counted.js';
 import { shellWord } from '../common/shell-word.js';
+import { isPassing } from '../machines/escort/standing.js';
 import { AMENDED } from '../machines/goal/words.js';
 import { isLongPause } from '../machines/limits/back-off.js';
 import { disputeIn } from '../machines/steering/question.js';
 import { everyTask, fullName, isOpen, isUnbegun } from '../machines/steering/standing.js';
 import { commandsFor, naming, type Step } from '../machines/steering/waits.js';
 import type { OpenQuestion } from '../machines/talk/questions.js';
+import { forgeSteps } from './forge.js';
 import { describeRunHold, hasGivenUp, holdOf, standing, tasksInNeed } from './needs.js';
 import type { RunView, TaskView } from './run-view.js';
 import { isUnderWay } from './status.js';
@@ -50,7 +52,7 @@ export const TURNING_POINT =
 /** All that a person should have heard of a run as it stands. */
 export function mattersOf(view: RunView): Matter[] {
   const { run, plan } = view;
-  return [...ofHalts(view), ...ofHold(view), ...ofTasks(view), ...ofEnding(view)].map((matter) => ({
+  return [...ofHalts(view), ...ofHold(view), ...ofTasks(view), ...ofEnding(view), ...ofForge(view)].map((matter) => ({
     ...matter,
     run,
     key: `${run} ${plan} ${matter.key}`,
@@ -125,7 +127,23 @@ function ofEnding(view: RunView): Matter[] {
   return [{ event: 'ended', cause: state, key: `${state} ${since}`, title, detail, steps: afterEnding(view, failed) }];
 }
 
-function afterEnding({ state, branch, tasks, goal }: RunView, failed: TaskView | undefined): Step[] {
+/** A forge that is down or limited needs nobody. */
+function ofForge(view: RunView): Matter[] {
+  const { state, reason, waitId, code = '', head } = view.forge ?? {};
+  if (state === 'waiting')
+    return [
+      waiting('forge', `forge ${waitId}`, 'Its pull request needs a decision', reason, forgeSteps(view).slice(1)),
+    ];
+  if (state !== 'retrying' || isPassing({ code })) return [];
+  return [
+    waiting('forge', `forge ${code} ${head}`, 'Its pull request is held up', reason, [
+      ['pr', 'try again, once that is mended'],
+    ]),
+  ];
+}
+
+function afterEnding({ state, branch, tasks, goal, forge }: RunView, failed: TaskView | undefined): Step[] {
+  if (state === 'accepted' && forge) return [];
   if (state === 'accepted') return branch ? [['apply', 'bring the result to your branch']] : [];
   if (state !== 'failed') return [];
   if (failed) return afterFailure(failed.id);

@@ -4,8 +4,10 @@ import { noUsage } from '../../src/common/usage.js';
 import { defaultSettings } from '../../src/contract/settings.js';
 import { assignmentMachine } from '../../src/machines/assignment/machine.js';
 import { coordinationMachine } from '../../src/machines/delegate/machine.js';
+import { escortMachine } from '../../src/machines/escort/machine.js';
 import { goalMachine } from '../../src/machines/goal/machine.js';
 import { leafMachine } from '../../src/machines/leaf.js';
+import { lookoutMachine } from '../../src/machines/lookout/machine.js';
 import { memberMachine } from '../../src/machines/member.js';
 import { Plan } from '../../src/machines/plan.js';
 import { queueMachine } from '../../src/machines/queue/machine.js';
@@ -22,6 +24,8 @@ const machines = {
   'A leaf': leafMachine,
   'A delegated task, between rounds': coordinationMachine,
   'The queue': queueMachine(plan),
+  'The lookout, for a forge': lookoutMachine,
+  'An escort, for an issue and its pull request': escortMachine,
 };
 
 it('draws the charts in the manual from the machines', async () => {

@@ -16,6 +16,7 @@ import { Plan, storedPlanSchema } from '../../src/machines/plan.js';
 import { letterSchema } from '../../src/machines/talk/letter.js';
 import { noteSchema } from '../../src/store/memory/notes.js';
 import { rosterEntrySchema } from '../../src/store/roster.js';
+import { forgeJobKinds } from '../../src/team/forge/jobs.js';
 
 export const progressSchemas = { step: stepProgress, think: thinkProgress, draft: spendingSchema };
 
@@ -53,7 +54,10 @@ export async function storedShapes(side: 'written' | 'read') {
       const value = z.enum(restingStates((typeof machine === 'function' ? machine(plan) : machine).root));
       return [[`state ${name}`, shapeOf(z.object({ value, context }))], ...byType(`mail ${name}`, accepts)];
     }),
-    ...named('job', Object.fromEntries(Object.entries(jobKinds).map(([type, { order }]) => [type, order]))),
+    ...named(
+      'job',
+      Object.fromEntries(Object.entries({ ...jobKinds, ...forgeJobKinds }).map(([type, { order }]) => [type, order])),
+    ),
     ...named('progress', progressSchemas),
     ...byType('event', runEventSchema),
     ...named('record', records),

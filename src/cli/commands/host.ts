@@ -5,11 +5,11 @@ const DEFAULT_SLOTS = 8;
 
 export const host: CommandDefinition = {
   usage: 'host',
-  summary: 'serve the team, and do the work of all its runs, until stopped',
+  summary: 'serve the team, its runs, its pull requests and labelled issues, until stopped',
   options: { '--slots <n>': `workers at once on this host (default: ${DEFAULT_SLOTS})` },
   example: 'troupe host',
   async run(invocation) {
-    const options = { serve: true, slots: invocation.count('slots') ?? DEFAULT_SLOTS };
+    const options = { serve: true, yes: invocation.flag('yes'), slots: invocation.count('slots') ?? DEFAULT_SLOTS };
     try {
       return await invocation.host((team) => {
         invocation.print(

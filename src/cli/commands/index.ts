@@ -16,11 +16,13 @@ import { forget } from './forget.js';
 import { handback } from './handback.js';
 import { host } from './host.js';
 import { init } from './init.js';
+import { issue } from './issue.js';
 import { logs } from './logs.js';
 import { map } from './map.js';
 import { mcp } from './mcp.js';
 import { members } from './members.js';
 import { plan } from './plan.js';
+import { pr } from './pr.js';
 import { reject } from './reject.js';
 import { remember } from './remember.js';
 import { resume } from './resume.js';
@@ -40,6 +42,7 @@ export const commands: readonly CommandDefinition[] = [
   check,
   plan,
   run,
+  issue,
   delegate,
   map,
   ...[
@@ -61,6 +64,7 @@ export const commands: readonly CommandDefinition[] = [
     amend,
     update,
     apply,
+    pr,
     members,
     send,
     ask,

@@ -26,12 +26,16 @@ export const status: CommandDefinition = {
     ]);
     const [run] = invocation.args;
     const { report, questions, latest, others, limits } = await invocation.read(async (session) => {
+      const trouble = (await (await import('../../store/machine-state.js')).lookoutState(session))?.trouble;
+      if (trouble) invocation.say(`warning: The forge could not be watched. ${trouble.message}`);
       const reading = invocation.flag('watch')
         ? (await import('../flows/watch-run.js')).watchRun(invocation, session, run)
         : runStatus(session, run);
       // A team with no run may still wait for a person, or have spent.
       const hasNews = async (): Promise<boolean> =>
-        (await openQuestions(session.bus)).length > 0 || (await limitsIfAny(session)) !== undefined;
+        (await openQuestions(session.bus)).length > 0 ||
+        (await limitsIfAny(session)) !== undefined ||
+        trouble !== undefined;
       const report = await reading.catch(async (error: unknown) =>
         codeOf(error) === 'no-run' && (await hasNews()) ? undefined : Promise.reject(error),
       );

@@ -69,6 +69,10 @@ function lineFor(event: RunEvent): string | undefined {
       return `${event.owner}: ${describeFate(event.task, event.fate)} ${describeSteer(event.steer)}`;
     case 'path.claimed':
       return `${event.owner}: ${describeClaim(event)}`;
+    case 'forge.noted':
+      return event.forge.state === 'working' && event.forge.head && event.pullRequest
+        ? `leader: ${event.forge.head.slice(0, 7)} is at ${event.pullRequest.url}`
+        : undefined;
     case 'run.overdue':
       return `leader: still missing: ${event.missing.join(', ')}`;
     case 'check.started':

@@ -10,6 +10,7 @@ import { disputeIn } from '../../machines/steering/question.js';
 import { isUnbegun } from '../../machines/steering/standing.js';
 import { commandsFor, naming, type Step } from '../../machines/steering/waits.js';
 import { cautionLines } from '../../views/evidence-sections.js';
+import { describeForge, forgeSteps } from '../../views/forge.js';
 import { insteadOfInstall, isMap, type RunReport, type TaskReport } from '../../views/run-report.js';
 import { describeAgentChange, describeClaim } from '../../views/run-view.js';
 import { EXIT } from '../command.js';
@@ -20,9 +21,14 @@ import { standing, table } from './table.js';
 
 const MOST_CAUTIONS = 20;
 const MOST_AGENT_CHANGES = 5;
+const DELIVERIES: Step[] = [
+  ['apply', 'bring the result to your branch'],
+  ['pr', 'or open a pull request with it'],
+];
 
-export function exitCodeOf({ status }: RunReport): number {
-  if (status === 'waiting') return EXIT.waiting;
+export function exitCodeOf(report: RunReport): number {
+  const { status, forge } = report;
+  if (status === 'waiting' || (forge?.state === 'waiting' && !('applied' in report))) return EXIT.waiting;
   return status === 'failed' || status === 'cancelled' ? EXIT.failed : EXIT.done;
 }
 
@@ -48,6 +54,7 @@ export function describeRun(report: RunReport, program: string, isLatest = true)
     ...(goal && !goal.amends ? [] : isMap(report) ? [...describeMap(report), describeCautions(tasks)] : work),
     describeAgentChanges(report),
     goal && describeGoal(report, goal),
+    describeForge(report),
     report.spending.length > 0 ? `Spent: ${describeUsage(usage)}.` : '',
     table(
       (goal ? goalSteps(report, goal) : nextSteps(report)).map(([command, purpose]) => [
@@ -163,11 +170,8 @@ function nextSteps(report: RunReport): Step[] {
   }
   if (isMap(report) && status !== 'interrupted' && !report.tasks.some(({ state }) => state === 'waiting'))
     return stepsForMap(report);
-  if (status === 'accepted')
-    return [
-      ['evidence', 'see what was checked'],
-      ...(branch ? [['apply', 'bring the result to your branch'] satisfies Step] : []),
-    ];
+  if (status === 'accepted' && report.forge) return forgeSteps(report);
+  if (status === 'accepted') return [['evidence', 'see what was checked'], ...(branch ? DELIVERIES : [])];
   if (status === 'interrupted' || waitsFor === 'branch') return [[`resume ${run}`, 'go on']];
   const goOn: Step = [`resume ${run}`, 'once it is mended: check again, and go on with this plan'];
   if (waitsFor === 'baseline') return [goOn, ['evidence', 'see their output'], ...commandsFor('run', report, run)];

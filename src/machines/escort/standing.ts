@@ -6,8 +6,13 @@ export const issueLinkSchema = z.object({ number: z.number(), url: z.string() })
 export const pullRequestSchema = z.object({ ...issueLinkSchema.shape, state: z.enum(['open', 'merged', 'closed']) });
 export type PullRequest = z.infer<typeof pullRequestSchema>;
 
-/** Why a job on the forge failed. `waitMs` is how long the forge wants to be left alone. */
-export const troubleSchema = z.object({ code: z.string(), message: z.string(), waitMs: z.number().optional() });
+/** Why a job on the forge failed. `waitMs` is how long the forge wants to be left alone, and `pollMs` the team's pace. */
+export const troubleSchema = z.object({
+  code: z.string(),
+  message: z.string(),
+  waitMs: z.number().optional(),
+  pollMs: z.number(),
+});
 export type Trouble = z.infer<typeof troubleSchema>;
 
 export const forgeStandingSchema = z.object({
@@ -29,11 +34,17 @@ export type ForgeStanding = z.infer<typeof forgeStandingSchema>;
 const LONGEST_WAIT_IN_POLLS = { passing: 10, lasting: 120 };
 
 /** Whether it ends with nobody's help. */
-export function isPassing({ code }: Trouble): boolean {
+export function isPassing({ code }: Pick<Trouble, 'code'>): boolean {
   return code === 'forge-limit' || code === 'forge-down';
 }
 
-export function retryMs(trouble: Trouble, tries: number, pollMs: number): number {
+/** For a job that failed without saying why it did. */
+export function unforeseen(message: string): Trouble {
+  return { code: 'internal', message, pollMs: 60_000 };
+}
+
+export function retryMs(trouble: Trouble, tries: number): number {
+  const { waitMs = 0, pollMs } = trouble;
   const longest = LONGEST_WAIT_IN_POLLS[isPassing(trouble) ? 'passing' : 'lasting'];
-  return Math.max(trouble.waitMs ?? 0, pollMs * Math.min(2 ** (tries - 1), longest));
+  return Math.max(waitMs, pollMs * Math.min(2 ** (tries - 1), longest));
 }

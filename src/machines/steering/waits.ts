@@ -99,10 +99,10 @@ export function commandsFor(waiter: Waiter, { waitsFor, waitId }: Wait, name: st
 
 /** A command that names no run would act on the latest. */
 export function naming(run: string, command: string): string {
-  if (command.includes(run)) return command;
+  if (command.includes(run) || command === 'host') return command;
   return command.replace(
     /^\S+/,
-    (verb) => `${verb} ${['apply', 'resume', 'status'].includes(verb) ? '' : '--run '}${run}`,
+    (verb) => `${verb} ${['apply', 'pr', 'resume', 'status'].includes(verb) ? '' : '--run '}${run}`,
   );
 }
 

@@ -22,7 +22,8 @@ const EXIT_PATIENCE_MS = 4000;
 const MOST_AT_ONCE = 8;
 const CATCH_UP_MS = 10;
 /** Spares the parsing of most entries. */
-const MAY_MATTER = /"type":"(run\.|goal\.|task\.(waiting|failed|blocked)|machine\.|question\.|day\.|provider\.)/;
+const MAY_MATTER =
+  /"type":"(run\.|goal\.|task\.(waiting|failed|blocked)|machine\.|question\.|day\.|provider\.|forge\.)/;
 
 /** The place in the journals up to which one checkout has told of everything. */
 const bookmarkSchema = z.object({ place: z.number() });
@@ -127,7 +128,10 @@ export class Notifier {
     await this.beginBookmark();
 
     const single = question ? matterOfQuestion(question, id) : matterOfLimit(event);
-    const ofRun = TURNING_POINT.test(type) && typeof body.run === 'string' ? await this.mattersOfRun(body.run) : [];
+    const ofRun =
+      (TURNING_POINT.test(type) || type === 'forge.noted') && typeof body.run === 'string'
+        ? await this.mattersOfRun(body.run)
+        : [];
     // The team's notifier hears of a paused provider once, and not from each run.
     const matters = single ? [single] : ofRun.filter(({ cause }) => cause !== 'provider' || command !== ofTeam);
     return (await Promise.all(matters.map((matter) => this.tell(matter, command)))).every(Boolean);

@@ -2,6 +2,7 @@ import { TroupeError } from '../../common/errors.js';
 import type { RunEvent } from '../../machines/events.js';
 import { findRun } from '../../store/journal.js';
 import { whyStalled } from '../../store/stall.js';
+import { isOnItsWay } from '../../views/forge.js';
 import { type RunReport, runReport } from '../../views/run-report.js';
 import type { RunView } from '../../views/run-view.js';
 import { statusOf } from '../../views/status.js';
@@ -75,6 +76,14 @@ async function untilRest(hosting: Hosting, run: string): Promise<RunReport> {
     // Mail still under way, such as a receipt, may set it going again.
     const view = await currentView(hosting, run);
     if (!isAtRest(view)) continue;
+    if (isOnItsWay(view)) {
+      const { escorting, failureOf } = await import('../forge/follow.js');
+      const { forge } = await escorting(hosting, run, () =>
+        until(hosting, run, (view) => isAtRest(view) && !isOnItsWay(view)),
+      );
+      if (forge?.state === 'retrying') throw failureOf({ run, forge });
+      continue;
+    }
     if (statusOf(view, true) !== 'waiting') {
       await host.jobs.stopDriving(run);
       watcher.release(run);
@@ -83,10 +92,10 @@ async function untilRest(hosting: Hosting, run: string): Promise<RunReport> {
   }
 }
 
-async function until({ watcher, session }: Hosting, run: string, test: (view: RunView) => boolean): Promise<void> {
+async function until({ watcher, session }: Hosting, run: string, test: (view: RunView) => boolean): Promise<RunView> {
   const { bus } = session;
   const follower = watcher.follow(run);
-  const reached = follower.until(test, bus.signal).then(() => true);
+  const reached = follower.until(test, bus.signal);
   reached.catch(() => {});
   let before = follower.view;
   for (let ms = SILENCE_MS.first; ; ) {
@@ -94,7 +103,8 @@ async function until({ watcher, session }: Hosting, run: string, test: (view: Ru
     const silence = new Promise<false>((resolve) => {
       cancel = bus.clock.after(ms, () => resolve(false));
     });
-    if (await Promise.race([reached, silence]).finally(cancel)) return;
+    const found = await Promise.race([reached, silence]).finally(cancel);
+    if (found) return found;
     const { view } = follower;
     const why = view && view === before ? await whyStalled(session, view) : undefined;
     // A stall that is for good is in the journal by now, and is reported from there.

@@ -7,13 +7,16 @@ import { TroupeError } from '../../common/errors.js';
 import { taskNamed } from '../../common/task-named.js';
 import type { Budget } from '../../contract/model.js';
 import type { TaskFunction } from '../../jobs/shared/task-function.js';
+import { escortOf } from '../../machines/escort/protocol.js';
 import type { Act, ActOptions, Request } from '../../machines/steering/act.js';
 import { forBroken } from '../../machines/steering/broken.js';
+import { forEscort } from '../../machines/steering/escort.js';
 import { forGoal } from '../../machines/steering/goal.js';
 import { isOver, type Letter, lettersFor, limitsFor, triesBaseAgain } from '../../machines/steering/plan.js';
 import { isDriven, runWith } from '../../store/runs.js';
 import { type RunReport, runReport } from '../../views/run-report.js';
 import type { RunView } from '../../views/run-view.js';
+import { statusOf } from '../../views/status.js';
 import type { Hosting } from '../hosting.js';
 import { resumeTeam } from '../limits.js';
 import { checkOptions } from '../options.js';
@@ -52,9 +55,10 @@ export async function steer(
   hosting: Hosting,
   request: Request,
   options: SteerOptions & ActOptions,
+  who?: string,
 ): Promise<RunReport> {
   checkOptions(options);
-  const act: Act = { ...options, ...request, ...signature() };
+  const act: Act = { ...options, ...request, ...signature(), ...(who && { who }) };
   if (act.verb === 'resume') await resumeTeam(hosting, options);
   let view = await currentView(hosting, options.run ?? (await runWith(hosting.session, act.task)));
   if (view.halts?.length) {
@@ -63,6 +67,8 @@ export async function steer(
     view = await currentView(hosting, view.run);
   }
   const { run, goal } = view;
+  const ruling = forEscort({ ...view, status: statusOf(view, true) }, act);
+  if (ruling) return drive(hosting, run, options, () => post(hosting, run, [[escortOf(run), ruling]]));
   const remedy = forBroken(view, act);
   if (remedy === 'resume')
     return steer(hosting, { verb: 'resume', task: undefined }, { ...options, run, keepPauses: true });

@@ -1,0 +1,115 @@
+// An escort's job of seeing how its run and the forge stand. It changes neither.
+import type { Job } from '../../actors/job.js';
+import { liveHosts } from '../../actors/peers.js';
+import { digest } from '../../common/slug.js';
+import { hasLabel, type Issue } from '../../forge/forge.js';
+import { isConsent, readOrder } from '../../forge/text/orders.js';
+import type { Brief, LookOrder, Sight, Word } from '../../machines/escort/protocol.js';
+import type { RunView } from '../../views/run-view.js';
+import { statusOf } from '../../views/status.js';
+import type { Hosting } from '../hosting.js';
+import { branchOf, seeBranches } from './branches.js';
+import { ciOf } from './ci.js';
+import { type Connection, connect } from './connection.js';
+import { isPlan, openMatters, settledView } from './matters.js';
+import { above, byWriters, isWriter, readTalk, type Said, type Talk } from './talk.js';
+
+export async function look(hosting: Hosting, job: Job<LookOrder>): Promise<{ sight: Sight }> {
+  const { run, brief, pull: number, heard, tip: known } = job.input;
+  const { bus } = hosting.session;
+  const connection = await connect(hosting, brief.forge);
+  const { forge, rules } = connection;
+  const view = await settledView(hosting, run);
+  const work = view && (await seeRun(hosting, view));
+  // Its opening may have been cut off, or a person may have opened it.
+  const mayHaveOne = work?.status === 'accepted' && work.head !== undefined;
+  const pull = number ? await forge.pull(number) : mayHaveOne ? await forge.pullFrom(branchOf(run)) : undefined;
+  const isServed = (await liveHosts(bus)).some(({ serving }) => serving);
+  const sight: Sight = {
+    rules: {
+      isServed,
+      yes: hosting.approvesPlans,
+      mayMerge: rules.merge === 'when-approved',
+      rounds: rules.rounds,
+      pollMs: rules.pollMs,
+    },
+    at: bus.clock.now(),
+    run: work,
+    pull: pull && { number: pull.number, url: pull.url, state: pull.state },
+    ci: 'none',
+    isApproved: false,
+    words: [],
+  };
+  if (pull && pull.state !== 'open') return { sight };
+
+  const talk = await readTalk(forge, { issue: brief.issue?.number, pull: pull?.number });
+  const head = mayHaveOne || (pull && work?.status === 'failed') ? work?.head : undefined;
+  const branches =
+    head === undefined
+      ? {}
+      : await seeBranches(hosting, connection, { run, head, base: pull?.base ?? brief.base, known });
+  const tip = pull && branches.branch?.tip;
+  const isApproved =
+    talk.verdicts.some(({ verdict, commit }) => verdict === 'approved' && commit === tip) &&
+    talk.verdicts.every(({ verdict }) => verdict === 'approved');
+  return {
+    sight: {
+      ...sight,
+      ...branches,
+      issue: pull ? undefined : await seeIssue(connection, brief, view !== undefined),
+      ci: tip ? ciOf(await forge.statuses(tip)) : 'none',
+      isApproved,
+      words: byWriters(talk).flatMap((said) => (heard.includes(said.id) ? [] : wordOf(talk, said))),
+    },
+  };
+}
+
+async function seeRun(hosting: Hosting, view: RunView): Promise<NonNullable<Sight['run']>> {
+  const status = statusOf(view, true);
+  const matters = status === 'accepted' ? [] : await openMatters(hosting, view);
+  return {
+    status: status === 'interrupted' ? 'running' : status,
+    head: view.head && view.head !== view.base ? view.head : undefined,
+    matters: matters.map((matter) => ({ key: matter.key, isPlan: isPlan(matter) })),
+  };
+}
+
+export function textOf({ title, body }: Issue): string {
+  return digest(JSON.stringify([title, body]));
+}
+
+async function seeIssue(
+  { forge }: Connection,
+  { issue: link, labelling }: Brief,
+  hasBegun: boolean,
+): Promise<Sight['issue']> {
+  if (!link) return undefined;
+  const issue = await forge.issue(link.number);
+  if (!issue) return { isWanted: false, text: '', isVouched: false };
+  const text = textOf(issue);
+  if (!labelling) return { isWanted: issue.isOpen, text, isVouched: true };
+  // A label that was put on again starts the work afresh.
+  const isWanted =
+    issue.isOpen &&
+    hasLabel(issue, labelling.label) &&
+    (await forge.labelling(issue.number, labelling.label))?.id === labelling.id;
+  const isVouched =
+    hasBegun ||
+    !isWanted ||
+    (await isWriter(forge, issue.author)) ||
+    !(await forge.mayHaveChanged(issue, labelling.at));
+  return { isWanted, text, isVouched };
+}
+
+function wordOf(talk: Talk, said: Said): Word {
+  const { verb, text } = readOrder(said.body);
+  const last = above(talk, said).at(-1);
+  // "Yes" to an owner's question is an answer.
+  const wasAsked = last?.mark !== undefined && last.body.includes('?');
+  return {
+    id: said.id,
+    verb,
+    isConsent: verb === 'answer' && !wasAsked && (text === '' || isConsent(text)),
+    follows: said.follows,
+  };
+}

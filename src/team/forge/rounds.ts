@@ -1,0 +1,67 @@
+// Gives comments and red CI to the run's owners, and posts what they reply.
+import { nameSome } from '../../common/caps.js';
+import { visible } from '../../forge/text/visible.js';
+import type { ActReport, Round } from '../../machines/escort/protocol.js';
+import { replyPost } from '../../views/markdown/escort.js';
+import { giveFeedback, type Remark, repliesTo } from '../runs/feedback.js';
+import type { Errand } from './errand.js';
+import { above, byWriters, type Said, type Talk } from './talk.js';
+
+/** A matrix of jobs mostly fails for one cause. */
+const MOST_LOGS = 5;
+
+export async function rework(errand: Errand, { key, words, redAt, takeBack }: Round): Promise<ActReport> {
+  const { hosting, connection, run } = errand;
+  const { forge, rules } = connection;
+  const talk = await errand.talk();
+  const remarks = byWriters(talk).flatMap((said) => (words.includes(said.id) ? remarkOf(talk, said) : []));
+  const red = redAt ? (await forge.statuses(redAt)).filter(({ state }) => state === 'red') : [];
+  for (const status of red.slice(0, MOST_LOGS))
+    remarks.push({ id: `ci-${status.id}`, kind: 'ci', from: status.name, text: await forge.log(redAt ?? '', status) });
+  if (takeBack) {
+    const text = `A person has refused this run's change to the definition of CI. Put back as they were before it: ${nameSome(takeBack, 50)}.`;
+    remarks.push({ id: 'take-back', kind: 'comment', from: 'troupe', text, path: takeBack[0] });
+  }
+  // They were deleted, or the status was run again.
+  if (remarks.length === 0) return { isOvertaken: true };
+  await giveFeedback(hosting, run, key, remarks, { sandbox: rules.sandbox });
+  return {};
+}
+
+function remarkOf(talk: Talk, said: Said): Remark {
+  const { id, author, body, place } = said;
+  const earlier = above(talk, said).map(({ author, body, mark }) => ({
+    from: mark ? 'you' : author.login,
+    text: visible(body),
+  }));
+  return {
+    id,
+    kind: 'comment',
+    from: author.login,
+    text: visible(body),
+    path: place?.path,
+    line: place?.line,
+    hunk: place?.hunk,
+    earlier,
+  };
+}
+
+export async function reply(
+  { hosting, connection, run, brief, pull, talk, post }: Errand,
+  { key }: Round,
+): Promise<ActReport> {
+  if (pull === undefined && !brief.labelling) return {};
+  const { said } = await talk();
+  for (const answer of await repliesTo(hosting, run, key)) {
+    const to = said.find(({ id }) => id === answer.id);
+    await post({
+      key: `reply-${key}-${answer.id}`,
+      body: replyPost(
+        { ...answer, text: connection.hide(answer.text) },
+        to && !to.place ? connection.hide(visible(to.body)) : undefined,
+      ),
+      to,
+    });
+  }
+  return {};
+}

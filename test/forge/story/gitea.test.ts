@@ -1,0 +1,12 @@
+import { slowTest } from '../../support/needs.js';
+import { gitea } from '../gitea/server.js';
+import { fiveIssues } from './five-issues.js';
+import { sharedForge } from './support.js';
+
+const forge = sharedForge(gitea);
+
+slowTest(
+  'five labelled issues become five merged pull requests, and nothing is done twice though the host is killed',
+  async () => fiveIssues(await forge(), Number(process.env.TROUPE_TEST_SEED ?? 20_271)),
+  600_000,
+);
