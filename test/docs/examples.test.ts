@@ -7,7 +7,7 @@ import { createMachine } from 'xstate';
 import { parseMail } from '../../src/bus/envelope.js';
 import { sandboxedWith, withDenials } from '../../src/common/access.js';
 import { readContractText } from '../../src/contract/read.js';
-import { readSettings } from '../../src/contract/settings.js';
+import { readSettings, readSettingsFile } from '../../src/contract/settings.js';
 import { findExport } from '../../src/evidence/exports/find-export.js';
 import { reply } from '../../src/index.js';
 import { accepted } from '../contract/support.js';
@@ -23,6 +23,8 @@ const ELSEWHERE = {
   'README js': 'test/package runs it, installed',
   'README sh': 'test/cli runs the example, and the other line is this suite',
   'README sh 2': 'test/package installs the package',
+  'README console': 'test/forge/story gives these commands a forge',
+  'forges sh': 'test/forge/story gives these commands a forge',
   'cluster sh 2': 'test/cluster sets up a cluster with it',
   'cluster sh 3': 'test/chaos runs a seed',
   'dashboard sh': 'test/package serves the dashboard',
@@ -95,6 +97,11 @@ describe('files', () => {
     example([`${page} yaml`], async (text) => {
       expect(await readSettings(scratch({ 'troupe.yaml': text }))).not.toEqual(await readSettings(scratch()));
     });
+
+  example(['forges yaml'], async (text) => {
+    const { forge } = await readSettingsFile(scratch({ 'troupe.yaml': text }));
+    expect(forge).toEqual({ label: 'troupe', merge: 'when-approved' });
+  });
 
   example(['sandbox yaml', 'sandbox yaml 2', 'sandbox text'], async (plain, widened, denial) => {
     const [none, some] = await Promise.all(

@@ -124,12 +124,11 @@ test('a comment made while the forge is down or limited is dealt with afterwards
   mend();
   await place.posted(1);
 
-  let refused = 0;
-  const stopCounting = proxy.before(({ isGit }) => void (refused += Number(!isGit)));
   const lift = proxy.limit(4, 'secondary');
-  const stopDiscounting = proxy.before(({ isGit }) => void (refused -= Number(!isGit)));
   await place.maintainer.comment(1, 'And why that?');
   expect(await place.posted(2)).toHaveLength(2);
-  for (const stop of [stopCounting, lift, stopDiscounting]) stop();
-  expect(refused).toBeOneOf([1, 2, 3]);
+  lift();
+  // Gitea also refuses to tell who may write.
+  const refused = proxy.requests.filter(({ status, path }) => status === 403 && !/collaborators|teams/.test(path));
+  expect(refused.length).toBeOneOf([1, 2, 3]);
 });
