@@ -33,7 +33,7 @@ const ADAPTERS = { github: githubForge, gitea: giteaForge, forgejo: giteaForge }
 /** The token is not tried here: a bad one fails the first call. */
 export async function openForge({ repository, env, settings }: OpenOptions): Promise<OpenedForge> {
   const place = await locateForge(repository.root, env, settings);
-  const token = await findToken(place, env, settings?.tokenEnv);
+  const token = await findToken(place, env, settings);
   hideEverywhere(token);
   return {
     use: place.use,

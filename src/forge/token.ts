@@ -1,3 +1,4 @@
+import type { ForgeSettings } from '../contract/schema/forge.js';
 import type { Environment } from '../system/process.js';
 import { ForgeError } from './forge.js';
 import { knownKind } from './kind.js';
@@ -9,7 +10,7 @@ import { TOKEN_NAMES } from './token-names.js';
 export async function findToken(
   { use, url }: Pick<Place, 'use' | 'url'>,
   env: Environment,
-  tokenEnv?: string,
+  { tokenEnv, use: named }: Pick<ForgeSettings, 'tokenEnv' | 'use'> = {},
 ): Promise<string> {
   const { host, hostname } = new URL(url);
   // As gh has it: GH_TOKEN and GITHUB_TOKEN are for GitHub's own hosts, and the other two for any other.
@@ -17,7 +18,10 @@ export async function findToken(
     use !== 'github' || name.includes('ENTERPRISE') !== (knownKind(hostname) === 'github');
   const names = tokenEnv ? [tokenEnv] : TOKEN_NAMES[use].filter(isFor);
   const asksGh = use === 'github' && !tokenEnv;
-  const token = names.map((name) => tidy(env[name])).find(Boolean) ?? (asksGh ? await fromGh(host, env) : '');
+  const firstOf = (some: readonly string[]): string => some.map((name) => tidy(env[name])).find(Boolean) ?? '';
+  // An Enterprise server's own Actions give its token as GITHUB_TOKEN. A host's word that it is one is not enough.
+  const lastResort = named === 'github' ? TOKEN_NAMES.github.filter((name) => !name.includes('ENTERPRISE')) : [];
+  const token = firstOf(names) || (asksGh ? (await fromGh(host, env)) || firstOf(lastResort) : '');
   if (/^[\x21-\x7e]+$/.test(token)) return token;
   if (token)
     throw new ForgeError('forge-token', `The token for ${host} has a character that no token has. Copy it again.`);

@@ -98,7 +98,10 @@ describe('files', () => {
       expect(await readSettings(scratch({ 'troupe.yaml': text }))).not.toEqual(await readSettings(scratch()));
     });
 
-  example(['forges yaml'], async (text) => {
+  example(['forges yaml', 'operations yaml'], async (text, ownToken) => {
+    expect((await readSettingsFile(scratch({ 'troupe.yaml': ownToken }))).forge).toEqual({
+      tokenEnv: 'TROUPE_FORGE_TOKEN',
+    });
     const { forge } = await readSettingsFile(scratch({ 'troupe.yaml': text }));
     expect(forge).toEqual({ label: 'troupe', merge: 'when-approved' });
   });

@@ -139,13 +139,16 @@ test('a token goes only to the forge that it is for', async () => {
   expect(await findToken({ use: 'github', url: own }, env)).toBe('GH_ENTERPRISE_TOKEN');
   expect(await findToken({ use: 'gitea', url: own }, env)).toBe('GITEA_TOKEN');
   expect(await findToken({ use: 'forgejo', url: own }, env)).toBe('FORGEJO_TOKEN');
-  expect(await findToken({ use: 'github', url: dotCom }, env, 'MINE')).toBe('MINE');
+  expect(await findToken({ use: 'github', url: dotCom }, env, { tokenEnv: 'MINE' })).toBe('MINE');
 
   const others = { ...standIns(), GH_TOKEN: 'a', GITHUB_TOKEN: 'b' };
+  expect(await findToken({ use: 'github', url: own }, others, { use: 'github' })).toBe('a');
   const missing = (advice: string) => ({ code: 'forge-token', message: expect.stringContaining(advice) });
   await expect(findToken({ use: 'gitea', url: own }, others)).rejects.toMatchObject(missing('GITEA_TOKEN'));
   await expect(findToken({ use: 'github', url: own }, others)).rejects.toMatchObject(missing('gh auth login'));
-  await expect(findToken({ use: 'github', url: dotCom }, others, 'MINE')).rejects.toMatchObject(missing('MINE'));
+  await expect(findToken({ use: 'github', url: dotCom }, others, { tokenEnv: 'MINE' })).rejects.toMatchObject(
+    missing('MINE'),
+  );
   await expect(findToken({ use: 'gitea', url: own }, { GITEA_TOKEN: '“a”' })).rejects.toMatchObject(missing('Copy'));
 });
 
