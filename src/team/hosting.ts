@@ -1,6 +1,7 @@
 import type { AnyStateMachine } from 'xstate';
 import { z } from 'zod';
 import { Host } from '../actors/host.js';
+import type { JobHandlers } from '../actors/jobs.js';
 import type { VersionedMachine } from '../actors/registry.js';
 import type { Tail } from '../bus/tail.js';
 import { parseArgument } from '../common/arguments.js';
@@ -13,7 +14,6 @@ import { refuseWorkers } from '../jobs/shared/task-function.js';
 import { MEMBERS_SCOPE } from '../machines/talk/letter.js';
 import { openSession, type Session, type SessionOptions } from '../session/session.js';
 import { serveActivity } from '../store/activity.js';
-import { forgeHandlers } from './forge/jobs.js';
 import { adoptLimits } from './limits.js';
 import { createRegistry } from './machines.js';
 import { Notifier } from './notices/notifier.js';
@@ -78,10 +78,11 @@ const optionsSchema = z.strictObject({
 // A server that does not answer must not keep a program from ending. What was not saved is redone at the next start.
 const CLOSING_PATIENCE_MS = 7000;
 
-/** `dispatch` starts a run for a member that asks for a leaf. */
+/** `dispatch` starts a run for a member that asks for a leaf. It and `moreJobs` use the calls that need a host. */
 export async function hostTeam(
   options: TeamOptions,
   dispatch: (hosting: Hosting, pack: Reading) => Promise<string>,
+  moreJobs: (hosting: Promise<Hosting>) => JobHandlers['handlers'] = () => ({}),
 ): Promise<Hosting> {
   parseArgument('createTeam', optionsSchema, options);
   const { machines = {}, serve: serving = false, slots = Number.POSITIVE_INFINITY } = options;
@@ -133,7 +134,7 @@ export async function hostTeam(
       sender,
       serving,
       registry: createRegistry(runtime, machines),
-      work: createJobHandlers(runtime, abilities, slots, forgeHandlers(hosting)),
+      work: createJobHandlers(runtime, abilities, slots, moreJobs(hosting)),
     });
     runtime.slots.join(host.peers);
     abilities.serve(host.peers.self.id);

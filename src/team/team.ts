@@ -15,6 +15,7 @@ import type { SetAside } from '../views/set-aside.js';
 import type { TeamStore } from '../views/team-store.js';
 import type { Cleaned } from './clean.js';
 import type { IssueOptions, PullRequestOptions } from './forge/calls.js';
+import { forgeHandlers } from './forge/jobs.js';
 import { type Hosting, hostTeam, type TeamOptions } from './hosting.js';
 import { readLimits, type TeamLimits } from './limits.js';
 import { type MemberOptions, type MemberSnapshot, Members } from './members.js';
@@ -41,7 +42,11 @@ import { readDiff, type TaskLog, type TaskOptions, taskOutput } from './watching
 /** Opens the team of a folder, and hosts it in this process until `close`. It starts what it needs. */
 export async function createTeam(options: TeamOptions = {}): Promise<Team> {
   return new Team(
-    await hostTeam(options, async (hosting, pack) => (await import('./runs/leaf.js')).dispatch(hosting, pack)),
+    await hostTeam(
+      options,
+      async (hosting, pack) => (await import('./runs/leaf.js')).dispatch(hosting, pack),
+      forgeHandlers,
+    ),
   );
 }
 

@@ -25,8 +25,12 @@ test('the manual lists each error code once, and none that is gone', () => {
 
 test('no code is given in a way that the list above cannot see', () => {
   const indirect = sources.filter(({ text }) => /new TroupeError\(\s*[^'\s]/.test(text));
-  // Its codes are those that it gives to `stop`.
-  expect(indirect.map(({ file }) => file)).toEqual(['src/jobs/planning/cut-map.ts']);
+  // The first's codes are those that it gives to `stop`. The others pass on one that a job threw.
+  expect(indirect.map(({ file }) => file)).toEqual([
+    'src/jobs/planning/cut-map.ts',
+    'src/team/forge/calls.ts',
+    'src/team/forge/follow.ts',
+  ]);
 });
 
 test('each code ends a command as the manual says', () => {
