@@ -18,6 +18,8 @@ const SIGNATURE = /\n(?:-- ?\n|Sent from my .{1,40}(?:\n|$)|Get Outlook for |-+ 
 const PRAISE =
   /\b(?:lgtm|sgtm|(?:looks|sounds) (?:good|great|fine)(?: to me)?|(?:many )?thanks(?: a lot)?|thank you|thx|(?:great|nice|good)(?: work| job)?|perfect|approved?|ship it|go for it|yep|yeah)\b|:(?:\+1|thumbsup|shipit|rocket|tada):|\+1\b|[👍👌✅🚀🎉🙏][\u{1f3fb}-\u{1f3ff}\ufe0f]?/giu;
 
+const THANKS = /\b(?:(?:many )?thanks(?: a lot)?|thank you|thx)\b|🙏[\u{1f3fb}-\u{1f3ff}\ufe0f]?/giu;
+
 export function readOrder(body: string): Order {
   const text = withoutMailTail(visible(body));
   const [first = '', ...others] = ownLines(text);
@@ -25,16 +27,25 @@ export function readOrder(body: string): Order {
   const verb = VERBS.find((each) => each === word.toLowerCase());
   const rest = [first.slice(command.length), ...others].join('\n').trim();
   // Any other word beside an approval may be a condition.
-  const isConditional = verb === 'approve' && rest !== '' && !isYes(rest);
+  const isConditional = verb === 'approve' && rest !== '' && !agrees(rest);
   return verb && !isConditional ? { verb, text: rest } : { verb: 'answer', text: text.trim() };
 }
 
 /** Whether a comment only agrees or thanks, and so asks for no change. */
 export function isConsent(text: string): boolean {
-  return isYes(ownLines(withoutMailTail(visible(text))).join('\n'));
+  return agrees(ownWords(text));
 }
 
-function isYes(words: string): boolean {
+/** Whether it agrees, and does more than thank. */
+export function isYes(text: string): boolean {
+  return agrees(ownWords(text).replace(THANKS, ''));
+}
+
+function ownWords(text: string): string {
+  return ownLines(withoutMailTail(visible(text))).join('\n');
+}
+
+function agrees(words: string): boolean {
   return saysYes(words.replace(PRAISE, ' yes '));
 }
 

@@ -1,11 +1,13 @@
 // What an escort remembers, and how a sight, a ruling or a finished act changes that.
 import { z } from 'zod';
 import {
+  type Act,
   type ActReport,
   actSchema,
   type Branch,
   briefSchema,
   type Question,
+  type Round,
   roundSchema,
   type Sight,
   sightSchema,
@@ -26,6 +28,8 @@ export const escortSchema = z.object({
   tries: z.number(),
   shown: forgeStandingSchema.optional(),
   ending: z.string().optional(),
+  /** A person wants it to go on after it had ended, whatever has become of its issue. */
+  isReopened: z.boolean().optional(),
 
   pull: pullRequestSchema.optional(),
   /** The head that the pull request was last brought up to. */
@@ -45,8 +49,10 @@ export const escortSchema = z.object({
   takeBack: z.array(z.string()).optional(),
   refusals: z.number(),
 
-  /** Whether the forge has set work going, as against a person at the terminal. */
+  /** Whether the forge may have set work going, as against a person at the terminal. */
   hasForgeWork: z.boolean().optional(),
+  /** A round that was ordered. Its job may fail after the run has taken it, so the next sight tells. */
+  offered: roundSchema.optional(),
   /** The round whose replies are still to be posted. */
   round: roundSchema.optional(),
   /** All rounds so far, and how many of them came before a person last allowed more. */
@@ -67,15 +73,28 @@ export function isOwed({ merged }: Escort, { name, tip, isTakenIn, isRewound }: 
 }
 
 export function afterSight(escort: Escort, sight: Sight): Escort {
-  const { branch, pull = escort.pull, ci, at } = sight;
+  const { branch, pull = escort.pull, ci, at, run } = sight;
   const isNewTip = branch && !isOwed(escort, branch) && branch.tip !== escort.tip?.commit;
-  return {
+  const seen = {
     ...escort,
     sight,
     pull,
     tip: isNewTip ? { commit: branch.tip, since: at } : escort.tip,
     hasHadCi: escort.hasHadCi || ci !== 'none',
   };
+  return escort.offered && escort.offered.key === run?.round ? afterRoundBegan(seen, escort.offered) : seen;
+}
+
+/** What must be known even if the act takes effect and its job then fails. */
+export function afterChoice(escort: Escort, act: Act | undefined): Escort {
+  const setsWork = act !== undefined && ['start', 'obey', 'takeIn', 'rework'].includes(act.type);
+  const offered = act?.type === 'rework' ? act.round : escort.offered;
+  return { ...escort, act, offered, hasForgeWork: escort.hasForgeWork || setsWork };
+}
+
+function afterRoundBegan(escort: Escort, round: Round): Escort {
+  const begun = { round, rounds: escort.rounds + 1, mended: round.redAt ?? escort.mended };
+  return afterHearing({ ...escort, ...begun, offered: undefined, takeBack: undefined }, round.words);
 }
 
 export function afterHearing(escort: Escort, ids: readonly string[]): Escort {
@@ -95,27 +114,24 @@ export function afterRuling(escort: Escort, { kind, key }: Question, isApproved:
   return afterHearing({ ...refused, mended }, sight?.words.map(({ id }) => id) ?? []);
 }
 
-export function afterAct(before: Escort, { heard = [], pull, isOvertaken }: ActReport): Escort {
+export function afterAct(before: Escort, { heard = [], pull, isOvertaken, isOutdated }: ActReport): Escort {
   const { act } = before;
-  const escort = { ...before, act: undefined, done: act };
-  if (!act || isOvertaken) return escort;
+  const escort = { ...before, act: undefined, done: isOutdated ? undefined : act };
+  if (!act || isOvertaken || isOutdated) return escort;
   switch (act.type) {
     case 'start':
-      return afterHearing({ ...escort, hasForgeWork: true }, heard);
+      return afterHearing(escort, heard);
     case 'ask':
     case 'tell':
       return { ...escort, posted: [...escort.posted, act.key] };
     case 'obey':
       return afterHearing(escort, act.word ? [act.word] : []);
     case 'takeIn':
-      return { ...escort, merged: { ...escort.merged, [act.branch]: act.commit }, hasForgeWork: true };
+      return { ...escort, merged: { ...escort.merged, [act.branch]: act.commit } };
     case 'publish':
       return { ...escort, pull, published: act.head, tip: { commit: act.head, since: escort.sight?.at ?? 0 } };
-    case 'rework': {
-      const { round } = act;
-      const begun = { round, rounds: escort.rounds + 1, mended: round.redAt ?? escort.mended, takeBack: undefined };
-      return afterHearing({ ...escort, ...begun, hasForgeWork: true }, round.words);
-    }
+    case 'rework':
+      return afterRoundBegan(escort, act.round);
     case 'reply':
       return { ...escort, round: undefined };
     case 'merge':

@@ -10,6 +10,8 @@ import { isPassing } from './standing.js';
 const POLLS_FOR_CI_TO_BEGIN = 20;
 /** The rest wait for the next round. */
 const MOST_WORDS_A_ROUND = 30;
+/** A question is put again when another has come after it. This bounds that, should Troupe not know its own posts. */
+const MOST_TIMES_ASKED = 5;
 
 export function nextAct(escort: Escort): Act | undefined {
   const { sight } = escort;
@@ -21,11 +23,11 @@ export function nextAct(escort: Escort): Act | undefined {
   return forResult(escort, sight, sight.run.head ?? '');
 }
 
-function endOf({ ending, pull }: Escort, { issue, run, words }: Sight): Act | undefined {
+function endOf({ ending, pull, isReopened }: Escort, { issue, run, words }: Sight): Act | undefined {
   const end = (reason: string, hasResult?: true): Act => ({ type: 'end', reason, hasResult });
   if (ending) return end(ending);
   if (pull && pull.state !== 'open') return end(`The pull request was ${pull.state}.`);
-  if (issue?.isWanted === false) return end('The issue was closed, or lost its label.');
+  if (issue?.isWanted === false && !(isReopened && run)) return end('The issue was closed, or lost its label.');
   if (words.some(({ verb }) => verb === 'cancel')) return end('It was cancelled by a comment.');
   if (pull) return undefined;
   if (run?.status === 'cancelled') return end('The run was cancelled.', true);
@@ -84,14 +86,19 @@ function speaksOnForge({ brief, pull }: Escort): boolean {
 }
 
 function toAsk(escort: Escort, key: string, own?: Question, about?: string): Act | undefined {
-  return speaksOnForge(escort) && !escort.posted.includes(key) ? { type: 'ask', key, own, about } : undefined;
+  const times = escort.posted.filter((each) => each === key).length;
+  const isBuried = (escort.sight?.asked ?? key) !== key;
+  const isDue = times === 0 || (isBuried && times < MOST_TIMES_ASKED);
+  return speaksOnForge(escort) && isDue ? { type: 'ask', key, own, about } : undefined;
 }
 
 /** What the escort itself needs a person for. */
 export function questionOf(escort: Escort): Question | undefined {
-  const { sight, allowed, rounds, excused } = escort;
+  const { sight, posted, allowed, rounds, excused } = escort;
   if (sight?.issue && !sight.run) {
-    const key = keyOf(escort, 'edited', sight.issue.text);
+    // A question stands until it is answered, or an edit could put another text above an approval that is on its way.
+    const open = posted.find((key) => key === sight.asked && !allowed.includes(key));
+    const key = open ?? keyOf(escort, 'edited', sight.issue.text);
     const reason = 'The issue may have been edited since its label was put on, by someone without write access.';
     return sight.issue.isVouched || allowed.includes(key) ? undefined : { kind: 'edited', key, reason };
   }
@@ -128,6 +135,10 @@ function isRemark({ verb, isConsent }: Word): boolean {
   return verb === 'answer' && !isConsent;
 }
 
+function isRuling({ verb }: Word): boolean {
+  return verb === 'approve' || verb === 'reject';
+}
+
 function isAtCeiling({ rounds, excused }: Escort, { rules }: Sight): boolean {
   return rounds - excused >= rules.rounds;
 }
@@ -145,13 +156,18 @@ export function msUntilMerge(escort: Escort): number | undefined {
 export function afterWords(escort: Escort): Escort {
   const question = questionOf(escort);
   const { words = [], run } = escort.sight ?? {};
-  const isRuling = ({ follows, verb, isConsent }: Word): boolean =>
-    follows === question?.key &&
-    (verb === 'approve' || verb === 'reject' || (isConsent && question?.kind === 'rounds'));
-  const ruling = question && words.find(isRuling);
+  const ruling =
+    question &&
+    words.find(
+      (word) => word.follows === question.key && (isRuling(word) || (word.isYes && question.kind === 'rounds')),
+    );
   if (ruling) return afterWords(afterRuling(afterHearing(escort, [ruling.id]), question, ruling.verb !== 'reject'));
+  // Its own question lapses while the run is at work, and may be the same afterwards.
+  const mayRule = (word: Word): boolean => isRuling(word) && run !== undefined && run.status !== 'accepted';
   const isIdle = (word: Word): boolean =>
-    !isRemark(word) && word.verb !== 'cancel' && !run?.matters.some(({ key }) => key === word.follows);
+    word.verb === 'cancel'
+      ? word.isEarly === true
+      : !isRemark(word) && !mayRule(word) && !run?.matters.some(({ key }) => key === word.follows);
   return afterHearing(
     escort,
     words.flatMap((word) => (isIdle(word) ? word.id : [])),

@@ -1,5 +1,5 @@
 // What an escort says: its jobs, its word to the lookout, and how it stands.
-import { type Effect, mail, startJob } from '../../actors/effects.js';
+import { cancelJob, type Effect, mail, startJob } from '../../actors/effects.js';
 import { LOOKOUT, type LookoutMail } from '../lookout/protocol.js';
 import type { Escort } from './context.js';
 import { questionOf } from './decide.js';
@@ -14,13 +14,17 @@ export function jobName({ jobs }: Escort): string {
 
 /** Its act if it has one, and else a look. */
 export function order(escort: Escort): Effect[] {
-  const { run, brief, pull, heard, round, act, tip } = escort;
+  const { run, brief, pull, heard, round, act, tip, sight } = escort;
   if (!brief) return [];
   const where = { run, brief, pull: pull?.number };
   const input: ActOrder | LookOrder = act
-    ? { ...where, round: round?.key, act }
+    ? { ...where, round: round?.key, seenAt: sight?.at, act }
     : { ...where, heard, tip: tip?.commit };
   return [startJob({ name: jobName(escort), type: act ? 'act' : 'look', scope: escortScope(run), input })];
+}
+
+export function callOff(escort: Escort): Effect {
+  return cancelJob(escortScope(escort.run), jobName(escort));
 }
 
 export function stateAtRest(escort: Escort): State {

@@ -1,7 +1,7 @@
 import { and, assertEvent, assign, enqueueActions, setup } from 'xstate';
 import { perform } from '../../actors/effects.js';
 import { announce } from '../events.js';
-import { afterAct, afterRuling, afterSight, type Escort, newEscort } from './context.js';
+import { afterAct, afterChoice, afterRuling, afterSight, type Escort, newEscort } from './context.js';
 import { afterWords, msUntilMerge, nextAct, questionOf, toTell } from './decide.js';
 import * as say from './effects.js';
 import type { EscortMail } from './protocol.js';
@@ -17,6 +17,7 @@ export const escortMachine = setup({
   types: {} as { context: Escort; events: EscortMail; input: { run: string } },
   delays: {
     retry: ({ context: { trouble, tries } }) => (trouble ? retryMs(trouble, tries) : 0),
+    poll: ({ context }) => context.trouble?.pollMs ?? 0,
     ciOverdue: ({ context }) => msUntilMerge(context) || Number.POSITIVE_INFINITY,
   },
   guards: {
@@ -50,6 +51,8 @@ export const escortMachine = setup({
       return question?.key === event.key ? afterRuling(context, question, event.isApproved) : {};
     }),
     noteEnding: assign(({ event }) => (event.type === 'escort.close' ? { ending: event.reason } : {})),
+    noteReopening: assign({ isReopened: true }),
+    callOff: (args) => perform(args, say.callOff(args.context)),
     noteNudge: assign({ isStale: true }),
     beginLook: assign({ isStale: undefined, act: undefined }),
     order: enqueueActions(({ context, enqueue }) => {
@@ -59,15 +62,13 @@ export const escortMachine = setup({
     takeSight: assign(({ context, event }) =>
       event.type === 'look.done' && event.sight ? afterWords(afterSight(context, event.sight)) : {},
     ),
-    choose: assign({ act: ({ context }) => nextAct(context) }),
+    choose: assign(({ context }) => afterChoice(context, nextAct(context))),
     chooseToTell: assign({ act: ({ context }) => toTell(context) }),
     takeReport: assign(({ context, event }) => (event.type === 'act.done' ? afterAct(context, event) : {})),
     noteTrouble: assign(({ context, event }) => {
       assertEvent(event, ['look.done', 'act.done', 'job.failed']);
       const trouble = event.type === 'job.failed' ? unforeseen(event.message) : event.trouble;
-      const { act, tries, isStale } = context;
-      // The first retry is only one poll away, and will see what the nudge was for.
-      return act?.type === 'tell' ? {} : { trouble, tries: tries + 1, isStale: isStale && tries > 0 };
+      return context.act?.type === 'tell' ? {} : { trouble, tries: context.tries + 1 };
     }),
     noteInVain: assign(({ context: { act, tries, sight } }) => ({
       trouble: {
@@ -96,8 +97,12 @@ export const escortMachine = setup({
     'escort.nudge': { actions: 'noteNudge' },
     'escort.open': { actions: ['takeBrief', 'noteNudge', { type: 'show', params: 'working' }] },
     'escort.rule': { actions: ['takeRuling', 'noteNudge', { type: 'show', params: 'working' }] },
-    // Whatever its job still does, nothing follows from it.
-    'escort.close': { target: '.ended', actions: 'noteEnding' },
+    // Its job may still be waiting for a host.
+    'escort.close': { target: '.ended', actions: ['noteEnding', 'callOff'] },
+    // Of a job that was called off.
+    'look.done': {},
+    'act.done': {},
+    'job.failed': {},
   },
   states: {
     new: {
@@ -142,9 +147,17 @@ export const escortMachine = setup({
     thwarted: { always: [{ guard: 'mustTell', target: 'acting', actions: 'chooseToTell' }, { target: 'troubled' }] },
     troubled: {
       entry: ['forgetDone', { type: 'show', params: 'retrying' }, 'tellLookout'],
-      always: { guard: and(['isStale', 'mayTry']), target: 'looking' },
+      initial: 'pausing',
+      // A nudge shortens the wait, but not below one poll: the failure itself may be what nudges it.
+      states: {
+        pausing: { after: { poll: 'backingOff' } },
+        backingOff: { always: { guard: and(['isStale', 'mayTry']), target: '#escort.looking' } },
+      },
       after: { retry: 'looking' },
-      on: { 'escort.open': { target: 'looking', actions: ['takeBrief', { type: 'show', params: 'working' }] } },
+      on: {
+        'escort.open': { target: 'looking', actions: ['takeBrief', { type: 'show', params: 'working' }] },
+        'escort.rule': { target: 'looking', actions: ['takeRuling', { type: 'show', params: 'working' }] },
+      },
     },
     resting: {
       entry: [
@@ -164,7 +177,7 @@ export const escortMachine = setup({
         'escort.close': {},
         'escort.open': {
           target: 'looking',
-          actions: ['takeBrief', 'tellLookout', { type: 'show', params: 'working' }],
+          actions: ['takeBrief', 'noteReopening', 'tellLookout', { type: 'show', params: 'working' }],
         },
       },
     },

@@ -46,8 +46,11 @@ export type Ci = z.infer<typeof ciSchema>;
 const wordSchema = z.object({
   id: z.string(),
   verb: verbSchema,
-  /** It only agrees, or thanks. */
+  /** It only agrees, or thanks. `isYes`: it agrees. */
   isConsent: z.boolean(),
+  isYes: z.boolean().optional(),
+  /** It was there before the work was asked for. */
+  isEarly: z.boolean().optional(),
   /** The key of the last question that was posted above it. */
   follows: z.string().optional(),
 });
@@ -79,6 +82,8 @@ export const sightSchema = z.object({
       status: z.enum(['running', 'waiting', 'accepted', 'failed', 'cancelled']),
       /** Absent while it has changed nothing. */
       head: z.string().optional(),
+      /** The key of the last round that it was given. */
+      round: z.string().optional(),
       /** What it needs a person for. */
       matters: z.array(z.object({ key: z.string(), isPlan: z.boolean() })),
     })
@@ -91,6 +96,8 @@ export const sightSchema = z.object({
   /** These two are of the branch's tip. */
   ci: ciSchema,
   isApproved: z.boolean(),
+  /** The key of the last question that was posted, which is the one that a comment would answer. */
+  asked: z.string().optional(),
   /** Those that it has not dealt with, oldest first. */
   words: z.array(wordSchema),
 });
@@ -133,7 +140,13 @@ export type Act = z.infer<typeof actSchema>;
 const whereabouts = { run: z.string(), brief: briefSchema, pull: z.number().optional() };
 export const lookOrderSchema = z.object({ ...whereabouts, heard: z.array(z.string()), tip: z.string().optional() });
 export type LookOrder = z.infer<typeof lookOrderSchema>;
-export const actOrderSchema = z.object({ ...whereabouts, round: z.string().optional(), act: actSchema });
+export const actOrderSchema = z.object({
+  ...whereabouts,
+  round: z.string().optional(),
+  /** The time of the sight from which the act follows. */
+  seenAt: z.number().optional(),
+  act: actSchema,
+});
 export type ActOrder = z.infer<typeof actOrderSchema>;
 
 export const actReportSchema = z.object({
@@ -142,6 +155,8 @@ export const actReportSchema = z.object({
   pull: pullRequestSchema.optional(),
   /** What it was to act on had changed, so it did nothing. */
   isOvertaken: z.boolean().optional(),
+  /** It was decided too long ago to be done without another look. */
+  isOutdated: z.boolean().optional(),
 });
 export type ActReport = z.infer<typeof actReportSchema>;
 

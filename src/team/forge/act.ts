@@ -35,11 +35,14 @@ const OVERTAKEN: ActReport = { isOvertaken: true };
 
 /** The forge may still be at work on the last request of a host that died. */
 const SETTLING_MS = 2000;
+/** An approval may be withdrawn, or a status turn red, while a merge waits for a host. */
+const FRESH_MS = 60_000;
 
 export async function act(hosting: Hosting, job: Job<ActOrder>): Promise<ActReport> {
   const { act, brief } = job.input;
   if (job.progress !== undefined) await sleep(hosting.session.bus.clock, SETTLING_MS);
   const errand = errandOf(hosting, await connect(hosting, brief.forge), job);
+  job.signal.throwIfAborted();
   switch (act.type) {
     case 'start':
       return start(errand, act);
@@ -104,7 +107,11 @@ async function questionText(errand: Errand, { key, own, about = '' }: ActOf<'ask
     const issue = brief.issue && (await forge.issue(brief.issue.number));
     return issue && textOf(issue) === about ? questionPost(own, hide(goalOfIssue(issue, []))) : undefined;
   }
-  if (own) return questionPost(own, own.kind === 'ci-files' ? hide(await patchOfCiFiles(errand, about)) : '');
+  if (own?.kind === 'ci-files') {
+    const patch = await patchOfCiFiles(errand, about);
+    return patch === undefined ? undefined : questionPost(own, hide(patch));
+  }
+  if (own) return questionPost(own);
   const view = await settledView(hosting, run);
   const matter = view && (await openMatters(hosting, view)).find((each) => each.key === key);
   return matter && postFor(matter, view, hide);
@@ -118,7 +125,9 @@ async function follow(
   const view = await settledView(hosting, run);
   const matter = view && (await openMatters(hosting, view)).find((each) => each.key === key);
   if (!view || !matter) return job.resumed ? {} : OVERTAKEN;
-  if (word === undefined) return obey(hosting, view, matter, '/approve', 'troupe --yes').then(() => ({}));
+  const { sandbox } = connection.rules;
+  if (word === undefined)
+    return obey(hosting, view, matter, '/approve', { who: 'troupe --yes', sandbox }).then(() => ({}));
   const comment = byWriters(await talk()).find(({ id }) => id === word);
   if (!comment) return {};
   const { round } = job.input;
@@ -126,7 +135,7 @@ async function follow(
     const isGivenUp = round !== undefined && matter.event === 'ended' && readOrder(comment.body).verb === 'reject';
     await (isGivenUp
       ? dropFeedback(hosting, run, round)
-      : obey(hosting, view, matter, comment.body, comment.author.login));
+      : obey(hosting, view, matter, comment.body, { who: comment.author.login, sandbox }));
   } catch (error) {
     if (!(error instanceof TroupeError)) throw error;
     await post({ key: `refused-${word}`, body: refusalPost(connection.hide(error.message)) });
@@ -153,7 +162,8 @@ async function takeIn(
   return {};
 }
 
-async function merge({ connection, pull, job }: Errand, { head }: ActOf<'merge'>): Promise<ActReport> {
+async function merge({ hosting, connection, pull, job }: Errand, { head }: ActOf<'merge'>): Promise<ActReport> {
+  if (job.resumed || hosting.session.bus.clock.now() - (job.input.seenAt ?? 0) > FRESH_MS) return { isOutdated: true };
   const now = pull === undefined ? undefined : await connection.forge.pull(pull);
   if (now?.state !== 'open') return OVERTAKEN;
   if (now.head !== head) throw new ForgeError('forge-down', `The pull request does not show ${shortHash(head)} yet.`);

@@ -3,7 +3,7 @@ import { TroupeError } from '../../common/errors.js';
 import { digest } from '../../common/slug.js';
 import { isCiDefinition } from '../../forge/text/ci-files.js';
 import type { Branch, Sight } from '../../machines/escort/protocol.js';
-import type { Repository } from '../../workspace/workspace.js';
+import type { PathChange, Repository } from '../../workspace/workspace.js';
 import type { Hosting } from '../hosting.js';
 import type { Connection } from './connection.js';
 import type { Errand } from './errand.js';
@@ -56,29 +56,34 @@ export async function seeBranches(
   };
 }
 
-/** Those that people have not already put on the base or the branch. */
-async function newCiFiles(
+/** The definitions of CI that a push would change, but for what it only brings from the base. */
+export async function newCiFiles(
   repository: Repository,
   head: string,
   base: string,
   branch: string | undefined,
 ): Promise<Sight['ciFiles']> {
-  const own = (await repository.changes(await repository.mergeBase(base, head), head)).filter(({ path }) =>
-    isCiDefinition(path),
-  );
-  const unpushed =
-    branch && own.length > 0 ? (await repository.changes(branch, head)).map(({ path }) => path) : undefined;
-  const changes = own.filter(({ path }) => unpushed?.includes(path) ?? true);
+  const changedOn = async (tip: string): Promise<PathChange[]> =>
+    (await repository.changes(await repository.mergeBase(base, tip), tip)).filter(({ path }) => isCiDefinition(path));
+  const own = await changedOn(head);
+  // To undo what a person pushed is a change too, though it leaves the file as the base has it.
+  const touched = new Set([...own, ...(branch ? await changedOn(branch) : [])].map(({ path }) => path));
+  const changes =
+    branch && touched.size > 0 ? (await repository.changes(branch, head)).filter(({ path }) => touched.has(path)) : own;
   if (changes.length === 0) return undefined;
   const key = digest(JSON.stringify(changes.map(({ path, newMode, newId }) => [path, newMode, newId])), 32);
   return { key, paths: changes.map(({ path }) => path) };
 }
 
-/** What a commit changes in the definition of CI, as a diff. */
-export async function patchOfCiFiles({ hosting, connection, brief, pull }: Errand, head: string): Promise<string> {
+/** What a push of that commit would change in the definition of CI, as a diff. Undefined if nothing. */
+export async function patchOfCiFiles(
+  { hosting, connection, run, brief, pull }: Errand,
+  head: string,
+): Promise<string | undefined> {
   const repository = await hosting.runtime.repository();
-  const base = pull === undefined ? brief.base : (await connection.forge.pull(pull)).base;
-  const from = await repository.mergeBase(await fetchBase(connection, base), head);
-  const paths = (await repository.changes(from, head)).map(({ path }) => path).filter(isCiDefinition);
-  return repository.patch(from, await repository.replacePaths(from, head, paths), LARGEST_PATCH_BYTES);
+  const name = pull === undefined ? brief.base : (await connection.forge.pull(pull)).base;
+  const { base, branch, ciFiles } = await seeBranches(hosting, connection, { run, head, base: name });
+  if (!base || !ciFiles) return undefined;
+  const from = branch?.tip ?? (await repository.mergeBase(base.tip, head));
+  return repository.patch(from, await repository.replacePaths(from, head, ciFiles.paths), LARGEST_PATCH_BYTES);
 }

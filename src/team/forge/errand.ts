@@ -5,7 +5,7 @@ import { marked } from '../../forge/text/mark.js';
 import type { ActOrder } from '../../machines/escort/protocol.js';
 import type { Hosting } from '../hosting.js';
 import type { Connection } from './connection.js';
-import { readTalk, type Said, type Talk } from './talk.js';
+import { hasPost, readTalk, type Said, type Talk } from './talk.js';
 
 export interface Errand extends Pick<ActOrder, 'run' | 'brief' | 'pull'> {
   hosting: Hosting;
@@ -22,7 +22,7 @@ export function errandOf(hosting: Hosting, connection: Connection, job: Job<ActO
   const talk = lazily(() => readTalk(forge, { issue: brief.issue?.number, pull }));
   const post: Errand['post'] = async ({ key, body, to }) => {
     const on = to?.on ?? pull ?? brief.issue?.number;
-    if (on === undefined || (await talk()).said.some(({ mark }) => mark === key)) return;
+    if (on === undefined || hasPost(await talk(), key)) return;
     // This throws if another host has taken the job over.
     await job.remember({});
     const text = marked(key, hide(body));

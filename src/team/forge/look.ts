@@ -2,8 +2,9 @@
 import type { Job } from '../../actors/job.js';
 import { liveHosts } from '../../actors/peers.js';
 import { digest } from '../../common/slug.js';
+import { msOf } from '../../common/utc.js';
 import { hasLabel, type Issue } from '../../forge/forge.js';
-import { isConsent, readOrder } from '../../forge/text/orders.js';
+import { isConsent, isYes, readOrder } from '../../forge/text/orders.js';
 import type { Brief, LookOrder, Sight, Word } from '../../machines/escort/protocol.js';
 import type { RunView } from '../../views/run-view.js';
 import { statusOf } from '../../views/status.js';
@@ -52,6 +53,9 @@ export async function look(hosting: Hosting, job: Job<LookOrder>): Promise<{ sig
   const isApproved =
     talk.verdicts.some(({ verdict, commit }) => verdict === 'approved' && commit === tip) &&
     talk.verdicts.every(({ verdict }) => verdict === 'approved');
+  // With no label there is no time of the forge's to go by, and the start takes in all that has been said.
+  const isEarly = ({ at }: Said): boolean => (brief.labelling ? msOf(at) <= msOf(brief.labelling.at) : !view);
+  const unheard = byWriters(talk).filter(({ id }) => !heard.includes(id));
   return {
     sight: {
       ...sight,
@@ -59,7 +63,8 @@ export async function look(hosting: Hosting, job: Job<LookOrder>): Promise<{ sig
       issue: pull ? undefined : await seeIssue(connection, brief, view !== undefined),
       ci: tip ? ciOf(await forge.statuses(tip)) : 'none',
       isApproved,
-      words: byWriters(talk).flatMap((said) => (heard.includes(said.id) ? [] : wordOf(talk, said))),
+      asked: talk.asked,
+      words: unheard.map((said) => ({ ...wordOf(talk, said), isEarly: isEarly(said) })),
     },
   };
 }
@@ -67,9 +72,11 @@ export async function look(hosting: Hosting, job: Job<LookOrder>): Promise<{ sig
 async function seeRun(hosting: Hosting, view: RunView): Promise<NonNullable<Sight['run']>> {
   const status = statusOf(view, true);
   const matters = status === 'accepted' ? [] : await openMatters(hosting, view);
+  const { tasks } = await hosting.runtime.plans.get(view.plan);
   return {
     status: status === 'interrupted' ? 'running' : status,
     head: view.head && view.head !== view.base ? view.head : undefined,
+    round: tasks.findLast(({ feedback }) => feedback)?.feedback?.round,
     matters: matters.map((matter) => ({ key: matter.key, isPlan: isPlan(matter) })),
   };
 }
@@ -110,6 +117,7 @@ function wordOf(talk: Talk, said: Said): Word {
     id: said.id,
     verb,
     isConsent: verb === 'answer' && !wasAsked && (text === '' || isConsent(text)),
+    isYes: verb === 'answer' && isYes(text),
     follows: said.follows,
   };
 }

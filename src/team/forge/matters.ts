@@ -1,7 +1,7 @@
 // What a run needs a person for, and what a writer's comment does about it.
 import { codeOf } from '../../common/errors.js';
 import { digest } from '../../common/slug.js';
-import { isConsent, readOrder } from '../../forge/text/orders.js';
+import { isConsent, isYes, readOrder } from '../../forge/text/orders.js';
 import { everyTask, isCalled } from '../../machines/steering/standing.js';
 import { readRun } from '../../store/journal.js';
 import { openQuestions } from '../../store/questions.js';
@@ -46,12 +46,12 @@ export async function obey(
   view: RunView,
   matter: OpenMatter,
   words: string,
-  who: string,
+  { who, sandbox }: { who: string; sandbox: boolean },
 ): Promise<void> {
   const { cause, task, question, event } = matter;
   const { verb: typed, text } = readOrder(words);
-  const isYes = typed === 'answer' && isConsent(text);
-  const verb = isYes && (cause === 'approval' || cause === 'loan') ? 'approve' : typed;
+  const verb = typed === 'answer' && isYes(text) && (cause === 'approval' || cause === 'loan') ? 'approve' : typed;
+  if (verb === 'answer' && (text === '' || (isConsent(text) && cause !== 'answer'))) return;
   if (question)
     return void (await settle(hosting, question, verb === 'answer' ? { text } : { approve: verb === 'approve', text }, {
       wait: false,
@@ -66,8 +66,7 @@ export async function obey(
       matter.steps[0]?.[0].startsWith('resume') || view.tasks.every(({ state }) => state === 'accepted');
     await steer(hosting, { verb: isResumed ? 'resume' : 'retry', task }, { ...options, waitId: undefined }, who);
   } else if (verb !== 'answer') await steer(hosting, { verb, task }, { ...options, reason: text || undefined }, who);
-  else if (isYes && cause !== 'answer') return;
-  else if (hasFailed) await amend(hosting, text, { run: view.run, wait: false });
+  else if (hasFailed) await amend(hosting, text, { run: view.run, wait: false }, { sandbox });
   else if (cause === 'approval' && task)
     await steer(hosting, { verb: 'reject', task }, { ...options, reason: text }, who);
   else await steer(hosting, { verb, text }, { ...options, task }, who);

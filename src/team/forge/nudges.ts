@@ -7,6 +7,7 @@ import { type EscortMail, escortOf } from '../../machines/escort/protocol.js';
 import { forgeStandingSchema } from '../../machines/escort/standing.js';
 import { runJournal } from '../../machines/events.js';
 import { LOOKOUT, type LookoutMail } from '../../machines/lookout/protocol.js';
+import { openQuestionSchema } from '../../machines/talk/questions.js';
 import type { Session } from '../../session/session.js';
 import { envelopeIn, runIn } from '../../store/journal.js';
 import { lookoutState } from '../../store/machine-state.js';
@@ -14,7 +15,7 @@ import { describeForge } from '../../views/forge.js';
 import { TURNING_POINT } from '../../views/notices.js';
 
 /** Spares the parsing of most entries. */
-const MAY_MATTER = /"type":"(run\.|goal\.|task\.(waiting|failed|blocked)|machine\.|forge\.)/;
+const MAY_MATTER = /"type":"(run\.|goal\.|task\.(waiting|failed|blocked)|machine\.|question\.|forge\.)/;
 
 /** From now on, for one run or for all. */
 export async function nudgeEscorts(session: Session, run?: string, onEvent?: (event: Envelope) => void): Promise<Tail> {
@@ -26,10 +27,11 @@ export async function nudgeEscorts(session: Session, run?: string, onEvent?: (ev
   const filter = run === undefined ? bus.subjects.journals : bus.subjects.journal(runJournal(run));
   return bus.tail('journal', { filter, from: (await bus.end('journal')) + 1 }, (entry) => {
     const event = MAY_MATTER.test(entry.text) ? envelopeIn(entry) : undefined;
-    const moved = runIn(event);
+    const isAsked = event?.type === 'question.asked';
+    const moved = isAsked ? openQuestionSchema.safeParse(event.body).data?.serves?.run : runIn(event);
     if (!event || moved === undefined) return;
     // One that is lost is made up for when the lookout next wakes it.
-    if (TURNING_POINT.test(event.type)) nudge(moved).catch(() => {});
+    if (isAsked || TURNING_POINT.test(event.type)) nudge(moved).catch(() => {});
     onEvent?.(event);
   });
 }
@@ -41,7 +43,8 @@ export async function serveForge(session: Session): Promise<Tail> {
     const standing = type === 'forge.noted' ? forgeStandingSchema.safeParse(body).data : undefined;
     const line = standing && (standing.forge.state !== 'working' || !standing.pullRequest) && describeForge(standing);
     if (!line || said.get(String(body.run)) === line) return;
-    said.set(String(body.run), line);
+    if (standing.forge.state === 'ended') said.delete(String(body.run));
+    else said.set(String(body.run), line);
     session.notify(`${body.run}: ${line}`);
   });
   if ((await lookoutState(session)) || (await mayHaveLabel(session)))

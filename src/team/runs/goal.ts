@@ -85,11 +85,16 @@ export function withSandbox(settings: Settings): Settings {
   return { ...settings, sandbox: settings.sandbox ?? {} };
 }
 
-/** `change` is a sentence, the path of a contract, or a contract. */
-export async function amend(hosting: Hosting, change: string | object, options: AmendOptions): Promise<RunReport> {
+/** `change` is a sentence, the path of a contract, or a contract. What comes `fromForge` is never a path. */
+export async function amend(
+  hosting: Hosting,
+  change: string | object,
+  options: AmendOptions,
+  fromForge?: Pick<Given, 'sandbox'>,
+): Promise<RunReport> {
   const view = await currentView(hosting, options.run);
   const words =
-    typeof change === 'string' && !namesFile(change)
+    typeof change === 'string' && (fromForge || !namesFile(change))
       ? await withoutKnownKeys(hosting, checkedWords('change', change))
       : undefined;
   const { run, goal, mode } = view;
@@ -115,7 +120,7 @@ export async function amend(hosting: Hosting, change: string | object, options: 
 
   const old = await hosting.runtime.plans.get(view.plan);
   const { plan, proposal } = await (words
-    ? fromWords(hosting, old, view, words, options)
+    ? fromWords(hosting, old, view, words, options, fromForge?.sandbox)
     : fromContract(hosting, old, view, change, options));
   if (goal && isOpen(goal))
     await tellGoal(hosting, goal, { type: 'goal.cancel', reason: 'A later amendment took its place.' });
@@ -178,10 +183,14 @@ async function fromWords(
   view: RunView,
   text: string,
   options: AmendOptions,
+  sandbox = false,
 ): Promise<Begun> {
   if (!old.stored.git || old.tasks.some(({ worker }) => worker.type === 'function'))
     throw new TroupeError('no-planner', `The run ${view.run} has functions as tasks. Amend it with a contract object.`);
-  const settings = { ...old.settings, ...(await limitsOf(hosting.runtime, old)) };
+  const settings = {
+    ...(sandbox ? withSandbox(old.settings) : old.settings),
+    ...(await limitsOf(hosting.runtime, old)),
+  };
   const limited = withLimits({ ...old.stored.contract, tasks: [], settings }, options);
   const contract = await withPlanner(hosting, limited, options.agent);
   const { source, aim: before = NO_AIM } = old.stored;

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { isCiDefinition } from '../../../src/forge/text/ci-files.js';
 import { goalOfIssue, visible } from '../../../src/forge/text/goal.js';
-import { isConsent, readOrder } from '../../../src/forge/text/orders.js';
+import { isConsent, isYes, readOrder } from '../../../src/forge/text/orders.js';
 
 const MAIL =
   '\r\n\r\nOn Mon, 4 Jan 2027 at 10:00, Troupe <notifications@example.invalid>\r\nwrote:\r\n\r\n> /reject\r\n>';
@@ -54,6 +54,7 @@ test('consent is agreement or thanks, and nothing else', () => {
   ];
   const no = ['', 'no thanks', 'LGTM, but rename X', 'not good', '👎', 'ok?', '> LGTM', '+10'];
   expect([yes.filter((text) => !isConsent(text)), no.filter(isConsent)]).toEqual([[], []]);
+  expect([...yes, ...no].filter((text) => !isYes(text))).toEqual(['Thanks!', ...no]);
 });
 
 test.each([
