@@ -1,7 +1,9 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { execa } from 'execa';
 import { expect, onTestFailed, onTestFinished, vi } from 'vitest';
 import { git } from '../../support/repository.js';
+import { scratch } from '../../support/scratch.js';
 import type { TestForge } from '../support.js';
 import { stage } from './support.js';
 
@@ -22,6 +24,11 @@ export async function fiveIssues(forge: TestForge, seed: number) {
     verification: [{ test_passes: '! grep -rq "^<<<<<<<" --include=*.txt .' }],
   });
   const { repository, maintainer, stranger } = place;
+  // The emulator runs in this process, so git must not block it.
+  const mirror = scratch();
+  const fetch = () =>
+    execa('git', ['fetch', '-q', maintainer.gitUrl, '+refs/heads/*:refs/remotes/forge/*'], { cwd: mirror });
+  git(mirror, 'init', '-q');
   const numbers: Record<string, number> = {};
   for (const [title, body] of Object.entries(ISSUES)) {
     numbers[title] = await stranger.openIssue({ title, body });
@@ -45,8 +52,8 @@ export async function fiveIssues(forge: TestForge, seed: number) {
   const stopKilling = forge.proxy.after(async ({ isWrite, isGit }) => {
     if (isWrite && isGit) {
       pushes++;
-      for (const line of git(place.dir, 'ls-remote', maintainer.gitUrl, 'refs/heads/troupe/*').split('\n'))
-        pushed.add(line);
+      const { stdout } = await execa('git', ['ls-remote', maintainer.gitUrl, 'refs/heads/troupe/*']);
+      for (const line of stdout.split('\n')) pushed.add(line);
     }
     const victim = host;
     if (random() > (isWrite ? 1 / 3 : 1 / 150) || victim.child.killed) return;
@@ -64,11 +71,6 @@ export async function fiveIssues(forge: TestForge, seed: number) {
     done.add(key);
   };
   const approved = new Map<number, string>();
-  const fileAt = (commit: string, file: string) => {
-    git(place.outside, '--git-dir=mirror', 'fetch', '-q', maintainer.gitUrl, '+refs/heads/*:refs/heads/*');
-    return git(place.outside, '--git-dir=mirror', 'show', `${commit}:${file}`);
-  };
-  git(place.outside, 'init', '-q', '--bare', 'mirror');
 
   const beThePeople = async () => {
     for (const number of Object.values(numbers))
@@ -81,14 +83,15 @@ export async function fiveIssues(forge: TestForge, seed: number) {
     for (const { number, head, body, state } of pulls) {
       if (state !== 'open') continue;
       const isFor = (name: string) => body.includes(`Closes #${numbers[name]}`);
-      const isRed = isFor('red') && !fileAt(head, 'red.txt').includes('green');
+      if (isFor('red')) await once(`fetch ${head}`, fetch);
+      const isRed = isFor('red') && !git(mirror, 'show', `${head}:red.txt`).includes('green');
       const log = 'red.txt:1 is not green. Add green to red.txt.';
       await once(`ci ${head}`, () =>
         maintainer.status(head, isRed ? { name: 'ci', state: 'failure', log } : { name: 'ci', state: 'success' }),
       );
       const comments = [{ path: 'line.txt', line: 1, body: 'Add more to line.txt. Always add more.' }];
       if (isFor('commented'))
-        await once('review', () => maintainer.review(number, { verdict: 'changes', body: '', comments }));
+        await once('review', () => maintainer.review(number, { verdict: 'comment', comments }));
       const isUnanswered = isFor('commented') && (await repository.lineComments(number)).length < 2;
       // Nothing is merged before both sides of the conflict are open.
       if (isUnanswered || pulls.length < 5 || approved.get(number) === head) continue;
@@ -103,7 +106,8 @@ export async function fiveIssues(forge: TestForge, seed: number) {
 
   const pulls = await repository.pulls();
   expect(pulls.map(({ state }) => state)).toEqual(Array(5).fill('merged'));
-  const main = place.clone();
+  const main = scratch();
+  await execa('git', ['clone', '-q', maintainer.gitUrl, main]);
   const lines = (file: string) => readFileSync(join(main, file), 'utf8').trim().split('\n').sort();
   expect(git(main, 'ls-files').split('\n')).toEqual(['README.md', 'asked.txt', 'line.txt', 'red.txt', 'shared.txt']);
   expect(['red.txt', 'line.txt', 'asked.txt', 'shared.txt'].map(lines)).toEqual([
