@@ -155,7 +155,7 @@ export const actReportSchema = z.object({
   pull: pullRequestSchema.optional(),
   /** What it was to act on had changed, so it did nothing. */
   isOvertaken: z.boolean().optional(),
-  /** It was decided too long ago to be done without another look. */
+  /** It was not done, as it takes another look first. It may well be chosen again. */
   isOutdated: z.boolean().optional(),
 });
 export type ActReport = z.infer<typeof actReportSchema>;

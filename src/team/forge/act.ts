@@ -14,7 +14,7 @@ import { postFor } from '../../views/markdown/posts.js';
 import { mattersOf } from '../../views/notices.js';
 import { statusOf } from '../../views/status.js';
 import type { Hosting } from '../hosting.js';
-import { dropFeedback } from '../runs/feedback.js';
+import { confine, dropFeedback } from '../runs/feedback.js';
 import { pursueGoal } from '../runs/goal.js';
 import { mergeIn } from '../runs/merge-in.js';
 import { steer } from '../runs/steer.js';
@@ -152,6 +152,9 @@ async function takeIn(
   const view = await settledView(hosting, run);
   const status = view && statusOf(view, true);
   if ((status !== 'accepted' && status !== 'failed') || !(await repository.has(commit))) return OVERTAKEN;
+  // The checks will run what others wrote, and a conflict calls an agent.
+  if (view && status === 'accepted' && connection.rules.sandbox && (await confine(hosting, view)))
+    return { isOutdated: true };
   try {
     await mergeIn(hosting, run, commit, { since });
   } catch (error) {

@@ -128,6 +128,24 @@ export async function dropFeedback(hosting: Hosting, run: string, round: string)
   );
 }
 
+/**
+ * Has an accepted run work in the sandbox from now on, by an amendment that changes nothing else. Resolves with whether
+ * that had to be done, in which case the run is at work again.
+ */
+export async function confine(hosting: Hosting, view: RunView): Promise<boolean> {
+  const old = await hosting.runtime.plans.get(view.plan);
+  if (old.settings.sandbox) return false;
+  const settings = withSandbox(old.settings);
+  await hosting.runtime.sandboxes.require(settings);
+  // No round has this name, so none is dropped.
+  await amendWith(hosting, view, old, { round: 'sandbox', drop: true }, 'Go on in the sandbox.', async () => ({
+    tasks: [],
+    settings,
+    keepsSandbox: true,
+  }));
+  return true;
+}
+
 function checkRemarks(remarks: readonly Remark[]): void {
   parseArgument('giveFeedback', z.array(remarkSchema), remarks);
   if (remarks.length > MOST_REMARKS)

@@ -1,6 +1,7 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { needsSandbox } from '../../sandbox/support.js';
 import { commitAll, git } from '../../support/repository.js';
 import { writes } from '../../support/world.js';
 import { gitea } from '../gitea/server.js';
@@ -68,6 +69,17 @@ test("a person's push and a moved base are merged and checked, and a closed pull
   await place.maintainer.close(1);
   await eventually(async () => (await place.team.status()).forge?.state === 'ended');
   expect((await place.team.status()).pullRequest?.state).toBe('closed');
+});
+
+test('what the forge brings is checked in the sandbox, though the run was not', async (context) => {
+  needsSandbox(context);
+  const place = await opened({ verification: [{ test_passes: 'test ! -e base.txt || test ! -e "$OUTSIDE/decoy"' }] });
+  place.configure({}, { sandbox: undefined });
+  writeFileSync(join(place.outside, 'decoy'), '');
+  place.push('main', 'base.txt');
+  await eventually(async () => (await place.tip()) !== place.head || (await place.posts(1)).length > 0);
+  expect(await place.posts(1)).toEqual([]);
+  expect(git(place.clone(place.branch), 'rev-parse', 'HEAD^1')).toBe(place.head);
 });
 
 test('past the ceiling on rounds a person is asked, and only a writer can allow more', async () => {

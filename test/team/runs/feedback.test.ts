@@ -4,7 +4,7 @@ import { expect, test, vi } from 'vitest';
 import { failingPart } from '../../../src/common/failing-part.js';
 import { drive } from '../../../src/team/runs/drive.js';
 import { dropFeedback, giveFeedback, type Remark, repliesTo } from '../../../src/team/runs/feedback.js';
-import { pursueGoal } from '../../../src/team/runs/goal.js';
+import { amend, pursueGoal } from '../../../src/team/runs/goal.js';
 import { mergeIn } from '../../../src/team/runs/merge-in.js';
 import { newRunId } from '../../../src/team/runs/start.js';
 import { needsSandbox } from '../../sandbox/support.js';
@@ -289,6 +289,14 @@ test("a goal's run, begun twice under one id, shows the goal to the owner of a r
   await drive(hosting, run, {});
   expect(agent.calls().map(({ role }) => role)).toEqual(['planner', 'leaf', 'leaf']);
   expect(agent.calls()[2].prompt).toContain('> Write the letter a');
+});
+
+test('one word from the forge is a change for the planner, and no path', async () => {
+  const here = world();
+  const agent = commandAgent(here, `return { question: 'What of it?' };`);
+  const { hosting, run } = await finished(here, { ...agent.settings, tasks: [writes('a')] });
+  await amend(hosting, 'again.yaml', { run }, { sandbox: false });
+  expect(agent.calls()).toMatchObject([{ role: 'planner', prompt: expect.stringContaining('again.yaml') }]);
 });
 
 test('a spent budget holds feedback until a person raises it', async () => {
