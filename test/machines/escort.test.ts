@@ -19,18 +19,22 @@ const AT_REST = { run: accepted('a'), pull, branch: branchAt('a'), base: { name:
 
 function escort(brief: object = { forge: 'f', base: 'main' }) {
   const machine = awake(escortMachine, { run: 'r' });
+  let ticket: number | undefined;
   const rules = { isServed: true, yes: false, mayMerge: true, rounds: 5, pollMs: POLL };
   machine.send({ type: 'escort.open', brief });
   return {
     ...machine,
-    /** Resolves with what it does on seeing that. */
+    ticket: () => ticket,
+    /** The lookout gives it the turn to merge, if it has asked. */
+    grant: () => ticket !== undefined && machine.send({ type: 'escort.turn', ticket }),
+    /** What it does on seeing that. */
     sees({ words = [], ...seen }: Partial<Sight>): Act | undefined {
       if (!machine.job()) machine.send({ type: 'escort.nudge' });
       if (!machine.job()) machine.pass(200 * POLL);
       expect(machine.job()?.type).toBe('look');
       const unheard = words.filter(({ id }) => !machine.job()?.input.heard.includes(id));
       const sight = { rules, at: machine.now(), ci: 'pending', isApproved: false, ...seen, words: unheard };
-      machine.finish({ sight });
+      ticket = machine.finish({ sight }).find((effect) => effect.type === 'watch.set')?.body.watch.ticket;
       return machine.job()?.input.act;
     },
   };
@@ -138,9 +142,28 @@ test('a yes lifts the ceiling on rounds, and thanks do not', () => {
   expect(sees({ ...AT_REST, rules, ci: 'red', asked, words: [yes] })?.type).toBe('rework');
 });
 
+const ready = { ...AT_REST, ci: 'green' as const, isApproved: true };
+
+test('it merges only in its turn, which it gives up when it fails or has other work', () => {
+  const { sees, send, grant, finish, ticket } = withPull();
+  expect(sees(ready)).toBeUndefined();
+  const first = ticket();
+  sees(AT_REST);
+  expect(ticket()).toBeUndefined();
+  sees(ready);
+  send({ type: 'escort.turn', ticket: first });
+  expect(sees(ready)).toBeUndefined();
+  grant();
+  expect(sees(ready)?.type).toBe('merge');
+  const told = finish({ trouble: down }).find((effect) => effect.type === 'watch.set');
+  expect(told.body.watch.ticket).toBeUndefined();
+  expect(sees(ready)).toBeUndefined();
+});
+
 test('a merge that was decided long ago is decided anew, with no delay', () => {
-  const { sees, finish, job, now } = withPull();
-  const ready = { ...AT_REST, ci: 'green' as const, isApproved: true };
+  const { sees, grant, finish, job, now } = withPull();
+  sees(ready);
+  grant();
   expect(sees(ready)?.type).toBe('merge');
   expect(job()?.input.seenAt).toBe(now());
   finish({ isOutdated: true });
@@ -149,7 +172,7 @@ test('a merge that was decided long ago is decided anew, with no delay', () => {
 
 test('to close it cancels the job that it has ordered', () => {
   const { sees, send, job } = withPull();
-  sees({ ...AT_REST, ci: 'green', isApproved: true });
+  sees({ ...AT_REST, run: accepted('b') });
   const { name } = job() ?? {};
   expect(send({ type: 'escort.close', reason: 'No.' })).toContainEqual({ kind: 'cancel', scope: 'forge-r', name });
 });
@@ -184,7 +207,7 @@ const step = fc.record({
 
 test('whichever jobs fail, each comment is taken up once, and nothing is pushed or merged without leave', () => {
   const story = (steps: { happens: string; job: string }[]) => {
-    const { sees, finish, job } = withPull();
+    const { sees, grant, finish, job } = withPull();
     const world = { head: 'a', tip: 'a', ci: 'pending' as Sight['ci'], reviewed: '', ciChange: '', isRunning: false };
     const words: Word[] = [];
     const rounds = new Map<string, string[]>();
@@ -208,6 +231,7 @@ test('whichever jobs fail, each comment is taken up once, and nothing is pushed 
       const result = { run: accepted(head, round), branch: branchAt(tip), ci, isApproved: reviewed === tip };
       const held = ciChange ? { ...ciFiles, key: ciChange } : undefined;
       const seen = isRunning ? { pull, run: running(round) } : { ...AT_REST, ...result, ciFiles: held };
+      grant();
       const act = sees({ ...seen, asked: asked?.key, words });
       if (!job()) continue;
       if (luck !== 'fails before' && act) {

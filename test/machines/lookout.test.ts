@@ -63,6 +63,16 @@ test('room that an ending makes is not forgotten when a pass fails', () => {
   expect([poll().input.hasBacklog, poll().input.hasBacklog]).toEqual([true, false]);
 });
 
+test('one escort at a time has the turn to merge', () => {
+  const { send } = lookout(3);
+  const given = (event: object) => send(event).map(({ to, body }) => `${to.part} ${body.ticket}`);
+  const wants = (number: number, ticket?: number) =>
+    given({ type: 'watch.set', watch: { ...resting(number), ticket } });
+  expect([wants(2, 7), wants(1, 4), wants(3, 9), wants(2, 7)]).toEqual([['escort_r2 7'], [], [], []]);
+  expect(given({ type: 'watch.ended', run: 'r2' })).toEqual(['escort_r1 4']);
+  expect([wants(1), wants(3, 12)]).toEqual([['escort_r3 9'], ['escort_r3 12']]);
+});
+
 test('with no label and no pull request it stops polling', () => {
   const { pass, finish, send, job } = lookout(1);
   send({ type: 'watch.ended', run: 'r1' });

@@ -39,6 +39,8 @@ export const escortSchema = z.object({
   /** By branch, the last tip that it gave the run to merge. */
   merged: z.record(z.string(), z.string()),
   hasHadCi: z.boolean().optional(),
+  /** While it wants to merge. Each merge moves the base that the next must have, so the lookout gives turns. */
+  turn: z.object({ ticket: z.number(), isGiven: z.boolean() }).optional(),
 
   /** The comments that it has dealt with, and the keys of what it has posted. */
   heard: z.array(z.string()),
@@ -85,11 +87,15 @@ export function afterSight(escort: Escort, sight: Sight): Escort {
   return escort.offered && escort.offered.key === run?.round ? afterRoundBegan(seen, escort.offered) : seen;
 }
 
-/** What must be known even if the act takes effect and its job then fails. */
+/** A merge waits for its turn. Of other acts it notes what must be known even if one takes effect and its job then fails. */
 export function afterChoice(escort: Escort, act: Act | undefined): Escort {
+  if (act?.type === 'merge') {
+    const { turn = { ticket: escort.jobs, isGiven: false } } = escort;
+    return { ...escort, turn, act: turn.isGiven ? act : undefined };
+  }
   const setsWork = act !== undefined && ['start', 'obey', 'takeIn', 'rework'].includes(act.type);
   const offered = act?.type === 'rework' ? act.round : escort.offered;
-  return { ...escort, act, offered, hasForgeWork: escort.hasForgeWork || setsWork };
+  return { ...escort, act, offered, turn: undefined, hasForgeWork: escort.hasForgeWork || setsWork };
 }
 
 function afterRoundBegan(escort: Escort, round: Round): Escort {

@@ -44,7 +44,7 @@ export function standingOf(escort: Escort, state: State): ForgeStanding {
   };
 }
 
-export function tellLookout({ run, brief, pull, sight, trouble }: Escort, hasEnded = false): Effect {
+export function tellLookout({ run, brief, pull, sight, trouble, turn }: Escort, hasEnded = false): Effect {
   const { base, branch, ci, run: work } = sight ?? {};
   const isAtWork = work ? work.status === 'running' : !sight?.issue || sight.issue.isVouched;
   const watch = {
@@ -53,6 +53,7 @@ export function tellLookout({ run, brief, pull, sight, trouble }: Escort, hasEnd
     tips: { ...(pull && base && { [base.name]: base.tip }), ...(branch && { [branch.name]: branch.tip }) },
     ci: pull && branch && ci && { commit: branch.tip, state: ci },
     isBusy: !pull && (isAtWork || (trouble !== undefined && !work)),
+    ticket: turn?.ticket,
   };
   const letter: LookoutMail = hasEnded ? { type: 'watch.ended', run } : { type: 'watch.set', watch };
   return mail(LOOKOUT, letter);

@@ -51,6 +51,11 @@ export const escortMachine = setup({
       return question?.key === event.key ? afterRuling(context, question, event.isApproved) : {};
     }),
     noteEnding: assign(({ event }) => (event.type === 'escort.close' ? { ending: event.reason } : {})),
+    takeTurn: assign(({ context: { turn }, event }) => {
+      assertEvent(event, 'escort.turn');
+      return turn?.ticket === event.ticket ? { turn: { ...turn, isGiven: true }, isStale: true } : {};
+    }),
+    giveUpTurn: assign({ turn: undefined }),
     noteReopening: assign({ isReopened: true }),
     callOff: (args) => perform(args, say.callOff(args.context)),
     noteNudge: assign({ isStale: true }),
@@ -95,6 +100,7 @@ export const escortMachine = setup({
   initial: 'new',
   on: {
     'escort.nudge': { actions: 'noteNudge' },
+    'escort.turn': { actions: 'takeTurn' },
     'escort.open': { actions: ['takeBrief', 'noteNudge', { type: 'show', params: 'working' }] },
     'escort.rule': { actions: ['takeRuling', 'noteNudge', { type: 'show', params: 'working' }] },
     // Its job may still be waiting for a host.
@@ -146,7 +152,7 @@ export const escortMachine = setup({
     },
     thwarted: { always: [{ guard: 'mustTell', target: 'acting', actions: 'chooseToTell' }, { target: 'troubled' }] },
     troubled: {
-      entry: ['forgetDone', { type: 'show', params: 'retrying' }, 'tellLookout'],
+      entry: ['forgetDone', 'giveUpTurn', { type: 'show', params: 'retrying' }, 'tellLookout'],
       initial: 'pausing',
       // A nudge shortens the wait, but not below one poll: the failure itself may be what nudges it.
       states: {
@@ -171,7 +177,7 @@ export const escortMachine = setup({
     },
     ended: {
       tags: 'finished',
-      entry: [{ type: 'show', params: 'ended' }, 'leaveLookout'],
+      entry: ['giveUpTurn', { type: 'show', params: 'ended' }, 'leaveLookout'],
       on: {
         'escort.rule': {},
         'escort.close': {},

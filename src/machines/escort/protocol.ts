@@ -169,6 +169,8 @@ export const escortMailSchema = z.discriminatedUnion('type', [
   message('escort.nudge', {}),
   /** From the terminal, on the question with that key. */
   message('escort.rule', { key: z.string(), isApproved: z.boolean() }),
+  /** From the lookout: no other escort merges until it gives up that ticket. */
+  message('escort.turn', { ticket: z.number() }),
   message('escort.close', { reason: z.string() }),
   message('look.done', { ...outcome, sight: sightSchema.optional() }),
   message('act.done', { ...outcome, ...actReportSchema.shape }),

@@ -24,6 +24,8 @@ export const lookoutSchema = z.object({
   pollMs: z.number(),
   cursor: z.string().optional(),
   watched: z.array(watchedSchema),
+  /** The one escort that may merge. */
+  turn: z.object({ run: z.string(), ticket: z.number() }).optional(),
   /** What has come since the last pass was ordered. */
   hasNewHost: z.boolean(),
   hasRoom: z.boolean(),
@@ -75,9 +77,15 @@ export function withWatch({ watched, passes }: Lookout, watch: Watch): { watched
   };
 }
 
+/** The turn that holds, or else that of the oldest escort that wants one. */
+export function turnOf({ watched, turn }: Lookout): Lookout['turn'] {
+  const wanted = watched.flatMap(({ run, ticket }) => (ticket === undefined ? [] : { run, ticket }));
+  return wanted.some(({ run, ticket }) => run === turn?.run && ticket === turn.ticket) ? turn : wanted[0];
+}
+
 export function afterNews(lookout: Lookout, news: News): { watched: Watched[]; woken: string[] } {
   const { watched, passes, cursor } = lookout;
-  const turn = passes % FULL_LOOK_EVERY === 0 ? (passes / FULL_LOOK_EVERY) % watched.length : undefined;
+  const wholeRead = passes % FULL_LOOK_EVERY === 0 ? (passes / FULL_LOOK_EVERY) % watched.length : undefined;
   const renewed = (
     known: Record<string, string>,
     keys: string[],
@@ -96,7 +104,7 @@ export function afterNews(lookout: Lookout, news: News): { watched: Watched[]; w
     };
     const hasChanged = JSON.stringify(seen) !== JSON.stringify({ stamps: each.stamps, tips: each.tips, ci: each.ci });
     // A pass with no cursor tells of no change.
-    if (hasChanged || cursor === undefined || index === turn) woken.push(each.run);
+    if (hasChanged || cursor === undefined || index === wholeRead) woken.push(each.run);
     return { ...each, ...seen, read: state ? passes : each.read };
   });
   const taken = news.taken.filter(({ run }) => !watched.some((each) => each.run === run));

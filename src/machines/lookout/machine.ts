@@ -2,12 +2,15 @@ import { and, assertEvent, assign, enqueueActions, setup } from 'xstate';
 import { type Effect, mail, perform, startJob } from '../../actors/effects.js';
 import { type EscortMail, escortOf } from '../escort/protocol.js';
 import { retryMs, unforeseen } from '../escort/standing.js';
-import { afterNews, type Lookout, newLookout, pollOrder, withWatch } from './context.js';
+import { afterNews, type Lookout, newLookout, pollOrder, turnOf, withWatch } from './context.js';
 import { LOOKOUT_SCOPE, type LookoutMail } from './protocol.js';
 
 const toEscort = (run: string, letter: EscortMail = { type: 'escort.nudge' }): Effect => mail(escortOf(run), letter);
 
-/** Polls the forge for the whole team, in one pass. It starts an escort for each labelled issue, and wakes those with news. */
+/**
+ * Polls the forge for the whole team, in one pass. It starts an escort for each labelled issue, wakes those with news, and
+ * lets one merge at a time.
+ */
 export const lookoutMachine = setup({
   types: {} as { context: Lookout; events: LookoutMail },
   delays: { poll: ({ context: { trouble, tries, pollMs } }) => (trouble ? retryMs(trouble, tries) : pollMs) },
@@ -60,6 +63,12 @@ export const lookoutMachine = setup({
       assertEvent(event, 'watch.ended');
       return { watched: context.watched.filter(({ run }) => run !== event.run), hasRoom: true };
     }),
+    passTurn: enqueueActions(({ context, enqueue }) => {
+      const turn = turnOf(context);
+      enqueue.assign({ turn });
+      if (turn && turn !== context.turn)
+        enqueue((args) => perform(args, toEscort(turn.run, { type: 'escort.turn', ticket: turn.ticket })));
+    }),
     noteHost: assign({ hasNewHost: true }),
   },
 }).createMachine({
@@ -68,13 +77,13 @@ export const lookoutMachine = setup({
   initial: 'idle',
   on: {
     'host.serving': { actions: 'noteHost' },
-    'watch.set': { actions: 'setWatch' },
-    'watch.ended': { actions: 'endWatch' },
+    'watch.set': { actions: ['setWatch', 'passTurn'] },
+    'watch.ended': { actions: ['endWatch', 'passTurn'] },
   },
   states: {
     idle: {
       always: { guard: 'hasNewHost', target: 'polling' },
-      on: { 'watch.set': { target: 'polling', actions: ['setWatch', 'noteHost'] } },
+      on: { 'watch.set': { target: 'polling', actions: ['setWatch', 'passTurn', 'noteHost'] } },
     },
     polling: {
       entry: 'poll',

@@ -22,6 +22,8 @@ export const watchSchema = z.object({
   ci: z.object({ commit: z.string(), state: ciSchema }).optional(),
   /** It is at work on an issue that has no pull request yet. */
   isBusy: z.boolean(),
+  /** While it wants the turn to merge, or has it. */
+  ticket: z.number().optional(),
 });
 export type Watch = z.infer<typeof watchSchema>;
 

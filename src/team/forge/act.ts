@@ -170,6 +170,9 @@ async function merge({ hosting, connection, pull, job }: Errand, { head }: ActOf
   const now = pull === undefined ? undefined : await connection.forge.pull(pull);
   if (now?.state !== 'open') return OVERTAKEN;
   if (now.head !== head) throw new ForgeError('forge-down', `The pull request does not show ${shortHash(head)} yet.`);
+  const repository = await hosting.runtime.repository();
+  const tip = (await connection.remote.heads([now.base])).get(now.base);
+  if (!tip || !(await repository.has(tip)) || !(await repository.isAncestor(tip, head))) return OVERTAKEN;
   await job.remember({});
   await connection.forge.merge(now.number, head);
   return {};
