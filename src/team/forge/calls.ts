@@ -22,6 +22,7 @@ import { fetchBase } from './branches.js';
 import { type Connection, connect } from './connection.js';
 import { escorting } from './follow.js';
 import { claimIssue } from './issues.js';
+import { settledView } from './matters.js';
 
 export interface PullRequestOptions extends DeliverOptions {
   /** The forge's branch to merge into. The default is the one that your branch follows, or else the default branch. */
@@ -95,14 +96,36 @@ export async function pursueIssue(hosting: Hosting, typed: number, options: Issu
     throw new TroupeError('no-issue', `Number ${number} of ${name} ${why}. Give the number of an open issue.`);
   }
   const labelling = rules.label === undefined ? undefined : await forge.labelling(number, rules.label);
-  const { run, isTaken } = await claimIssue(hosting, connection, number, labelling?.id);
-  if (isTaken) {
-    const advice = `\`troupe status ${run}\` shows it, \`troupe resume ${run}\` goes on with it, and \`troupe cancel --run ${run}\` ends it.`;
-    throw new TroupeError('issue-taken', `The run ${run} is already at work on issue ${number}. ${advice}`);
-  }
+  const run = await runFor(hosting, connection, number, labelling?.id);
   const { yes, agent, budget, concurrency } = options;
   const brief = { forge: name, base, issue: { number, url: issue.url }, yes, limits: { agent, budget, concurrency } };
   return drive(hosting, run, options, () => begin(hosting, run, brief));
+}
+
+/** With no host serving, an earlier command may have left an escort behind: before its run began, or after it was over. */
+async function runFor(
+  hosting: Hosting,
+  connection: Connection,
+  number: number,
+  labelling: string | undefined,
+): Promise<string> {
+  const { run, isTaken } = await claimIssue(hosting, connection, number, labelling);
+  if (!isTaken) return run;
+  const view = await settledView(hosting, run);
+  if (!view) {
+    if (!(await escortState(hosting.session, run))?.brief.labelling) return run;
+    const advice = 'It begins once a host serves, and any question on the issue is answered.';
+    throw new TroupeError('issue-taken', `Issue ${number} was taken for its label. ${advice}`);
+  }
+  const status = statusOf(view, true);
+  const isOver = status === 'cancelled' || (status === 'accepted' && (!view.head || view.head === view.base));
+  if (isOver && !view.pullRequest) {
+    await post(hosting, run, [[escortOf(run), { type: 'escort.close', reason: 'Its issue was begun anew.' }]]);
+    const anew = await claimIssue(hosting, connection, number, labelling);
+    if (!anew.isTaken) return anew.run;
+  }
+  const advice = `\`troupe status ${run}\` shows it, \`troupe resume ${run}\` goes on with it, and \`troupe cancel --run ${run}\` ends it.`;
+  throw new TroupeError('issue-taken', `The run ${run} is already at work on issue ${number}. ${advice}`);
 }
 
 /** Resolves once the run has begun. If it cannot, nothing is left to go on by itself. */

@@ -82,6 +82,22 @@ test('issue asks at the terminal, and its approval ends in a pull request that c
     expect((await place.troupe('issue', `${wrong}`, '--json')).json.errors).toMatchObject([{ code: 'no-issue' }]);
 });
 
+test('issue begins anew after a plan was rejected, and goes on after a start that was cut off', async () => {
+  const { proxy } = await forge();
+  const place = await stage(await forge());
+  const number = `${await place.maintainer.openIssue({ title: 'A word', body: 'Add one to a.txt.' })}`;
+  const cut = place.start('issue', number);
+  const mend = proxy.after(({ path }) => void (path.includes('/comments') && cut.child.kill('SIGKILL')));
+  await cut.ended;
+  mend();
+  const first = await place.troupe('issue', number, '--json');
+  expect(first.code).toBe(3);
+  await place.troupe('reject');
+  const second = await place.troupe('issue', number, '--json');
+  expect(second.code).toBe(3);
+  expect(second.json.run).not.toBe(first.json.run);
+});
+
 test('even with --yes, a change to CI is pushed only once a person approves, and is taken back if one refuses', async () => {
   const file = '.gitea/workflows/ci.yml';
   const place = await stage(await forge(), { files: { [file]: 'old\n' } });
