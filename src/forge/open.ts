@@ -2,7 +2,7 @@ import type { ForgeKind, ForgeSettings } from '../contract/schema/forge.js';
 import type { Environment } from '../system/process.js';
 import { hideEverywhere } from '../system/redact.js';
 import type { Repository } from '../workspace/workspace.js';
-import type { Forge } from './forge.js';
+import { type Forge, ForgeError } from './forge.js';
 import { gitRemote } from './git-remote.js';
 import { giteaForge } from './gitea/index.js';
 import { githubForge } from './github/index.js';
@@ -42,4 +42,18 @@ export async function openForge({ repository, env, settings }: OpenOptions): Pro
     remote: gitRemote({ location: repository, place, token, env }),
     hide: (text) => text.replaceAll(token, '[hidden]'),
   };
+}
+
+/** Throws unless the token may push. It changes nothing. */
+export async function requirePush({
+  name,
+  forge,
+  remote,
+}: Pick<OpenedForge, 'name' | 'forge' | 'remote'>): Promise<void> {
+  if ((await forge.mayPush?.()) === false)
+    throw new ForgeError(
+      'forge-token',
+      `The token's account has no write access to ${name}. Give it that, or give Troupe another token.`,
+    );
+  await remote.tryPush();
 }

@@ -18,14 +18,12 @@ export async function examineForge(dir: string, env: Environment): Promise<Findi
 async function examineAccess(root: string, env: Environment, settings: ForgeSettings): Promise<Finding> {
   let known = '';
   try {
-    const { openForge } = await import('../forge/open.js');
+    const { openForge, requirePush } = await import('../forge/open.js');
     const { use, name, forge, remote } = await openForge({ repository: await openRepository(root), env, settings });
     known = `${name}, on ${use}. `;
     await forge.defaultBranch();
     known += 'The token works. ';
-    if ((await forge.mayPush?.()) === false)
-      throw new Error('Its account has no write access. Give it that, or give Troupe another token.');
-    await remote.tryPush();
+    await requirePush({ name, forge, remote });
     return { name: 'forge', status: 'ok', message: `${known}Troupe may push.` };
   } catch (error) {
     return { name: 'forge', status: 'problem', message: known + messageOf(error) };

@@ -128,6 +128,7 @@ export function afterAct(before: Escort, { heard = [], pull, isOvertaken, isOutd
     case 'start':
       return afterHearing(escort, heard);
     case 'ask':
+    case 'remind':
     case 'tell':
       return { ...escort, posted: [...escort.posted, act.key] };
     case 'obey':

@@ -77,7 +77,15 @@ function forResult(escort: Escort, sight: Sight, head: string): Act | undefined 
   const ask = question && toAsk(escort, question.key, question, head);
   if (ask || isHeldBack || !rules.isServed) return ask;
   if (base && !base.isTakenIn) return toTakeIn(base);
-  return msUntilMerge(escort) === 0 ? { type: 'merge', head } : undefined;
+  return msUntilMerge(escort) === 0 ? { type: 'merge', head } : toRemind(escort, sight, head);
+}
+
+/** The forge may still show the old approval, and its writer would wait for the merge in vain. */
+function toRemind({ posted }: Escort, { rules, staleApproval, ci }: Sight, head: string): Act | undefined {
+  const key = `stale-${staleApproval}`;
+  return rules.mayMerge && staleApproval && ci !== 'red' && !posted.includes(key)
+    ? { type: 'remind', key, head }
+    : undefined;
 }
 
 /** What was typed at a terminal is asked there, until there is a pull request. */

@@ -96,6 +96,8 @@ export const sightSchema = z.object({
   /** These two are of the branch's tip. */
   ci: ciSchema,
   isApproved: z.boolean(),
+  /** The last approval, where only its being of an earlier commit keeps the tip from being approved. */
+  staleApproval: z.string().optional(),
   /** The key of the last question that was posted, which is the one that a comment would answer. */
   asked: z.string().optional(),
   /** Those that it has not dealt with, oldest first. */
@@ -131,6 +133,8 @@ export const actSchema = z.discriminatedUnion('type', [
   message('rework', { round: roundSchema }),
   message('reply', { round: roundSchema }),
   message('merge', { head: z.string() }),
+  /** Says that an approval is of an earlier commit. */
+  message('remind', { key: z.string(), head: z.string() }),
   message('tell', { key: z.string(), text: z.string() }),
   /** With `hasResult`, the run has ended by itself, and says how. */
   message('end', { reason: z.string(), hasResult: z.boolean().optional() }),

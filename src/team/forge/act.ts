@@ -5,11 +5,20 @@ import { shortHash } from '../../common/caps.js';
 import { sleep } from '../../common/clock.js';
 import { codeOf, TroupeError } from '../../common/errors.js';
 import { ForgeError } from '../../forge/forge.js';
+import { requirePush } from '../../forge/open.js';
 import { goalOfIssue } from '../../forge/text/goal.js';
 import { readOrder } from '../../forge/text/orders.js';
 import type { Act, ActOrder, ActReport } from '../../machines/escort/protocol.js';
 import { isOver } from '../../machines/steering/plan.js';
-import { endPost, questionPost, refusalPost, troublePost } from '../../views/markdown/escort.js';
+import {
+  endPost,
+  farewellPost,
+  GIVEN_UP_POST,
+  questionPost,
+  refusalPost,
+  reminderPost,
+  troublePost,
+} from '../../views/markdown/escort.js';
 import { postFor } from '../../views/markdown/posts.js';
 import { mattersOf } from '../../views/notices.js';
 import { statusOf } from '../../views/status.js';
@@ -60,6 +69,8 @@ export async function act(hosting: Hosting, job: Job<ActOrder>): Promise<ActRepo
       return reply(errand, act.round);
     case 'merge':
       return merge(errand, act);
+    case 'remind':
+      return errand.post({ key: act.key, body: reminderPost(act.head) }).then(() => ({}));
     case 'tell':
       return errand.post({ key: act.key, body: troublePost(errand.connection.hide(act.text)) }).then(() => ({}));
     case 'end':
@@ -83,6 +94,7 @@ async function start(
   );
   const heard = stored ? startedSchema.parse(job.progress ?? {}).heard : comments.map(({ id }) => id);
   await job.remember({ heard });
+  if (!stored) await requirePush(connection);
   const base = await fetchBase(connection, brief.base);
   await pursueGoal(
     hosting,
@@ -133,9 +145,10 @@ async function follow(
   const { round } = job.input;
   try {
     const isGivenUp = round !== undefined && matter.event === 'ended' && readOrder(comment.body).verb === 'reject';
-    await (isGivenUp
-      ? dropFeedback(hosting, run, round)
-      : obey(hosting, view, matter, comment.body, { who: comment.author.login, sandbox }));
+    if (isGivenUp) {
+      await post({ key: `given-up-${round}`, body: GIVEN_UP_POST });
+      await dropFeedback(hosting, run, round);
+    } else await obey(hosting, view, matter, comment.body, { who: comment.author.login, sandbox });
   } catch (error) {
     if (!(error instanceof TroupeError)) throw error;
     await post({ key: `refused-${word}`, body: refusalPost(connection.hide(error.message)) });
@@ -185,8 +198,15 @@ async function end(
   const view = await settledView(hosting, run);
   if (view && (!isOver(view) || statusOf(view, true) !== view.state))
     await steer(hosting, { verb: 'cancel', task: undefined }, { run, wait: false }, 'The forge');
-  const result = hasResult && view && mattersOf(view).find(({ event }) => event === 'ended');
-  if (result && brief.labelling && pull === undefined)
-    await post({ key: `end-${run}`, body: endPost(reason, postFor({ ...result, steps: [] }, view, connection.hide)) });
+  const { forge, hide } = connection;
+  if (pull !== undefined) {
+    if ((await forge.pull(pull)).state === 'open') await post({ key: `farewell-${run}`, body: farewellPost(run) });
+  } else if (brief.labelling && brief.issue && (await forge.issue(brief.issue.number))?.isOpen) {
+    const result = hasResult && view && mattersOf(view).find(({ event }) => event === 'ended');
+    await post({
+      key: `end-${run}`,
+      body: endPost(result ? { post: postFor({ ...result, steps: [] }, view, hide) } : { reason }),
+    });
+  }
   return {};
 }

@@ -27,6 +27,8 @@ export function errandOf(hosting: Hosting, connection: Connection, job: Job<ActO
     await job.remember({});
     const text = marked(key, hide(body));
     await (to?.place ? forge.reply(on, to, text) : forge.comment(on, text));
+    const [heading = ''] = /(?<=^\*\*).*(?=\*\*\n)/.exec(body) ?? ['a reply'];
+    hosting.session.notify(`${run}: Posted on number ${on}: ${heading}`);
   };
   return { hosting, connection, job, run, brief, pull, talk, post };
 }

@@ -50,9 +50,8 @@ export async function look(hosting: Hosting, job: Job<LookOrder>): Promise<{ sig
       ? {}
       : await seeBranches(hosting, connection, { run, head, base: pull?.base ?? brief.base, known });
   const tip = pull && branches.branch?.tip;
-  const isApproved =
-    talk.verdicts.some(({ verdict, commit }) => verdict === 'approved' && commit === tip) &&
-    talk.verdicts.every(({ verdict }) => verdict === 'approved');
+  const approvals = talk.verdicts.every(({ verdict }) => verdict === 'approved') ? talk.verdicts : [];
+  const isApproved = approvals.some(({ commit }) => commit === tip);
   // With no label there is no time of the forge's to go by, and the start takes in all that has been said.
   const isEarly = ({ at }: Said): boolean => (brief.labelling ? msOf(at) <= msOf(brief.labelling.at) : !view);
   const unheard = byWriters(talk).filter(({ id }) => !heard.includes(id));
@@ -63,6 +62,7 @@ export async function look(hosting: Hosting, job: Job<LookOrder>): Promise<{ sig
       issue: pull ? undefined : await seeIssue(connection, brief, view !== undefined),
       ci: tip ? ciOf(await forge.statuses(tip)) : 'none',
       isApproved,
+      staleApproval: isApproved ? undefined : approvals.at(-1)?.id,
       asked: talk.asked,
       words: unheard.map((said) => ({ ...wordOf(talk, said), isEarly: isEarly(said) })),
     },

@@ -42,10 +42,11 @@ export async function serveForge(session: Session): Promise<Tail> {
   const tail = await nudgeEscorts(session, undefined, ({ type, body }) => {
     const standing = type === 'forge.noted' ? forgeStandingSchema.safeParse(body).data : undefined;
     const line = standing && (standing.forge.state !== 'working' || !standing.pullRequest) && describeForge(standing);
-    if (!line || said.get(String(body.run)) === line) return;
+    if (!line || said.get(String(body.run)) === line + standing.forge.head) return;
     if (standing.forge.state === 'ended') said.delete(String(body.run));
-    else said.set(String(body.run), line);
-    session.notify(`${body.run}: ${line}`);
+    else said.set(String(body.run), line + standing.forge.head);
+    const { state, head } = standing.forge;
+    session.notify(`${body.run}: ${line}${state === 'resting' && head ? `, at ${head.slice(0, 7)}` : ''}`);
   });
   if ((await lookoutState(session)) || (await mayHaveLabel(session)))
     await session.sender.send(LOOKOUT, { type: 'host.serving' } satisfies LookoutMail);

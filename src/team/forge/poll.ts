@@ -21,7 +21,7 @@ export async function poll(hosting: Hosting, order: PollOrder): Promise<PollRepo
   } catch (error) {
     const trouble = await troubleOf(hosting, error);
     if (trouble.message !== order.told)
-      hosting.session.notify(`warning: The forge cannot be watched just now. ${trouble.message}`);
+      hosting.session.notify(`warning: The forge cannot be watched. ${trouble.message}`);
     return { trouble };
   }
 }

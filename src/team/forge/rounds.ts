@@ -9,6 +9,8 @@ import { above, byWriters, type Said, type Talk } from './talk.js';
 
 /** A matrix of jobs mostly fails for one cause. */
 const MOST_LOGS = 5;
+/** Begins the id of a remark that is a status. Its name follows. */
+const CI = 'ci-';
 
 export async function rework(errand: Errand, { key, words, redAt, takeBack }: Round): Promise<ActReport> {
   const { hosting, connection, run } = errand;
@@ -16,8 +18,9 @@ export async function rework(errand: Errand, { key, words, redAt, takeBack }: Ro
   const talk = await errand.talk();
   const remarks = byWriters(talk).flatMap((said) => (words.includes(said.id) ? remarkOf(talk, said) : []));
   const red = redAt ? (await forge.statuses(redAt)).filter(({ state }) => state === 'red') : [];
-  for (const status of red.slice(0, MOST_LOGS))
-    remarks.push({ id: `ci-${status.id}`, kind: 'ci', from: status.name, text: await forge.log(redAt ?? '', status) });
+  const byName = new Map(red.map((status) => [status.name, status]));
+  for (const status of [...byName.values()].slice(0, MOST_LOGS))
+    remarks.push({ id: CI + status.name, kind: 'ci', from: status.name, text: await forge.log(redAt ?? '', status) });
   if (takeBack) {
     const text = `A person has refused this run's change to the definition of CI. Put back as they were before it: ${nameSome(takeBack, 50)}.`;
     remarks.push({ id: 'take-back', kind: 'comment', from: 'troupe', text, path: takeBack[0] });
@@ -48,20 +51,18 @@ function remarkOf(talk: Talk, said: Said): Remark {
 
 export async function reply(
   { hosting, connection, run, brief, pull, talk, post }: Errand,
-  { key }: Round,
+  { key, redAt }: Round,
 ): Promise<ActReport> {
   if (pull === undefined && !brief.labelling) return {};
   const { said } = await talk();
   for (const answer of await repliesTo(hosting, run, key)) {
     const to = said.find(({ id }) => id === answer.id);
-    await post({
-      key: `reply-${key}-${answer.id}`,
-      body: replyPost(
-        { ...answer, text: connection.hide(answer.text) },
-        to && !to.place ? connection.hide(visible(to.body)) : undefined,
-      ),
-      to,
-    });
+    // Gitea shows a reply on a line apart from its comment.
+    const isInThread = to?.place && connection.use === 'github';
+    const check = answer.id.startsWith(CI) && `${answer.id.slice(CI.length)} was red at ${redAt?.slice(0, 7)}`;
+    const about = check || (to && !isInThread ? visible(to.body) : '');
+    const body = replyPost({ ...answer, text: connection.hide(answer.text) }, connection.hide(about));
+    await post({ key: `reply-${key}-${answer.id}`, body, to });
   }
   return {};
 }

@@ -34,7 +34,7 @@ export function questionPost({ kind, reason }: Question, shown = ''): string {
   );
 }
 
-/** `to` is the comment that it answers, where that has no thread. */
+/** `to` is what it answers, where the forge does not show that above it. */
 export function replyPost(
   { owner, text, commit }: { owner: string; text: string; commit?: string },
   to?: string,
@@ -54,7 +54,28 @@ export function refusalPost(message: string): string {
   return paragraphs('**Troupe could not do that**', quoted(inert(withoutLocalPaths(message))));
 }
 
-/** `outcome` is what the run ended with. */
-export function endPost(reason: string, outcome: string): string {
-  return paragraphs(outcome, `${inertLine(reason)} To begin again, take the label off and put it back.`);
+export function reminderPost(head: string): string {
+  return paragraphs(
+    '**This needs approving again**',
+    `The approval is of an earlier commit. Troupe merges only the one that was approved, and the head is now ${head}.`,
+  );
+}
+
+export const GIVEN_UP_POST = paragraphs(
+  '**That round was given up**',
+  'What it was for is left to people. Troupe goes on with later comments and CI.',
+);
+
+/** For an issue with no pull request. `outcome` is a post on what its run ended with, or else the reason. */
+export function endPost(outcome: { post: string } | { reason: string }): string {
+  const start =
+    'post' in outcome ? outcome.post : paragraphs('**Troupe has stopped work on this**', inertLine(outcome.reason));
+  return paragraphs(start, 'To begin again, put the label on anew.');
+}
+
+export function farewellPost(run: string): string {
+  return paragraphs(
+    '**Troupe no longer looks after this**',
+    `${inertCode(`troupe pr ${run}`)}, in its checkout, takes it up again.`,
+  );
 }

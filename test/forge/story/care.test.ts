@@ -87,7 +87,7 @@ test('past the ceiling on rounds a person is asked, and only a writer can allow 
   const fail = async (word: string) =>
     place.maintainer.status(await place.tip(), { name: 'ci', state: 'failure', log: `Add ${word} to a.txt.` });
   await fail('one');
-  await place.posted(1);
+  expect((await place.posted(1))[0]).toContain(`ci was red at ${place.head.slice(0, 7)}`);
   await eventually(async () => (await place.tip()) !== place.head);
   await fail('two');
   expect((await place.posted(2))[1]).toContain('Should the team go on?');
@@ -118,6 +118,8 @@ test('it merges only when told to, and then only a green head that a writer appr
   await stranger.review(1, { verdict: 'approve' });
   await eventually(async () => (await place.team.status()).forge?.head === later);
   expect(await stateAfterPolls()).toBe('open');
+
+  expect(await place.posted(1)).toEqual([expect.stringContaining(`is now ${later}`)]);
 
   place.configure({ merge: 'never' });
   await maintainer.review(1, { verdict: 'approve' });

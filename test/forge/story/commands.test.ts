@@ -135,6 +135,10 @@ test('a bad token, a forge that is down and a protected branch each say so, and 
 
   place.env.FORGE_KEY = 'made-up-and-wrong';
   expect(await fault()).toBe('forge-token');
+  place.env.FORGE_KEY = tokens.stranger;
+  const number = await place.maintainer.openIssue({ title: 'A word', body: 'Add one to c.txt.' });
+  expect((await place.troupe('issue', `${number}`, '--json')).json.errors).toMatchObject([{ code: 'forge-token' }]);
+  expect(place.agent.calls()).toEqual([]);
   place.env.FORGE_KEY = tokens.troupe;
 
   const mend = proxy.after(({ method, path }) =>
@@ -153,7 +157,7 @@ test('a bad token, a forge that is down and a protected branch each say so, and 
   await place.troupe('amend', place.contract({ tasks: [writes('a'), writes('b'), writes('c')] }), '--yes');
   expect(await fault()).toBe('forge-refused');
   expect(await fault()).toBe('forge-refused');
-  expect(await place.posts(1)).toEqual([expect.stringContaining('held up')]);
+  expect(await place.posts(number + 1)).toEqual([expect.stringContaining('held up')]);
   expect((await place.troupe('cancel', '--json')).json).toMatchObject({
     status: 'accepted',
     forge: { state: 'ended' },

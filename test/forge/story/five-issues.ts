@@ -90,8 +90,7 @@ export async function fiveIssues(forge: TestForge, seed: number) {
         maintainer.status(head, isRed ? { name: 'ci', state: 'failure', log } : { name: 'ci', state: 'success' }),
       );
       const comments = [{ path: 'line.txt', line: 1, body: 'Add more to line.txt. Always add more.' }];
-      if (isFor('commented'))
-        await once('review', () => maintainer.review(number, { verdict: 'comment', comments }));
+      if (isFor('commented')) await once('review', () => maintainer.review(number, { verdict: 'comment', comments }));
       const isUnanswered = isFor('commented') && (await repository.lineComments(number)).length < 2;
       // Nothing is merged before both sides of the conflict are open.
       if (isUnanswered || pulls.length < 5 || approved.get(number) === head) continue;
@@ -121,10 +120,16 @@ export async function fiveIssues(forge: TestForge, seed: number) {
   expect(await Promise.all(Object.keys(ISSUES).map(postsOn))).toEqual([1, 1, 2, 1, 1]);
   const talk = await Promise.all(
     pulls.map(
-      async ({ number }) => (await place.posts(number)).length + (await repository.lineComments(number)).length,
+      async ({ number }) =>
+        (await place.posts(number)).filter((post) => !post.includes('approving again')).length +
+        (await repository.lineComments(number)).length,
     ),
   );
   expect(talk.toSorted()).toEqual([0, 0, 0, 1, 2]);
+  for (const { number } of pulls) {
+    const bodies = (await repository.comments(number)).map(({ body }) => body);
+    expect(bodies).toEqual([...new Set(bodies)]);
+  }
   const opening = forge.proxy.requests.filter(({ method, path }) => method === 'POST' && path.endsWith('/pulls'));
   expect(opening).toHaveLength(5);
   expect(pushes).toBe(pushed.size);
