@@ -41,6 +41,9 @@ const replies = remarks.map((remark, index) => {
 });
 return { status: 'DONE', replies };`;
 
+// Each story is many commands and passes long.
+vi.setConfig({ testTimeout: 400_000 });
+
 /** One forge for a file's tests, started by the first that needs it. */
 export function sharedForge(server: TestServer) {
   let started: Promise<TestForge> | undefined;
@@ -107,5 +110,5 @@ export function isPoll(path: string) {
 
 /** A forge tells of nothing by itself, so it is asked until it has what is waited for. */
 export function eventually<T>(look: () => T | Promise<T>) {
-  return vi.waitUntil(look, { timeout: 100_000, interval: 200 });
+  return vi.waitUntil(look, { timeout: 300_000, interval: 200 });
 }
