@@ -4,6 +4,7 @@ import { token } from '../bus/subjects.js';
 import { shortHash } from '../common/caps.js';
 import { everyTask } from '../machines/steering/standing.js';
 import type { RunView } from '../views/run-view.js';
+import { readRewrites } from '../workspace/rewrites.js';
 import type { Repository } from '../workspace/workspace.js';
 
 const originSchema = z.object({ clone: z.string() });
@@ -30,23 +31,33 @@ export class ResultBranch {
     // With this mark, a branch that a person has deleted since is not made again.
     const mark = `refs/troupe/${run}/@shown`;
     if ((await this.local.readRef(mark)) === head) return;
-    const refusal = await this.advance(branch, head);
+    const refusal = await this.advance(view, branch, head);
     if (!refusal) await this.local.writeRef(mark, head);
     return refusal;
   }
 
-  private async advance(branch: string, head: string): Promise<string | undefined> {
+  private async advance(view: RunView, branch: string, head: string): Promise<string | undefined> {
     const ref = `refs/heads/${branch}`;
     await this.shared.treeOf(head);
     const current = await this.local.readRef(ref);
-    if (current && !(await this.local.isAncestor(current, head))) {
+    if (current && !(await this.local.isAncestor(current, head)) && !(await this.wasReplaced(view, current, head))) {
       // Another process here may have a later view.
       if (await this.local.isAncestor(head, current)) return undefined;
       return `${branch} has commits that are not the run's, so it cannot follow the run to ${shortHash(head)}.`;
     }
     const result = await this.local.moveRef(ref, current, head);
     if (result.moved) return undefined;
-    return (await this.local.readRef(ref)) === current ? result.why : this.advance(branch, head);
+    return (await this.local.readRef(ref)) === current ? result.why : this.advance(view, branch, head);
+  }
+
+  /** Whether a person's force-push has led from the one to the other. */
+  private async wasReplaced({ run, base }: RunView, current: string, head: string): Promise<boolean> {
+    const { local } = this;
+    for (const { before, commit } of base ? await readRewrites(this.shared, run, base) : []) {
+      const wasRemoved = (await local.isAncestor(current, before)) && !(await local.isAncestor(current, commit));
+      if (wasRemoved) return !(await local.isAncestor(head, before)) || local.isAncestor(head, commit);
+    }
+    return false;
   }
 
   private async keepSaved(view: RunView): Promise<void> {

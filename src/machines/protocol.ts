@@ -30,7 +30,7 @@ const waitId = z.string().optional();
 /** With `shared`, the branch is published: `commit` is its base's tip, or what a person pushed to it after `since`. */
 export const updateSchema = z.object({
   commit: z.string(),
-  shared: z.object({ since: z.string().optional() }).optional(),
+  shared: z.object({ since: z.string().optional(), base: z.string().optional() }).optional(),
 });
 
 export const assignmentMailSchema = z.discriminatedUnion('type', [

@@ -1,10 +1,11 @@
 // A run's branch as one line of commits. Once it is published, it also holds what people have pushed to it.
+import { type Rewrite, readRewrites } from './rewrites.js';
 import type { LoggedCommit, Repository } from './workspace.js';
 
 export interface LineCommit extends LoggedCommit {
   /** The commit before it on the line. */
   previous: string;
-  /** Where it merges commits that are not the run's: the one that the run's work stands on from here. */
+  /** Where it merges commits that are not the run's, or ends a rebase onto them: the one that the run's work stands on from here. */
   upstream?: string;
   /** Where it is a person's work: their commit, which is this one or the one that it merges. */
   pushed?: string;
@@ -17,6 +18,8 @@ export interface OwnWork {
   base: string;
   /** The branch after its base, oldest first: tasks' commits, people's, and merges. */
   line: LineCommit[];
+  /** All the force-pushes that the run has gone on from, oldest first. */
+  rewrites: Rewrite[];
 }
 
 /** Marks the merge of a published branch's base. */
@@ -42,7 +45,8 @@ interface Place {
 }
 
 export async function readOwnWork(repository: Repository, run: string, base: string, head: string): Promise<OwnWork> {
-  const log = await repository.log(base, head);
+  const [log, rewrites] = await Promise.all([repository.log(base, head), readRewrites(repository, run, base)]);
+  const footings = new Map(rewrites.map(({ commit, footing }) => [commit, footing]));
   const order = new Map(log.map(({ id }, index) => [id, index]));
   const places = new Map<string, Place>();
   const placeOf = (id = base): Place => places.get(id) ?? { depth: 0, previous: base, ground: base };
@@ -64,7 +68,12 @@ export async function readOwnWork(repository: Repository, run: string, base: str
     const ground = depth === 0 ? commit.id : newest(commit.parents.map((parent) => placeOf(parent).ground));
     return { depth, previous, ground };
   };
-  for (const commit of log) places.set(commit.id, place(commit));
+  for (const commit of log) {
+    const found = place(commit);
+    const ground = footings.get(commit.id);
+    // A squash may have left no mark of the run.
+    places.set(commit.id, ground && ground !== commit.id ? { ...found, depth: found.depth + 1, ground } : found);
+  }
 
   const line: LineCommit[] = [];
   const at = (id: string): LoggedCommit | undefined => log[order.get(id) ?? -1];
@@ -76,7 +85,26 @@ export async function readOwnWork(repository: Repository, run: string, base: str
     const isShared = pushed !== undefined || /^Troupe-Base: /m.test(commit.message);
     line.push({ ...commit, previous, upstream, pushed, isShared });
   }
-  return { run, base, line: line.reverse() };
+  const work = { run, base, line: line.reverse(), rewrites };
+  return rewrites.length > 0 ? onFootings(repository, work, footings) : work;
+}
+
+/** After a rebase the line begins with commits of the base, which are not the run's. */
+async function onFootings(repository: Repository, work: OwnWork, footings: Map<string, string>): Promise<OwnWork> {
+  let { base, line } = work;
+  let upstream = base;
+  for (const commit of work.line) {
+    const footing = footings.get(commit.id);
+    if (footing && footing !== (commit.upstream ?? upstream)) {
+      Object.assign(commit, { upstream: footing, isShared: true });
+      const above = new Set((await repository.log(footing, commit.id)).map(({ id }) => id));
+      const last = line.slice(0, line.indexOf(commit) + 1).findLastIndex(({ id }) => !above.has(id));
+      base = line[last]?.id ?? base;
+      line = line.slice(last + 1);
+    }
+    upstream = commit.upstream ?? upstream;
+  }
+  return { ...work, base, line };
 }
 
 function isPush({ message }: LoggedCommit): boolean {

@@ -23,7 +23,7 @@ export function resultTrailer(head: string, index: number, count: number): strin
 /** The commits of tasks, and of people who pushed, whose work `commit` does not have, oldest first. */
 export async function missingFrom(repository: Repository, work: OwnWork, commit: string): Promise<LineCommit[]> {
   const rest = work.line.slice(await countDelivered(repository, work, commit));
-  return rest.filter(({ upstream, pushed }) => pushed || !upstream);
+  return rest.filter(({ upstream, pushed, parents }) => pushed || !upstream || parents.length === 1);
 }
 
 /** Whether a commit under `commit` has all the run's changes, though no mark says so, as after a forge's squash. */

@@ -1,6 +1,6 @@
 // How a commit is merged into a branch that is published, and so may only grow.
 import { shortHash } from '../common/caps.js';
-import { baseTrailer, type LineCommit, type OwnWork, pushTrailer, readOwnWork } from './branch-line.js';
+import { baseTrailer, type LineCommit, type OwnWork, pushTrailer } from './branch-line.js';
 import { headOf, upstreamOf } from './own-work.js';
 import { standIn, withChange } from './stand-in.js';
 import type { Repository } from './workspace.js';
@@ -9,40 +9,43 @@ export interface Incoming {
   /** The tip of the branch's base, or with `since` what a person has pushed to the branch itself. */
   commit: string;
   since?: string;
+  /** With `since`: the tip of the base, onto which they may have rebased. */
+  base?: string;
 }
 
-/** `in`: the head has it. `forward`: the commit becomes the head. */
-export type Way = 'in' | 'forward' | 'merge';
+/** `in`: the head has it. `forward`: the commit becomes the head. `rewrite`: it was forced. */
+export type Way = 'in' | 'forward' | 'merge' | 'rewrite';
 
-/** What to merge into the head, which may have conflicts of its own, and what the merge is to say. */
+/** What to merge into the head, which may have conflicts of its own, and how the result is committed. */
 export interface Side {
   theirs: string;
   /** Each with the commit whose version stands until the conflict is mended. */
   conflicts?: { paths: string[]; source: string };
-  subject: string;
-  trailer?: string;
+  /** Resolves with the new head. */
+  record(tree: string): Promise<string>;
 }
 
-/** `checked` is the last head that passed. The head is ahead of it while a merge has not. */
-export async function wayIn(repository: Repository, work: OwnWork, checked: string, incoming: Incoming): Promise<Way> {
-  const { commit, since } = incoming;
-  if (since === undefined) return (await repository.isAncestor(commit, upstreamOf(work))) ? 'in' : 'merge';
-  const head = headOf(work);
-  const last = work.line.findLast(({ pushed }) => pushed);
-  if (commit === head || last?.message.includes(pushTrailer(commit, since))) return 'in';
-  const seen = await lastSeen(repository, work, checked, since);
-  if ((await repository.isAncestor(commit, head)) && (await repository.isAncestor(seen, commit))) return 'in';
-  // A push that never passed may have been replaced, and then nothing of it need stay.
-  const onlyPushes = uncheckedIn(work, checked).every(({ pushed }) => pushed);
-  return (await repository.isAncestor(onlyPushes ? checked : head, commit)) ? 'forward' : 'merge';
-}
-
-export async function sideOf(
+export function asMerge(
   repository: Repository,
   work: OwnWork,
-  checked: string,
-  incoming: Incoming,
-): Promise<Side> {
+  commit: string,
+  subject: string,
+  trailer?: string,
+): Side['record'] {
+  const trailers = [trailer, `Troupe-Run: ${work.run}`].filter(Boolean).join('\n');
+  return (tree) => repository.commit(tree, [headOf(work), commit], `${subject}\n\n${trailers}\n`);
+}
+
+export async function wayIn(repository: Repository, work: OwnWork, { commit, since }: Incoming): Promise<Way> {
+  if (since === undefined) return (await repository.isAncestor(commit, upstreamOf(work))) ? 'in' : 'merge';
+  const head = headOf(work);
+  if (commit === head) return 'in';
+  if (!(await repository.isAncestor(await lastSeen(repository, work, since), commit))) return 'rewrite';
+  if (await repository.isAncestor(commit, head)) return 'in';
+  return (await repository.isAncestor(head, commit)) ? 'forward' : 'merge';
+}
+
+export async function sideOf(repository: Repository, work: OwnWork, incoming: Incoming): Promise<Side> {
   const { commit, since } = incoming;
   if (since === undefined) {
     const subject = `Merge the base branch at ${shortHash(commit)}`;
@@ -53,16 +56,10 @@ export async function sideOf(
       footing && (await repository.isAncestor(footing, commit))
         ? await standIn(repository, await repository.treeOf(commit), footing)
         : commit;
-    return { theirs, subject, trailer: baseTrailer(commit) };
+    return { theirs, record: asMerge(repository, work, commit, subject, baseTrailer(commit)) };
   }
-
-  const says = { subject: `Merge what was pushed as ${shortHash(commit)}`, trailer: pushTrailer(commit, since) };
-  const seen = await lastSeen(repository, work, checked, since);
-  if (await repository.isAncestor(seen, commit)) return { theirs: commit, ...says };
-  const source = await droppedBase(repository, work, seen, commit);
-  if (!source) return { theirs: await standIn(repository, await repository.treeOf(commit), seen), ...says };
-  const { tree, conflicts: paths } = await repository.combine(commit, source);
-  return { theirs: await standIn(repository, tree, seen), conflicts: { paths, source }, ...says };
+  const subject = `Merge what was pushed as ${shortHash(commit)}`;
+  return { theirs: commit, record: asMerge(repository, work, commit, subject, pushTrailer(commit, since)) };
 }
 
 /** The commits of the line that come after the last head that passed. */
@@ -83,26 +80,19 @@ export async function pushedPaths(repository: Repository, work: OwnWork): Promis
     }
     footing = upstream ?? footing;
   }
+  // A commit that a person has amended may still look like the run's.
+  for (const rewrite of work.rewrites) {
+    const { replaced, oldFooting, commit } = rewrite;
+    const before = await withChange(repository, await repository.treeOf(replaced), oldFooting, rewrite.footing);
+    for (const { path } of await repository.changes(before, commit)) paths.add(path);
+  }
   return paths;
 }
 
-/** The latest state of the published branch that the head holds. */
-async function lastSeen(repository: Repository, work: OwnWork, checked: string, since: string): Promise<string> {
-  return (
-    uncheckedIn(work, checked).findLast(({ pushed }) => pushed)?.pushed ?? repository.mergeBase(since, headOf(work))
-  );
-}
-
-/**
- * The commit of the base that a force-push from an older copy has lost. It stays in the branch's history, so without its
- * changes the branch would revert them in the base.
- */
-async function droppedBase(
-  repository: Repository,
-  { run, base }: OwnWork,
-  seen: string,
-  commit: string,
-): Promise<string | undefined> {
-  const upstream = upstreamOf(await readOwnWork(repository, run, base, seen));
-  return upstream === base || (await repository.isAncestor(upstream, commit)) ? undefined : upstream;
+/** The latest state of the published branch that the head holds. A push that it has taken in may be later than `since`. */
+export async function lastSeen(repository: Repository, work: OwnWork, since: string): Promise<string> {
+  const known = await repository.mergeBase(since, headOf(work));
+  const last = work.line.findLast(({ id, pushed }) => pushed || work.rewrites.some(({ commit }) => commit === id));
+  const taken = last?.pushed ?? last?.id;
+  return taken && !(await repository.isAncestor(taken, known)) ? taken : known;
 }

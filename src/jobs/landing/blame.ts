@@ -3,7 +3,7 @@ import type { Plan } from '../../machines/plan.js';
 import type { Repair } from '../../machines/protocol.js';
 import type { QueueOrder } from '../../machines/queue/context.js';
 import { type Failure, rewriteIn, type Work } from '../../machines/step.js';
-import { type Landing, landings } from '../shared/landings.js';
+import { everLanded, type Landing, landings } from '../shared/landings.js';
 import type { Runtime } from '../shared/runtime.js';
 import type { Clause } from '../shared/whole-run.js';
 import { likeliest } from './blame-group.js';
@@ -62,7 +62,7 @@ export async function blame(
     const { tree, conflicts } = await repository.combine(commit, start);
     return repository.commit(await repository.replacePaths(tree, start, conflicts), [commit, start], 'Trial merge');
   };
-  const ofTasks = all.filter(isWhole).filter(({ index }) => index !== undefined);
+  const ofTasks = (await everLanded(runtime, plan, head)).filter(isWhole).filter(({ index }) => index !== undefined);
   return culpritOf((await firstFailing(ofTasks, async (commit) => fails(await withUpstream(commit))))?.index);
 }
 

@@ -16,7 +16,10 @@ export async function blamePush(
 ): Promise<string | undefined> {
   const { published } = await queueState(runtime, plan);
   if (head === published) return undefined;
-  const push = uncheckedIn(await workOf(runtime, plan, head), published).findLast(({ pushed }) => pushed);
+  const work = await workOf(runtime, plan, head);
+  const forced = (await (await runtime.repository()).isAncestor(published, head)) ? undefined : work.rewrites.at(-1);
+  const later = uncheckedIn(work, forced?.commit ?? published);
+  const push = later.findLast(({ pushed }) => pushed) ?? (forced && { id: forced.commit, pushed: forced.commit });
   if (!push?.pushed || (push.id !== head && !(await fails(push.id)))) return undefined;
   return `That came with ${shortHash(push.pushed)}, which a person pushed, so Troupe has changed nothing. Push a fix, or amend the run if the check is no longer wanted.`;
 }

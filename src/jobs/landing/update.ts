@@ -9,11 +9,13 @@ import type { QueueOrder } from '../../machines/queue/context.js';
 import { taskState } from '../../store/machine-state.js';
 import { type OwnWork, readOwnWork } from '../../workspace/branch-line.js';
 import { footingFor, headOf, upstreamOf } from '../../workspace/own-work.js';
-import { pushedPaths, type Side, sideOf, wayIn } from '../../workspace/shared-merge.js';
+import { replayOf, rewriteOf } from '../../workspace/replay.js';
+import { noteRewrite } from '../../workspace/rewrites.js';
+import { asMerge, lastSeen, pushedPaths, type Side, sideOf, wayIn } from '../../workspace/shared-merge.js';
 import { standInFor } from '../../workspace/stand-in.js';
 import { parentsOf } from '../../workspace/trees.js';
 import { JobWorkspace } from '../shared/job-workspace.js';
-import { landings } from '../shared/landings.js';
+import { everLanded } from '../shared/landings.js';
 import type { Runtime } from '../shared/runtime.js';
 import { wouldOverwrite } from './pushed-work.js';
 
@@ -28,21 +30,28 @@ export async function update(
   job: Job<Order>,
 ): Promise<{ head: string; repairs: Repair[]; upstream: string }> {
   const { input: order, name } = job;
-  const { commit, shared, published = order.head } = order;
+  const { commit, shared } = order;
   const plan = await runtime.plans.get(order.plan);
   const repository = await runtime.repository();
   const workUpTo = (head: string): Promise<OwnWork> =>
     readOwnWork(repository, plan.run, plan.stored.git?.base ?? order.head, head);
   const work = await workUpTo(order.head);
   const incoming = { commit, ...shared };
-  const way = shared ? await wayIn(repository, work, published, incoming) : 'merge';
-  let made: { head: string; repairs: Repair[] } = { head: way === 'in' ? order.head : commit, repairs: [] };
-  if (way === 'merge') {
-    const side = shared
-      ? await sideOf(repository, work, published, incoming)
-      : { theirs: await standInFor(repository, work, commit), subject: `Merge ${shortHash(commit)} into the run` };
-    made = await mergeSide(runtime, plan, job, work, side);
+  const way = shared ? await wayIn(repository, work, incoming) : 'merge';
+  let side: Side | undefined;
+  if (way === 'rewrite') {
+    const replaced = await lastSeen(repository, work, shared?.since ?? commit);
+    const rewrite = await rewriteOf(repository, await workUpTo(replaced), incoming, { replaced, before: order.head });
+    side = await replayOf(repository, work, rewrite);
+    await noteRewrite(repository, plan.run, rewrite);
+  } else if (way === 'merge' && shared) side = await sideOf(repository, work, incoming);
+  else if (way === 'merge') {
+    const record = asMerge(repository, work, commit, `Merge ${shortHash(commit)} into the run`);
+    side = { theirs: await standInFor(repository, work, commit), record };
   }
+  const made = side
+    ? await mergeSide(runtime, plan, job, work, side)
+    : { head: way === 'in' ? order.head : commit, repairs: [] };
   await repository.writeRef(`refs/troupe/${plan.id}/@${name}`, made.head);
   return { ...made, upstream: shared ? upstreamOf(await workUpTo(made.head)) : commit };
 }
@@ -52,7 +61,7 @@ async function mergeSide(
   plan: Plan,
   job: Job<Order>,
   work: OwnWork,
-  { theirs, conflicts: inTheirs, subject, trailer }: Side,
+  { theirs, conflicts: inTheirs, record }: Side,
 ): Promise<{ head: string; repairs: Repair[] }> {
   const { input: order, name } = job;
   const repository = await runtime.repository();
@@ -64,8 +73,7 @@ async function mergeSide(
   const conflicts = [...new Set([...clashing, ...due])];
   let settled = await repository.replacePaths(tree, order.commit, conflicts);
   if (inTheirs) settled = await repository.replacePaths(settled, inTheirs.source, inTheirs.paths);
-  const trailers = [trailer, `Troupe-Run: ${plan.run}`].filter(Boolean).join('\n');
-  const head = await repository.commit(settled, [order.head, order.commit], `${subject}\n\n${trailers}\n`);
+  const head = await record(settled);
 
   const isPush = order.shared?.since !== undefined;
   const persons = isPush || conflicts.length === 0 ? new Set(conflicts) : await pushedPaths(repository, work);
@@ -85,7 +93,7 @@ async function mergeSide(
     await repository.writeRef(ref, commit);
     const failure = {
       reason: paths.some((path) => clashing.includes(path))
-        ? `It conflicts with ${other}, in ${nameSome(paths)}.`
+        ? `It conflicts with ${other}, in ${nameSome(paths)}.${isPush ? ' What they removed must stay out.' : ''}`
         : `The commits that it conflicted with are gone from your branch, so its work in ${nameSome(paths)} is due again.`,
       evidence: [],
     };
@@ -134,7 +142,7 @@ async function ownersOf(
   const repository = await runtime.repository();
   const changers = new Map(conflicts.map((path) => [path, [] as number[]]));
   const landed: number[] = [];
-  for (const { commit, index } of conflicts.length > 0 ? await landings(runtime, plan, head) : []) {
+  for (const { commit, index } of conflicts.length > 0 ? await everLanded(runtime, plan, head) : []) {
     if (index === undefined) continue;
     landed.push(index);
     const paths = (await repository.changes(`${commit}^`, commit))

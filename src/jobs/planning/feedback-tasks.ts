@@ -10,7 +10,7 @@ import { holderOf } from '../../contract/paths/holders.js';
 import { isTestFile } from '../../evidence/test-files.js';
 import type { Plan } from '../../machines/plan.js';
 import { type Remark, storeRemarks } from '../../store/remarks.js';
-import { landings } from '../shared/landings.js';
+import { everLanded } from '../shared/landings.js';
 import type { Runtime } from '../shared/runtime.js';
 import { commandsOf } from '../shared/task-checks.js';
 import { withRoster } from './staff.js';
@@ -58,7 +58,7 @@ export async function feedbackTasks(
 async function workOf(runtime: Runtime, plan: Plan, head: string): Promise<Work> {
   const repository = await runtime.repository();
   const landed: Work['landed'] = [];
-  for (const { commit, index } of await landings(runtime, plan, head)) {
+  for (const { commit, index } of await everLanded(runtime, plan, head)) {
     if (index === undefined) continue;
     const paths = (await repository.changes(`${commit}^`, commit)).map(({ path }) => path);
     landed.push({ task: plan.task(index), paths });

@@ -65,11 +65,9 @@ async function changedPaths(
 ): Promise<{ task: string | undefined; parent: string; paths: string[] }[]> {
   const repository = await runtime.repository();
   const history = [];
-  let parent = plan.stored.git?.base ?? head;
-  for (const { commit, index } of await landings(runtime, plan, head)) {
+  for (const { commit, previous: parent, index } of await landings(runtime, plan, head)) {
     const paths = (await repository.changes(parent, commit)).map(({ path }) => path);
     history.push({ task: index === undefined ? undefined : plan.task(index).id, parent, paths });
-    parent = commit;
   }
   return history;
 }

@@ -70,6 +70,6 @@ export const queueOrders = {
   }),
   publish: z.object({ ...onHead, from: z.string() }),
   integrate: z.object(ofWhole),
-  update: z.object({ ...onHead, ...updateSchema.shape, published: z.string().optional() }),
+  update: z.object({ ...onHead, ...updateSchema.shape }),
 };
 export type QueueOrder<Type extends keyof typeof queueOrders> = z.infer<(typeof queueOrders)[Type]>;

@@ -136,8 +136,8 @@ export function queueSetup(plan: Plan) {
         enqueue((args) => perform(args, toDispatcher(plan, { type: 'queue.integrated', ...integration })));
       }),
       update: (args) => {
-        const { head, published, wantsUpdate: commit = '', shared } = args.context;
-        perform(args, order(args.context, 'update', { head, published, commit, shared }));
+        const { head, wantsUpdate: commit = '', shared } = args.context;
+        perform(args, order(args.context, 'update', { head, commit, shared }));
       },
       dropUpdate: enqueueActions(({ context: { shared, wantsUpdate = '' }, event, enqueue }) => {
         assertEvent(event, 'job.failed');

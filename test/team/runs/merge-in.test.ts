@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
 import { runChange } from '../../../src/session/changes.js';
+import { giveFeedback, repliesTo } from '../../../src/team/runs/feedback.js';
 import { mergeIn } from '../../../src/team/runs/merge-in.js';
 import { checks, fileAt, task } from '../../scenarios/support.js';
 import { commandAgent } from '../../support/command-agent.js';
@@ -10,8 +11,8 @@ import { finished } from './published.js';
 
 const KEEP_BOTH = `
   for (const path of pack.conflicts) write(path, fs.readFileSync(path, 'utf8').replace(/^[<=>]{7}.*\\n/gm, ''));
-  if (pack.conflicts.length === 0) write(task + '.txt', task + '\\n');
-  return { status: 'DONE' };`;
+  if (pack.conflicts.length === 0) pack.remarks ? write('a.txt', 'reviewed\\n') : write(task + '.txt', task + '\\n');
+  return { status: 'DONE', summary: 'Done.' };`;
 
 /** A run of two tasks, and a person with a checkout of their own. The user's checkout stands for the base. */
 async function published(tasks: object[] = [task('a', 'a.txt'), task('b', 'b.txt', { depends_on: ['a'] })]) {
@@ -40,10 +41,10 @@ async function published(tasks: object[] = [task('a', 'a.txt'), task('b', 'b.txt
     files: (revision: string) => git(here.dir, 'ls-tree', '--name-only', revision).split('\n').join(' '),
     parents: (revision: string) => git(here.dir, 'log', '-1', '--format=%P', revision).split(' '),
     /** Every request is made three times, as after a crash. */
-    async merge(commit: string, since?: string) {
-      for (const _ of [1, 2]) await mergeIn(it.hosting, it.run, commit, { since });
+    async merge(commit: string, since?: string, base?: string) {
+      for (const _ of [1, 2]) await mergeIn(it.hosting, it.run, commit, { since, base });
       const report = await it.rest();
-      await mergeIn(it.hosting, it.run, commit, { since });
+      await mergeIn(it.hosting, it.run, commit, { since, base });
       expect(await it.rest()).toMatchObject({ status: report.status, head: report.head });
       return { ...report, head: report.head as string };
     },
@@ -91,21 +92,65 @@ test('a push that raced with a merge, "Update branch" and `git pull` each keep e
   expect(files(last.head)).toBe('README.md a.txt b.txt mine more one two');
 });
 
-test('what a force-push drops stays away, but for what the base has', async () => {
-  const { head, merge, onBase, byPerson, person, files, parents, diff, newCalls } = await published();
+test('after a force-push the run goes on from what was pushed', async () => {
+  const { team, run, head, merge, onBase, byPerson, person, files, parents, diff, newCalls } = await published();
   const oops = byPerson({ oops: '' });
   await merge(oops, head);
+  // It was gone again before the branch was next seen.
+  expect(await merge(head, head)).toMatchObject({ status: 'accepted', head });
+  await merge(oops, head);
   const seen = (await merge(onBase({ one: '' }))).head;
-  const dropped = await merge(head, seen);
-  expect([parents(dropped.head), files(dropped.head)]).toEqual([[seen, head], 'README.md a.txt b.txt one']);
+  expect((await merge(head, seen)).head).toBe(head);
 
   person('reset', '-q', '--hard', head);
-  person('rebase', '-q', onBase({ two: '' }));
-  const rebased = byPerson({ mine: '' });
-  await merge(rebased, dropped.head);
-  expect(await diff()).toBe('a.txt b.txt mine');
-  const last = await merge(onBase({ three: '' }));
-  expect([files(last.head), newCalls()]).toEqual(['README.md a.txt b.txt mine one three two', []]);
+  const two = onBase({ two: '' });
+  const rebased = person('rebase', '-q', two);
+  expect([(await merge(rebased, head, two)).head, await diff()]).toEqual([rebased, 'a.txt b.txt']);
+  await expect(team.verify(run)).resolves.toMatchObject({ ok: true });
+  const three = onBase({ 'b.txt': 'base\n' });
+  const last = await merge(three);
+  expect([parents(`${last.head}^`), files(last.head)]).toEqual([[rebased, three], 'README.md a.txt b.txt one two']);
+  expect(newCalls().map(({ task }) => task)).toEqual(['b']);
+});
+
+test('a squash with no trailers still has owners, a diff and a base', async () => {
+  const { here, team, run, head, merge, onBase, byPerson, person, diff, newCalls } = await published();
+  const one = onBase({ one: '' });
+  person('rebase', '-q', one);
+  person('reset', '-q', '--soft', one);
+  const squashed = byPerson({ mine: '' });
+  expect([(await merge(squashed, head, one)).head, await diff()]).toEqual([squashed, 'a.txt b.txt mine']);
+  const updated = person('merge', '-q', '--no-edit', onBase({ two: '' }));
+  expect([(await merge(updated, squashed)).head, await diff()]).toEqual([updated, 'a.txt b.txt mine']);
+  const last = await merge(onBase({ 'a.txt': 'base\n' }));
+  expect([last.status, newCalls().map(({ task }) => task)]).toEqual(['accepted', ['a']]);
+  expect((await team.verify(run)).ok).toBe(true);
+  await team.apply({ run });
+  expect(git(here.dir, 'diff', 'HEAD', last.head)).toBe('');
+});
+
+test('work that was not pushed yet is put on top of a force-push, and its owner settles a conflict', async () => {
+  const { here, hosting, run, head, rest, merge, onBase, byPerson, person, files, diff, newCalls } = await published();
+  const oops = byPerson({ oops: '' });
+  await merge(oops, head);
+  const base = onBase({ one: '' });
+  await merge(base);
+  await giveFeedback(hosting, run, 'r', [{ id: '1', kind: 'comment', from: 'ana', text: 'More.', path: 'a.txt' }]);
+  await rest();
+  const first = await merge(head, oops, base);
+  const subjects = (to: string) => git(here.dir, 'log', '--first-parent', '--format=%s', `${head}..${to}`);
+  expect(subjects(first.head)).toMatch(/^Address the review of a.txt\nMerge the base branch at \w+$/);
+  expect([files(first.head), await diff()]).toEqual(['README.md a.txt b.txt one', 'a.txt b.txt']);
+  expect(await repliesTo(hosting, run, 'r')).toMatchObject([{ commit: first.head }]);
+
+  person('reset', '-q', '--hard', head);
+  person('reset', '-q', '--soft', 'HEAD^');
+  const amended = byPerson({ 'a.txt': 'person\n' });
+  const last = await merge(amended, head, base);
+  expect([last.status, fileAt(here, last.head, 'a.txt')]).toEqual(['accepted', 'reviewed\nperson']);
+  expect(newCalls().at(-1)?.prompt).toContain('What they removed must stay out');
+  const history = git(here.dir, 'rev-list', last.head);
+  expect([amended, head, oops].map((commit) => history.includes(commit))).toEqual([true, false, false]);
 });
 
 test('a push that breaks a check fails the run, is not repaired, and is mended by the next', async () => {
