@@ -36,7 +36,7 @@ export const escortSchema = z.object({
   published: z.string().optional(),
   /** The last tip of the forge's branch that the run had taken in, and when that was first seen. */
   tip: z.object({ commit: z.string(), since: z.number() }).optional(),
-  /** By branch, the last tip that it gave the run to merge. */
+  /** By branch, the last tip that it gave the run to merge. For the run's own branch, since it last published. */
   merged: z.record(z.string(), z.string()),
   hasHadCi: z.boolean().optional(),
   /** While it wants to merge. Each merge moves the base that the next must have, so the lookout gives turns. */
@@ -69,9 +69,12 @@ export function newEscort(run: string): Escort {
   return { run, jobs: 0, tries: 0, merged: {}, heard: [], posted: [], allowed: [], refusals: 0, rounds: 0, excused: 0 };
 }
 
-/** Whether the run has yet to take in what a person did to its branch. To wind that back is a change too. */
+/**
+ * Whether the run has yet to take in what a person did to its branch. To wind that back is a change too, and so is
+ * to take away a push that the run was given since it last published.
+ */
 export function isOwed({ merged }: Escort, { name, tip, isTakenIn, isRewound }: Branch): boolean {
-  return !isTakenIn || (isRewound === true && merged[name] !== tip);
+  return !isTakenIn || ((isRewound === true || name in merged) && merged[name] !== tip);
 }
 
 export function afterSight(escort: Escort, sight: Sight): Escort {
@@ -135,8 +138,10 @@ export function afterAct(before: Escort, { heard = [], pull, isOvertaken, isOutd
       return afterHearing(escort, act.word ? [act.word] : []);
     case 'takeIn':
       return { ...escort, merged: { ...escort.merged, [act.branch]: act.commit } };
-    case 'publish':
-      return { ...escort, pull, published: act.head, tip: { commit: act.head, since: escort.sight?.at ?? 0 } };
+    case 'publish': {
+      const { [escort.sight?.branch?.name ?? '']: _, ...merged } = escort.merged;
+      return { ...escort, pull, merged, published: act.head, tip: { commit: act.head, since: escort.sight?.at ?? 0 } };
+    }
     case 'rework':
       return afterRoundBegan(escort, act.round);
     case 'reply':

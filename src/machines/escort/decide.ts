@@ -40,15 +40,16 @@ function toBegin(escort: Escort, { issue }: Sight): Act | undefined {
   return issue && { type: 'start', text: issue.text };
 }
 
-function toTakeIn({ name, tip }: Branch, since?: string): Act {
-  return { type: 'takeIn', branch: name, commit: tip, since };
+function toTakeIn({ name, tip }: Branch, since?: string, base?: Branch): Act {
+  return { type: 'takeIn', branch: name, commit: tip, since, base: base?.tip };
 }
 
 /** A merge that failed its checks may be mended by the next push to either branch. */
 function toMend(escort: Escort, { run, branch, base, rules }: Sight): Act | undefined {
   const { round, merged, tip } = escort;
   if (run?.status !== 'failed' || round || !rules.isServed) return undefined;
-  if (branch && isOwed(escort, branch) && merged[branch.name] !== branch.tip) return toTakeIn(branch, tip?.commit);
+  if (branch && isOwed(escort, branch) && merged[branch.name] !== branch.tip)
+    return toTakeIn(branch, tip?.commit, base);
   return base && !base.isTakenIn && merged[base.name] !== base.tip ? toTakeIn(base) : undefined;
 }
 
@@ -67,9 +68,9 @@ function forMatters(escort: Escort, { run, rules, words }: Sight): Act | undefin
 function forResult(escort: Escort, sight: Sight, head: string): Act | undefined {
   const { tip, published, round } = escort;
   const { branch, base, rules } = sight;
-  if (branch && isOwed(escort, branch)) return toTakeIn(branch, tip?.commit);
+  if (branch && isOwed(escort, branch)) return toTakeIn(branch, tip?.commit, base);
   const isHeldBack = ciQuestion(escort, sight) !== undefined;
-  if (!isHeldBack && (published !== head || branch?.tip !== head)) return { type: 'publish', head };
+  if (!isHeldBack && (published !== head || branch?.tip !== head)) return { type: 'publish', head, onto: branch?.tip };
   if (round) return { type: 'reply', round };
   const due = roundDue(escort, sight);
   if (due && !isAtCeiling(escort, sight) && (rules.isServed || due.takeBack)) return { type: 'rework', round: due };

@@ -128,8 +128,13 @@ export const actSchema = z.discriminatedUnion('type', [
   message('ask', { key: z.string(), own: questionSchema.optional(), about: z.string().optional() }),
   /** With no `word`, a plan is approved unseen. */
   message('obey', { key: z.string(), word: z.string().optional() }),
-  message('takeIn', { branch: z.string(), commit: z.string(), since: z.string().optional() }),
-  message('publish', { head: z.string() }),
+  message('takeIn', {
+    branch: z.string(),
+    commit: z.string(),
+    since: z.string().optional(),
+    base: z.string().optional(),
+  }),
+  message('publish', { head: z.string(), onto: z.string().optional() }),
   message('rework', { round: roundSchema }),
   message('reply', { round: roundSchema }),
   message('merge', { head: z.string() }),

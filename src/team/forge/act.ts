@@ -62,7 +62,7 @@ export async function act(hosting: Hosting, job: Job<ActOrder>): Promise<ActRepo
     case 'takeIn':
       return takeIn(errand, act);
     case 'publish':
-      return publish(errand, act.head);
+      return publish(errand, act.head, act.onto);
     case 'rework':
       return rework(errand, act.round);
     case 'reply':
@@ -158,7 +158,7 @@ async function follow(
 
 async function takeIn(
   { hosting, connection, run }: Errand,
-  { branch, commit, since }: ActOf<'takeIn'>,
+  { branch, commit, since, base }: ActOf<'takeIn'>,
 ): Promise<ActReport> {
   const repository = await hosting.runtime.repository();
   if (!(await repository.has(commit))) await connection.remote.fetch(branch);
@@ -169,7 +169,7 @@ async function takeIn(
   if (view && status === 'accepted' && connection.rules.sandbox && (await confine(hosting, view)))
     return { isOutdated: true };
   try {
-    await mergeIn(hosting, run, commit, { since });
+    await mergeIn(hosting, run, commit, { since, base: base && (await repository.has(base)) ? base : undefined });
   } catch (error) {
     if (codeOf(error) === 'busy') return OVERTAKEN;
     // A run may have failed in a way that no merge can mend.

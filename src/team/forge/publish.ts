@@ -8,9 +8,11 @@ import { branchOf } from './branches.js';
 import type { Errand } from './errand.js';
 import { settledView } from './matters.js';
 
+/** `onto` is the tip of the forge's branch as it was seen. */
 export async function publish(
   { hosting, connection, run, brief, pull: known, job }: Errand,
   head: string,
+  onto: string | undefined,
 ): Promise<ActReport> {
   const { forge, remote, hide } = connection;
   const view = await settledView(hosting, run);
@@ -23,6 +25,9 @@ export async function publish(
   if (old && old.state !== 'open') return { isOvertaken: true };
   await job.remember({});
   await (await hosting.runtime.repository()).treeOf(head);
+  // Git would let the head go onto a branch that has been wound back since, with what was removed.
+  if (onto && onto !== head && ![onto, head].includes((await remote.heads([branch])).get(branch) ?? ''))
+    return { isOvertaken: true };
   if (old?.head !== head && !(await remote.push(head, branch))) return { isOvertaken: true };
   const { number, url, state } =
     old ?? (await forge.openPull({ branch, base: brief.base, title: hide(text.title), body }));

@@ -56,6 +56,7 @@ export async function reply(
   if (pull === undefined && !brief.labelling) return {};
   const { said } = await talk();
   for (const answer of await repliesTo(hosting, run, key)) {
+    if (!answer.text) continue;
     const to = said.find(({ id }) => id === answer.id);
     // Gitea shows a reply on a line apart from its comment.
     const isInThread = to?.place && connection.use === 'github';

@@ -71,6 +71,26 @@ test("a person's push and a moved base are merged and checked, and a closed pull
   expect((await place.team.status()).pullRequest?.state).toBe('closed');
 });
 
+test('what a person force-pushes away is never pushed again', async () => {
+  const place = await opened();
+  const isAt = (head: string) => eventually(async () => (await place.team.status()).head === head);
+  const leak = place.push(place.branch, 'key.txt');
+  await isAt(leak);
+  const dir = place.clone(place.branch);
+  git(dir, 'push', '-qf', 'origin', `${place.head}:${place.branch}`);
+  await isAt(place.head);
+
+  const base = git(dir, 'rev-parse', `${place.head}~2`);
+  const squashed = git(dir, 'commit-tree', '-p', base, '-m', 'Squashed', `${place.head}^{tree}`);
+  git(dir, 'push', '-qf', 'origin', `${squashed}:${place.branch}`);
+  await isAt(squashed);
+  await place.maintainer.comment(1, 'Add more to b.txt.');
+  await place.posted(1);
+  const clone = place.clone(place.branch);
+  expect(git(clone, 'log', '--format=%s', `${base}..`)).toBe('Address the review\nSquashed');
+  expect(git(clone, 'show', 'HEAD:b.txt')).toBe('b\nmore');
+});
+
 test('what the forge brings is checked in the sandbox, though the run was not', async (context) => {
   needsSandbox(context);
   const place = await opened({ verification: [{ test_passes: 'test ! -e base.txt || test ! -e "$OUTSIDE/decoy"' }] });
