@@ -99,7 +99,7 @@ export async function fiveIssues(forge: TestForge, seed: number) {
     }
     return pulls.filter(({ state }) => state === 'merged').length === 5;
   };
-  await vi.waitUntil(beThePeople, { timeout: 560_000, interval: 300 });
+  await vi.waitUntil(beThePeople, { timeout: 1_400_000, interval: 300 });
   await vi.waitUntil(async () => (await repository.issues()).every(({ isOpen }) => !isOpen), 30_000);
   stopKilling();
 

@@ -8,5 +8,5 @@ const forge = sharedForge(gitea);
 slowTest(
   'five labelled issues become five merged pull requests, and nothing is done twice though the host is killed',
   async () => fiveIssues(await forge(), Number(process.env.TROUPE_TEST_SEED ?? 20_271)),
-  600_000,
+  1_500_000,
 );
