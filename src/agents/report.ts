@@ -33,7 +33,7 @@ export const reportedUsageSchema = optional(
 
 const replySchema = z.object({
   remark: number(z.number()),
-  text: z.string().trim().min(1),
+  text: z.preprocess((value) => (value === null ? '' : value), z.string().trim()),
   changed: optional(z.boolean()).catch(undefined),
   lesson: z.preprocess((value) => (value === null ? '' : value), z.string().trim().optional()).catch(undefined),
 });

@@ -6,7 +6,7 @@ import { listRuns, readRun } from '../store/journal.js';
 import { lookoutState } from '../store/machine-state.js';
 import { isDriven, liveRuns } from '../store/runs.js';
 import type { RunView } from '../views/run-view.js';
-import { type RunStatus, statusOf } from '../views/status.js';
+import { isFeedback, type RunStatus, statusOf } from '../views/status.js';
 
 export interface ListedRun {
   run: string;
@@ -54,10 +54,11 @@ async function runsInHand(session: Session): Promise<RunView[]> {
 async function listed(session: Session, view: RunView): Promise<ListedRun> {
   const { run, goal, startedAt, branch, tasks, issue, pullRequest, forge } = view;
   const driven = statusOf(view, true) === 'running' && (await isDriven(session, view));
+  const written = tasks.flatMap((task) => (isFeedback(task) ? [] : task.id));
   return {
     run,
     status: statusOf(view, driven),
-    title: clip(goal?.text || tasks.map(({ id }) => id).join(', '), LONGEST.sentence),
+    title: clip((goal?.isFeedback ? view.asked : goal?.text) || written.join(', '), LONGEST.sentence),
     startedAt,
     branch,
     tasks: tasks.length,

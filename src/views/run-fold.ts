@@ -31,6 +31,7 @@ export class RunFold {
   /** The tasks of the plan before, which a new plan may carry over. */
   private former = new Map<string, TaskView>();
   private goal: GoalView | undefined;
+  private asked: string | undefined;
   private onForge: ForgeStanding | undefined;
   /** Why each halted machine is, by its part. A halt with no part is a guess, which any further event proves wrong. */
   private halts: Map<string, string> | undefined;
@@ -53,6 +54,7 @@ export class RunFold {
       spending: [...this.spending.values()],
       ...(this.checking.size > 0 && { checking: [...this.checking.values()] }),
       goal: this.goal?.yields === this.head.plan ? { ...this.goal, state: 'approved' } : this.goal,
+      ...(this.goal?.isFeedback && { asked: this.asked }),
     };
     this.built = this.halts ? withHalts(view, this.halts) : view;
     return this.built;
@@ -146,6 +148,7 @@ export class RunFold {
   private noteGoal(event: GoalEvent, envelope: Envelope): void {
     if (!this.isLatest('goal', envelope)) return;
     this.goal = goalViewOf(event);
+    if (!event.isFeedback) this.asked = event.text;
     if (!event.amends) this.plans.set(event.plan, { tasks: proposedTasks(this.goal, envelope.at), listed: [] });
   }
 

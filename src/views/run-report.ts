@@ -6,7 +6,7 @@ import type { ForgeStanding } from '../machines/escort/standing.js';
 import type { Hold, TaskState } from '../machines/events.js';
 import { answerOf, type MapOutcome } from './map-report.js';
 import type { FailedAttempt, RunView, Spending, TaskView } from './run-view.js';
-import { type RunStatus, reasonOf, statusOf } from './status.js';
+import { isUntested, type RunStatus, reasonOf, statusOf } from './status.js';
 
 export interface TaskReport {
   id: string;
@@ -97,7 +97,7 @@ function reportTasks(tasks: readonly TaskView[], run: RunView): TaskReport[] {
   const byId = new Map(tasks.map((task) => [task.id, task]));
   return tasks.map((task) => {
     const { id, owner, state, attempts, commit, evidence, cautions, waitsFor, saved, remaining, failures } = task;
-    const untested = state === 'accepted' ? !evidence.some(({ kind }) => kind === 'command') : undefined;
+    const untested = state === 'accepted' ? isUntested(task) : undefined;
     const reason = reasonOf(task, byId, run);
     return {
       id,

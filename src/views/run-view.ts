@@ -93,12 +93,16 @@ export interface RunView extends Partial<ForgeStanding> {
   /** What was missing when the mission's time ran out. */
   overdue?: string[];
   goal?: GoalView;
+  /** Where `goal` is feedback: the last goal or amendment that a person gave. */
+  asked?: string;
   /** As a task's, for the planner and for members who thought for the run. */
   agentChanges?: AgentChange[];
 }
 
 /** A run's goal, or its latest amendment. */
 export interface GoalView {
+  /** Troupe made it, for what came from a pull request. */
+  isFeedback?: boolean;
   /** The plan that stands for it while it is planned, the plan that it yields, and the one that it would replace. */
   plan: string;
   yields: string;

@@ -80,3 +80,12 @@ export function countStates(tasks: readonly { state: TaskState }[]): Map<TaskSta
   for (const { state } of tasks.toSorted(byUrgency)) counts.set(state, (counts.get(state) ?? 0) + 1);
   return counts;
 }
+
+export function isFeedback({ id }: Pick<TaskView, 'id'>): boolean {
+  return id.startsWith('troupe-feedback-');
+}
+
+/** Of an accepted task: no command has checked it. An answer to a comment leaves nothing to check. */
+export function isUntested(task: TaskView): boolean {
+  return !task.evidence.some(({ kind }) => kind === 'command') && !(isFeedback(task) && !task.commit);
+}

@@ -5,7 +5,7 @@ import { addUsage, noUsage } from '../common/usage.js';
 import { describeEvidence } from '../evidence/describe.js';
 import type { Evidence } from '../evidence/evidence.js';
 import type { RunView, Spending, TaskView } from '../views/run-view.js';
-import { statusOf } from '../views/status.js';
+import { isUntested, statusOf } from '../views/status.js';
 import type { Cost, CostReport, CostTable, RunHead, Seen, TaskDetail, TaskRow } from './protocol.js';
 
 export function headOf(view: RunView, driven: boolean): RunHead {
@@ -25,8 +25,8 @@ export function tasksByKey({ tasks, leaves }: RunView): Map<string, TaskView> {
 }
 
 export function rowOf(task: TaskView): TaskRow {
-  const { evidence, failures, plan: _plan, index: _index, ...rest } = task;
-  const untested = task.state === 'accepted' && !evidence.some(({ kind }) => kind === 'command');
+  const { evidence: _evidence, failures, plan: _plan, index: _index, ...rest } = task;
+  const untested = task.state === 'accepted' && isUntested(task);
   return { ...rest, key: keyOf(task), untested, failures: failures.length };
 }
 

@@ -110,7 +110,7 @@ function steps(task: Task, dependants: Task[]): string {
 }
 
 function constraints(task: Task): string[] {
-  const allowed = pathsOf(task);
+  const allowed = [...new Set(pathsOf(task))];
   const noFiles =
     task.kind === 'mission' && !task.sideEffect ? 'Change only the paths that the owner declares.' : 'Change no files.';
   const hasExports = task.outputs.some(({ exports }) => exports.length > 0);

@@ -53,7 +53,7 @@ export async function deliberate({
   const { type, from, text, move, loan, answers, serves } = letter;
   const situation = await situationOf(runtime, member, letter);
   const { commit } = situation;
-  const notes = await memory.bearingOn(member, text, ROOM.prompt, loan?.paths ?? (move && [move.path]));
+  const notes = await memory.bearingOn(member, text, ROOM.prompt, loan?.paths ?? (move && [move.path]), commit);
   const id = `${session.home.stateDir} ${session.name} ${member} ${job.name}`;
   const pack = { stage: 'think', message: { type, from: nameOf(from), text, move, loan }, notes, answers };
   const log = logFile(session.home, 'members', member);

@@ -48,11 +48,15 @@ export async function briefPlanner(runtime: Runtime, plan: Plan, order: DraftOrd
   const files = new ProjectFiles(dir, await (await runtime.repository()).listFiles(plan.stored.git?.start ?? ''));
   const subject = [...requests, goal].join('\n').slice(0, SUBJECT_LENGTH);
   const concerned = concernedBy(subject, files);
-  const notes = await runtime.memory.bearingOn(undefined, subject, ROOM.pack, concerned);
+  const start = plan.stored.git?.start;
+  const notes = await runtime.memory.bearingOn(undefined, subject, ROOM.pack, concerned, start);
   const team = plan.settings.members.slice(0, MOST_MEMBERS);
   const room = Math.min(ROOM.prompt, ROOM.recall / team.length);
   const members = await Promise.all(
-    team.map(async (member) => ({ ...member, notes: await runtime.memory.bearingOn(member.name, subject, room) })),
+    team.map(async (member) => ({
+      ...member,
+      notes: await runtime.memory.bearingOn(member.name, subject, room, [], start),
+    })),
   );
   const again = fault ? prompt('again', { try: String(order.try), tries: String(MOST_TRIES), ...fault }) : '';
   const exchange = prompt('exchange', {

@@ -9,6 +9,7 @@ import type { Work } from '../../machines/step.js';
 import { runChange } from '../../session/changes.js';
 import { readRun } from '../../store/journal.js';
 import { queueState } from '../../store/machine-state.js';
+import { echoes } from '../../store/memory/likeness.js';
 import { addReplies, type Remark, remarksOf, repliesOf, type StoredReply } from '../../store/remarks.js';
 import { readOwnWork } from '../../workspace/branch-line.js';
 import type { Verdict } from '../shared/agent-call.js';
@@ -35,7 +36,7 @@ export async function remarksPrompt(step: TaskStep, scratch: string): Promise<st
   const checks = written.flatMap(({ sideEffect, checks }) => (sideEffect ? [] : commandsOf(checks)));
   const outputs = written.flatMap(({ outputs }) => outputs.map(({ file }) => file));
   return `\n${prompt('feedback', {
-    owner: task.owner,
+    owner: code(task.owner),
     tasks: bullets(
       own.map(
         ({ id, description, acceptanceCriteria }) =>
@@ -64,10 +65,14 @@ export async function remarksForPack({ runtime, task }: TaskStep): Promise<{ rem
   return { remarks: remarks.map((remark, place) => ({ ...remark, remark: place + 1 })) };
 }
 
-export async function remarksForReview({ runtime, plan, task }: TaskStep, scratch: string): Promise<string> {
+export async function remarksForReview(step: TaskStep, scratch: string): Promise<string> {
+  const { runtime, plan, task } = step;
   if (!task.feedback) return '';
   const [remarks, replies] = await Promise.all([remarksOf(runtime.bus, task), repliesOf(runtime.bus, plan.run, task)]);
-  return prompt('feedback-review', { remarks: await describeRemarks(remarks, scratch, replies) }).trimEnd();
+  const posting = (await hasLanded(step))
+    ? 'Its replies stand, and are not judged again'
+    : 'Its replies will be posted as they are';
+  return prompt('feedback-review', { posting, remarks: await describeRemarks(remarks, scratch, replies) }).trimEnd();
 }
 
 /** Stores a report's replies. The attempt fails if a remark has none, unless its agent was asked in vain and ran well. */
@@ -80,7 +85,10 @@ export async function takeReplies(
   if (!task.feedback || plan.isCarried(order.index)) return undefined;
   const [remarks, isRepair] = await Promise.all([remarksOf(runtime.bus, task), hasLanded(step)]);
   const numbers = remarks.map((_, place) => place + 1);
-  const given = (report?.replies ?? []).filter(({ remark }) => numbers.includes(remark));
+  const given = (report?.replies ?? []).filter(({ remark, text }) => {
+    const to = remarks[remark - 1];
+    return to && (text || (to.kind === 'comment' && !to.path));
+  });
   const words = (report?.reply ?? report?.summary)?.trim();
   const earlier = await repliesOf(runtime.bus, plan.run, task);
   // One remark needs no list, and an agent that was asked for one in vain will not learn it.
@@ -114,24 +122,31 @@ export async function keepRules(step: TaskStep, work: Work | undefined): Promise
     if (!remark) continue;
     const { kind, from, path, text } = remark;
     const of = kind === 'ci' ? `the failing check ${from}` : `${from}'s review${path ? ` of ${path}` : ''}`;
-    const origin = { source: `${clip(of)}, run ${plan.run}`, lesson: true };
+    // A rule holds whatever becomes of the files that it names.
+    const origin = { source: `${clip(of)}, run ${plan.run}`, lesson: true, commit: null };
     if (reply.lesson) await runtime.memory.keep(task.owner, [reply.lesson], origin);
     else if (reply.lesson === undefined && kind === 'comment' && ledToChange(remark, reply, changes))
       await runtime.memory.keep(task.owner, [clip(text.trim(), LONGEST.sentence)], { ...origin, byPerson: true });
   }
 }
 
+/** What a worker learned, less what only repeats a lesson of its replies. */
+export function learnedBesideRules(report: WorkReport | undefined): string[] {
+  const rules = (report?.replies ?? []).flatMap(({ lesson }) => lesson || []);
+  return (report?.learned ?? []).filter((text) => !rules.some((rule) => echoes(text, rule)));
+}
+
 /** `changes` are those of the task that took the remark up. */
 export function ledToChange(
   { path }: Remark,
-  { changed }: Partial<StoredReply>,
+  { text, changed = text === '' ? false : undefined }: Partial<StoredReply>,
   changes: readonly { path: string }[],
 ): boolean {
   return changes.length > 0 && (changed ?? (path === undefined || changes.some((change) => change.path === path)));
 }
 
-/** Then its replies stand, and it is back for a conflict or a check. */
-async function hasLanded({ runtime, plan, order }: TaskStep): Promise<boolean> {
+/** Then any replies stand, and it is back for a conflict or a check. */
+export async function hasLanded({ runtime, plan, order }: TaskStep): Promise<boolean> {
   return (
     Boolean(plan.legacyOf(order.index)?.commit) || (await queueState(runtime, plan)).accepted.includes(order.index)
   );
@@ -169,7 +184,7 @@ async function describeRemarks(
     return paragraphs(
       `### Remark ${number}`,
       await (remark.kind === 'ci' ? describeLog(remark, file('.log'), logRoom) : describeComment(remark, file)),
-      reply ? `The worker replies:\n\n${quoted(reply.text)}` : '',
+      reply ? (reply.text ? `The worker replies:\n\n${quoted(reply.text)}` : 'The worker sees no need to reply.') : '',
     );
   });
   return paragraphs(...(await Promise.all(each)));

@@ -13,6 +13,7 @@ import { sentences } from '../shared/agent-call.js';
 import { brief } from '../shared/task-checks.js';
 import { wholeRun } from '../shared/whole-run.js';
 import { checkDelegated } from './delegate/check.js';
+import { learnedBesideRules } from './feedback.js';
 import { runFunction } from './function-worker.js';
 import { conversationOf } from './go-on.js';
 import { readPapers } from './leaf-papers.js';
@@ -90,7 +91,7 @@ export class LeafWork {
     const { step, place } = this;
     const work = place && (await this.save(place.start, place.worktree, stop));
     if (stop.verdict?.outcome !== 'stopped' && (work || step.task.sideEffect)) {
-      await step.learn(this.said?.learned ?? [], work);
+      await step.learn(learnedBesideRules(this.said), work);
       await step.progress.save({ stop, work, usage: step.meter.total });
       if (work) await step.job.tell({ type: 'leaf.produced', work });
     }

@@ -56,7 +56,7 @@ function toolsAtWork(step: TaskStep, reportFile: string, askPerson: AskPerson, o
   if (role === 'leaf') return [askDispatcher(step, askPerson), lookUp, report];
   return [
     lookUp,
-    ...memberTools(step.speaker, askPerson, { source: step.source }),
+    ...memberTools(step.speaker, askPerson, { source: step.source }, () => step.standsOn()),
     ...(mayClaim ? [proposeForTask(step, askPerson)] : []),
     // A mission's leaves are dispatched by its plan, which is its report.
     ...(stage === 'work' ? [report] : []),

@@ -22,6 +22,7 @@ import {
   type Work,
   workSchema,
 } from '../../machines/step.js';
+import { queueState } from '../../store/machine-state.js';
 import { ROOM } from '../../store/memory/memory.js';
 import { remarksOf } from '../../store/remarks.js';
 import { sentences } from '../shared/agent-call.js';
@@ -132,17 +133,20 @@ export class TaskStep {
     return this.progress.save({ gained: [...new Set([...this.gained, path])] });
   }
 
+  /** The commit that its work goes onto, where the run has a branch. */
+  async standsOn(): Promise<string | undefined> {
+    return this.plan.stored.git ? (await queueState(this.runtime, this.plan)).head : undefined;
+  }
+
   /** Those of the team that bear on the task. */
   notes(): Promise<string[]> {
     const { id, owner, description, inputs, outputs, allowedPaths, acceptanceCriteria } = this.task;
     const files = [...outputs, ...inputs].map(({ file }) => file);
     const subject = [id, ...files, ...allowedPaths, description, ...acceptanceCriteria].join('\n');
-    this.chosenNotes ??= remarksOf(this.runtime.bus, this.task).then((remarks) => {
+    this.chosenNotes ??= remarksOf(this.runtime.bus, this.task).then(async (remarks) => {
       const said = remarks.map(({ kind, text }) => (kind === 'ci' ? failingPart : clip)(text, LONGEST.finding));
-      return this.runtime.memory.bearingOn(owner, [...said, subject].join('\n'), ROOM.pack, [
-        ...files,
-        ...allowedPaths,
-      ]);
+      const text = [...said, subject].join('\n');
+      return this.runtime.memory.bearingOn(owner, text, ROOM.pack, [...files, ...allowedPaths], await this.standsOn());
     });
     return this.chosenNotes;
   }

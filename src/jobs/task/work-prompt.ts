@@ -5,6 +5,7 @@ import type { Failure } from '../../machines/step.js';
 import { describeAnswers, prompt } from '../shared/prompts.js';
 import { commandsOf, listExclusive } from '../shared/task-checks.js';
 import type { WorkerSetup } from '../shared/worker-setup.js';
+import { hasLanded } from './feedback.js';
 import { pointOf } from './point.js';
 import { steersBesideFailure } from './steered-call.js';
 import type { TaskStep } from './task-step.js';
@@ -18,6 +19,12 @@ export async function workPrompt(step: TaskStep, setup: WorkerSetup, conflicts: 
     ? `${prompt('repair', { owner: task.owner })}\n${brief.slice(brief.indexOf('# Task'))}`
     : brief;
   const isContinued = progress.value.starts > 1 || (order.from !== undefined && !order.failure);
+  const failure = order.failure ? describeFailure(order.failure) : '';
+  const isReopened =
+    conflicts.length > 0 &&
+    order.failure?.evidence.length === 0 &&
+    failure.startsWith('It conflicts') &&
+    (await hasLanded(step));
   return `${opening}\n${paragraphs(
     steersBesideFailure(step).trimEnd(),
     prompt('work', {
@@ -30,7 +37,8 @@ export async function workPrompt(step: TaskStep, setup: WorkerSetup, conflicts: 
       projectChecks: bullets(commandsOf(plan.settings.checks).map(code)),
       exclusiveChecks: listExclusive([...plan.settings.checks, ...task.checks]),
       notes: bullets(await step.notes()),
-      failure: order.failure ? describeFailure(order.failure) : '',
+      failure: isReopened ? '' : failure,
+      reopened: isReopened ? failure : '',
       conflicts: bullets(conflicts.map(code)),
       claimant: order.mayClaim ? task.owner : '',
       answers: describeAnswers(step.order.answers),

@@ -17,6 +17,12 @@ export function covers(text: string, other: string): boolean {
   );
 }
 
+/** Whether `text` has most of the words of `other`, in any order. That is enough only for two that one worker wrote together. */
+export function echoes(text: string, other: string): boolean {
+  const [has, wanted] = [new Set(gistOf(text)), [...new Set(gistOf(other))]];
+  return wanted.length > 1 && wanted.filter((term) => has.has(term)).length >= REPEAT_SHARE * wanted.length;
+}
+
 export function contradict(a: string, b: string): boolean {
   if (isDenial(a) !== isDenial(b)) return isWithin(gistOf(a), gistOf(b)) || isWithin(gistOf(b), gistOf(a));
   return isDenial(a) ? isSwapped(wordsOf(a), wordsOf(b)) : endsOtherwise(wordsOf(a), wordsOf(b));

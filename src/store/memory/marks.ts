@@ -1,10 +1,10 @@
 import { clip } from '../../common/caps.js';
-import { blobsIn, tasksOnBranch } from '../../workspace/landed.js';
+import { blobsIn, tasksOnBranch, timeOf } from '../../workspace/landed.js';
 import type { Home } from '../home.js';
 import type { Note } from './notes.js';
 
 export interface NoteReport extends Pick<Note, 'id' | 'text' | 'source' | 'commit'> {
-  /** It comes from work that is not on the user's branch. */
+  /** It comes from work that is not on the reader's branch, and was not merged on a forge. */
   unapplied: boolean;
   /** The files that it is about and that have changed since. */
   changed: string[];
@@ -12,23 +12,31 @@ export interface NoteReport extends Pick<Note, 'id' | 'text' | 'source' | 'commi
   contradicts?: Pick<Note, 'id' | 'text'>[];
 }
 
-/** Holds notes against the user's branch as it is now, and against `all`. Git is asked only if one of `notes` could get a mark. */
+/** Holds notes against the commit that their reader stands on, and against `all`. Git is asked only if one of `notes` could get a mark. */
 export async function markerFor(
   { root, repository }: Home,
   notes: readonly Note[],
   all: readonly Note[] = notes,
+  standsOn = 'HEAD',
 ): Promise<(note: Note) => NoteReport> {
   const isNeeded = repository && notes.some(({ work, files }) => work || files);
   // A branch with no commit has neither files nor tasks.
-  const [blobs, tasks] = isNeeded
-    ? await Promise.all([blobsIn(root, 'HEAD'), tasksOnBranch(root)]).catch(() => [])
+  const [blobs, tasks, time = 0] = isNeeded
+    ? await Promise.all([
+        blobsIn(root, standsOn),
+        tasksOnBranch(root, standsOn),
+        notes.some(({ mergedAt }) => mergedAt) ? timeOf(root, standsOn) : 0,
+      ]).catch(() => [])
     : [];
   const opposites = oppositesAmong(all);
-  return ({ id, text, source, commit, work, files = [] }) => {
+  return ({ id, text, source, commit, work, mergedAt, files = [] }) => {
     const isAsItWas = ([path, blob]: [string, string]): boolean => blobs?.get(path) === blob;
     // Work can reach the branch without its trailers. Its files then show it.
-    const unapplied = work !== undefined && !tasks?.has(work.task) && !(work.file && isAsItWas(work.file));
-    const changed = unapplied ? [] : files.filter((file) => !isAsItWas(file)).map(([path]) => path);
+    const isMissing = work !== undefined && !tasks?.has(work.task) && !(work.file && isAsItWas(work.file));
+    const unapplied = isMissing && mergedAt === undefined;
+    // A checkout that was not pulled since the merge has older files, not newer ones.
+    const isBehind = isMissing && time <= (mergedAt ?? time);
+    const changed = isBehind ? [] : files.filter((file) => !isAsItWas(file)).map(([path]) => path);
     return { id, text, source, commit, unapplied, changed, contradicts: opposites.get(id) };
   };
 }

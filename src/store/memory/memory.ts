@@ -65,24 +65,34 @@ export class Memory {
     return kept;
   }
 
-  /** As many of the team's notes as there is room for. With no `member`, for the team as a whole. `paths` may be globs. */
+  /**
+   * As many of the team's notes as there is room for. With no `member`, for the team as a whole. `paths` may be globs.
+   * `standsOn` is the reader's commit, if that is not the user's HEAD.
+   */
   async bearingOn(
     member: string | undefined,
     text: string,
     room: number,
     paths: readonly string[] = [],
+    standsOn?: string | null,
   ): Promise<string[]> {
     const index = await this.current();
-    return index ? this.fit(index, member, room, choicesFor(index, member, { text, paths })) : [];
+    return index ? this.fit(index, member, room, choicesFor(index, member, { text, paths }), standsOn) : [];
   }
 
-  async search(member: string, subject: string): Promise<string[]> {
+  async search(member: string, subject: string, standsOn?: string | null): Promise<string[]> {
     const index = await this.current();
     if (!index) return [];
     const named = subject.split(/\s+/).filter((word) => /[./]/.test(word));
     const isNamed = (file: string): boolean => named.some((path) => file.startsWith(path) || file.endsWith(`/${path}`));
     const about = index.newest().filter(({ files }) => files?.some(([file]) => isNamed(file)));
-    return this.fit(index, member, ROOM.recall, [[[...about, ...index.matching(subject).map(({ note }) => note)], 1]]);
+    return this.fit(
+      index,
+      member,
+      ROOM.recall,
+      [[[...about, ...index.matching(subject).map(({ note }) => note)], 1]],
+      standsOn,
+    );
   }
 
   /** A note that was just kept, with its marks. */
@@ -115,7 +125,13 @@ export class Memory {
     return kept;
   }
 
-  private async fit(index: NoteIndex, member: string | undefined, room: number, choices: Choice[]): Promise<string[]> {
+  private async fit(
+    index: NoteIndex,
+    member: string | undefined,
+    room: number,
+    choices: Choice[],
+    standsOn?: string | null,
+  ): Promise<string[]> {
     const candidates = choices.flatMap(([notes, share]) =>
       [...new Set(notes)].slice(0, MOST_CANDIDATES).map((note) => ({ note, limit: room * share })),
     );
@@ -123,6 +139,7 @@ export class Memory {
       this.home,
       candidates.map(({ note }) => note),
       index.newest(),
+      standsOn || undefined,
     );
     const longest = room * NOTES_SHARE;
     const chosen = new Map<string, { text: string; line: string }>();

@@ -19,6 +19,8 @@ export const noteSchema = migrating(
     byPerson: z.boolean().optional(),
     /** The change that it was learned from: its task as `RUN TASK`, and one of the files that it left. */
     work: z.object({ task: z.string(), file: fileSchema.optional() }).optional(),
+    /** When that change's pull request was found merged, in milliseconds. */
+    mergedAt: z.number().optional(),
     /** The files that it is about. */
     files: z.array(fileSchema).optional(),
     /** A failed check or a person's review taught it. */
@@ -68,6 +70,13 @@ export class Notes {
 
   remove(member: string, id: string): Promise<void> {
     return this.store.remove(keyOf(member, id));
+  }
+
+  /** Records that a run's work has reached its base on a forge, which no branch here need show. */
+  async noteMerged(run: string, at: number): Promise<void> {
+    for (const [key, { work, mergedAt }] of await this.store.list(EVERY_NOTE, noteSchema))
+      if (work?.task.startsWith(`${run} `) && mergedAt === undefined)
+        await this.store.update(key, noteSchema, (old) => old && { ...old, mergedAt: at });
   }
 
   /** Reads everyone's notes at once. */

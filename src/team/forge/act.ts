@@ -10,6 +10,7 @@ import { goalOfIssue } from '../../forge/text/goal.js';
 import { readOrder } from '../../forge/text/orders.js';
 import type { Act, ActOrder, ActReport } from '../../machines/escort/protocol.js';
 import { isOver } from '../../machines/steering/plan.js';
+import { Notes } from '../../store/memory/notes.js';
 import {
   endPost,
   farewellPost,
@@ -200,7 +201,10 @@ async function end(
     await steer(hosting, { verb: 'cancel', task: undefined }, { run, wait: false }, 'The forge');
   const { forge, hide } = connection;
   if (pull !== undefined) {
-    if ((await forge.pull(pull)).state === 'open') await post({ key: `farewell-${run}`, body: farewellPost(run) });
+    const { state } = await forge.pull(pull);
+    const { store, clock } = hosting.session.bus;
+    if (state === 'merged') await new Notes(store).noteMerged(run, clock.now());
+    if (state === 'open') await post({ key: `farewell-${run}`, body: farewellPost(run) });
   } else if (brief.labelling && brief.issue && (await forge.issue(brief.issue.number))?.isOpen) {
     const result = hasResult && view && mattersOf(view).find(({ event }) => event === 'ended');
     await post({

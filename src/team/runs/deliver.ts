@@ -76,6 +76,7 @@ async function updateTo(
   options: DeliverOptions,
 ): Promise<RunReport> {
   const { runtime, session } = hosting;
+  if (view.pullRequest?.state === 'merged') throw wasMerged(view);
   const repository = await runtime.repository();
   const workUpTo = (head: string): Promise<OwnWork> => readOwnWork(repository, view.run, view.base, head);
   const isUpToDate = async (head: string): Promise<boolean> =>
@@ -119,6 +120,11 @@ export async function deliverable(hosting: Hosting, options: DeliverOptions): Pr
   if (actual === undefined || actual === head) return { ...view, base, head };
   const advice = `Put it back with \`git branch -f ${branch} ${shortHash(head)}\`, after keeping those commits on a branch of your own`;
   throw new TroupeError('branch-moved', `${branch} has been moved to a commit that was not checked. ${advice}.`);
+}
+
+function wasMerged({ run }: RunView): TroupeError {
+  const message = `The pull request of the run ${run} is merged, so nothing was changed. \`git pull\` on its base branch brings you its work.`;
+  return new TroupeError('needs-commits', message);
 }
 
 function notAccepted({ run }: RunView): TroupeError {

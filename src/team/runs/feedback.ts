@@ -30,6 +30,7 @@ export interface Reply {
   /** The remark's. */
   id: string;
   owner: string;
+  /** Empty where a comment on the whole needs no answer. */
   text: string;
   /** Where files changed for it. */
   commit?: string;
@@ -98,8 +99,12 @@ export async function repliesTo(hosting: Hosting, run: string, round: string): P
       const isChanged = ledToChange(remark, reply ?? {}, changes);
       // There is none where a person did the work, or an agent that writes no reports.
       const text =
-        reply?.text ??
-        (isChanged ? 'The code was changed for this.' : 'Nothing was changed for this, and no reason was given.');
+        reply?.text ||
+        (isChanged
+          ? 'The code was changed for this.'
+          : reply
+            ? ''
+            : 'Nothing was changed for this, and no reason was given.');
       return { id: remark.id, owner: task.owner, text, ...(isChanged && { commit }) };
     });
   };

@@ -147,6 +147,8 @@ test('it merges only when told to, and then only a green head that a writer appr
   place.configure();
   await place.team.pullRequest();
   await eventually(async () => (await place.team.status()).pullRequest?.state === 'merged');
+  await expect(place.team.apply()).rejects.toThrow(/is merged.*git pull/);
+  await expect(place.team.update()).rejects.toThrow(/is merged.*git pull/);
 });
 
 test('a comment made while the forge is down or limited is dealt with afterwards', async () => {

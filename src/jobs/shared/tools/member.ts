@@ -10,7 +10,12 @@ import type { Speaker } from '../speaker.js';
 const MOST_LISTED = 200;
 
 /** What a member may do wherever it is at work: on a letter, a plan or a task. */
-export function memberTools(speaker: Speaker, askPerson: AskPerson, origin: Origin): Tool[] {
+export function memberTools(
+  speaker: Speaker,
+  askPerson: AskPerson,
+  origin: Origin,
+  standsOn = async () => origin.commit,
+): Tool[] {
   const { roster, memory } = speaker.runtime;
   const { member } = speaker.facts;
   const to = words("A member's name, from the roster.", 1000);
@@ -52,7 +57,8 @@ export function memberTools(speaker: Speaker, askPerson: AskPerson, origin: Orig
       name: 'recall',
       description: "Search all the team's notes. Your prompt shows only some.",
       input: z.object({ query: words('Words that the notes would hold, or a path that they are about.', 2000) }),
-      call: async ({ query }) => bullets(await memory.search(member, query)) || 'No note fits. Try other words.',
+      call: async ({ query }) =>
+        bullets(await memory.search(member, query, await standsOn())) || 'No note fits. Try other words.',
     }),
     tool({
       name: 'ask_person',
