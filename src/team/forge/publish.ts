@@ -28,7 +28,7 @@ export async function publish(
   // Git would let the head go onto a branch that has been wound back since, with what was removed.
   if (onto && onto !== head && ![onto, head].includes((await remote.heads([branch])).get(branch) ?? ''))
     return { isOvertaken: true };
-  if (old?.head !== head && !(await remote.push(head, branch))) return { isOvertaken: true };
+  if (onto !== head && old?.head !== head && !(await remote.push(head, branch))) return { isOvertaken: true };
   const { number, url, state } =
     old ?? (await forge.openPull({ branch, base: brief.base, title: hide(text.title), body }));
   if (old && isUnedited(old.body) && markOf(old.body) !== markOf(body)) await forge.editPull(number, { body });
