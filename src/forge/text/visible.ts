@@ -1,7 +1,7 @@
 // A writer vouches for what they saw on the page. What the page does not show reaches no agent.
 import type { Nodes } from 'mdast';
-import { fromMarkdown } from 'mdast-util-from-markdown';
 import { printable } from '../../common/printable.js';
+import { LONGEST_TEXT, nodesOf } from './parse.js';
 
 const UNSEEN = /[\p{Default_Ignorable_Code_Point}\p{Cf}]/u;
 /** One joiner or selector is part of how an emoji, or a word of some scripts, is spelt. */
@@ -14,6 +14,10 @@ const TAG = /<(\/?)([a-z][^\s/>]*)((?:"[^"]*"|'[^']*'|[^>])*)>?/gi;
 /** Elements whose content a forge drops, or a browser does not draw. */
 const UNSHOWN_ELEMENT =
   /^(script|style|template|title|iframe|object|noscript|noembed|noframes|svg|math|video|audio|rp)$/i;
+
+/** All that a page can hide begins with one of these. */
+const MAY_HIDE = /[<[&]|```|~~~/;
+const LEFT_OUT = '(The rest of this text is left out: it is too long, or has too much markup, for Troupe to read.)';
 
 type Edit = [from: number, to: number, text: string];
 
@@ -39,10 +43,11 @@ export function visibleCharacters(text: string): string {
 }
 
 function editsOf(source: string): Edit[] {
-  // Most comments have none of this, and need not be parsed.
-  if (!/[<[&]|```|~~~/.test(source)) return [];
-  const nodes: Nodes[] = [fromMarkdown(source)];
-  for (const node of nodes) if ('children' in node) for (const child of node.children) nodes.push(child);
+  const first = source.search(MAY_HIDE);
+  // Most comments need not be parsed.
+  if (first < 0 && source.length <= LONGEST_TEXT) return [];
+  const nodes = nodesOf(source);
+  if (!nodes) return [[first < 0 ? LONGEST_TEXT : Math.min(first, LONGEST_TEXT), source.length, LEFT_OUT]];
   const used = new Set(
     nodes.flatMap((node) => (node.type === 'linkReference' || node.type === 'imageReference' ? node.identifier : [])),
   );
