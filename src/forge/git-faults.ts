@@ -15,7 +15,12 @@ const FAULTS: [RegExp, ForgeFault, string][] = [
     'ssh must get in with no prompt: add your key to its agent, and connect once by hand.',
   ],
   [
-    /Authentication (failed|required)|Authorization error|could not read (Username|Password)|credentials for .* not found|returned error: 40[13]|repository .*not found|cannot find repository|not authorized to|permission (to .*)?denied/i,
+    /returned error: 403|not authorized to|permission to .*denied/i,
+    'forge-token',
+    'The token or key lacks the right to that: give it write access to the repository, or give Troupe another.',
+  ],
+  [
+    /Authentication (failed|required)|Authorization error|could not read (Username|Password)|credentials for .* not found|returned error: 401|repository .*not found|cannot find repository|permission denied/i,
     'forge-token',
     'The token or key is wrong, has expired, or has no write access to that repository: give Troupe another.',
   ],
@@ -42,5 +47,5 @@ export function gitFault(what: string, said: string): ForgeError {
     .filter((line) => !/^(hint:|error: failed to push some|error:$|To \S+$|Done$|$)/.test(line))
     .join('\n');
   const end = words.length > MOST_SAID ? `…${words.slice(-MOST_SAID)}` : words;
-  return new ForgeError(code, `${what} failed. ${advice}\nGit says: ${end}`);
+  return new ForgeError(code, `${what} failed. Git says: ${end}\n${advice}`);
 }

@@ -14,6 +14,7 @@ const KNOWN = new Map<string, ForgeKind>([
   ['codeberg.org', 'forgejo'],
 ]);
 const ADVICE = 'In troupe.yaml, set forge.use to github, gitea or forgejo, and forge.url if its pages are elsewhere.';
+const DOWN = 'Check the network and the proxy, or try again later.';
 
 const reply = z.object({ version: z.string(), message: z.string(), installed_version: z.string() }).partial();
 
@@ -24,7 +25,7 @@ export function knownKind(hostname: string): ForgeKind | undefined {
 /** No token is sent: which one may go there depends on the answer. */
 export async function askKind(url: string, env: Environment): Promise<ForgeKind> {
   const down = (cause: string): ForgeError =>
-    new ForgeError('forge-down', printableLine(`${url} could not be asked which forge it is: ${cause}. ${ADVICE}`));
+    new ForgeError('forge-down', printableLine(`${url} could not be asked which forge it is: ${cause}. ${DOWN}`));
   const ask = (path: string): ReturnType<typeof askAnonymously> =>
     askAnonymously(url + path, env).catch((error: unknown) => {
       throw down(messageOf(error));

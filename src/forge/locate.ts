@@ -28,6 +28,16 @@ interface Named {
 const ADVICE = 'or set forge.url and forge.repository in troupe.yaml.';
 
 export async function locateForge(dir: string, env: Environment, settings: ForgeSettings = {}): Promise<Place> {
+  const place = await readPlace(dir, env, settings);
+  return { ...place, use: place.use ?? (await askKind(place.url, env)) };
+}
+
+/** As far as the checkout and the settings tell. No host is asked. */
+export async function readPlace(
+  dir: string,
+  env: Environment,
+  settings: ForgeSettings = {},
+): Promise<Omit<Place, 'use'> & Partial<Pick<Place, 'use'>>> {
   const git = new Git(dir, { env: { ...env, ...WITHOUT_INHERITED_GIT } });
   const names = (await git.text(['remote'])).split('\n').filter(Boolean);
   const remotes = await Promise.all(names.map(async (name) => ({ name, address: await addressOf(git, name, env) })));
@@ -41,7 +51,7 @@ export async function locateForge(dir: string, env: Environment, settings: Forge
 
   const prefix = address?.isSsh && fits(address, url) ? address.prefix : `${url}/`;
   return {
-    use: settings.use ?? knownKind(new URL(url).hostname) ?? (await askKind(url, env)),
+    use: settings.use ?? knownKind(new URL(url).hostname),
     url,
     repository,
     gitUrl: `${prefix}${repository}.git`,

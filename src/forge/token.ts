@@ -12,11 +12,8 @@ export async function findToken(
   env: Environment,
   { tokenEnv, use: named }: Pick<ForgeSettings, 'tokenEnv' | 'use'> = {},
 ): Promise<string> {
-  const { host, hostname } = new URL(url);
-  // As gh has it: GH_TOKEN and GITHUB_TOKEN are for GitHub's own hosts, and the other two for any other.
-  const isFor = (name: string): boolean =>
-    use !== 'github' || name.includes('ENTERPRISE') !== (knownKind(hostname) === 'github');
-  const names = tokenEnv ? [tokenEnv] : TOKEN_NAMES[use].filter(isFor);
+  const { host } = new URL(url);
+  const names = tokenEnv ? [tokenEnv] : tokenNamesFor({ use, url });
   const asksGh = use === 'github' && !tokenEnv;
   const firstOf = (some: readonly string[]): string => some.map((name) => tidy(env[name])).find(Boolean) ?? '';
   // An Enterprise server's own Actions give its token as GITHUB_TOKEN. A host's word that it is one is not enough.
@@ -33,6 +30,12 @@ export async function findToken(
     'forge-token',
     `There is no token for ${host}. Make one at ${source} and put it in ${where}${orGh}.`,
   );
+}
+
+/** As gh has it: GH_TOKEN and GITHUB_TOKEN are for GitHub's own hosts, and the other two for any other. */
+export function tokenNamesFor({ use, url }: Pick<Place, 'use' | 'url'>): string[] {
+  const isGitHubsOwn = knownKind(new URL(url).hostname) === 'github';
+  return TOKEN_NAMES[use].filter((name) => use !== 'github' || name.includes('ENTERPRISE') !== isGitHubsOwn);
 }
 
 async function fromGh(host: string, env: Environment): Promise<string> {

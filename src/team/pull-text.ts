@@ -1,15 +1,17 @@
 // Gathers what a pull request's text is made of.
+
 import { homedir } from 'node:os';
 import { posix } from 'node:path';
-import { pathsOf } from '../contract/paths/boundary.js';
 import { readSettingsFile } from '../contract/settings.js';
 import { hideSecrets } from '../evidence/change/secret-patterns.js';
+import { isCiDefinition } from '../forge/text/ci-files.js';
 import { runEventSchema, runJournal } from '../machines/events.js';
 import type { Proposal } from '../machines/goal/protocol.js';
 import { repositoryOf } from '../session/repository.js';
 import type { Session } from '../session/session.js';
 import { readJournal, readRun } from '../store/journal.js';
 import { Plans } from '../store/plans.js';
+import { repliesOf } from '../store/remarks.js';
 import { cacheDir } from '../system/cache.js';
 import { hidden, hider, secretsOf, withKeys } from '../system/redact.js';
 import { taskEvidence } from '../views/markdown/evidence.js';
@@ -18,6 +20,7 @@ import { type PullText, pullText } from '../views/markdown/pull.js';
 import { templateAmong, templateText } from '../views/markdown/template-files.js';
 import type { RunReport, TaskReport } from '../views/run-report.js';
 import { checkoutsOf } from '../workspace/locate.js';
+import { changedFiles } from './changed-files.js';
 import { runEvidence } from './reading.js';
 import { keyHider } from './runs/attach.js';
 
@@ -42,13 +45,25 @@ export async function pullTextOf(
   const { stored, tasks } = await new Plans(session.bus.blobs).get(view.plan);
   const original = first?.amends ? undefined : first;
   const amendments = first?.amends ? [first, ...later] : later;
+  const changed = report.head ? await changedFiles(await repositoryOf(session), report) : new Map<string, string[]>();
+  const described = tasks.map(async (task) => {
+    // A round's task is only named for its remarks. Its owner's replies say what was done.
+    const replies = task.feedback ? await repliesOf(session.bus, run, task) : [];
+    return {
+      id: task.id,
+      description: [task.description, ...replies.map(({ text }) => text)].join('\n\n'),
+      paths: changed.get(task.id) ?? [],
+      isFeedback: task.feedback !== undefined,
+    };
+  });
   const facts = {
     goal: stored.aim?.goal || original?.text,
     answers: stored.aim?.answers,
     changes: stored.aim?.changes,
     proposal: original?.proposal,
     assumed: amendments.flatMap((each) => each.proposal.intent?.ambiguities ?? []),
-    tasks: tasks.map((task) => ({ id: task.id, description: task.description, paths: pathsOf(task) })),
+    tasks: await Promise.all(described),
+    ciFiles: [...new Set([...changed.values()].flat())].filter(isCiDefinition),
   };
   const template = report.base ? await templateAt(session, report.base) : undefined;
   // A task that only answered a remark is no part of the change.

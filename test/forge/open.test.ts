@@ -2,9 +2,11 @@ import { chmodSync, existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import type { ForgeSettings } from '../../src/contract/schema/forge.js';
+import { gitFault } from '../../src/forge/git-faults.js';
 import { locateForge } from '../../src/forge/locate.js';
 import { openForge } from '../../src/forge/open.js';
 import { findToken } from '../../src/forge/token.js';
+import { examineForge } from '../../src/setup/doctor-forge.js';
 import { openRepository } from '../../src/workspace/repository.js';
 import { git, makeRepository } from '../support/repository.js';
 import { scratch } from '../support/scratch.js';
@@ -119,14 +121,33 @@ test.for<[string, Parameters<typeof serve>[0]]>([
   expect(new Set(authorizations)).toEqual(new Set([undefined]));
 });
 
-test.for<[string, Parameters<typeof serve>[0]]>([
-  ['no-forge', {}],
-  ['forge-down', { '/api/v1/version': [502, ''] }],
-])('a host that does not tell its kind gives %s, and names the setting', async ([code, answers]) => {
+test('with no setting, doctor names the forge and the variable, and asks no host', async () => {
+  const { url, authorizations } = await serve({});
+  const said = async (origin: string, more = {}) =>
+    (await examineForge(checkout({ origin }), { ...standIns(), ...more }))
+      .map(({ status, message }) => `${status} ${message}`)
+      .join();
+  expect(await said(`${url}/o/r`, { GITEA_TOKEN: 'made-up' })).toMatch(/^note .*o\/r.* asked .*GITEA_TOKEN is set/);
+  expect(authorizations).toEqual([]);
+  expect(await said('https://github.com/o/r', { GITEA_TOKEN: 'made-up' })).toMatch(/on github.*No .*GH_TOKEN.*`gh`/);
+  expect(await said('/some/folder')).toBe('');
+});
+
+test("git's words do not end a message, and a token that may not push is not called wrong", () => {
+  const { code, message } = gitFault('A push', 'fatal: The requested URL returned error: 403');
+  expect(code).toBe('forge-token');
+  expect(message).toMatch(/403\n.*write access.*\.$/);
+  expect(message).not.toContain('wrong');
+});
+
+test.for<[string, Parameters<typeof serve>[0], RegExp]>([
+  ['no-forge', {}, /forge\.use/],
+  ['forge-down', { '/api/v1/version': [502, ''] }, /502\. Check the network[^.]*\.$/],
+])('a host that does not tell its kind gives %s, and advice that fits', async ([code, answers, advice]) => {
   const { url } = await serve(answers);
   await expect(locateForge(checkout({ origin: `${url}/o/r` }), standIns())).rejects.toMatchObject({
     code,
-    message: expect.stringContaining('forge.use'),
+    message: expect.stringMatching(advice),
   });
 });
 

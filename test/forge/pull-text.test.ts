@@ -22,14 +22,7 @@ test("an amended run's text has its first goal and the base's template, and its 
 
   const [whole, part] = await Promise.all([[], ['a']].map((id) => place.troupe('evidence', ...id, '--markdown')));
 
-  const order = [
-    '^## Summary',
-    'Write the letters',
-    'In a.txt, not .{0,2}hidden',
-    'Add another',
-    'It is small',
-    'Write gh-',
-  ];
+  const order = ['^## Summary', 'Write the letters', 'In a.txt, not .{0,2}hidden', 'Add another', 'Write gh-'];
   expect(whole.stdout).toMatch(
     new RegExp([...order, 'Lower case', 'In English', '- \\[ \\] Signed', '<details>'].join('[^]*')),
   );
@@ -39,6 +32,15 @@ test("an amended run's text has its first goal and the base's template, and its 
   const messages = git(place.dir, 'log', '--format=%B', `main..${branch}`);
   expect(messages + whole.stdout).not.toMatch(/#3|@ann| gh-4|Fixes #$/m);
   expect(messages.replaceAll('\u200b', '')).toMatch(/Troupe-Task: gh-4.*Fixes #3 for @ann/s);
+});
+
+test('the text names the files that a task changed, not those that it might have, and cautions of CI', async () => {
+  const w = world();
+  const contract = w.contract({ tasks: [writes('a', 'Jenkinsfile', { allowed_paths: ['Jenkinsfile', 'spare.txt'] })] });
+  await w.troupe('run', '--solo', contract);
+  const { stdout } = await w.troupe('evidence', '--markdown');
+  expect(stdout).toMatch(/## Cautions\n\n- .*CI.*`Jenkinsfile`/);
+  expect(stdout.split('## Evidence')[0]).not.toContain('spare.txt');
 });
 
 test("a person's own contract may close an issue", async () => {

@@ -72,7 +72,7 @@ describe("a pull request's text", () => {
       inOrder(
         '^Closes #7\n\n## Goal',
         'Of two numbers',
-        '## What changed\n\nIt is small',
+        '## What changed\n\n- ',
         't0.*Add sum.*src/sum.js',
         '## Assumptions\n\n- Integers only',
         '## Cautions',
@@ -86,6 +86,36 @@ describe("a pull request's text", () => {
       ),
     );
     expect(pullText(report, { tasks: facts.proposal.tasks }).title).toBe('Add sum, and 1 more task');
+  });
+
+  test('takes the subject of its one task for a title, and keeps that apart from the body', () => {
+    const proposal = proposalOf(1, 'Add sum()\n\nIt was missing.');
+    const one = (more = {}) => pullText(runReport(viewOf([{}]), false), { ...facts, proposal, ...more });
+    expect(one().title).toBe('Add sum()');
+    expect(one().body).toContain('## What changed\n\n- **t0**: Add sum() (`src/sum.js`)\n\n  It was missing.\n');
+    expect(one({ proposal: proposalOf(1, 'and so on '.repeat(20)) }).title).toBe('Add a sum');
+    expect(one({ proposal: proposalOf(1, 'Mend src/sum.js') }).body).toContain(': Mend src/sum.js\n');
+  });
+
+  test("cautions of a change to CI, and leaves the operator's install to the fold", () => {
+    const install = { kind: 'install', commands: [], instead: ['A copy of your install was used.'], passed: true };
+    const view = viewOf([{}], { checks: { head: { passed: true, evidence: [install] } } });
+    const { body } = pullText(runReport(view, false), { ciFiles: ['.github/workflows/a.yml'] });
+    expect(body).toMatch(/## Cautions\n\n- .*CI.*`.github\/workflows\/a.yml`.*\n\n## Evidence.*/);
+    expect(body).toMatch(inOrder('saw: 1 check<', 'your install'));
+  });
+
+  test.each([
+    ['Fixes #\n\nProposed changes:\n\n * \n *\n\n<!-- Thanks -->', /Overflow\n\n<!-- Thanks -->\n\n## Evidence/],
+    ['<!-- Hello -->\nTo do:\n\n- [ ] Sign', /Overflow\n\n---\n\n<!-- Hello -->\nTo do/],
+    ['## Summary\n\n-\n-\n\nPlease describe it.\n\nIt is for [REPLACE ME]\n\nBe kind.', /Overflow\n\nBe kind/],
+    ['## Details\n\n## Other information', /Details\n\n\*\*Goal[^#]*## Other information\n\n\*\*Assum/],
+    ['## What is the current behavior?\n## New behavior', /behavior\?\n\n> Add a sum[^#]*## New behavior\n\n\*\*What/],
+    ['**Which issue** *(if any)*:\nFixes #', /any\)\*:\n\nCloses #7/],
+    ['## Jira ticket', /^Closes #7/],
+    ['| Ticket | Fix #... |', /\| Ticket \| +\|/],
+  ])('reads well in the template %j', (template, expected) => {
+    expect(filled(template)).toMatch(expected);
   });
 
   test('stays within the limit, and stays text, for 1,000 wordy tasks', () => {
@@ -171,6 +201,19 @@ describe('a post', () => {
     );
   });
 
+  test("ends a task's subject before its body", () => {
+    const proposal = proposalOf(1, 'Add sum()\n\nIt was missing.');
+    for (const shown of [post(goal({ waitsFor: 'approval', proposal })), describeProposal(proposal)])
+      expect(shown).toMatch(/ann:? +Add sum\(\)\. It was missing\./);
+  });
+
+  test('offers to give up only a round, and names no user of the machine', () => {
+    const failing = (id: string) => post(viewOf([{ id, state: 'failed' }], { state: 'failed', pullRequest: {} }));
+    expect(failing('troupe-feedback-2')).toContain('`/reject`: give');
+    expect(failing('sum')).not.toContain('/reject');
+    expect(post(viewOf([{}], { state: 'cancelled', reason: 'root cancelled it.' }))).not.toContain('root');
+  });
+
   test('says so where a plan does not fit', () => {
     const shown = post(goal({ waitsFor: 'approval', proposal: proposalOf(1000, UNRULY.repeat(3)) }));
     expect(shown.length).toBeLessThanOrEqual(60_000);
@@ -188,7 +231,12 @@ describe('a post', () => {
     [
       'a failure',
       viewOf([{ state: 'failed', reason: UNRULY, evidence: [failed] }], { state: 'failed' }),
-      ['The run failed', '\\*\\*fail\\*\\*', '`/retry`: try again$'],
+      ['The run failed', '\\*\\*fail\\*\\*', '`/retry`: try again', 'a plain comment: amend', '`/cancel`'],
+    ],
+    [
+      'a push that breaks a check',
+      viewOf([{}], { state: 'failed', pullRequest: {}, checks: { head: { passed: false, evidence: [failed] } } }),
+      ['^\\*\\*The work as a whole fails its checks', 'further push .* checked again', 'a plain comment'],
     ],
     ['an answer', viewOf([], { goal: { state: 'answered', reason: 'In a.js.' } }), ['answers\\*\\*\n\n> In a.js.$']],
   ])('for %s says what it is, and how to answer', (_, view, texts) => {

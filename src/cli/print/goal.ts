@@ -1,4 +1,5 @@
 import { printableLine } from '../../common/printable.js';
+import { withStops } from '../../common/sentences.js';
 import type { Proposal } from '../../machines/goal/protocol.js';
 import { commandsFor, type Step } from '../../machines/steering/waits.js';
 import { type Layout, proposalParts, proposedName } from '../../views/proposal.js';
@@ -63,6 +64,6 @@ const TERMINAL: Layout = {
 };
 
 function taskRows(task: Proposal['tasks'][number]): string[][] {
-  const row = [proposedName(task), task.owner, task.description];
+  const row = [proposedName(task), task.owner, withStops(task.description)];
   return task.paths.length > 0 ? [row, ['', '', task.paths.join(', ')]] : [row];
 }

@@ -1,5 +1,6 @@
 import { clip } from '../../common/caps.js';
 import { printableLine } from '../../common/printable.js';
+import { withStops } from '../../common/sentences.js';
 import type { ListedRun } from '../../team/run-list.js';
 import { forgeInShort } from '../../views/forge.js';
 import { table } from './table.js';
@@ -11,7 +12,7 @@ export function describeRuns(runs: readonly ListedRun[], indent = ''): string {
     run,
     status,
     tasks > 0 ? `${accepted} of ${tasks} accepted` : '',
-    [forgeInShort(standing), clip(printableLine(title), LONGEST_TITLE)].filter(Boolean).join(': '),
+    [forgeInShort(standing), clip(printableLine(withStops(title)), LONGEST_TITLE)].filter(Boolean).join(': '),
   ];
   return table(runs.map(rowOf), indent);
 }

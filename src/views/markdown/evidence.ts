@@ -15,7 +15,10 @@ const ROOM_OF_TABLE = 12_000;
 export function foldedEvidence(report: RunReport, room: number): string {
   const tasks = sectionsOf({ ...report, checks: {} });
   const whole = sectionsOf({ ...report, tasks: [] }).reverse();
-  const count = [...whole, ...tasks].reduce((sum, { evidence }) => sum + evidence.length, 0);
+  // An install that ran no command only says what was done instead.
+  const count = [...whole, ...tasks]
+    .flatMap(({ evidence }) => evidence)
+    .filter((item) => item.kind !== 'install' || item.commands.length > 0).length;
   const frame = (...parts: string[]): string =>
     paragraphs(whereItStands(report), folded(`What the runtime saw: ${counted(count, 'check')}`, ...parts));
   const more = (left: number): string =>

@@ -1,10 +1,12 @@
 // What is put on an issue or a pull request when something waits for a person, or a run ends.
+
 import { clip, LONGEST } from '../../common/caps.js';
 import { counted } from '../../common/counted.js';
+import { withStops } from '../../common/sentences.js';
 import { bullets, paragraphs, quoted } from '../../contract/manifest/markup.js';
 import type { Evidence } from '../../evidence/evidence.js';
 import { inert, inertBlock, inertCode, inertLine } from '../../forge/text/inert.js';
-import { everyTask, fullName } from '../../machines/steering/standing.js';
+import { everyTask, fullName, isUnbegun } from '../../machines/steering/standing.js';
 import type { Step } from '../../machines/steering/waits.js';
 import { hidden } from '../../system/redact.js';
 import { describeRunHold, hasGivenUp } from '../needs.js';
@@ -16,6 +18,9 @@ import { withoutLocalPaths } from './local-paths.js';
 import { fitted, LONGEST_POST, shortened } from './room.js';
 
 const ROOM_OF_DETAIL = 40_000;
+
+const AFTER_A_MERGE =
+  'Troupe has pushed nothing for this. A further push to this branch, or to its base, is merged and checked again.';
 
 const titled = (title: string, text: string): string => `**${inertLine(title)}**\n\n${text}`;
 
@@ -30,7 +35,7 @@ const MARKDOWN: Layout = {
       bullets(
         tasks.map((task) =>
           withDetails(
-            `**${inertLine(proposedName(task))}**, by ${inertLine(task.owner)}: ${inertLine(task.description)}`,
+            `**${inertLine(proposedName(task))}**, by ${inertLine(task.owner)}: ${inertLine(withStops(task.description))}`,
             task.paths.length > 0 ? [task.paths.map(inertCode).join(', ')] : [],
           ),
         ),
@@ -49,13 +54,17 @@ export function postFor(matter: Matter, view: RunView, hide = (text: string): st
   const { title, detail, cause } = shown.matter;
   const isAnswer = goal?.state === 'answered';
   const proposal = cause === 'approval' ? shown.goal?.proposal : undefined;
-  const words = isAnswer || proposal ? shown.goal?.reason : detail;
+  // The reason for a cancellation only names a user of Troupe's machine.
+  const words = isAnswer || proposal ? shown.goal?.reason : cause === 'cancelled' ? undefined : detail;
+  const whole = failureOfWhole(matter, view);
   const start = paragraphs(
-    `**${isAnswer ? 'The planner answers' : inertLine(clip(title))}**`,
+    `**${isAnswer ? 'The planner answers' : inertLine(clip(whole ?? title))}**`,
     proposal && shown.goal?.amends ? `Change: ${inertLine(clip(shown.goal.text, LONGEST.finding))}` : '',
     words?.trim() ? shortened(words, ROOM_OF_DETAIL, (text) => quoted(inert(text))) : '',
   );
-  const end = isAnswer ? '' : howToAnswer(shown.matter);
+  const end = isAnswer
+    ? ''
+    : paragraphs(whole && view.pullRequest ? AFTER_A_MERGE : '', howToAnswer(shown.matter, view));
   const parts = [
     ...(proposal ? proposalParts(proposal, MARKDOWN) : []),
     shown.goal?.warning && `Warning: ${inertLine(shown.goal.warning)}`,
@@ -75,6 +84,12 @@ function goalOf({ event, task, title }: Matter, { goal }: RunView): GoalView | u
   return !task && goal?.state === 'waiting' && title === describeRunHold(goal.waitsFor) ? goal : undefined;
 }
 
+/** The heading for a run that failed though none of its tasks did. */
+function failureOfWhole({ cause }: Matter, { tasks, checks }: RunView): string | undefined {
+  if (cause !== 'failed' || tasks.length === 0 || tasks.some(({ state }) => state !== 'accepted')) return undefined;
+  return checks.head?.passed === false ? 'The work as a whole fails its checks' : 'The work could not be completed';
+}
+
 /** What a person needs to have seen, to judge the matter. */
 function evidenceOf({ cause, task: name }: Matter, view: RunView): Evidence[] {
   const failed = (evidence: Evidence[] = []): Evidence[] => evidence.filter(({ passed }) => !passed);
@@ -85,7 +100,7 @@ function evidenceOf({ cause, task: name }: Matter, view: RunView): Evidence[] {
   return cause === 'approval' ? evidence : cause === 'retry' ? failed(evidence) : [];
 }
 
-function howToAnswer({ event, cause, steps }: Matter): string {
+function howToAnswer({ event, cause, steps }: Matter, view: RunView): string {
   const here = new Map<string, string>();
   const atTerminal: string[] = [];
   for (const step of steps.filter(([command]) => !/^(status|apply)\b/.test(command))) {
@@ -93,7 +108,12 @@ function howToAnswer({ event, cause, steps }: Matter): string {
     if (reply && !here.has(reply)) here.set(reply, step[1].replace('--reason TEXT', 'a reason'));
     else atTerminal.push(`${inertCode(`troupe ${step[0]}`)}: ${inertLine(step[1])}`);
   }
-  if (event === 'waiting') here.set('`/cancel`', 'stop the run');
+  if (cause === 'failed') {
+    const isRound = view.tasks.some((task) => task.id.startsWith('troupe-feedback-') && hasGivenUp(view, task));
+    if (isRound && view.pullRequest) here.set('`/reject`', 'give this round up, and keep the pull request as it is');
+    if (!isUnbegun(view.tasks)) here.set('a plain comment', 'amend the run, by saying what to do differently');
+  }
+  if (event === 'waiting' || cause === 'failed') here.set('`/cancel`', 'stop the run');
   return paragraphs(
     atTerminal.length > 0 ? `At a terminal, in Troupe's checkout:\n\n${bullets(atTerminal)}` : '',
     here.size > 0

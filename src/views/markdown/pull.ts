@@ -1,17 +1,19 @@
 // A pull request's text, for a reviewer. It depends on the run alone, so it is edited only when that has changed.
+
 import { clip, LONGEST } from '../../common/caps.js';
 import { counted } from '../../common/counted.js';
+import { withStops } from '../../common/sentences.js';
 import { paragraphs, quoted } from '../../contract/manifest/markup.js';
 import { inert, inertCode, inertLine, inertTitle } from '../../forge/text/inert.js';
 import type { Proposal } from '../../machines/goal/protocol.js';
 import type { Aim } from '../../machines/plan.js';
-import { insteadOfInstall, type RunReport, type TaskReport } from '../run-report.js';
+import type { RunReport, TaskReport } from '../run-report.js';
 import { describeClaim } from '../run-view.js';
 import { cautionText, foldedEvidence } from './evidence.js';
 import { fitted, LONGEST_POST, shortened } from './room.js';
 import { fillTemplate, type Parts } from './template.js';
 
-type Described = Pick<Proposal['tasks'][number], 'id' | 'description' | 'paths'>;
+type Described = Pick<Proposal['tasks'][number], 'id' | 'description' | 'paths'> & { isFeedback?: boolean };
 
 export interface PullFacts extends Partial<Pick<Aim, 'goal' | 'answers' | 'changes'>> {
   /** The first plan's. */
@@ -20,6 +22,8 @@ export interface PullFacts extends Partial<Pick<Aim, 'goal' | 'answers' | 'chang
   tasks?: Described[];
   /** What the plans of amendments assumed. */
   assumed?: string[];
+  /** The CI definitions that it changes. */
+  ciFiles?: string[];
   template?: string;
   /** The issue that merging it closes. */
   closes?: number;
@@ -36,24 +40,21 @@ const MOST_PATHS = 6;
 export function pullText(report: RunReport, given: PullFacts = {}): PullText {
   const first = report.goal?.amends ? undefined : report.goal;
   const { goal = first?.text ?? '', proposal = first?.proposal, template = '', closes } = given;
-  const { tasks = proposal?.tasks ?? [], assumed = [] } = given;
+  const { tasks = proposal?.tasks ?? [], assumed = [], ciFiles = [] } = given;
   const described = new Map(tasks.map((task) => [task.id, task]));
-  const title = titleOf(goal.trim() || headlineOf(report, described));
+  const title = titleOf(soleSubject(tasks) || goal.trim() || headlineOf(report, described));
   const parts: Parts = {
     title: inertLine(title),
     goal: paragraphs(
       goal.trim() && shortened(goal, ROOM.goal, (text) => quoted(inert(text))),
       list(saidSince(given), ROOM.said),
     ),
-    changes: paragraphs(
-      proposal?.reason ? line(proposal.reason) : '',
-      list(
-        report.tasks.map((task) => changeText(task, described.get(task.id))),
-        ROOM.tasks,
-      ),
+    changes: list(
+      report.tasks.map((task) => changeText(task, described.get(task.id))),
+      ROOM.tasks,
     ),
     assumptions: list([...new Set([...(proposal?.intent?.ambiguities ?? []), ...assumed])].map(line), ROOM.assumptions),
-    cautions: list(cautionsOf(report, proposal), ROOM.cautions),
+    cautions: list([...ciCaution(ciFiles), ...cautionsOf(report, proposal)], ROOM.cautions),
     evidence: '-',
   };
   const room = LONGEST_POST - fillTemplate(template, parts, closes).length;
@@ -61,6 +62,20 @@ export function pullText(report: RunReport, given: PullFacts = {}): PullText {
     title: inertTitle(title),
     body: fillTemplate(template, { ...parts, evidence: foldedEvidence(report, room) }, closes),
   };
+}
+
+/** A goal often says what is wrong, and a title becomes the subject of a merge, which should say what was done. */
+function soleSubject(tasks: Described[]): string {
+  const [only, ...others] = tasks.filter(({ isFeedback }) => !isFeedback);
+  const [subject] = splitDescription(only?.description ?? '');
+  return others.length === 0 && subject.length <= ROOM.title && !subject.includes('\n')
+    ? subject.replace(/(?<!\.)\.$/, '')
+    : '';
+}
+
+function splitDescription(description: string): [subject: string, body: string] {
+  const [subject = '', ...rest] = description.trim().split(/\n\s*\n/);
+  return [subject.trim(), rest.join('\n\n')];
 }
 
 /** For a run of a contract, which has no goal. */
@@ -92,16 +107,26 @@ function changeText(
   { id, state, commit }: TaskReport,
   { description = '', paths = [] }: Partial<Described> = {},
 ): string {
-  const named = paths.slice(0, MOST_PATHS).map((path) => inertCode(clip(path)));
-  const others = paths.length > MOST_PATHS ? ` and ${paths.length - MOST_PATHS} more` : '';
+  const [subject, body] = splitDescription(description);
+  const words = subject.split(/\.?(?:[\s,`]|$)/);
   const outcome = state !== 'accepted' ? ` (${state})` : commit ? '' : ' (changed nothing)';
-  return [
-    `**${inertLine(id)}**${outcome}${description && ':'}`,
-    inertLine(clip(description, LONGEST.excerpt)),
-    named.length > 0 && `(${named.join(', ')}${others})`,
-  ]
-    .filter(Boolean)
-    .join(' ');
+  const first = [
+    `**${inertLine(id)}**${outcome}${subject && ':'}`,
+    inertLine(clip(subject, LONGEST.excerpt)),
+    paths.some((path) => !words.includes(path)) && `(${pathsText(paths)})`,
+  ];
+  return paragraphs(first.filter(Boolean).join(' '), body && `  ${line(withStops(body))}`);
+}
+
+function pathsText(paths: string[]): string {
+  const named = paths.slice(0, MOST_PATHS).map((path) => inertCode(clip(path)));
+  return named.join(', ') + (paths.length > MOST_PATHS ? ` and ${paths.length - MOST_PATHS} more` : '');
+}
+
+function ciCaution(paths: string[]): string[] {
+  return paths.length > 0
+    ? [`**This changes CI**, which may run with the repository's secrets: ${pathsText(paths)}.`]
+    : [];
 }
 
 function cautionsOf(report: RunReport, proposal: Proposal | undefined): string[] {
@@ -117,7 +142,7 @@ function cautionsOf(report: RunReport, proposal: Proposal | undefined): string[]
   const flaky = new Set(commands.filter((item) => item.flaky).map(({ command }) => command));
   return [
     ...(status === 'failed' || status === 'cancelled'
-      ? [`**The run is not accepted.** ${line(report.reason ?? '')}`]
+      ? [`**The run is not accepted.** ${status === 'failed' ? line(report.reason ?? '') : 'It was cancelled.'}`]
       : []),
     ...naming(
       tasks.filter(({ state }) => state !== 'accepted'),
@@ -130,7 +155,6 @@ function cautionsOf(report: RunReport, proposal: Proposal | undefined): string[]
     ...(checks.base?.passed === false ? ["The project's checks failed before this change."] : []),
     ...tasks.flatMap(({ id, cautions }) => cautions.map((caution) => `${inertCode(id)}: ${cautionText(caution)}`)),
     ...[...flaky].map((command) => `${inertCode(clip(command))} failed once, and then passed on the same files.`),
-    ...insteadOfInstall(report).map(line),
     ...claims.filter(({ from }) => from).map((claim) => line(`${claim.owner} ${describeClaim(claim)}.`)),
     ...(proposal?.risks ?? []).map((risk) => `Risk: ${line(risk)}`),
   ];

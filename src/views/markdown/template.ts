@@ -3,6 +3,8 @@ import type { RootContent } from 'mdast';
 import { fromMarkdown } from 'mdast-util-from-markdown';
 import { paragraphs } from '../../contract/manifest/markup.js';
 import { BREAK } from '../../forge/text/inert.js';
+import { nodesOf } from '../../forge/text/parse.js';
+import { visible } from '../../forge/text/visible.js';
 
 const HEADINGS = {
   goal: 'Goal',
@@ -20,16 +22,19 @@ type Slot = Name | 'summary' | 'issue';
 const SLOTS: [Slot | undefined, RegExp][] = [
   [
     undefined,
-    /check ?list|\b(types?|kind)\b|screenshot|release note|change ?log|breaking|user.facing|docum|licen[sc]e/,
+    /check ?list|\b(types?|kind)\b|screenshot|release note|change ?log|breaking|user.facing|docum|licen[sc]e|\b(jira|trac)\b/,
   ],
   ['evidence', /\btest|verif|evidence|validat|\bqa\b/],
   ['summary', /summary|descri|overview|\bwhat\b.*\bwhy\b/],
   ['issue', /\bissues?\b|ticket|^(closes|fixes)\b/],
   ['assumptions', /assum/],
-  ['cautions', /risk|caution|caveat|concern|limitation|\bnotes?\b|additional|anything else/],
-  ['goal', /\bwhy\b|motivation|context|goal|purpose|problem|background|rationale/],
-  ['changes', /\bwhat\b|\bchange|solution|approach|implementation|^how$/],
+  ['cautions', /risk|caution|caveat|concern|limitation|\bnotes?\b|additional|anything else|other (comment|info)/],
+  ['goal', /\bwhy\b|motivation|context|goal|purpose|problem|background|rationale|(current|old) behavio/],
+  ['changes', /\bwhat\b|\bchange|solution|approach|implementation|new behavio|^(how|details?)$/],
 ];
+
+/** The first of these that a template has takes the parts that have no section of their own. */
+const MAIN = ['summary', 'changes', 'goal'] as const;
 
 /** A longer one would leave no room for the evidence. */
 const LONGEST_TEMPLATE = 16_000;
@@ -41,8 +46,15 @@ const CLOSING_LINE = new RegExp(
   String.raw`^([-*+] +)?[*_]*${KEYWORD}(?=#|<!--|$)${BLANK}[ .]*(?:<!--[^>\n]*-->)? *$\n?`,
   'gim',
 );
-const CLOSING_BLANK = new RegExp(String.raw`${KEYWORD}#(?: ?\([^)\n]*\)|(?= |$|\.))`, 'gim');
+const CLOSING_BLANK = new RegExp(String.raw`${KEYWORD}#(?: ?\([^)\n]*\)|\.{3}|(?= |$|\.))`, 'gim');
 const CLOSING_EXAMPLE = new RegExp(String.raw`${KEYWORD}[\w./-]*#(?=\d)`, 'gi');
+
+const EMPTY_ITEM = /^ {0,3}(?:[-*+]|\d\.) *(?:\n|$)/gm;
+/** Such as "Changes proposed:", with a list that is yet to be written. */
+const EMPTY_LIST = /^(\w[^\n]{0,80}): *\n+(?: {0,3}(?:[-*+]|\d\.) *(?:\n|$))+/gm;
+/** A line that the author is meant to write over. */
+const PROMPT =
+  /(?<=^|\n\n)(?:(?:please )?(?:describe|explain|provide|summari[sz]e|include a)\b[^\n<]*|[^\n<]*\[replace me\][^\n<]*)(?:\n\n|$)/gi;
 
 interface Section {
   heading: string;
@@ -51,10 +63,12 @@ interface Section {
 }
 
 export function fillTemplate(template: string, parts: Parts, closes?: number): string {
-  const text = withoutClosings(tidy(template));
+  const text = withoutClosings(tidy(template)).replace(EMPTY_LIST, (list, lead: string) =>
+    MAIN.some((slot) => slot === slotOf(lead)) ? '' : list,
+  );
   const sections = sectionsOf(text);
   const has = (slot: Slot): boolean => sections.some((section) => section.slot === slot);
-  const main = (['summary', 'changes', 'goal'] as const).find(has);
+  const main = MAIN.find(has);
   const names = (Object.keys(HEADINGS) as Name[]).filter((name) => parts[name]);
   const homeOf = (name: Name): Slot | undefined => {
     if (has(name)) return name;
@@ -73,16 +87,22 @@ export function fillTemplate(template: string, parts: Parts, closes?: number): s
   const own = (name: Name): string => (homeOf(name) ? '' : paragraphs(`## ${HEADINGS[name]}`, parts[name]));
   // What follows a comment or a fence that the template leaves open would not be shown.
   const isOpen = fromMarkdown(`${text}\n\nend`).children.at(-1)?.type !== 'paragraph';
+  const before = paragraphs(...names.filter((name) => name !== 'evidence' || isOpen).map(own));
   return paragraphs(
     has('issue') ? '' : closing,
-    ...names.filter((name) => name !== 'evidence' || isOpen).map(own),
-    ...sections.flatMap(({ heading, rest, slot }) => [heading, slot ? fill(slot) : '', rest]),
+    before,
+    // Without a rule, the template would read as a part of the section above it.
+    before && visible(text) ? '---' : '',
+    ...sections.flatMap(({ heading, rest, slot }) => {
+      const filling = slot ? fill(slot) : '';
+      return [heading, filling, filling ? withoutBlanks(rest) : rest];
+    }),
     isOpen ? '' : own('evidence'),
   );
 }
 
 function tidy(template: string): string {
-  if (template.length > LONGEST_TEMPLATE) return '';
+  if (template.length > LONGEST_TEMPLATE || !nodesOf(template)) return '';
   return template
     .replace(/^\ufeff/, '')
     .replace(/\r\n?/g, '\n')
@@ -91,6 +111,18 @@ function tidy(template: string): string {
 
 function withoutClosings(text: string): string {
   return text.replace(CLOSING_LINE, '').replace(CLOSING_BLANK, '').replace(CLOSING_EXAMPLE, `$&${BREAK}`);
+}
+
+function withoutBlanks(rest: string): string {
+  return rest.replace(EMPTY_ITEM, '').replace(/^\n+/, '').replace(PROMPT, '').trimEnd();
+}
+
+function slotOf(heading: string): Slot | undefined {
+  const words = heading
+    .replace(/<!--.*?-->|[^\p{L}\s]/gu, ' ')
+    .trim()
+    .toLowerCase();
+  return SLOTS.find(([, pattern]) => pattern.test(words))?.[0];
 }
 
 /** The first has no heading. Only the first section of a kind has its slot. */
@@ -106,11 +138,7 @@ function sectionsOf(text: string): Section[] {
     { heading: '', rest: trimmed(0, headings[0]?.from) },
     ...headings.map(({ from, to }, at): Section => {
       const heading = text.slice(from, to);
-      const words = heading
-        .replace(/<!--.*?-->|[^\p{L}\s]/gu, ' ')
-        .trim()
-        .toLowerCase();
-      const [slot] = SLOTS.find(([, pattern]) => pattern.test(words)) ?? [];
+      const slot = slotOf(heading);
       const isFirst = !taken.has(slot);
       taken.add(slot);
       return { heading, rest: trimmed(to, headings[at + 1]?.from), slot: isFirst ? slot : undefined };
@@ -122,6 +150,8 @@ function sectionsOf(text: string): Section[] {
 function headingIn({ type, position }: RootContent, text: string): { from: number; to: number } | undefined {
   const [from, to] = [position?.start.offset ?? 0, position?.end.offset ?? 0];
   if (type === 'heading') return { from, to };
-  const bold = type === 'paragraph' && /^(\*{1,2}|__)[^*\n]{1,80}\1[:?]? *(?=\n|$)/.exec(text.slice(from, to));
+  const bold =
+    type === 'paragraph' &&
+    /^(\*{1,2}|__)[^*\n]{1,80}\1(?: [*_]?\([^\n]*\)[*_]?)?[:?]? *(?=\n|$)/.exec(text.slice(from, to));
   return bold ? { from, to: from + bold[0].length } : undefined;
 }

@@ -69,17 +69,17 @@ test('doctor says whether the token works and may push, and asks nothing unless 
   const repository = await server.repository(w.dir);
   git(w.dir, 'remote', 'add', 'origin', repository.cloneUrl);
   const examine = (token: string, more = {}) => examineForge(w.dir, { ...w.env, GITEA_TOKEN: token, ...more });
-  expect(await examine(server.tokens.troupe)).toEqual([]);
+  expect(await examine(server.tokens.troupe)).toMatchObject([{ status: 'note' }]);
 
   writeSettings(w, { forge: { use: 'gitea', label: 'troupe' }, sandbox: false });
   w.env.GITEA_TOKEN = server.tokens.troupe;
   expect((await w.troupe('doctor')).stdout).toMatch(
-    /ok +forge .*on gitea. The token works. Troupe may push.\nnote +forge label/,
+    /ok +forge .*on gitea. The token can read it. Troupe may push.\nnote +forge label/,
   );
   expect(await repository.head('troupe/trial')).toBeUndefined();
   const problem = (message: RegExp) => ({ status: 'problem', message: expect.stringMatching(message) });
-  expect((await examine(server.tokens.stranger))[0]).toMatchObject(problem(/token works.*no write access/));
-  expect((await examine('made-up-and-wrong'))[0]).toMatchObject(problem(/on gitea\. (?!The token works)/));
+  expect((await examine(server.tokens.stranger))[0]).toMatchObject(problem(/token can read it.*no write access/));
+  expect((await examine('made-up-and-wrong'))[0]).toMatchObject(problem(/on gitea\. (?!The token can)/));
 
   writeSettings(w, { forge: { use: 'gitea', url: server.url, repository: repository.name, label: 'troupe' } });
   expect(await examine('', { PATH: `${w.outside}/bin` })).toMatchObject([

@@ -86,3 +86,9 @@ test('a post is known by its mark, and a reply that quotes it is not', () => {
   const others = [`${post.replace(/^/gm, '> ')}\n\n/approve`, `Look:\n${post}`, inert(post), '<!-- troupe:%zz -->'];
   expect(others.map(markOf)).toEqual(others.map(() => undefined));
 });
+
+test('a long run of spaces takes no long time', () => {
+  const start = process.cpuUsage();
+  expect(inert(`a${' '.repeat(65_000)}b`)).toHaveLength(65_002);
+  expect(process.cpuUsage(start).user).toBeLessThan(2e6);
+});
