@@ -12,8 +12,8 @@ import type { Finding } from './doctor.js';
 /** No host is asked where troupe.yaml has no `forge`: a remote alone is no reason to send a token anywhere. */
 export async function examineForge(dir: string, env: Environment): Promise<Finding[]> {
   const root = (await findHome(dir).catch(() => undefined))?.root ?? dir;
-  const { forge, isSandboxRefused } = await readSettingsFile(root);
-  if (!forge) return examineRemote(root, env);
+  const { forge, isSandboxRefused, errors } = await readSettingsFile(root);
+  if (!forge) return errors.length > 0 ? [] : examineRemote(root, env);
   const access = await examineAccess(root, env, forge);
   return forge.label ? [access, await examineLabel(forge.label, isSandboxRefused, env)] : [access];
 }

@@ -9,7 +9,7 @@ import { findToken } from '../../src/forge/token.js';
 import { examineForge } from '../../src/setup/doctor-forge.js';
 import { openRepository } from '../../src/workspace/repository.js';
 import { git, makeRepository } from '../support/repository.js';
-import { scratch } from '../support/scratch.js';
+import { scratch, writeFiles } from '../support/scratch.js';
 import { listen } from './proxy.js';
 
 /** An environment whose `gh` and `ssh` are scripts. */
@@ -179,4 +179,13 @@ test('gh is asked for the login of a GitHub host, and of no other', async () => 
   expect(existsSync(join(env.HOME, 'asked'))).toBe(false);
   expect(await findToken({ use: 'github', url: 'https://git.test' }, env)).toBe('from-gh');
   expect(readFileSync(join(env.HOME, 'asked'), 'utf8').trim()).toBe('auth token --hostname git.test');
+});
+
+test('doctor offers no default forge in place of settings that cannot be read, and tries an empty one', async () => {
+  const { url } = await serve({});
+  const dir = checkout({ origin: `${url}/o/r` });
+  writeFiles(dir, { 'troupe.yaml': 'forge:\n\tlabel: troupe\n' });
+  expect(await examineForge(dir, standIns())).toEqual([]);
+  writeFiles(dir, { 'troupe.yaml': 'forge: {}\n' });
+  expect(await examineForge(dir, standIns())).toMatchObject([{ message: expect.stringContaining('does not answer') }]);
 });

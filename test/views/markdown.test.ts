@@ -112,6 +112,7 @@ describe("a pull request's text", () => {
     ['## Details\n\n## Other information', /Details\n\n\*\*Goal[^#]*## Other information\n\n\*\*Assum/],
     ['## What is the current behavior?\n## New behavior', /behavior\?\n\n> Add a sum[^#]*## New behavior\n\n\*\*What/],
     ['**Which issue** *(if any)*:\nFixes #', /any\)\*:\n\nCloses #7/],
+    ['## Lista de verificación', /verificación\n\n## Evidence/],
     ['## Jira ticket', /^Closes #7/],
     ['| Ticket | Fix #... |', /\| Ticket \| +\|/],
   ])('reads well in the template %j', (template, expected) => {

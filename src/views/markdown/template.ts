@@ -24,7 +24,7 @@ const SLOTS: [Slot | undefined, RegExp][] = [
     undefined,
     /check ?list|\b(types?|kind)\b|screenshot|release note|change ?log|breaking|user.facing|docum|licen[sc]e|\b(jira|trac)\b/,
   ],
-  ['evidence', /\btest|verif|evidence|validat|\bqa\b/],
+  ['evidence', /\btest|verif(y|ie|ication)|evidence|validat|\bqa\b/],
   ['summary', /summary|descri|overview|\bwhat\b.*\bwhy\b/],
   ['issue', /\bissues?\b|ticket|^(closes|fixes)\b/],
   ['assumptions', /assum/],
