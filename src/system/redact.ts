@@ -28,9 +28,8 @@ export function redactor(env: Environment): (text: string) => string {
   return hider(secretsFor(env));
 }
 
-/** `between` is a pattern for what may stand between the characters of a secret. */
-export function hider(secrets: readonly string[], between = ''): (text: string) => string {
-  const pattern = patternOf(secrets, between);
+export function hider(secrets: readonly string[]): (text: string) => string {
+  const pattern = patternOf(secrets);
   return (text) => (pattern ? text.replace(pattern, HIDDEN) : text);
 }
 
@@ -98,11 +97,9 @@ function credentialsIn(value: string): string[] {
   });
 }
 
-function patternOf(secrets: readonly string[], between = ''): RegExp | undefined {
+function patternOf(secrets: readonly string[]): RegExp | undefined {
   const longestFirst = [...new Set(secrets)].sort((a, b) => b.length - a.length);
-  const literals = longestFirst.map((secret) =>
-    [...secret].map((each) => each.replace(/[\\^$.*+?()[\]{}|]/, '\\$&')).join(between),
-  );
+  const literals = longestFirst.map((secret) => secret.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&'));
   return literals.length > 0 ? new RegExp(literals.join('|'), 'g') : undefined;
 }
 

@@ -82,11 +82,11 @@ export async function taskTextOf(session: Session, report: RunReport, task: Task
   return taskEvidence(hidden(report, hide), hidden(task, hide));
 }
 
-/** Takes out of a text the keys that this process knows, `extra`, and this machine's folders. */
-export async function hiderFor(session: Session, extra: string[] = []): Promise<(text: string) => string> {
+/** Takes out of a text the keys that this process knows, and this machine's folders. */
+export async function hiderFor(session: Session): Promise<(text: string) => string> {
   const { env, home } = session;
   const [{ forge }, hideKeys] = await Promise.all([readSettingsFile(home.root), keyHider({ session })]);
-  const hideToken = hider([...extra, ...secretsOf(withKeys(env, [forge?.tokenEnv]))]);
+  const hideToken = hider(secretsOf(withKeys(env, [forge?.tokenEnv])));
   const roots = [...(home.repository ? checkoutsOf(home.repository) : [home.root]), cacheDir()];
   return (text) => {
     const safe = hideSecrets(hideKeys(hideToken(text)));

@@ -42,7 +42,8 @@ test("a question is answered in its thread, and strangers, thanks and Troupe's o
   await place.passes();
   const reply = (await repository.lineComments(1)).find(({ author }) => author === 'troupe');
   expect(reply).toMatchObject({ path: 'a.txt', body: expect.stringContaining('It is as asked') });
-  expect(reply?.body).not.toMatch(/@maintainer|#1/);
+  expect(reply?.body).not.toMatch(/@maintainer|#1|word/);
+  expect(reply?.body).toContain('hidden');
   expect(place.agent.calls()).toHaveLength(1);
   expect(place.agent.calls()[0].prompt).not.toContain('malware');
   expect(await place.tip()).toBe(place.head);

@@ -37,7 +37,7 @@ const replies = remarks.map((remark, index) => {
   const refused = /as they were before it: (\\S+)\\./.exec(remark)?.[1];
   if (refused) write(refused, sh('git show $(git rev-list --max-parents=0 HEAD):' + refused));
   const changed = wanted.length > 0 || refused !== undefined;
-  return { remark: index + 1, changed, text: changed ? 'Added.' : 'It is as asked, @maintainer. Closes #1.', lesson: /Always [^.]*\\./.exec(remark)?.[0] ?? '' };
+  return { remark: index + 1, changed, text: changed ? 'Added.' : 'It is as asked, @maintainer. Closes #1. ' + process.env.DB_PASSWORD, lesson: /Always [^.]*\\./.exec(remark)?.[0] ?? '' };
 });
 return { status: 'DONE', replies };`;
 
@@ -73,6 +73,7 @@ export async function stage(
   };
   configure();
   place.env.FORGE_KEY = forge.tokens.troupe;
+  place.env.DB_PASSWORD = 'p*ss_#1&@word[9]';
   forge.proxy.requests.length = 0;
   onTestFailed(async () => console.log(place.notices.join('\n')));
   const maintainer = repository.as('maintainer');

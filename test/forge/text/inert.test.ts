@@ -4,7 +4,6 @@ import { fromMarkdown } from 'mdast-util-from-markdown';
 import { expect, test } from 'vitest';
 import { inert, inertLine, inertTitle } from '../../../src/forge/text/inert.js';
 import { marked, markOf } from '../../../src/forge/text/mark.js';
-import { hideSecrets } from '../../../src/forge/text/secrets.js';
 import { unruly } from './samples.js';
 
 const SAMPLES = unruly({ user: 'ann', issue: 3, repository: 'acme/app', url: 'https://example.invalid/acme/app' });
@@ -66,12 +65,6 @@ test('long input takes no long time', () => {
   const started = performance.now();
   for (const piece of ['`', '` ``', 'fix', '**a ', 'a://', ' ', '> ', '\n', '```\n']) inert(`${piece.repeat(15_000)}x`);
   expect(performance.now() - started).toBeLessThan(10_000);
-});
-
-test('a secret is hidden even after it was escaped', () => {
-  const env = { DB_PASSWORD: 'p*ss_#1&@word[9]', PLAIN: 'not a secret' };
-  const post = inert(`${env.DB_PASSWORD}, \`${env.DB_PASSWORD}\`, from-gh-login, not a secret`);
-  expect(hideSecrets(post, env, ['from-gh-login', undefined])).toBe('[hidden], `[hidden]`, [hidden], not a secret');
 });
 
 test('a post is known by its mark, and a reply that quotes it is not', () => {
