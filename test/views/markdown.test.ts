@@ -65,6 +65,13 @@ describe("a pull request's text", () => {
   const facts = { goal: 'Add a sum\n\nOf two numbers.', proposal: proposalOf(2), closes: 7 };
   const filled = (template: string, more = {}) => pullText(report, { ...facts, template, ...more }).body;
 
+  test("does not call a task unchecked where the project's checks have passed on the whole", () => {
+    const passed = { passed: true, evidence: report.tasks[0].evidence };
+    expect(pullText({ ...report, checks: { base: passed, head: passed } }, facts).body).not.toContain(
+      'No command checked',
+    );
+  });
+
   test('has what a reviewer needs first, and then the evidence, folded', () => {
     const { title, body } = pullText(report, facts);
     expect(title).toBe('Add a sum');

@@ -139,6 +139,8 @@ function cautionsOf(report: RunReport, proposal: Proposal | undefined): string[]
   const commands = [...tasks, ...(checks.head ? [checks.head] : [])].flatMap(({ evidence }) =>
     evidence.filter((item) => item.kind === 'command'),
   );
+  // The repair of a conflict lands unchecked, and meets the project's checks only at integration.
+  const hasPassedProject = checks.head?.passed && checks.base?.evidence.some(({ kind }) => kind === 'command');
   const flaky = new Set(commands.filter((item) => item.flaky).map(({ command }) => command));
   return [
     ...(status === 'failed' || status === 'cancelled'
@@ -149,7 +151,7 @@ function cautionsOf(report: RunReport, proposal: Proposal | undefined): string[]
       'Not accepted',
     ),
     ...naming(
-      tasks.filter(({ untested }) => untested),
+      tasks.filter(({ untested }) => untested && !hasPassedProject),
       'No command checked',
     ),
     ...(checks.base?.passed === false ? ["The project's checks failed before this change."] : []),
