@@ -15,6 +15,7 @@ export class RunFollower extends EventEmitter<{ view: [RunView]; event: [RunEven
   private readonly subject: string;
   private readonly reading: Tail;
   private read = 0;
+  private calls = 0;
   private isLive = false;
   private burst: NodeJS.Timeout | undefined;
 
@@ -46,21 +47,30 @@ export class RunFollower extends EventEmitter<{ view: [RunView]; event: [RunEven
     return this.fold.view;
   }
 
+  /** Whether a call would wait for ever if it were stopped. */
+  get isAwaited(): boolean {
+    return this.calls > 0;
+  }
+
   /** The view with all that is stored now. Undefined if the run has not started. */
-  async current(): Promise<RunView | undefined> {
-    const [newest] = await Promise.all([this.bus.newest('journal', this.subject), this.reading.caughtUp]);
-    while (this.read < (newest?.seq ?? 0)) await this.changed(this.bus.signal);
-    this.publish();
-    return this.fold.view;
+  current(): Promise<RunView | undefined> {
+    return this.counted(async () => {
+      const [newest] = await Promise.all([this.bus.newest('journal', this.subject), this.reading.caughtUp]);
+      while (this.read < (newest?.seq ?? 0)) await this.changed(this.bus.signal);
+      this.publish();
+      return this.fold.view;
+    });
   }
 
   /** Resolves with the first view, from the present one on, for which `test` holds. */
-  async until(test: (view: RunView) => boolean, signal: AbortSignal): Promise<RunView> {
-    for (;;) {
-      const { view } = this.fold;
-      if (view && test(view)) return view;
-      await this.changed(signal);
-    }
+  until(test: (view: RunView) => boolean, signal: AbortSignal): Promise<RunView> {
+    return this.counted(async () => {
+      for (;;) {
+        const { view } = this.fold;
+        if (view && test(view)) return view;
+        await this.changed(signal);
+      }
+    });
   }
 
   /** Emits `view` shortly. */
@@ -71,6 +81,15 @@ export class RunFollower extends EventEmitter<{ view: [RunView]; event: [RunEven
   stop(): void {
     this.reading.stop();
     clearTimeout(this.burst);
+  }
+
+  private async counted<T>(call: () => Promise<T>): Promise<T> {
+    this.calls++;
+    try {
+      return await call();
+    } finally {
+      this.calls--;
+    }
   }
 
   private async changed(signal: AbortSignal): Promise<void> {

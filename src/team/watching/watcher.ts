@@ -48,7 +48,7 @@ export class Watcher {
   /** Lets go of a run that has ended, unless the whole team is being watched. Its last view stays in the store. */
   release(run: string): void {
     const follower = this.followers.get(run);
-    if (this.watching || !follower || follower.listenerCount('view') > 1) return;
+    if (this.watching || !follower || follower.isAwaited || follower.listenerCount('view') > 1) return;
     follower.stop();
     this.followers.delete(run);
   }
