@@ -33,6 +33,8 @@ test('a task of two live runs is not guessed at, and its held folder leads to it
 
   expect(await team.cancel('same')).toMatchObject({ run: second.run });
   expect(here.notices.at(-1)).toContain(`${second.run}, was taken. There is a task "same" in ${first.run} too`);
+  // The command left the checks to this host, and did not wait for them.
+  await team.resume({ run: first.run });
   expect(git(here.dir, 'show', `${(await team.approve(undefined, { run: first.run })).branch}:same.txt`)).toBe('mine');
 });
 
