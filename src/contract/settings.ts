@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { type Access, joinAccess } from '../common/access.js';
+import { joinAccess } from '../common/access.js';
 import { TroupeError } from '../common/errors.js';
 import { tokensOrDollars } from './amounts.js';
 import { ContractError, type Diagnostic } from './diagnostic.js';
@@ -18,9 +18,6 @@ import { WrittenPaths } from './validation/written-paths.js';
 export { DEFAULT_FORGE, type ForgeKind, type ForgeSettings } from './schema/forge.js';
 
 export const SETTINGS_FILE = 'troupe.yaml';
-
-/** What `sandbox: true` means. */
-export const PLAIN_SANDBOX: Access = joinAccess();
 
 export interface SettingsReading {
   settings: Settings;

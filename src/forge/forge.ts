@@ -65,6 +65,8 @@ export interface Status {
   url?: string;
 }
 
+export const WORST_FIRST: readonly Status['state'][] = ['red', 'pending', 'green'];
+
 /** One repository on one forge. */
 export interface Forge {
   defaultBranch(): Promise<string>;
@@ -121,7 +123,11 @@ export class ForgeError extends TroupeError {
   }
 }
 
-/** Forges take no notice of a label's capitals. */
+/** Forges take no notice of the capitals in a label, a login or a repository's name. */
+export function isSameName(name: string | undefined, other: string): boolean {
+  return name?.toLowerCase() === other.toLowerCase();
+}
+
 export function hasLabel({ labels }: Item, label: string): boolean {
-  return labels.some((each) => each.toLowerCase() === label.toLowerCase());
+  return labels.some((each) => isSameName(each, label));
 }

@@ -22,8 +22,6 @@ export interface OpenedForge {
 
 export interface OpenOptions {
   repository: Repository;
-  /** The team's folder. */
-  root?: string;
   env: Environment;
   settings?: ForgeSettings;
 }

@@ -21,7 +21,7 @@ export const remarkSchema = z.object({
 export type Remark = z.infer<typeof remarkSchema>;
 
 /** `remark` counts the task's remarks from 1. An empty `lesson` says that there is none. */
-const replySchema = z.object({
+export const replySchema = z.object({
   remark: z.number(),
   text: z.string(),
   changed: z.boolean().optional(),

@@ -31,11 +31,10 @@ interface Proposed {
 }
 
 export async function pullTextOf(
-  source: Session | { session: Session },
+  session: Session,
   run: string,
   { closes }: { closes?: number } = {},
 ): Promise<PullText> {
-  const session = 'session' in source ? source.session : source;
   const [report, view, [first, ...later], hide] = await Promise.all([
     runEvidence(session, run),
     readRun(session.bus, run),

@@ -1,5 +1,6 @@
 // Who may write. Gitea tells that outright only to an admin of the repository, and leaves out teams' rights to units.
 import { z } from 'zod';
+import { isSameName } from '../forge.js';
 import { type Api, ifTold } from './api.js';
 
 const WRITING = ['write', 'admin', 'owner'];
@@ -16,7 +17,7 @@ type Team = z.infer<typeof team>;
 export async function canWrite(api: Api, login: string): Promise<boolean> {
   if (!/^\w[\w.-]*$/.test(login)) return false;
   const { client, repo, options } = api;
-  const isThem = (each: { login: string }): boolean => each.login.toLowerCase() === login.toLowerCase();
+  const isThem = (each: { login: string }): boolean => isSameName(each.login, login);
   const told = await ifTold(
     client.get(`${repo}/collaborators/${login}/permission`, z.object({ permission: z.string() })),
   );

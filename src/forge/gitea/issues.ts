@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import type { Query } from '../client.js';
-import type { Forge, Item } from '../forge.js';
+import { type Forge, hasLabel, type Item, isSameName } from '../forge.js';
 import { stampOf } from '../stamps.js';
 import { type Api, PAGE } from './api.js';
 import { wasBodyKept } from './edits.js';
@@ -50,7 +50,7 @@ export function issues(api: Api): Issues {
     async labelled(label) {
       // Gitea drops the filter for a label that is the organization's, or unknown, and splits it at commas.
       const { items } = await list({ state: 'open', type: 'issues', labels: label.includes(',') ? undefined : label });
-      return items.filter(({ labels }) => labels.some((each) => isSame(each, label)));
+      return items.filter((item) => hasLabel(item, label));
     },
 
     async issue(number) {
@@ -65,7 +65,7 @@ export function issues(api: Api): Issues {
     async labelling(number, label) {
       // The body is empty where a label is taken off.
       const last = (await timeline(number)).findLast(
-        (each) => each?.type === 'label' && each.body === '1' && isSame(each.label?.name, label),
+        (each) => each?.type === 'label' && each.body === '1' && isSameName(each.label?.name, label),
       );
       return last ? { id: `${last.id}`, by: personOf(last), at: last.created_at } : undefined;
     },
@@ -91,8 +91,4 @@ function itemOf(raw: z.infer<typeof issue>, readAt: number): Item {
     labels: (raw.labels ?? []).map(({ name }) => name),
     stamp: stampOf(raw.updated_at, readAt, [raw.state, raw.comments, raw.labels]),
   };
-}
-
-function isSame(name: string | undefined, label: string): boolean {
-  return name?.toLowerCase() === label.toLowerCase();
 }

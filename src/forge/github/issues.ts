@@ -1,5 +1,5 @@
-// Issues, their labels and their conversation. To GitHub a label's capitals make no difference.
-import type { Comment, Issue, Item, Labelling } from '../forge.js';
+// Issues, their labels and their conversation.
+import { type Comment, hasLabel, type Issue, type Item, isSameName, type Labelling } from '../forge.js';
 import type { Api } from './api.js';
 import { itemOf } from './changes.js';
 import { commentSchema, eventSchema, issueSchema, PAGE } from './shapes.js';
@@ -10,7 +10,7 @@ export async function labelled({ rest }: Api, label: string): Promise<Item[]> {
   const query = { state: 'open', labels: label.includes(',') ? undefined : label, direction: 'asc', ...PAGE };
   return (await rest.list('/issues', issueSchema, query))
     .map((raw) => itemOf(raw, rest.timeThere(asked)))
-    .filter(({ isPull, labels }) => !isPull && labels.some((name) => isSame(name, label)));
+    .filter((item) => !item.isPull && hasLabel(item, label));
 }
 
 export async function issue(api: Api, number: number): Promise<Issue | undefined> {
@@ -19,22 +19,18 @@ export async function issue(api: Api, number: number): Promise<Issue | undefined
   if (!raw) return undefined;
   // An issue that was moved to another repository is redirected to, just as one of a renamed repository is.
   const home = raw.repository_url.split('/').slice(-2).join('/');
-  if (!isSame(home, api.name) && !isSame(home, (await api.repository()).full_name)) return undefined;
+  if (!isSameName(home, api.name) && !isSameName(home, (await api.repository()).full_name)) return undefined;
   const { html_url: url, title, body, user: author } = raw;
   return { ...itemOf(raw, api.rest.timeThere(asked)), url, title, body, author };
 }
 
 export async function labelling({ rest }: Api, number: number, label: string): Promise<Labelling | undefined> {
   const events = await rest.list(`/issues/${number}/events`, eventSchema, PAGE);
-  const last = events.findLast((each) => each.event === 'labeled' && isSame(each.label?.name ?? '', label));
+  const last = events.findLast((each) => each.event === 'labeled' && isSameName(each.label?.name ?? '', label));
   return last && { id: `${last.id}`, by: last.actor, at: last.created_at };
 }
 
 export async function comments({ rest }: Api, number: number): Promise<Comment[]> {
   const all = await rest.list(`/issues/${number}/comments`, commentSchema, PAGE);
   return all.map(({ id, user: author, body, created_at: at }) => ({ id: `comment-${id}`, author, body, at }));
-}
-
-function isSame(a: string, b: string): boolean {
-  return a.toLowerCase() === b.toLowerCase();
 }

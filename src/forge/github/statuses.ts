@@ -3,11 +3,10 @@ import { z } from 'zod';
 import { shortHash } from '../../common/caps.js';
 import { groupBy } from '../../common/group-by.js';
 import { type Client, Refusal } from '../client.js';
-import { ForgeError, type Status } from '../forge.js';
+import { ForgeError, type Status, WORST_FIRST } from '../forge.js';
 import { PAGE, text } from './shapes.js';
 
 const ACTIONS = 'github-actions';
-const WORST_FIRST: Status['state'][] = ['red', 'pending', 'green'];
 /** Any other, such as `cancelled` or `action_required`, says nothing about the code, and waits for a person. */
 const STATES = new Map<string, Status['state']>([
   ['success', 'green'],

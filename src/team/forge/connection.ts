@@ -36,7 +36,7 @@ export async function connect(hosting: Hosting, name?: string): Promise<Connecti
   const key = JSON.stringify([rules.use, rules.url, rules.repository, rules.tokenEnv]);
   const known = opened.get(hosting);
   const open = async (): Promise<OpenedForge> =>
-    openForge({ repository: await runtime.repository(), root: session.home.root, env: session.env, settings: rules });
+    openForge({ repository: await runtime.repository(), env: session.env, settings: rules });
   const opening = known?.key === key ? known.forge : open();
   opened.set(hosting, { key, forge: opening });
   const forge = await opening.catch((error: unknown) => {

@@ -29,7 +29,7 @@ export async function poll(hosting: Hosting, order: PollOrder): Promise<PollRepo
 async function gather(hosting: Hosting, connection: Connection, order: PollOrder): Promise<News> {
   const { forge, remote, rules, use } = connection;
   const { items, cursor } = await forge.changes(order.cursor);
-  const tips = order.branches.length > 0 ? await remote.heads(order.branches) : [];
+  const tips = await remote.heads(order.branches);
   const ci: News['ci'] = {};
   for (const commit of order.commits) ci[commit] = ciOf(await forge.statuses(commit));
   const watched = items.filter(({ number }) => order.numbers.includes(number));

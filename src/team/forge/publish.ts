@@ -17,7 +17,7 @@ export async function publish(
   const { forge, remote, hide } = connection;
   const view = await settledView(hosting, run);
   if (!view || statusOf(view, true) !== 'accepted' || view.head !== head) return { isOvertaken: true };
-  const text = await pullTextOf(hosting.runtime, run, { closes: brief.issue?.number });
+  const text = await pullTextOf(hosting.session, run, { closes: brief.issue?.number });
   const body = sealed(hide(text.body));
   const branch = branchOf(run);
   // A push to the branch of a pull request that was just merged would bring that branch back.

@@ -1,6 +1,7 @@
 import { rm, writeFile } from 'node:fs/promises';
 import { z } from 'zod';
 import { type Tool, tool } from '../../../agents/agent.js';
+import { replySchema } from '../../../store/remarks.js';
 
 const sentences = z.array(z.string()).optional();
 const finding = z.union([z.string(), z.number(), z.boolean(), z.looseObject({})]);
@@ -17,16 +18,7 @@ const work = z.looseObject({
 const forms = {
   work,
   feedback: work.extend({
-    replies: z
-      .array(
-        z.object({
-          remark: z.number(),
-          text: z.string(),
-          changed: z.boolean().optional(),
-          lesson: z.string().optional(),
-        }),
-      )
-      .optional(),
+    replies: z.array(replySchema).optional(),
   }),
   result: z.looseObject({
     status: z.enum(['DONE', 'PARTIAL', 'BLOCKED']),
