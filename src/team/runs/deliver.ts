@@ -6,12 +6,13 @@ import { type RunReport, runReport } from '../../views/run-report.js';
 import type { RunView } from '../../views/run-view.js';
 import { type OwnWork, readOwnWork } from '../../workspace/branch-line.js';
 import { configuredHooks, usersHooks } from '../../workspace/hooks.js';
-import { footingFor, listLeftOut, missingFrom, wasSquashed } from '../../workspace/own-work.js';
+import { footingFor, listLeftOut } from '../../workspace/own-work.js';
 import { standInFor } from '../../workspace/stand-in.js';
 import { type AppliedCommit, commitsToApply } from '../../workspace/tidy.js';
 import type { Repository } from '../../workspace/workspace.js';
 import type { Hosting } from '../hosting.js';
 import { checkOptions } from '../options.js';
+import { hasWork } from './delivery.js';
 import { currentView, type WaitOptions } from './drive.js';
 import { goOn, type RunLimits } from './steer.js';
 
@@ -43,9 +44,9 @@ export async function apply(hosting: Hosting, options: DeliverOptions): Promise<
   const workUpTo = (head: string): Promise<OwnWork> => readOwnWork(repository, view.run, view.base, head);
   if (await repository.mendCheckout())
     session.notify('An earlier `apply` was cut off. What it had written to your checkout was taken back.');
-  const has = async (work: OwnWork, commit: string): Promise<boolean> =>
-    (await missingFrom(repository, work, commit)).length === 0 || wasSquashed(repository, work, commit);
-  const isThere = view.state === 'accepted' && (await has(await workUpTo(view.head), await repository.resolve('HEAD')));
+  const isThere =
+    view.state === 'accepted' &&
+    (await hasWork(repository, await workUpTo(view.head), await repository.resolve('HEAD')));
   if (isThere) return { ...runReport(view, true), applied: true, commits: [] };
 
   const from = await usersHead(repository);

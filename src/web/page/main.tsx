@@ -1,30 +1,21 @@
 import { render, type VNode } from 'preact';
 import { useEffect } from 'preact/hooks';
-import type { TaskRow } from '../protocol.js';
-import { Graph } from './graph/graph.js';
-import { Checks } from './lists/checks.js';
-import { CostView } from './lists/cost.js';
-import { Members } from './lists/members.js';
-import { NoRun, Runs } from './lists/runs.js';
-import { SetAsideView } from './lists/set-aside.js';
-import { TaskList } from './lists/task-list.js';
-import { type Live, useLive } from './live.js';
-import { currentRoute, linkTo, type Route, useRoute, views } from './route.js';
+import { NoRun } from './lists/runs.js';
+import { useLive } from './live.js';
+import { currentRoute, linkTo, useRoute } from './route.js';
 import { Attention } from './run/attention.js';
 import { Limits } from './run/limits.js';
 import { needsOf } from './run/needs.js';
 import { RunHeader } from './run/run-header.js';
+import { Tabs } from './tabs.js';
 import { TaskPanel } from './task/task-panel.js';
-import { Timeline } from './timeline/timeline.js';
 import { TopBar } from './top-bar.js';
-import { Empty } from './widgets/parts.js';
-import { hasEnded } from './words.js';
+import { type OfTeam, RUN_TABS, TEAM_TABS } from './views.js';
 
 function App(): VNode {
   const route = useRoute();
   const live = useLive(route.run);
   const { run, team, connection } = live;
-  const tasks = live.keys.flatMap((key) => live.tasks.get(key) ?? []);
   const waiting = needsOf(live);
   const title = `${waiting.length > 0 ? `(${waiting.length}) ` : ''}${run ? `${run.project}: ${run.status}` : team} · Troupe`;
   useEffect(() => {
@@ -50,50 +41,45 @@ function App(): VNode {
           )}
         </p>
       )}
-      <Attention needs={waiting} route={route} />
+      <Attention needs={waiting} route={{ ...route, run: run?.run }} />
       {connection === 'live' && <Limits run={run?.run} version={run?.cost.launches} />}
       {run !== undefined && (
         <main>
-          <Body live={live} tasks={tasks} route={route} />
+          <Body live={live} route={route} />
         </main>
       )}
     </>
   );
 }
 
-function Body({ live, tasks, route }: { live: Live; tasks: TaskRow[]; route: Route }): VNode {
+function Body({ live, route }: OfTeam): VNode {
   const { run } = live;
-  if (route.view === 'members') return <Members live={live} route={route} />;
-  if (route.view === 'set-aside') return <SetAsideView count={live.setAside} />;
+  const ofTeam = TEAM_TABS.find(({ view }) => view === route.view);
+  if (ofTeam) return <ofTeam.Body live={live} route={route} />;
   if (!run) return <NoRun />;
-  if (route.view === 'runs') return <Runs shown={run} />;
-  const isEmpty = tasks.length === 0;
+  const tasks = live.keys.flatMap((key) => live.tasks.get(key) ?? []);
   const open = live.tasks.get(route.task ?? '');
+  const ofRun = RUN_TABS.find(({ view }) => view === route.view);
+  // A task's name means another task in another run.
+  const pinned = { ...route, run: run.run };
   return (
     <>
       <RunHeader run={run} tasks={tasks} />
+      <Tabs name="Views of the run" tabs={RUN_TABS} live={live} route={route} />
       <div class="work" key={run.run}>
-        {route.view === 'graph' && isEmpty && (
-          <Empty title={hasEnded(run.status) ? 'This run has no tasks' : 'The plan is being made'}>
-            {run.goal?.text}
-          </Empty>
-        )}
-        {route.view === 'graph' && !isEmpty && <Graph live={live} route={route} />}
-        {route.view === 'tasks' && <TaskList tasks={tasks} route={route} />}
-        {route.view === 'timeline' && <Timeline live={live} run={run} route={route} />}
-        {route.view === 'checks' && <Checks run={run} />}
-        {route.view === 'cost' && <CostView run={run} />}
-        {open && <TaskPanel key={open.key} run={run} task={open} tasks={tasks} route={route} />}
+        {ofRun && <ofRun.Body live={live} run={run} tasks={tasks} route={pinned} />}
+        {open && <TaskPanel key={open.key} run={run} task={open} tasks={tasks} route={pinned} />}
       </div>
     </>
   );
 }
 
-/** A digit opens a view, and Escape closes the open task. */
+/** Each view has a key, and Escape closes the open task. */
 function takeShortcut({ key, target, ctrlKey, metaKey, altKey }: KeyboardEvent): void {
-  if (ctrlKey || metaKey || altKey || (target instanceof Element && target.matches('input, textarea'))) return;
+  if (ctrlKey || metaKey || altKey || (target instanceof Element && target.matches('input, textarea, select'))) return;
   const { view, run, task } = currentRoute();
-  const next = key === 'Escape' && task ? view : views[Number(key) - 1];
+  const next =
+    key === 'Escape' && task ? view : [...RUN_TABS, ...TEAM_TABS].find(({ shortcut }) => shortcut === key)?.view;
   if (next) location.hash = linkTo({ view: next, run });
 }
 

@@ -1,7 +1,8 @@
 import { useEffect, useState } from 'preact/hooks';
 import { queryText } from './requests.js';
 
-export const views = ['graph', 'tasks', 'timeline', 'checks', 'cost', 'members', 'runs', 'set-aside'] as const;
+const ofRun = ['graph', 'tasks', 'review', 'deliver', 'timeline', 'checks', 'cost'] as const;
+const views = [...ofRun, 'inbox', 'new', 'runs', 'members', 'set-aside'] as const;
 export type View = (typeof views)[number];
 
 /** What the page shows, kept in the address after `#`. */

@@ -2,19 +2,10 @@ import type { VNode } from 'preact';
 import { useLayoutEffect, useState } from 'preact/hooks';
 import type { Live } from './live.js';
 import { address } from './requests.js';
-import { linkTo, type Route, type View, views } from './route.js';
+import { linkTo, type Route } from './route.js';
+import { Tabs } from './tabs.js';
+import { RUN_TABS, TEAM_TABS } from './views.js';
 import { Mark } from './widgets/parts.js';
-
-const LABELS: Record<View, string> = {
-  graph: 'Graph',
-  tasks: 'Tasks',
-  timeline: 'Timeline',
-  checks: 'Checks',
-  cost: 'Cost',
-  members: 'Members',
-  runs: 'Runs',
-  'set-aside': 'Set aside',
-};
 
 export function TopBar({ live, route }: { live: Live; route: Route }): VNode {
   return (
@@ -24,21 +15,16 @@ export function TopBar({ live, route }: { live: Live; route: Route }): VNode {
         <b>Troupe</b>
         <span class="muted clip">{live.team}</span>
       </a>
-      <nav class="tabs" aria-label="Views">
-        {views.map((view, index) => (
+      <Tabs name="Views" tabs={TEAM_TABS} live={live} route={route}>
+        {live.run && (
           <a
-            key={view}
-            class={`to-${view}`}
-            href={linkTo({ view, run: route.run })}
-            aria-current={view === route.view}
-            aria-keyshortcuts={`${index + 1}`}
-            title={`${LABELS[view]} (${index + 1})`}
+            href={linkTo({ view: 'graph', run: route.run })}
+            aria-current={RUN_TABS.some(({ view }) => view === route.view)}
           >
-            {LABELS[view]}
-            {view === 'set-aside' && live.setAside > 0 && <span class="count">{live.setAside}</span>}
+            {route.run ? 'This run' : 'Latest run'}
           </a>
-        ))}
-      </nav>
+        )}
+      </Tabs>
       <span class={`connection ${live.connection}`}>
         {live.connection === 'live' || live.connection === 'connecting' ? live.connection : 'offline'}
       </span>

@@ -1,0 +1,66 @@
+// Every view of the page: its address, its tab, its key and its body.
+import type { VNode } from 'preact';
+import type { RunHead, TaskRow } from '../protocol.js';
+import { Graph } from './graph/graph.js';
+import { Checks } from './lists/checks.js';
+import { CostView } from './lists/cost.js';
+import { Members } from './lists/members.js';
+import { NoRun, Runs } from './lists/runs.js';
+import { SetAsideView } from './lists/set-aside.js';
+import { TaskList } from './lists/task-list.js';
+import type { Live } from './live.js';
+import type { Route, View } from './route.js';
+import { Timeline } from './timeline/timeline.js';
+import { Empty } from './widgets/parts.js';
+import { hasEnded } from './words.js';
+
+export interface OfTeam {
+  live: Live;
+  route: Route;
+}
+
+export interface OfRun extends OfTeam {
+  run: RunHead;
+  tasks: TaskRow[];
+}
+
+export interface Tab<Props> {
+  view: View;
+  label: string;
+  shortcut: string;
+  Body(props: Props): VNode;
+  /** The number beside its label. */
+  count?(live: Live): number;
+}
+
+export const TEAM_TABS: Tab<OfTeam>[] = [
+  {
+    view: 'runs',
+    label: 'Runs',
+    shortcut: '7',
+    Body: ({ live }) => (live.run ? <Runs shown={live.run} /> : <NoRun />),
+  },
+  { view: 'members', label: 'Members', shortcut: '6', Body: Members },
+  {
+    view: 'set-aside',
+    label: 'Set aside',
+    shortcut: '8',
+    Body: ({ live }) => <SetAsideView count={live.setAside} />,
+    count: ({ setAside }) => setAside,
+  },
+];
+
+export const RUN_TABS: Tab<OfRun>[] = [
+  { view: 'graph', label: 'Graph', shortcut: '1', Body: GraphOnceThereAreTasks },
+  { view: 'tasks', label: 'Tasks', shortcut: '2', Body: TaskList },
+  { view: 'timeline', label: 'Timeline', shortcut: '3', Body: Timeline },
+  { view: 'checks', label: 'Checks', shortcut: '4', Body: Checks },
+  { view: 'cost', label: 'Cost', shortcut: '5', Body: CostView },
+];
+
+function GraphOnceThereAreTasks({ live, run, tasks, route }: OfRun): VNode {
+  if (tasks.length > 0) return <Graph live={live} route={route} />;
+  return (
+    <Empty title={hasEnded(run.status) ? 'This run has no tasks' : 'The plan is being made'}>{run.goal?.text}</Empty>
+  );
+}
