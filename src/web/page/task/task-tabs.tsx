@@ -4,6 +4,7 @@ import type { TaskDetail, TaskRow } from '../../protocol.js';
 import { type Loaded, type Query, useLoaded } from '../requests.js';
 import { linkTo, type Route } from '../route.js';
 import { EvidenceList } from '../widgets/evidence.js';
+import { Log } from '../widgets/log.js';
 import { Await, Badge, Empty, Sentence, useNow } from '../widgets/parts.js';
 import { standing } from '../words.js';
 import { Diff } from './diff.js';
@@ -120,7 +121,7 @@ export function OutputTab({ task, query }: TabProps): VNode {
               <code class="clip">{name}</code>
               {cut && <span class="tag">its end only</span>}
             </summary>
-            <pre>{text}</pre>
+            <Log text={text} label={name} />
           </details>
         ));
       }}

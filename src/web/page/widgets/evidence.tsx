@@ -1,5 +1,6 @@
 import type { VNode } from 'preact';
 import type { Seen } from '../../protocol.js';
+import { Log } from './log.js';
 import { Mark, Sentence } from './parts.js';
 
 export function EvidenceList({ evidence }: { evidence: Seen[] }): VNode {
@@ -25,7 +26,7 @@ export function EvidenceList({ evidence }: { evidence: Seen[] }): VNode {
                 <Fact key={at} name={line ? `${file}:${line}` : file} value={text} />
               ))}
           </dl>
-          {item.kind === 'command' && item.output && <pre>{item.output}</pre>}
+          {item.kind === 'command' && item.output && <Log text={item.output} label={`Output of ${item.command}`} />}
           {item.kind === 'result' && item.passed && <pre>{JSON.stringify(item.value, null, 2)}</pre>}
         </details>
       ))}
