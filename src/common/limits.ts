@@ -9,6 +9,8 @@ export const limits = {
   /** A task's outputs and checks together. Its evidence for them all travels in one message. */
   clausesPerTask: 200,
   messageBytes: 256 * KB,
+  attachments: 20,
+  attachmentBytes: 5 * KB * KB,
   stateBytes: 512 * KB,
   /** Of one process's output, on disk. */
   logBytes: 16 * KB * KB,

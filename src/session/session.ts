@@ -10,6 +10,7 @@ import { Roster } from '../store/roster.js';
 import { requireSpace } from '../system/disk.js';
 import { watchFolders } from '../system/folders.js';
 import type { Environment } from '../system/process.js';
+import { overheard } from './overhear.js';
 import { upgradeTeam } from './upgrade.js';
 
 export interface SessionOptions {
@@ -40,7 +41,8 @@ export interface Session {
 }
 
 export async function openSession(options: SessionOptions): Promise<Session> {
-  const { env = process.env, notify = (text) => console.warn(printable(text)) } = options;
+  const { env = process.env } = options;
+  const notify = overheard(options.notify ?? ((text): void => console.warn(printable(text))));
   const home = await findHome(options.dir ?? '.');
   const name = options.name ?? defaultTeamName(home);
   if (name === '') throw new TroupeError('bad-name', "A team's name cannot be empty.");

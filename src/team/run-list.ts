@@ -5,6 +5,7 @@ import type { Session } from '../session/session.js';
 import { listRuns, readRun } from '../store/journal.js';
 import { lookoutState } from '../store/machine-state.js';
 import { isDriven, liveRuns } from '../store/runs.js';
+import { aimOf } from '../views/aim.js';
 import type { RunView } from '../views/run-view.js';
 import { isFeedback, type RunStatus, statusOf } from '../views/status.js';
 
@@ -52,13 +53,13 @@ async function runsInHand(session: Session): Promise<RunView[]> {
 }
 
 async function listed(session: Session, view: RunView): Promise<ListedRun> {
-  const { run, goal, startedAt, branch, tasks, issue, pullRequest, forge } = view;
+  const { run, startedAt, branch, tasks, issue, pullRequest, forge } = view;
   const driven = statusOf(view, true) === 'running' && (await isDriven(session, view));
   const written = tasks.flatMap((task) => (isFeedback(task) ? [] : task.id));
   return {
     run,
     status: statusOf(view, driven),
-    title: clip((goal?.isFeedback ? view.asked : goal?.text) || written.join(', '), LONGEST.sentence),
+    title: clip(aimOf(view) || written.join(', '), LONGEST.sentence),
     startedAt,
     branch,
     tasks: tasks.length,

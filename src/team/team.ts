@@ -28,11 +28,13 @@ import { drive, type WaitOptions } from './runs/drive.js';
 import type { AmendOptions, GoalOptions } from './runs/goal.js';
 import type { LeafOptions, LeafResult } from './runs/leaf.js';
 import type { MapOptions, MapPlan, ToRun } from './runs/map.js';
+import type { NewWork, Preview, Project, WrittenContract } from './runs/new-work.js';
 import type { StartOptions } from './runs/start.js';
 import { type ApproveOptions, type SteerOptions, steer } from './runs/steer.js';
 import type { SteerTaskOptions } from './runs/steer-task.js';
 import type { HandbackOptions, TakenOver } from './runs/takeover.js';
 import type { Verification } from './runs/verify.js';
+import type { WaysToDeliver } from './runs/ways-to-deliver.js';
 import { type Answer, type AskOptions, ask, repliesOn } from './talk/ask.js';
 import { forget, remember } from './talk/notes.js';
 import { type Sent, sendAndWait } from './talk/send.js';
@@ -206,6 +208,27 @@ export class Team {
     ).run;
   }
 
+  /** @internal What new work would start from. */
+  async project(): Promise<Project> {
+    return (await import('./runs/new-work.js')).projectOf(this.hosting);
+  }
+
+  /** @internal As `troupe init`. */
+  async setUp(): Promise<void> {
+    return (await import('./runs/new-work.js')).setUp(this.hosting);
+  }
+
+  /** @internal A contract's plan. Nothing is started. */
+  async preview(contract: WrittenContract): Promise<Preview> {
+    return (await import('./runs/new-work.js')).preview(this.hosting, contract);
+  }
+
+  /** @internal Starts a run, once for each `key`, and resolves with its id. */
+  async start(key: string, work: NewWork, options: StartOptions): Promise<string> {
+    checkStart(options);
+    return (await import('./runs/new-work.js')).startWork(this.hosting, key, work, options);
+  }
+
   /** Has one owner coordinate one deliverable, in rounds of leaves. */
   async delegate(request: string, options: DelegateOptions & WaitOptions = {}): Promise<RunReport> {
     return drive(this.hosting, await this.submitDelegation(request, options), options);
@@ -343,6 +366,16 @@ export class Team {
   async pullRequest(options: PullRequestOptions = {}): Promise<RunReport> {
     checkStart(options);
     return (await import('./forge/calls.js')).pullRequest(this.hosting, options);
+  }
+
+  /** @internal */
+  async waysToDeliver(run: string): Promise<WaysToDeliver> {
+    return (await import('./runs/ways-to-deliver.js')).waysToDeliver(this.hosting, run);
+  }
+
+  /** @internal Does here, for one run, what a serving host does on the forge. */
+  async lookAfter(run: string): Promise<void> {
+    return (await import('./forge/look-after.js')).lookAfter(this.hosting, run);
   }
 
   /** As `goal`, for an issue on the forge. Once the run is accepted, it gets a pull request that closes the issue. */

@@ -1,8 +1,12 @@
 // How a run stands on its forge, in words.
+import { nameSome } from '../common/caps.js';
+import { counted } from '../common/counted.js';
 import type { ForgeStanding } from '../machines/escort/standing.js';
 import type { Step } from '../machines/steering/waits.js';
 import type { RunView } from './run-view.js';
 import { statusOf } from './status.js';
+
+type Forge = ForgeStanding['forge'];
 
 /** Whether the run is accepted, and its escort is still at work on getting that to the pull request. */
 export function isOnItsWay(view: RunView): boolean {
@@ -22,7 +26,24 @@ export function describeForge({ issue, pullRequest: pull, forge }: Partial<Forge
     working: '',
     resting: '',
   };
-  return [subject, remarks[forge.state]].filter(Boolean).join('\n');
+  return [subject, describeChecks(forge), ...describeReviews(forge), remarks[forge.state]].filter(Boolean).join('\n');
+}
+
+export function describeChecks({ checks }: Forge): string {
+  if (!checks) return '';
+  const named = (state: string): string[] =>
+    checks.listed.flatMap((check) => (check.state === state ? check.name : []));
+  const [red, pending] = [named('red'), named('pending')];
+  if (red.length > 0) return `CI is red: ${nameSome(red)}.`;
+  if (pending.length > 0) return `CI is running: ${nameSome(pending)}.`;
+  return `CI is green, with ${counted(checks.total, 'check')}.`;
+}
+
+export function describeReviews({ reviews = [] }: Forge): string[] {
+  return reviews.map(
+    ({ by, isApproval, isStale }) =>
+      `${by} ${isApproval ? 'approved' : 'asked for changes to'} ${isStale ? 'an earlier commit' : 'it'}.`,
+  );
 }
 
 export function forgeInShort({ issue, pullRequest: pull, forge }: Partial<ForgeStanding>): string {

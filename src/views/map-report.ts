@@ -1,8 +1,9 @@
 import { z } from 'zod';
+import { nameSome } from '../common/caps.js';
 import { type ReportedResult, resultIn, resultText } from '../contract/result-leaf.js';
 import { type Contradiction, contradictions } from '../machines/contradictions.js';
 import type { MapMode } from '../machines/map/mode.js';
-import { synthesise } from '../machines/map/synthesis.js';
+import { synthesise, votesOf } from '../machines/map/synthesis.js';
 import type { RunView, TaskView } from './run-view.js';
 
 export type MapResult = Omit<ReportedResult, 'status' | 'summary' | 'remaining'>;
@@ -33,6 +34,27 @@ export function mapOutcome(map: MapMode, tasks: readonly TaskView[]): MapOutcome
     ),
     map,
   };
+}
+
+/** What a person must know beside a map's answer. The texts are raw. */
+export function remarksOn({ map, results, failed, contradictions }: MapOutcome): { title: string; lines: string[] }[] {
+  return [
+    {
+      title: 'Votes',
+      lines: map.synthesis === 'vote' ? votesOf(results).map(({ text, count }) => `${count} for ${text}`) : [],
+    },
+    {
+      title: 'Assumptions that contradict each other',
+      lines: contradictions.map(({ sides }) =>
+        sides.map(({ text, by }) => `"${text}" (${nameSome(by)})`).join(' against '),
+      ),
+    },
+    {
+      title: 'Warnings',
+      lines: results.flatMap(({ task_id, warnings }) => warnings.map((warning) => `${task_id}: ${warning}`)),
+    },
+    { title: 'Failed', lines: failed.map(({ task_id, reason }) => `${task_id}: ${reason}`) },
+  ].filter(({ lines }) => lines.length > 0);
 }
 
 function resultOf({ state, evidence }: TaskView): MapResult[] {

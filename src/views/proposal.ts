@@ -1,20 +1,21 @@
-// All that a person is shown of a plan before they approve it, at the terminal and on a forge.
+// All that a person is shown of a plan before they approve it, at the terminal, on the dashboard and on a forge.
 import { nameSome } from '../common/caps.js';
 import { counted } from '../common/counted.js';
-import { printableLine } from '../common/printable.js';
 import { shellWord } from '../common/shell-word.js';
 import type { Proposal, TaskChange } from '../machines/goal/protocol.js';
 import { termsOf } from '../machines/goal/terms.js';
 
 /** How each kind of part is written. Every text is raw, for the layout to make safe. */
-export interface Layout {
-  lines(lines: string[]): string;
-  list(title: string, items: string[]): string;
+export interface Layout<Part = string> {
+  /** Its `tasks` has each one's terms beside it. */
+  showsTerms?: boolean;
+  lines(lines: string[]): Part;
+  list(title: string, items: string[]): Part;
   /** Lines under a title, each with lines of its own. */
-  outline(title: string, items: [line: string, ...details: string[]][]): string;
-  tasks(title: string, tasks: Proposal['tasks']): string;
-  commands(title: string, commands: Proposal['commands']): string;
-  diff(before: string, lines: string[], after: string): string;
+  outline(title: string, items: [line: string, ...details: string[]][]): Part;
+  tasks(title: string, tasks: Proposal['tasks']): Part;
+  commands(title: string, commands: Proposal['commands']): Part;
+  diff(before: string, lines: string[], after: string): Part;
 }
 
 const MOST_DIFF_LINES = 120;
@@ -30,12 +31,13 @@ const ACTIONS: Record<TaskChange['action'], string> = {
   remove: 'is removed, and what it landed is taken back',
 };
 
-export function proposalParts(proposal: Proposal, layout: Layout): string[] {
+export function proposalParts<Part extends string | object>(proposal: Proposal, layout: Layout<Part>): Part[] {
   const { level, reason, intent, tasks, batches, criticalPath, conflicts, risks, commands, warnings, changes } =
     proposal;
   const { edits, attached = [] } = proposal;
-  const lines = (...all: (string | undefined)[]): string => layout.lines(all.flatMap((line) => line || []));
-  const list = (title: string, items: string[]): string => (items.length > 0 ? layout.list(title, items) : '');
+  const lines = (...all: (string | undefined)[]): Part | false =>
+    all.some(Boolean) && layout.lines(all.flatMap((line) => line || []));
+  const list = (title: string, items: string[]): Part | false => items.length > 0 && layout.list(title, items);
   const about = [intent?.kind, intent?.scope, intent?.risk && `${intent.risk} risk`].filter(Boolean).join('; ');
   return [
     lines(about && `Intent: ${about}`, level && `Level: ${level}, ${LEVELS[level]}. ${reason ?? ''}`.trim()),
@@ -43,7 +45,7 @@ export function proposalParts(proposal: Proposal, layout: Layout): string[] {
     list('Assumed', intent?.ambiguities ?? []),
     changes && describeChanges(changes, layout),
     tasks.length > 0 && layout.tasks('Tasks', tasks),
-    ...tasks.map((task) => list(`The terms of ${printableLine(task.id)}`, termsOf(task))),
+    ...tasks.map((task) => !layout.showsTerms && list(`The terms of ${task.id}`, termsOf(task))),
     edits && describeEdits(edits, layout),
     tasks.length > 1 &&
       lines(
@@ -56,14 +58,17 @@ export function proposalParts(proposal: Proposal, layout: Layout): string[] {
       ? layout.commands('Commands that will run', commands)
       : lines('Commands that will run: none, so nothing is tested'),
     list('Warnings', warnings),
-  ].flatMap((part) => part || []);
+  ].filter((part): part is Part => Boolean(part));
 }
 
 export function proposedName({ id, kind }: Proposal['tasks'][number]): string {
   return kind === 'mission' ? `${id} (mission)` : id;
 }
 
-function describeChanges({ tasks, settings, kept }: NonNullable<Proposal['changes']>, layout: Layout): string {
+function describeChanges<Part>(
+  { tasks, settings, kept }: NonNullable<Proposal['changes']>,
+  layout: Layout<Part>,
+): Part {
   return layout.outline('Changes', [
     ...tasks.map(({ task, action, details }): [string, ...string[]] => [`${task} ${ACTIONS[action]}.`, ...details]),
     ...settings.map((each): [string] => [`Settings: ${each}`]),
@@ -71,7 +76,7 @@ function describeChanges({ tasks, settings, kept }: NonNullable<Proposal['change
   ]);
 }
 
-function describeEdits({ task, files, diff }: NonNullable<Proposal['edits']>, layout: Layout): string {
+function describeEdits<Part>({ task, files, diff }: NonNullable<Proposal['edits']>, layout: Layout<Part>): Part {
   const all = diff ? diff.trimEnd().split('\n') : [];
   return layout.diff(
     `The planner has done ${task} itself, in ${nameSome(files)}. Once you approve, that is checked as any worker's change.`,

@@ -9,10 +9,11 @@ import { printable } from '../common/printable.js';
 import { describeLimits } from '../team/limits.js';
 import type { Team } from '../team/team.js';
 import { taskIn } from '../team/watching/task-work.js';
-import { answerOf } from '../views/map-report.js';
 import { pageActionSchema, perform } from './acts.js';
 import { feed } from './feed.js';
-import type { LimitsShown, RunAnswer, RunChecks } from './protocol.js';
+import type { LimitsShown, RunChecks } from './protocol.js';
+import { answerIn } from './routes/answer.js';
+import { workRoutes } from './routes/work.js';
 import { costReport, detailOf, headOf, seen } from './rows.js';
 
 const SET_ASIDE_SHOWN = 200;
@@ -61,9 +62,9 @@ export function api(team: Team): Hono {
     })
     .get('/set-aside', async (context) => context.json((await team.setAside()).slice(-SET_ASIDE_SHOWN)))
     .get('/answer', async (context) => {
-      const { answer, contradictions } = answerOf(await team.view(context.req.query('run')));
-      return context.json({ answer, contradictions } satisfies RunAnswer);
+      return context.json(answerIn(await team.view(context.req.query('run'))));
     })
+    .route('/', workRoutes(team))
     .get('/cost', async (context) => context.json(costReport(await team.view(context.req.query('run')))))
     .get('/checks', async (context) => {
       const { base, head } = (await team.view(context.req.query('run'))).checks;

@@ -2,7 +2,6 @@
 import type { Evidence } from '../evidence/evidence.js';
 import type { OpenQuestion } from '../machines/talk/questions.js';
 import type { MailMoment, Moment } from '../views/history.js';
-import type { MapOutcome } from '../views/map-report.js';
 import type { RunView, TaskView } from '../views/run-view.js';
 import type { RunStatus } from '../views/status.js';
 import type { MemberView } from '../views/team-store.js';
@@ -21,6 +20,8 @@ export type CostTable = (Cost & { name: string })[];
 export type CostReport = Record<'member' | 'task' | 'agent' | 'attempt', CostTable>;
 
 export interface RunHead extends Omit<RunView, 'tasks' | 'leaves' | 'spending' | 'checks' | 'state'> {
+  /** What a person asked of it, or else the project's name. */
+  title: string;
   status: RunStatus;
   cost: Cost;
   total: number;
@@ -45,8 +46,6 @@ export interface TaskDetail {
   failures: { attempt: number; agent?: string; reason: string; saved?: string; evidence: Seen[] }[];
   cost: Cost;
 }
-
-export type RunAnswer = Partial<Pick<MapOutcome, 'answer' | 'contradictions'>>;
 
 export interface LimitsShown {
   lines: string[];

@@ -4,6 +4,7 @@ import { printable } from '../common/printable.js';
 import { addUsage, noUsage } from '../common/usage.js';
 import { describeEvidence } from '../evidence/describe.js';
 import type { Evidence } from '../evidence/evidence.js';
+import { aimOf } from '../views/aim.js';
 import type { RunView, Spending, TaskView } from '../views/run-view.js';
 import { isUntested, statusOf } from '../views/status.js';
 import type { Cost, CostReport, CostTable, RunHead, Seen, TaskDetail, TaskRow } from './protocol.js';
@@ -13,7 +14,15 @@ export function headOf(view: RunView, driven: boolean): RunHead {
   const accepted = tasks.filter(({ state }) => state === 'accepted').length;
   // A proposal is large, and of use only until it is approved.
   const goal = view.goal?.state === 'waiting' ? view.goal : view.goal && { ...view.goal, proposal: undefined };
-  return { ...rest, goal, status: statusOf(view, driven), cost: costOf(spending), total: tasks.length, accepted };
+  return {
+    ...rest,
+    title: aimOf(view) || view.project,
+    goal,
+    status: statusOf(view, driven),
+    cost: costOf(spending),
+    total: tasks.length,
+    accepted,
+  };
 }
 
 /** The tasks, each mission followed by its leaves. */

@@ -48,7 +48,7 @@ export function describeProposal(proposal: Proposal): string {
 
 const TERMINAL: Layout = {
   lines: (lines) => lines.join('\n'),
-  list: (title, items) => [`${title}:`, ...items.map((item) => `  - ${printableLine(item)}`)].join('\n'),
+  list: (title, items) => [`${printableLine(title)}:`, ...items.map((item) => `  - ${printableLine(item)}`)].join('\n'),
   outline: (title, items) => [`${title}:`, ...items.map((item) => `  ${item.join('\n    ')}`)].join('\n'),
   tasks: (title, tasks) => `${title}:\n${table(tasks.flatMap(taskRows), '  ')}`,
   commands(title, commands) {

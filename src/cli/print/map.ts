@@ -4,6 +4,7 @@ import { counted } from '../../common/counted.js';
 import { printableLine } from '../../common/printable.js';
 import { resultText } from '../../contract/result-leaf.js';
 import type { Decomposition } from '../../machines/map/decompose.js';
+import { remarksOn } from '../../views/map-report.js';
 import type { MapReport } from '../../views/run-report.js';
 import { standing, table } from './table.js';
 
@@ -33,7 +34,7 @@ export function describeDecomposition(plan: Decomposition): string {
 
 /** While items are out, it shows the results that are `new`, if that is known, and not an answer that will change. */
 export function describeMap(report: MapReport): string[] {
-  const { run, status, reason, map, answer, results, failed, contradictions, new: fresh } = report;
+  const { run, status, reason, map, answer, results, new: fresh } = report;
   const hasEnded = status === 'accepted' || status === 'failed' || status === 'cancelled';
   const isFresh = new Set(fresh);
   const news = results
@@ -44,20 +45,8 @@ export function describeMap(report: MapReport): string[] {
   return [
     hasEnded ? answer : '',
     list('New since you last looked', hasEnded ? [] : news),
-    list(
-      'Assumptions that contradict each other',
-      contradictions.map(({ sides }) => sides.map(({ text, by }) => `"${text}" (${nameSome(by)})`).join(' against ')),
-    ),
-    list(
-      'Warnings',
-      capList(
-        results.flatMap(({ task_id, warnings }) => warnings.map((warning) => `${task_id}: ${warning}`)),
-        LISTED,
-      ),
-    ),
-    list(
-      'Failed',
-      failed.map(({ task_id, reason }) => `${task_id}: ${clip(reason)}`),
+    ...remarksOn(report).map(({ title, lines }) =>
+      list(title, capList(lines, title === 'Failed' ? lines.length : LISTED)),
     ),
     [
       `Map ${run} ${standing(status)}: ${results.length} of ${counted(map.items, 'item')} answered${fresh ? `, ${fresh.length} new` : ''}.`,

@@ -1,3 +1,4 @@
+import { clip } from '../../common/caps.js';
 import { TroupeError } from '../../common/errors.js';
 import { limits } from '../../common/limits.js';
 import { batches, criticalPath, reachability } from '../../contract/graph/graph.js';
@@ -32,21 +33,31 @@ export interface Offer extends Pick<Proposal, 'byPerson' | 'level' | 'reason' | 
 
 /** Stores a contract beside its goal, where no edit of a file reaches it, and sums it up for a person. */
 export async function propose(runtime: Runtime, goal: Plan, number: number, offer: Offer): Promise<Proposal> {
-  const { contract, amendment, warnings, edits, aim = goal.stored.aim, ...reasoning } = offer;
+  const { contract, edits, aim = goal.stored.aim } = offer;
   const draft = `${goal.id}-draft${number}`;
+  const proposal = fitted(summarise(draft, { ...offer, aim }));
+  await runtime.plans.put({ ...goal.stored, id: draft, contract, aim, held: edits?.held, goal: undefined });
+  return proposal;
+}
+
+/** At any length. `draft` names the stored contract. */
+export function summarise(draft: string, offer: Offer): Proposal {
+  const { contract, amendment, warnings, edits, aim, ...reasoning } = offer;
   const changed = new Set(amendment?.tasks.map(({ task }) => task));
   const whole = amendment?.contract ?? contract;
   const tasks = amendment ? whole.tasks.filter(({ id }) => changed.has(id)) : whole.tasks;
-  const proposal: Proposal = {
+  const groups = groupsOf(whole.tasks);
+  return {
     draft,
     ...reasoning,
-    tasks: tasks.map(({ id, owner, kind, description, dependsOn, outputs, allowedPaths }) => ({
-      id,
-      owner,
-      kind,
-      description: description.slice(0, DESCRIPTION_LENGTH),
-      dependsOn,
-      paths: pathsOf({ outputs, allowedPaths }),
+    tasks: tasks.map((task) => ({
+      id: task.id,
+      owner: task.owner,
+      kind: task.kind,
+      description: task.description,
+      dependsOn: task.dependsOn,
+      paths: pathsOf(task),
+      ...detailsOf(task, whole.settings, groups.get(task.id)),
     })),
     batches: batches(tasks),
     criticalPath: criticalPath(tasks),
@@ -65,15 +76,21 @@ export async function propose(runtime: Runtime, goal: Plan, number: number, offe
       kept: whole.tasks.length - tasks.length,
     },
   };
-  if (!fits(proposal)) {
-    const message = `The summary of these ${tasks.length} tasks is over ${LARGEST_BYTES / 1024} KB, too long to approve. Make it a smaller change, or a run of its own.`;
-    throw new TroupeError('too-large', message);
-  }
-  await runtime.plans.put({ ...goal.stored, id: draft, contract, aim, held: edits?.held, goal: undefined });
-  const groups = groupsOf(whole.tasks);
-  const details = tasks.map((task) => detailsOf(task, whole.settings, groups.get(task.id)));
-  const detailed = { ...proposal, tasks: proposal.tasks.map((task, at) => ({ ...task, ...details[at] })) };
-  return fits(detailed) ? detailed : { ...proposal, warnings: [...proposal.warnings, TOO_LONG] };
+}
+
+/** Small enough to be mail. What is left out for that is said. */
+function fitted(whole: Proposal): Proposal {
+  if (fits(whole)) return whole;
+  const tasks = whole.tasks.map((task) => ({ ...task, description: clip(task.description, DESCRIPTION_LENGTH) }));
+  if (fits({ ...whole, tasks })) return { ...whole, tasks };
+  const bare = {
+    ...whole,
+    tasks: tasks.map(({ criteria: _, signatures: _s, borrows: _b, landsWith: _l, ...task }) => task),
+    warnings: [...whole.warnings, TOO_LONG],
+  };
+  if (fits(bare)) return bare;
+  const message = `The summary of these ${tasks.length} tasks is over ${LARGEST_BYTES / 1024} KB, too long to approve. Make it a smaller change, or a run of its own.`;
+  throw new TroupeError('too-large', message);
 }
 
 function fits(proposal: Proposal): boolean {
@@ -106,7 +123,10 @@ function rechecks(kept: Task[]): Proposal['commands'] {
   return [...[...all].slice(0, MOST_RECHECKS), ...more].map((command) => ({ command, purpose: 'checks kept work' }));
 }
 
-function commandsIn({ tasks, settings: { checks, workspace } }: Contract): Proposal['commands'] {
+export function commandsIn({
+  tasks,
+  settings: { checks, workspace },
+}: Pick<Contract, 'tasks' | 'settings'>): Proposal['commands'] {
   const ofChecks = (all: Check[], purpose: string): Proposal['commands'] =>
     all.flatMap((check) =>
       'command' in check

@@ -33,14 +33,24 @@ export function stateAtRest(escort: Escort): State {
 }
 
 export function standingOf(escort: Escort, state: State): ForgeStanding {
-  const { brief, pull, published: head, trouble, ending } = escort;
+  const { brief, pull, published: head, trouble, ending, sight } = escort;
+  // Those of a commit that has been pushed over would pass for the new one's.
+  const { checks, reviews } = sight && sight.branch?.tip === escort.tip?.commit ? sight : {};
   const question = state === 'waiting' ? questionOf(escort) : undefined;
   const failure = state === 'retrying' ? trouble : undefined;
   const reason = state === 'ended' ? ending : (question?.reason ?? failure?.message);
   return {
     issue: brief?.issue,
     pullRequest: pull,
-    forge: { state, reason, waitId: question?.key, code: failure?.code, head },
+    forge: {
+      state,
+      reason,
+      waitId: question?.key,
+      code: failure?.code,
+      head,
+      checks,
+      reviews: reviews?.length ? reviews : undefined,
+    },
   };
 }
 

@@ -4,7 +4,7 @@ import type { Identity } from '../../actors/identity.js';
 import { budgetSchema } from '../../contract/model.js';
 import { QUEUE } from '../plan.js';
 import { jobFailedSchema, message } from '../step.js';
-import { issueLinkSchema, pullRequestSchema, troubleSchema } from './standing.js';
+import { issueLinkSchema, pullRequestSchema, troubleSchema, verdictsSchema } from './standing.js';
 
 const PART = 'escort_';
 
@@ -96,6 +96,7 @@ export const sightSchema = z.object({
   /** These two are of the branch's tip. */
   ci: ciSchema,
   isApproved: z.boolean(),
+  ...verdictsSchema.shape,
   /** The last approval, where only its being of an earlier commit keeps the tip from being approved. */
   staleApproval: z.string().optional(),
   /** The key of the last question that was posted, which is the one that a comment would answer. */

@@ -15,6 +15,20 @@ export const troubleSchema = z.object({
 });
 export type Trouble = z.infer<typeof troubleSchema>;
 
+/** What the forge says of a pull request's last commit. `isStale`: the review was of an earlier one. */
+export const verdictsSchema = z.object({
+  checks: z
+    .object({
+      listed: z.array(
+        z.object({ name: z.string(), state: z.enum(['pending', 'green', 'red']), url: z.string().optional() }),
+      ),
+      total: z.number(),
+    })
+    .optional(),
+  reviews: z.array(z.object({ by: z.string(), isApproval: z.boolean(), isStale: z.boolean() })).optional(),
+});
+export type Checks = NonNullable<z.infer<typeof verdictsSchema>['checks']>;
+
 export const forgeStandingSchema = z.object({
   issue: issueLinkSchema.optional(),
   pullRequest: pullRequestSchema.optional(),
@@ -27,6 +41,7 @@ export const forgeStandingSchema = z.object({
     code: z.string().optional(),
     /** The last commit of the run's that the pull request is known to have. */
     head: z.string().optional(),
+    ...verdictsSchema.shape,
   }),
 });
 export type ForgeStanding = z.infer<typeof forgeStandingSchema>;

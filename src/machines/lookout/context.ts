@@ -70,7 +70,9 @@ function commitsDue({ watched, passes, isRationed }: Lookout): string[] {
 export function withWatch({ watched, passes }: Lookout, watch: Watch): { watched: Watched[]; isNew: boolean } {
   const old = watched.find(({ run }) => run === watch.run);
   const isSame = old !== undefined && old.ci?.commit === watch.ci?.commit && old.ci?.state === watch.ci?.state;
-  const next = { ...watch, stamps: old?.stamps ?? {}, changed: isSame ? old.changed : passes, read: passes };
+  const kept = [...watch.numbers.map(String), watch.ci?.commit];
+  const stamps = Object.fromEntries(Object.entries(old?.stamps ?? {}).filter(([key]) => kept.includes(key)));
+  const next = { ...watch, stamps, changed: isSame ? old.changed : passes, read: passes };
   return {
     watched: old ? watched.map((each) => (each === old ? next : each)) : [...watched, next],
     isNew: old !== undefined && watch.numbers.some((number) => !old.numbers.includes(number)),
@@ -98,7 +100,7 @@ export function afterNews(lookout: Lookout, news: News): { watched: Watched[]; w
   const next = watched.map((each, index) => {
     const state = each.ci && news.ci[each.ci.commit];
     const seen = {
-      stamps: renewed(each.stamps, each.numbers.map(String), news.stamps),
+      stamps: renewed(each.stamps, [...each.numbers.map(String), each.ci?.commit ?? []].flat(), news.stamps),
       tips: renewed(each.tips, Object.keys(each.tips), news.tips),
       ci: each.ci && { ...each.ci, state: state ?? each.ci.state },
     };

@@ -1,3 +1,4 @@
+import { clip, LONGEST } from '../../common/caps.js';
 import { agentTask, type Contract, type Settings, type Task } from '../../contract/model.js';
 import type { Opinion } from './conditions.js';
 import { type Decomposition, decompose, type Item } from './decompose.js';
@@ -25,7 +26,15 @@ export function layOut(
   return {
     decomposition,
     contract: { project: 'map', tasks, settings: serial ? { ...settings, concurrency: 1 } : settings },
-    mode: { name: 'map', synthesis, items: items.length, conditions, atOnce, limitMs },
+    mode: {
+      name: 'map',
+      instruction: clip(instruction, LONGEST.sentence),
+      synthesis,
+      items: items.length,
+      conditions,
+      atOnce,
+      limitMs,
+    },
   };
 }
 

@@ -11,6 +11,8 @@ export type Condition = z.infer<typeof conditionSchema>;
 /** What makes a run a map. Its tasks are the items in input order, and then the summary if an agent writes one. */
 export const mapModeSchema = z.object({
   name: z.literal('map'),
+  /** Its start, where it is long. */
+  instruction: z.string().optional(),
   synthesis: z.enum(syntheses),
   items: z.number(),
   conditions: z.array(conditionSchema),

@@ -11,12 +11,17 @@ export const synthesise: Record<Exclude<Synthesis, 'summarize'>, (results: reado
       .map(({ text }) => `- ${text}`)
       .join('\n'),
   vote(results) {
-    const counted = tally(results.map(({ result }) => result));
+    const counted = votesOf(results);
     const most = Math.max(...counted.map(({ count }) => count));
     const winners = counted.filter(({ count }) => count === most).map(({ text }) => text);
     return winners.length > 1 ? `A tie, at ${most} each: ${winners.join('; ')}` : (winners[0] ?? '');
   },
 };
+
+/** The most frequent first. */
+export function votesOf(results: readonly Result[]): { text: string; count: number }[] {
+  return tally(results.map(({ result }) => result)).sort((a, b) => b.count - a.count);
+}
 
 /** A list's entries, a text's lines, or the list that an object only wraps. */
 function findingsIn(result: unknown): unknown[] {

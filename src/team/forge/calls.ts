@@ -14,7 +14,7 @@ import type { RunReport } from '../../views/run-report.js';
 import type { RunView } from '../../views/run-view.js';
 import { statusOf } from '../../views/status.js';
 import type { Hosting } from '../hosting.js';
-import type { DeliverOptions } from '../runs/deliver.js';
+import { type DeliverOptions, requireSeen } from '../runs/deliver.js';
 import { currentView, drive, type WaitOptions } from '../runs/drive.js';
 import { post } from '../runs/post.js';
 import type { StartOptions } from '../runs/start.js';
@@ -22,14 +22,20 @@ import { fetchBase } from './branches.js';
 import { type Connection, connect } from './connection.js';
 import { escorting } from './follow.js';
 import { claimIssue } from './issues.js';
+import { lookAfter } from './look-after.js';
 import { settledView } from './matters.js';
 
-export interface PullRequestOptions extends DeliverOptions {
+interface Staying {
+  /** @internal This host then looks after the pull request, though it does not serve. */
+  lookAfter?: boolean;
+}
+
+export interface PullRequestOptions extends DeliverOptions, Staying {
   /** The forge's branch to merge into. The default is the one that your branch follows, or else the default branch. */
   base?: string;
 }
 
-export interface IssueOptions extends Omit<StartOptions, 'solo' | 'base'>, WaitOptions {
+export interface IssueOptions extends Omit<StartOptions, 'solo' | 'base'>, WaitOptions, Staying {
   /** Approves the plan unseen. */
   yes?: boolean;
   /** The forge's branch to start from and merge into. The default is its default branch. */
@@ -41,6 +47,7 @@ const MOST_COMMITS_NAMED = 10;
 export async function pullRequest(hosting: Hosting, options: PullRequestOptions): Promise<RunReport> {
   const view = await currentView(hosting, options.run);
   const { run, head, base } = view;
+  requireSeen(view, options);
   if (statusOf(view, true) !== 'accepted')
     throw new TroupeError(
       'not-accepted',
@@ -54,9 +61,10 @@ export async function pullRequest(hosting: Hosting, options: PullRequestOptions)
     hosting.session.notify(`warning: --base is ignored: this run is already on its way to ${known.base}.`);
   const brief = known ?? (await briefFor(hosting, connection, { ...view, base }, options.base));
   const letter: EscortMail = { type: 'escort.open', brief };
-  return drive(hosting, run, { onEvent: options.onEvent }, () =>
-    post(hosting, run, [...limitsFor(view, options), [escortOf(run), letter]]),
-  );
+  return drive(hosting, run, { onEvent: options.onEvent }, async () => {
+    await post(hosting, run, [...limitsFor(view, options), [escortOf(run), letter]]);
+    if (options.lookAfter) await lookAfter(hosting, run);
+  });
 }
 
 async function briefFor(
@@ -99,7 +107,10 @@ export async function pursueIssue(hosting: Hosting, typed: number, options: Issu
   const run = await runFor(hosting, connection, number, labelling?.id);
   const { yes, agent, budget, concurrency } = options;
   const brief = { forge: name, base, issue: { number, url: issue.url }, yes, limits: { agent, budget, concurrency } };
-  return drive(hosting, run, options, () => begin(hosting, run, brief));
+  return drive(hosting, run, options, async () => {
+    await begin(hosting, run, brief);
+    if (options.lookAfter) await lookAfter(hosting, run);
+  });
 }
 
 /** With no host serving, an earlier command may have left an escort behind: before its run began, or after it was over. */

@@ -3,12 +3,13 @@ import { TroupeError } from '../../common/errors.js';
 import { type EscortMail, escortOf, escortScope } from '../../machines/escort/protocol.js';
 import type { RunView } from '../../views/run-view.js';
 import type { Hosting } from '../hosting.js';
+import { looksAfter } from './look-after.js';
 import { nudgeEscorts } from './nudges.js';
 
 /** Does an escort's jobs on this host while `wait` lasts. */
 export async function escorting<T>(hosting: Hosting, run: string, wait: () => Promise<T>): Promise<T> {
   const { host, session } = hosting;
-  if (host.peers.self.serving) return wait();
+  if (looksAfter(host.peers.self, run)) return wait();
   const tail = await nudgeEscorts(session, run);
   try {
     await host.jobs.drive(escortScope(run));

@@ -1,6 +1,6 @@
 // An escort's job of seeing how its run and the forge stand. It changes neither.
 import type { Job } from '../../actors/job.js';
-import { liveHosts } from '../../actors/peers.js';
+import { printableLine } from '../../common/printable.js';
 import { digest } from '../../common/slug.js';
 import { msOf } from '../../common/utc.js';
 import { hasLabel, type Issue } from '../../forge/forge.js';
@@ -10,10 +10,13 @@ import type { RunView } from '../../views/run-view.js';
 import { statusOf } from '../../views/status.js';
 import type { Hosting } from '../hosting.js';
 import { branchOf, seeBranches } from './branches.js';
-import { ciOf } from './ci.js';
+import { checksOf, ciOf } from './ci.js';
 import { type Connection, connect } from './connection.js';
+import { isLookedAfter } from './look-after.js';
 import { isPlan, openMatters, settledView } from './matters.js';
 import { above, byWriters, isWriter, readTalk, type Said, type Talk } from './talk.js';
+
+const MOST_REVIEWS = 50;
 
 export async function look(hosting: Hosting, job: Job<LookOrder>): Promise<{ sight: Sight }> {
   const { run, brief, pull: number, heard, tip: known } = job.input;
@@ -25,7 +28,7 @@ export async function look(hosting: Hosting, job: Job<LookOrder>): Promise<{ sig
   // Its opening may have been cut off, or a person may have opened it.
   const mayHaveOne = work?.status === 'accepted' && work.head !== undefined;
   const pull = number ? await forge.pull(number) : mayHaveOne ? await forge.pullFrom(branchOf(run)) : undefined;
-  const isServed = (await liveHosts(bus)).some(({ serving }) => serving);
+  const isServed = await isLookedAfter(bus, run);
   const sight: Sight = {
     rules: {
       isServed,
@@ -50,6 +53,7 @@ export async function look(hosting: Hosting, job: Job<LookOrder>): Promise<{ sig
       ? {}
       : await seeBranches(hosting, connection, { run, head, base: pull?.base ?? brief.base, known });
   const tip = pull && branches.branch?.tip;
+  const statuses = tip ? await forge.statuses(tip) : [];
   const approvals = talk.verdicts.every(({ verdict }) => verdict === 'approved') ? talk.verdicts : [];
   const isApproved = approvals.some(({ commit }) => commit === tip);
   // With no label there is no time of the forge's to go by, and the start takes in all that has been said.
@@ -60,7 +64,13 @@ export async function look(hosting: Hosting, job: Job<LookOrder>): Promise<{ sig
       ...sight,
       ...branches,
       issue: pull ? undefined : await seeIssue(connection, brief, view !== undefined),
-      ci: tip ? ciOf(await forge.statuses(tip)) : 'none',
+      ci: ciOf(statuses),
+      checks: checksOf(statuses, connection.hide),
+      reviews: talk.verdicts.slice(0, MOST_REVIEWS).map(({ author, verdict, commit }) => ({
+        by: printableLine(author.login),
+        isApproval: verdict === 'approved',
+        isStale: commit !== tip,
+      })),
       isApproved,
       staleApproval: isApproved ? undefined : approvals.at(-1)?.id,
       asked: talk.asked,

@@ -3,7 +3,7 @@ import { hasLabel } from '../../forge/forge.js';
 import type { News, PollOrder, PollReport } from '../../machines/lookout/protocol.js';
 import { readSlots } from '../../store/team-slots.js';
 import type { Hosting } from '../hosting.js';
-import { ciOf } from './ci.js';
+import { ciOf, stampOf } from './ci.js';
 import { type Connection, connect, readRules, troubleOf } from './connection.js';
 import { takeLabelled } from './issues.js';
 
@@ -31,9 +31,14 @@ async function gather(hosting: Hosting, connection: Connection, order: PollOrder
   const { items, cursor } = await forge.changes(order.cursor);
   const tips = await remote.heads(order.branches);
   const ci: News['ci'] = {};
-  for (const commit of order.commits) ci[commit] = ciOf(await forge.statuses(commit));
   const watched = items.filter(({ number }) => order.numbers.includes(number));
   const stamps = Object.fromEntries(watched.map(({ number, stamp }) => [number, stamp]));
+  for (const commit of order.commits) {
+    const statuses = await forge.statuses(commit);
+    ci[commit] = ciOf(statuses);
+    // One alone shows in `ci`.
+    if (statuses.length > 1) stamps[commit] = stampOf(statuses);
+  }
   const news = { cursor, stamps, tips: Object.fromEntries(tips), ci, isRationed: use === 'github', taken: [] };
 
   const { label } = rules;
@@ -41,6 +46,8 @@ async function gather(hosting: Hosting, connection: Connection, order: PollOrder
     !item.isPull && item.isOpen && hasLabel(item, label ?? '') && !watched.includes(item);
   if (!label || !(order.cursor === undefined || order.hasBacklog || items.some(isAsking)))
     return { ...news, hasBacklog: false };
+  // They are left for a pass that a serving host makes.
+  if (!hosting.host.peers.self.serving) return { ...news, hasBacklog: true };
   const room = ((await readSlots(hosting.session.bus)).limit ?? MOST_AT_WORK) - order.busy;
   return room > 0
     ? { ...news, ...(await takeLabelled(hosting, connection, label, room)) }

@@ -4,6 +4,7 @@ import { createHash } from 'node:crypto';
 import { readFile, stat } from 'node:fs/promises';
 import { basename } from 'node:path';
 import { codeOf, messageOf, TroupeError } from '../../common/errors.js';
+import { limits } from '../../common/limits.js';
 import { readSettingsFile } from '../../contract/settings.js';
 import { matchSecrets } from '../../evidence/change/secret-patterns.js';
 import type { Aim, Attachment } from '../../machines/plan.js';
@@ -11,13 +12,21 @@ import type { Environment } from '../../system/process.js';
 import { redactor, secretsOf, withKeys } from '../../system/redact.js';
 import type { Hosting } from '../hosting.js';
 
-const MOST_FILES = 20;
-const LARGEST_MB = 5;
+const { attachments: MOST_FILES, attachmentBytes: LARGEST } = limits;
 /** How PNG, JPEG, GIF and WebP begin. These are the kinds that the models take. */
 const IMAGE = /^(\x89PNG\r\n|\xff\xd8\xff|GIF8[79]a|RIFF.{4}WEBP)/s;
 
+/** A file that came with no path, as from a browser. */
+export interface Upload {
+  name: string;
+  bytes: Buffer;
+}
+
 /** Stores none unless all are fit. */
-export async function storeAttachments(hosting: Hosting, files: readonly string[] = []): Promise<Attachment[]> {
+export async function storeAttachments(
+  hosting: Hosting,
+  files: readonly (string | Upload)[] = [],
+): Promise<Attachment[]> {
   if (files.length > MOST_FILES)
     throw new TroupeError(
       'too-large',
@@ -25,8 +34,10 @@ export async function storeAttachments(hosting: Hosting, files: readonly string[
     );
   const keys = files.length > 0 ? (await environmentsOf(hosting)).flatMap(secretsOf) : [];
   const read = new Map<string, { file: string; name: string; bytes: Buffer }>();
-  for (const file of files) {
-    const bytes = await readAttachment(file, keys);
+  for (const given of files) {
+    const { name: file, bytes } =
+      typeof given === 'string' ? { name: given, bytes: await readAttachment(given) } : given;
+    requireFit(file, bytes, keys);
     const name = nameOf(file);
     const namesake = read.get(name.toLowerCase());
     if (namesake && !namesake.bytes.equals(bytes))
@@ -74,39 +85,54 @@ function nameOf(file: string): string {
   return basename(file).replace(/[^\p{L}\p{M}\p{N}._-]+/gu, '_');
 }
 
-async function readAttachment(file: string, keys: readonly string[]): Promise<Buffer> {
+async function readAttachment(file: string): Promise<Buffer> {
   if (file === '')
     throw new TroupeError('usage', 'The name of a file to attach is empty. Name a text file or an image.');
-  const refusal = (why: string): string => `${file} cannot be attached: ${why}`;
   const unreadable = (cause: unknown): never => {
-    if (codeOf(cause) === 'ENOENT') throw new TroupeError('no-file', refusal('it does not exist. Check the path.'));
-    throw new TroupeError('unreadable-file', refusal(messageOf(cause)), { cause });
+    if (codeOf(cause) === 'ENOENT')
+      throw new TroupeError('no-file', refusal(file, 'it does not exist. Check the path.'));
+    throw new TroupeError('unreadable-file', refusal(file, messageOf(cause)), { cause });
   };
   const entry = await stat(file).catch(unreadable);
   if (!entry.isFile())
     throw new TroupeError(
       'unreadable-file',
-      refusal(entry.isDirectory() ? 'it is a folder. Attach the files in it.' : 'it is no plain file. Save it as one.'),
+      refusal(
+        file,
+        entry.isDirectory() ? 'it is a folder. Attach the files in it.' : 'it is no plain file. Save it as one.',
+      ),
     );
-  if (entry.size > LARGEST_MB * 2 ** 20)
+  requireSize(file, entry.size);
+  return readFile(file).catch(unreadable);
+}
+
+function refusal(file: string, why: string): string {
+  return `${file} cannot be attached: ${why}`;
+}
+
+function requireSize(file: string, size: number): void {
+  if (size > LARGEST)
     throw new TroupeError(
       'too-large',
-      refusal(`it is over the limit of ${LARGEST_MB} MB. Attach the part that matters.`),
+      refusal(file, `it is over the limit of ${LARGEST / 2 ** 20} MB. Attach the part that matters.`),
     );
-  const bytes = await readFile(file).catch(unreadable);
-  if (bytes.length === 0) throw new TroupeError('unreadable-file', refusal('it is empty.'));
-  if (IMAGE.test(bytes.toString('latin1', 0, 12))) return bytes;
+}
+
+function requireFit(file: string, bytes: Buffer, keys: readonly string[]): void {
+  requireSize(file, bytes.length);
+  if (bytes.length === 0) throw new TroupeError('unreadable-file', refusal(file, 'it is empty.'));
+  if (IMAGE.test(bytes.toString('latin1', 0, 12))) return;
   if (!isUtf8(bytes) || bytes.includes(0))
     throw new TroupeError(
       'unreadable-file',
-      refusal('it is neither UTF-8 text nor a PNG, JPEG, GIF or WebP image. Save it as one of those.'),
+      refusal(file, 'it is neither UTF-8 text nor a PNG, JPEG, GIF or WebP image. Save it as one of those.'),
     );
   const text = bytes.toString();
   const at = matchSecrets(text).next().value?.index ?? keys.map((key) => text.indexOf(key)).find((index) => index >= 0);
-  if (at === undefined) return bytes;
+  if (at === undefined) return;
   const line = text.slice(0, at).split('\n').length;
   throw new TroupeError(
     'usage',
-    refusal(`line ${line} holds a secret, which would be stored with the run. Take it out.`),
+    refusal(file, `line ${line} holds a secret, which would be stored with the run. Take it out.`),
   );
 }

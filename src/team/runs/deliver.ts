@@ -18,6 +18,8 @@ import { goOn, type RunLimits } from './steer.js';
 
 export interface DeliverOptions extends Pick<WaitOptions, 'onEvent'>, RunLimits {
   run?: string;
+  /** @internal The run's head, and the branch to apply it to, as a person saw them. If either has changed, it throws. */
+  seen?: { head: string; onto?: string | null };
 }
 
 export interface Applied extends RunReport {
@@ -42,6 +44,12 @@ export async function apply(hosting: Hosting, options: DeliverOptions): Promise<
   const view = await deliverable(hosting, options);
   const repository = await runtime.repository();
   const workUpTo = (head: string): Promise<OwnWork> => readOwnWork(repository, view.run, view.base, head);
+  const onto = options.seen?.onto;
+  if (onto !== undefined && onto !== (await repository.currentBranch()))
+    throw new TroupeError(
+      'outdated',
+      `Your checkout has left ${onto ?? 'its commit'}, so nothing was applied. Look again.`,
+    );
   if (await repository.mendCheckout())
     session.notify('An earlier `apply` was cut off. What it had written to your checkout was taken back.');
   const isThere =
@@ -112,6 +120,7 @@ async function updateTo(
 export async function deliverable(hosting: Hosting, options: DeliverOptions): Promise<Deliverable> {
   checkOptions(options);
   const view = await currentView(hosting, options.run);
+  requireSeen(view, options);
   const { base, head, branch, state, tasks } = view;
   if (!base || !head || !branch)
     throw new TroupeError('no-branch', `The run ${view.run} changed no files, so it has no branch.`);
@@ -121,6 +130,14 @@ export async function deliverable(hosting: Hosting, options: DeliverOptions): Pr
   if (actual === undefined || actual === head) return { ...view, base, head };
   const advice = `Put it back with \`git branch -f ${branch} ${shortHash(head)}\`, after keeping those commits on a branch of your own`;
   throw new TroupeError('branch-moved', `${branch} has been moved to a commit that was not checked. ${advice}.`);
+}
+
+export function requireSeen({ head }: RunView, { seen }: DeliverOptions): void {
+  if (seen && seen.head !== head)
+    throw new TroupeError(
+      'outdated',
+      "The run's change is no longer the one that you saw, so nothing was done. Read it again.",
+    );
 }
 
 function wasMerged({ run }: RunView): TroupeError {

@@ -21,7 +21,7 @@ import { isOpen } from '../../machines/steering/standing.js';
 import type { RunReport } from '../../views/run-report.js';
 import type { RunView } from '../../views/run-view.js';
 import type { Hosting } from '../hosting.js';
-import { storeAttachments, uncommittedIn, withoutKnownKeys } from './attach.js';
+import { storeAttachments, type Upload, uncommittedIn, withoutKnownKeys } from './attach.js';
 import { currentView, type WaitOptions } from './drive.js';
 import { driveGoal, tellGoal } from './drive-goal.js';
 import type { Mend } from './mend.js';
@@ -35,9 +35,11 @@ export interface GoalOptions extends Omit<StartOptions, 'solo'>, WaitOptions {
   attach?: readonly string[];
   /** @internal The file that the goal was read from. */
   goalFile?: string;
+  /** @internal As `attach`. */
+  uploads?: readonly Upload[];
 }
 
-export interface AmendOptions extends Omit<GoalOptions, 'base' | 'goalFile'> {
+export interface AmendOptions extends Omit<GoalOptions, 'base' | 'goalFile' | 'uploads'> {
   /** The default is the latest run. */
   run?: string;
 }
@@ -67,7 +69,7 @@ function unlessMissing(error: unknown): undefined {
 async function beginGoal(hosting: Hosting, words: string, options: GoalOptions, given?: Given): Promise<Plan> {
   const { root } = hosting.session.home;
   const text = await withoutKnownKeys(hosting, checkedWords('goal', words, LONGEST_GOAL));
-  const attachments = await storeAttachments(hosting, options.attach);
+  const attachments = await storeAttachments(hosting, [...(options.attach ?? []), ...(options.uploads ?? [])]);
   const run = given?.run ?? (await newRunId(hosting));
   const git = await gitOf(hosting, run, options.base, [options.goalFile, ...(options.attach ?? [])]);
   const settings = await readSettings(root);

@@ -1,5 +1,6 @@
 import { render, type VNode } from 'preact';
 import { useEffect } from 'preact/hooks';
+import { clip } from '../../common/caps.js';
 import { NoRun } from './lists/runs.js';
 import { useLive } from './live.js';
 import { currentRoute, linkTo, useRoute } from './route.js';
@@ -10,14 +11,15 @@ import { RunHeader } from './run/run-header.js';
 import { Tabs } from './tabs.js';
 import { TaskPanel } from './task/task-panel.js';
 import { TopBar } from './top-bar.js';
-import { type OfTeam, RUN_TABS, TEAM_TABS } from './views.js';
+import { type OfTeam, RUN_TABS, TEAM_TABS, usualView } from './views.js';
 
 function App(): VNode {
-  const route = useRoute();
-  const live = useLive(route.run);
+  const typed = useRoute();
+  const live = useLive(typed.run);
+  const route = { ...typed, view: typed.view || usualView(live) };
   const { run, team, connection } = live;
   const waiting = needsOf(live);
-  const title = `${waiting.length > 0 ? `(${waiting.length}) ` : ''}${run ? `${run.project}: ${run.status}` : team} · Troupe`;
+  const title = `${waiting.length > 0 ? `(${waiting.length}) ` : ''}${run ? `${run.status}: ${clip(run.title, 60)}` : team} · Troupe`;
   useEffect(() => {
     document.title = title;
   }, [title]);

@@ -1,12 +1,13 @@
 import { useEffect, useState } from 'preact/hooks';
 import { queryText } from './requests.js';
 
-const ofRun = ['graph', 'tasks', 'review', 'deliver', 'timeline', 'checks', 'cost'] as const;
-const views = [...ofRun, 'inbox', 'new', 'runs', 'members', 'set-aside'] as const;
+const ofRun = ['answer', 'graph', 'tasks', 'review', 'deliver', 'timeline', 'checks', 'cost'] as const;
+const views = ['', ...ofRun, 'inbox', 'new', 'runs', 'members', 'set-aside'] as const;
 export type View = (typeof views)[number];
 
 /** What the page shows, kept in the address after `#`. */
 export interface Route {
+  /** Empty for whichever suits the run. */
   view: View;
   /** Without it the page follows the latest run. */
   run?: string;
@@ -35,5 +36,5 @@ export function linkTo({ view, ...query }: Route): string {
 
 export function currentRoute(): Route {
   const [path, query] = location.hash.slice('#/'.length).split('?');
-  return { ...Object.fromEntries(new URLSearchParams(query)), view: views.find((view) => view === path) ?? 'graph' };
+  return { ...Object.fromEntries(new URLSearchParams(query)), view: views.find((view) => view === path) ?? '' };
 }

@@ -16,19 +16,21 @@ export function Tabs({ name, tabs, live, route, children }: Props): VNode {
   return (
     <nav class="tabs" aria-label={name}>
       {children}
-      {tabs.map(({ view, label, shortcut, count }) => (
-        <a
-          key={view}
-          class={`to-${view}`}
-          href={linkTo({ view, run: route.run })}
-          aria-current={view === route.view}
-          aria-keyshortcuts={shortcut}
-          title={`${label} (${shortcut})`}
-        >
-          {label}
-          {!!count?.(live) && <span class="count">{count(live)}</span>}
-        </a>
-      ))}
+      {tabs
+        .filter(({ view, isListed }) => view === route.view || (isListed?.(live) ?? true))
+        .map(({ view, label, shortcut, count }) => (
+          <a
+            key={view}
+            class={`to-${view}`}
+            href={linkTo({ view, run: route.run })}
+            aria-current={view === route.view}
+            aria-keyshortcuts={shortcut}
+            title={`${label} (${shortcut})`}
+          >
+            {label}
+            {!!count?.(live) && <span class="count">{count(live)}</span>}
+          </a>
+        ))}
     </nav>
   );
 }

@@ -10,7 +10,7 @@ import { Mark } from './widgets/parts.js';
 export function TopBar({ live, route }: { live: Live; route: Route }): VNode {
   return (
     <header class="top">
-      <a class="brand" href={linkTo({ view: 'graph' })} title="The latest run">
+      <a class="brand" href={linkTo({ view: '' })} title="The latest run">
         <img src={address('icon.svg')} alt="" width={20} height={20} />
         <b>Troupe</b>
         <span class="muted clip">{live.team}</span>
@@ -18,7 +18,7 @@ export function TopBar({ live, route }: { live: Live; route: Route }): VNode {
       <Tabs name="Views" tabs={TEAM_TABS} live={live} route={route}>
         {live.run && (
           <a
-            href={linkTo({ view: 'graph', run: route.run })}
+            href={linkTo({ view: '', run: route.run })}
             aria-current={RUN_TABS.some(({ view }) => view === route.view)}
           >
             {route.run ? 'This run' : 'Latest run'}

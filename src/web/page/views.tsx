@@ -10,6 +10,7 @@ import { SetAsideView } from './lists/set-aside.js';
 import { TaskList } from './lists/task-list.js';
 import type { Live } from './live.js';
 import type { Route, View } from './route.js';
+import { Answer, endsWithAnswer } from './run/answer.js';
 import { Timeline } from './timeline/timeline.js';
 import { Empty } from './widgets/parts.js';
 import { hasEnded } from './words.js';
@@ -29,6 +30,8 @@ export interface Tab<Props> {
   label: string;
   shortcut: string;
   Body(props: Props): VNode;
+  /** Absent where it always has a tab. */
+  isListed?(live: Live): boolean;
   /** The number beside its label. */
   count?(live: Live): number;
 }
@@ -51,12 +54,18 @@ export const TEAM_TABS: Tab<OfTeam>[] = [
 ];
 
 export const RUN_TABS: Tab<OfRun>[] = [
+  { view: 'answer', label: 'Answer', shortcut: 'a', Body: Answer, isListed: ({ run }) => !!run && endsWithAnswer(run) },
   { view: 'graph', label: 'Graph', shortcut: '1', Body: GraphOnceThereAreTasks },
   { view: 'tasks', label: 'Tasks', shortcut: '2', Body: TaskList },
   { view: 'timeline', label: 'Timeline', shortcut: '3', Body: Timeline },
   { view: 'checks', label: 'Checks', shortcut: '4', Body: Checks },
   { view: 'cost', label: 'Cost', shortcut: '5', Body: CostView },
 ];
+
+/** For an address that names none. */
+export function usualView({ run }: Live): View {
+  return run && endsWithAnswer(run) && hasEnded(run.status) ? 'answer' : 'graph';
+}
 
 function GraphOnceThereAreTasks({ live, run, tasks, route }: OfRun): VNode {
   if (tasks.length > 0) return <Graph live={live} route={route} />;

@@ -1,51 +1,98 @@
-import { Fragment, type VNode } from 'preact';
+import type { VNode } from 'preact';
+import { withStops } from '../../../common/sentences.js';
 import type { Proposal } from '../../../machines/goal/protocol.js';
 import { termsOf } from '../../../machines/goal/terms.js';
+import { type Layout, proposalParts, proposedName } from '../../../views/proposal.js';
 import { Diff } from '../task/diff.js';
+import { Some } from '../widgets/some.js';
 
-/** What a person approves, beyond the tasks in the graph. Every command that will run is listed. */
-export function PlanSummary({ goal, proposal }: { goal: string; proposal: Proposal }): VNode {
-  const { level, reason, commands, changes, conflicts, risks, warnings, tasks, edits, attached = [] } = proposal;
-  const facts: Record<string, (string | undefined)[]> = {
-    Goal: [goal],
-    Attached: [attached.join(', ')],
-    Approach: [[level, reason].filter(Boolean).join(': ')],
-    Changes: [
-      ...(changes?.tasks ?? []).map(({ task, action, details }) => [`${action} ${task}`, ...details].join('\n  ')),
-      ...(changes?.settings ?? []),
-    ],
-    Paths: [[...new Set(tasks.flatMap(({ paths }) => paths))].join(', ')],
-    Terms: tasks.flatMap((task) => termsOf(task).map((term) => `${task.id}: ${term}`)),
-    Risks: [...risks, ...conflicts, ...warnings],
+interface Props {
+  goal?: string;
+  proposal: Proposal;
+  run?: string;
+}
+
+/** What a person approves: the terminal's parts, in its order. */
+export function PlanSummary({ goal, proposal }: Props): VNode {
+  const layout: Layout<VNode> = {
+    ...PAGE,
+    diff: (before) => (
+      <div>
+        <p>{before}</p>
+        <Diff text={proposal.edits?.diff ?? ''} />
+      </div>
+    ),
   };
   return (
-    <dl class="facts plan">
-      {Object.entries(facts).map(
-        ([name, lines]) =>
-          lines.some(Boolean) && (
-            <Fragment key={name}>
-              <dt>{name}</dt>
-              <dd>{lines.join('\n')}</dd>
-            </Fragment>
-          ),
-      )}
-      {edits && (
-        <>
-          <dt>Already done</dt>
-          <dd>
-            <p>The planner has changed {edits.files.join(', ')}. Once you approve, that is checked as any change.</p>
-            <Diff text={edits.diff} />
-          </dd>
-        </>
-      )}
-      {commands.length > 0 && <dt>Will run</dt>}
-      <dd>
-        {commands.map(({ command, purpose }, index) => (
-          <p key={index}>
-            <code>{command}</code> <span class="muted">{purpose}</span>
+    <section class="plan" aria-label="The plan">
+      {goal && PAGE.lines([`Goal: ${goal}`])}
+      {proposalParts(proposal, layout)}
+    </section>
+  );
+}
+
+const PAGE: Omit<Layout<VNode>, 'diff'> = {
+  showsTerms: true,
+  lines: (lines) => (
+    <div>
+      {lines.map((line) => {
+        const colon = line.indexOf(':') + 1;
+        return (
+          <p key={line} class="prose">
+            <b>{line.slice(0, colon)}</b>
+            {line.slice(colon)}
           </p>
-        ))}
-      </dd>
-    </dl>
+        );
+      })}
+    </div>
+  ),
+  list: (title, items) => titled(title, items, (item) => item),
+  outline: (title, items) => titled(title, items, (lines) => lines.join('\n')),
+  tasks: (title, tasks) => titled(title, tasks, (task) => <PlannedTask task={task} />, 'cards'),
+  commands: (title, commands) =>
+    titled(title, commands, ({ command, purpose }) => (
+      <>
+        <code>{command.trim()}</code> <span class="muted">{purpose}</span>
+      </>
+    )),
+};
+
+function titled<Item>(title: string, items: Item[], draw: (item: Item) => VNode | string, kind = 'points'): VNode {
+  return (
+    <div>
+      <h3>{title}</h3>
+      <ul class={kind}>
+        <Some all={items} as="li">
+          {(item, index) => (
+            <li key={index} class="prose">
+              {draw(item)}
+            </li>
+          )}
+        </Some>
+      </ul>
+    </div>
+  );
+}
+
+function PlannedTask({ task }: { task: Proposal['tasks'][number] }): VNode {
+  const { owner, dependsOn, description, paths } = task;
+  const terms = termsOf(task);
+  return (
+    <>
+      <p>
+        <b>{proposedName(task)}</b>{' '}
+        <span class="muted">
+          by {owner}
+          {dependsOn.length > 0 && `, after ${dependsOn.join(', ')}`}
+        </span>
+      </p>
+      <p>{withStops(description)}</p>
+      {paths.length > 0 && (
+        <p class="muted">
+          <code>{paths.join(', ')}</code>
+        </p>
+      )}
+      {terms.length > 0 && titled('Accepted only on these terms', terms, (term) => term)}
+    </>
   );
 }

@@ -1,9 +1,9 @@
 import type { VNode } from 'preact';
+import { useState } from 'preact/hooks';
 import type { RunHead, TaskRow } from '../../protocol.js';
 import { Choices } from '../widgets/controls.js';
 import { Badge, Elapsed, Sentence } from '../widgets/parts.js';
 import { day, hasEnded, money, tokens } from '../words.js';
-import { Answer } from './answer.js';
 import { cancelChoices } from './choices.js';
 
 const BAR_ORDER = [
@@ -20,13 +20,13 @@ const BAR_ORDER = [
 
 export function RunHeader({ run, tasks }: { run: RunHead; tasks: TaskRow[] }): VNode {
   const { cost, status } = run;
-  const outcome = run.goal?.state === 'answered' ? run.goal.reason : run.reason;
+  const outcome = run.goal?.state === 'answered' ? undefined : run.reason;
   const states = tasks.filter(({ mission }) => mission === undefined).map(({ state }) => state);
   return (
     <section class="run" aria-label="Run">
       <div class="run-name">
         <h1>
-          <span class="clip">{run.project}</span>{' '}
+          <Title text={run.title} />{' '}
           <span role="status">
             <Badge state={status} />
           </span>
@@ -78,7 +78,21 @@ export function RunHeader({ run, tasks }: { run: RunHead; tasks: TaskRow[] }): V
           <Sentence text={outcome} />
         </p>
       )}
-      {hasEnded(status) && run.mode && <Answer run={run} />}
     </section>
+  );
+}
+
+/** One line, until it is pressed. */
+function Title({ text }: { text: string }): VNode {
+  const [isWhole, setWhole] = useState(false);
+  return (
+    <button
+      type="button"
+      class={`title ${isWhole ? 'prose' : 'clip'}`}
+      aria-expanded={isWhole}
+      onClick={() => setWhole(!isWhole)}
+    >
+      {text}
+    </button>
   );
 }

@@ -1,0 +1,32 @@
+// What a person may do with a run's result, and what stands in the way.
+import { TroupeError } from '../../common/errors.js';
+import { escortState } from '../../store/machine-state.js';
+import { connect } from '../forge/connection.js';
+import { isLookedAfter } from '../forge/look-after.js';
+import type { Hosting } from '../hosting.js';
+import { type Delivery, deliveryOf } from './delivery.js';
+
+export interface WaysToDeliver {
+  /** The run's head that the rest is about. */
+  head: string | null;
+  checkout?: Delivery;
+  /** `base` is absent until the run is on its way there. */
+  forge: { name: string; base?: string; isLookedAfter: boolean } | { problem: string };
+}
+
+export async function waysToDeliver(hosting: Hosting, run: string): Promise<WaysToDeliver> {
+  const view = await hosting.watcher.view(run);
+  const [checkout, forge] = await Promise.all([deliveryOf(hosting.session, view), forgeOf(hosting, view.run)]);
+  return { head: view.head, checkout, forge };
+}
+
+async function forgeOf(hosting: Hosting, run: string): Promise<WaysToDeliver['forge']> {
+  const brief = (await escortState(hosting.session, run))?.brief;
+  try {
+    const name = brief?.forge ?? (await connect(hosting)).name;
+    return { name, base: brief?.base, isLookedAfter: await isLookedAfter(hosting.session.bus, run) };
+  } catch (error) {
+    if (error instanceof TroupeError) return { problem: error.message };
+    throw error;
+  }
+}
