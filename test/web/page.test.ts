@@ -203,11 +203,13 @@ test("retries a blocked delegation, and shows all its rounds, its answer and a m
   await page.goto(String(await served(team)));
   await press(page.getByRole('region', { name: 'Waiting for you' }), 'Retry');
   await page.getByText('It rounds now.').waitFor();
+  await follow(page, 'Graph');
   await node(page, '1-read-look, accepted').click();
   await page.getByRole('complementary').getByText('returned').waitFor();
 
   await team.map('Describe {}', ['total.txt']);
-  await page.locator('pre').getByText('Seen by total.txt').waitFor();
+  await page.getByTitle('The latest run').click();
+  await page.locator('pre').getByText('Seen by total.txt').first().waitFor();
 });
 
 test('leaves an interrupted run alone until it is resumed, and works by keyboard', async (context) => {
