@@ -1,8 +1,8 @@
 import { isAbsolute, relative, sep } from 'node:path';
 import { z } from 'zod';
 import type { Activity } from '../common/activity.js';
-import { clip } from '../common/caps.js';
-import { printableLine } from '../common/printable.js';
+import { clip, LONGEST } from '../common/caps.js';
+import { printable, printableLine } from '../common/printable.js';
 import { SERVER_NAME } from './tools/tool-server.js';
 
 const LONGEST_TEXT = 200;
@@ -28,17 +28,18 @@ export function saidSoFar(message: string): Activity {
   return { kind: 'says', text: message.slice(0, message.lastIndexOf(' ') + 1) };
 }
 
-/** As one short line with no key in it, or nothing if that would be empty. */
-export function tidied(activity: Activity, cwd: string, hide: (text: string) => string): Activity | undefined {
-  const line = (whole: string): string =>
-    clip(
-      printableLine(
-        hide(whole)
-          .trim()
-          .slice(0, 10 * LONGEST_TEXT),
-      ),
-      LONGEST_TEXT,
-    ).trim();
+const asLine = (text: string): string => clip(printableLine(text.slice(0, 10 * LONGEST_TEXT)), LONGEST_TEXT);
+
+export const atLength = (text: string): string => printable(clip(text, LONGEST.answer));
+
+/** With no key in it, and by default as one short line. Nothing if that would be empty. */
+export function tidied(
+  activity: Activity,
+  cwd: string,
+  hide: (text: string) => string,
+  fit = asLine,
+): Activity | undefined {
+  const line = (whole: string): string => fit(hide(whole).trim()).trim();
   switch (activity.kind) {
     case 'says': {
       const said = line(activity.text);

@@ -27,7 +27,8 @@ export type Tell = (text: string) => Promise<boolean>;
 
 /** What the caller of an agent may ask to hear of while it works. */
 export interface Following {
-  onActivity?(activity: Activity): void;
+  /** `activity` fits one line. `atLength` is the same with its line breaks, and far more room. */
+  onActivity?(activity: Activity, atLength?: Activity): void;
   /** Called by an agent that takes input while it works, before it starts. Any other never calls it. */
   onListening?(tell: Tell): void;
 }

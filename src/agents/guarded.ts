@@ -4,7 +4,7 @@ import { noUsage, type Usage } from '../common/usage.js';
 import type { AgentSettings } from '../contract/model.js';
 import type { Environment } from '../system/process.js';
 import { redactor, withKeys } from '../system/redact.js';
-import { tidied } from './activity.js';
+import { atLength, tidied } from './activity.js';
 import type { Agent, AgentCall, AgentOutcome } from './agent.js';
 import { resumeOrBegin } from './resuming.js';
 
@@ -22,7 +22,7 @@ export function guarded(agent: Agent): Agent {
       const hide = redactor(env);
       const onActivity = (activity: Activity): void => {
         const shown = call.onActivity && tidied(activity, call.cwd, hide);
-        if (shown) call.onActivity?.(shown);
+        if (shown) call.onActivity?.(shown, tidied(activity, call.cwd, hide, atLength));
       };
       const { ending, text, usage } = await resumeOrBegin({ ...call, env, onActivity }, (each) =>
         settle(agent, settings, each),

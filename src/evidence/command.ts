@@ -1,3 +1,4 @@
+import { statSync } from 'node:fs';
 import prettyMs from 'pretty-ms';
 import { capList } from '../common/caps.js';
 import { stoppingAtFailure } from '../system/child.js';
@@ -8,7 +9,8 @@ import type { Checkout, Subject } from './subject.js';
 
 export type CommandEvidence = Extract<Evidence, { kind: 'command' }>;
 /** How a command ended, where it ran, and the tracked files before and after it. */
-export type Ran = ProcessResult & Pick<CommandEvidence, 'clean' | 'given'> & { before: string; after: string };
+export type Ran = ProcessResult &
+  Pick<CommandEvidence, 'clean' | 'given' | 'logged'> & { before: string; after: string };
 
 /** Nobody has to repair a pass, so it keeps less of its output. The log has all of it. */
 const PASSED_OUTPUT_CHARS = 2000;
@@ -16,10 +18,12 @@ const PASSED_OUTPUT_CHARS = 2000;
 const MOST_GIVEN = 8;
 
 export async function runCommand(command: string, checkout: Checkout, subject: Subject): Promise<Ran> {
-  const { supervisor, log, timeoutMs, signal } = subject;
+  const { supervisor, log, logName, timeoutMs, signal } = subject;
   const { dir: cwd, env, access, tree: before, isClean } = checkout;
   signal.throwIfAborted();
   const company = subject.alone ? 'alone' : subject.exclusive ? 'exclusive' : 'any';
+  const sizeOfLog = (): number => (logName && statSync(log, { throwIfNoEntry: false })?.size) || 0;
+  const from = sizeOfLog();
   const { result, wasCrowded } = await subject.inTurn(command, company, () =>
     supervisor.run({ command: stoppingAtFailure(command), cwd, env, access, log, timeoutMs, signal }),
   );
@@ -27,29 +31,32 @@ export async function runCommand(command: string, checkout: Checkout, subject: S
   if (wasCrowded) subject.onCrowded?.();
   const named = Object.entries(checkout.given).map(([kind, paths]) => [kind, capList(paths, MOST_GIVEN)]);
   const given = named.length > 0 ? Object.fromEntries(named) : undefined;
-  return { ...result, given, clean: isClean || undefined, before, after: await checkout.recordTracked() };
+  const logged = logName ? { file: logName, from, to: sizeOfLog() } : undefined;
+  return { ...result, given, logged, clean: isClean || undefined, before, after: await checkout.recordTracked() };
 }
 
 /** It passed unless there is a `problem`. */
 export function commandEvidence(
   command: string,
-  { exitCode, durationMs, output, clean, given, sandbox }: Omit<Ran, 'ended' | 'before' | 'after'>,
+  { exitCode, durationMs, output, clean, given, sandbox, logged }: Omit<Ran, 'ended' | 'before' | 'after'>,
   tree: string,
   problem: string | undefined,
 ): CommandEvidence {
+  const kept = problem ? output : output.slice(-PASSED_OUTPUT_CHARS);
+  const isCut = logged && logged.to - logged.from > Buffer.byteLength(kept);
   const seen = {
     kind: 'command',
     command,
     exitCode,
     durationMs,
     tree,
+    output: kept,
+    ...(isCut && { logged }),
     ...(clean && { clean }),
     ...(given && { given }),
     ...(sandbox && { sandbox }),
   } as const;
-  return problem
-    ? { ...seen, output, passed: false, problem }
-    : { ...seen, output: output.slice(-PASSED_OUTPUT_CHARS), passed: true };
+  return problem ? { ...seen, passed: false, problem } : { ...seen, passed: true };
 }
 
 function tooLate(command: string): string {

@@ -31,6 +31,8 @@ export const evidenceSchema = z.discriminatedUnion('kind', [
     exitCode: z.number().nullable(),
     durationMs: z.number(),
     output: z.string(),
+    /** Where `output` is only the end: the log that has all of it, and between which bytes. */
+    logged: z.object({ file: z.string(), from: z.number(), to: z.number() }).optional(),
     /** `base` marks the run of a `reproduces` check before the change, which passes by failing. */
     on: z.literal('base').optional(),
     /** It failed, then passed on the same tree. */

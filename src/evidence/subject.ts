@@ -41,6 +41,8 @@ export interface Subject {
   checkout(commit: string): Promise<Checkout>;
   supervisor: Supervisor;
   log: string;
+  /** What evidence calls that log, where a reader can find it. */
+  logName?: string;
   /** For each check that sets none. */
   timeoutMs: number;
   exclusive?: boolean;

@@ -1,7 +1,12 @@
+import { statSync } from 'node:fs';
+import { join } from 'node:path';
 import { announcement } from '../actors/effects.js';
 import { TroupeError } from '../common/errors.js';
+import { lazily } from '../common/recent.js';
 import { isReservedName } from '../contract/names.js';
-import type { RosterEntry } from '../store/roster.js';
+import { RUNS_JOURNAL } from '../machines/events.js';
+import { envelopeIn } from '../store/journal.js';
+import { type RosterEntry, revised } from '../store/roster.js';
 import type { Session } from './session.js';
 
 /** Puts a member on the roster, or brings its entry up to date, and announces what is new. */
@@ -26,11 +31,26 @@ export async function requireMember(session: Session, name: string): Promise<Ros
   return session.roster.require(name);
 }
 
-/** Adds those of `troupe.yaml` that the roster lacks. A fault in that file is reported by whatever needs the rest of it. */
-export async function enrolDeclared(session: Session): Promise<void> {
-  const { settings, errors } = await (await import('../contract/settings.js')).readSettingsFile(session.home.root);
-  if (errors.length > 0) return;
+/**
+ * Brings the roster up to `troupe.yaml`. A run's contract may say otherwise of a member, and that holds until the file
+ * is next edited. Resolves with false, and changes nothing, if the file has faults.
+ */
+export async function enrolDeclared(session: Session): Promise<boolean> {
+  const { readSettingsFile, SETTINGS_FILE } = await import('../contract/settings.js');
+  const { settings, errors } = await readSettingsFile(session.home.root);
+  if (errors.length > 0) return false;
+  const isEdited = lazily(() => isNewerThanRuns(session, join(session.home.root, SETTINGS_FILE)));
   await Promise.all(
-    settings.members.map(async (member) => (await session.roster.get(member.name)) ?? enrol(session, member)),
+    settings.members.map(async (member) => {
+      const known = await session.roster.get(member.name);
+      if (!known || (revised(known, member) && (await isEdited()))) await enrol(session, member);
+    }),
   );
+  return true;
+}
+
+async function isNewerThanRuns({ bus }: Session, file: string): Promise<boolean> {
+  const newest = await bus.newest('journal', bus.subjects.journal(RUNS_JOURNAL));
+  const began = newest && envelopeIn(newest)?.at;
+  return !began || (statSync(file, { throwIfNoEntry: false })?.mtimeMs ?? 0) > Date.parse(began);
 }

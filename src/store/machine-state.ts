@@ -18,6 +18,7 @@ import { migrate } from '../machines/migrations/migrate.js';
 import type { Plan } from '../machines/plan.js';
 import { newQueue, type Queue, queueSchema } from '../machines/queue/context.js';
 import { type Run, runSchema } from '../machines/run/context.js';
+import type { PutOff } from '../machines/talk/thought.js';
 import type { Plans } from './plans.js';
 
 type TaskFacts = Assignment & { isAccepted: boolean };
@@ -78,7 +79,7 @@ export async function taskState(
 export async function memberState(
   { bus }: { bus: Bus },
   name: string,
-): Promise<{ received: number; dealt: number; isPutOff: boolean } | undefined> {
+): Promise<{ received: number; dealt: number; isPutOff: boolean; putOff?: PutOff } | undefined> {
   const stored = await stateOf(bus, 'member', { address: memberAddress(name) }, memberStateSchema);
   return stored && { ...stored.context, isPutOff: stored.value === 'paused' };
 }

@@ -66,12 +66,9 @@ export class Roster {
       changed = false;
       // A program outside that asks for a name which is taken has no say in that member's entry.
       if (old && machine === OUTSIDE_MEMBER && old.machine !== machine) return undefined;
-      const base = old ?? fresh;
-      const { domain = base.domain, agent = base.agent } = member;
-      const paths = afterMoves(member.paths ?? base.paths, base);
-      const same = old && domain === old.domain && agent === old.agent && paths.join('\0') === old.paths.join('\0');
-      changed = !same;
-      return same ? undefined : { ...base, domain, paths, agent };
+      const next = old ? revised(old, member) : (revised(fresh, member) ?? fresh);
+      changed = next !== undefined;
+      return next;
     });
     return { entry: entry ?? fresh, changed };
   }
@@ -91,6 +88,14 @@ export class Roster {
     const advice = didYouMean(name, [...names, 'leader']) || ' `troupe members` lists the team.';
     return `There is no member named ${JSON.stringify(name)}.${advice}`;
   }
+}
+
+/** An entry with the domain, paths and agent that are named, or undefined if it has them already. */
+export function revised(old: RosterEntry, member: Partial<RosterEntry>): RosterEntry | undefined {
+  const { domain = old.domain, agent = old.agent } = member;
+  const paths = afterMoves(member.paths ?? old.paths, old);
+  const isSame = domain === old.domain && agent === old.agent && paths.join('\0') === old.paths.join('\0');
+  return isSame ? undefined : { ...old, domain, paths, agent };
 }
 
 function keyOf(name: string): string {

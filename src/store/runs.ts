@@ -27,12 +27,15 @@ export async function isDriven(
 }
 
 /** Those that are at work, wait for a person or were interrupted, oldest first. */
-export async function liveRuns(bus: Bus): Promise<RunView[]> {
+export async function liveRuns(
+  bus: Bus,
+  read = (run: string): Promise<RunView> => readRun(bus, run),
+): Promise<RunView[]> {
   const views = await Promise.all(
     (await listRuns(bus)).map(async (run) => {
       // Its last event spares reading the whole of most old runs.
       const newest = await bus.newest('journal', bus.subjects.journal(runJournal(run)));
-      return !newest || RUN_ENDINGS.has(envelopeIn(newest)?.type ?? '') ? [] : [await readRun(bus, run)];
+      return !newest || RUN_ENDINGS.has(envelopeIn(newest)?.type ?? '') ? [] : [await read(run)];
     }),
   );
   return views.flat().filter(isLive);

@@ -22,6 +22,11 @@ export class Letters {
     return (await this.store.confirm(this.keyOf(place), migrating('letter', letterSchema))).value;
   }
 
+  /** As `get`, for a reader who can bear to be a moment behind. */
+  async peek(place: number): Promise<Letter | undefined> {
+    return (await this.store.get(this.keyOf(place), migrating('letter', letterSchema)))?.value;
+  }
+
   remove(place: number | string): Promise<void> {
     return this.store.remove(this.keyOf(place));
   }
@@ -29,6 +34,11 @@ export class Letters {
   private keyOf(place: number | string): string {
     return `letter.${token(this.member)}.${typeof place === 'number' ? place : `asked-${token(place)}`}`;
   }
+}
+
+/** The tokens of the members for whom a letter is stored. */
+export async function holdersOfLetters(store: Store): Promise<Set<string | undefined>> {
+  return new Set([...(await store.list('letter.>', z.object({}))).keys()].map((key) => key.split('.')[1]));
 }
 
 const waitSchema = z.object({ member: z.string(), on: z.array(z.string()) });
@@ -40,6 +50,10 @@ export class Waits {
   /** Resolves with everyone's waits. Each writes before it reads, so of those who close a circle at once, one sees it. */
   async begin(member: string, peer: string): Promise<Map<string, string[]>> {
     await this.change(member, (on) => [...on, peer]);
+    return this.all();
+  }
+
+  async all(): Promise<Map<string, string[]>> {
     return new Map([...(await this.store.list('wait.*', waitSchema)).values()].map(({ member, on }) => [member, on]));
   }
 

@@ -5,6 +5,7 @@ import { everyTask } from '../machines/steering/standing.js';
 import { cachesDir } from '../sandbox/files.js';
 import { endOfLog, logFolder } from '../store/home.js';
 import { listRuns, readRun } from '../store/journal.js';
+import { CLEANED_NOTICE } from '../store/log-pages.js';
 import { removeOldRecords, settledBefore } from '../store/old-records.js';
 import { liveRuns } from '../store/runs.js';
 import { scratchDir } from '../system/cache.js';
@@ -30,7 +31,6 @@ export interface Cleaned {
 }
 
 const LOG_END_BYTES = 64 * 1024;
-const LOG_NOTICE = '[`troupe clean` removed the start of this log.]\n';
 // Every team on the machine has its scratch folders in one place, and no task may last this long.
 const SCRATCH_ABANDONED_MS = 30 * 24 * 3600 * 1000;
 
@@ -64,7 +64,7 @@ async function cutOldLogs({ session: { bus, home } }: Runtime): Promise<Freed> {
     const long = await longLogsIn(logFolder(home, run));
     if (long.size === 0 || (await readRun(bus, run)).state !== 'accepted') continue;
     for (const [file, size] of long) {
-      const end = LOG_NOTICE + (await endOfLog(file, LOG_END_BYTES)).text;
+      const end = CLEANED_NOTICE + (await endOfLog(file, LOG_END_BYTES)).text;
       replaceFile(file, end);
       freed.count += 1;
       freed.bytes += size - Buffer.byteLength(end);

@@ -17,12 +17,14 @@ import { markerFor, type NoteReport } from '../store/memory/marks.js';
 import { Notes } from '../store/memory/notes.js';
 import type { RosterEntry } from '../store/roster.js';
 import type { RunFollower } from '../store/run-follower.js';
-import { isDriven, runWith } from '../store/runs.js';
+import { isDriven, liveRuns, runWith } from '../store/runs.js';
 import { whyStalled } from '../store/stall.js';
 import { ThinkingCosts } from '../store/thinking.js';
+import type { Occupation } from '../views/member-standing.js';
 import { type RunReport, runReport } from '../views/run-report.js';
 import type { RunView } from '../views/run-view.js';
 import { statusOf } from '../views/status.js';
+import { readOccupations } from './talk/occupations.js';
 
 export interface MemberReport {
   name: string;
@@ -33,6 +35,8 @@ export interface MemberReport {
   status: 'awake' | 'asleep';
   /** Why its machine cannot go on, if it cannot. Its mail waits meanwhile. */
   halted?: string;
+  /** What it does and waits for, the most urgent first. */
+  doing: Occupation[];
   notes: NoteReport[];
   /** What it has spent on thinking about its mail. */
   usage: Usage;
@@ -81,6 +85,7 @@ export async function listMembers(session: Session, name?: string): Promise<Memb
     entries.flatMap((entry) => notesOf(entry.name)),
     all,
   );
+  const doing = await readOccupations(session, entries, await liveRuns(bus));
   const halted = new Map(halts.flatMap(({ identity, cause }) => (identity.part ? [] : [[identity.address, cause]])));
   return entries.map(({ name, domain = null, paths, agent = null, machine }) => ({
     name,
@@ -90,9 +95,31 @@ export async function listMembers(session: Session, name?: string): Promise<Memb
     machine,
     status: awake.has(addressOf(name)) ? 'awake' : 'asleep',
     halted: halted.get(addressOf(name)),
+    doing: doing.get(name) ?? [],
     notes: notesOf(name).map(mark),
     usage: costs.get(name) ?? noUsage,
   }));
+}
+
+export interface RosterReport {
+  members: Pick<MemberReport, 'name' | 'domain' | 'status' | 'doing'>[];
+  /** troupe.yaml has faults, so its members may be missing. */
+  isBehind: boolean;
+}
+
+/** As `listMembers`, less what is slow to read, for one who asks often. */
+export async function readRoster(session: Session, view: (run: string) => Promise<RunView>): Promise<RosterReport> {
+  const { bus, roster } = session;
+  const isBehind = !(await enrolDeclared(session));
+  const [entries, awake, runs] = await Promise.all([roster.list(), awakeAddresses(bus), liveRuns(bus, view)]);
+  const doing = await readOccupations(session, entries, runs);
+  const members = entries.map(({ name, domain = null }) => ({
+    name,
+    domain,
+    status: awake.has(addressOf(name)) ? ('awake' as const) : ('asleep' as const),
+    doing: doing.get(name) ?? [],
+  }));
+  return { members, isBehind };
 }
 
 /** Subscribes at once, so no event after the call is missed however late the first `next` comes. */

@@ -1,6 +1,5 @@
 import type { Envelope } from '../bus/envelope.js';
 import { nameOf } from '../bus/subjects.js';
-import { LONGEST } from '../common/caps.js';
 import { ADMISSION, parsePart, QUEUE } from '../machines/plan.js';
 
 /** One thing that a timeline shows. */
@@ -24,12 +23,18 @@ export function momentOfEvent(event: Envelope, run: string): Moment | undefined 
 }
 
 /** Undefined unless it passes between two of the leader, the members and a person. With `run`, other runs' is left out. */
-export function momentOfMail({ type, at, from, to, part, body }: Envelope, run?: string): MailMoment | undefined {
+export function momentOfMail(mail: Envelope, run?: string): MailMoment | undefined {
+  const { type, at, from, to, part } = mail;
   if (from === to || !isTeammate(from) || !isTeammate(to)) return undefined;
   const plan = part === undefined ? undefined : parsePart(part)?.plan;
   if (run !== undefined && plan !== undefined && !plan.startsWith(run)) return undefined;
-  const gist = [body.task, body.state, body.reason ?? body.text].filter((each) => typeof each === 'string').join(': ');
-  return { at, kind: 'mail', from: nameOf(from), to: nameOf(to), type, gist: gist.slice(0, LONGEST.sentence) };
+  return { at, kind: 'mail', from: nameOf(from), to: nameOf(to), type, gist: gistOf(mail) };
+}
+
+/** All that a message says in words. */
+export function gistOf({ body }: Envelope): string {
+  const parts = [body.task, body.state ?? body.outcome, body.reason ?? body.text ?? Object(body.steer).text];
+  return parts.filter((part) => typeof part === 'string').join(': ');
 }
 
 function isTeammate(address: string): boolean {

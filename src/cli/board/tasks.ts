@@ -1,9 +1,9 @@
 import type { AtWork } from '../../common/activity.js';
 import type { TaskState } from '../../machines/events.js';
+import { taskActivity } from '../../views/activity.js';
 import type { RunView, TaskView } from '../../views/run-view.js';
 import { byUrgency, countStates, reasonOf } from '../../views/status.js';
 import { duration } from '../print/checking.js';
-import { taskActivity } from './activity.js';
 import { column, line, type Style } from './cell.js';
 import type { Window } from './screen.js';
 

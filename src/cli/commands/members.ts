@@ -8,22 +8,24 @@ export const members: CommandDefinition = {
   summary: 'list the roster, or show one member with its notes',
   example: 'troupe members api',
   async run(invocation) {
-    const [{ listMembers }, { openQuestions }, { describeNote }, { table }, { describeQuestions }] = await Promise.all([
-      import('../../team/reading.js'),
-      import('../../store/questions.js'),
-      import('../../store/memory/marks.js'),
-      import('../print/table.js'),
-      import('../print/talk.js'),
-    ]);
+    const [{ listMembers }, { openQuestions }, { describeNote }, { table }, { describeDoing, describeQuestions }] =
+      await Promise.all([
+        import('../../team/reading.js'),
+        import('../../store/questions.js'),
+        import('../../store/memory/marks.js'),
+        import('../print/table.js'),
+        import('../print/talk.js'),
+      ]);
     const { tokensOf } = await import('../../common/usage.js');
+    const { briefly } = await import('../../views/member-standing.js');
     const [name] = invocation.args;
     const [found, open] = await invocation.read((session) =>
       Promise.all([listMembers(session, name), openQuestions(session.bus)]),
     );
     const questions = open.filter(({ asker, parties }) => !name || asker === name || parties?.includes(name));
-    const rowOf = ({ name, status, halted, notes, usage, domain, paths }: MemberReport): string[] => [
+    const rowOf = ({ name, status, doing, notes, usage, domain, paths }: MemberReport): string[] => [
       name,
-      halted ? 'halted' : status,
+      briefly({ doing, status }),
       counted(notes.length, 'note'),
       domain ?? '',
       paths.join(' '),
@@ -34,10 +36,8 @@ export const members: CommandDefinition = {
       const notes = name === undefined ? [] : found.flatMap((each) => each.notes);
       const noteRows = notes.map((note) => [note.id, describeNote(note)]);
       const asked = describeQuestions(questions, invocation.program);
-      const halts = found.flatMap(({ name, halted }) =>
-        halted ? `\n${name} has halted, and its mail waits. ${halted}` : [],
-      );
-      return [table(found.map(rowOf)), table(noteRows, '  '), ...halts, asked && `\n${asked}`]
+      const doing = found.map((each) => describeDoing(each, name !== undefined));
+      return [table(found.map(rowOf)), table(noteRows, '  '), ...doing, asked && `\n${asked}`]
         .filter(Boolean)
         .join('\n');
     });

@@ -1,14 +1,11 @@
 import { z } from 'zod';
 import { announcement } from '../../actors/effects.js';
 import type { Job } from '../../actors/job.js';
-import { installedAgents, noAgentError } from '../../agents/choose.js';
+import { noAgentError } from '../../agents/choose.js';
 import { nameOf } from '../../bus/subjects.js';
 import { clip, LONGEST } from '../../common/caps.js';
 import { messageOf } from '../../common/errors.js';
-import type { Settings } from '../../contract/model.js';
-import { readSettings } from '../../contract/settings.js';
 import { chainFor } from '../../machines/fallback.js';
-import type { Plan } from '../../machines/plan.js';
 import { nextOf } from '../../machines/rota.js';
 import { isAgent, type Letter } from '../../machines/talk/letter.js';
 import { TAKEN, type Taken, takenSchema } from '../../machines/talk/taken.js';
@@ -20,11 +17,11 @@ import {
   type Thought,
   thoughtSchema,
 } from '../../machines/talk/thought.js';
-import { listRuns, readRun } from '../../store/journal.js';
 import type { Note } from '../../store/memory/notes.js';
 import { Letters, ThinkingCosts, Waits } from '../../store/thinking.js';
 import { JobProgress, Meter, spendingSchema } from '../shared/meter.js';
 import type { Runtime } from '../shared/runtime.js';
+import { chooseAgent } from './choose-agent.js';
 
 const EXCERPT = 1000;
 
@@ -165,34 +162,6 @@ function isGivenUp(
 
 function failure(error: unknown): Thought {
   return { outcome: 'failed', text: clip(messageOf(error), LONGEST.reason) };
-}
-
-/** A run's settings for a letter that serves it. Otherwise `troupe.yaml`, or if that names no agent, the latest run's agents. */
-async function chooseAgent(
-  runtime: Runtime,
-  member: string,
-  letter: Letter,
-): Promise<{ settings: Settings; plan?: Plan; agent?: string }> {
-  const { session, plans, roster } = runtime;
-  let plan = letter.serves && (await plans.get(letter.serves.plan));
-  let settings = plan?.settings ?? (await readSettings(session.home.root));
-  const own = settings.members.find(({ name }) => name === member)?.agent ?? (await roster.get(member))?.agent;
-  const named = own ?? letter.agent ?? settings.defaultAgent ?? letter.serves?.agent;
-  if (!plan && (named === undefined || !Object.hasOwn(settings.agents, named))) {
-    plan = await latestPlan(runtime);
-    const { agents, defaultAgent } = plan?.settings ?? {};
-    settings = {
-      ...settings,
-      agents: { ...agents, ...settings.agents },
-      defaultAgent: settings.defaultAgent ?? defaultAgent,
-    };
-  }
-  return { settings, plan, agent: named ?? settings.defaultAgent ?? (await installedAgents(runtime.env))[0] };
-}
-
-async function latestPlan({ session: { bus }, plans }: Runtime): Promise<Plan | undefined> {
-  const run = (await listRuns(bus)).at(-1);
-  return run === undefined ? undefined : plans.get((await readRun(bus, run)).plan);
 }
 
 /** Stores a letter until its member comes to it. */

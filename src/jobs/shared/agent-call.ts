@@ -21,6 +21,7 @@ import type { Runtime } from './runtime.js';
 import { watchForStall } from './stall-watch.js';
 import { type OfTask, withRestarts } from './stalls.js';
 import { LimitedCall } from './team-limits.js';
+import { withTrail } from './trail.js';
 import { type WorkerFacts, type WorkerSetup, withWorkerSetup } from './worker-setup.js';
 
 export type Verdict = NonNullable<Stop['verdict']>;
@@ -158,8 +159,9 @@ async function runAgent<T>(
   // An agent that reports only at its end has not told the budget of its earlier calls.
   if (tokensOf(before) > 0 || before.usd) meter.note(before);
   await rm(setup.reportFile, { force: true, recursive: true });
-  const outcome = await (await loadAgent(agent.use))
-    .call(agent, {
+  const program = await loadAgent(agent.use);
+  const outcome = await withTrail(runtime, { name: call.agent, use: agent.use }, setup, (note) =>
+    program.call(agent, {
       role: setup.role,
       cwd: setup.cwd,
       checkouts: repository ? checkoutsOf(repository) : [root],
@@ -171,7 +173,8 @@ async function runAgent<T>(
       tools,
       keep: kept?.keep,
       askPerson,
-      onActivity(doing) {
+      onActivity(doing, atLength = doing) {
+        note(atLength);
         runtime.atWork.set(call, { ...who, doing, at: new Date().toISOString() });
         call.onActivity?.(doing);
       },
@@ -183,7 +186,8 @@ async function runAgent<T>(
       },
       signal: AbortSignal.any([call.signal, meter.signal, limited.signal, ending.signal]),
       supervisor: setup.supervisor,
-    })
+    }),
+  )
     .then((ended) => withDenied(ended, setup.sandboxed()))
     .finally(() => {
       callOff();

@@ -11,6 +11,7 @@ import type { CheckUnderWay } from '../../machines/events.js';
 import type { Plan } from '../../machines/plan.js';
 import type { Standards } from '../../machines/step.js';
 import { logFile } from '../../store/home.js';
+import { nameOfLog } from '../../store/log-pages.js';
 import type { Environment } from '../../system/process.js';
 import { withKeys } from '../../system/redact.js';
 import { CommandFailure, type LeaseRequest, type Worktree } from '../../workspace/lease.js';
@@ -217,6 +218,7 @@ export class JobWorkspace {
       tree,
       outputs,
       log,
+      logName: log ? nameOfLog(runtime.session.home, log) : undefined,
       signal,
       supervisor: await runtime.sandboxes.forChecks(this.settings),
       checkout: (wanted) => this.checkout(wanted),

@@ -1,0 +1,68 @@
+import { existsSync } from 'node:fs';
+import { dirname } from 'node:path';
+import { TroupeError } from '../../common/errors.js';
+import { slug } from '../../common/slug.js';
+import { logFolder } from '../../store/home.js';
+import {
+  type LogEntry,
+  type LogPage,
+  logsIn,
+  pathOfLog,
+  readPage,
+  type Stretch,
+  wasCleaned,
+} from '../../store/log-pages.js';
+import type { Hosting } from '../hosting.js';
+import { taskIn } from './task-work.js';
+
+/** Reads the logs of any host, however long they are. */
+export class LogReader {
+  /** Two fetches of one run would write the same files. */
+  private fetching: Promise<unknown> = Promise.resolve();
+
+  constructor(private readonly hosting: Hosting) {}
+
+  /** A task's logs, or with no `id` those of the run as a whole: of its planner, its merges and the project's checks. */
+  async list({ run, id, mission }: { run: string; id?: string; mission?: string }): Promise<LogEntry[]> {
+    const { home } = this.hosting.session;
+    const view = await this.hosting.watcher.view(run);
+    const task = id === undefined ? undefined : taskIn(view, id, mission);
+    await this.fetch(view.run);
+    const logs = await logsIn(home, logFolder(home, view.run, task?.mission ?? task?.id));
+    // A mission's folder has its leaves' logs too.
+    return task?.mission === undefined ? logs : logs.filter(({ name }) => isOfLeaf(name, task.id));
+  }
+
+  /** With `isNoted`, the stretch is one that evidence names. */
+  async page(file: string, stretch: Stretch, isNoted = false): Promise<LogPage> {
+    const path = await this.find(file);
+    if (isNoted && (await wasCleaned(path)))
+      throw new TroupeError('no-log', 'The rest is gone: `troupe clean` removed the start of this log.');
+    return readPage(path, stretch);
+  }
+
+  /** Where a log lies on this machine. */
+  async find(file: string): Promise<string> {
+    const { home } = this.hosting.session;
+    const path = pathOfLog(home, file);
+    if (existsSync(path)) return path;
+    await this.fetch(file.slice(0, file.indexOf('/')));
+    const stem = file.slice(0, -'log'.length);
+    const copy = (await logsIn(home, dirname(path))).findLast((each) => !each.isTrail && each.file.startsWith(stem));
+    if (!copy) throw new TroupeError('no-log', `The log ${file} is not on this machine, and no host has sent it.`);
+    return pathOfLog(home, copy.file);
+  }
+
+  private fetch(run: string): Promise<unknown> {
+    const fetched = this.fetching.then(() => this.hosting.session.sharedFiles?.logs.fetch(run));
+    this.fetching = fetched.catch(() => {});
+    return fetched;
+  }
+}
+
+function isOfLeaf(log: string, leaf: string): boolean {
+  const [stem = ''] = log.split('.');
+  const [, step] = /-(\d{2,}-[a-z]+)(-[0-9a-f]{8})?$/.exec(stem) ?? [];
+  // A long id leaves no room for the step in a log's name.
+  return step ? stem === slug(`${leaf}-${step}`) : stem.startsWith(slug(`${leaf}-`).slice(0, -9));
+}
