@@ -1,17 +1,14 @@
 import { Hono } from 'hono';
-import { bodyLimit } from 'hono/body-limit';
 import { streamSSE } from 'hono/streaming';
 import { z } from 'zod';
-import { parseArgument } from '../common/arguments.js';
-import { TroupeError } from '../common/errors.js';
-import { limits } from '../common/limits.js';
 import { printable } from '../common/printable.js';
 import { describeLimits } from '../team/limits.js';
 import type { Team } from '../team/team.js';
 import { taskIn } from '../team/watching/task-work.js';
-import { pageActionSchema, perform } from './acts.js';
 import { feed } from './feed.js';
+import { parseRequest } from './parse-request.js';
 import type { LimitsShown, RunChecks } from './protocol.js';
+import { actRoute } from './routes/act.js';
 import { answerIn } from './routes/answer.js';
 import { workRoutes } from './routes/work.js';
 import { costReport, detailOf, headOf, seen } from './rows.js';
@@ -27,12 +24,6 @@ const taskQuery = z.object({
 
 /** The routes under /api. */
 export function api(team: Team): Hono {
-  const tooLarge = (): never => {
-    throw new TroupeError(
-      'message-too-large',
-      `That is over the limit of ${limits.messageBytes / 1024} KB for a message.`,
-    );
-  };
   return new Hono()
     .get('/feed', async (context) => {
       const typed = context.req.query('run');
@@ -45,7 +36,7 @@ export function api(team: Team): Hono {
       });
     })
     .get('/runs', async (context) => {
-      const { limit } = parseArgument('The query', z.object({ limit: count.default(25) }), context.req.query());
+      const { limit } = parseRequest(z.object({ limit: count.default(25) }), context.req.query());
       const ids = (await team.runs()).reverse();
       const runs = [];
       for (const id of ids.slice(0, limit)) {
@@ -72,23 +63,17 @@ export function api(team: Team): Hono {
       return context.json(checks);
     })
     .get('/task', async (context) => {
-      const { run, id, mission } = parseArgument('The query', taskQuery, context.req.query());
+      const { run, id, mission } = parseRequest(taskQuery, context.req.query());
       const view = await team.view(run);
       return context.json(detailOf(view, taskIn(view, id, mission)));
     })
     .get('/task/diff', async (context) => {
-      const { id, ...options } = parseArgument('The query', taskQuery, context.req.query());
+      const { id, ...options } = parseRequest(taskQuery, context.req.query());
       return context.json({ diff: await team.diff(id, options) });
     })
     .get('/task/output', async (context) => {
-      const { id, ...options } = parseArgument('The query', taskQuery, context.req.query());
+      const { id, ...options } = parseRequest(taskQuery, context.req.query());
       return context.json((await team.output(id, options)).map((log) => ({ ...log, text: printable(log.text) })));
     })
-    .post('/act', bodyLimit({ maxSize: limits.messageBytes, onError: tooLarge }), async (context) => {
-      const body: unknown = await context.req.json().catch(() => {
-        throw new TroupeError('bad-argument', 'The request is not JSON.');
-      });
-      await perform(team, parseArgument('The request', pageActionSchema, body));
-      return context.json({ ok: true });
-    });
+    .route('/', actRoute(team));
 }

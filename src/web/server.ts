@@ -7,6 +7,7 @@ import { getRequestListener, type HttpBindings } from '@hono/node-server';
 import { Hono } from 'hono';
 import { codeOf, messageOf, TroupeError } from '../common/errors.js';
 import { packagePath } from '../common/package-path.js';
+import { digest } from '../common/slug.js';
 import type { Team } from '../team/team.js';
 import { api } from './api.js';
 import { guard } from './guard.js';
@@ -44,7 +45,9 @@ export async function serveDashboard(team: Team, port = 0): Promise<Dashboard> {
 function routes(team: Team, token: string): Hono<{ Bindings: HttpBindings }> {
   const app = new Hono<{ Bindings: HttpBindings }>();
   app.use(guard(token)).route('/api', api(team));
-  app.get('/', async (context) => context.html((await pageFile('index.html')).replaceAll('{token}', token)));
+  app.get('/', async (context) =>
+    context.html((await pageFile('index.html')).replaceAll('{token}', token).replace('{team}', digest(team.name))),
+  );
   for (const [name, type] of Object.entries(FILES))
     app.get(`/${name}`, async (context) =>
       context.body(await pageFile(name), 200, { 'Content-Type': `${type}; charset=utf-8` }),

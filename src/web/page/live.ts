@@ -1,8 +1,9 @@
-import { useEffect, useState } from 'preact/hooks';
+import { useEffect, useLayoutEffect, useState } from 'preact/hooks';
 import type { OpenQuestion } from '../../machines/talk/questions.js';
 import type { MailMoment, Moment } from '../../views/history.js';
 import type { MemberView } from '../../views/team-store.js';
 import type { Change, RunHead, TaskRow } from '../protocol.js';
+import { connection as shown } from './connection.js';
 import { address } from './requests.js';
 
 /** The page's copy of the team. */
@@ -66,6 +67,7 @@ export function useLive(run: string | undefined): Live {
     connect();
     return stop;
   }, [run]);
+  useLayoutEffect(() => shown.set(live.connection), [live.connection]);
   return live;
 }
 

@@ -3,6 +3,7 @@ import { useEffect } from 'preact/hooks';
 import { clip } from '../../common/caps.js';
 import { NoRun } from './lists/runs.js';
 import { useLive } from './live.js';
+import { ActNotices, ConnectionNotice } from './notices.js';
 import { currentRoute, linkTo, useRoute } from './route.js';
 import { Attention } from './run/attention.js';
 import { Limits } from './run/limits.js';
@@ -26,23 +27,8 @@ function App(): VNode {
   return (
     <>
       <TopBar live={live} route={route} />
-      {connection === 'lost' && (
-        <p class="notice" role="alert">
-          <b>Connection lost.</b> What you see may be out of date. Trying again…
-        </p>
-      )}
-      {connection === 'refused' && (
-        <p class="notice" role="alert">
-          <b>The server refused this page.</b> If <code>troupe ui</code> was started again, open the address that it
-          printed.
-          {route.run && (
-            <>
-              {' '}
-              Or it has no such run: <a href={linkTo({ view: 'graph' })}>see the latest</a>.
-            </>
-          )}
-        </p>
-      )}
+      <ConnectionNotice />
+      <ActNotices />
       <Attention needs={waiting} route={{ ...route, run: run?.run }} />
       {connection === 'live' && <Limits run={run?.run} version={run?.cost.launches} />}
       {run !== undefined && (

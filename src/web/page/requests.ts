@@ -1,5 +1,4 @@
 import { useEffect, useState } from 'preact/hooks';
-import type { PageAction } from '../acts.js';
 
 export type Query = Record<string, string | number | undefined>;
 
@@ -19,9 +18,8 @@ export function address(path: string, query: Query = {}): string {
   return `${path}?${queryText({ ...query, token })}`;
 }
 
-export async function act(what: PageAction): Promise<void> {
-  await request(address('api/act'), { method: 'POST', body: JSON.stringify(what) });
-}
+/** The request may have arrived, or not. */
+export class NoAnswer extends Error {}
 
 /** Loads again when `version` changes, and keeps the old value on show meanwhile. */
 export function useLoaded<Value>(path: string, query: Query, version?: unknown): Loaded<Value> {
@@ -44,9 +42,13 @@ export function useLoaded<Value>(path: string, query: Query, version?: unknown):
   return loaded.url === url ? loaded : {};
 }
 
-async function request<Value>(url: string, init?: RequestInit): Promise<Value> {
-  const response = await fetch(url, init).catch(() => Promise.reject(new Error('The server cannot be reached.')));
-  if (response.ok) return response.json();
+export async function request<Value>(url: string, init?: RequestInit): Promise<Value> {
+  const response = await fetch(url, init).catch(noAnswer);
+  if (response.ok) return response.json().catch(noAnswer);
   const isJson = response.headers.get('Content-Type')?.includes('json');
   throw new Error(isJson ? (await response.json()).message : await response.text());
+}
+
+function noAnswer(): never {
+  throw new NoAnswer('The server cannot be reached.');
 }

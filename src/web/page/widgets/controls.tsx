@@ -1,93 +1,130 @@
 // Buttons and forms that steer the team.
-import type { VNode } from 'preact';
-import { useEffect, useRef, useState } from 'preact/hooks';
+import type { ComponentChildren, VNode } from 'preact';
+import { useLayoutEffect, useRef, useState } from 'preact/hooks';
 import type { PageAction } from '../../acts.js';
-import { act } from '../requests.js';
+import { useAct, useCanAct } from '../acting.js';
+import { draftAt, useDraft } from '../drafts.js';
 import { Sentence } from './parts.js';
+import { isAimed, keepSteady } from './steady.js';
 
 export interface Choice {
   label: string;
   primary?: boolean;
-  /** Asked before anything is sent. */
-  confirm?: string;
+  /** What cannot be undone about it, said before anything is sent. It may depend on the text. */
+  confirm?: string | ((text: string | undefined) => string | undefined);
   /** The label of a field for text that goes with it. */
   asks?: string;
   optional?: boolean;
+  /** The key of that text's draft. By default it belongs to this very act, and so to the wait that the act names. */
+  draft?: string;
+  /** It is also called with no text, to tell one choice from another. */
   act(text: string | undefined): PageAction;
+  /** Gets the act's result, once it was taken. */
+  onDone?(result: unknown): void;
 }
 
-/** A row of buttons. One that needs text or a second thought opens a form in their place; with `open`, the first does at once. */
-export function Choices({ choices, open = false }: { choices: Choice[]; open?: boolean }): VNode {
-  const [opened, setOpened] = useState<string>();
-  const [isBusy, setBusy] = useState(false);
-  const [problem, setProblem] = useState<string>();
-  const [text, setText] = useState('');
-  const root = useRef<HTMLDivElement>(null);
-  const hasOpened = useRef(false);
-  const form = choices.find(({ label }) => label === opened) ?? (open ? choices[0] : undefined);
-  useEffect(() => {
-    hasOpened.current ||= opened !== undefined;
-    if (hasOpened.current) root.current?.querySelector<HTMLElement>('textarea, button')?.focus();
-  }, [opened]);
+interface ChoicesProps {
+  choices: Choice[];
+  /** The first one's field is open from the start. */
+  open?: boolean;
+}
 
-  const send = async (choice: Choice): Promise<void> => {
-    if (isBusy) return;
-    setBusy(true);
-    setProblem(undefined);
-    await act(choice.act(text.trim() || undefined)).then(close, ({ message }: Error) => setProblem(message));
-    setBusy(false);
+/** A row of buttons. One that needs text or a second thought opens a form in their place. */
+export function Choices({ choices, open = false }: ChoicesProps): VNode {
+  const { send, isBusy, problem, dismiss } = useAct();
+  const canAct = useCanAct();
+  const [opened, setOpened] = useState(() => choices.slice(open ? 1 : 0).find(hasDraft));
+  const [confirming, setConfirming] = useState<string>();
+  const root = useRef<HTMLDivElement>(null);
+  const focusNext = useRef<string>(undefined);
+  // A form does not outlive the thing that it was opened for.
+  const picked = opened && choices.find((choice) => draftKeyOf(choice) === draftKeyOf(opened));
+  const form = picked ?? (open ? choices[0] : undefined);
+  const [draft, setDraft] = useDraft(form ? draftKeyOf(form) : '');
+  const text = (form?.asks && draft.trim()) || undefined;
+  const warning = form && (!form.asks || confirming === meaningOf(form)) ? warningOf(form, text) : undefined;
+  useLayoutEffect(() => {
+    if (focusNext.current) root.current?.querySelector<HTMLElement>(focusNext.current)?.focus();
+    focusNext.current = undefined;
+  });
+
+  const show = (choice: Choice | undefined, focus: string): void => {
+    setOpened(choice);
+    setConfirming(undefined);
+    focusNext.current = focus;
   };
-  const close = (): void => {
+  const perform = async (choice: Choice, text?: string): Promise<void> => {
+    const acted = await send(choice.act(text), { label: choice.label, text });
+    if (!acted) return;
+    // What was typed while it was on its way has not been sent.
+    if (text && draftAt(draftKeyOf(choice)).trim() === text) setDraft('');
     setOpened(undefined);
-    setText('');
+    setConfirming(undefined);
+    choice.onDone?.(acted.result);
+  };
+  const pick = (choice: Choice): void => {
+    dismiss();
+    // A second press of Enter must not be the confirmation.
+    if (choice.asks || warningOf(choice, undefined)) show(choice, choice.asks ? 'textarea' : '.back');
+    else void perform(choice);
+  };
+  const submit = (): void => {
+    if (!form || !canAct) return;
+    if (form.asks && !form.optional && !text) root.current?.querySelector('textarea')?.focus();
+    else if (warning || !warningOf(form, text)) void perform(form, text);
+    else {
+      setConfirming(meaningOf(form));
+      focusNext.current = '.back';
+    }
+  };
+  const back = (): void => {
+    dismiss();
+    if (warning && form?.asks) show(picked, 'textarea');
+    else show(undefined, open ? 'textarea' : `button:nth-of-type(${picked ? choices.indexOf(picked) + 1 : 1})`);
   };
   const onKeyDown = (event: KeyboardEvent): void => {
-    if (event.key === 'Escape' && opened) {
+    if (event.key === 'Escape' && (picked || warning)) {
       event.stopPropagation();
-      close();
+      back();
     }
-    if (event.key !== 'Enter' || event.shiftKey || event.isComposing || !(event.target instanceof HTMLTextAreaElement))
-      return;
-    event.preventDefault();
-    event.target.form?.requestSubmit();
+    if (event.key !== 'Enter' || event.shiftKey || event.isComposing) return;
+    const isInField = event.target instanceof HTMLTextAreaElement;
+    if (isInField || event.repeat) event.preventDefault();
+    if (isInField && !event.repeat && !warning) submit();
   };
   const button = (choice: Choice): VNode => (
-    <button
-      key={choice.label}
-      type="button"
-      class={choice.primary ? 'primary' : ''}
-      onClick={() => (choice.asks || choice.confirm ? setOpened(choice.label) : send(choice))}
-    >
+    <ActButton key={meaningOf(choice)} primary={choice.primary} onPress={() => pick(choice)}>
       {choice.label}
-    </button>
+    </ActButton>
   );
 
   return (
     <div class="choices" ref={root} aria-busy={isBusy}>
       {form ? (
-        <form
-          onKeyDown={onKeyDown}
-          onSubmit={(event) => {
-            event.preventDefault();
-            void send(form);
-          }}
-        >
-          {form.confirm && <span>{form.confirm}</span>}
+        <form key={draftKeyOf(form)} onKeyDown={onKeyDown}>
           {form.asks && (
             <textarea
               rows={1}
               aria-label={form.asks}
               placeholder={form.asks}
-              required={!form.optional}
-              value={text}
-              onInput={(event) => setText(event.currentTarget.value)}
+              aria-required={!form.optional}
+              value={draft}
+              onInput={(event) => {
+                setDraft(event.currentTarget.value);
+                setConfirming(undefined);
+              }}
             />
           )}
-          <button type="submit" class="primary">
+          {warning && (
+            <span class="warning" role="alert">
+              <Sentence text={warning} />
+            </span>
+          )}
+          <ActButton key={`${meaningOf(form)} ${warning}`} primary onPress={submit}>
             {form.label}
-          </button>
-          {opened ? (
-            <button type="button" onClick={close}>
+          </ActButton>
+          {picked || warning ? (
+            <button type="button" class="back" onClick={(event) => event.detail < 2 && back()}>
               Back
             </button>
           ) : (
@@ -97,11 +134,58 @@ export function Choices({ choices, open = false }: { choices: Choice[]; open?: b
       ) : (
         choices.map(button)
       )}
-      {problem && (
-        <p class="problem" role="alert">
-          <Sentence text={problem} />
-        </p>
-      )}
+      <Problem text={problem} />
     </div>
   );
+}
+
+interface ActButtonProps {
+  primary?: boolean;
+  disabled?: boolean;
+  onPress(): void;
+  children: ComponentChildren;
+}
+
+/** A button that acts. Give it a `key` that names what it acts on, so that it is a new button when that is replaced. */
+export function ActButton({ primary, disabled, onPress, children }: ActButtonProps): VNode {
+  const canAct = useCanAct();
+  const button = useRef<HTMLButtonElement>(null);
+  useLayoutEffect(() => (button.current ? keepSteady(button.current) : undefined), []);
+  return (
+    <button
+      ref={button}
+      type="button"
+      class={primary ? 'acts primary' : 'acts'}
+      disabled={disabled || !canAct}
+      title={canAct ? undefined : 'The page is not connected.'}
+      onKeyDown={(event) => event.repeat && event.key === 'Enter' && event.preventDefault()}
+      onClick={(event) => isAimed(event) && onPress()}
+    >
+      {children}
+    </button>
+  );
+}
+
+export function Problem({ text }: { text: string | undefined }): VNode | null {
+  return text ? (
+    <p class="problem" role="alert">
+      <Sentence text={text} />
+    </p>
+  ) : null;
+}
+
+function meaningOf(choice: Choice): string {
+  return `${choice.label} ${JSON.stringify(choice.act(undefined))}`;
+}
+
+function draftKeyOf(choice: Choice): string {
+  return choice.draft ?? meaningOf(choice);
+}
+
+function hasDraft(choice: Choice): boolean {
+  return choice.asks !== undefined && draftAt(draftKeyOf(choice)) !== '';
+}
+
+function warningOf({ confirm }: Choice, text: string | undefined): string | undefined {
+  return typeof confirm === 'function' ? confirm(text) : confirm;
 }

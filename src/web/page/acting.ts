@@ -1,0 +1,104 @@
+// Sends an act so that it happens once, and sees to it that the person learns how it went.
+import { useLayoutEffect, useRef, useState } from 'preact/hooks';
+import type { Acted, ActName, ActResult, PageAction } from '../acts.js';
+import { connection } from './connection.js';
+import { keep, kept } from './kept.js';
+import { address, NoAnswer, request } from './requests.js';
+import { shared, useShared } from './shared.js';
+
+/** What a person is told about an act of theirs. */
+export interface Notice {
+  /** It was refused, or had no answer. */
+  isMishap?: boolean;
+  /** What they pressed. */
+  label?: string;
+  message: string;
+  /** What they wrote. */
+  text?: string;
+}
+
+export interface Acting {
+  /** Resolves with nothing if the act was refused or had no answer, and `problem` then says why. */
+  send<Name extends ActName>(
+    act: PageAction<Name> & { act: Name },
+    pressed?: Pick<Notice, 'label' | 'text'>,
+  ): Promise<Acted<ActResult<Name>> | undefined>;
+  isBusy: boolean;
+  problem?: string;
+  dismiss(): void;
+}
+
+/** The team's warnings, and the mishaps whose buttons have left the page. */
+export const notices = shared<Notice[]>([]);
+
+const SLOW_MS = 8000;
+const SLOW = 'No answer yet. The server may still be at it.';
+const REPEATED = 'It had arrived the first time, and was not done again.';
+const UNANSWERED = 'No answer came, so this may or may not have arrived. Send it again: it will not happen twice.';
+
+export function useAct(): Acting {
+  const [isBusy, setBusy] = useState(false);
+  const [problem, setProblem] = useState<string>();
+  const state = useRef<{ isBusy?: boolean; isGone?: boolean; mishap?: Notice }>({}).current;
+  const show = (mishap?: Notice): void => {
+    state.mishap = mishap;
+    setProblem(mishap?.message);
+    if (mishap && state.isGone) tell({ ...mishap, isMishap: true });
+  };
+  useLayoutEffect(
+    () => () => {
+      state.isGone = true;
+      show(state.mishap);
+    },
+    [],
+  );
+  const send: Acting['send'] = async (act, pressed) => {
+    if (state.isBusy) return undefined;
+    state.isBusy = true;
+    setBusy(true);
+    show();
+    const slow = setTimeout(() => setProblem(SLOW), SLOW_MS);
+    try {
+      const acted = await sendOnce<ActResult<typeof act.act>>(act);
+      show();
+      if (acted.repeated) tell({ label: pressed?.label, message: REPEATED });
+      for (const message of acted.notices) tell({ message });
+      return acted;
+    } catch (error) {
+      show({ ...pressed, message: error instanceof NoAnswer ? UNANSWERED : (error as Error).message });
+      return undefined;
+    } finally {
+      clearTimeout(slow);
+      state.isBusy = false;
+      setBusy(false);
+    }
+  };
+  return { send, isBusy, problem, dismiss: () => show() };
+}
+
+function tell(notice: Notice): void {
+  const others = notices.get().filter(({ message, text }) => message !== notice.message || text !== notice.text);
+  notices.set([...others, notice]);
+}
+
+/** Whether an act could reach the server, from a page that is up to date. */
+export function useCanAct(): boolean {
+  return useShared(connection) === 'live';
+}
+
+/** Until an answer has come, the same act has the same id, in any tab and after a reload. */
+async function sendOnce<Result>(act: { act: string }): Promise<Acted<Result>> {
+  const sum = await crypto.subtle.digest('SHA-256', new TextEncoder().encode(JSON.stringify(act)));
+  const key = `sent ${new Uint32Array(sum).join('-')}`;
+  const id = kept(key) || crypto.randomUUID();
+  keep(key, id);
+  const init = { method: 'POST', body: JSON.stringify({ ...act, id }) };
+  try {
+    const acted = await request<Acted<Result>>(address('api/act', { act: act.act }), init);
+    keep(key, '');
+    return acted;
+  } catch (error) {
+    if (!(error instanceof NoAnswer)) keep(key, '');
+    throw error;
+  }
+}
