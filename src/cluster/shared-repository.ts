@@ -35,6 +35,12 @@ export function sharedRepository(local: Repository, commits: Commits, store: Sto
     hashFile: (treeish, path) => using([treeish], () => local.hashFile(treeish, path)),
     changes: (from, to) => using([from, to], () => local.changes(from, to)),
     patch: (from, to, maxBytes) => using([from, to], () => local.patch(from, to, maxBytes)),
+    compare: (span) => using([span.from, span.to], () => local.compare(span)),
+    join: (spans) =>
+      using(
+        spans.flatMap(({ from, to }) => [from, to]),
+        () => local.join(spans),
+      ),
     combine: (ours, theirs) => using([ours, theirs], () => local.combine(ours, theirs)),
     replacePaths: (into, from, paths) => using([into, from], () => local.replacePaths(into, from, paths)),
     fastForward: (commit, options) => using([commit], () => local.fastForward(commit, options)),

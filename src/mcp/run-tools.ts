@@ -94,10 +94,12 @@ export const runTools: Record<string, Tool> = {
   }),
 
   read_diff: tool({
-    description: 'What a task has changed so far, or with no task all that the run has landed, as a unified diff.',
-    input: z.strictObject({ run, task: z.string().optional() }),
+    description:
+      'What a task has changed so far, or with no task all that the run has landed, as a unified diff. A long one is cut and lists its files: ask for each with `file`.',
+    input: z.strictObject({ run, task: z.string().optional(), file: z.string().optional() }),
     readOnly: true,
-    run: async ({ run, task }, { session }) => readDiff(await session(), task, { run }),
+    run: async ({ run, task, file }, { session }) =>
+      readDiff(await session(), task, { run }, { file, maxBytes: 512 * 1024 }),
   }),
 
   run_status: tool({

@@ -39,6 +39,7 @@ import { type Answer, type AskOptions, ask, repliesOn } from './talk/ask.js';
 import { forget, remember } from './talk/notes.js';
 import { type Sent, sendAndWait } from './talk/send.js';
 import { type Ruling, type Settlement, type SettleOptions, settle } from './talk/settle.js';
+import { ChangeReader } from './watching/change-reader.js';
 import { readDiff, type TaskLog, type TaskOptions, taskOutput } from './watching/task-work.js';
 
 /** Opens the team of a folder, and hosts it in this process until `close`. It starts what it needs. */
@@ -55,10 +56,13 @@ export async function createTeam(options: TeamOptions = {}): Promise<Team> {
 /** A call that goes on with a run resolves with its report once it has ended or waits for a person. */
 export class Team {
   private readonly directory: Members;
+  /** @internal Changes, file by file. */
+  readonly changes: ChangeReader;
 
   /** @internal */
   constructor(private readonly hosting: Hosting) {
     this.directory = new Members(hosting);
+    this.changes = new ChangeReader(hosting);
   }
 
   get name(): string {
@@ -285,7 +289,7 @@ export class Team {
     return isDriven(this.hosting.session, view);
   }
 
-  /** A task's latest change, or that of a failed attempt, as a unified diff. With no task, all that the run has landed. */
+  /** A task's whole change, or that of a failed attempt, as a unified diff. With no task, all that the run has landed. */
   async diff(task?: string, options: TaskOptions & { attempt?: number } = {}): Promise<string> {
     return (await readDiff(this.hosting.session, task, options)).diff;
   }

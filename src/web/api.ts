@@ -10,6 +10,7 @@ import { parseRequest } from './parse-request.js';
 import type { LimitsShown, RunChecks } from './protocol.js';
 import { actRoute } from './routes/act.js';
 import { answerIn } from './routes/answer.js';
+import { changeRoutes } from './routes/change.js';
 import { workRoutes } from './routes/work.js';
 import { costReport, detailOf, headOf, seen } from './rows.js';
 
@@ -25,6 +26,7 @@ const taskQuery = z.object({
 /** The routes under /api. */
 export function api(team: Team): Hono {
   return new Hono()
+    .route('/change', changeRoutes(team))
     .get('/feed', async (context) => {
       const typed = context.req.query('run');
       const run = typed === undefined ? undefined : (await team.view(typed)).run;

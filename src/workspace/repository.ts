@@ -8,6 +8,7 @@ import { hasCommit, readBundle, writeBundle } from './bundles.js';
 import { INSTALLED } from './checkout.js';
 import { combine } from './combine.js';
 import { Committer, readLog } from './commits.js';
+import { compare, diffObjects, joinSpans, readObject } from './compare.js';
 import { fastForward, mendCheckout } from './fast-forward.js';
 import { Git, operand } from './git.js';
 import { locateRepository, requireRecentGit } from './locate.js';
@@ -25,7 +26,7 @@ export async function openRepository(dir: string): Promise<Repository> {
   // Every piece of evidence names its tree, and asking git costs a process.
   const trees = new Recent<string>(1000);
   const committer = new Committer(git);
-  return {
+  const repository: Repository = {
     ...location,
     resolve: (revision) => resolve(git, revision),
     currentBranch: async () => (await git.text(['branch', '--show-current'])) || null,
@@ -54,6 +55,10 @@ export async function openRepository(dir: string): Promise<Repository> {
     hashFile: (treeish, path) => hashBlob(git, treeish, path),
     changes: (from, to) => listChanges(git, from, to),
     patch: (from, to, maxBytes) => unifiedDiff(git, from, to, maxBytes),
+    compare: (span) => compare(git, span),
+    join: (spans) => joinSpans(repository, spans),
+    readObject: (id, maxBytes) => readObject(git, id, maxBytes),
+    diffObjects: (blobs, maxBytes) => diffObjects(git, blobs, maxBytes),
     combine: (ours, theirs) => combine(git, ours, theirs),
     replacePaths: (treeish, source, paths) => replacePaths(git, treeish, source, paths),
     async commit(tree, parents, message) {
@@ -72,6 +77,7 @@ export async function openRepository(dir: string): Promise<Repository> {
     bundle: (commit, knownBases, file) => writeBundle(git, commit, knownBases, file),
     unbundle: (file) => readBundle(git, file),
   };
+  return repository;
 }
 
 async function resolve(git: Git, revision: string): Promise<string> {

@@ -15,6 +15,16 @@ export interface TreeEntry {
 export const SUBMODULE_MODE = '160000';
 const ABSENT_MODE = '000000';
 
+/** Git's defaults, for those settings of the user's that even its plumbing heeds in a diff. */
+export const AS_GIT_HAS_IT = [
+  'core.attributesFile=/dev/null',
+  'core.bigFileThreshold=512m',
+  'core.quotePath=false',
+  'diff.indentHeuristic=true',
+  'diff.suppressBlankEmpty=false',
+];
+export const RENAMES = ['-M', '-l1000'];
+
 // Tasks that start together start from one commit, and an id means the same in every repository.
 const listings = new Recent<readonly TreeEntry[]>(2);
 
@@ -53,8 +63,8 @@ export async function listChanges(git: Git, from: string, to: string): Promise<P
 export async function unifiedDiff(git: Git, from: string, to: string, maxBytes: number): Promise<string> {
   const chunks: Buffer[] = [];
   let size = 0;
-  await git.bytes(['diff-tree', '-p', '-M', '--ignore-submodules=none', operand(from), operand(to), '--'], {
-    config: ['core.quotePath=false'],
+  await git.bytes(['diff-tree', '-p', ...RENAMES, '--ignore-submodules=none', operand(from), operand(to), '--'], {
+    config: AS_GIT_HAS_IT,
     onData(chunk) {
       chunks.push(chunk);
       size += chunk.length;
@@ -136,6 +146,6 @@ async function streamBlob(git: Git, treeish: string, path: string, take: (chunk:
   return false;
 }
 
-function modeOrNull(mode: string): string | null {
+export function modeOrNull(mode: string): string | null {
   return mode === ABSENT_MODE ? null : mode;
 }

@@ -8,6 +8,26 @@ export interface PathChange {
   newId: string;
 }
 
+/** A change, from one commit or tree to another. */
+export interface Span {
+  from: string;
+  to: string;
+}
+
+/** The objects that a file was and is. Each is absent on a side where the file is. */
+export interface Blobs {
+  oldId?: string;
+  newId?: string;
+}
+
+/** One file of a diff, as a person reads it. */
+export interface FileChange extends Blobs, Omit<PathChange, 'newId'> {
+  /** Where it was renamed. */
+  oldPath?: string;
+  /** Null if it is binary. */
+  lines: { added: number; deleted: number } | null;
+}
+
 export interface Combined {
   /** Conflicted files hold conflict markers. */
   tree: string;
@@ -53,6 +73,13 @@ export interface Repository {
   changes(from: string, to: string): Promise<PathChange[]>;
   /** A unified diff, cut at `maxBytes` with a line that says so. */
   patch(from: string, to: string, maxBytes: number): Promise<string>;
+  /** The files of that diff, all of them. */
+  compare(span: Span): Promise<FileChange[]>;
+  /** Changes that were made one after another, as few as can be. The trees that it makes are in this clone only. */
+  join(spans: readonly Span[]): Promise<Span[]>;
+  /** A file, and the patch between two, by the ids that `compare` gave. Undefined if longer than `maxBytes`. */
+  readObject(id: string, maxBytes: number): Promise<Buffer | undefined>;
+  diffObjects(blobs: Required<Blobs>, maxBytes: number): Promise<Buffer | undefined>;
 
   /** The three-way merge of two commits. The dependency lists of a `package.json` are merged entry by entry. */
   combine(ours: string, theirs: string): Promise<Combined>;

@@ -1,3 +1,4 @@
+import { withUnseenNamed } from '../../common/unseen.js';
 import { EXIT } from '../command.js';
 import { runOption } from '../flows/go-on.js';
 import type { CommandDefinition } from '../invocation.js';
@@ -20,7 +21,8 @@ export const diff: CommandDefinition = {
         : `${task} has changed nothing so far.`;
     // Made safe for a terminal, a patch of a file with CRLF or a control character would no longer apply.
     if (found.diff && !invocation.json && !process.stdout.isTTY) process.stdout.write(found.diff);
-    else if (found.diff || invocation.json) invocation.print(found, () => found.diff.replace(/\n$/, ''));
+    else if (found.diff || invocation.json)
+      invocation.print(found, () => withUnseenNamed(found.diff.replace(/\n$/, '')));
     else invocation.say(nothing);
     return EXIT.done;
   },

@@ -6,7 +6,7 @@ import { nameSome } from '../../common/caps.js';
 import { fullName, isCalled } from '../../machines/steering/standing.js';
 import { AWAITED } from '../../machines/talk/letter.js';
 import type { Taken } from '../../machines/talk/taken.js';
-import { taskChange } from '../../session/changes.js';
+import { patchOf, taskChange } from '../../session/changes.js';
 import { readRun } from '../../store/journal.js';
 import { isDriven } from '../../store/runs.js';
 import { steerTask } from '../../store/steer.js';
@@ -46,8 +46,9 @@ export function taskTools({ runtime, facts }: Speaker, situation: Situation, pro
       description: "Read what a task's worker has changed so far, as a diff. Your folder has only what has landed.",
       input: z.object({ task: id }),
       async call({ task }) {
-        const { view } = await find(task);
-        const diff = await taskChange(runtime.session, await runtime.repository(), view, LARGEST_DIFF_BYTES);
+        const [{ run, view }, repository] = await Promise.all([find(task), runtime.repository()]);
+        const spans = await taskChange(runtime.session, repository, await readRun(runtime.bus, run), view);
+        const diff = await patchOf(repository, spans, LARGEST_DIFF_BYTES);
         return diff || 'It has changed nothing that can be seen from here.';
       },
     }),

@@ -5,6 +5,7 @@ import { readdir } from 'node:fs/promises';
 import { basename, join } from 'node:path';
 import { TroupeError } from '../../common/errors.js';
 import { fullName } from '../../machines/steering/standing.js';
+import type { Part } from '../../session/changes.js';
 import { repositoryOf } from '../../session/repository.js';
 import type { Session } from '../../session/session.js';
 import { endOfLog, logFolder } from '../../store/home.js';
@@ -12,6 +13,7 @@ import { readRun } from '../../store/journal.js';
 import { runWith } from '../../store/runs.js';
 import { taskOrLeaf } from '../../store/steer.js';
 import type { RunView, TaskView } from '../../views/run-view.js';
+import type { FileChange } from '../../workspace/workspace.js';
 import type { Hosting } from '../hosting.js';
 import { checkOptions } from '../options.js';
 
@@ -22,6 +24,11 @@ export interface TaskOptions {
   mission?: string;
 }
 
+export interface ChangeOptions extends TaskOptions {
+  /** The number of a failed attempt. */
+  attempt?: number;
+}
+
 export interface TaskLog {
   name: string;
   /** Its end, if `cut`. */
@@ -29,43 +36,60 @@ export interface TaskLog {
   cut: boolean;
 }
 
-const DIFF_BYTES = 512 * 1024;
+/** Twice this is the longest string that Node has. */
+const LARGEST_DIFF_BYTES = 256 * 2 ** 20;
 const LOG_BYTES = 64 * 1024;
 
-/** With no task, all that the run has landed. While a plan waits, what its planner has changed. */
+export interface ReadDiff {
+  run: string;
+  task?: string;
+  diff: string;
+  /** Where `diff` is cut: every file of the change, with its added and deleted lines. */
+  files?: { path: string; lines: FileChange['lines'] }[];
+}
+
+/** A change as a unified diff. With `file`, that file's part of it. */
 export async function readDiff(
   session: Session,
   id: string | undefined,
-  options: TaskOptions & { attempt?: number },
-): Promise<{ run: string; task?: string; diff: string }> {
+  options: ChangeOptions,
+  { maxBytes = LARGEST_DIFF_BYTES, file }: { maxBytes?: number; file?: string } = {},
+): Promise<ReadDiff> {
   checkOptions(options);
   const view = await readRun(session.bus, options.run ?? (await runWith(session, id)));
-  const edits = view.goal?.state === 'waiting' ? view.goal.proposal?.edits : undefined;
-  if (edits && options.attempt === undefined && (id === undefined ? !view.head : id === edits.task)) {
-    const diff = await (await import('../../session/changes.js')).savedChange(
-      await repositoryOf(session),
-      edits.ref,
-      DIFF_BYTES,
-    );
-    return { run: view.run, task: id, diff };
-  }
-  const task = id === undefined ? undefined : taskIn(view, id, options.mission);
-  const failed = task?.failures.findLast(({ attempt }) => attempt === options.attempt);
-  if (options.attempt !== undefined && !failed)
-    throw new TroupeError(
-      'unknown-attempt',
-      `${task ? `The task ${id}` : 'A run'} has no failed attempt ${options.attempt}.`,
-    );
-  const found = { run: view.run, task: id };
-  if (!view.base) return { ...found, diff: '' };
-  const [repository, { changeWithLeaves, runChange, taskChange }] = await Promise.all([
+  const [found, parts] = [{ run: view.run, task: id }, await partsOf(session, view, id, options)];
+  if (parts.length === 0) return { ...found, diff: '' };
+  const [repository, { narrowed, patchOf }] = await Promise.all([
     repositoryOf(session),
     import('../../session/changes.js'),
   ]);
-  if (!task) return { ...found, diff: await runChange(repository, view, DIFF_BYTES) };
-  if (!failed) return { ...found, diff: await changeWithLeaves(session, repository, view, task, DIFF_BYTES) };
-  const state = { plan: task.plan, id: task.id, saved: failed.saved, commit: null };
-  return { ...found, diff: await taskChange(session, repository, state, DIFF_BYTES) };
+  const spans = file === undefined ? parts : await narrowed(repository, parts, file);
+  const diff = await patchOf(repository, spans, maxBytes);
+  if (Buffer.byteLength(diff) <= maxBytes) return { ...found, diff };
+  const files = [];
+  for (const span of spans) files.push(await repository.compare(span));
+  return { ...found, diff, files: files.flat().map(({ path, lines }) => ({ path, lines })) };
+}
+
+/** With no task, all that the run has landed. While a plan waits, what its planner has changed. */
+export async function partsOf(
+  session: Session,
+  view: RunView,
+  id: string | undefined,
+  { mission, attempt }: ChangeOptions,
+): Promise<Part[]> {
+  const { changeWithLeaves, runSpan, savedChange } = await import('../../session/changes.js');
+  const edits = view.goal?.state === 'waiting' ? view.goal.proposal?.edits : undefined;
+  if (edits && attempt === undefined && (id === undefined ? !view.head : id === edits.task))
+    return savedChange(await repositoryOf(session), edits.ref);
+  const task = id === undefined ? undefined : taskIn(view, id, mission);
+  const failed = task?.failures.findLast((failure) => failure.attempt === attempt);
+  if (attempt !== undefined && !failed)
+    throw new TroupeError('unknown-attempt', `${task ? `The task ${id}` : 'A run'} has no failed attempt ${attempt}.`);
+  if (!view.base) return [];
+  const repository = await repositoryOf(session);
+  if (!task) return runSpan(repository, view);
+  return failed ? savedChange(repository, failed.saved) : changeWithLeaves(session, repository, view, task);
 }
 
 /** A mission and its leaves share their logs. */

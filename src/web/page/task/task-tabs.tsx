@@ -1,13 +1,13 @@
 import type { VNode } from 'preact';
 import type { TaskLog } from '../../../team/watching/task-work.js';
 import type { TaskDetail, TaskRow } from '../../protocol.js';
+import { ChangeView } from '../change/change-view.js';
 import { type Loaded, type Query, useLoaded } from '../requests.js';
 import { linkTo, type Route } from '../route.js';
 import { EvidenceList } from '../widgets/evidence.js';
 import { Log } from '../widgets/log.js';
 import { Await, Badge, Empty, Sentence, useNow } from '../widgets/parts.js';
 import { standing } from '../words.js';
-import { Diff } from './diff.js';
 
 export interface TabProps {
   task: TaskRow;
@@ -17,6 +17,8 @@ export interface TabProps {
 }
 
 const FOLLOW_OUTPUT_MS = 1500;
+
+const FOLLOW_CHANGE_MS = 3000;
 
 export function EvidenceTab({ detail }: TabProps): VNode {
   return (
@@ -33,19 +35,12 @@ export function EvidenceTab({ detail }: TabProps): VNode {
 }
 
 export function DiffTab({ task, query, route }: TabProps): VNode {
-  const loaded = useLoaded<{ diff: string }>('task/diff', { ...query, attempt: route.attempt }, task);
+  const now = useNow(!route.attempt && (task.state === 'running' || task.holder !== undefined), FOLLOW_CHANGE_MS);
+  const of = { run: String(query.run), id: task.id, mission: task.mission, attempt: route.attempt };
   return (
     <>
       {route.attempt && <p class="muted">Attempt {route.attempt}, which was not accepted.</p>}
-      <Await loaded={loaded}>
-        {({ diff }) =>
-          diff ? (
-            <Diff text={diff} />
-          ) : (
-            <Empty title="No change is recorded">A change is recorded when its worker stops.</Empty>
-          )
-        }
-      </Await>
+      <ChangeView of={of} version={`${now} ${task.state} ${task.since} ${task.saved}`} />
     </>
   );
 }

@@ -1,0 +1,96 @@
+// The one way in which the page shows a change.
+import type { VNode } from 'preact';
+import { useState } from 'preact/hooks';
+import { counted } from '../../../common/counted.js';
+import type { ChangedFile } from '../../../team/watching/change-reader.js';
+import { useLoaded } from '../requests.js';
+import { Await, Empty } from '../widgets/parts.js';
+import { FileCard, Tally } from './file.js';
+import { Pager } from './pager.js';
+
+/** With no `id`, all that the run has landed, or its planner's own edits while the plan waits. */
+export interface ChangeOf {
+  run: string;
+  id?: string;
+  mission?: string;
+  attempt?: number | string;
+}
+
+export const FILES_A_PAGE = 100;
+const OPEN_AT_FIRST = { files: 25, lines: 1500 };
+const FILTER_FROM = 10;
+
+/** The list of files is loaded again when `version` changes. A file's lines are, only if that file has changed. */
+export function ChangeView({ of, version }: { of: ChangeOf; version?: unknown }): VNode {
+  const { run, id, mission, attempt } = of;
+  const loaded = useLoaded<ChangedFile[]>('change', { run, id, mission, attempt }, version);
+  return (
+    <Await loaded={loaded}>
+      {(files) =>
+        files.length > 0 ? (
+          <Files key={`${run} ${id} ${mission} ${attempt}`} files={files} />
+        ) : (
+          <Empty title="No change">No file has been changed{attempt === undefined && ' so far'}.</Empty>
+        )
+      }
+    </Await>
+  );
+}
+
+export function Files({ files }: { files: ChangedFile[] }): VNode {
+  const [filter, setFilter] = useState('');
+  const [turned, setStart] = useState(0);
+  const found = matching(files, filter);
+  const start = turned < found.length ? turned : 0;
+  const shown = found.slice(start, start + FILES_A_PAGE);
+  const { isOpen, setOpen } = useOpenFiles(shown);
+  return (
+    <div class="change">
+      <div class="change-sum">
+        <span>{counted(new Set(files.map(({ path }) => path)).size, 'file')}</span>
+        {(files.length > FILTER_FROM || filter) && <FileFilter value={filter} set={setFilter} />}
+        <Tally files={files} />
+      </div>
+      {shown.map((file) => (
+        <FileCard key={file.key} file={file} isOpen={isOpen(file)} setOpen={(open) => setOpen(file, open)} />
+      ))}
+      {found.length === 0 && <p class="none">No file has that in its name.</p>}
+      <Pager what="Files" start={start} size={FILES_A_PAGE} total={found.length} go={setStart} />
+    </div>
+  );
+}
+
+export function FileFilter({ value, set }: { value: string; set(value: string): void }): VNode {
+  return (
+    <input
+      type="search"
+      aria-label="Find a file"
+      placeholder="Find a file"
+      value={value}
+      onInput={(event) => set(event.currentTarget.value)}
+    />
+  );
+}
+
+export function matching<File extends ChangedFile>(files: File[], filter: string): File[] {
+  const wanted = filter.trim().toLowerCase();
+  return files.filter(({ path, oldPath = '' }) => `${path}\n${oldPath}`.toLowerCase().includes(wanted));
+}
+
+/** The first files are open, as far as that is cheap. One that was open stays so when the change grows. */
+export function useOpenFiles(shown: readonly ChangedFile[]): {
+  isOpen(file: ChangedFile): boolean;
+  setOpen(file: ChangedFile, isOpen: boolean): void;
+} {
+  const [{ open }, setState] = useState({ open: new Map<string, boolean>() });
+  const room = { ...OPEN_AT_FIRST };
+  for (const { key, lines } of shown) {
+    const length = lines ? lines.added + lines.deleted : 0;
+    if (!open.has(key)) open.set(key, room.files > 0 && length <= room.lines);
+    if (open.get(key)) [room.files, room.lines] = [room.files - 1, room.lines - length];
+  }
+  return {
+    isOpen: ({ key }) => open.get(key) === true,
+    setOpen: ({ key }, isOpen) => setState({ open: open.set(key, isOpen) }),
+  };
+}
