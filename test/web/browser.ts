@@ -1,19 +1,32 @@
-import { chromium, type Page } from 'playwright-core';
+import { type Browser, chromium, firefox, type Page } from 'playwright-core';
 import { expect, onTestFinished, type TestContext } from 'vitest';
 import which from 'which';
 import { serveDashboard } from '../../src/web/server.js';
 import { needs } from '../support/needs.js';
 
-const names = process.env.TROUPE_TEST_BROWSER
-  ? [process.env.TROUPE_TEST_BROWSER]
-  : ['chromium', 'chromium-browser', 'google-chrome'];
-const executablePath = names.map((name) => which.sync(name, { nothrow: true })).find(Boolean) ?? undefined;
-let browser;
+const chosen = process.env.TROUPE_TEST_BROWSER;
+const find = (...names: string[]) => names.map((name) => which.sync(name, { nothrow: true })).find(Boolean) ?? undefined;
+const usual = chosen?.includes('firefox') ? 'Firefox' : 'Chromium';
+const BROWSERS = {
+  Chromium: {
+    names: ['chromium', 'chromium-browser', 'google-chrome'],
+    launch: (options) => chromium.launch({ ...options, args: ['--disable-gpu', '--disable-quic'] }),
+  },
+  // A stock Firefox, over WebDriver BiDi. Playwright from 1.65 on sends a command that Debian's does not know.
+  Firefox: {
+    names: ['firefox-esr', 'firefox'],
+    launch: (options) => firefox.launch({ ...options, channel: 'moz-firefox' }),
+  },
+};
+const launched = new Map<string, Promise<Browser>>();
 
 /** A page in a browser that a file's tests share. The test fails if the page throws or breaks its security policy. */
-export async function newPage(context: TestContext): Promise<Page> {
-  needs('Chromium (on the PATH, or named by TROUPE_TEST_BROWSER)', executablePath !== undefined, context);
-  browser ??= await chromium.launch({ executablePath, args: ['--disable-gpu', '--disable-quic'], timeout: 100_000 });
+export async function newPage(context: TestContext, kind: keyof typeof BROWSERS = usual): Promise<Page> {
+  const { names, launch } = BROWSERS[kind];
+  const executablePath = chosen && kind === usual ? find(chosen) : find(...names);
+  needs(`${kind} (on the PATH, or named by TROUPE_TEST_BROWSER)`, executablePath !== undefined, context);
+  launched.set(kind, launched.get(kind) ?? launch({ executablePath, timeout: 100_000 }));
+  const browser = await launched.get(kind);
   const page = await browser.newPage({ viewport: { width: 1280, height: 800 } });
   page.setDefaultTimeout(100_000);
   const faults: string[] = [];
@@ -30,7 +43,7 @@ export async function newPage(context: TestContext): Promise<Page> {
 }
 
 export async function closeBrowser() {
-  await browser?.close();
+  for (const browser of launched.values()) await (await browser).close();
 }
 
 export async function served(team) {
