@@ -19,6 +19,13 @@ export function describeForge({ issue, pullRequest: pull, forge }: Partial<Forge
   const subject = pull
     ? `Pull request ${pull.number} is ${pull.state}: ${pull.url}`
     : issue && `For issue ${issue.number}: ${issue.url}`;
+  const verdicts = pull?.state === 'open' ? [describeChecks(forge), ...describeReviews(forge)] : [];
+  return [subject, ...verdicts, describeEscort({ pullRequest: pull, forge })].filter(Boolean).join('\n');
+}
+
+/** Empty unless something holds it up. */
+export function describeEscort({ pullRequest: pull, forge }: Partial<ForgeStanding>): string {
+  if (!forge) return '';
   const remarks = {
     waiting: `It waits for a person. ${forge.reason}`,
     retrying: `It will be tried again. ${forge.reason}`,
@@ -26,7 +33,7 @@ export function describeForge({ issue, pullRequest: pull, forge }: Partial<Forge
     working: '',
     resting: '',
   };
-  return [subject, describeChecks(forge), ...describeReviews(forge), remarks[forge.state]].filter(Boolean).join('\n');
+  return remarks[forge.state];
 }
 
 export function describeChecks({ checks }: Forge): string {
@@ -53,6 +60,16 @@ export function forgeInShort({ issue, pullRequest: pull, forge }: Partial<ForgeS
     .join(', ');
 }
 
+/** Of an accepted run: whether `pr` would do anything. */
+export function needsPublishing({
+  head,
+  forge,
+  pullRequest,
+}: Pick<RunView, 'head' | 'forge' | 'pullRequest'>): boolean {
+  if (forge?.state === 'waiting' || (pullRequest && pullRequest.state !== 'open')) return false;
+  return forge?.head !== head || forge?.state === 'ended';
+}
+
 /** What a person may type next, for an accepted run. */
 export function forgeSteps({
   run,
@@ -62,9 +79,10 @@ export function forgeSteps({
 }: Pick<RunView, 'run' | 'head' | 'forge' | 'pullRequest'>): Step[] {
   if (forge?.state !== 'waiting') {
     if (pullRequest && pullRequest.state !== 'open') return [];
-    const isBehind = forge?.head !== head || forge?.state === 'ended';
     return [
-      ...(isBehind ? [[`pr ${run}`, 'push it, and open or update its pull request'] satisfies Step] : []),
+      ...(needsPublishing({ head, forge, pullRequest })
+        ? [[`pr ${run}`, 'push it, and open or update its pull request'] satisfies Step]
+        : []),
       ...(forge?.state === 'ended'
         ? []
         : [['host', 'while one serves, the owners see to CI, comments and conflicts'] satisfies Step]),

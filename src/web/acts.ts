@@ -1,9 +1,11 @@
 import type { ActKind } from './act-kind.js';
 import { steeringActs } from './steering-acts.js';
+import { workActs } from './work-acts.js';
 
 /** What a person can do from the page, by name. Each is made with `actKind`, in a file for its area. */
 export const ACTS = {
   ...steeringActs,
+  ...workActs,
 } satisfies Record<string, ActKind>;
 
 type Acts = typeof ACTS;

@@ -5,7 +5,8 @@ import { serveDashboard } from '../../src/web/server.js';
 import { needs } from '../support/needs.js';
 
 const chosen = process.env.TROUPE_TEST_BROWSER;
-const find = (...names: string[]) => names.map((name) => which.sync(name, { nothrow: true })).find(Boolean) ?? undefined;
+const find = (...names: string[]) =>
+  names.map((name) => which.sync(name, { nothrow: true })).find(Boolean) ?? undefined;
 const usual = chosen?.includes('firefox') ? 'Firefox' : 'Chromium';
 const BROWSERS = {
   Chromium: {
@@ -51,3 +52,7 @@ export async function served(team) {
   onTestFinished(() => dashboard.close());
   return new URL(dashboard.url);
 }
+
+export const runIs = (page, status: string) => page.getByRole('status').getByText(status).waitFor();
+export const press = (page, name: string) => page.getByRole('button', { name, exact: true }).last().click();
+export const follow = (page, name: string) => page.getByRole('link', { name }).first().click();

@@ -1,7 +1,7 @@
 // The library's calls that begin on the forge or end there.
 import { z } from 'zod';
 import { parseArgument } from '../../common/arguments.js';
-import { capList, shortHash } from '../../common/caps.js';
+import { capList, clip, shortHash } from '../../common/caps.js';
 import { TroupeError } from '../../common/errors.js';
 import { printable } from '../../common/printable.js';
 import { type Brief, type EscortMail, escortOf } from '../../machines/escort/protocol.js';
@@ -91,6 +91,18 @@ async function briefFor(
     session.notify(printable(lines.join('\n')));
   }
   return { forge: name, base };
+}
+
+/** The number of an issue that is named by that, or by its address on the team's forge. */
+export async function issueNamed(hosting: Hosting, typed: string): Promise<number> {
+  const [, page, digits] = /^(?:#|(https?:\/\/[^?#]+\/))?(\d{1,9})\/?(?:[?#].*)?$/.exec(typed.trim()) ?? [];
+  const number = Number(digits);
+  if (!number)
+    throw new TroupeError('usage', `${JSON.stringify(clip(typed))} is no issue. Give its number or its address.`);
+  if (!page) return number;
+  const { forge, name } = await connect(hosting);
+  if ((await forge.issue(number))?.url.toLowerCase() === `${page}${number}`.toLowerCase()) return number;
+  throw new TroupeError('no-issue', `${typed} is no issue of ${name}, which is this team's repository.`);
 }
 
 export async function pursueIssue(hosting: Hosting, typed: number, options: IssueOptions): Promise<RunReport> {

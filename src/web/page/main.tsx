@@ -1,7 +1,6 @@
 import { render, type VNode } from 'preact';
 import { useEffect } from 'preact/hooks';
 import { clip } from '../../common/caps.js';
-import { NoRun } from './lists/runs.js';
 import { useLive } from './live.js';
 import { ActNotices, ConnectionNotice } from './notices.js';
 import { currentRoute, linkTo, useRoute } from './route.js';
@@ -9,6 +8,7 @@ import { Attention } from './run/attention.js';
 import { Limits } from './run/limits.js';
 import { needsOf } from './run/needs.js';
 import { RunHeader } from './run/run-header.js';
+import { Start } from './start/start.js';
 import { Tabs } from './tabs.js';
 import { TaskPanel } from './task/task-panel.js';
 import { TopBar } from './top-bar.js';
@@ -44,7 +44,7 @@ function Body({ live, route }: OfTeam): VNode {
   const { run } = live;
   const ofTeam = TEAM_TABS.find(({ view }) => view === route.view);
   if (ofTeam) return <ofTeam.Body live={live} route={route} />;
-  if (!run) return <NoRun />;
+  if (!run) return <Start live={live} route={route} />;
   const tasks = live.keys.flatMap((key) => live.tasks.get(key) ?? []);
   const open = live.tasks.get(route.task ?? '');
   const ofRun = RUN_TABS.find(({ view }) => view === route.view);

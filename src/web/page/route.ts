@@ -1,7 +1,7 @@
 import { useEffect, useState } from 'preact/hooks';
 import { queryText } from './requests.js';
 
-const ofRun = ['answer', 'graph', 'tasks', 'review', 'deliver', 'timeline', 'checks', 'cost'] as const;
+const ofRun = ['answer', 'plan', 'graph', 'tasks', 'review', 'deliver', 'timeline', 'checks', 'cost'] as const;
 const views = ['', ...ofRun, 'inbox', 'new', 'runs', 'members', 'set-aside'] as const;
 export type View = (typeof views)[number];
 

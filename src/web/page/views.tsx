@@ -1,6 +1,7 @@
 // Every view of the page: its address, its tab, its key and its body.
 import type { VNode } from 'preact';
 import type { RunHead, TaskRow } from '../protocol.js';
+import { Deliver } from './deliver/deliver.js';
 import { Graph } from './graph/graph.js';
 import { Checks } from './lists/checks.js';
 import { CostView } from './lists/cost.js';
@@ -11,6 +12,8 @@ import { TaskList } from './lists/task-list.js';
 import type { Live } from './live.js';
 import type { Route, View } from './route.js';
 import { Answer, endsWithAnswer } from './run/answer.js';
+import { WaitingPlan } from './run/plan-summary.js';
+import { Start } from './start/start.js';
 import { Timeline } from './timeline/timeline.js';
 import { Empty } from './widgets/parts.js';
 import { hasEnded } from './words.js';
@@ -51,12 +54,15 @@ export const TEAM_TABS: Tab<OfTeam>[] = [
     Body: ({ live }) => <SetAsideView count={live.setAside} />,
     count: ({ setAside }) => setAside,
   },
+  { view: 'new', label: 'New work', shortcut: 'n', Body: Start },
 ];
 
 export const RUN_TABS: Tab<OfRun>[] = [
   { view: 'answer', label: 'Answer', shortcut: 'a', Body: Answer, isListed: ({ run }) => !!run && endsWithAnswer(run) },
+  { view: 'plan', label: 'Plan', shortcut: 'p', Body: WaitingPlan, isListed: ({ run }) => !!run?.goal?.proposal },
   { view: 'graph', label: 'Graph', shortcut: '1', Body: GraphOnceThereAreTasks },
   { view: 'tasks', label: 'Tasks', shortcut: '2', Body: TaskList },
+  { view: 'deliver', label: 'Deliver', shortcut: 'd', Body: Deliver, isListed: ({ run }) => !!run?.branch },
   { view: 'timeline', label: 'Timeline', shortcut: '3', Body: Timeline },
   { view: 'checks', label: 'Checks', shortcut: '4', Body: Checks },
   { view: 'cost', label: 'Cost', shortcut: '5', Body: CostView },
@@ -64,7 +70,9 @@ export const RUN_TABS: Tab<OfRun>[] = [
 
 /** For an address that names none. */
 export function usualView({ run }: Live): View {
-  return run && endsWithAnswer(run) && hasEnded(run.status) ? 'answer' : 'graph';
+  if (!run) return 'new';
+  if (run.goal?.proposal) return 'plan';
+  return endsWithAnswer(run) && hasEnded(run.status) ? 'answer' : 'graph';
 }
 
 function GraphOnceThereAreTasks({ live, run, tasks, route }: OfRun): VNode {

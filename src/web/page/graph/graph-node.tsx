@@ -3,6 +3,7 @@ import { memo } from 'preact/compat';
 import type { TaskRow } from '../../protocol.js';
 import { linkTo } from '../route.js';
 import { Mark, TaskTime } from '../widgets/parts.js';
+import { TaskName } from '../widgets/task-name.js';
 import { standing } from '../words.js';
 import type { Box } from './layout.js';
 
@@ -37,7 +38,7 @@ export const GraphNode = memo(({ task, leaves, box, run, dense, critical, near, 
     >
       <a class="node-head" {...link(task, tabStop)}>
         <Mark state={task.state} />
-        <b class="clip">{task.id}</b>
+        <TaskName id={task.id} />
         {!dense && (
           <>
             <span class="node-time">

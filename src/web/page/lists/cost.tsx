@@ -67,7 +67,7 @@ function Table({ by, rows }: { by: string; rows: CostTable }): VNode {
       <tbody>
         {rows.map((row) => (
           <tr key={row.name}>
-            <td class="clip">{row.name}</td>
+            <td class="prose">{row.name}</td>
             <td>
               <i class="share" style={{ width: `${((row.inputTokens + row.outputTokens) / most) * 100}%` }} />
             </td>

@@ -6,6 +6,7 @@ import type { TaskRow } from '../../protocol.js';
 import { linkTo, type Route } from '../route.js';
 import { moveByArrow } from '../widgets/arrow-keys.js';
 import { Badge, Empty, Mark, TaskTime } from '../widgets/parts.js';
+import { TaskName } from '../widgets/task-name.js';
 import { standing } from '../words.js';
 
 export function TaskList({ tasks, route }: { tasks: TaskRow[]; route: Route }): VNode {
@@ -66,14 +67,14 @@ const Row = memo(
       tabIndex={isFirst || isOpen ? 0 : -1}
       data-task={task.key}
     >
-      <b class="clip">
+      <span class="task-name">
         {task.mission !== undefined && (
           <span class="muted" title={`A leaf of ${task.mission}`}>
             ↳{' '}
           </span>
         )}
-        {task.id}
-      </b>
+        <TaskName id={task.id} />
+      </span>
       <span>
         <Badge state={task.state}>{standing(task)}</Badge>
       </span>

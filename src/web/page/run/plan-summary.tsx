@@ -3,23 +3,42 @@ import { withStops } from '../../../common/sentences.js';
 import type { Proposal } from '../../../machines/goal/protocol.js';
 import { termsOf } from '../../../machines/goal/terms.js';
 import { type Layout, proposalParts, proposedName } from '../../../views/proposal.js';
-import { Diff } from '../task/diff.js';
+import type { RunHead } from '../../protocol.js';
+import { ChangeView } from '../change/change-view.js';
+import { linkTo } from '../route.js';
+import { Empty } from '../widgets/parts.js';
 import { Some } from '../widgets/some.js';
 
 interface Props {
   goal?: string;
   proposal: Proposal;
+  /** The run whose planner has made the plan's edits. */
   run?: string;
 }
 
+export function WaitingPlan({ run: { run, goal } }: { run: RunHead }): VNode {
+  if (!goal?.proposal)
+    return (
+      <Empty title="No plan waits for approval">
+        <a href={linkTo({ view: 'graph', run })}>See the run's tasks</a>
+      </Empty>
+    );
+  return (
+    <section class="sheet">
+      {goal.warning && <p class="reason prose is-waiting">{goal.warning}</p>}
+      <PlanSummary key={goal.waitId} goal={goal.text} proposal={goal.proposal} run={run} />
+    </section>
+  );
+}
+
 /** What a person approves: the terminal's parts, in its order. */
-export function PlanSummary({ goal, proposal }: Props): VNode {
+export function PlanSummary({ goal, proposal, run }: Props): VNode {
   const layout: Layout<VNode> = {
     ...PAGE,
     diff: (before) => (
       <div>
         <p>{before}</p>
-        <Diff text={proposal.edits?.diff ?? ''} />
+        {run && <ChangeView of={{ run, id: proposal.edits?.task }} version={proposal.draft} />}
       </div>
     ),
   };
