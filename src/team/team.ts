@@ -69,6 +69,11 @@ export class Team {
     return this.hosting.session.name;
   }
 
+  /** @internal The folder of what this checkout keeps for its teams. */
+  get stateDir(): string {
+    return this.hosting.session.home.stateDir;
+  }
+
   /** Aborts when the team is closed, or has lost its server or its disk for good. */
   get signal(): AbortSignal {
     return this.hosting.session.bus.signal;

@@ -1,16 +1,15 @@
 import { Hono } from 'hono';
-import { streamSSE } from 'hono/streaming';
 import { z } from 'zod';
 import { printable } from '../common/printable.js';
 import { describeLimits } from '../team/limits.js';
 import type { Team } from '../team/team.js';
 import { taskIn } from '../team/watching/task-work.js';
-import { feed } from './feed.js';
 import { parseRequest } from './parse-request.js';
 import type { LimitsShown, RunChecks } from './protocol.js';
 import { actRoute } from './routes/act.js';
 import { answerIn } from './routes/answer.js';
 import { changeRoutes } from './routes/change.js';
+import { feedRoutes } from './routes/feed.js';
 import { workRoutes } from './routes/work.js';
 import { costReport, detailOf, headOf, seen } from './rows.js';
 
@@ -27,16 +26,7 @@ const taskQuery = z.object({
 export function api(team: Team): Hono {
   return new Hono()
     .route('/change', changeRoutes(team))
-    .get('/feed', async (context) => {
-      const typed = context.req.query('run');
-      const run = typed === undefined ? undefined : (await team.view(typed)).run;
-      return streamSSE(context, async (stream) => {
-        const closed = new AbortController();
-        stream.onAbort(() => closed.abort());
-        for await (const change of feed(team, run, closed.signal))
-          await stream.writeSSE({ data: JSON.stringify(change) });
-      });
-    })
+    .route('/', feedRoutes(team))
     .get('/runs', async (context) => {
       const { limit } = parseRequest(z.object({ limit: count.default(25) }), context.req.query());
       const ids = (await team.runs()).reverse();

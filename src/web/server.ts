@@ -1,16 +1,19 @@
 import { randomBytes } from 'node:crypto';
 import { once } from 'node:events';
 import { readFile } from 'node:fs/promises';
-import { createServer } from 'node:http';
+import type { Server } from 'node:http';
 import type { AddressInfo } from 'node:net';
-import { getRequestListener, type HttpBindings } from '@hono/node-server';
+import { createAdaptorServer, type HttpBindings } from '@hono/node-server';
 import { Hono } from 'hono';
+import { WebSocketServer } from 'ws';
 import { codeOf, messageOf, TroupeError } from '../common/errors.js';
 import { packagePath } from '../common/package-path.js';
 import { digest } from '../common/slug.js';
 import type { Team } from '../team/team.js';
 import { api } from './api.js';
+import { forPage } from './for-page.js';
 import { guard } from './guard.js';
+import { lastPort, notePort } from './last-port.js';
 
 export interface Dashboard {
   /** With the token. */
@@ -20,16 +23,25 @@ export interface Dashboard {
 
 const FILES = { 'main.js': 'text/javascript', 'style.css': 'text/css', 'icon.svg': 'image/svg+xml' };
 
-/** Serves a team's dashboard on loopback. Port 0 is any free one. */
-export async function serveDashboard(team: Team, port = 0): Promise<Dashboard> {
+/** Serves a team's dashboard on loopback. Port 0 is any free one; with none, it is the team's last if that is free. */
+export async function serveDashboard(team: Team, port?: number): Promise<Dashboard> {
   const token = randomBytes(24).toString('base64url');
-  const listener = getRequestListener(routes(team, token).fetch, { overrideGlobalObjects: false });
-  const server = createServer(listener).listen(port, '127.0.0.1');
-  await once(server, 'listening').catch((error: unknown) => {
+  // A page says nothing on its socket.
+  const sockets = new WebSocketServer({ noServer: true, maxPayload: 1 });
+  const { fetch } = routes(team, token);
+  const server = createAdaptorServer({ fetch, overrideGlobalObjects: false, websocket: { server: sockets } }) as Server;
+  const listen = (wanted = 0): Promise<unknown> => once(server.listen(wanted, '127.0.0.1'), 'listening');
+  const listening = port === undefined ? listen(await lastPort(team)).catch(() => listen()) : listen(port);
+  await listening.catch((error: unknown) => {
     const cause = codeOf(error) === 'EADDRINUSE' ? 'it is in use' : messageOf(error);
-    throw new TroupeError('bad-port', `Cannot serve on port ${port}: ${cause}. Give another, or leave --port out.`);
+    throw new TroupeError(
+      'bad-port',
+      `Cannot serve on port ${port ?? 0}: ${cause}. Give another, or leave --port out.`,
+    );
   });
-  const url = `http://127.0.0.1:${(server.address() as AddressInfo).port}/?token=${token}`;
+  const taken = (server.address() as AddressInfo).port;
+  await notePort(team, taken);
+  const url = `http://127.0.0.1:${taken}/?token=${token}`;
   const withdraw = team.offerDashboard(url);
   return {
     url,
@@ -37,6 +49,7 @@ export async function serveDashboard(team: Team, port = 0): Promise<Dashboard> {
       withdraw();
       const closed = once(server.close(), 'close');
       server.closeAllConnections();
+      for (const socket of sockets.clients) socket.terminate();
       await closed;
     },
   };
@@ -46,7 +59,11 @@ function routes(team: Team, token: string): Hono<{ Bindings: HttpBindings }> {
   const app = new Hono<{ Bindings: HttpBindings }>();
   app.use(guard(token)).route('/api', api(team));
   app.get('/', async (context) =>
-    context.html((await pageFile('index.html')).replaceAll('{token}', token).replace('{team}', digest(team.name))),
+    context.html(
+      (await pageFile('index.html'))
+        .replaceAll('{token}', token)
+        .replace('{team}', digest(`${team.stateDir} ${team.name}`)),
+    ),
   );
   for (const [name, type] of Object.entries(FILES))
     app.get(`/${name}`, async (context) =>
@@ -54,7 +71,10 @@ function routes(team: Team, token: string): Hono<{ Bindings: HttpBindings }> {
     );
   return app.onError((error, context) => {
     if (!(error instanceof TroupeError)) return context.json({ code: 'internal', message: error.message }, 500);
-    return context.json({ code: error.code, message: error.message }, error.code.startsWith('unknown-') ? 404 : 400);
+    return context.json(
+      { code: error.code, message: forPage(error.message) },
+      error.code.startsWith('unknown-') ? 404 : 400,
+    );
   });
 }
 

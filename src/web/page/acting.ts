@@ -3,7 +3,7 @@ import { useLayoutEffect, useRef, useState } from 'preact/hooks';
 import type { Acted, ActName, ActResult, PageAction } from '../acts.js';
 import { connection } from './connection.js';
 import { keep, kept } from './kept.js';
-import { address, NoAnswer, request } from './requests.js';
+import { address, NoAnswer, PATIENCE_MS, Refusal, request } from './requests.js';
 import { shared, useShared } from './shared.js';
 
 /** What a person is told about an act of theirs. */
@@ -31,7 +31,6 @@ export interface Acting {
 /** The team's warnings, and the mishaps whose buttons have left the page. */
 export const notices = shared<Notice[]>([]);
 
-const SLOW_MS = 8000;
 const SLOW = 'No answer yet. The server may still be at it.';
 const REPEATED = 'It had arrived the first time, and was not done again.';
 const UNANSWERED = 'No answer came, so this may or may not have arrived. Send it again: it will not happen twice.';
@@ -57,7 +56,7 @@ export function useAct(): Acting {
     state.isBusy = true;
     setBusy(true);
     show();
-    const slow = setTimeout(() => setProblem(SLOW), SLOW_MS);
+    const slow = setTimeout(() => setProblem(SLOW), PATIENCE_MS.slow);
     try {
       const acted = await sendOnce<ActResult<typeof act.act>>(act);
       show();
@@ -98,7 +97,8 @@ async function sendOnce<Result>(act: { act: string }): Promise<Acted<Result>> {
     keep(key, '');
     return acted;
   } catch (error) {
-    if (!(error instanceof NoAnswer)) keep(key, '');
+    // A refused token says nothing of an earlier sending.
+    if (error instanceof Refusal && error.status !== 401) keep(key, '');
     throw error;
   }
 }

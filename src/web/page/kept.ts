@@ -1,7 +1,8 @@
 // What the browser keeps for this team, over a reload and a restart of the server.
+import { teamKey } from './token.js';
 
 const KEPT_MS = 30 * 24 * 3600_000;
-const prefix = `troupe ${document.querySelector<HTMLMetaElement>('meta[name=team]')?.content} `;
+const prefix = `troupe ${teamKey} `;
 /** Stands in where the browser's storage is full or turned off. */
 const unstored = new Map<string, string>();
 

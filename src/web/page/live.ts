@@ -3,12 +3,14 @@ import type { OpenQuestion } from '../../machines/talk/questions.js';
 import type { MailMoment, Moment } from '../../views/history.js';
 import type { MemberView } from '../../views/team-store.js';
 import type { Change, RunHead, TaskRow } from '../protocol.js';
-import { connection as shown } from './connection.js';
-import { address } from './requests.js';
+import { type Connection, connection as shown } from './connection.js';
+import { followFeed } from './feed-line.js';
 
 /** The page's copy of the team. */
 export interface Live {
-  connection: 'connecting' | 'live' | 'lost' | 'refused';
+  connection: Connection;
+  /** Why the run in the address cannot be shown. `run` is then the latest. */
+  unknownRun?: string;
   team: string;
   /** Undefined until the server has spoken. */
   run?: RunHead | null;
@@ -33,39 +35,17 @@ const NOTHING: Live = {
   setAside: 0,
   questions: [],
 };
-const RETRY_MS = 1000;
-// The server speaks every two seconds, if only to say that nothing has changed.
-const SILENCE_MS = 15_000;
 const MAIL_KEPT = 500;
 
 export function useLive(run: string | undefined): Live {
   const [live, setLive] = useState(NOTHING);
   useEffect(() => {
-    let source: EventSource;
-    let timer: number;
-    const lose = (): void => {
-      // A browser closes the source itself only when the server has answered, and not with a feed.
-      const connection = source.readyState === EventSource.CLOSED ? 'refused' : 'lost';
-      stop();
-      setLive((old) => ({ ...old, connection }));
-      if (connection === 'lost') timer = window.setTimeout(connect, RETRY_MS);
-    };
-    const connect = (): void => {
-      source = new EventSource(address('api/feed', { run }));
-      source.onerror = lose;
-      source.onmessage = ({ data }): void => {
-        clearTimeout(timer);
-        timer = window.setTimeout(lose, SILENCE_MS);
-        if (data !== '{}') setLive((old) => changed(old, JSON.parse(data)));
-      };
-    };
-    const stop = (): void => {
-      clearTimeout(timer);
-      source.close();
-    };
-    setLive((old) => ({ ...NOTHING, team: old.team }));
-    connect();
-    return stop;
+    // What is on show stays until the new feed speaks, unless it is another run's.
+    setLive((old) => (run === undefined || run === old.run?.run ? old : { ...old, run: undefined }));
+    return followFeed(run, {
+      onChange: (change, unknownRun) => setLive((old) => ({ ...changed(old, change), unknownRun })),
+      onDown: (connection) => setLive((old) => ({ ...old, connection })),
+    });
   }, [run]);
   useLayoutEffect(() => shown.set(live.connection), [live.connection]);
   return live;

@@ -2,7 +2,7 @@ import { render, type VNode } from 'preact';
 import { useEffect } from 'preact/hooks';
 import { clip } from '../../common/caps.js';
 import { useLive } from './live.js';
-import { ActNotices, ConnectionNotice } from './notices.js';
+import { ActNotices, ConnectionNotice, UnknownRun } from './notices.js';
 import { currentRoute, linkTo, useRoute } from './route.js';
 import { Attention } from './run/attention.js';
 import { Limits } from './run/limits.js';
@@ -44,6 +44,7 @@ function Body({ live, route }: OfTeam): VNode {
   const { run } = live;
   const ofTeam = TEAM_TABS.find(({ view }) => view === route.view);
   if (ofTeam) return <ofTeam.Body live={live} route={route} />;
+  if (live.unknownRun) return <UnknownRun why={live.unknownRun} />;
   if (!run) return <Start live={live} route={route} />;
   const tasks = live.keys.flatMap((key) => live.tasks.get(key) ?? []);
   const open = live.tasks.get(route.task ?? '');

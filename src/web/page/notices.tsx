@@ -2,23 +2,33 @@
 import type { VNode } from 'preact';
 import { notices } from './acting.js';
 import { connection } from './connection.js';
+import { linkTo } from './route.js';
 import { useShared } from './shared.js';
-import { Sentence } from './widgets/parts.js';
+import { Empty, Sentence } from './widgets/parts.js';
 
 export function ConnectionNotice(): VNode | null {
   const state = useShared(connection);
   if (state === 'lost')
     return (
       <p class="notice" role="alert">
-        <b>Connection lost.</b> What you see may be out of date. Trying again…
+        <b>Connection lost.</b> What you see may be out of date, and nothing can be sent. Trying again… If{' '}
+        <code>troupe ui</code> was stopped, start it again. What you have typed is kept.
       </p>
     );
   if (state !== 'refused') return null;
   return (
     <p class="notice" role="alert">
-      <b>The server refused this page.</b> If <code>troupe ui</code> was started again, open the address that it
-      printed.
+      <b>This page's address is out of date.</b> Open the one that <code>troupe ui</code> printed when it last started.
+      This tab then goes on too, with what you have typed.
     </p>
+  );
+}
+
+export function UnknownRun({ why }: { why: string }): VNode {
+  return (
+    <Empty title="No such run">
+      <Sentence text={why} /> <a href={linkTo({ view: 'runs' })}>See the team's runs</a>.
+    </Empty>
   );
 }
 

@@ -1,4 +1,7 @@
-import { useEffect, useState } from 'preact/hooks';
+import { useEffect, useRef, useState } from 'preact/hooks';
+import { connection } from './connection.js';
+import { useShared } from './shared.js';
+import { token } from './token.js';
 
 export type Query = Record<string, string | number | undefined>;
 
@@ -7,7 +10,20 @@ export interface Loaded<Value> {
   problem?: string;
 }
 
-const token = new URLSearchParams(location.search).get('token') ?? '';
+/** After this long the page says that it has no answer yet, and after this long it stops waiting for one. */
+export const PATIENCE_MS = { slow: 8000, most: 90_000 };
+
+/** The request may have arrived, or not. */
+export class NoAnswer extends Error {}
+
+export class Refusal extends Error {
+  constructor(
+    readonly status: number,
+    message: string,
+  ) {
+    super(message);
+  }
+}
 
 export function queryText(query: Query): string {
   const given = Object.entries(query).flatMap(([name, value]) => (value === undefined ? [] : [[name, String(value)]]));
@@ -15,40 +31,57 @@ export function queryText(query: Query): string {
 }
 
 export function address(path: string, query: Query = {}): string {
-  return `${path}?${queryText({ ...query, token })}`;
+  return `${path}?${queryText({ ...query, token: token() })}`;
 }
 
-/** The request may have arrived, or not. */
-export class NoAnswer extends Error {}
-
-/** Loads again when `version` changes, and keeps the old value on show meanwhile. */
+/** Loads again when `version` changes or the connection returns, and keeps the old value on show meanwhile. */
 export function useLoaded<Value>(path: string, query: Query, version?: unknown): Loaded<Value> {
-  const url = address(`api/${path}`, query);
-  const [loaded, setLoaded] = useState<Loaded<Value> & { url?: string }>({});
-  const [served, setServed] = useState<{ url: string; version: unknown }>();
+  const key = `${path}?${queryText(query)}`;
+  const isDown = ['lost', 'refused'].includes(useShared(connection));
+  const [loaded, setLoaded] = useState<Loaded<Value> & { key?: string }>({});
+  const [served, setServed] = useState<{ key: string; version: unknown }>();
   const [isLoading, setLoading] = useState(false);
+  const wanted = useRef<AbortController>(undefined);
+  useEffect(() => {
+    wanted.current = new AbortController();
+    return () => {
+      wanted.current?.abort();
+      setServed(undefined);
+    };
+  }, [key, isDown]);
   // One request at a time, so that a version that changes faster than the server answers starves nothing.
   useEffect(() => {
-    if (isLoading || (served?.url === url && served.version === version)) return;
+    if (isLoading || (served?.key === key && served.version === version) || (isDown && loaded.key === key)) return;
+    const signal = wanted.current?.signal;
+    const fail = (problem: string): void => setLoaded((old) => ({ ...(old.key === key && old), key, problem }));
+    const slow = setTimeout(
+      () => fail('The server has not answered yet. The page is still waiting.'),
+      PATIENCE_MS.slow,
+    );
     setLoading(true);
-    setServed({ url, version });
-    request<Value>(url)
+    setServed({ key, version });
+    request<Value>(address(`api/${path}`, query), { signal })
       .then(
-        (value) => setLoaded({ url, value }),
-        ({ message }: Error) => setLoaded((old) => ({ ...(old.url === url && old), url, problem: message })),
+        (value) => setLoaded({ key, value }),
+        ({ message }: Error) => signal?.aborted || fail(message),
       )
-      .finally(() => setLoading(false));
-  }, [url, version, isLoading, served]);
-  return loaded.url === url ? loaded : {};
+      .finally(() => {
+        clearTimeout(slow);
+        setLoading(false);
+      });
+  }, [key, version, isLoading, served, isDown]);
+  return loaded.key === key ? loaded : {};
 }
 
-export async function request<Value>(url: string, init?: RequestInit): Promise<Value> {
-  const response = await fetch(url, init).catch(noAnswer);
+export async function request<Value>(url: string, init: RequestInit = {}): Promise<Value> {
+  const signal = AbortSignal.any([AbortSignal.timeout(PATIENCE_MS.most), ...(init.signal ? [init.signal] : [])]);
+  const response = await fetch(url, { ...init, signal }).catch(noAnswer);
   if (response.ok) return response.json().catch(noAnswer);
+  const text = await response.text().catch(noAnswer);
   const isJson = response.headers.get('Content-Type')?.includes('json');
-  throw new Error(isJson ? (await response.json()).message : await response.text());
+  throw new Refusal(response.status, isJson ? JSON.parse(text).message : text);
 }
 
 function noAnswer(): never {
-  throw new NoAnswer('The server cannot be reached.');
+  throw new NoAnswer('The server did not answer.');
 }

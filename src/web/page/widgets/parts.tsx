@@ -3,7 +3,9 @@ import type { ComponentChildren, VNode } from 'preact';
 import { useEffect, useState } from 'preact/hooks';
 import type { MailMoment } from '../../../views/history.js';
 import type { RunHead, TaskRow } from '../../protocol.js';
+import { connection } from '../connection.js';
 import type { Loaded } from '../requests.js';
+import { useShared } from '../shared.js';
 import { clock, duration } from '../words.js';
 
 export type State = TaskRow['state'] | RunHead['status'] | 'awake' | 'asleep';
@@ -58,15 +60,16 @@ export function Await<Value>(props: { loaded: Loaded<Value>; children: (value: V
   return problem ? <Empty title="This could not be loaded">{problem}</Empty> : <p class="empty">Loading…</p>;
 }
 
-/** The time, renewed every `everyMs` while `isGoing`. */
+/** The time, renewed every `everyMs` while `isGoing`. It stands still while the page cannot know that anything goes on. */
 export function useNow(isGoing: boolean, everyMs = 1000): number {
   const [now, setNow] = useState(Date.now);
+  const isLive = useShared(connection) === 'live';
   useEffect(() => {
-    if (!isGoing) return undefined;
+    if (!isGoing || !isLive) return undefined;
     setNow(Date.now());
     const timer = setInterval(() => setNow(Date.now()), everyMs);
     return () => clearInterval(timer);
-  }, [isGoing, everyMs]);
+  }, [isGoing, isLive, everyMs]);
   return now;
 }
 
