@@ -41,13 +41,13 @@ export function pathOfLog(home: Home, file: string): string {
   return join(allLogs(home), ...file.split('/'));
 }
 
-/** Those that lie directly in a folder and are not empty, the last written last. */
+/** Those that lie directly in a folder and are not empty, the oldest first. */
 export async function logsIn(home: Home, folder: string): Promise<LogEntry[]> {
   const names = existsSync(folder) ? (await readdir(folder)).filter((name) => name.endsWith('.log')) : [];
   const found = await Promise.all(names.sort().map(async (name) => ({ name, stats: await stat(join(folder, name)) })));
   return found
     .filter(({ stats }) => stats.size > 0)
-    .sort((a, b) => a.stats.mtimeMs - b.stats.mtimeMs)
+    .sort((a, b) => a.stats.birthtimeMs - b.stats.birthtimeMs)
     .map(({ name, stats: { size } }) => ({
       file: nameOfLog(home, join(folder, name)),
       name: name.slice(0, -'.log'.length),

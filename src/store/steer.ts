@@ -26,6 +26,8 @@ export interface SteerRequest {
   from: string;
   /** Whether a host takes the run's jobs. If none does, no word from a worker is waited for. */
   isDriven?: boolean;
+  /** The same id again has no further effect. */
+  id?: string;
 }
 
 type Noted = Extract<RunEvent, { type: 'steer.noted' }>;
@@ -37,10 +39,9 @@ const PATIENCE_MS = { task: 20_000, worker: 10_000 };
 export async function steerTask(
   { bus, sender }: { bus: Bus; sender: Sender },
   view: RunView,
-  { task: name, text, from, isDriven = true }: SteerRequest,
+  { task: name, text, from, isDriven = true, id = randomUUID() }: SteerRequest,
 ): Promise<Steered> {
   const { id: task, plan, index, owner, steers = [] } = openTask(view, name);
-  const id = randomUUID();
   const steer = { id, from, text: checkedSteer(text, steers) };
   const range = { filter: bus.subjects.journal(runJournal(view.run)), from: (await bus.end('journal')) + 1 };
   const word = async (ms: number, isNews: (noted: Noted) => boolean): Promise<Noted | undefined> => {
@@ -55,7 +56,7 @@ export async function steerTask(
     });
   };
 
-  await sender.send(parts.assignment(plan, index, owner), { type: 'steer', steer });
+  await sender.send(parts.assignment(plan, index, owner), { type: 'steer', steer }, { id });
   const first = await word(PATIENCE_MS.task, () => true);
   const isOpen = ({ fate }: Noted): boolean => fate === 'recalled' || (fate === 'sent' && isDriven);
   const last = first && isOpen(first) ? await word(PATIENCE_MS.worker, (noted) => !isOpen(noted)) : undefined;

@@ -20,7 +20,7 @@ import type { RunFollower } from '../store/run-follower.js';
 import { isDriven, liveRuns, runWith } from '../store/runs.js';
 import { whyStalled } from '../store/stall.js';
 import { ThinkingCosts } from '../store/thinking.js';
-import type { Occupation } from '../views/member-standing.js';
+import { type Occupation, standingOf } from '../views/member-standing.js';
 import { type RunReport, runReport } from '../views/run-report.js';
 import type { RunView } from '../views/run-view.js';
 import { statusOf } from '../views/status.js';
@@ -35,6 +35,8 @@ export interface MemberReport {
   status: 'awake' | 'asleep';
   /** Why its machine cannot go on, if it cannot. Its mail waits meanwhile. */
   halted?: string;
+  /** The first of `doing` in a word or three, or else `status`. */
+  standing: string;
   /** What it does and waits for, the most urgent first. */
   doing: Occupation[];
   notes: NoteReport[];
@@ -93,16 +95,15 @@ export async function listMembers(session: Session, name?: string): Promise<Memb
     paths,
     agent,
     machine,
-    status: awake.has(addressOf(name)) ? 'awake' : 'asleep',
+    ...standingOf(awake.has(addressOf(name)), doing.get(name)),
     halted: halted.get(addressOf(name)),
-    doing: doing.get(name) ?? [],
     notes: notesOf(name).map(mark),
     usage: costs.get(name) ?? noUsage,
   }));
 }
 
 export interface RosterReport {
-  members: Pick<MemberReport, 'name' | 'domain' | 'status' | 'doing'>[];
+  members: Pick<MemberReport, 'name' | 'domain' | 'status' | 'standing' | 'doing'>[];
   /** troupe.yaml has faults, so its members may be missing. */
   isBehind: boolean;
 }
@@ -116,8 +117,7 @@ export async function readRoster(session: Session, view: (run: string) => Promis
   const members = entries.map(({ name, domain = null }) => ({
     name,
     domain,
-    status: awake.has(addressOf(name)) ? ('awake' as const) : ('asleep' as const),
-    doing: doing.get(name) ?? [],
+    ...standingOf(awake.has(addressOf(name)), doing.get(name)),
   }));
   return { members, isBehind };
 }

@@ -21,7 +21,7 @@ import { readLimits, type TeamLimits } from './limits.js';
 import { type MemberOptions, type MemberSnapshot, Members } from './members.js';
 import { offerDashboard } from './notices/dashboard-link.js';
 import { checkOptions } from './options.js';
-import { listMembers, liveEvents, type MemberReport, runStatus } from './reading.js';
+import { listMembers, liveEvents, type MemberReport, type RosterReport, readRoster, runStatus } from './reading.js';
 import type { DelegateOptions } from './runs/delegate.js';
 import { type Applied, apply, type DeliverOptions, update } from './runs/deliver.js';
 import { drive, type WaitOptions } from './runs/drive.js';
@@ -31,15 +31,18 @@ import type { MapOptions, MapPlan, ToRun } from './runs/map.js';
 import type { NewWork, Preview, Project, WrittenContract } from './runs/new-work.js';
 import type { StartOptions } from './runs/start.js';
 import { type ApproveOptions, type SteerOptions, steer } from './runs/steer.js';
-import type { SteerTaskOptions } from './runs/steer-task.js';
+import type { SteerTaskOptions, TaskSeen } from './runs/steer-task.js';
 import type { HandbackOptions, TakenOver } from './runs/takeover.js';
 import type { Verification } from './runs/verify.js';
 import type { WaysToDeliver } from './runs/ways-to-deliver.js';
 import { type Answer, type AskOptions, ask, repliesOn } from './talk/ask.js';
+import { type ConversationPage, type ConversationQuery, readConversation } from './talk/conversation.js';
 import { forget, remember } from './talk/notes.js';
 import { type Sent, sendAndWait } from './talk/send.js';
 import { type Ruling, type Settlement, type SettleOptions, settle } from './talk/settle.js';
 import { ChangeReader } from './watching/change-reader.js';
+import { LogReader } from './watching/logs.js';
+import type { TaskTerms } from './watching/task-terms.js';
 import { readDiff, type TaskLog, type TaskOptions, taskOutput } from './watching/task-work.js';
 
 /** Opens the team of a folder, and hosts it in this process until `close`. It starts what it needs. */
@@ -55,6 +58,8 @@ export async function createTeam(options: TeamOptions = {}): Promise<Team> {
 
 /** A call that goes on with a run resolves with its report once it has ended or waits for a person. */
 export class Team {
+  /** @internal */
+  readonly logs: LogReader;
   private readonly directory: Members;
   /** @internal Changes, file by file. */
   readonly changes: ChangeReader;
@@ -62,6 +67,7 @@ export class Team {
   /** @internal */
   constructor(private readonly hosting: Hosting) {
     this.directory = new Members(hosting);
+    this.logs = new LogReader(hosting);
     this.changes = new ChangeReader(hosting);
   }
 
@@ -184,6 +190,16 @@ export class Team {
 
   members(name?: string): Promise<MemberReport[]> {
     return listMembers(this.hosting.session, name);
+  }
+
+  /** @internal As `members`, less what is slow to read. */
+  roster(): Promise<RosterReport> {
+    return readRoster(this.hosting.session, (run) => this.view(run));
+  }
+
+  /** @internal */
+  conversation(query: ConversationQuery): Promise<ConversationPage> {
+    return readConversation(this.hosting.session, query);
   }
 
   setAside(): Promise<SetAside[]> {
@@ -339,6 +355,22 @@ export class Team {
   async steer(task: string, text: string, options: SteerTaskOptions = {}): Promise<RunReport & { steered: Steered }> {
     checkStart(options);
     return (await import('./runs/steer-task.js')).steerAsPerson(this.hosting, task, text, options);
+  }
+
+  /** @internal As `steer`, once for each `id`, and only if the task is still as it was seen. */
+  async steerOnce(request: TaskSeen & { text: string; id?: string }): Promise<void> {
+    refuseWorkers();
+    return (await import('./runs/steer-task.js')).steerOnce(this.hosting, request);
+  }
+
+  /** @internal Throws if the task has moved on. */
+  async requireAsSeen(seen: TaskSeen): Promise<void> {
+    (await import('./runs/steer-task.js')).requireAsSeen(await this.view(seen.run), seen);
+  }
+
+  /** @internal */
+  async terms(of: { run: string; id: string; mission?: string }): Promise<TaskTerms | undefined> {
+    return (await import('./watching/task-terms.js')).readTerms(this.hosting, of);
   }
 
   /** Stops a task's worker, and resolves with a folder that has its files. Asked again, it gives the same folder. */

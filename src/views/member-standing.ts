@@ -67,9 +67,13 @@ export function occupationsOf(facts: MemberFacts): Occupation[] {
   return all.filter((each) => each !== false).sort((a, b) => URGENCY.indexOf(a.state) - URGENCY.indexOf(b.state));
 }
 
-/** The one thing to say of a member in a list. */
-export function briefly({ doing, status }: { doing: readonly Occupation[]; status: string }): string {
-  return doing[0]?.brief ?? status;
+/** `standing` is the one thing to say of a member in a list. */
+export function standingOf(
+  isAwake: boolean,
+  doing: Occupation[] = [],
+): { status: 'awake' | 'asleep'; standing: string; doing: Occupation[] } {
+  const status = isAwake ? 'awake' : 'asleep';
+  return { status, standing: doing[0]?.brief ?? status, doing };
 }
 
 function withLetter({ letter, held, waitsOn, hasHost, thinking }: MemberFacts): Occupation | false {

@@ -1,10 +1,13 @@
 import type { ActKind } from './act-kind.js';
 import { steeringActs } from './steering-acts.js';
 import { workActs } from './work-acts.js';
+import { memberActs, workerActs } from './worker-acts.js';
 
 /** What a person can do from the page, by name. Each is made with `actKind`, in a file for its area. */
 export const ACTS = {
   ...steeringActs,
+  ...workerActs,
+  ...memberActs,
   ...workActs,
 } satisfies Record<string, ActKind>;
 

@@ -10,7 +10,9 @@ import { actRoute } from './routes/act.js';
 import { answerIn } from './routes/answer.js';
 import { changeRoutes } from './routes/change.js';
 import { feedRoutes } from './routes/feed.js';
+import { memberRoutes } from './routes/members.js';
 import { workRoutes } from './routes/work.js';
+import { workerRoutes } from './routes/worker.js';
 import { costReport, detailOf, headOf, seen } from './rows.js';
 
 const SET_ASIDE_SHOWN = 200;
@@ -26,6 +28,8 @@ const taskQuery = z.object({
 export function api(team: Team): Hono {
   return new Hono()
     .route('/change', changeRoutes(team))
+    .route('/', workerRoutes(team))
+    .route('/', memberRoutes(team))
     .route('/', feedRoutes(team))
     .get('/runs', async (context) => {
       const { limit } = parseRequest(z.object({ limit: count.default(25) }), context.req.query());

@@ -2,7 +2,7 @@ import { momentOfMail } from '../views/history.js';
 import type { RunView, TaskView } from '../views/run-view.js';
 import type { MemberView, TeamView } from '../views/team-store.js';
 import type { Change } from './protocol.js';
-import { headOf, rowOf, tasksByKey } from './rows.js';
+import { doingOf, headOf, rowOf, tasksByKey } from './rows.js';
 
 /** Remembers what one page has been told. The store replaces what changes, so identity says what is new. */
 export class Changes {
@@ -26,7 +26,7 @@ export class Changes {
     return change;
   }
 
-  private ofRun({ history }: TeamView, run: RunView, driven: boolean): Change {
+  private ofRun({ history, activity }: TeamView, run: RunView, driven: boolean): Change {
     if (run.run !== this.run?.run) [this.tasks, this.moments] = [new Map(), 0];
     const change: Change = {};
     if (run !== this.run || driven !== this.driven) change.run = headOf(run, driven);
@@ -38,6 +38,8 @@ export class Changes {
       change.tasks = changed.map(([, task]) => rowOf(task));
       this.tasks = tasks;
     }
+    if (activity !== this.told?.activity || (run !== this.run && activity.length > 0))
+      change.doing = doingOf(this.tasks, activity);
     const moments = history[run.run] ?? [];
     if (moments.length > this.moments) change.moments = moments.slice(this.moments);
     [this.run, this.driven, this.moments] = [run, driven, moments.length];

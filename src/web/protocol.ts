@@ -65,6 +65,8 @@ export interface Change {
   /** These two hold those that are new or changed. */
   tasks?: TaskRow[];
   members?: MemberView[];
+  /** What the agents at work last did, by their tasks' keys. */
+  doing?: Record<string, string>;
   /** To be added to those before, unless the run is another. */
   moments?: Moment[];
   /** To be added to that before. */

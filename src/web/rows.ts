@@ -1,9 +1,11 @@
 // The store's view of a run, cut down to what the page shows.
+import type { AtWork } from '../common/activity.js';
 import { groupBy } from '../common/group-by.js';
 import { printable } from '../common/printable.js';
 import { addUsage, noUsage } from '../common/usage.js';
 import { describeEvidence } from '../evidence/describe.js';
 import type { Evidence } from '../evidence/evidence.js';
+import { taskActivity } from '../views/activity.js';
 import { aimOf } from '../views/aim.js';
 import type { RunView, Spending, TaskView } from '../views/run-view.js';
 import { isUntested, statusOf } from '../views/status.js';
@@ -37,6 +39,11 @@ export function rowOf(task: TaskView): TaskRow {
   const { evidence: _evidence, failures, plan: _plan, index: _index, ...rest } = task;
   const untested = task.state === 'accepted' && isUntested(task);
   return { ...rest, key: keyOf(task), untested, failures: failures.length };
+}
+
+export function doingOf(tasks: ReadonlyMap<string, TaskView>, activity: readonly AtWork[]): Record<string, string> {
+  const lines = [...tasks].map(([key, task]) => [key, taskActivity(activity, task)]);
+  return Object.fromEntries(lines.filter(([, line]) => line !== undefined));
 }
 
 export function detailOf({ spending }: RunView, { id, mission, evidence, failures }: TaskView): TaskDetail {

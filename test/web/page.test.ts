@@ -141,7 +141,9 @@ test('keeps hostile text as text, and passes on an answer, a rejection and a mes
     .toBe(true);
 
   await follow(page, 'Members');
-  await staysText(page.locator('.cards'));
+  await follow(page, 'Notes');
+  await staysText(page.getByRole('list', { name: 'Notes' }));
+  await follow(page, 'With you');
   await page.getByLabel('Write to core').fill(hostile);
   await press(page, 'Send');
   await staysText(page.getByRole('listitem').filter({ hasText: 'you → core' }));

@@ -17,15 +17,14 @@ export const members: CommandDefinition = {
         import('../print/talk.js'),
       ]);
     const { tokensOf } = await import('../../common/usage.js');
-    const { briefly } = await import('../../views/member-standing.js');
     const [name] = invocation.args;
     const [found, open] = await invocation.read((session) =>
       Promise.all([listMembers(session, name), openQuestions(session.bus)]),
     );
     const questions = open.filter(({ asker, parties }) => !name || asker === name || parties?.includes(name));
-    const rowOf = ({ name, status, doing, notes, usage, domain, paths }: MemberReport): string[] => [
+    const rowOf = ({ name, standing, notes, usage, domain, paths }: MemberReport): string[] => [
       name,
-      briefly({ doing, status }),
+      standing,
       counted(notes.length, 'note'),
       domain ?? '',
       paths.join(' '),

@@ -12,6 +12,7 @@ import { endOfLog, logFolder } from '../../store/home.js';
 import { readRun } from '../../store/journal.js';
 import { runWith } from '../../store/runs.js';
 import { taskOrLeaf } from '../../store/steer.js';
+import { isTrail } from '../../store/trail.js';
 import type { RunView, TaskView } from '../../views/run-view.js';
 import type { FileChange } from '../../workspace/workspace.js';
 import type { Hosting } from '../hosting.js';
@@ -98,7 +99,9 @@ export async function taskOutput(hosting: Hosting, id: string, options: TaskOpti
   const view = await hosting.watcher.view(options.run ?? (await runWith(hosting.session, id)));
   const task = taskIn(view, id, options.mission);
   const folder = logFolder(hosting.session.home, view.run, task.mission ?? task.id);
-  const names = existsSync(folder) ? (await readdir(folder)).filter((name) => name.endsWith('.log')) : [];
+  const names = existsSync(folder)
+    ? (await readdir(folder)).filter((name) => name.endsWith('.log') && !isTrail(name))
+    : [];
   return Promise.all(
     names
       .sort()

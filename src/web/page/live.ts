@@ -18,6 +18,7 @@ export interface Live {
   keys: string[];
   tasks: ReadonlyMap<string, TaskRow>;
   members: ReadonlyMap<string, MemberView>;
+  doing: ReadonlyMap<string, string>;
   moments: Moment[];
   mail: MailMoment[];
   setAside: number;
@@ -30,6 +31,7 @@ const NOTHING: Live = {
   keys: [],
   tasks: new Map(),
   members: new Map(),
+  doing: new Map(),
   moments: [],
   mail: [],
   setAside: 0,
@@ -51,7 +53,7 @@ export function useLive(run: string | undefined): Live {
   return live;
 }
 
-function changed(before: Live, { tasks, members, moments, mail, ...replaced }: Change): Live {
+function changed(before: Live, { tasks, members, doing, moments, mail, ...replaced }: Change): Live {
   let old = replaced.team === undefined ? before : NOTHING;
   if (replaced.run && replaced.run.run !== old.run?.run) old = { ...old, keys: [], tasks: new Map(), moments: [] };
   const all = tasks?.length ? new Map([...old.tasks, ...tasks.map((task) => [task.key, task] as const)]) : old.tasks;
@@ -62,6 +64,7 @@ function changed(before: Live, { tasks, members, moments, mail, ...replaced }: C
     connection: 'live',
     tasks: kept ? new Map([...all].filter(([key]) => kept.has(key))) : all,
     members: members ? new Map([...old.members, ...members.map((each) => [each.name, each] as const)]) : old.members,
+    doing: doing ? new Map(Object.entries(doing)) : old.doing,
     moments: moments ? old.moments.concat(moments) : old.moments,
     mail: mail?.length
       ? [...old.mail, ...mail].sort((a, b) => Date.parse(a.at) - Date.parse(b.at)).slice(-MAIL_KEPT)

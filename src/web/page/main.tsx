@@ -1,6 +1,7 @@
 import { render, type VNode } from 'preact';
 import { useEffect } from 'preact/hooks';
 import { clip } from '../../common/caps.js';
+import { isCalled } from '../../machines/steering/standing.js';
 import { useLive } from './live.js';
 import { ActNotices, ConnectionNotice, UnknownRun } from './notices.js';
 import { currentRoute, linkTo, useRoute } from './route.js';
@@ -11,6 +12,7 @@ import { RunHeader } from './run/run-header.js';
 import { Start } from './start/start.js';
 import { Tabs } from './tabs.js';
 import { TaskPanel } from './task/task-panel.js';
+import { UnknownTask } from './task/unknown-task.js';
 import { TopBar } from './top-bar.js';
 import { type OfTeam, RUN_TABS, TEAM_TABS, usualView } from './views.js';
 
@@ -47,7 +49,7 @@ function Body({ live, route }: OfTeam): VNode {
   if (live.unknownRun) return <UnknownRun why={live.unknownRun} />;
   if (!run) return <Start live={live} route={route} />;
   const tasks = live.keys.flatMap((key) => live.tasks.get(key) ?? []);
-  const open = live.tasks.get(route.task ?? '');
+  const open = live.tasks.get(route.task ?? '') ?? tasks.find((task) => isCalled(task, route.task ?? ''));
   const ofRun = RUN_TABS.find(({ view }) => view === route.view);
   // A task's name means another task in another run.
   const pinned = { ...route, run: run.run };
@@ -58,6 +60,7 @@ function Body({ live, route }: OfTeam): VNode {
       <div class="work" key={run.run}>
         {ofRun && <ofRun.Body live={live} run={run} tasks={tasks} route={pinned} />}
         {open && <TaskPanel key={open.key} run={run} task={open} tasks={tasks} route={pinned} />}
+        {!open && route.task !== undefined && <UnknownTask route={pinned} />}
       </div>
     </>
   );

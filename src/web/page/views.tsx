@@ -5,15 +5,16 @@ import { Deliver } from './deliver/deliver.js';
 import { Graph } from './graph/graph.js';
 import { Checks } from './lists/checks.js';
 import { CostView } from './lists/cost.js';
-import { Members } from './lists/members.js';
 import { NoRun, Runs } from './lists/runs.js';
 import { SetAsideView } from './lists/set-aside.js';
 import { TaskList } from './lists/task-list.js';
 import type { Live } from './live.js';
+import { Members } from './members/members.js';
 import type { Route, View } from './route.js';
 import { Answer, endsWithAnswer } from './run/answer.js';
 import { WaitingPlan } from './run/plan-summary.js';
 import { Start } from './start/start.js';
+import { PlannerAtWork } from './task/planner.js';
 import { Timeline } from './timeline/timeline.js';
 import { Empty } from './widgets/parts.js';
 import { hasEnded } from './words.js';
@@ -77,7 +78,6 @@ export function usualView({ run }: Live): View {
 
 function GraphOnceThereAreTasks({ live, run, tasks, route }: OfRun): VNode {
   if (tasks.length > 0) return <Graph live={live} route={route} />;
-  return (
-    <Empty title={hasEnded(run.status) ? 'This run has no tasks' : 'The plan is being made'}>{run.goal?.text}</Empty>
-  );
+  if (run.goal && run.status !== 'accepted') return <PlannerAtWork run={run} />;
+  return <Empty title="This run has no tasks">{run.goal?.text}</Empty>;
 }

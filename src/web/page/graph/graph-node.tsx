@@ -10,6 +10,8 @@ import type { Box } from './layout.js';
 interface Props {
   task: TaskRow;
   leaves?: TaskRow[];
+  /** What its agent, or that of a leaf, last did. */
+  doing?: string;
   box: Box;
   run?: string;
   dense: boolean;
@@ -22,41 +24,47 @@ interface Props {
   tabStop: boolean;
 }
 
-export const GraphNode = memo(({ task, leaves, box, run, dense, critical, near, open, tabStop }: Props): VNode => {
-  const link = (row: TaskRow, isStop: boolean) => ({
-    href: linkTo({ view: 'graph', run, task: row.key }),
-    tabIndex: isStop ? 0 : -1,
-    title: `${row.id}: ${row.description}`,
-    'aria-current': row.key === open,
-    'aria-label': `${row.id}, ${standing(row)}${critical && row === task ? ', on the critical path' : ''}`,
-    'data-task': row.key,
-  });
-  return (
-    <div
-      class={`node is-${task.state}${critical ? ' critical' : ''}${near ? ' near' : ''}${open === task.key ? ' open' : ''}`}
-      style={{ left: `${box.x}px`, top: `${box.y}px`, width: `${box.width}px`, height: `${box.height}px` }}
-    >
-      <a class="node-head" {...link(task, tabStop)}>
-        <Mark state={task.state} />
-        <TaskName id={task.id} />
-        {!dense && (
-          <>
-            <span class="node-time">
-              <TaskTime task={task} />
-            </span>
-            <span class="node-note clip">
-              <em>{standing(task)}</em>
-              {task.attempts > 1 && ` · try ${task.attempts}`} · {task.owner}
-            </span>
-          </>
-        )}
-      </a>
-      {leaves?.map((leaf) => (
-        <a key={leaf.key} class="node-leaf" {...link(leaf, false)}>
-          <Mark state={leaf.state} />
-          <span class="clip">{leaf.id}</span>
+export const GraphNode = memo(
+  ({ task, leaves, doing, box, run, dense, critical, near, open, tabStop }: Props): VNode => {
+    const link = (row: TaskRow, isStop: boolean) => ({
+      href: linkTo({ view: 'graph', run, task: row.key }),
+      tabIndex: isStop ? 0 : -1,
+      title: `${row.id}: ${(row === task && doing) || row.description}`,
+      'aria-current': row.key === open,
+      'aria-label': `${row.id}, ${standing(row)}${critical && row === task ? ', on the critical path' : ''}`,
+      'data-task': row.key,
+    });
+    return (
+      <div
+        class={`node is-${task.state}${critical ? ' critical' : ''}${near ? ' near' : ''}${open === task.key ? ' open' : ''}`}
+        style={{ left: `${box.x}px`, top: `${box.y}px`, width: `${box.width}px`, height: `${box.height}px` }}
+      >
+        <a class="node-head" {...link(task, tabStop)}>
+          <Mark state={task.state} />
+          <TaskName id={task.id} />
+          {!dense && (
+            <>
+              <span class="node-time">
+                <TaskTime task={task} />
+              </span>
+              <span class="node-note clip">
+                {doing ?? (
+                  <>
+                    <em>{standing(task)}</em>
+                    {task.attempts > 1 && ` · try ${task.attempts}`} · {task.owner}
+                  </>
+                )}
+              </span>
+            </>
+          )}
         </a>
-      ))}
-    </div>
-  );
-});
+        {leaves?.map((leaf) => (
+          <a key={leaf.key} class="node-leaf" {...link(leaf, false)}>
+            <Mark state={leaf.state} />
+            <span class="clip">{leaf.id}</span>
+          </a>
+        ))}
+      </div>
+    );
+  },
+);

@@ -12,7 +12,7 @@ import { type Edge, type Layout, layOut } from './layout.js';
 
 const ZOOM = { least: 0.1, readable: 0.8, most: 2, step: 1.25 };
 
-export function Graph({ live: { keys, tasks }, route }: { live: Live; route: Route }): VNode {
+export function Graph({ live: { keys, tasks, doing }, route }: { live: Live; route: Route }): VNode {
   const rows = keys.flatMap((key) => tasks.get(key) ?? []);
   const own = rows.filter(({ mission }) => mission === undefined);
   const leaves = new Map<string, TaskRow[]>();
@@ -91,6 +91,7 @@ export function Graph({ live: { keys, tasks }, route }: { live: Live; route: Rou
                     tabStop={tabStop}
                     {...look}
                     leaves={leaves.get(task.id)}
+                    doing={[task, ...(leaves.get(task.id) ?? [])].map(({ key }) => doing.get(key)).find(Boolean)}
                     run={route.run}
                   />
                 )

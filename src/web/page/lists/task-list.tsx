@@ -3,13 +3,14 @@ import { memo } from 'preact/compat';
 import { useState } from 'preact/hooks';
 import { counted } from '../../../common/counted.js';
 import type { TaskRow } from '../../protocol.js';
+import type { Live } from '../live.js';
 import { linkTo, type Route } from '../route.js';
 import { moveByArrow } from '../widgets/arrow-keys.js';
 import { Badge, Empty, Mark, TaskTime } from '../widgets/parts.js';
 import { TaskName } from '../widgets/task-name.js';
 import { standing } from '../words.js';
 
-export function TaskList({ tasks, route }: { tasks: TaskRow[]; route: Route }): VNode {
+export function TaskList({ live, tasks, route }: { live: Live; tasks: TaskRow[]; route: Route }): VNode {
   const [search, setSearch] = useState('');
   const [only, setOnly] = useState<TaskRow['state']>();
   const counts = new Map<TaskRow['state'], number>(only ? [[only, 0]] : []);
@@ -50,7 +51,14 @@ export function TaskList({ tasks, route }: { tasks: TaskRow[]; route: Route }): 
           <span class="number">Time</span>
         </div>
         {shown.map((task, index) => (
-          <Row key={task.key} task={task} run={route.run} isOpen={task.key === route.task} isFirst={index === 0} />
+          <Row
+            key={task.key}
+            task={task}
+            doing={live.doing.get(task.key)}
+            run={route.run}
+            isOpen={task.key === route.task}
+            isFirst={index === 0}
+          />
         ))}
         {shown.length === 0 && <Empty title="No task matches">Clear the search, or the state that is chosen.</Empty>}
       </div>
@@ -59,7 +67,19 @@ export function TaskList({ tasks, route }: { tasks: TaskRow[]; route: Route }): 
 }
 
 const Row = memo(
-  ({ task, run, isOpen, isFirst }: { task: TaskRow; run?: string; isOpen: boolean; isFirst: boolean }): VNode => (
+  ({
+    task,
+    doing,
+    run,
+    isOpen,
+    isFirst,
+  }: {
+    task: TaskRow;
+    doing?: string;
+    run?: string;
+    isOpen: boolean;
+    isFirst: boolean;
+  }): VNode => (
     <a
       class="task-row"
       href={linkTo({ view: 'tasks', run, task: task.key })}
@@ -85,7 +105,14 @@ const Row = memo(
             {counted(task.cautions.length, 'caution')}
           </span>
         )}{' '}
-        {task.untested && <span class="tag">untested</span>} {task.description}
+        {task.untested && <span class="tag">untested</span>}{' '}
+        {doing ? (
+          <span class="doing-now" title={task.description}>
+            {doing}
+          </span>
+        ) : (
+          task.description
+        )}
       </span>
       <span class="number">{task.attempts || ''}</span>
       <span class="number">

@@ -1,5 +1,6 @@
 import type { VNode } from 'preact';
 import type { TaskRow } from '../../protocol.js';
+import { Folded } from '../widgets/folded.js';
 import { Sentence } from '../widgets/parts.js';
 
 export function Cautions({ cautions }: Pick<TaskRow, 'cautions'>): VNode | null {
@@ -10,11 +11,11 @@ export function Cautions({ cautions }: Pick<TaskRow, 'cautions'>): VNode | null 
         <div key={kind} class="reason prose is-waiting">
           <b>Caution: {kind}</b>
           <p>
-            <Sentence text={message} />
+            <Folded text={message} as={Sentence} />
           </p>
           <p>
             <span class="muted">{answer ? 'The reviewer: ' : 'No reviewer answered it.'}</span>
-            {answer}
+            <Folded text={answer ?? ''} />
           </p>
         </div>
       ))}

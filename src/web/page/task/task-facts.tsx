@@ -1,33 +1,38 @@
 import type { VNode } from 'preact';
 import { shortHash } from '../../../common/caps.js';
+import type { TaskTerms } from '../../../team/watching/task-terms.js';
 import { describeAgentChange } from '../../../views/run-view.js';
 import type { Cost, TaskRow } from '../../protocol.js';
 import { linkTo, type Route } from '../route.js';
+import { Folded } from '../widgets/folded.js';
 import { Mark, TaskTime } from '../widgets/parts.js';
+import { Some } from '../widgets/some.js';
 import { money } from '../words.js';
 
-const MOST_LINKED = 12;
+const LISTED_AT_FIRST = 8;
 
 interface Props {
   task: TaskRow;
   tasks: TaskRow[];
   cost: Cost | undefined;
+  terms: TaskTerms | undefined;
   route: Route;
 }
 
-export function TaskFacts({ task, tasks, cost, route }: Props): VNode {
+export function TaskFacts({ task, tasks, cost, terms, route }: Props): VNode {
   const related = (name: string, rows: TaskRow[]): VNode | false =>
     rows.length > 0 && (
       <>
         <dt>{name}</dt>
         <dd class="related">
-          {rows.slice(0, MOST_LINKED).map(({ key, id, state }) => (
-            <a key={key} href={linkTo({ view: route.view, run: route.run, task: key })}>
-              <Mark state={state} />
-              {id}
-            </a>
-          ))}
-          {rows.length > MOST_LINKED && <span class="muted">and {rows.length - MOST_LINKED} more</span>}
+          <Some all={rows} first={LISTED_AT_FIRST} as="span">
+            {({ key, id, state }) => (
+              <a key={key} href={linkTo({ view: route.view, run: route.run, task: key })}>
+                <Mark state={state} />
+                {id}
+              </a>
+            )}
+          </Some>
         </dd>
       </>
     );
@@ -49,12 +54,7 @@ export function TaskFacts({ task, tasks, cost, route }: Props): VNode {
           <dd>{task.agent}</dd>
         </>
       )}
-      {task.agentChanges && (
-        <>
-          <dt>Fallback</dt>
-          <dd class="prose">{task.agentChanges.map((change) => describeAgentChange(change)).join('\n')}</dd>
-        </>
-      )}
+      <Points name="Fallback" points={task.agentChanges?.map((change) => describeAgentChange(change))} />
       {related(
         'Mission',
         tasks.filter(({ id, mission }) => mission === undefined && id === task.mission),
@@ -67,6 +67,9 @@ export function TaskFacts({ task, tasks, cost, route }: Props): VNode {
         'Leaves',
         tasks.filter(({ mission }) => task.mission === undefined && mission === task.id),
       )}
+      <Paths name="Paths" paths={terms?.paths} />
+      <Paths name="Forbidden" paths={terms?.forbidden} />
+      <Points name="Accepted when" points={terms?.criteria} />
       {task.startedAt && (
         <>
           <dt>Time</dt>
@@ -89,12 +92,41 @@ export function TaskFacts({ task, tasks, cost, route }: Props): VNode {
           </dd>
         </>
       )}
-      {!!task.remaining?.length && (
-        <>
-          <dt>Unfinished</dt>
-          <dd class="prose">{task.remaining.join('\n')}</dd>
-        </>
-      )}
+      <Points name="Unfinished" points={task.remaining} />
     </dl>
+  );
+}
+
+export function Paths({ name, paths }: { name: string; paths: string[] | undefined }): VNode | null {
+  if (!paths?.length) return null;
+  return (
+    <>
+      <dt>{name}</dt>
+      <dd class="related">
+        <Some all={paths} first={LISTED_AT_FIRST} as="span">
+          {(path) => <code key={path}>{path}</code>}
+        </Some>
+      </dd>
+    </>
+  );
+}
+
+function Points({ name, points }: { name: string; points: string[] | undefined }): VNode | null {
+  if (!points?.length) return null;
+  return (
+    <>
+      <dt>{name}</dt>
+      <dd>
+        <ul class="criteria">
+          <Some all={points} first={4} as="li">
+            {(text, index) => (
+              <li key={index} class="prose">
+                <Folded text={text} />
+              </li>
+            )}
+          </Some>
+        </ul>
+      </dd>
+    </>
   );
 }

@@ -1,18 +1,23 @@
 import type { VNode } from 'preact';
-import { useEffect, useRef } from 'preact/hooks';
+import { useEffect, useRef, useState } from 'preact/hooks';
+import type { TaskTerms } from '../../../team/watching/task-terms.js';
 import type { RunHead, TaskDetail, TaskRow } from '../../protocol.js';
 import { useLoaded } from '../requests.js';
 import { linkTo, type Route } from '../route.js';
 import { cancelChoices, taskChoices } from '../run/choices.js';
-import { Choices } from '../widgets/controls.js';
+import { Folded } from '../widgets/folded.js';
 import { Badge, Sentence } from '../widgets/parts.js';
 import { standing } from '../words.js';
+import { ActivityTab } from './activity-tab.js';
 import { Cautions } from './cautions.js';
+import { TaskChoices } from './takeover.js';
 import { TaskFacts } from './task-facts.js';
 import { AttemptsTab, DiffTab, EvidenceTab, OutputTab } from './task-tabs.js';
 
 const EVIDENCE = { tab: 'evidence', label: 'Evidence', Body: EvidenceTab };
+const ACTIVITY = { tab: 'activity', label: 'Activity', Body: ActivityTab };
 const TABS = [
+  ACTIVITY,
   EVIDENCE,
   { tab: 'diff', label: 'Diff', Body: DiffTab },
   { tab: 'attempts', label: 'Attempts', Body: AttemptsTab },
@@ -29,7 +34,12 @@ interface Props {
 export function TaskPanel({ run, task, tasks, route }: Props): VNode {
   const query = { run: run.run, id: task.id, mission: task.mission };
   const detail = useLoaded<TaskDetail>('task', query, task);
-  const chosen = TABS.find(({ tab }) => tab === route.tab) ?? EVIDENCE;
+  const terms =
+    useLoaded<TaskTerms | null>('task/terms', query, `${task.state} ${task.waitsFor} ${task.since} ${run.status}`)
+      .value ?? undefined;
+  // Chosen once, so that what the person watches does not go when the task ends.
+  const [usual] = useState(task.state === 'running' || task.state === 'pending' ? ACTIVITY : EVIDENCE);
+  const chosen = TABS.find(({ tab }) => tab === route.tab) ?? usual;
   const choices = [...taskChoices(run, task), ...cancelChoices(run, task)];
   const base = { view: route.view, run: route.run };
   const heading = useRef<HTMLHeadingElement>(null);
@@ -57,15 +67,17 @@ export function TaskPanel({ run, task, tasks, route }: Props): VNode {
           ×
         </a>
       </header>
-      <p class="prose description">{task.description}</p>
+      <p class="prose">
+        <Folded text={task.description} />
+      </p>
       {task.reason && (
         <p class={`reason prose is-${task.state}`}>
-          <Sentence text={task.reason} />
+          <Folded text={task.reason} as={Sentence} />
         </p>
       )}
       <Cautions cautions={task.cautions} />
-      <TaskFacts task={task} tasks={tasks} cost={detail.value?.cost} route={route} />
-      {choices.length > 0 && <Choices key={task.waitId} choices={choices} />}
+      <TaskFacts task={task} tasks={tasks} cost={detail.value?.cost} terms={terms} route={route} />
+      <TaskChoices run={run} task={task} terms={terms} others={choices} />
       <nav class="tabs" aria-label="About the task">
         {TABS.map(({ tab, label }) => (
           <a key={tab} href={linkTo({ ...base, task: task.key, tab })} aria-current={tab === chosen.tab}>
@@ -74,7 +86,7 @@ export function TaskPanel({ run, task, tasks, route }: Props): VNode {
           </a>
         ))}
       </nav>
-      <chosen.Body task={task} query={query} detail={detail} route={route} />
+      <chosen.Body run={run} task={task} detail={detail} terms={terms} route={route} />
     </aside>
   );
 }

@@ -1,24 +1,25 @@
 import type { VNode } from 'preact';
-import type { TaskLog } from '../../../team/watching/task-work.js';
-import type { TaskDetail, TaskRow } from '../../protocol.js';
+import type { LogEntry } from '../../../store/log-pages.js';
+import type { TaskTerms } from '../../../team/watching/task-terms.js';
+import type { RunHead, TaskDetail, TaskRow } from '../../protocol.js';
 import { ChangeView } from '../change/change-view.js';
-import { type Loaded, type Query, useLoaded } from '../requests.js';
+import type { Loaded } from '../requests.js';
 import { linkTo, type Route } from '../route.js';
 import { EvidenceList } from '../widgets/evidence.js';
-import { Log } from '../widgets/log.js';
+import { Folded } from '../widgets/folded.js';
 import { Await, Badge, Empty, Sentence, useNow } from '../widgets/parts.js';
 import { standing } from '../words.js';
+import { LogFiles, useLogs } from './logs.js';
 
 export interface TabProps {
+  run: RunHead;
   task: TaskRow;
-  query: Query;
+  terms: TaskTerms | undefined;
   detail: Loaded<TaskDetail>;
   route: Route;
 }
 
-const FOLLOW_OUTPUT_MS = 1500;
-
-const FOLLOW_CHANGE_MS = 3000;
+const FOLLOW_CHANGE_MS = 2000;
 
 export function EvidenceTab({ detail }: TabProps): VNode {
   return (
@@ -34,9 +35,9 @@ export function EvidenceTab({ detail }: TabProps): VNode {
   );
 }
 
-export function DiffTab({ task, query, route }: TabProps): VNode {
+export function DiffTab({ run, task, route }: TabProps): VNode {
   const now = useNow(!route.attempt && (task.state === 'running' || task.holder !== undefined), FOLLOW_CHANGE_MS);
-  const of = { run: String(query.run), id: task.id, mission: task.mission, attempt: route.attempt };
+  const of = { run: run.run, id: task.id, mission: task.mission, attempt: route.attempt };
   return (
     <>
       {route.attempt && <p class="muted">Attempt {route.attempt}, which was not accepted.</p>}
@@ -71,7 +72,7 @@ export function AttemptsTab({ task, detail, route }: TabProps): VNode {
               </h3>
               <Stalls task={task} attempt={attempt} />
               <p class="prose">
-                <Sentence text={reason} />
+                <Folded text={reason} as={Sentence} />
               </p>
               {saved && (
                 <p class="muted prose">
@@ -101,25 +102,19 @@ function Stalls({ task: { stalls = [] }, attempt }: { task: TaskRow; attempt: nu
   );
 }
 
-export function OutputTab({ task, query }: TabProps): VNode {
-  const now = useNow(task.state === 'running' || task.state === 'produced', FOLLOW_OUTPUT_MS);
-  const loaded = useLoaded<TaskLog[]>('task/output', query, `${now} ${task.state} ${task.since}`);
+export function OutputTab(props: TabProps): VNode {
   return (
-    <Await loaded={loaded}>
-      {(logs) => {
-        const written = logs.filter(({ text }) => text);
-        if (written.length === 0)
-          return <Empty title="No output">What its workers and checks print appears here.</Empty>;
-        return written.map(({ name, text, cut }) => (
-          <details key={name} class="file" open>
-            <summary>
-              <code class="clip">{name}</code>
-              {cut && <span class="tag">its end only</span>}
-            </summary>
-            <Log text={text} label={name} />
-          </details>
-        ));
+    <Await loaded={useTaskLogs(props)}>
+      {(all) => {
+        const logs = all.filter(({ isTrail }) => !isTrail);
+        if (logs.length > 0) return <LogFiles logs={logs} />;
+        return <Empty title="No output">What its workers and checks print appears here.</Empty>;
       }}
     </Await>
   );
+}
+
+export function useTaskLogs({ run, task: { id, mission, state, since } }: TabProps): Loaded<LogEntry[]> {
+  const isGrowing = state === 'running' || state === 'produced' || state === 'verified';
+  return useLogs({ run: run.run, id, mission }, isGrowing, `${state} ${since}`);
 }

@@ -4,7 +4,8 @@ import { counted } from '../../../common/counted.js';
 import type { RunHead } from '../../protocol.js';
 import type { Live } from '../live.js';
 import type { Route } from '../route.js';
-import { MailList, useNow } from '../widgets/parts.js';
+import { MailList } from '../widgets/mail-list.js';
+import { useNow } from '../widgets/parts.js';
 import { useSize } from '../widgets/size.js';
 import { Zoom } from '../widgets/zoom.js';
 import { duration } from '../words.js';
@@ -52,6 +53,7 @@ function Chart({ live, run, route, now }: Props & { now: number }): VNode {
   const keys = useMemo(() => new Map(rows.map(({ id, owner, key }) => [`${owner}\n${id}`, key])), [live.keys]);
 
   const [frame, room] = useSize();
+  const [listed, setListed] = useState(MAIL_LISTED);
   const [zoom, setZoom] = useState(1);
   const [scrolled, setScrolled] = useState(0);
   const width = Math.max(200, room.width - NAMES_WIDTH - END_ROOM) * zoom;
@@ -116,11 +118,21 @@ function Chart({ live, run, route, now }: Props & { now: number }): VNode {
         </div>
       </div>
       <div class="timeline-mail">
-        <h2>
-          {counted(mail.length, 'message')}
-          {mail.length > MAIL_LISTED && <span class="muted">, the latest {MAIL_LISTED} listed</span>}
-        </h2>
-        <MailList mail={mail.slice(-MAIL_LISTED).reverse()} />
+        <h2>{counted(mail.length, 'message')}</h2>
+        <MailList
+          mail={mail
+            .map((each, id) => ({ ...each, id }))
+            .slice(-listed)
+            .reverse()}
+        />
+        {mail.length > listed && (
+          <p class="cut">
+            {counted(mail.length - listed, 'earlier message')} not shown.
+            <button type="button" class="chip" onClick={() => setListed(listed * 2)}>
+              Show earlier
+            </button>
+          </p>
+        )}
       </div>
     </section>
   );

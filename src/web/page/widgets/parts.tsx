@@ -1,12 +1,11 @@
 // Small pieces that several views share.
 import type { ComponentChildren, VNode } from 'preact';
 import { useEffect, useState } from 'preact/hooks';
-import type { MailMoment } from '../../../views/history.js';
 import type { RunHead, TaskRow } from '../../protocol.js';
 import { connection } from '../connection.js';
 import type { Loaded } from '../requests.js';
 import { useShared } from '../shared.js';
-import { clock, duration } from '../words.js';
+import { duration } from '../words.js';
 
 export type State = TaskRow['state'] | RunHead['status'] | 'awake' | 'asleep';
 
@@ -87,21 +86,4 @@ export function TaskTime({ task: { startedAt, since, state } }: { task: TaskRow 
 /** A sentence of the runtime's, whose backticks mark code. */
 export function Sentence({ text }: { text: string }): VNode {
   return <>{text.split(/`([^`\n]+)`/).map((part, index) => (index % 2 ? <code key={index}>{part}</code> : part))}</>;
-}
-
-export function MailList({ mail }: { mail: MailMoment[] }): VNode {
-  return (
-    <ol class="mail">
-      {mail.map(({ at, from, to, type, gist }, index) => (
-        <li key={index}>
-          <time>{clock(at)}</time>
-          <span class="clip">
-            <b>{from === 'user' ? 'you' : from}</b> → <b>{to === 'user' ? 'you' : to}</b>
-          </span>
-          <span class="tag">{type}</span>
-          <span class="prose">{gist}</span>
-        </li>
-      ))}
-    </ol>
-  );
 }

@@ -1,0 +1,33 @@
+import { createReadStream } from 'node:fs';
+import { basename } from 'node:path';
+import { Readable } from 'node:stream';
+import { Hono } from 'hono';
+import { z } from 'zod';
+import type { Team } from '../../team/team.js';
+import { parseRequest } from '../parse-request.js';
+
+const place = z.coerce.number().int().min(0).optional();
+const ofTask = z.object({ run: z.string(), id: z.string(), mission: z.string().optional() });
+const ofLog = z.object({ file: z.string(), from: place, to: place, noted: z.literal('1').optional() });
+
+/** What a worker is held to, and what it has done and printed. */
+export function workerRoutes(team: Team): Hono {
+  return new Hono()
+    .get('/task/terms', async (context) =>
+      context.json((await team.terms(parseRequest(ofTask, context.req.query()))) ?? null),
+    )
+    .get('/logs', async (context) =>
+      context.json(await team.logs.list(parseRequest(ofTask.partial({ id: true }), context.req.query()))),
+    )
+    .get('/log', async (context) => {
+      const { file, noted, ...stretch } = parseRequest(ofLog, context.req.query());
+      return context.json(await team.logs.page(file, stretch, noted !== undefined));
+    })
+    .get('/log/download', async (context) => {
+      const path = await team.logs.find(parseRequest(ofLog, context.req.query()).file);
+      return context.body(Readable.toWeb(createReadStream(path)) as ReadableStream, 200, {
+        'Content-Type': 'text/plain; charset=utf-8',
+        'Content-Disposition': `attachment; filename*=UTF-8''${encodeURIComponent(basename(path))}`,
+      });
+    });
+}
