@@ -33,7 +33,7 @@ test('takes an issue to a pull request, and follows its CI and reviews with no s
   await maintainer.status(first.head, { name: 'lint', state: 'success' });
   await card.getByText('CI is running: <b>unit</b>.').waitFor();
   const comments = [{ path: 'a.txt', line: 1, body: 'Add world to a.txt.' }];
-  await maintainer.review(first.number, { verdict: 'changes', comments });
+  await maintainer.review(first.number, { verdict: 'changes', body: 'See the line.', comments });
   await card.getByText('asked for changes to an earlier commit').waitFor();
   await card.getByText('No CI has reported').waitFor();
 

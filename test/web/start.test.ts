@@ -27,7 +27,7 @@ test.for(['Chromium', 'Firefox'] as const)('goes from a sentence to an applied c
   await press(page, 'Remove draft.bin');
   await press(page, 'Plan it');
 
-  const shown = page.getByRole('region', { name: 'The plan' });
+  const shown = page.getByRole('main').getByRole('region', { name: 'The plan' });
   await shown.getByText('<i>Archived</i> ones are deleted').waitFor();
   expect(await shown.innerText()).toMatch(/write a letter.*high risk.*style_guide\.md.*It is signed\./s);
   await press(page, 'Approve');
@@ -70,6 +70,7 @@ test('runs only the contract that was read, once, and applies it only where the 
   await press(page, 'Run it');
   await runIs(page, 'accepted');
   await page.getByText('Workers will not see your uncommitted changes').waitFor();
+  await press(page, 'Dismiss');
   expect(await team.runs()).toHaveLength(1);
 
   await follow(page, 'Deliver');
