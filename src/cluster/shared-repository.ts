@@ -35,6 +35,7 @@ export function sharedRepository(local: Repository, commits: Commits, store: Sto
     hashFile: (treeish, path) => using([treeish], () => local.hashFile(treeish, path)),
     changes: (from, to) => using([from, to], () => local.changes(from, to)),
     patch: (from, to, maxBytes) => using([from, to], () => local.patch(from, to, maxBytes)),
+    pathsOf: (ids) => using(ids, () => local.pathsOf(ids)),
     compare: (span) => using([span.from, span.to], () => local.compare(span)),
     join: (spans) =>
       using(

@@ -13,6 +13,12 @@ export const remarkSchema = z.object({
   text: z.string(),
   path: z.string().optional(),
   line: z.number().optional(),
+  /** In place of `line`, for a line that was deleted. */
+  oldLine: z.number().optional(),
+  /** The run's head whose lines those are, if it is not the one at which its round came. */
+  head: z.string().optional(),
+  /** The id of its thread, if that is not its own. */
+  thread: z.string().optional(),
   /** The part of the diff that it is on. */
   hunk: z.string().optional(),
   /** Its thread so far. */
@@ -38,7 +44,11 @@ export async function storeRemarks(bus: Bus, run: string, remarks: readonly Rema
 }
 
 export async function remarksOf(bus: Bus, { feedback }: Task): Promise<Remark[]> {
-  return feedback ? (await bus.blobs.get(feedback.remarks, z.object({ remarks: z.array(remarkSchema) }))).remarks : [];
+  return feedback ? remarksIn(bus, feedback.remarks) : [];
+}
+
+export async function remarksIn(bus: Bus, blob: string): Promise<Remark[]> {
+  return (await bus.blobs.get(blob, z.object({ remarks: z.array(remarkSchema) }))).remarks;
 }
 
 export async function repliesOf(bus: Bus, run: string, task: Task): Promise<StoredReply[]> {

@@ -40,6 +40,8 @@ export interface Hosting {
   /** The version of each of the user's machines, or 0. */
   machines: ReadonlyMap<string, number>;
   approvesPlans: boolean;
+  /** Gives an accepted run the comments that were kept for it, and resolves with whether it is at work again. */
+  takeUpComments?(run: string): Promise<boolean>;
   close(): Promise<void>;
 }
 
@@ -155,7 +157,10 @@ export async function hostTeam(
       close,
     });
     if (serving) await adoptLimits({ session, host });
-    if (serving) nudging = await (await import('./forge/nudges.js')).serveForge(session);
+    if (serving)
+      nudging = await (await import('./forge/nudges.js')).serveForge(session, (run) => {
+        void hosting.then(({ takeUpComments }) => takeUpComments?.(run)).catch(() => {});
+      });
     return hosting;
   } catch (error) {
     await close();

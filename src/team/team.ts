@@ -1,11 +1,13 @@
 import type { AnyEventObject } from 'xstate';
 import type { Envelope } from '../bus/envelope.js';
+import { lazily } from '../common/recent.js';
 import type { Budget } from '../contract/model.js';
 import { refuseWorkers } from '../jobs/shared/task-function.js';
 import type { OpenQuestion } from '../machines/talk/questions.js';
 import { listRuns } from '../store/journal.js';
 import type { NoteReport } from '../store/memory/marks.js';
 import { openQuestions } from '../store/questions.js';
+import { readReview } from '../store/review.js';
 import { isDriven } from '../store/runs.js';
 import { listSetAside } from '../store/set-aside.js';
 import type { Steered } from '../store/steer.js';
@@ -22,6 +24,7 @@ import { type MemberOptions, type MemberSnapshot, Members } from './members.js';
 import { offerDashboard } from './notices/dashboard-link.js';
 import { checkOptions } from './options.js';
 import { listMembers, liveEvents, type MemberReport, type RosterReport, readRoster, runStatus } from './reading.js';
+import type { Review } from './review/review.js';
 import type { DelegateOptions } from './runs/delegate.js';
 import { type Applied, apply, type DeliverOptions, update } from './runs/deliver.js';
 import { drive, type WaitOptions } from './runs/drive.js';
@@ -63,12 +66,19 @@ export class Team {
   private readonly directory: Members;
   /** @internal Changes, file by file. */
   readonly changes: ChangeReader;
+  /** @internal Comments on a run's change. */
+  readonly review: () => Promise<Review>;
 
   /** @internal */
   constructor(private readonly hosting: Hosting) {
     this.directory = new Members(hosting);
     this.logs = new LogReader(hosting);
-    this.changes = new ChangeReader(hosting);
+    this.changes = new ChangeReader(hosting.session);
+    this.review = lazily(async () => new (await import('./review/review.js')).Review(hosting, this.changes));
+    hosting.takeUpComments = async (run): Promise<boolean> => {
+      const { rounds } = await readReview(hosting.session.bus, run);
+      return rounds.some(({ state }) => state === 'kept') && (await this.review()).takeUp(run);
+    };
   }
 
   get name(): string {

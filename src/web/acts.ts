@@ -1,4 +1,5 @@
 import type { ActKind } from './act-kind.js';
+import { reviewActs } from './review-acts.js';
 import { steeringActs } from './steering-acts.js';
 import { workActs } from './work-acts.js';
 import { memberActs, workerActs } from './worker-acts.js';
@@ -6,6 +7,7 @@ import { memberActs, workerActs } from './worker-acts.js';
 /** What a person can do from the page, by name. Each is made with `actKind`, in a file for its area. */
 export const ACTS = {
   ...steeringActs,
+  ...reviewActs,
   ...workerActs,
   ...memberActs,
   ...workActs,

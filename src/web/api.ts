@@ -11,6 +11,7 @@ import { answerIn } from './routes/answer.js';
 import { changeRoutes } from './routes/change.js';
 import { feedRoutes } from './routes/feed.js';
 import { memberRoutes } from './routes/members.js';
+import { reviewRoutes } from './routes/review.js';
 import { workRoutes } from './routes/work.js';
 import { workerRoutes } from './routes/worker.js';
 import { costReport, detailOf, headOf, seen } from './rows.js';
@@ -28,6 +29,7 @@ const taskQuery = z.object({
 export function api(team: Team): Hono {
   return new Hono()
     .route('/change', changeRoutes(team))
+    .route('/review', reviewRoutes(team))
     .route('/', workerRoutes(team))
     .route('/', memberRoutes(team))
     .route('/', feedRoutes(team))

@@ -28,6 +28,23 @@ export async function compare(git: Git, { from, to }: Span): Promise<FileChange[
   });
 }
 
+export async function pathsOf(git: Git, commits: readonly string[]): Promise<Map<string, string[]>> {
+  const options = ['--stdin', '-r', '-z', '--no-renames', '--ignore-submodules=none', '--diff-merges=first-parent'];
+  const input = commits.map((commit) => `${operand(commit)}\n`).join('');
+  const records = await git.records(['diff-tree', ...options], { input });
+  const changed = new Map<string, string[]>();
+  let paths: string[] = [];
+  for (let at = 0; at < records.length; at++) {
+    const record = records[at] ?? '';
+    if (record.startsWith(':')) paths.push(records[++at] ?? '');
+    else {
+      paths = [];
+      changed.set(record, paths);
+    }
+  }
+  return changed;
+}
+
 /** Undefined if it is longer than `maxBytes`. */
 export function readObject(git: Git, id: string, maxBytes: number): Promise<Buffer | undefined> {
   return upTo(git, ['cat-file', 'blob', operand(id)], maxBytes);

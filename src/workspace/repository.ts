@@ -8,7 +8,7 @@ import { hasCommit, readBundle, writeBundle } from './bundles.js';
 import { INSTALLED } from './checkout.js';
 import { combine } from './combine.js';
 import { Committer, readLog } from './commits.js';
-import { compare, diffObjects, joinSpans, readObject } from './compare.js';
+import { compare, diffObjects, joinSpans, pathsOf, readObject } from './compare.js';
 import { fastForward, mendCheckout } from './fast-forward.js';
 import { Git, operand } from './git.js';
 import { locateRepository, requireRecentGit } from './locate.js';
@@ -55,6 +55,7 @@ export async function openRepository(dir: string): Promise<Repository> {
     hashFile: (treeish, path) => hashBlob(git, treeish, path),
     changes: (from, to) => listChanges(git, from, to),
     patch: (from, to, maxBytes) => unifiedDiff(git, from, to, maxBytes),
+    pathsOf: (commits) => pathsOf(git, commits),
     compare: (span) => compare(git, span),
     join: (spans) => joinSpans(repository, spans),
     readObject: (id, maxBytes) => readObject(git, id, maxBytes),

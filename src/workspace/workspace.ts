@@ -71,6 +71,8 @@ export interface Repository {
   /** The same bytes' sha256, streamed. */
   hashFile(treeish: string, path: string): Promise<string | undefined>;
   changes(from: string, to: string): Promise<PathChange[]>;
+  /** The paths that each commit changed against its first parent, at the cost of one process. */
+  pathsOf(commits: readonly string[]): Promise<Map<string, string[]>>;
   /** A unified diff, cut at `maxBytes` with a line that says so. */
   patch(from: string, to: string, maxBytes: number): Promise<string>;
   /** The files of that diff, all of them. */

@@ -7,6 +7,7 @@ import { ask } from './ask.js';
 import { cancel } from './cancel.js';
 import { check } from './check.js';
 import { clean } from './clean.js';
+import { comment } from './comment.js';
 import { delegate } from './delegate.js';
 import { diff } from './diff.js';
 import { doctor } from './doctor.js';
@@ -50,6 +51,7 @@ export const commands: readonly CommandDefinition[] = [
     status,
     runs,
     diff,
+    comment,
     logs,
     evidence,
     verify,

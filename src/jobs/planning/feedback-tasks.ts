@@ -55,14 +55,30 @@ export async function feedbackTasks(
   );
 }
 
+/** For any file of the run's change: who would get a remark on it, and the tasks that changed it. */
+export async function authorsOf(
+  runtime: Runtime,
+  plan: Plan,
+  head: string,
+): Promise<(file: { path: string; oldPath?: string }) => { owner?: string; tasks: string[] }> {
+  const work = await workOf(runtime, plan, head);
+  const byPath = groupBy(
+    work.landed.flatMap(({ task, paths }) => paths.map((path) => ({ task, path, paths: [path] }))),
+    ({ path }) => path,
+  );
+  return ({ path, oldPath = path }) => {
+    const landed = [oldPath, path].flatMap((name) => byPath.get(name) ?? []);
+    return { owner: ownerOfFile({ ...work, landed }, path), tasks: [...new Set(landed.map(({ task }) => task.id))] };
+  };
+}
+
 async function workOf(runtime: Runtime, plan: Plan, head: string): Promise<Work> {
   const repository = await runtime.repository();
-  const landed: Work['landed'] = [];
-  for (const { commit, index } of await everLanded(runtime, plan, head)) {
-    if (index === undefined) continue;
-    const paths = (await repository.changes(`${commit}^`, commit)).map(({ path }) => path);
-    landed.push({ task: plan.task(index), paths });
-  }
+  const commits = await everLanded(runtime, plan, head);
+  const changed = await repository.pathsOf(commits.map(({ commit }) => commit));
+  const landed = commits.flatMap(({ commit, index }) =>
+    index === undefined ? [] : { task: plan.task(index), paths: changed.get(commit) ?? [] },
+  );
   const files = new Set([...(await repository.listFiles(head)), ...landed.flatMap(({ paths }) => paths)]);
   return { members: withRoster(plan.settings.members, await runtime.roster.list()), files, landed, tasks: plan.tasks };
 }

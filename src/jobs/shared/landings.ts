@@ -14,7 +14,11 @@ export interface Landing {
 }
 
 /** The commits of a plan's ref up to `head`, oldest first, each with the task that it landed. */
-export async function landings(runtime: Runtime, plan: Plan, head: string): Promise<Landing[]> {
+export async function landings(
+  runtime: Pick<Runtime, 'session' | 'repository'>,
+  plan: Plan,
+  head: string,
+): Promise<Landing[]> {
   const { git, mission } = plan.stored;
   if (!git) return [];
   const tasks = new Map<string, number | undefined>();

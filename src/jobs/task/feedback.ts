@@ -62,7 +62,12 @@ export async function remarksPrompt(step: TaskStep, scratch: string): Promise<st
 export async function remarksForPack({ runtime, task }: TaskStep): Promise<{ remarks?: object[] }> {
   if (!task.feedback) return {};
   const remarks = await remarksOf(runtime.bus, task);
-  return { remarks: remarks.map((remark, place) => ({ ...remark, remark: place + 1 })) };
+  return {
+    remarks: remarks.map(({ head: _head, thread: _thread, oldLine: _oldLine, ...remark }, place) => ({
+      ...remark,
+      remark: place + 1,
+    })),
+  };
 }
 
 export async function remarksForReview(step: TaskStep, scratch: string): Promise<string> {

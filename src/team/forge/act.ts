@@ -24,7 +24,7 @@ import { postFor } from '../../views/markdown/posts.js';
 import { mattersOf } from '../../views/notices.js';
 import { statusOf } from '../../views/status.js';
 import type { Hosting } from '../hosting.js';
-import { confine, dropFeedback } from '../runs/feedback.js';
+import { confine, dropFeedback, openRound } from '../runs/feedback.js';
 import { pursueGoal } from '../runs/goal.js';
 import { mergeIn } from '../runs/merge-in.js';
 import { steer } from '../runs/steer.js';
@@ -143,7 +143,8 @@ async function follow(
     return obey(hosting, view, matter, '/approve', { who: 'troupe --yes', sandbox }).then(() => ({}));
   const comment = byWriters(await talk()).find(({ id }) => id === word);
   if (!comment) return {};
-  const { round } = job.input;
+  // One from the dashboard may have come after the escort's own.
+  const round = openRound(await hosting.runtime.plans.get(view.plan), view) ?? job.input.round;
   try {
     const isGivenUp = round !== undefined && matter.event === 'ended' && readOrder(comment.body).verb === 'reject';
     if (isGivenUp) {

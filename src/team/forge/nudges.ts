@@ -37,9 +37,10 @@ export async function nudgeEscorts(session: Session, run?: string, onEvent?: (ev
 }
 
 /** What a serving host does for the forge. Nothing is stored for a team that has no use for one. */
-export async function serveForge(session: Session): Promise<Tail> {
+export async function serveForge(session: Session, onAccepted: (run: string) => void): Promise<Tail> {
   const said = new Map<string, string>();
   const tail = await nudgeEscorts(session, undefined, ({ type, body }) => {
+    if (type === 'run.accepted') onAccepted(String(body.run));
     const standing = type === 'forge.noted' ? forgeStandingSchema.safeParse(body).data : undefined;
     const line = standing && (standing.forge.state !== 'working' || !standing.pullRequest) && describeForge(standing);
     if (!line || said.get(String(body.run)) === line + standing.forge.head) return;

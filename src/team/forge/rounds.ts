@@ -1,9 +1,10 @@
 // Gives comments and red CI to the run's owners, and posts what they reply.
 import { nameSome } from '../../common/caps.js';
+import { digest } from '../../common/slug.js';
 import { visible } from '../../forge/text/visible.js';
 import type { ActReport, Round } from '../../machines/escort/protocol.js';
 import { replyPost } from '../../views/markdown/escort.js';
-import { giveFeedback, type Remark, repliesTo } from '../runs/feedback.js';
+import { giveFeedback, isOvertaken, type Remark, repliesTo } from '../runs/feedback.js';
 import type { Errand } from './errand.js';
 import { above, byWriters, type Said, type Talk } from './talk.js';
 
@@ -27,8 +28,11 @@ export async function rework(errand: Errand, { key, words, redAt, takeBack }: Ro
   }
   // They were deleted, or the status was run again.
   if (remarks.length === 0) return { isOvertaken: true };
-  await giveFeedback(hosting, run, key, remarks, { sandbox: rules.sandbox });
-  return {};
+  return giveFeedback(hosting, run, key, remarks, { sandbox: rules.sandbox }).then(
+    () => ({}),
+    // A round from the dashboard may have come first.
+    (error: unknown) => (isOvertaken(error) ? { isOvertaken: true } : Promise.reject(error)),
+  );
 }
 
 function remarkOf(talk: Talk, said: Said): Remark {
@@ -45,6 +49,7 @@ function remarkOf(talk: Talk, said: Said): Remark {
     path: place?.path,
     line: place?.line,
     hunk: place?.hunk,
+    thread: place && `pull-${digest(place.thread, 8)}`,
     earlier,
   };
 }

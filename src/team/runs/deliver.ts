@@ -109,6 +109,7 @@ async function updateTo(
   const report = await goOn(hosting, view, [[parts.run(view.plan), { type: 'run.update', commit }]], {
     ...options,
     wait: true,
+    holdsComments: true,
   });
   if (report.status !== 'accepted' || (await isUpToDate(report.head ?? view.head))) return report;
   const { updateFailure = 'Try again.' } = await queueState(runtime, plan);

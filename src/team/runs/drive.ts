@@ -16,6 +16,8 @@ export interface WaitOptions {
   wait?: boolean;
   /** Gets each event of the run while it is waited for. */
   onEvent?: (event: RunEvent) => void;
+  /** @internal Comments that were kept for the run stay so, since what it would then change is not to be delivered unread. */
+  holdsComments?: boolean;
 }
 
 /** A run's view, once all mail that could change it has been handled. */
@@ -36,7 +38,7 @@ export function drive(
   act?: () => Promise<unknown>,
 ): Promise<RunReport> {
   const begin = (): Promise<unknown> => hosting.host.jobs.drive(run).then(act);
-  const report = waitFor(hosting, run, options, begin, () => untilRest(hosting, run));
+  const report = waitFor(hosting, run, options, begin, () => untilRest(hosting, run, options));
   if (options.wait === false) return report;
   const { trigger } = hosting.watcher.store;
   trigger.waitBegan({ run });
@@ -68,7 +70,7 @@ export async function viewAfter(hosting: Hosting, run: string, test: (view: RunV
   return currentView(hosting, run);
 }
 
-async function untilRest(hosting: Hosting, run: string): Promise<RunReport> {
+async function untilRest(hosting: Hosting, run: string, { holdsComments }: WaitOptions): Promise<RunReport> {
   const { host, watcher } = hosting;
   const isAtRest = (view: RunView): boolean => statusOf(view, true) !== 'running';
   for (;;) {
@@ -76,6 +78,7 @@ async function untilRest(hosting: Hosting, run: string): Promise<RunReport> {
     // Mail still under way, such as a receipt, may set it going again.
     const view = await currentView(hosting, run);
     if (!isAtRest(view)) continue;
+    if (view.state === 'accepted' && !holdsComments && (await hosting.takeUpComments?.(run))) continue;
     if (isOnItsWay(view)) {
       const { escorting, failureOf } = await import('../forge/follow.js');
       const { forge } = await escorting(hosting, run, () =>

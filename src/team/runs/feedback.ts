@@ -1,7 +1,9 @@
 // Hands remarks on an accepted run's work to its owners, as an amendment that needs no planner and no approval.
 import { z } from 'zod';
+import type { Bus } from '../../bus/bus.js';
 import { parseArgument } from '../../common/arguments.js';
-import { TroupeError } from '../../common/errors.js';
+import { codeOf, messageOf, TroupeError } from '../../common/errors.js';
+import { groupBy } from '../../common/group-by.js';
 import { printable, printableLine } from '../../common/printable.js';
 import { digest } from '../../common/slug.js';
 import type { Settings, Task } from '../../contract/model.js';
@@ -12,10 +14,12 @@ import { feedbackTasks } from '../../jobs/planning/feedback-tasks.js';
 import { staff } from '../../jobs/planning/staff.js';
 import { withoutOwnTasks } from '../../jobs/planning/undo.js';
 import { landings } from '../../jobs/shared/landings.js';
+import type { Runtime } from '../../jobs/shared/runtime.js';
 import { ledToChange } from '../../jobs/task/feedback.js';
 import { goalOf } from '../../machines/goal/context.js';
 import type { Plan } from '../../machines/plan.js';
-import { type Remark, remarkSchema, remarksOf, repliesOf } from '../../store/remarks.js';
+import { type Remark, remarkSchema, remarksOf, repliesOf, storeRemarks } from '../../store/remarks.js';
+import { changeRound } from '../../store/review.js';
 import type { RunView } from '../../views/run-view.js';
 import type { Hosting } from '../hosting.js';
 import { keyHider } from './attach.js';
@@ -36,6 +40,7 @@ export interface Reply {
   commit?: string;
 }
 
+const DISPLACED = 'Another amendment took its place.';
 const MOST_REMARKS = 200;
 /** Of a longer log the end is kept. */
 const LONGEST_LOG = 2_000_000;
@@ -55,10 +60,11 @@ export async function giveFeedback(
   options: { sandbox?: boolean } = {},
 ): Promise<void> {
   const { runtime } = hosting;
-  checkRemarks(remarks);
+  const safe = await checkedRemarks(hosting, remarks);
   const view = await afterLaunch(hosting, run, round);
   const old = await runtime.plans.get(view.plan);
-  if (remarks.length === 0 || tasksOf(old, round).length > 0 || (await droppedFrom(hosting, view.run, round))) return;
+  if (remarks.length === 0 || tasksOf(old, round).length > 0 || (await wasDropped(runtime.bus, view.run, round)))
+    return;
   refuseWhileAmended(view);
   if (view.state !== 'accepted')
     throw new TroupeError(
@@ -67,7 +73,9 @@ export async function giveFeedback(
     );
   const { head } = await deliverable(hosting, { run });
 
-  const safe = await withoutSecrets(hosting, remarks);
+  const noted = { key: round, remarks: await storeRemarks(runtime.bus, view.run, safe), head };
+  const at = new Date(runtime.bus.clock.now()).toISOString();
+  await changeRound(runtime.bus, view.run, round, (known) => (known?.state ? undefined : { ...noted, at }));
   const settings = await withAgent(hosting, options.sandbox ? withSandbox(old.settings) : old.settings);
   const from = [...new Set(safe.map((remark) => remark.from))].slice(0, 8).join(', ');
   await amendWith(hosting, view, old, { round }, `Take up the remarks of ${from}.`, async (number) => {
@@ -83,18 +91,28 @@ export async function giveFeedback(
 export async function repliesTo(hosting: Hosting, run: string, round: string): Promise<Reply[]> {
   const { runtime } = hosting;
   const view = await currentView(hosting, run);
-  const plan = await runtime.plans.get(view.plan);
-  const accepted = tasksOf(plan, round).filter(({ id }) =>
-    view.tasks.some((task) => task.id === id && task.state === 'accepted'),
+  return (await repliesIn(runtime, view, await runtime.plans.get(view.plan))).get(round) ?? [];
+}
+
+/** The same for every round, by its name. */
+export async function repliesIn(
+  runtime: Pick<Runtime, 'session' | 'repository'>,
+  view: RunView,
+  plan: Plan,
+): Promise<Map<string | undefined, Reply[]>> {
+  const { bus } = runtime.session;
+  const accepted = plan.tasks.filter(
+    ({ id, feedback }) => feedback && view.tasks.some((task) => task.id === id && task.state === 'accepted'),
   );
-  if (accepted.length === 0 || !view.head) return [];
+  const byRound = new Map<string | undefined, Reply[]>();
+  if (accepted.length === 0 || !view.head) return byRound;
   const [repository, landed] = await Promise.all([runtime.repository(), landings(runtime, plan, view.head)]);
   const ofTask = async (task: Task): Promise<Reply[]> => {
     // Later commits of the task only repair it.
     const commit = landed.find(({ index }) => index === plan.indexOf(task.id))?.commit;
     const changes = commit ? await repository.changes(`${commit}^`, commit) : [];
-    const replies = await repliesOf(runtime.bus, view.run, task);
-    return (await remarksOf(runtime.bus, task)).flatMap((remark, place) => {
+    const replies = await repliesOf(bus, view.run, task);
+    return (await remarksOf(bus, task)).flatMap((remark, place) => {
       const reply = replies.find((each) => each.remark === place + 1);
       const isChanged = ledToChange(remark, reply ?? {}, changes);
       // There is none where a person did the work, or an agent that writes no reports.
@@ -108,7 +126,24 @@ export async function repliesTo(hosting: Hosting, run: string, round: string): P
       return { id: remark.id, owner: task.owner, text, ...(isChanged && { commit }) };
     });
   };
-  return (await Promise.all(accepted.map(ofTask))).flat();
+  for (const [round, tasks] of groupBy(accepted, ({ feedback }) => feedback?.round))
+    byRound.set(round, (await Promise.all(tasks.map(ofTask))).flat());
+  return byRound;
+}
+
+/** Whether `giveFeedback` failed only because other work reached the run first. */
+export function isOvertaken(error: unknown): boolean {
+  return codeOf(error) === 'busy' || codeOf(error) === 'not-accepted' || messageOf(error).endsWith(DISPLACED);
+}
+
+export async function wasDropped(bus: Bus, run: string, round: string): Promise<boolean> {
+  return (await bus.archive.getOrConfirm(droppedKey(run, round), droppedSchema)) !== undefined;
+}
+
+/** The round that keeps the run from being accepted. */
+export function openRound({ tasks }: Plan, view: RunView): string | undefined {
+  const isOpen = (id: string): boolean => view.tasks.some((task) => task.id === id && task.state !== 'accepted');
+  return tasks.findLast(({ id, feedback }) => feedback && isOpen(id))?.feedback?.round;
 }
 
 /**
@@ -151,7 +186,8 @@ export async function confine(hosting: Hosting, view: RunView): Promise<boolean>
   return true;
 }
 
-function checkRemarks(remarks: readonly Remark[]): void {
+/** They come back with no secret in them. */
+export async function checkedRemarks(hosting: Hosting, remarks: readonly Remark[]): Promise<Remark[]> {
   parseArgument('giveFeedback', z.array(remarkSchema), remarks);
   if (remarks.length > MOST_REMARKS)
     throw new TroupeError(
@@ -160,19 +196,23 @@ function checkRemarks(remarks: readonly Remark[]): void {
     );
   const twice = remarks.find(({ id }, place) => remarks.findIndex((other) => other.id === id) < place);
   if (twice) throw new TroupeError('usage', `Two remarks have the id ${twice.id}. Give each its own.`);
+  return withoutSecrets(hosting, remarks);
 }
 
 async function withoutSecrets(hosting: Hosting, remarks: readonly Remark[]): Promise<Remark[]> {
   const hideKeys = await keyHider(hosting);
   // Colours go first, as one may stand within a secret.
   const hide = (text: string): string => hideSecrets(hideKeys(printable(text))).slice(-LONGEST_LOG);
-  return remarks.map(({ id, kind, from, text, path, line, hunk, earlier }) => ({
+  return remarks.map(({ id, kind, from, text, path, line, oldLine, head, thread, hunk, earlier }) => ({
     id,
     kind,
     from: printableLine(hide(from)).slice(0, 200),
     text: hide(text),
     path: path || undefined,
     line,
+    oldLine,
+    head,
+    thread,
     hunk: hunk && hide(hunk),
     earlier: earlier?.map((said) => ({ from: hide(said.from), text: hide(said.text) })),
   }));
@@ -216,10 +256,7 @@ async function amendWith(
     after.plan === view.plan ||
     (!feedback.drop && tasksOf(await runtime.plans.get(after.plan), feedback.round).length === 0)
   )
-    throw new TroupeError(
-      'amend-failed',
-      `The run ${view.run} was not amended. ${after.goal?.reason ?? 'Another amendment took its place.'}`,
-    );
+    throw new TroupeError('amend-failed', `The run ${view.run} was not amended. ${after.goal?.reason ?? DISPLACED}`);
 }
 
 /** The run's view, once an amendment of this round that is being started has been. This host then takes the run's work. */

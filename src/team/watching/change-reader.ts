@@ -2,6 +2,7 @@
 import { TroupeError } from '../../common/errors.js';
 import { lazily, Recent } from '../../common/recent.js';
 import { repositoryOf } from '../../session/repository.js';
+import type { Session } from '../../session/session.js';
 import {
   countLines,
   type DiffPage,
@@ -12,8 +13,8 @@ import {
   rowsOfFile,
   rowsOfPatch,
 } from '../../views/diff-lines.js';
+import type { RunView } from '../../views/run-view.js';
 import type { Blobs, FileChange, Repository } from '../../workspace/workspace.js';
-import type { Hosting } from '../hosting.js';
 import { type ChangeOptions, partsOf } from './task-work.js';
 
 export interface ChangedFile extends FileChange {
@@ -27,18 +28,17 @@ const LARGEST_MB = 128;
 const LARGEST_BYTES = LARGEST_MB * 2 ** 20;
 
 export class ChangeReader {
-  readonly repository = lazily((): Promise<Repository> => repositoryOf(this.hosting.session));
+  readonly repository = lazily((): Promise<Repository> => repositoryOf(this.session));
   /** So that turning a page does not compare again. */
   private readonly recent = new Recent<() => Iterable<RawRow>>(3);
 
-  constructor(private readonly hosting: Hosting) {}
+  constructor(private readonly session: Session) {}
 
-  async files(id: string | undefined, options: ChangeOptions & { run: string }): Promise<ChangedFile[]> {
-    const view = await this.hosting.watcher.view(options.run);
-    const files: ChangedFile[] = [];
-    for (const [place, part] of (await partsOf(this.hosting.session, view, id, options)).entries())
-      files.push(...(await this.between(part.from, part.to, place, part.leaf)));
-    return files;
+  async files(view: RunView, id: string | undefined, options: ChangeOptions): Promise<ChangedFile[]> {
+    const files: ChangedFile[][] = [];
+    for (const [place, part] of (await partsOf(this.session, view, id, options)).entries())
+      files.push(await this.between(part.from, part.to, place, part.leaf));
+    return files.flat();
   }
 
   async between(from: string, to: string, place = 0, leaf?: string): Promise<ChangedFile[]> {

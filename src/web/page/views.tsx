@@ -10,6 +10,7 @@ import { SetAsideView } from './lists/set-aside.js';
 import { TaskList } from './lists/task-list.js';
 import type { Live } from './live.js';
 import { Members } from './members/members.js';
+import { Review } from './review/review.js';
 import type { Route, View } from './route.js';
 import { Answer, endsWithAnswer } from './run/answer.js';
 import { WaitingPlan } from './run/plan-summary.js';
@@ -63,6 +64,7 @@ export const RUN_TABS: Tab<OfRun>[] = [
   { view: 'plan', label: 'Plan', shortcut: 'p', Body: WaitingPlan, isListed: ({ run }) => !!run?.goal?.proposal },
   { view: 'graph', label: 'Graph', shortcut: '1', Body: GraphOnceThereAreTasks },
   { view: 'tasks', label: 'Tasks', shortcut: '2', Body: TaskList },
+  { view: 'review', label: 'Review', shortcut: 'r', Body: Review },
   { view: 'deliver', label: 'Deliver', shortcut: 'd', Body: Deliver, isListed: ({ run }) => !!run?.branch },
   { view: 'timeline', label: 'Timeline', shortcut: '3', Body: Timeline },
   { view: 'checks', label: 'Checks', shortcut: '4', Body: Checks },

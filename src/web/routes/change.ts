@@ -20,15 +20,12 @@ const fileQuery = z.object({
   line: count.optional(),
 });
 
-export function changeRoutes({ changes }: Team): Hono {
+export function changeRoutes(team: Team): Hono {
+  const { changes } = team;
   return new Hono()
     .get('/', async (context) => {
       const { id, ...options } = parseRequest(changeQuery, context.req.query());
-      return context.json(await changes.files(id, options));
-    })
-    .get('/commit', async (context) => {
-      const { id } = parseRequest(z.object({ id: object }), context.req.query());
-      return context.json(await changes.between(`${id}^`, id));
+      return context.json(await changes.files(await team.view(options.run), id, options));
     })
     .get('/file', async (context) => {
       const { start, line, ...blobs } = parseRequest(fileQuery, context.req.query());

@@ -20,15 +20,18 @@ export const FILES_A_PAGE = 100;
 const OPEN_AT_FIRST = { files: 25, lines: 1500 };
 const FILTER_FROM = 10;
 
-/** The list of files is loaded again when `version` changes. A file's lines are, only if that file has changed. */
-export function ChangeView({ of, version }: { of: ChangeOf; version?: unknown }): VNode {
+/**
+ * The list of files is loaded again when `version` changes. A file's lines are, only if that file has changed.
+ * If the path `first` is among them, only that file is open at first.
+ */
+export function ChangeView({ of, version, first }: { of: ChangeOf; version?: unknown; first?: string }): VNode {
   const { run, id, mission, attempt } = of;
   const loaded = useLoaded<ChangedFile[]>('change', { run, id, mission, attempt }, version);
   return (
     <Await loaded={loaded}>
       {(files) =>
         files.length > 0 ? (
-          <Files key={`${run} ${id} ${mission} ${attempt}`} files={files} />
+          <Files key={`${run} ${id} ${mission} ${attempt}`} files={files} first={first} />
         ) : (
           <Empty title="No change">No file has been changed{attempt === undefined && ' so far'}.</Empty>
         )
@@ -37,13 +40,14 @@ export function ChangeView({ of, version }: { of: ChangeOf; version?: unknown })
   );
 }
 
-export function Files({ files }: { files: ChangedFile[] }): VNode {
+function Files({ files, first }: { files: ChangedFile[]; first?: string }): VNode {
   const [filter, setFilter] = useState('');
   const [turned, setStart] = useState(0);
   const found = matching(files, filter);
   const start = turned < found.length ? turned : 0;
   const shown = found.slice(start, start + FILES_A_PAGE);
-  const { isOpen, setOpen } = useOpenFiles(shown);
+  const hasFirst = shown.some(({ path }) => path === first);
+  const { isOpen, setOpen } = useOpenFiles(shown, ({ path }) => (hasFirst ? path === first : undefined));
   return (
     <div class="change">
       <div class="change-sum">
@@ -77,16 +81,20 @@ export function matching<File extends ChangedFile>(files: File[], filter: string
   return files.filter(({ path, oldPath = '' }) => `${path}\n${oldPath}`.toLowerCase().includes(wanted));
 }
 
-/** The first files are open, as far as that is cheap. One that was open stays so when the change grows. */
-export function useOpenFiles(shown: readonly ChangedFile[]): {
+/** The first files are open, as far as that is cheap and `startsOpen` has no say. One that was open stays so when the change grows. */
+export function useOpenFiles(
+  shown: readonly ChangedFile[],
+  startsOpen: (file: ChangedFile) => boolean | undefined,
+): {
   isOpen(file: ChangedFile): boolean;
   setOpen(file: ChangedFile, isOpen: boolean): void;
 } {
   const [{ open }, setState] = useState({ open: new Map<string, boolean>() });
   const room = { ...OPEN_AT_FIRST };
-  for (const { key, lines } of shown) {
+  for (const file of shown) {
+    const { key, lines } = file;
     const length = lines ? lines.added + lines.deleted : 0;
-    if (!open.has(key)) open.set(key, room.files > 0 && length <= room.lines);
+    if (!open.has(key)) open.set(key, startsOpen(file) ?? (room.files > 0 && length <= room.lines));
     if (open.get(key)) [room.files, room.lines] = [room.files - 1, room.lines - length];
   }
   return {

@@ -10,7 +10,7 @@ import { figure, Pager } from './pager.js';
 
 /** What a review adds to the lines. */
 export interface Margin {
-  comment(line: DiffLine): void;
+  comment?(line: DiffLine): void;
   under(line: DiffLine): ComponentChildren;
   /** Is given the lines of the page, so that it can show what belongs to none of them. */
   after(shown: DiffLine[]): ComponentChildren;
@@ -50,7 +50,18 @@ export function Lines(props: Props): VNode {
       </button>
     </p>
   );
-  if (!shown.current) return <div>{failure ? [failure, margin?.after([])] : <p class="note">Loading…</p>}</div>;
+  if (!shown.current)
+    return (
+      <div>
+        {failure ? (
+          [failure, margin?.after([])]
+        ) : (
+          <p class="note" aria-busy="true">
+            Loading…
+          </p>
+        )}
+      </div>
+    );
   const { page, props: of } = shown.current;
   const pager = (
     <Pager what="Rows" {...page} go={(start) => setAt({ start })}>
@@ -97,13 +108,13 @@ function Line({ line, isFirst, blobs, isLink, margin }: Props & { line: DiffLine
         <td>{line.old}</td>
         <td>
           {line.new}
-          {margin && (
+          {margin?.comment && (
             <button
               type="button"
               class="add"
               tabIndex={isFirst ? 0 : -1}
               aria-label={`Comment on ${kind === 'deleted' ? 'old ' : ''}line ${number}`}
-              onClick={() => margin.comment(line)}
+              onClick={() => margin.comment?.(line)}
             />
           )}
         </td>
