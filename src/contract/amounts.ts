@@ -4,6 +4,8 @@ const UNIT_MS: Record<string, number> = { ms: 1, s: 1000, m: 60_000, h: 3_600_00
 const DURATION_PART = /(\d+(?:\.\d+)?) *(ms|s(?:ec(?:ond)?s?)?|m(?:in(?:ute)?s?)?|h(?:(?:ou)?rs?)?|d(?:ays?)?) */gy;
 /** A timer holds no more than 2^31 ms. */
 const LONGEST_MS = 24 * 86_400_000;
+/** A smaller number with no unit is as likely to mean dollars. */
+export const FEWEST_BARE_TOKENS = 1000;
 
 /** Such as `90s`, `20m` or `1h 30m`. */
 export function durationMs(text: string): number | undefined {

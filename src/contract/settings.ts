@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { joinAccess } from '../common/access.js';
 import { TroupeError } from '../common/errors.js';
-import { tokensOrDollars } from './amounts.js';
+import { FEWEST_BARE_TOKENS, tokensOrDollars } from './amounts.js';
 import { ContractError, type Diagnostic } from './diagnostic.js';
 import { fallbackFaults } from './fallbacks.js';
 import type { Budget, Settings } from './model.js';
@@ -59,6 +59,13 @@ export async function readSettings(root: string): Promise<Settings> {
 /** The value of `--budget`. */
 export function parseBudget(text: string): Budget {
   const budget = tokensOrDollars(text);
+  if (budget && Number(text) < FEWEST_BARE_TOKENS) {
+    const number = Number(text);
+    throw new TroupeError(
+      'bad-budget',
+      `${number} may mean dollars or tokens. Write ${number}usd, or "${number} tokens".`,
+    );
+  }
   if (budget) return budget;
   throw new TroupeError(
     'bad-budget',

@@ -86,8 +86,9 @@ export const assignmentMailSchema = z.discriminatedUnion('type', [
   message('approve', { who: z.string(), when: z.string(), done: z.boolean().optional(), waitId }),
   message('reject', { who: z.string(), when: z.string(), reason: z.string().optional(), waitId }),
   message('answer', { text: z.string(), waitId }),
-  message('retry', { from: z.string().optional(), waitId }),
-  message('cancel', { reason: z.string() }),
+  /** With `attempts`, the sender is told if the task has moved on and does not take it. */
+  message('retry', { from: z.string().optional(), waitId, attempts: z.number().optional() }),
+  message('cancel', { reason: z.string(), attempts: z.number().optional() }),
   message('steer', { steer: steerSchema }),
   message('takeover', { holder: holderSchema }),
   /** `work` is the files of `folder`. With `done` they only need judging. */

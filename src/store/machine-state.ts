@@ -9,13 +9,14 @@ import { type Ledger, ledgerSchema, newLedger } from '../machines/admission/ledg
 import { type Assignment, assignmentSchema } from '../machines/assignment/context.js';
 import { escortSchema } from '../machines/escort/context.js';
 import { type Brief, escortOf } from '../machines/escort/protocol.js';
+import { accountOf, goalSchema, newGoal } from '../machines/goal/context.js';
 import { type Limits, limitsSchema, newLimits } from '../machines/limits/context.js';
 import { LIMITS } from '../machines/limits/protocol.js';
 import { type Lookout, lookoutSchema } from '../machines/lookout/context.js';
 import { LOOKOUT } from '../machines/lookout/protocol.js';
 import { memberStateSchema } from '../machines/member.js';
 import { migrate } from '../machines/migrations/migrate.js';
-import type { Plan } from '../machines/plan.js';
+import { type Plan, parts } from '../machines/plan.js';
 import { newQueue, type Queue, queueSchema } from '../machines/queue/context.js';
 import { type Run, runSchema } from '../machines/run/context.js';
 import type { PutOff } from '../machines/talk/thought.js';
@@ -38,6 +39,12 @@ export async function spendingState(
   plan: Plan,
 ): Promise<Pick<Ledger, 'budget' | 'concurrency' | 'spent' | 'slots'>> {
   return (await stateOf(bus, 'admission', plan.admission, ledgerSchema))?.context ?? newLedger(plan);
+}
+
+/** The budget of a goal that is being planned, with what a person has changed of it. */
+export async function goalBudget({ bus }: { bus: Bus }, plan: Plan): Promise<Ledger['budget']> {
+  const stored = await stateOf(bus, 'goal', parts.goal(plan.id), goalSchema);
+  return accountOf(plan, stored?.context ?? newGoal()).budget;
 }
 
 /** What a person has chosen about the project's checks. */

@@ -22,3 +22,13 @@ export async function openQuestions(bus: Bus): Promise<OpenQuestion[]> {
   await reading.caughtUp.finally(reading.stop);
   return open;
 }
+
+/** What tells an open question from earlier ones that had its id. Undefined if it is not open. */
+export async function askingOf(bus: Bus, question: string): Promise<string | undefined> {
+  let asking: string | undefined;
+  const reading = followJournal(bus, QUESTIONS_JOURNAL, ({ id, type, body }) => {
+    if (body.id === question) asking = type === 'question.asked' ? (asking ?? id) : undefined;
+  });
+  await reading.caughtUp.finally(reading.stop);
+  return asking;
+}

@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { limits } from '../../common/limits.js';
 import { listed } from '../../common/listed.js';
 import { agentKinds, keysNeededBy, programNames } from '../agent-kinds.js';
-import { tokensOrDollars } from '../amounts.js';
+import { FEWEST_BARE_TOKENS, tokensOrDollars } from '../amounts.js';
 import type { AgentSettings } from '../model.js';
 import { projectCheck } from './checks.js';
 import { forge } from './forge.js';
@@ -80,9 +80,6 @@ const amounts = mapping({
   tokens: tokens.optional().describe('Such as `2m`.'),
   usd: usd.optional().describe('In US dollars.'),
 }).refine(({ tokens, usd }) => (tokens ?? usd) !== undefined, 'is empty\0Give `tokens` or `usd`, or remove it.');
-
-/** No call of a model takes so few tokens. */
-const FEWEST_BARE_TOKENS = 1000;
 
 const perDay = z
   .preprocess((input, context) => {

@@ -8,7 +8,7 @@ import { type Plan, parts } from '../plan.js';
 import { type AssignmentMail, type RunMail, toAdmission, toAssignment, toQueue } from '../protocol.js';
 import { reviewerAgent } from '../staffing.js';
 import { isFor, refuse } from '../steering/waits.js';
-import { tooLate } from '../steering/words.js';
+import { FINAL_REJECTION, tooLate } from '../steering/words.js';
 import { type Steer, type StepOrder, type StepReport, stepReport, USER } from '../step.js';
 import {
   type Assignment,
@@ -40,7 +40,6 @@ import {
 
 const MOST_REOPENINGS = 3;
 const MOST_INQUIRIES = 20;
-const FINAL_REJECTION = 'Nothing can redo it, so any rejection fails it.';
 
 /** What the guards and actions in an assignment's chart mean. The inferred result is what types that chart. */
 export function assignmentSetup(plan: Plan) {
@@ -109,7 +108,8 @@ export function assignmentSetup(plan: Plan) {
       mayReopen: ({ context }) => context.reopenings - (context.excused?.count ?? 0) <= MOST_REOPENINGS,
       wereAccepted: ({ event }) => event.type === 'leaves.ended' && event.accepted,
       isThisWait: ({ context, event }) => isFor(event, say.waitId(plan, context)),
-      namesNoWait: ({ event }) => isFor(event, undefined),
+      isThisEnd: ({ context: { attempts }, event }) =>
+        event.type === 'retry' && isFor(event, undefined) && (event.attempts ?? attempts) === attempts,
       givesReason: ({ context, event }) =>
         isFor(event, say.waitId(plan, context)) &&
         'reason' in event &&

@@ -7,9 +7,9 @@ import { taskNamed } from '../../common/task-named.js';
 import { type Plan, parts } from '../plan.js';
 import type { AdmissionMail, AssignmentMail, RunMail } from '../protocol.js';
 import type { Act } from './act.js';
-import { everyTask, isUnbegun, type Standing, type TaskStanding } from './standing.js';
+import { everyTask, isCalled, isUnbegun, type Standing, type TaskStanding } from './standing.js';
 import { frees, outdated } from './waits.js';
-import { checkedSteer } from './words.js';
+import { checkedSteer, FINAL_REJECTION } from './words.js';
 
 export type Letter = [to: Identity, mail: AssignmentMail | RunMail | AdmissionMail];
 
@@ -34,18 +34,51 @@ export function lettersFor(view: Standing, plan: Plan, act: Act): Letter[] {
       return [toTask(theOneWaiting(view, act), { type: 'approve', who, when, done: act.done })];
     case 'reject': {
       const waiting = theOneWaiting(view, act);
-      if (act.reason?.trim() && waiting.waitsFor === 'approval') checkedSteer(act.reason, waiting.steers ?? []);
+      const reason = act.reason?.trim();
+      if (reason && waiting.waitsFor === 'answer')
+        return [toTask(waiting, { type: 'answer', text: `Rejected: ${reason}` })];
+      if (reason && waiting.waitsFor === 'approval') checkedSteer(reason, waiting.steers ?? []);
       return [toTask(waiting, { type: 'reject', who, when, reason: act.reason })];
     }
     case 'answer':
       return [toTask(theOneWaiting(view, act), { type: 'answer', text: act.text })];
     case 'retry': {
       const chosen = act.waitId === undefined ? toRetry(view, plan, act) : [theOneWaiting(view, act)];
-      return chosen.map((each, place) => toTask(each, { type: 'retry', from: place === 0 ? act.from : undefined }));
+      // The first stands for the rest, which its group may set going before they are told.
+      return chosen.map((each, place) =>
+        toTask(each, { type: 'retry', ...(place === 0 && { from: act.from, attempts: act.stood && each.attempts }) }),
+      );
     }
     case 'cancel':
-      return [cancellation(view, task, `${who} cancelled it.`)];
+      return [cancellation(view, act)];
   }
+}
+
+/** Throws if the act was meant for a task or a run that has since moved on. */
+export function requireAsItStood(view: Standing, status: string, { task, stood }: Act): void {
+  const attempts = task === undefined ? undefined : everyTask(view).find((each) => isCalled(each, task))?.attempts;
+  if ((stood?.status ?? status) !== status || (stood?.attempts ?? attempts) !== attempts) throw outdated();
+}
+
+/** The task that an act ends, by a cancellation or by a rejection that nothing can act on. */
+export function endedBy(view: Standing, act: Act, [letter]: Letter[]): TaskStanding | undefined {
+  if (act.verb === 'cancel' && act.task !== undefined) return taskNamed(view.tasks, act.task);
+  if (letter?.[1].type !== 'reject') return undefined;
+  const task = theOneWaiting(view, act);
+  const mayGoOn = task.waitsFor === 'approval' && Boolean(act.reason) && !task.reason?.endsWith(FINAL_REJECTION);
+  return mayGoOn || task.waitsFor === 'loan' ? undefined : task;
+}
+
+/** What an act would do for good that its words do not say. */
+export function warningFor(view: Standing, plan: Plan, act: Act, letters: Letter[]): string | undefined {
+  if (act.reason && endedBy(view, act, letters)) return 'Nothing can redo this task, so it fails whatever the reason.';
+  if (act.verb !== 'retry' || act.task === undefined || act.waitId !== undefined) return undefined;
+  const repeated = toRetry(view, plan, act).find((task) => mayHaveHappened(plan, task));
+  return repeated && `${repeated.id} is a side effect, and may have happened already. To retry it is to repeat it.`;
+}
+
+function mayHaveHappened(plan: Plan, { index, attempts }: TaskStanding): boolean {
+  return plan.task(index).sideEffect && (attempts > 0 || plan.legacyOf(index) !== undefined);
 }
 
 /** The task takes it only while it still stands as it does here. */
@@ -97,11 +130,9 @@ function theOneWaiting(view: Standing, act: Act): TaskStanding {
 function toRetry(view: Standing, plan: Plan, { task, from }: Act): TaskStanding[] {
   const hasEnded = ({ state }: TaskStanding): boolean =>
     state === 'failed' || state === 'cancelled' || (state === 'blocked' && view.mode?.name === 'delegate');
-  const mayHaveHappened = ({ index, attempts }: TaskStanding): boolean =>
-    plan.task(index).sideEffect && (attempts > 0 || plan.legacyOf(index) !== undefined);
   const chosen =
     task === undefined
-      ? view.tasks.filter((each) => hasEnded(each) && !mayHaveHappened(each))
+      ? view.tasks.filter((each) => hasEnded(each) && !mayHaveHappened(plan, each))
       : [taskNamed(view.tasks, task)];
   const [first] = chosen;
   if (first && task !== undefined && first.state !== 'accepted') {
@@ -130,7 +161,8 @@ function toRetry(view: Standing, plan: Plan, { task, from }: Act): TaskStanding[
   return chosen;
 }
 
-function cancellation(view: Standing, task: string | undefined, reason: string): Letter {
+function cancellation(view: Standing, { task, who, stood }: Act): Letter {
+  const reason = `${who} cancelled it.`;
   const named = task === undefined ? undefined : taskNamed(view.tasks, task);
   const target = named ?? view;
   if (isOver(target)) {
@@ -138,7 +170,7 @@ function cancellation(view: Standing, task: string | undefined, reason: string):
     throw new TroupeError('cannot-cancel', `${subject} is already ${target.state}, so there is nothing to cancel.`);
   }
   return named
-    ? [addressee(named), { type: 'cancel', reason }]
+    ? [addressee(named), { type: 'cancel', reason, attempts: stood?.attempts }]
     : [parts.run(view.plan), { type: 'run.cancel', reason }];
 }
 

@@ -122,10 +122,15 @@ export function isFor(mail: object, waitId: string | undefined): boolean {
   return !('waitId' in mail) || mail.waitId === undefined || mail.waitId === waitId;
 }
 
-/** A machine's reply to mail that names a wait which is over. */
+/** Whether mail names what its sender saw: a wait, or how many attempts a task had made. */
+export function mayBeRefused(mail: object): boolean {
+  return !isFor(mail, undefined) || ('attempts' in mail && mail.attempts !== undefined);
+}
+
+/** A machine's reply to such mail, once that is over. */
 export function refuse(mail: object): Effect[] {
   const envelope = envelopeOf(mail);
-  if (!envelope || isFor(mail, undefined)) return [];
+  if (!envelope || !mayBeRefused(mail)) return [];
   return [replyTo({ from: envelope.from, thread: threadOf(envelope) }, { status: 'failed', text: OUTDATED })];
 }
 

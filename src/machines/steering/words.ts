@@ -5,6 +5,9 @@ import type { Task } from '../../contract/model.js';
 import type { Fate, TaskState } from '../events.js';
 import type { Steer } from '../step.js';
 
+/** It ends the request for approval of a task that no words can send back to work. */
+export const FINAL_REJECTION = 'Nothing can redo it, so any rejection fails it.';
+
 /** All of a task's steers go into each of its prompts. */
 const MOST = { steers: 50, characters: 40_000 };
 

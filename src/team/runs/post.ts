@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import type { AnyEventObject } from 'xstate';
 import type { Identity } from '../../actors/identity.js';
-import { outdated } from '../../machines/steering/waits.js';
+import { mayBeRefused, outdated } from '../../machines/steering/waits.js';
 import { envelopeIn } from '../../store/journal.js';
 import type { Hosting } from '../hosting.js';
 
@@ -12,11 +12,11 @@ export async function post(
   letters: [Identity, AnyEventObject][],
 ): Promise<void> {
   const { bus, sender } = session;
-  const mayBeRefused = letters.some(([, mail]) => mail.waitId !== undefined);
-  const thread = mayBeRefused ? randomUUID() : undefined;
-  const from = mayBeRefused ? (await bus.end('events')) + 1 : 0;
+  const isNamed = letters.some(([, mail]) => mayBeRefused(mail));
+  const thread = isNamed ? randomUUID() : undefined;
+  const from = isNamed ? (await bus.end('events')) + 1 : 0;
   await Promise.all(letters.map(([to, mail]) => sender.send(to, mail, { thread })));
   await host.idleAbout(() => run);
-  const replies = mayBeRefused ? await bus.scan('events', { filter: bus.subjects.event('reply'), from }) : [];
+  const replies = isNamed ? await bus.scan('events', { filter: bus.subjects.event('reply'), from }) : [];
   if (replies.some((entry) => envelopeIn(entry)?.thread === thread)) throw outdated();
 }

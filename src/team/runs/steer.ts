@@ -8,11 +8,20 @@ import { taskNamed } from '../../common/task-named.js';
 import type { Budget } from '../../contract/model.js';
 import type { TaskFunction } from '../../jobs/shared/task-function.js';
 import { escortOf } from '../../machines/escort/protocol.js';
-import type { Act, ActOptions, Request } from '../../machines/steering/act.js';
-import { forBroken } from '../../machines/steering/broken.js';
+import type { Act, ActOptions, Request, Stood } from '../../machines/steering/act.js';
+import { forBroken, needsRestart } from '../../machines/steering/broken.js';
 import { forEscort } from '../../machines/steering/escort.js';
 import { forGoal } from '../../machines/steering/goal.js';
-import { isOver, type Letter, lettersFor, limitsFor, triesBaseAgain } from '../../machines/steering/plan.js';
+import {
+  endedBy,
+  isOver,
+  type Letter,
+  lettersFor,
+  limitsFor,
+  requireAsItStood,
+  triesBaseAgain,
+  warningFor,
+} from '../../machines/steering/plan.js';
 import { isDriven, runWith } from '../../store/runs.js';
 import { type RunReport, runReport } from '../../views/run-report.js';
 import type { RunView } from '../../views/run-view.js';
@@ -22,6 +31,8 @@ import { resumeTeam } from '../limits.js';
 import { checkOptions } from '../options.js';
 import { currentView, drive, viewAfter, type WaitOptions } from './drive.js';
 import { driveGoal, tellGoal } from './drive-goal.js';
+import { endAlone } from './end-alone.js';
+import { vetBudget } from './new-budget.js';
 import { post } from './post.js';
 
 /** These hold for the run from now on. */
@@ -41,6 +52,12 @@ export interface SteerOptions extends WaitOptions, RunLimits {
   yes?: boolean;
   /** The functions of the run's function tasks, by task id, for a run that another process started. */
   functions?: Readonly<Record<string, TaskFunction>>;
+  /** @internal For `retry` and `cancel`. If the task or the run stands otherwise, they throw. */
+  stood?: Stood;
+  /** @internal `budget` is refused unless it is more than the one in force. */
+  raises?: boolean;
+  /** @internal Hears what cannot be undone about the act, and throws to prevent it. */
+  confirm?: (warning: string) => void;
 }
 
 export interface ApproveOptions extends SteerOptions {
@@ -67,11 +84,13 @@ export async function steer(
     view = await currentView(hosting, view.run);
   }
   const { run, goal } = view;
+  if (act.stood) requireAsItStood(view, statusOf(view, await isDriven(hosting.session, view)), act);
+  if (options.budget && !needsRestart(view)) await vetBudget(hosting, view, options.budget, options.raises);
   const ruling = forEscort({ ...view, status: statusOf(view, true) }, act);
   if (ruling) return drive(hosting, run, options, () => post(hosting, run, [[escortOf(run), ruling]]));
   const remedy = forBroken(view, act);
   if (remedy === 'resume')
-    return steer(hosting, { verb: 'resume', task: undefined }, { ...options, run, keepPauses: true });
+    return steer(hosting, { verb: 'resume', task: undefined }, { ...options, run, keepPauses: true, stood: undefined });
   if (remedy === 'restart') {
     await takeFunctions(hosting, view, options);
     return (await import('./goal.js')).restart(hosting, view, options);
@@ -99,6 +118,11 @@ export async function steer(
 
   const plan = await hosting.runtime.plans.get(view.plan);
   const letters = await Promise.all(lettersFor(view, plan, act).map((letter) => withCommit(hosting, letter)));
+  const warning = warningFor(view, plan, act, letters);
+  if (warning) options.confirm?.(warning);
+  const ended = endedBy(view, act, letters);
+  if (ended && statusOf(view, await isDriven(hosting.session, view)) === 'interrupted')
+    return endAlone(hosting, view, ended, [...limitsFor(view, options), ...letters]);
   if (act.verb === 'cancel') return stop(hosting, run, act.task, letters, options);
   if (letters.some(([, { type }]) => type === 'run.reject')) return stop(hosting, run, undefined, letters, options);
   return goOn(hosting, view, letters, options);
@@ -134,7 +158,7 @@ async function stop(
     const report = await drive(hosting, run, options);
     // The cancellation may be what shows that the run is broken.
     const isBroken = report.status === 'failed' && report.waitsFor === 'amendment';
-    return isBroken ? steer(hosting, { verb: 'cancel', task }, { ...options, run }) : report;
+    return isBroken ? steer(hosting, { verb: 'cancel', task }, { ...options, run, stood: undefined }) : report;
   }
   if (!(await isDriven(hosting.session, { run }))) return drive(hosting, run, options);
   // The rest of the run is in good hands, and may take hours.

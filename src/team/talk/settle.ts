@@ -1,16 +1,17 @@
 // A person's word on a question that a member or the leader has put.
-import { addressOf } from '../../bus/subjects.js';
 import { TroupeError } from '../../common/errors.js';
 import { didYouMean } from '../../common/nearest.js';
 import { mailToAsker, type Ruling, releases } from '../../machines/steering/question.js';
+import { outdated } from '../../machines/steering/waits.js';
 import type { OpenQuestion } from '../../machines/talk/questions.js';
 import { firstIn } from '../../store/listen.js';
-import { openQuestions } from '../../store/questions.js';
+import { askingOf, openQuestions } from '../../store/questions.js';
 import type { RunReport } from '../../views/run-report.js';
 import type { Hosting } from '../hosting.js';
 import { currentView, type WaitOptions } from '../runs/drive.js';
 import { goOn, type RunLimits } from '../runs/steer.js';
 import { type Answer, replyAfter } from './ask.js';
+import { sendIfFirst } from './first-ruling.js';
 
 export type { Ruling };
 
@@ -35,11 +36,13 @@ export async function settle(
   const question = await find(hosting, id);
   const { asker, thread, move, serves } = question;
   const mail = mailToAsker(question, ruling);
-  const send = (): Promise<number> => session.sender.send({ address: addressOf(asker) }, mail);
-  if (thread) return { question, reply: await replyAfter(session, asker, thread, send) };
-
   const { bus } = session;
   const range = { filter: bus.subjects.event('question.settled'), from: (await bus.end('events')) + 1 };
+  const asking = await askingOf(bus, id);
+  if (asking === undefined) throw outdated();
+  const send = (): Promise<number> => sendIfFirst(session, { asker, asking }, mail);
+  if (thread && options.wait !== false) return { question, reply: await replyAfter(session, asker, thread, send) };
+
   await send();
   await firstIn(bus, 'events', range, bus.signal, ({ body }) => body.id === id || undefined);
   if (!move || !serves) return { question };

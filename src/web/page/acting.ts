@@ -25,6 +25,8 @@ export interface Acting {
   ): Promise<Acted<ActResult<Name>> | undefined>;
   isBusy: boolean;
   problem?: string;
+  /** The server wants a second thought about the last act. To send that act again is to confirm it. */
+  warning?: string;
   dismiss(): void;
 }
 
@@ -33,11 +35,13 @@ export const notices = shared<Notice[]>([]);
 
 const SLOW = 'No answer yet. The server may still be at it.';
 const REPEATED = 'It had arrived the first time, and was not done again.';
+const UNSENT = 'It needed a confirmation, so nothing was done.';
 const UNANSWERED = 'No answer came, so this may or may not have arrived. Send it again: it will not happen twice.';
 
 export function useAct(): Acting {
   const [isBusy, setBusy] = useState(false);
   const [problem, setProblem] = useState<string>();
+  const [asked, setAsked] = useState<{ about: string; warnings: string[] }>();
   const state = useRef<{ isBusy?: boolean; isGone?: boolean; mishap?: Notice }>({}).current;
   const show = (mishap?: Notice): void => {
     state.mishap = mishap;
@@ -57,14 +61,21 @@ export function useAct(): Acting {
     setBusy(true);
     show();
     const slow = setTimeout(() => setProblem(SLOW), PATIENCE_MS.slow);
+    const about = JSON.stringify(act);
+    const confirmed = asked?.about === about ? asked.warnings : [];
     try {
-      const acted = await sendOnce<ActResult<typeof act.act>>(act);
+      const acted = await sendOnce<ActResult<typeof act.act>>(act, confirmed);
+      setAsked(undefined);
       show();
       if (acted.repeated) tell({ label: pressed?.label, message: REPEATED });
       for (const message of acted.notices) tell({ message });
       return acted;
     } catch (error) {
-      show({ ...pressed, message: error instanceof NoAnswer ? UNANSWERED : (error as Error).message });
+      const { message } = error as Error;
+      const isAsked = error instanceof Refusal && error.code === 'unconfirmed';
+      if (!(error instanceof NoAnswer)) setAsked(isAsked ? { about, warnings: [...confirmed, message] } : undefined);
+      if (isAsked && !state.isGone) show();
+      else show({ ...pressed, message: error instanceof NoAnswer ? UNANSWERED : isAsked ? UNSENT : message });
       return undefined;
     } finally {
       clearTimeout(slow);
@@ -72,7 +83,11 @@ export function useAct(): Acting {
       setBusy(false);
     }
   };
-  return { send, isBusy, problem, dismiss: () => show() };
+  const dismiss = (): void => {
+    setAsked(undefined);
+    show();
+  };
+  return { send, isBusy, problem, warning: asked?.warnings.at(-1), dismiss };
 }
 
 function tell(notice: Notice): void {
@@ -86,12 +101,12 @@ export function useCanAct(): boolean {
 }
 
 /** Until an answer has come, the same act has the same id, in any tab and after a reload. */
-async function sendOnce<Result>(act: { act: string }): Promise<Acted<Result>> {
+async function sendOnce<Result>(act: { act: string }, confirmed: string[]): Promise<Acted<Result>> {
   const sum = await crypto.subtle.digest('SHA-256', new TextEncoder().encode(JSON.stringify(act)));
   const key = `sent ${new Uint32Array(sum).join('-')}`;
   const id = kept(key) || crypto.randomUUID();
   keep(key, id);
-  const init = { method: 'POST', body: JSON.stringify({ ...act, id }) };
+  const init = { method: 'POST', body: JSON.stringify({ ...act, id, confirmed }) };
   try {
     const acted = await request<Acted<Result>>(address('api/act', { act: act.act }), init);
     keep(key, '');

@@ -20,6 +20,7 @@ export class Refusal extends Error {
   constructor(
     readonly status: number,
     message: string,
+    readonly code?: string,
   ) {
     super(message);
   }
@@ -79,7 +80,8 @@ export async function request<Value>(url: string, init: RequestInit = {}): Promi
   if (response.ok) return response.json().catch(noAnswer);
   const text = await response.text().catch(noAnswer);
   const isJson = response.headers.get('Content-Type')?.includes('json');
-  throw new Refusal(response.status, isJson ? JSON.parse(text).message : text);
+  const { message, code } = isJson ? JSON.parse(text) : { message: text, code: undefined };
+  throw new Refusal(response.status, message, code);
 }
 
 function noAnswer(): never {

@@ -31,18 +31,24 @@ interface ChoicesProps {
 
 /** A row of buttons. One that needs text or a second thought opens a form in their place. */
 export function Choices({ choices, open = false }: ChoicesProps): VNode {
-  const { send, isBusy, problem, dismiss } = useAct();
+  const { send, isBusy, problem, dismiss, warning: serversWarning } = useAct();
   const canAct = useCanAct();
   const [opened, setOpened] = useState(() => choices.slice(open ? 1 : 0).find(hasDraft));
   const [confirming, setConfirming] = useState<string>();
   const root = useRef<HTMLDivElement>(null);
   const focusNext = useRef<string>(undefined);
   // A form does not outlive the thing that it was opened for.
-  const picked = opened && choices.find((choice) => draftKeyOf(choice) === draftKeyOf(opened));
+  const sent = useRef<Choice>(undefined);
+  const inHand = opened ?? (serversWarning ? sent.current : undefined);
+  const picked = inHand && choices.find((choice) => draftKeyOf(choice) === draftKeyOf(inHand));
   const form = picked ?? (open ? choices[0] : undefined);
   const [draft, setDraft] = useDraft(form ? draftKeyOf(form) : '');
   const text = (form?.asks && draft.trim()) || undefined;
-  const warning = form && (!form.asks || confirming === meaningOf(form)) ? warningOf(form, text) : undefined;
+  const ownWarning = form && (!form.asks || confirming === meaningOf(form)) ? warningOf(form, text) : undefined;
+  const warning = (picked && serversWarning) ?? ownWarning;
+  useLayoutEffect(() => {
+    if (serversWarning) focusNext.current = '.back';
+  }, [serversWarning]);
   useLayoutEffect(() => {
     if (focusNext.current) root.current?.querySelector<HTMLElement>(focusNext.current)?.focus();
     focusNext.current = undefined;
@@ -54,6 +60,7 @@ export function Choices({ choices, open = false }: ChoicesProps): VNode {
     focusNext.current = focus;
   };
   const perform = async (choice: Choice, text?: string): Promise<void> => {
+    sent.current = choice;
     const acted = await send(choice.act(text), { label: choice.label, text });
     if (!acted) return;
     // What was typed while it was on its way has not been sent.
@@ -79,7 +86,7 @@ export function Choices({ choices, open = false }: ChoicesProps): VNode {
   };
   const back = (): void => {
     dismiss();
-    if (warning && form?.asks) show(picked, 'textarea');
+    if (warning && form?.asks) show(opened, 'textarea');
     else show(undefined, open ? 'textarea' : `button:nth-of-type(${picked ? choices.indexOf(picked) + 1 : 1})`);
   };
   const onKeyDown = (event: KeyboardEvent): void => {
@@ -112,6 +119,7 @@ export function Choices({ choices, open = false }: ChoicesProps): VNode {
               onInput={(event) => {
                 setDraft(event.currentTarget.value);
                 setConfirming(undefined);
+                if (serversWarning) dismiss();
               }}
             />
           )}
