@@ -49,7 +49,14 @@ export function api(team: Team): Hono {
       const holdsBack = now.paused.length > 0 || now.day?.isSpent === true;
       return context.json({ lines: describeLimits(now).map(printable), holdsBack } satisfies LimitsShown);
     })
-    .get('/set-aside', async (context) => context.json((await team.setAside()).slice(-SET_ASIDE_SHOWN)))
+    .get('/set-aside', async (context) => {
+      const { limit } = parseArgument(
+        'The query',
+        z.object({ limit: count.default(SET_ASIDE_SHOWN) }),
+        context.req.query(),
+      );
+      return context.json((await team.setAside()).slice(-limit));
+    })
     .get('/answer', async (context) => {
       return context.json(answerIn(await team.view(context.req.query('run'))));
     })

@@ -73,6 +73,7 @@ slowTest(
         await page.goto(`${address}#/${view}`);
         await page.getByRole('main').waitFor();
         await page.waitForFunction(() => !document.body.textContent.includes('Loading…'));
+        if (pictures) await page.waitForFunction(() => !document.querySelector('button[aria-disabled]'));
         faults.push(...(await page.evaluate(unreadable)).map((fault) => `${name} at ${size.width}: ${fault}`));
         for (const theme of pictures ? ['light', 'dark'] : []) {
           await page.evaluate((theme) => document.documentElement.style.setProperty('color-scheme', theme), theme);

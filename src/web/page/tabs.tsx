@@ -17,7 +17,7 @@ export function Tabs({ name, tabs, live, route, children }: Props): VNode {
     <nav class="tabs" aria-label={name}>
       {children}
       {tabs
-        .filter(({ view, isListed }) => view === route.view || (isListed?.(live) ?? true))
+        .filter(({ isListed }) => isListed?.(live) ?? true)
         .map(({ view, label, shortcut, count }) => (
           <a
             key={view}

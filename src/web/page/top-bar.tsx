@@ -25,6 +25,9 @@ export function TopBar({ live, route }: { live: Live; route: Route }): VNode {
           </a>
         )}
       </Tabs>
+      <a class="button new-work" href={linkTo({ view: 'new' })} aria-keyshortcuts="n" title="New work (n)">
+        New work
+      </a>
       <span class={`connection ${live.connection}`}>
         {live.connection === 'live' || live.connection === 'connecting' ? live.connection : 'offline'}
       </span>

@@ -35,7 +35,7 @@ export interface Tab<Props> {
   label: string;
   shortcut: string;
   Body(props: Props): VNode;
-  /** Absent where it always has a tab. */
+  /** Whether it has a tab. Absent where it always has. */
   isListed?(live: Live): boolean;
   /** The number beside its label. */
   count?(live: Live): number;
@@ -56,7 +56,7 @@ export const TEAM_TABS: Tab<OfTeam>[] = [
     Body: ({ live }) => <SetAsideView count={live.setAside} />,
     count: ({ setAside }) => setAside,
   },
-  { view: 'new', label: 'New work', shortcut: 'n', Body: Start },
+  { view: 'new', label: 'New work', shortcut: 'n', Body: Start, isListed: () => false },
 ];
 
 export const RUN_TABS: Tab<OfRun>[] = [

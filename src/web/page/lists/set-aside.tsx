@@ -1,4 +1,5 @@
 import type { VNode } from 'preact';
+import { useState } from 'preact/hooks';
 import type { SetAside } from '../../../views/set-aside.js';
 import { useLoaded } from '../requests.js';
 import { Await, Empty, Sentence, useNow } from '../widgets/parts.js';
@@ -6,13 +7,19 @@ import { day } from '../words.js';
 
 // What is no envelope on an event subject announces nothing, and is found only by asking.
 const ASK_EVERY_MS = 10_000;
+const PAGE = 200;
 
 export function SetAsideView({ count }: { count: number }): VNode {
-  const loaded = useLoaded<SetAside[]>('set-aside', {}, `${count} ${useNow(true, ASK_EVERY_MS)}`);
-  return <Await loaded={loaded}>{(mail) => <Entries mail={mail} />}</Await>;
+  const [limit, setLimit] = useState(PAGE);
+  const loaded = useLoaded<SetAside[]>('set-aside', { limit }, `${count} ${useNow(true, ASK_EVERY_MS)}`);
+  return (
+    <Await loaded={loaded}>
+      {(mail) => <Entries mail={mail} onOlder={mail.length < limit ? undefined : () => setLimit(limit + PAGE)} />}
+    </Await>
+  );
 }
 
-function Entries({ mail }: { mail: SetAside[] }): VNode {
+function Entries({ mail, onOlder }: { mail: SetAside[]; onOlder?(): void }): VNode {
   if (mail.length === 0)
     return (
       <Empty title="Nothing is set aside">
@@ -34,6 +41,11 @@ function Entries({ mail }: { mail: SetAside[] }): VNode {
           </li>
         ))}
       </ul>
+      {onOlder && (
+        <button type="button" onClick={onOlder}>
+          Show older mail
+        </button>
+      )}
     </section>
   );
 }

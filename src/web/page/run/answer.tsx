@@ -46,7 +46,7 @@ export function Answer({ run }: { run: RunHead }): VNode {
                 <details key={id} class="file" open={items.length <= OPEN_UP_TO}>
                   <summary>
                     <code class="prose">{id}</code>
-                    <span class="tag">confidence: {confidence}</span>
+                    {confidence !== null && <span class="tag">confidence {confidence}</span>}
                   </summary>
                   <pre>{[text, ...assumptions.map((each) => `Assumed: ${each}`)].join('\n')}</pre>
                 </details>

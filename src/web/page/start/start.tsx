@@ -5,7 +5,7 @@ import type { Project } from '../../../team/runs/new-work.js';
 import type { Live } from '../live.js';
 import { useLoaded } from '../requests.js';
 import { linkTo, type Route } from '../route.js';
-import { useNow } from '../widgets/parts.js';
+import { Await, useNow } from '../widgets/parts.js';
 import { ContractForm } from './contract-form.js';
 import { GoalForm } from './goal-form.js';
 import { IssueForm } from './issue-form.js';
@@ -22,7 +22,7 @@ const ASK_EVERY_MS = 15_000;
 
 export function Start({ live, route }: { live: Live; route: Route }): VNode {
   const [changes, setChanges] = useState(0);
-  const project = useLoaded<Project>('project', {}, `${changes} ${useNow(true, ASK_EVERY_MS)}`).value;
+  const loaded = useLoaded<Project>('project', {}, `${changes} ${useNow(true, ASK_EVERY_MS)}`);
   const chosen = KINDS.find(({ tab }) => tab === route.tab) ?? GOAL;
   return (
     <section class="sheet start" aria-label="New work">
@@ -35,8 +35,10 @@ export function Start({ live, route }: { live: Live; route: Route }): VNode {
           </a>
         ))}
       </nav>
-      <chosen.Form project={project} />
-      {project && <ProjectFacts project={project} onChange={() => setChanges(changes + 1)} />}
+      <chosen.Form project={loaded.value} />
+      <Await loaded={loaded}>
+        {(project) => <ProjectFacts project={project} onChange={() => setChanges(changes + 1)} />}
+      </Await>
     </section>
   );
 }
