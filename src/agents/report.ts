@@ -123,6 +123,16 @@ export type PlannerReport = z.infer<typeof plannerReportSchema>;
 
 export type Reading<T> = { report: T } | { problem: string };
 
+const NO_REPORT = 'You gave no report: there is no report file and no last message. Give it as one JSON object.';
+
+/** A problem as a person is told of it. One that `readReport` did not word is marked as words for the agent. */
+export function faultOf({ problem }: { problem: string }): string {
+  if (problem === NO_REPORT) return 'It left no report file and no last message.';
+  const flaw = /^Your ((?:report file|last message) .*)\. [^.]+\.$/s.exec(problem)?.[1];
+  if (flaw === undefined) return `Troupe's last objection to it was: "${problem}"`;
+  return `Its ${flaw.replace(/` \(.*?\)(?=; `|$)/gs, '`')}.`;
+}
+
 /** Reads the report file if it holds anything, else the last message. A problem is worded for the model. */
 export async function readReport<T>(
   schema: z.ZodType<T>,
@@ -135,7 +145,7 @@ export async function readReport<T>(
   const saved = entry?.isFile() ? await textOf(createReadStream(sources.file, { end: limits.messageBytes })) : '';
   if (saved.trim()) return parseReport(schema, saved, 'Your report file');
   if (sources.text.trim()) return parseReport(schema, sources.text.slice(-limits.messageBytes), 'Your last message');
-  return { problem: 'You gave no report: there is no report file and no last message. Give it as one JSON object.' };
+  return { problem: NO_REPORT };
 }
 
 function parseReport<T>(schema: z.ZodType<T>, text: string, where: string): Reading<T> {

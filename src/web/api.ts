@@ -50,11 +50,7 @@ export function api(team: Team): Hono {
       return context.json({ lines: describeLimits(now).map(printable), holdsBack } satisfies LimitsShown);
     })
     .get('/set-aside', async (context) => {
-      const { limit } = parseArgument(
-        'The query',
-        z.object({ limit: count.default(SET_ASIDE_SHOWN) }),
-        context.req.query(),
-      );
+      const { limit } = parseRequest(z.object({ limit: count.default(SET_ASIDE_SHOWN) }), context.req.query());
       return context.json((await team.setAside()).slice(-limit));
     })
     .get('/answer', async (context) => {

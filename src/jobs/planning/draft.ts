@@ -1,5 +1,5 @@
 import type { Job } from '../../actors/job.js';
-import { type PlannerReport, plannerReportSchema } from '../../agents/report.js';
+import { faultOf, type PlannerReport, plannerReportSchema } from '../../agents/report.js';
 import { clip, LONGEST, nameSome } from '../../common/caps.js';
 import { messageOf } from '../../common/errors.js';
 import { printableLine } from '../../common/printable.js';
@@ -110,7 +110,10 @@ async function outcomeOf(
   const last = 'problem' in reading ? text : JSON.stringify({ ...reading.report, usage: undefined });
   return {
     outcome: 'faulty',
-    reason: clip(`The planner gave no usable plan in ${order.try} tries. ${trouble ?? problem}`, LONGEST.reason),
+    reason: clip(
+      `The planner gave no usable plan in ${order.try} tries. ${trouble ?? faultOf(judged)}`,
+      LONGEST.reason,
+    ),
     fault: { problem: clip(problem, LONGEST.answer), last: clip(last, LONGEST.answer) },
     edits: work?.commit,
   };

@@ -3,7 +3,7 @@ import prettyMs from 'pretty-ms';
 import type { z } from 'zod';
 import type { AgentOutcome, Ending, Following, Tool } from '../../agents/agent.js';
 import { loadAgent } from '../../agents/registry.js';
-import { type Reading, readReport } from '../../agents/report.js';
+import { faultOf, type Reading, readReport } from '../../agents/report.js';
 import { type Sandboxed, withDenials } from '../../common/access.js';
 import { clip, LONGEST } from '../../common/caps.js';
 import { timeLimit } from '../../common/timer.js';
@@ -86,7 +86,7 @@ export function consult<T, Result>(
       if (verdict) return { verdict: asFinal(verdict) };
       const judged = 'report' in reading ? await judge(reading.report) : reading;
       if ('result' in judged) return judged;
-      const reason = `${call.agent} gave no usable report in ${TRIES} tries. ${trouble ?? judged.problem}`;
+      const reason = `${call.agent} gave no usable report in ${TRIES} tries. ${trouble ?? faultOf(judged)}`;
       if (tries === TRIES) return { verdict: { outcome: 'hopeless', reason: clip(reason, LONGEST.reason) } };
       const last = 'report' in reading ? JSON.stringify(reading.report) : text;
       again = `\n${prompt('again', { try: String(tries + 1), tries: String(TRIES), problem: judged.problem, last: clip(last, LONGEST.answer) })}`;

@@ -1,6 +1,6 @@
 import { resolve } from 'node:path';
 import { z } from 'zod';
-import { type WorkReport, workReportSchema } from '../../../agents/report.js';
+import { faultOf, type WorkReport, workReportSchema } from '../../../agents/report.js';
 import { clip, LONGEST } from '../../../common/caps.js';
 import { TroupeError } from '../../../common/errors.js';
 import { slug } from '../../../common/slug.js';
@@ -81,7 +81,7 @@ function conclude(step: TaskStep, { reads }: ResultLeaf, { verdict, trouble, rea
     verdict: { outcome: 'failed', reason: clip(reason, LONGEST.sentence) },
   });
   if (verdict) return { evidence: [], verdict: asFinal(verdict) };
-  if ('problem' in reading && reads) return fail(trouble ?? reading.problem);
+  if ('problem' in reading && reads) return fail(trouble ?? faultOf(reading));
   // An edit is judged by its checks, whether or not it comes with a report.
   const report = 'report' in reading ? reading.report : reportSchema.parse({ summary: 'It gave no report.' });
   const value = resultOf(step, report);

@@ -2,6 +2,7 @@
 import type { ComponentChildren, VNode } from 'preact';
 import { useEffect, useState } from 'preact/hooks';
 import type { RunHead, TaskRow } from '../../protocol.js';
+import { withButtons } from '../button-words.js';
 import { connection } from '../connection.js';
 import type { Loaded } from '../requests.js';
 import { useShared } from '../shared.js';
@@ -85,5 +86,6 @@ export function TaskTime({ task: { startedAt, since, state } }: { task: TaskRow 
 
 /** A sentence of the runtime's, whose backticks mark code. */
 export function Sentence({ text }: { text: string }): VNode {
-  return <>{text.split(/`([^`\n]+)`/).map((part, index) => (index % 2 ? <code key={index}>{part}</code> : part))}</>;
+  const parts = withButtons(text).split(/`([^`\n]+)`/);
+  return <>{parts.map((part, index) => (index % 2 ? <code key={index}>{part}</code> : part))}</>;
 }
