@@ -92,18 +92,18 @@ export async function narrowed(repository: Repository, spans: readonly Span[], f
 }
 
 /** The id of the task that a commit of the run landed, as `markOf` writes it. */
-export function taskOfCommit(commit: LoggedCommit, run: string): string | undefined {
+function taskOfCommit(commit: LoggedCommit, run: string): string | undefined {
   if (commit.parents.length !== 1 || !isOfRun(commit, run)) return undefined;
   // The first line is the task's description, which may be anything.
   const [id, other] = new Set(commit.message.replaceAll(BREAK, '').match(/(?<=\nTroupe-Task: ).*/g));
   return other === undefined ? id?.trim() : undefined;
 }
 
-export function markOf({ id }: Pick<TaskView, 'id'>): string {
+function markOf({ id }: Pick<TaskView, 'id'>): string {
   return printableLine(id).replaceAll(BREAK, '').trim();
 }
 
-export async function lineOf(
+async function lineOf(
   repository: Repository,
   { run, base, head }: Pick<RunView, 'run' | 'base' | 'head'>,
 ): Promise<LineCommit[]> {

@@ -1,6 +1,8 @@
 // What is said of a changed file beside its lines.
 import type { Blobs, FileChange } from '../workspace/workspace.js';
 
+export const SIGNS = { same: ' ', added: '+', deleted: '-' };
+
 const LINK = '120000';
 const SUBMODULE = '160000';
 const KINDS: Record<string, string> = { [LINK]: 'link', [SUBMODULE]: 'submodule', '100755': 'executable' };

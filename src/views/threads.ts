@@ -49,9 +49,14 @@ export function describePlace({ path, side, line }: Place): string {
   return line === undefined ? path : `${path}:${side === 'old' ? '-' : ''}${line}`;
 }
 
+export function isOutdated({ on, now }: Thread): boolean {
+  return on.line !== undefined && now.line === undefined;
+}
+
 /** What has become of its line. Undefined if that is where it was. */
-export function describeMove({ on, now }: Pick<Thread, 'on' | 'now'>): string | undefined {
-  if (on.line !== undefined && now.line === undefined) return 'outdated';
+export function describeMove(thread: Thread): string | undefined {
+  const { on, now } = thread;
+  if (isOutdated(thread)) return 'outdated';
   return describePlace(on) === describePlace(now) ? undefined : `now at ${describePlace(now)}`;
 }
 
@@ -68,9 +73,9 @@ export function standingOf(state: CommentState, owner = 'its owner'): string {
 
 /** What sending a comment will do. */
 export function whatFollows(isAccepted: boolean, isApplied: boolean): string {
-  if (!isAccepted) return 'Comments are kept until the run is accepted, and then go to their files’ owners as work.';
+  if (!isAccepted) return 'Comments are kept until the run is accepted, and then go to their owners as work.';
   const again = isApplied ? ' The run is applied already, so what they change has to be applied again.' : '';
-  return `Each comment goes to its file’s owner as work.${again}`;
+  return `Each comment goes to the owner of its file, as work.${again}`;
 }
 
 /** Why a run takes no comments, where it does not. */

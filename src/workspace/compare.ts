@@ -1,8 +1,12 @@
 // Compares trees and files for a reader. Git's settings for showing a diff have no part in it.
 import { decodeExactly } from '../common/exact-text.js';
+import { Recent } from '../common/recent.js';
 import { type Git, operand } from './git.js';
 import { AS_GIT_HAS_IT, modeOrNull, RENAMES } from './trees.js';
-import type { Blobs, FileChange, Repository, Span } from './workspace.js';
+import type { Blobs, Combined, FileChange, Repository, Span } from './workspace.js';
+
+// A worker's change is asked for every few seconds, and each answer would leave objects behind.
+const reverts = new Recent<Combined>(50);
 
 export async function compare(git: Git, { from, to }: Span): Promise<FileChange[]> {
   const options = ['-r', '-z', ...RENAMES, '--raw', '--numstat', '--ignore-submodules=none'];
@@ -66,8 +70,6 @@ export function diffObjects(
  * changed the same lines that cannot be, and those files' earlier change stays a span of its own.
  */
 export async function joinSpans(repository: Repository, spans: readonly Span[]): Promise<Span[]> {
-  const standIn = async (treeish: string, parents: string[]): Promise<string> =>
-    repository.commit(await repository.treeOf(treeish), parents, 'Stand-in for a merge');
   const joined: Span[] = [];
   for (const next of spans) {
     const last = joined.pop();
@@ -75,17 +77,21 @@ export async function joinSpans(repository: Repository, spans: readonly Span[]):
       joined.push({ from: (last ?? next).from, to: next.to });
       continue;
     }
-    // What the next one began with, with the earlier change taken back.
-    const base = await standIn(last.to, []);
-    const { tree, conflicts } = await repository.combine(
-      await standIn(next.from, [base]),
-      await standIn(last.from, [base]),
-    );
+    const { tree, conflicts } = await takenBack(repository, last, next.from);
     const isClean = conflicts.length === 0;
     if (!isClean) joined.push({ from: await repository.replacePaths(last.to, last.from, conflicts), to: last.to });
     joined.push({ from: isClean ? tree : await repository.replacePaths(tree, next.from, conflicts), to: next.to });
   }
   return joined;
+}
+
+function takenBack(repository: Repository, { from, to }: Span, later: string): Promise<Combined> {
+  const standIn = async (treeish: string, parents: string[]): Promise<string> =>
+    repository.commit(await repository.treeOf(treeish), parents, 'Stand-in for a merge');
+  return reverts.get([repository.root, from, to, later].join(' '), async () => {
+    const base = await standIn(to, []);
+    return repository.combine(await standIn(later, [base]), await standIn(from, [base]));
+  });
 }
 
 async function upTo(git: Git, args: string[], maxBytes: number): Promise<Buffer | undefined> {

@@ -3,14 +3,13 @@ import { TroupeError } from '../../common/errors.js';
 import { Recent } from '../../common/recent.js';
 import { runSpan } from '../../session/changes.js';
 import { type DiffLine, pageOf, placeOf, type RawRow } from '../../views/diff-lines.js';
-import { blobsOf } from '../../views/file-facts.js';
+import { blobsOf, SIGNS } from '../../views/file-facts.js';
 import type { RunView } from '../../views/run-view.js';
 import type { Place } from '../../views/threads.js';
 import type { FileChange, Span } from '../../workspace/workspace.js';
 import type { ChangeReader } from '../watching/change-reader.js';
 
 const LINES_QUOTED = 4;
-const SIGNS = { same: ' ', added: '+', deleted: '-' };
 
 /** What it finds depends on commits alone, so it is kept. */
 export class Places {

@@ -189,6 +189,8 @@ export class Review {
   private async give(view: RunView, round: ReviewRound): Promise<boolean> {
     let outcome: Partial<ReviewRound> = { state: 'given', problem: undefined };
     try {
+      const closed = whyClosed(view);
+      if (closed) throw new TroupeError('bad-argument', closed);
       const threads = await this.threads.of(view);
       const remarks = (await this.threads.remarks(round.remarks)).map((remark) => asItStands(remark, threads));
       await giveFeedback(this.hosting, view.run, round.key, remarks);

@@ -50,7 +50,10 @@ export class ChangeReader {
   async page(blobs: Blobs, at: { start?: number; line?: number }): Promise<DiffPage> {
     const rows = await this.rows(blobs);
     const place = at.line ? placeOf(rows(), blobs.newId ? 'new' : 'old', at.line) : (at.start ?? 0);
-    return pageOf(rows(), place - (place % PAGE_ROWS));
+    const pageWith = (row: number): DiffPage => pageOf(rows(), row - (row % PAGE_ROWS));
+    const page = pageWith(place);
+    // The reader may have come from a longer version of the file.
+    return page.rows.length > 0 || page.total === 0 ? page : pageWith(page.total - 1);
   }
 
   /** Lines of one file, from the line `first` on. */

@@ -64,7 +64,7 @@ function Content({ file, margin }: Pick<Props, 'file' | 'margin'>): VNode {
   const note = (words: ComponentChildren): VNode => (
     <>
       <p class="note">{words}</p>
-      {margin?.after([])}
+      {margin?.after(() => false)}
     </>
   );
   if (!blobs.oldId && !blobs.newId) return note(moved);

@@ -2,6 +2,7 @@
 import type { ComponentChildren, VNode } from 'preact';
 import { useEffect, useRef, useState } from 'preact/hooks';
 import type { DiffGap, DiffLine, DiffPage } from '../../../views/diff-lines.js';
+import { SIGNS } from '../../../views/file-facts.js';
 import type { Blobs } from '../../../workspace/workspace.js';
 import { address, useLoaded } from '../requests.js';
 import { Sentence } from '../widgets/parts.js';
@@ -12,8 +13,8 @@ import { figure, Pager } from './pager.js';
 export interface Margin {
   comment?(line: DiffLine): void;
   under(line: DiffLine): ComponentChildren;
-  /** Is given the lines of the page, so that it can show what belongs to none of them. */
-  after(shown: DiffLine[]): ComponentChildren;
+  /** Is told which lines are on show, so that it can add what belongs to none of them. */
+  after(isShown: (side: 'old' | 'new', line: number) => boolean): ComponentChildren;
 }
 
 interface Props {
@@ -23,9 +24,14 @@ interface Props {
   margin?: Margin;
 }
 
+/** How many lines of a gap are shown at each end. */
+interface Opened {
+  top: number;
+  bottom: number;
+}
+
 const MORE_CONTEXT = 20;
 const MOST_CONTEXT = 1000;
-const SIGNS = { same: ' ', added: '+', deleted: '-' };
 
 export function Lines(props: Props): VNode {
   const { blobs, margin } = props;
@@ -35,6 +41,7 @@ export function Lines(props: Props): VNode {
   // The page before stays until the next is here, so that nothing jumps.
   const shown = useRef<{ page: DiffPage; props: Props }>(null);
   if (value) shown.current = { page: value, props };
+  const [opened, setOpened] = useState<Record<string, Opened>>({});
   const root = useRef<HTMLDivElement>(null);
   useEffect(() => {
     if (!value || (at.start === undefined && !at.line)) return;
@@ -54,7 +61,7 @@ export function Lines(props: Props): VNode {
     return (
       <div>
         {failure ? (
-          [failure, margin?.after([])]
+          [failure, margin?.after(() => false)]
         ) : (
           <p class="note" aria-busy="true">
             Loading…
@@ -63,6 +70,14 @@ export function Lines(props: Props): VNode {
       </div>
     );
   const { page, props: of } = shown.current;
+  const keyOf = (gap: DiffGap): string => `${of.blobs.oldId} ${of.blobs.newId} ${gap.new}`;
+  const openedOf = (gap: DiffGap): Opened => opened[keyOf(gap)] ?? { top: 0, bottom: 0 };
+  const isShown = (side: 'old' | 'new', line: number): boolean =>
+    page.rows.some((row) => {
+      if (row.kind !== 'gap') return row[side] === line;
+      const [place, { top, bottom }] = [line - row[side], openedOf(row)];
+      return place >= 0 && place < row.count && (place < top || place >= row.count - bottom);
+    });
   const pager = (
     <Pager what="Rows" {...page} go={(start) => setAt({ start })}>
       <input
@@ -84,7 +99,13 @@ export function Lines(props: Props): VNode {
         <tbody>
           {page.rows.map((row, index) =>
             row.kind === 'gap' ? (
-              <Gap key={index} gap={row} {...of} />
+              <Gap
+                key={index}
+                gap={row}
+                {...openedOf(row)}
+                open={(ends) => setOpened({ ...opened, [keyOf(row)]: ends })}
+                {...of}
+              />
             ) : (
               <Line key={index} line={row} isFirst={index === (page.rows[0]?.kind === 'gap' ? 1 : 0)} {...of} />
             ),
@@ -92,7 +113,7 @@ export function Lines(props: Props): VNode {
         </tbody>
       </table>
       {pager}
-      {margin?.after(page.rows.filter((row) => row.kind !== 'gap'))}
+      {margin?.after(isShown)}
     </div>
   );
 }
@@ -140,9 +161,7 @@ function Line({ line, isFirst, blobs, isLink, margin }: Props & { line: DiffLine
 }
 
 /** Lines that are left out. They are shown from either end, on request. */
-function Gap({ gap, ...props }: Props & { gap: DiffGap }): VNode {
-  const [top, setTop] = useState(0);
-  const [bottom, setBottom] = useState(0);
+function Gap({ gap, top, bottom, open, ...props }: Props & Opened & { gap: DiffGap; open(ends: Opened): void }): VNode {
   const left = gap.count - top - bottom;
   const more = (label: string, show: () => void): VNode => (
     <button type="button" class="quiet" onClick={show}>
@@ -155,11 +174,11 @@ function Gap({ gap, ...props }: Props & { gap: DiffGap }): VNode {
       {left > 0 && (
         <tr class="gap">
           <td colSpan={3}>
-            {left > MORE_CONTEXT && more(`↓ ${MORE_CONTEXT} more`, () => setTop(top + MORE_CONTEXT))}
-            {left > MORE_CONTEXT && more(`↑ ${MORE_CONTEXT} more`, () => setBottom(bottom + MORE_CONTEXT))}
+            {left > MORE_CONTEXT && more(`↓ ${MORE_CONTEXT} more`, () => open({ top: top + MORE_CONTEXT, bottom }))}
+            {left > MORE_CONTEXT && more(`↑ ${MORE_CONTEXT} more`, () => open({ top, bottom: bottom + MORE_CONTEXT }))}
             {more(
               `Show ${left > MOST_CONTEXT ? `${figure(MOST_CONTEXT)} of ` : ''}${figure(left)} unchanged line${left > 1 ? 's' : ''}`,
-              () => setTop(top + Math.min(left, MOST_CONTEXT)),
+              () => open({ top: top + Math.min(left, MOST_CONTEXT), bottom }),
             )}
             <Exact text={gap.text} />
           </td>

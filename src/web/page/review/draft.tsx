@@ -32,7 +32,12 @@ export function Draft({ draft, scope, isApart }: { draft: Pending; scope: Scope;
   };
   const label = thread ? 'Your reply' : `Your comment on ${describePlace(draft)}`;
   return (
-    <article class="comment draft" aria-label={`Not sent: ${thread ? 'a reply' : describePlace(draft)}`}>
+    <article
+      class="comment"
+      id={`draft ${id}`}
+      tabIndex={-1}
+      aria-label={`Not sent: ${thread ? 'a reply' : describePlace(draft)}`}
+    >
       {isApart && quote !== undefined && (
         <pre class="quote">
           <span class="muted">{describePlace(draft)} </span>

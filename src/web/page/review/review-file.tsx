@@ -1,6 +1,6 @@
 // One file of the review: whose it is, what vouches for it, and what has been said on it.
 import type { VNode } from 'preact';
-import { useState } from 'preact/hooks';
+import { useEffect, useState } from 'preact/hooks';
 import { counted } from '../../../common/counted.js';
 import type { ReviewedFile } from '../../../team/review/review.js';
 import type { DiffLine } from '../../../views/diff-lines.js';
@@ -33,6 +33,7 @@ export function ReviewFile({ file, talk, scope, isOpen, setOpen, viewed, setView
   const { path, owner } = file;
   const { pending, head, canComment } = scope;
   const tasks = file.tasks.flatMap((id) => scope.tasks.get(id) ?? []);
+  useEffect(() => (viewed === 'changed' ? setOpen(true) : undefined), [viewed]);
   const blobOn = (side: Place['side']): string | undefined => (side === 'old' ? file.oldId : file.newId);
   // A draft's line is known only in the file as it was read.
   const nowOf = (draft: Pending): Place => (draft.blob === blobOn(draft.side) ? draft : {});
@@ -52,9 +53,9 @@ export function ReviewFile({ file, talk, scope, isOpen, setOpen, viewed, setView
       const here = where((now) => isOn(now, row));
       return here.threads.length + here.drafts.length > 0 ? <TalkAt talk={here} scope={scope} /> : undefined;
     },
-    after: (shown) => (
+    after: (isShown) => (
       <TalkAt
-        talk={where((now, on) => on.line !== undefined && !shown.some((row) => isOn(now, row)))}
+        talk={where(({ side = 'new', line }, on) => on.line !== undefined && !(line && isShown(side, line)))}
         scope={scope}
         isApart
       />
@@ -63,7 +64,7 @@ export function ReviewFile({ file, talk, scope, isOpen, setOpen, viewed, setView
   const cautions = tasks.reduce((sum, task) => sum + task.cautions.length, 0);
   const said = talk.threads.length + talk.drafts.length;
   const tools = (
-    <>
+    <span class="file-tools">
       {cautions > 0 && <span class="tag caution">{counted(cautions, 'caution')}</span>}
       {said > 0 && <span class="tag">{counted(said, 'thread')}</span>}
       {viewed === 'changed' && <span class="tag caution">changed since you viewed it</span>}
@@ -84,7 +85,7 @@ export function ReviewFile({ file, talk, scope, isOpen, setOpen, viewed, setView
         <input type="checkbox" checked={viewed === true} onChange={(event) => setViewed(event.currentTarget.checked)} />
         Viewed
       </label>
-    </>
+    </span>
   );
   return (
     <FileCard file={file} isOpen={isOpen} setOpen={setOpen} tools={tools} margin={margin}>

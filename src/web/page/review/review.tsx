@@ -1,15 +1,14 @@
 // The view in which a run's whole change is read and commented on.
 import type { VNode } from 'preact';
-import { useEffect, useMemo, useRef, useState } from 'preact/hooks';
+import { useEffect, useLayoutEffect, useMemo, useRef, useState } from 'preact/hooks';
 import { counted } from '../../../common/counted.js';
 import { groupBy } from '../../../common/group-by.js';
-import type { ReviewedFile, RunReview } from '../../../team/review/review.js';
+import type { RunReview } from '../../../team/review/review.js';
 import { isFeedback } from '../../../views/status.js';
-import { describePlace, whatFollows } from '../../../views/threads.js';
+import { whatFollows } from '../../../views/threads.js';
 import type { RunHead, TaskRow } from '../../protocol.js';
-import { useAct } from '../acting.js';
+import { useAct, useCanAct } from '../acting.js';
 import { ChangeView, FILES_A_PAGE, FileFilter, matching, useOpenFiles } from '../change/change-view.js';
-import { Exact } from '../change/exact.js';
 import { Tally } from '../change/file.js';
 import { Pager } from '../change/pager.js';
 import { draftAt } from '../drafts.js';
@@ -17,11 +16,12 @@ import type { Live } from '../live.js';
 import { useLoaded } from '../requests.js';
 import { linkTo, type Route } from '../route.js';
 import { ActButton, Problem } from '../widgets/controls.js';
-import { Await, Empty, Mark, useNow } from '../widgets/parts.js';
+import { Await, Empty, useNow } from '../widgets/parts.js';
+import { FileIndex, scrollTo, TalkIndex } from './index-lists.js';
 import { textKeyOf, usePending } from './pending.js';
 import { ReviewFile } from './review-file.js';
 import type { Scope, Talk } from './scope.js';
-import { MARKS, TalkAt } from './thread.js';
+import { showingChange, TalkAt } from './thread.js';
 import { useViewed } from './viewed.js';
 
 interface Props {
@@ -37,8 +37,7 @@ const LOOK_FOR_COMMENTS_MS = 2000;
 export function Review(props: Props): VNode {
   const { run, tasks, live } = props;
   const [reloads, setReloads] = useState(0);
-  const now = useNow(live.connection === 'live', LOOK_FOR_COMMENTS_MS);
-  const revision = useLoaded<number>('review/revision', { run: run.run }, now).value;
+  const [revision, setRevision] = useState<number>();
   const rounds = tasks.filter(isFeedback).map(({ id, state, reason }) => [id, state, reason]);
   const version = JSON.stringify([
     reloads,
@@ -53,6 +52,7 @@ export function Review(props: Props): VNode {
   const loaded = useLoaded<RunReview>('review', { run: run.run }, version);
   return (
     <section class="review" aria-label="Review">
+      <Revision run={run.run} isLive={live.connection === 'live'} onChange={setRevision} />
       <Await loaded={loaded}>
         {(review) =>
           review.head && review.files.length + review.threads.length > 0 ? (
@@ -75,6 +75,21 @@ export function Review(props: Props): VNode {
   );
 }
 
+/** Apart from the view, so that asking draws nothing again. */
+function Revision({
+  run,
+  isLive,
+  onChange,
+}: {
+  run: string;
+  isLive: boolean;
+  onChange(revision?: number): void;
+}): null {
+  const { value } = useLoaded<number>('review/revision', { run }, useNow(isLive, LOOK_FOR_COMMENTS_MS));
+  useEffect(() => onChange(value), [value]);
+  return null;
+}
+
 function Change({
   run,
   tasks,
@@ -83,7 +98,8 @@ function Change({
   reload,
 }: Props & { review: RunReview & { head: string }; reload(): void }): VNode {
   const { head, files, threads, closed } = review;
-  const [pending, viewed, { send, isBusy, problem }] = [usePending(run.run), useViewed(run.run), useAct()];
+  const [pending, viewed, { send, isBusy, problem, dismiss }] = [usePending(run.run), useViewed(run.run), useAct()];
+  const canAct = useCanAct();
   const [filter, setFilter] = useState('');
   const [turned, setStart] = useState(0);
   const [jump, setJump] = useState<{ to: string[] }>();
@@ -123,17 +139,20 @@ function Change({
   useEffect(() => {
     const arrived = threads.flatMap(({ comments }) => comments.map(({ id }) => id));
     const sent = pending.all.filter(({ id, isOpen }) => !isOpen && arrived.includes(id));
-    if (sent.length > 0) pending.remove(sent.map(({ id }) => id));
+    if (sent.length === 0) return;
+    pending.remove(sent.map(({ id }) => id));
+    dismiss();
   }, [threads]);
   useEffect(() => (jump && list.current ? scrollTo(list.current, jump.to) : undefined), [jump]);
 
-  const goTo = (file: ReviewedFile | undefined, thread?: string): void => {
+  const goTo = (path: string | undefined, element = ''): void => {
+    const file = files.find((each) => each.path === path);
     if (file && !shown.includes(file)) {
       setFilter('');
       setStart(files.indexOf(file) - (files.indexOf(file) % FILES_A_PAGE));
     }
     if (file) setOpen(file, true);
-    setJump({ to: [`thread ${thread}`, `file ${file?.key}`] });
+    setJump({ to: [element, `file ${file?.key}`] });
   };
   const scope: Scope = {
     run: run.run,
@@ -142,6 +161,7 @@ function Change({
     tasks: new Map(tasks.flatMap((task) => (task.mission === undefined ? [[task.id, task]] : []))),
     pending,
     canComment: !closed,
+    showing: showingChange(threads),
     reload,
   };
   const pager = (
@@ -156,17 +176,25 @@ function Change({
       }}
     />
   );
-  const onKeyDown = (event: KeyboardEvent): void => {
-    if (event.key === 'Enter' && (event.ctrlKey || event.metaKey) && !event.repeat) void sendAll();
-  };
+  useLayoutEffect(() => {
+    const sendByKey = ({ key, ctrlKey, metaKey, repeat, target }: KeyboardEvent): void => {
+      // A field that has just closed leaves the focus nowhere.
+      const isHere = target === document.body || (target instanceof Element && target.closest('.review-frame'));
+      if (key === 'Enter' && (ctrlKey || metaKey) && !repeat && isHere && canAct) void sendAll();
+    };
+    addEventListener('keydown', sendByKey);
+    return () => removeEventListener('keydown', sendByKey);
+  });
   return (
-    // biome-ignore lint/a11y/noStaticElementInteractions: a shortcut for the Send button, from any control within.
-    <div class="review-frame" onKeyDown={onKeyDown}>
+    <div class="review-frame">
       <header class="review-bar" aria-busy={isBusy}>
         <span>
           <b>{counted(files.length, 'file')}</b> <Tally files={files} />
         </span>
         <span class="muted">{files.filter((file) => viewed.of(file) === true).length} viewed</span>
+        {(closed || pending.all.length > 0) && (
+          <p class="muted small">{closed ?? whatFollows(run.status === 'accepted', review.isApplied)}</p>
+        )}
         <span class="review-acts">
           {!closed && (
             <button type="button" onClick={() => pending.begin({ head })}>
@@ -183,52 +211,13 @@ function Change({
             </a>
           )}
         </span>
-        {(closed || pending.all.length > 0) && (
-          <p class="muted small">{closed ?? whatFollows(run.status === 'accepted', review.isApplied)}</p>
-        )}
         <Problem text={problem} />
       </header>
       <nav class="review-index" aria-label="Files and threads">
         <FileFilter value={filter} set={setFilter} />
-        <ul>
-          {shown.map((file) => (
-            <li key={file.key}>
-              <button
-                type="button"
-                title={file.path}
-                class={viewed.of(file) === true ? 'is-viewed' : ''}
-                onClick={() => goTo(file)}
-              >
-                <span class="clip">
-                  <Exact text={file.path.slice(file.path.lastIndexOf('/') + 1)} />{' '}
-                  <span class="muted">{file.path.slice(0, Math.max(0, file.path.lastIndexOf('/')))}</span>
-                </span>
-                {viewed.of(file) === true ? <Mark state="accepted" /> : <Tally files={[file]} />}
-              </button>
-            </li>
-          ))}
-        </ul>
+        <FileIndex files={shown} viewed={viewed} goTo={goTo} />
         {pager}
-        {threads.length > 0 && <h3>Threads</h3>}
-        <ul>
-          {threads.map(({ id, on, now, comments }) => (
-            <li key={id}>
-              <button
-                type="button"
-                title={`${describePlace(on)}: ${comments.at(-1)?.standing}`}
-                onClick={() =>
-                  goTo(
-                    files.find(({ path }) => path === now.path),
-                    id,
-                  )
-                }
-              >
-                <Mark state={MARKS[comments.at(-1)?.state ?? 'kept']} />
-                <span class="clip">{comments[0]?.text.slice(0, 200)}</span>
-              </button>
-            </li>
-          ))}
-        </ul>
+        <TalkIndex threads={threads} drafts={pending.all} goTo={goTo} />
       </nav>
       <div class="review-files" ref={list}>
         <TalkAt talk={talkOn(undefined)} scope={scope} isApart />
@@ -259,18 +248,4 @@ function Change({
       </div>
     </div>
   );
-}
-
-/** To the first of the elements that is there. A better one may yet come, with its file's lines. */
-function scrollTo(list: HTMLElement, ids: string[]): () => void {
-  const go = (): void => {
-    const target = ids.map((id) => document.getElementById(id)).find(Boolean);
-    target?.scrollIntoView({ block: 'start' });
-    target?.focus({ preventScroll: true });
-    if (!list.querySelector('.note[aria-busy]')) loading.disconnect();
-  };
-  const loading = new MutationObserver(go);
-  loading.observe(list, { childList: true, subtree: true });
-  go();
-  return () => loading.disconnect();
 }

@@ -1,4 +1,4 @@
-import type { Thread } from '../../../views/threads.js';
+import type { Comment, Thread } from '../../../views/threads.js';
 import type { TaskRow } from '../../protocol.js';
 import type { Route } from '../route.js';
 import type { Pending, PendingList } from './pending.js';
@@ -12,6 +12,8 @@ export interface Scope {
   tasks: ReadonlyMap<string, TaskRow>;
   pending: PendingList;
   canComment: boolean;
+  /** The comments under which the change in answer is open at first. */
+  showing: ReadonlySet<Comment>;
   reload(): void;
 }
 

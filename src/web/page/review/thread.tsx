@@ -1,7 +1,14 @@
 // A thread: what was said, how each comment stands, and what changed in answer.
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
-import { type Comment, type CommentState, describeMove, describePlace, type Thread } from '../../../views/threads.js';
+import {
+  type Comment,
+  type CommentState,
+  describeMove,
+  describePlace,
+  isOutdated,
+  type Thread,
+} from '../../../views/threads.js';
 import { ChangeView } from '../change/change-view.js';
 import { Exact } from '../change/exact.js';
 import { linkTo } from '../route.js';
@@ -19,6 +26,17 @@ export const MARKS: Record<CommentState, State> = {
   failed: 'failed',
   dropped: 'cancelled',
 };
+
+/** One change may answer many comments on a file. It is shown once, and if it can be, with one whose line it changed. */
+export function showingChange(threads: readonly Thread[]): Set<Comment> {
+  const chosen = new Map<string, Comment>();
+  for (const thread of threads) {
+    const comment = thread.comments.findLast(({ hasChanged }) => hasChanged);
+    const key = `${comment?.task} ${thread.now.path}`;
+    if (comment && (!chosen.has(key) || isOutdated(thread))) chosen.set(key, comment);
+  }
+  return new Set(chosen.values());
+}
 
 /** `isApart` says that they do not stand under their lines, which are then quoted. */
 export function TalkAt({ talk, scope, isApart }: { talk: Talk; scope: Scope; isApart?: boolean }): VNode | null {
@@ -87,7 +105,7 @@ function Said({ comment, thread, scope }: { comment: Comment; thread: Thread; sc
   const { from, isFromPull, at, text, state, standing, reason, owner, reply, hasChanged } = comment;
   const task = scope.tasks.get(comment.task ?? '');
   const [showsChange, setShowsChange] = useState<boolean>();
-  const isShown = showsChange ?? comment === thread.comments.findLast((each) => each.hasChanged);
+  const isShown = showsChange ?? scope.showing.has(comment);
   const choices = choicesOf(comment, scope);
   const badge = <Badge state={MARKS[state]}>{standing}</Badge>;
   return (

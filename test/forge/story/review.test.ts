@@ -1,0 +1,34 @@
+import { expect, test } from 'vitest';
+import { git } from '../../support/repository.js';
+import { writes } from '../../support/world.js';
+import { gitea } from '../gitea/server.js';
+import { eventually, sharedForge, stage } from './support.js';
+
+const forge = sharedForge(gitea);
+
+test("a person's own rounds and the pull request's take turns, and share threads", async () => {
+  const place = await stage(await forge(), {});
+  const { maintainer, repository } = place;
+  const team = await place.team({ serve: true });
+  const { run } = await team.run({ tasks: [writes('a'), writes('b')] });
+  const { branch } = await team.pullRequest();
+  const review = await team.review();
+  await maintainer.review(1, { verdict: 'comment', comments: [{ path: 'a.txt', line: 1, body: 'Why this?' }] });
+  await review.comment(run, [{ text: 'Add more to b.txt.', path: 'b.txt' }]);
+  await review.comment(run, [{ text: 'Why b?', path: 'b.txt', line: 1 }]);
+
+  const answered = (count: number) =>
+    eventually(async () => {
+      const { threads } = await review.read(run);
+      return threads.flatMap(({ comments }) => comments).filter(({ reply }) => reply).length === count && threads;
+    });
+  const thread = (await answered(3)).find(({ comments }) => comments[0].isFromPull);
+  expect(thread).toMatchObject({ now: { path: 'a.txt', line: 1 }, comments: [{ text: 'Why this?' }] });
+  await eventually(async () => (await repository.lineComments(1)).length === 2);
+  await review.comment(run, [{ text: 'Why, really?', thread: thread.id }]);
+  expect(await answered(4)).toHaveLength(3);
+  await place.passes();
+  expect(place.agent.calls()).toHaveLength(4);
+  expect(await place.posts(1)).toEqual([]);
+  expect(git(place.clone(branch as string), 'show', 'HEAD:b.txt')).toBe('b\nmore');
+});
