@@ -110,7 +110,7 @@ test('lists every file of a huge change, and reaches any line of it', async (con
   await page.getByText('Rows 1–1,000 of 200,000').first().waitFor();
   await page.getByLabel('Go to line').first().fill('199999');
   await page.keyboard.press('Enter');
-  await page.getByRole('cell', { name: '+ 199999' }).waitFor();
+  await page.getByRole('cell', { name: '+199999' }).waitFor();
   const rest = await page.getByRole('link', { name: '2,998,000 more bytes' }).getAttribute('href');
   expect(await (await fetch(new URL(`${rest}`, page.url()))).text()).toHaveLength(3_000_000);
   await page.getByLabel('Find a file').fill('z.t');

@@ -69,7 +69,7 @@ test('comments are gathered, go to their owners as one round, and show what chan
   const gone = region(page, 'Thread on api/server.js:2');
   await gone.getByText('outdated').waitFor();
   await gone.getByText('To <i>Use cents.').waitFor();
-  await gone.getByRole('cell', { name: '+ cents' }).waitFor();
+  await gone.getByRole('cell', { name: '+cents' }).waitFor();
   await server.locator('tr[data-line="4"] + tr').getByText('To <i>Why three?').waitFor();
 
   // A tab that has not seen the new file cannot comment on it.
