@@ -46,7 +46,7 @@ export const assignmentMailSchema = z.discriminatedUnion('type', [
   message('slot.granted', { launch: z.number(), choice: choiceSchema.optional() }),
   message('slot.withheld', {
     launch: z.number(),
-    waitsFor: z.enum(['lock', 'provider', 'budget', 'day']),
+    waitsFor: z.enum(['lock', 'provider', 'budget', 'day', 'slot']),
     reason: z.string(),
     needsPerson: z.boolean(),
   }),

@@ -4,13 +4,18 @@ import { type OpenQuestion, openQuestionSchema, QUESTIONS_JOURNAL } from '../mac
 import { followJournal } from './listen.js';
 
 /** Passes on what members and the leader have asked a person and have no answer to, oldest first, at each change. */
-export function followQuestions(bus: Bus, onChange: (open: OpenQuestion[]) => void): Tail {
+export function followQuestions(
+  bus: Bus,
+  onChange: (open: OpenQuestion[], askedAt: ReadonlyMap<unknown, string>) => void,
+): Tail {
+  const askedAt = new Map<unknown, string>();
   const open = new Map<unknown, OpenQuestion>();
-  return followJournal(bus, QUESTIONS_JOURNAL, ({ type, body }) => {
+  return followJournal(bus, QUESTIONS_JOURNAL, ({ type, body, at }) => {
     const asked = type === 'question.asked' ? openQuestionSchema.safeParse(body).data : undefined;
     if (asked) open.set(asked.id, asked);
     else open.delete(body.id);
-    onChange([...open.values()]);
+    if (asked) askedAt.set(asked.id, at);
+    onChange([...open.values()], askedAt);
   });
 }
 

@@ -1,6 +1,6 @@
 // Which of a team's runs are live, and which one has a task.
 
-import { liveHosts } from '../actors/peers.js';
+import { liveHosts, type Presence } from '../actors/peers.js';
 import type { Bus } from '../bus/bus.js';
 import { nameSome } from '../common/caps.js';
 import { TroupeError } from '../common/errors.js';
@@ -17,13 +17,16 @@ const MOST_SEARCHED = 50;
 /** Whether a live host takes a run's work, the one with the id `besides` aside. */
 export async function isDriven(
   { bus }: { bus: Bus },
-  { run, goal }: Pick<RunView, 'run' | 'goal'>,
+  view: Pick<RunView, 'run' | 'goal'>,
   besides?: string,
 ): Promise<boolean> {
+  const hosts = (await liveHosts(bus)).filter(({ id }) => id !== besides);
+  return takeWorkOf(hosts, view);
+}
+
+export function takeWorkOf(hosts: readonly Presence[], { run, goal }: Pick<RunView, 'run' | 'goal'>): boolean {
   const scope = goal?.state === 'planning' ? goal.yields : run;
-  return (await liveHosts(bus)).some(
-    ({ id, serving, scopes }) => id !== besides && (serving || scopes.includes(scope)),
-  );
+  return hosts.some(({ serving, scopes }) => serving || scopes.includes(scope));
 }
 
 /** Those that are at work, wait for a person or were interrupted, oldest first. */

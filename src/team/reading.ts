@@ -62,10 +62,14 @@ export async function runStatus(session: Session, run?: string): Promise<RunRepo
 /** As `runStatus`, with all of integration's evidence however much that is. The default is the run that has `task`. */
 export async function runEvidence(session: Session, run?: string, task?: string): Promise<RunReport> {
   const report = await runStatus(session, run ?? (await runWith(session, task)));
-  const { head } = report.checks;
-  if (!head?.blob) return report;
-  const { evidence } = await session.bus.blobs.get(head.blob, z.object({ evidence: z.array(evidenceSchema) }));
-  return { ...report, checks: { ...report.checks, head: { passed: head.passed, evidence } } };
+  return { ...report, checks: await wholeChecks(session, report) };
+}
+
+export async function wholeChecks({ bus }: Session, { checks }: Pick<RunView, 'checks'>): Promise<RunView['checks']> {
+  const { head } = checks;
+  if (!head?.blob) return checks;
+  const { evidence } = await bus.blobs.get(head.blob, z.object({ evidence: z.array(evidenceSchema) }));
+  return { ...checks, head: { passed: head.passed, evidence } };
 }
 
 /** It is on no roster, and is shown only when asked for, for its notes. */

@@ -6,6 +6,7 @@ import { refuseWorkers } from '../jobs/shared/task-function.js';
 import type { OpenQuestion } from '../machines/talk/questions.js';
 import { listRuns } from '../store/journal.js';
 import type { NoteReport } from '../store/memory/marks.js';
+import { placeOf } from '../store/put-away.js';
 import { openQuestions } from '../store/questions.js';
 import { readReview } from '../store/review.js';
 import { isDriven } from '../store/runs.js';
@@ -19,11 +20,21 @@ import type { Cleaned } from './clean.js';
 import type { IssueOptions, PullRequestOptions } from './forge/calls.js';
 import { forgeHandlers } from './forge/jobs.js';
 import { type Hosting, hostTeam, type TeamOptions } from './hosting.js';
-import { readLimits, type TeamLimits } from './limits.js';
+import { dismiss, undismiss } from './inbox/dismiss.js';
+import { LiveInbox } from './inbox/live.js';
+import { readLimits, resumeTeam, type TeamLimits } from './limits.js';
 import { type MemberOptions, type MemberSnapshot, Members } from './members.js';
 import { offerDashboard } from './notices/dashboard-link.js';
 import { checkOptions } from './options.js';
-import { listMembers, liveEvents, type MemberReport, type RosterReport, readRoster, runStatus } from './reading.js';
+import {
+  listMembers,
+  liveEvents,
+  type MemberReport,
+  type RosterReport,
+  readRoster,
+  runStatus,
+  wholeChecks,
+} from './reading.js';
 import type { Review } from './review/review.js';
 import type { DelegateOptions } from './runs/delegate.js';
 import { type Applied, apply, type DeliverOptions, update } from './runs/deliver.js';
@@ -64,6 +75,7 @@ export class Team {
   /** @internal */
   readonly logs: LogReader;
   private readonly directory: Members;
+  private liveInbox: LiveInbox | undefined;
   /** @internal Changes, file by file. */
   readonly changes: ChangeReader;
   /** @internal Comments on a run's change. */
@@ -313,6 +325,37 @@ export class Team {
   /** @internal A run in the form that `store` has. */
   view(run?: string): Promise<RunView> {
     return this.hosting.watcher.view(run);
+  }
+
+  /** @internal The place of a run's latest event, which is another whenever it has changed. */
+  placeOf(run: string): Promise<number> {
+    return placeOf(this.hosting.session.bus, run);
+  }
+
+  /** @internal A run's checks, with all of their evidence. */
+  async checks(run?: string): Promise<RunView['checks']> {
+    return wholeChecks(this.hosting.session, await this.view(run));
+  }
+
+  /** @internal What waits for a person, over all runs. */
+  inbox(): LiveInbox {
+    this.liveInbox ??= new LiveInbox(this.hosting.session, this.hosting.watcher);
+    return this.liveInbox;
+  }
+
+  /** @internal */
+  dismiss(run: string, mark: number): Promise<void> {
+    return dismiss(this.hosting.session, run, mark);
+  }
+
+  /** @internal */
+  undismiss(run: string): Promise<void> {
+    return undismiss(this.hosting.session, run);
+  }
+
+  /** @internal What `resume` does for the whole team. It takes up no run. */
+  liftPauses(): Promise<void> {
+    return resumeTeam(this.hosting, {});
   }
 
   /** @internal Whether a live host takes a run's work. An unfinished run with none is interrupted. */

@@ -2,7 +2,6 @@
 import { nameSome } from '../common/caps.js';
 import { counted } from '../common/counted.js';
 import type { ForgeStanding } from '../machines/escort/standing.js';
-import type { Step } from '../machines/steering/waits.js';
 import type { RunView } from './run-view.js';
 import { statusOf } from './status.js';
 
@@ -68,30 +67,4 @@ export function needsPublishing({
 }: Pick<RunView, 'head' | 'forge' | 'pullRequest'>): boolean {
   if (forge?.state === 'waiting' || (pullRequest && pullRequest.state !== 'open')) return false;
   return forge?.head !== head || forge?.state === 'ended';
-}
-
-/** What a person may type next, for an accepted run. */
-export function forgeSteps({
-  run,
-  head,
-  forge,
-  pullRequest,
-}: Pick<RunView, 'run' | 'head' | 'forge' | 'pullRequest'>): Step[] {
-  if (forge?.state !== 'waiting') {
-    if (pullRequest && pullRequest.state !== 'open') return [];
-    return [
-      ...(needsPublishing({ head, forge, pullRequest })
-        ? [[`pr ${run}`, 'push it, and open or update its pull request'] satisfies Step]
-        : []),
-      ...(forge?.state === 'ended'
-        ? []
-        : [['host', 'while one serves, the owners see to CI, comments and conflicts'] satisfies Step]),
-    ];
-  }
-  const flags = `--run ${run} --wait-id ${forge.waitId}`;
-  return [
-    [`diff --run ${run}`, 'see the change'],
-    [`approve ${flags}`, 'allow it'],
-    [`reject ${flags}`, 'refuse it'],
-  ];
 }

@@ -1,8 +1,9 @@
-// Which parts of a run need a person, and in what words. The dashboard shows these, and the notifier tells of them.
+// Which parts of a run are held up, and in what words. The page imports this, so it needs nothing of Node's.
 import type { Hold } from '../machines/events.js';
 import type { RunView, TaskView } from './run-view.js';
+import type { TaskStatus } from './status.js';
 
-type Held = Pick<TaskView, 'state' | 'waitsFor' | 'mission'>;
+type Held = Pick<TaskView, 'waitsFor' | 'mission'> & { state: TaskStatus };
 type RunHold = Pick<RunView, 'waitsFor' | 'waitId' | 'reason'>;
 
 const RUN_HOLDS: Partial<Record<Hold, string>> = {
@@ -10,6 +11,7 @@ const RUN_HOLDS: Partial<Record<Hold, string>> = {
   answer: 'The planner asks',
   baseline: 'A check is already red',
   budget: 'The run needs budget',
+  branch: 'The branch of the run is held up',
 };
 
 const HOLDS: Partial<Record<Hold, string>> = {
@@ -26,6 +28,7 @@ const HOLDS: Partial<Record<Hold, string>> = {
   leaves: 'leaves at work',
   review: 'in review',
   merge: 'merging',
+  handback: 'taken over',
 };
 
 export function describeRunHold(waitsFor: Hold | undefined): string {
@@ -34,7 +37,7 @@ export function describeRunHold(waitsFor: Hold | undefined): string {
 
 /** Where a task stands, in a few words. */
 export function standing({ state, waitsFor }: Held): string {
-  return (waitsFor && HOLDS[waitsFor]) ?? state;
+  return (state !== 'interrupted' && waitsFor && HOLDS[waitsFor]) || state;
 }
 
 /** What the run as a whole waits for: its goal's hold, while that waits, and else its own. */
@@ -46,14 +49,4 @@ export function holdOf(run: RunHold & Pick<RunView, 'goal'> & { status: string }
 /** Whether a person must step in. A delegated request is blocked by a gap of its own, and not by another task. */
 export function hasGivenUp({ mode }: Pick<RunView, 'mode'>, { state, mission }: Held): boolean {
   return mission === undefined && (state === 'failed' || (state === 'blocked' && mode?.name === 'delegate'));
-}
-
-/** Those that wait, and then those that failed. The first stands for all that lack budget. */
-export function tasksInNeed<Task extends Held>(run: Pick<RunView, 'mode'>, tasks: readonly Task[]): Task[] {
-  const waiting = tasks.filter(({ state }) => state === 'waiting');
-  return [
-    ...waiting.filter(({ waitsFor }) => waitsFor !== 'budget'),
-    ...waiting.filter(({ waitsFor }) => waitsFor === 'budget').slice(0, 1),
-    ...tasks.filter((task) => hasGivenUp(run, task)),
-  ];
 }

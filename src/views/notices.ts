@@ -2,16 +2,13 @@
 import { z } from 'zod';
 import type { Envelope } from '../bus/envelope.js';
 import { counted } from '../common/counted.js';
-import { shellWord } from '../common/shell-word.js';
-import { isPassing } from '../machines/escort/standing.js';
 import { AMENDED } from '../machines/goal/words.js';
 import { isLongPause } from '../machines/limits/back-off.js';
-import { disputeIn } from '../machines/steering/question.js';
 import { everyTask, fullName, isOpen, isUnbegun } from '../machines/steering/standing.js';
-import { commandsFor, naming, type Step } from '../machines/steering/waits.js';
+import { naming, type Step, stepsOf, waysAfter } from '../machines/steering/waits.js';
 import type { OpenQuestion } from '../machines/talk/questions.js';
-import { forgeSteps } from './forge.js';
-import { describeRunHold, hasGivenUp, holdOf, standing, tasksInNeed } from './needs.js';
+import { type Need, ofForge, ofHalts, ofHold, ofLimit, ofQuestion, ofTasks } from './inbox.js';
+import { hasGivenUp } from './needs.js';
 import type { RunView, TaskView } from './run-view.js';
 import { isUnderWay } from './status.js';
 
@@ -52,7 +49,8 @@ export const TURNING_POINT =
 /** All that a person should have heard of a run as it stands. */
 export function mattersOf(view: RunView): Matter[] {
   const { run, plan } = view;
-  return [...ofHalts(view), ...ofHold(view), ...ofTasks(view), ...ofEnding(view), ...ofForge(view)].map((matter) => ({
+  const waiting = [...ofHalts(view), ...ofHold(view), ...newsOfTasks(view)].map(matterOf);
+  return [...waiting, ...ofEnding(view), ...ofForge(view).map(matterOf)].map((matter) => ({
     ...matter,
     run,
     key: `${run} ${plan} ${matter.key}`,
@@ -60,47 +58,15 @@ export function mattersOf(view: RunView): Matter[] {
   }));
 }
 
-function ofHalts({ halts = [] }: RunView): Matter[] {
-  const steps: Step[] = [
-    ['resume', 'go on, once the cause is gone'],
-    ['retry', 'start what is unfinished afresh, from its files'],
-  ];
-  return halts.map((detail) => waiting('halt', `halt ${detail}`, 'The run has halted', detail, steps));
-}
-
-function ofHold(view: RunView): Matter[] {
-  const { run, goal, since, spending } = view;
-  const hold = holdOf({ ...view, status: view.state });
-  const { waitsFor, waitId, reason } = hold;
-  if (!waitsFor) return [];
-  const ofGoal = goal?.state === 'waiting' ? goal : undefined;
-  // A goal's wait is announced twice, as its own and as the run's, so the time cannot name it.
-  const key = `${waitsFor} ${waitId ?? (ofGoal ? `${ofGoal.plan} ${spending.length}` : since)}`;
-  const steps = commandsFor(ofGoal ? 'goal' : 'run', hold, run);
-  return [
-    waiting(waitsFor, key, describeRunHold(waitsFor), reason ?? ofGoal?.text, steps[0] ? steps : [['resume', 'go on']]),
-  ];
-}
-
-function ofTasks(view: RunView): Matter[] {
+function newsOfTasks(view: RunView): Need[] {
   if (view.state !== 'running' && view.state !== 'waiting') return [];
-  const tasks = everyTask(view).toSorted((a, b) => a.since.localeCompare(b.since));
-  const tellsFailures = !view.halts?.length && goesOn(tasks);
-  const seen = new Set<string>();
-  return tasksInNeed(view, tasks).flatMap((task): Matter[] => {
-    const { plan, index, state, waitsFor, waitId, since, reason } = task;
-    // The person holds the one, and the leader puts a question about the other.
-    if (waitsFor === 'handback' || disputeIn(reason ?? '')) return [];
-    const hasFailed = state !== 'waiting';
-    // A paused provider or a refused key stops many tasks, and the first stands for them.
-    const shared = hasFailed ? `failed ${reason}` : waitsFor === 'provider' ? waitsFor : `${plan} ${index}`;
-    if (seen.has(shared) || (hasFailed && !tellsFailures)) return [];
-    seen.add(shared);
-    const name = fullName(task);
-    const cause = hasFailed ? 'retry' : (waitsFor ?? state);
-    const steps = hasFailed ? afterFailure(name) : commandsFor('task', task, name);
-    const key = `${plan} ${index} ${cause} ${waitId ?? since}`;
-    return [{ ...waiting(cause, key, `Task ${name}: ${standing(task)}`, reason, steps), task: name }];
+  const tellsFailures = !view.halts?.length && goesOn(everyTask(view));
+  const failures = new Set<string | undefined>();
+  return ofTasks(view).filter(({ cause, detail }) => {
+    // A person knows what they hold.
+    if (cause !== 'retry') return cause !== 'handback';
+    // A refused key fails many tasks, and the first stands for them.
+    return tellsFailures && !failures.has(detail) && failures.add(detail);
   });
 }
 
@@ -127,42 +93,18 @@ function ofEnding(view: RunView): Matter[] {
   return [{ event: 'ended', cause: state, key: `${state} ${since}`, title, detail, steps: afterEnding(view, failed) }];
 }
 
-/** A forge that is down or limited needs nobody. */
-function ofForge(view: RunView): Matter[] {
-  const { state, reason, waitId, code = '', head } = view.forge ?? {};
-  if (state === 'waiting')
-    return [
-      waiting('forge', `forge ${waitId}`, 'Its pull request needs a decision', reason, forgeSteps(view).slice(1)),
-    ];
-  if (state !== 'retrying' || isPassing({ code })) return [];
-  return [
-    waiting('forge', `forge ${code} ${head}`, 'Its pull request is held up', reason, [
-      ['pr', 'try again, once that is mended'],
-    ]),
-  ];
-}
-
-function afterEnding({ state, branch, tasks, goal, forge }: RunView, failed: TaskView | undefined): Step[] {
-  if (state === 'accepted' && forge) return [];
-  if (state === 'accepted') return branch ? [['apply', 'bring the result to your branch']] : [];
+function afterEnding({ run, state, branch, tasks, goal, forge }: RunView, failed: TaskView | undefined): Step[] {
+  if (state === 'accepted') return branch && !forge ? stepsOf(waysAfter('acceptance', run)).slice(0, 1) : [];
   if (state !== 'failed') return [];
-  if (failed) return afterFailure(failed.id);
-  return isUnbegun(tasks) || (goal?.state === 'failed' && !goal.amends) ? [['resume', 'try again']] : [];
-}
-
-function afterFailure(name: string): Step[] {
-  const task = `${name.startsWith('-') ? '-- ' : ''}${shellWord(name)}`;
-  return [
-    [`retry ${task}`, 'try again'],
-    [`logs ${task}`, 'see its output'],
-  ];
+  if (failed) return stepsOf(waysAfter('failedTask', failed.id));
+  if (goal?.state === 'failed' && !goal.amends) return stepsOf(waysAfter('failedPlanning', run));
+  return isUnbegun(tasks) ? stepsOf(waysAfter('redBase', run)) : [];
 }
 
 /** `asking` is the id of the event that put it: a boundary that is disputed again has the same question. */
-export function matterOfQuestion({ id, asker, text, move, serves }: OpenQuestion, asking: string): Matter {
-  const waitsFor = move ? 'approval' : 'answer';
-  const matter = waiting(waitsFor, asking, `${asker} asks`, text, commandsFor('member', { waitsFor }, id));
-  return { ...matter, run: serves?.run, task: serves?.task };
+export function matterOfQuestion(question: OpenQuestion, asking: string): Matter {
+  const { serves } = question;
+  return { ...matterOf(ofQuestion(question)), key: asking, run: serves?.run, task: serves?.task };
 }
 
 const limitSchema = z.discriminatedUnion('type', [
@@ -181,11 +123,11 @@ export function matterOfLimit({ id, type, body }: Envelope): Matter | undefined 
   const limit = limitSchema.safeParse({ ...body, type }).data;
   if (!limit) return undefined;
   if (limit.type === 'provider.paused' && !limit.needsPerson && !isLongPause(limit.ms)) return undefined;
-  const cause = limit.type === 'day.spent' ? 'day' : 'provider';
-  const title = limit.type === 'day.spent' ? "The day's budget is spent" : `${limit.agent} is paused`;
-  return waiting(cause, id, title, limit.reason, commandsFor('task', { waitsFor: cause }, ''));
+  return { ...matterOf(ofLimit(limit.reason, limit.type === 'day.spent' ? undefined : limit.agent)), key: id };
 }
 
-function waiting(cause: string, key: string, title: string, detail: string | undefined, steps: Step[]): Matter {
-  return { event: 'waiting', cause, key, title, detail, steps };
+function matterOf({ cause, key, title, detail, task, ways }: Need): Matter {
+  const name = task && fullName(task);
+  const named = name === undefined ? { title } : { title: `Task ${name}: ${title}`, task: name };
+  return { event: 'waiting', cause, key, ...named, detail, steps: stepsOf(ways) };
 }

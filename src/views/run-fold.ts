@@ -39,6 +39,7 @@ export class RunFold {
   private readonly endedHalts = new Set<string>();
   /** Events of a plan that is not in force. Its start may have been lost, and stored after them. */
   private readonly early: { event: RunEvent; envelope: Envelope }[] = [];
+  private heardAt = '';
   private built: RunView | undefined;
 
   /** Undefined until the run has started. The same object until another event changes something. */
@@ -49,6 +50,7 @@ export class RunFold {
     const view: RunView = {
       ...this.head,
       ...this.onForge,
+      heardAt: this.heardAt,
       tasks: [...(this.plans.get(this.head.plan)?.tasks ?? [])],
       leaves: Object.fromEntries(missions.map(([plan, { tasks }]) => [plan, [...tasks]])),
       spending: [...this.spending.values()],
@@ -66,6 +68,8 @@ export class RunFold {
     if (!event || this.taken.has(envelope.id)) return undefined;
     this.taken.add(envelope.id);
     this.built = undefined;
+    // An escort goes on speaking of a run at which nobody works.
+    if (event.type !== 'forge.noted' && envelope.at > this.heardAt) this.heardAt = envelope.at;
     this.apply(event, envelope);
     return event;
   }

@@ -65,13 +65,17 @@ export interface RunReport extends Partial<MapOutcome>, Partial<ForgeStanding> {
 
 export function runReport(view: RunView, driven: boolean): RunReport {
   const { run, project, reason = null, waitsFor, branch, base, head, spending, checks, claims, overdue } = view;
+  const status = statusOf(view, driven);
   const spentOn = groupBy(spending, ({ task }) => task);
   const leavesOf = groupBy(Object.values(view.leaves).flat(), ({ mission }) => mission);
-  const tasks = reportTasks(view.tasks, view).map((task) => {
+  const tasks = reportTasks(view.tasks, { ...view, status }).map((task) => {
     const leaves = leavesOf.get(task.id);
-    return { ...task, usage: totalOf(spentOn.get(task.id) ?? []), leaves: leaves && reportTasks(leaves, view) };
+    return {
+      ...task,
+      usage: totalOf(spentOn.get(task.id) ?? []),
+      leaves: leaves && reportTasks(leaves, { ...view, status }),
+    };
   });
-  const status = statusOf(view, driven);
   const whole = { usage: totalOf(spending), spending, checks, claims, overdue, suspects: suspectsOf(view.tasks) };
   return {
     run,
@@ -93,7 +97,7 @@ export function runReport(view: RunView, driven: boolean): RunReport {
   };
 }
 
-function reportTasks(tasks: readonly TaskView[], run: RunView): TaskReport[] {
+function reportTasks(tasks: readonly TaskView[], run: RunView & { status: RunStatus }): TaskReport[] {
   const byId = new Map(tasks.map((task) => [task.id, task]));
   return tasks.map((task) => {
     const { id, owner, state, attempts, commit, evidence, cautions, waitsFor, saved, remaining, failures } = task;

@@ -79,6 +79,8 @@ export interface RunView extends Partial<ForgeStanding> {
   waitId?: string;
   startedAt: string;
   since: string;
+  /** When it last announced anything. */
+  heardAt?: string;
   tasks: TaskView[];
   /** The leaves of each mission's plan. */
   leaves: Record<string, TaskView[]>;

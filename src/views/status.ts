@@ -5,6 +5,9 @@ import type { RunView, TaskView } from './run-view.js';
 
 export type RunStatus = RunState | 'interrupted';
 
+/** A task's state as a person is told it. */
+export type TaskStatus = TaskState | 'interrupted';
+
 /** `driven` says whether a live host takes the run's jobs. */
 export function statusOf(view: RunView, driven: boolean): RunStatus {
   const status = statusOfWork(view, driven);
@@ -22,6 +25,18 @@ function statusOfWork(view: RunView, driven: boolean): RunStatus {
   return driven ? 'running' : 'interrupted';
 }
 
+/** Nobody is at work on a task of an interrupted run, whatever it last said. */
+export function statusOfTask({ state }: Pick<TaskView, 'state'>, run: RunStatus): TaskStatus {
+  const isAtWork = state === 'running' || state === 'produced' || state === 'verified';
+  return isAtWork && run === 'interrupted' ? 'interrupted' : state;
+}
+
+/** When a run's clock stopped, if it has. */
+export function stoppedAt({ since, heardAt }: RunView, status: RunStatus): string | undefined {
+  if (status === 'running' || status === 'waiting') return undefined;
+  return status === 'interrupted' ? (heardAt ?? since) : since;
+}
+
 /** Whether it gets on without anyone's help. A mission that waits for its leaves does so only if they do. */
 export function isUnderWay(task: TaskView, tasks: readonly TaskView[]): boolean {
   const { state, waitsFor } = task;
@@ -37,12 +52,17 @@ function awaitedPartners({ waitsFor, landsWith = [] }: TaskView, find: (id: stri
   return waitsFor === 'merge' ? landsWith.filter((id) => !isThere(find(id))) : [];
 }
 
+const RESUMING = 'It goes on when the run is resumed.';
+
 /** Why a task stands where it does. `tasks` are those of its plan, by id. */
 export function reasonOf(
   task: TaskView,
   tasks: ReadonlyMap<string, TaskView>,
-  run: Pick<RunView, 'state' | 'checking'>,
+  run: Pick<RunView, 'state' | 'checking'> & { status?: RunStatus },
 ): string | null {
+  const isInterrupted = run.status === 'interrupted';
+  if (run.status && statusOfTask(task, run.status) === 'interrupted') return RESUMING;
+  if (isInterrupted && (task.waitsFor === 'slot' || task.waitsFor === 'host')) return RESUMING;
   if (task.reason !== undefined) return task.reason;
   if (task.waitsFor === 'leaves') return 'Its leaves are at work.';
   if (task.waitsFor === 'review') return 'It is being reviewed.';
@@ -53,12 +73,14 @@ export function reasonOf(
   const awaited = task.dependsOn.filter((id) => tasks.get(id)?.state !== 'accepted');
   const more = awaited.length > 5 ? ` and ${awaited.length - 5} more` : '';
   if (awaited.length > 0) return `It waits for ${awaited.slice(0, 5).join(', ')}${more}.`;
+  if (isInterrupted) return RESUMING;
   if (run.checking?.some(({ on }) => on === 'base')) return 'It waits for the checks on the base.';
   return run.state === 'waiting' ? 'It waits for the run to go on.' : 'It waits for a slot.';
 }
 
-const RANKS: Record<TaskState, number> = {
+const RANKS: Record<TaskStatus, number> = {
   waiting: 0,
+  interrupted: 1,
   failed: 1,
   running: 2,
   produced: 2,
@@ -70,13 +92,13 @@ const RANKS: Record<TaskState, number> = {
 };
 
 /** Sorts first what a person should see when not all can be shown. */
-export function byUrgency(a: { state: TaskState }, b: { state: TaskState }): number {
+export function byUrgency(a: { state: TaskStatus }, b: { state: TaskStatus }): number {
   return RANKS[a.state] - RANKS[b.state];
 }
 
 /** How many tasks are in each state that has any, the most urgent first. */
-export function countStates(tasks: readonly { state: TaskState }[]): Map<TaskState, number> {
-  const counts = new Map<TaskState, number>();
+export function countStates<State extends TaskStatus>(tasks: readonly { state: State }[]): Map<State, number> {
+  const counts = new Map<State, number>();
   for (const { state } of tasks.toSorted(byUrgency)) counts.set(state, (counts.get(state) ?? 0) + 1);
   return counts;
 }

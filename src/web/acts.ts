@@ -1,4 +1,5 @@
 import type { ActKind } from './act-kind.js';
+import { inboxActs } from './inbox-acts.js';
 import { reviewActs } from './review-acts.js';
 import { steeringActs } from './steering-acts.js';
 import { workActs } from './work-acts.js';
@@ -10,6 +11,7 @@ export const ACTS = {
   ...reviewActs,
   ...workerActs,
   ...memberActs,
+  ...inboxActs,
   ...workActs,
 } satisfies Record<string, ActKind>;
 

@@ -5,16 +5,17 @@ import { describeLimits } from '../team/limits.js';
 import type { Team } from '../team/team.js';
 import { taskIn } from '../team/watching/task-work.js';
 import { parseRequest } from './parse-request.js';
-import type { LimitsShown, RunChecks } from './protocol.js';
+import type { LimitsShown } from './protocol.js';
 import { actRoute } from './routes/act.js';
 import { answerIn } from './routes/answer.js';
 import { changeRoutes } from './routes/change.js';
 import { feedRoutes } from './routes/feed.js';
 import { memberRoutes } from './routes/members.js';
 import { reviewRoutes } from './routes/review.js';
+import { runRoutes } from './routes/runs.js';
 import { workRoutes } from './routes/work.js';
 import { workerRoutes } from './routes/worker.js';
-import { costReport, detailOf, headOf, seen } from './rows.js';
+import { costReport, detailOf } from './rows.js';
 
 const SET_ASIDE_SHOWN = 200;
 const count = z.coerce.number().int().min(1);
@@ -33,16 +34,7 @@ export function api(team: Team): Hono {
     .route('/', workerRoutes(team))
     .route('/', memberRoutes(team))
     .route('/', feedRoutes(team))
-    .get('/runs', async (context) => {
-      const { limit } = parseRequest(z.object({ limit: count.default(25) }), context.req.query());
-      const ids = (await team.runs()).reverse();
-      const runs = [];
-      for (const id of ids.slice(0, limit)) {
-        const view = await team.view(id);
-        runs.push(headOf(view, await team.isDriven(view)));
-      }
-      return context.json({ runs, total: ids.length });
-    })
+    .route('/', runRoutes(team))
     .get('/members', async (context) => context.json(await team.members(context.req.query('name'))))
     .get('/limits', async (context) => {
       const now = await team.limits();
@@ -58,11 +50,6 @@ export function api(team: Team): Hono {
     })
     .route('/', workRoutes(team))
     .get('/cost', async (context) => context.json(costReport(await team.view(context.req.query('run')))))
-    .get('/checks', async (context) => {
-      const { base, head } = (await team.view(context.req.query('run'))).checks;
-      const checks: RunChecks = { base: base?.evidence.map(seen) ?? [], head: head?.evidence.map(seen) ?? [] };
-      return context.json(checks);
-    })
     .get('/task', async (context) => {
       const { run, id, mission } = parseRequest(taskQuery, context.req.query());
       const view = await team.view(run);

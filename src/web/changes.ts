@@ -2,14 +2,23 @@ import { momentOfMail } from '../views/history.js';
 import type { RunView, TaskView } from '../views/run-view.js';
 import type { MemberView, TeamView } from '../views/team-store.js';
 import type { Change } from './protocol.js';
-import { doingOf, headOf, rowOf, tasksByKey } from './rows.js';
+import { doingOf, headOf, rowOf, type Standing, standingsIn, tasksByKey } from './rows.js';
+
+interface ToldTask {
+  task: TaskView;
+  standing: Standing;
+}
+
+function isSame({ task, standing }: ToldTask, other: ToldTask | undefined): boolean {
+  return task === other?.task && standing.state === other.standing.state && standing.reason === other.standing.reason;
+}
 
 /** Remembers what one page has been told. The store replaces what changes, so identity says what is new. */
 export class Changes {
   private told: TeamView | undefined;
   private run: RunView | undefined;
   private driven = true;
-  private tasks = new Map<string, TaskView>();
+  private tasks = new Map<string, ToldTask>();
   private members = new Set<MemberView>();
   private moments = 0;
 
@@ -29,17 +38,18 @@ export class Changes {
   private ofRun({ history, activity }: TeamView, run: RunView, driven: boolean): Change {
     if (run.run !== this.run?.run) [this.tasks, this.moments] = [new Map(), 0];
     const change: Change = {};
-    if (run !== this.run || driven !== this.driven) change.run = headOf(run, driven);
-    if (run !== this.run) {
-      const [before, tasks] = [this.tasks, tasksByKey(run)];
-      const changed = [...tasks].filter(([key, task]) => before.get(key) !== task);
-      const isReplanned = changed.some(([key, { plan }]) => before.get(key)?.plan !== plan);
+    if (run !== this.run || driven !== this.driven) {
+      change.run = headOf(run, driven);
+      const [before, standingOf] = [this.tasks, standingsIn(run, change.run.status)];
+      const tasks = new Map([...tasksByKey(run)].map(([key, task]) => [key, { task, standing: standingOf(task) }]));
+      const changed = [...tasks].filter(([key, told]) => !isSame(told, before.get(key)));
+      const isReplanned = changed.some(([key, { task }]) => before.get(key)?.task.plan !== task.plan);
       if (isReplanned || tasks.size !== before.size) change.keys = [...tasks.keys()];
-      change.tasks = changed.map(([, task]) => rowOf(task));
+      change.tasks = changed.map(([, { task, standing }]) => rowOf(run, task, standing));
       this.tasks = tasks;
     }
     if (activity !== this.told?.activity || (run !== this.run && activity.length > 0))
-      change.doing = doingOf(this.tasks, activity);
+      change.doing = doingOf(tasksByKey(run), activity);
     const moments = history[run.run] ?? [];
     if (moments.length > this.moments) change.moments = moments.slice(this.moments);
     [this.run, this.driven, this.moments] = [run, driven, moments.length];

@@ -2,6 +2,7 @@ import { setTimeout as delay } from 'node:timers/promises';
 import type { Team } from '../team/team.js';
 import type { RunView } from '../views/run-view.js';
 import { Changes } from './changes.js';
+import { InboxChanges } from './inbox-changes.js';
 import type { Change } from './protocol.js';
 
 // However busy the team is, a page draws this often at most.
@@ -12,11 +13,13 @@ const PULSE_MS = 2000;
 /** What one page is told: everything, then what changes. With no `chosen` run it follows the latest. */
 export async function* feed(team: Team, chosen: string | undefined, closed: AbortSignal): AsyncGenerator<Change> {
   const store = await team.watch(chosen);
-  const changes = new Changes();
+  const [changes, inboxChanges, inbox] = [new Changes(), new InboxChanges(), team.inbox()];
   const shown = (): RunView | undefined =>
     store.getSnapshot().context.runs.findLast(({ run }) => chosen === undefined || run === chosen);
   let wake = (): void => {};
   const subscription = store.subscribe(() => wake());
+  const onInbox = (): void => wake();
+  inbox.on('change', onInbox);
   const pulse = setInterval(() => wake(), PULSE_MS);
   closed.addEventListener('abort', () => wake());
   let first: Change = { team: team.name };
@@ -25,13 +28,14 @@ export async function* feed(team: Team, chosen: string | undefined, closed: Abor
       const woken = new Promise<void>((resolve) => {
         wake = resolve;
       });
+      inbox.refresh();
       const before = shown();
       if (before) await team.watchHistory(before.run);
       // Asked on both sides of the snapshot, so that a run whose host has just come or gone does not seem interrupted.
       const wasDriven = before !== undefined && (await team.isDriven(before));
       const [view, run] = [store.getSnapshot().context, shown()];
       const driven = wasDriven || (run !== undefined && (await team.isDriven(run)));
-      yield { ...first, ...changes.next(view, run, driven) };
+      yield { ...first, ...changes.next(view, run, driven), inbox: inboxChanges.next(inbox) };
       first = {};
       await Promise.all([woken, delay(BURST_MS)]);
     }
@@ -40,6 +44,7 @@ export async function* feed(team: Team, chosen: string | undefined, closed: Abor
     if (!team.signal.aborted) throw error;
   } finally {
     subscription.unsubscribe();
+    inbox.off('change', onInbox);
     clearInterval(pulse);
   }
 }

@@ -1,9 +1,11 @@
 // What the server tells the page.
 import type { Evidence } from '../evidence/evidence.js';
+import type { Way } from '../machines/steering/ways.js';
 import type { OpenQuestion } from '../machines/talk/questions.js';
 import type { MailMoment, Moment } from '../views/history.js';
+import type { Inbox } from '../views/inbox-list.js';
 import type { RunView, TaskView } from '../views/run-view.js';
-import type { RunStatus } from '../views/status.js';
+import type { RunStatus, TaskStatus } from '../views/status.js';
 import type { MemberView } from '../views/team-store.js';
 
 export interface Cost {
@@ -26,10 +28,19 @@ export interface RunHead extends Omit<RunView, 'tasks' | 'leaves' | 'spending' |
   cost: Cost;
   total: number;
   accepted: number;
+  /** When its clock stopped, if it has. */
+  stoppedAt?: string;
+  /** Whether the checks passed, on the base and on the head. */
+  verdicts: string;
+  isAmendable: boolean;
 }
 
 /** A task without its evidence, which is fetched when it is opened. */
-export interface TaskRow extends Omit<TaskView, 'evidence' | 'failures' | 'plan' | 'index'> {
+export interface TaskRow extends Omit<TaskView, 'evidence' | 'failures' | 'plan' | 'index' | 'state'> {
+  state: TaskStatus;
+  ways: Way[];
+  /** The leader's question that it waits for. */
+  question?: string;
   /** Unique in the run, among missions' leaves too. */
   key: string;
   untested: boolean;
@@ -55,6 +66,16 @@ export interface LimitsShown {
 
 export type RunChecks = Record<'base' | 'head', Seen[]>;
 
+/** `items` are those that are new or changed, and `keys` those of all, in order. */
+export interface InboxChange extends Partial<Inbox> {
+  keys?: string[];
+  /** The team's latest run. */
+  newest?: string;
+  /** Another whenever any run has changed. */
+  version?: string;
+  problem?: string | null;
+}
+
 /** A field that is absent is as it was. The first change of a connection holds everything. */
 export interface Change {
   team?: string;
@@ -74,4 +95,5 @@ export interface Change {
   /** How much mail is set aside. */
   setAside?: number;
   questions?: OpenQuestion[];
+  inbox?: InboxChange;
 }

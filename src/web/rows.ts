@@ -5,14 +5,19 @@ import { printable } from '../common/printable.js';
 import { addUsage, noUsage } from '../common/usage.js';
 import { describeEvidence } from '../evidence/describe.js';
 import type { Evidence } from '../evidence/evidence.js';
+import { disputeIn } from '../machines/steering/question.js';
+import { everyTask, fullName } from '../machines/steering/standing.js';
 import { taskActivity } from '../views/activity.js';
 import { aimOf } from '../views/aim.js';
+import { isAmendable, waysOfTask } from '../views/inbox.js';
 import type { RunView, Spending, TaskView } from '../views/run-view.js';
-import { isUntested, statusOf } from '../views/status.js';
+import { isUntested, type RunStatus, reasonOf, statusOf, statusOfTask, stoppedAt } from '../views/status.js';
 import type { Cost, CostReport, CostTable, RunHead, Seen, TaskDetail, TaskRow } from './protocol.js';
+import { keyOf } from './task-key.js';
 
 export function headOf(view: RunView, driven: boolean): RunHead {
-  const { tasks, spending, leaves: _leaves, checks: _checks, state: _state, ...rest } = view;
+  const { tasks, spending, leaves: _leaves, checks, state: _state, heardAt: _heardAt, ...rest } = view;
+  const status = statusOf(view, driven);
   const accepted = tasks.filter(({ state }) => state === 'accepted').length;
   // A proposal is large, and of use only until it is approved.
   const goal = view.goal?.state === 'waiting' ? view.goal : view.goal && { ...view.goal, proposal: undefined };
@@ -20,7 +25,11 @@ export function headOf(view: RunView, driven: boolean): RunHead {
     ...rest,
     title: aimOf(view) || view.project,
     goal,
-    status: statusOf(view, driven),
+    status,
+    stoppedAt: stoppedAt(view, status),
+    checking: status === 'interrupted' ? undefined : view.checking,
+    verdicts: `${checks.base?.passed} ${checks.head?.passed}`,
+    isAmendable: isAmendable(view),
     cost: costOf(spending),
     total: tasks.length,
     accepted,
@@ -35,10 +44,26 @@ export function tasksByKey({ tasks, leaves }: RunView): Map<string, TaskView> {
   return new Map(tasks.flatMap((task) => [task, ...(ofMission.get(task.id) ?? [])]).map((task) => [keyOf(task), task]));
 }
 
-export function rowOf(task: TaskView): TaskRow {
+export type Standing = Pick<TaskRow, 'state' | 'reason' | 'since'>;
+
+/** The part of a task's row that depends on the rest of its run. */
+export function standingsIn(view: RunView, status: RunStatus): (task: TaskView) => Standing {
+  const byPlan = [...groupBy(everyTask(view), ({ plan }) => plan)];
+  const plans = new Map(byPlan.map(([plan, tasks]) => [plan, new Map(tasks.map((task) => [task.id, task]))]));
+  const run = { ...view, status };
+  return (task) => {
+    const state = statusOfTask(task, status);
+    const since = (state === 'interrupted' && stoppedAt(view, status)) || task.since;
+    return { state, since, reason: reasonOf(task, plans.get(task.plan) ?? new Map(), run) ?? undefined };
+  };
+}
+
+export function rowOf(view: RunView, task: TaskView, standing: Standing): TaskRow {
   const { evidence: _evidence, failures, plan: _plan, index: _index, ...rest } = task;
   const untested = task.state === 'accepted' && isUntested(task);
-  return { ...rest, key: keyOf(task), untested, failures: failures.length };
+  const question = task.state === 'waiting' ? disputeIn(task.reason ?? '') : undefined;
+  const ways = waysOfTask(view, task, fullName(task));
+  return { ...rest, ...standing, key: keyOf(task), untested, failures: failures.length, ways, question };
 }
 
 export function doingOf(tasks: ReadonlyMap<string, TaskView>, activity: readonly AtWork[]): Record<string, string> {
@@ -79,9 +104,4 @@ export function costReport({ spending }: RunView): CostReport {
 function costOf(spending: readonly Spending[]): Cost {
   const unpriced = spending.filter(({ usage }) => usage.usd === null).length;
   return { launches: spending.length, unpriced, ...spending.map(({ usage }) => usage).reduce(addUsage, noUsage) };
-}
-
-function keyOf({ id, mission }: TaskView): string {
-  const escaped = (name: string): string => name.replace(/[%/]/g, encodeURIComponent);
-  return mission === undefined ? escaped(id) : `${escaped(mission)}/${escaped(id)}`;
 }

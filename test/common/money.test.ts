@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
-import { describeUsage } from '../../src/cli/print/run.js';
 import { inDollars } from '../../src/common/money.js';
+import { describeUsage } from '../../src/views/spending.js';
 
 test('a cost under one cent is not shown as none', () => {
   expect([0, 0.0000004, 0.001, 0.0042, 0.01, 1.5].map(inDollars).join(' ')).toBe(

@@ -16,6 +16,7 @@ import { evidence } from './evidence.js';
 import { forget } from './forget.js';
 import { handback } from './handback.js';
 import { host } from './host.js';
+import { inbox } from './inbox.js';
 import { init } from './init.js';
 import { issue } from './issue.js';
 import { logs } from './logs.js';
@@ -50,6 +51,7 @@ export const commands: readonly CommandDefinition[] = [
     resume,
     status,
     runs,
+    inbox,
     diff,
     comment,
     logs,

@@ -1,7 +1,8 @@
 import { printableLine } from '../../common/printable.js';
 import { withStops } from '../../common/sentences.js';
 import type { Proposal } from '../../machines/goal/protocol.js';
-import { commandsFor, type Step } from '../../machines/steering/waits.js';
+import { type Step, stepsOf, waysAfter } from '../../machines/steering/waits.js';
+import { waysOfGoal } from '../../views/inbox.js';
 import { type Layout, proposalParts, proposedName } from '../../views/proposal.js';
 import type { RunReport } from '../../views/run-report.js';
 import type { GoalView } from '../../views/run-view.js';
@@ -35,11 +36,8 @@ export function describeGoal({ run, status }: RunReport, goal: GoalView): string
     .join('\n\n');
 }
 
-export function goalSteps({ run, status }: RunReport, { state, proposal, ...wait }: GoalView): Step[] {
-  if (status === 'interrupted') return [[`resume ${run}`, 'go on']];
-  if (state === 'failed')
-    return [[`resume ${run}`, "plan again; if you have changed the agent's settings, give the goal anew instead"]];
-  return commandsFor('goal', wait, run).filter(([command]) => !(proposal?.byPerson && command.startsWith('answer')));
+export function goalSteps({ run, status }: RunReport, goal: GoalView): Step[] {
+  return stepsOf(status === 'interrupted' ? waysAfter('interruption', run) : waysOfGoal(run, goal));
 }
 
 export function describeProposal(proposal: Proposal): string {

@@ -1,30 +1,27 @@
 import { clip, nameSome } from '../../common/caps.js';
 import { counted } from '../../common/counted.js';
 import { groupBy } from '../../common/group-by.js';
-import { inDollars } from '../../common/money.js';
 import { printableLine } from '../../common/printable.js';
-import { shellWord } from '../../common/shell-word.js';
-import { tokensOf, type Usage } from '../../common/usage.js';
 import type { AgentChange } from '../../machines/fallback.js';
-import { disputeIn } from '../../machines/steering/question.js';
 import { isUnbegun } from '../../machines/steering/standing.js';
-import { commandsFor, naming, type Step } from '../../machines/steering/waits.js';
+import { commandsFor, naming, type Step, stepsOf, waysAfter } from '../../machines/steering/waits.js';
+import type { Stop } from '../../machines/steering/ways.js';
 import { cautionLines } from '../../views/evidence-sections.js';
-import { describeForge, forgeSteps } from '../../views/forge.js';
+import { describeForge } from '../../views/forge.js';
+import { waysOfTask } from '../../views/inbox.js';
 import { insteadOfInstall, isMap, type RunReport, type TaskReport } from '../../views/run-report.js';
 import { describeAgentChange, describeClaim } from '../../views/run-view.js';
+import { describeUsage } from '../../views/spending.js';
+import { statusOfTask } from '../../views/status.js';
 import { EXIT } from '../command.js';
 import { describeCheck } from './checking.js';
+import { forgeSteps } from './forge.js';
 import { describeGoal, goalAtHand, goalSteps } from './goal.js';
 import { describeMap } from './map.js';
 import { standing, table } from './table.js';
 
 const MOST_CAUTIONS = 20;
 const MOST_AGENT_CHANGES = 5;
-const DELIVERIES: Step[] = [
-  ['apply', 'bring the result to your branch'],
-  ['pr', 'or open a pull request with it'],
-];
 
 export function exitCodeOf(report: RunReport): number {
   const { status, forge } = report;
@@ -68,10 +65,6 @@ export function describeRun(report: RunReport, program: string, isLatest = true)
   return parts.filter(Boolean).join('\n\n');
 }
 
-export function describeUsage(usage: Usage): string {
-  return `${counted(tokensOf(usage), 'token')}, ${usage.usd === null ? 'cost unknown' : inDollars(usage.usd)}`;
-}
-
 function row(task: TaskReport, mark: string, status: RunReport['status']): string[] {
   const { id, owner, state, attempts, commit, reason, untested, evidence, cautions, agent, agentChanges } = task;
   const isFlaky = evidence.some((item) => item.kind === 'command' && item.flaky);
@@ -85,7 +78,7 @@ function row(task: TaskReport, mark: string, status: RunReport['status']): strin
     cautions.length > 0 && counted(cautions.length, 'caution'),
   ];
   const remark = [notes.filter(Boolean).join(', '), reason].filter(Boolean).join('. ');
-  const shown = status === 'interrupted' && state === 'running' ? 'interrupted' : state;
+  const shown = statusOfTask(task, status);
   return [mark + id, owner, shown, clip(remark, 700)];
 }
 
@@ -162,27 +155,31 @@ function passedAlone({ tasks, checks }: RunReport): string[] {
 }
 
 function nextSteps(report: RunReport): Step[] {
-  const { status, waitsFor, branch, run } = report;
+  const { status, waitsFor, branch, run, tasks } = report;
+  const after = (stop: Stop): Step[] => stepsOf(waysAfter(stop, run));
   if ('applied' in report && report.applied) return [];
   if (waitsFor === 'amendment') {
     const amend: Step[] = report.answer === undefined ? [['amend FILE', 'go on with an edit of the contract']] : [];
-    return [['retry', 'start what is unfinished afresh, from its files'], ...amend];
+    return [...after('halt').slice(1), ...amend];
   }
-  if (isMap(report) && status !== 'interrupted' && !report.tasks.some(({ state }) => state === 'waiting'))
+  if (isMap(report) && status !== 'interrupted' && !tasks.some(({ state }) => state === 'waiting'))
     return stepsForMap(report);
   if (status === 'accepted' && report.forge) return forgeSteps(report);
-  if (status === 'accepted') return [['evidence', 'see what was checked'], ...(branch ? DELIVERIES : [])];
-  if (status === 'interrupted' || waitsFor === 'branch') return [[`resume ${run}`, 'go on']];
-  const goOn: Step = [`resume ${run}`, 'once it is mended: check again, and go on with this plan'];
-  if (waitsFor === 'baseline') return [goOn, ['evidence', 'see their output'], ...commandsFor('run', report, run)];
-  if (status === 'failed' && isUnbegun(report.tasks)) return [goOn];
-  if (report.answer !== undefined && report.tasks[0]?.state === 'blocked')
-    return [['retry', 'give its gap two more tries']];
-  const steps = report.tasks.flatMap((task) =>
-    [task, ...(task.leaves ?? [])].flatMap((each) => stepsFor(each, each === task)),
+  if (status === 'accepted') return [['evidence', 'see what was checked'], ...(branch ? after('acceptance') : [])];
+  if (status === 'interrupted' || waitsFor === 'branch') return after('interruption');
+  if (waitsFor === 'baseline')
+    return [...after('redBase'), ['evidence', 'see their output'], ...commandsFor('run', report, run)];
+  if (status === 'failed' && isUnbegun(tasks)) return after('redBase');
+  if (status === 'failed' && tasks.length > 0 && tasks.every(({ state }) => state === 'accepted'))
+    return [...after('failedWhole'), ...(report.answer === undefined ? after('amendable') : [])];
+  if (report.answer !== undefined && tasks[0]?.state === 'blocked') return [['retry', 'give its gap two more tries']];
+  const steps = tasks.flatMap((task) =>
+    [task, ...(task.leaves ?? []).map((leaf) => ({ ...leaf, mission: task.id }))].flatMap((each) =>
+      stepsOf(waysOfTask({}, { ...each, reason: each.reason ?? undefined }, each.id)),
+    ),
   );
   // A run keeps the contract as it was, so `retry` does not see an edit to the file.
-  const hasFailed = report.tasks.some(({ state }) => state === 'failed') && report.answer === undefined;
+  const hasFailed = tasks.some(({ state }) => state === 'failed') && report.answer === undefined;
   const amend: Step[] = hasFailed
     ? [['amend FILE', "if the contract or an agent's settings were at fault: go on with your edit"]]
     : [];
@@ -193,23 +190,5 @@ function stepsForMap(report: RunReport): Step[] {
   const { status, run, tasks } = report;
   if (status === 'waiting') return commandsFor('run', report, run);
   if (status === 'running') return [[`status ${run}`, 'see what is new']];
-  return tasks.every(({ state }) => state === 'accepted')
-    ? []
-    : [[`retry --run ${run}`, 'do the items that are missing']];
-}
-
-function stepsFor({ id, state, ...wait }: TaskReport, mayRetry: boolean): Step[] {
-  const task = id.startsWith('-') ? `-- ${shellWord(id)}` : shellWord(id);
-  if (wait.holder && mayRetry) return commandsFor('task', { waitsFor: 'handback' }, id);
-  if (state === 'failed' && mayRetry)
-    return [
-      [`logs ${task}`, 'see its output'],
-      [`retry ${task}`, 'try again; add --from REF for a fix of your own'],
-    ];
-  if (state === 'cancelled' && mayRetry) return [['retry', 'take up what was cancelled']];
-  const dispute = state === 'waiting' ? disputeIn(wait.reason ?? '') : undefined;
-  if (dispute) return commandsFor('member', { waitsFor: 'approval' }, dispute);
-  return state === 'waiting' || wait.waitsFor === 'provider' || wait.waitsFor === 'day'
-    ? commandsFor('task', wait, id)
-    : [];
+  return tasks.every(({ state }) => state === 'accepted') ? [] : stepsOf(waysAfter('failedItems', run));
 }

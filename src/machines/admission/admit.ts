@@ -24,6 +24,16 @@ import { fits, sizeOf, sizeOfGrants, sizeOfWaiter, turnAway, willFreeRoom } from
 
 type Hold = Omit<Extract<AssignmentMail, { type: 'slot.withheld' }>, 'type' | 'launch'>;
 
+/** In place of what a waiter was told, once that may no longer hold. */
+const OUTDATED = 'outdated';
+
+/** Has the next `admit` speak to those who were told of these holds, though it may have no slot for them. */
+export function toBeToldAgain(plan: Plan, waiting: readonly Waiting[], holds: RegExp): Waiting[] {
+  return waiting.map((waiter) =>
+    holds.test(waiter[3]) ? toWaiting(plan, { ...toAsk(plan, waiter), told: OUTDATED }) : waiter,
+  );
+}
+
 /** Grants free slots to those who asked first and can use them, and tells the others what holds them up. */
 export function admit(plan: Plan, before: Ledger): { ledger: Ledger; effects: Effect[] } {
   // The reply is on its way, and those who asked first keep their place.
@@ -73,7 +83,13 @@ export function admit(plan: Plan, before: Ledger): { ledger: Ledger; effects: Ef
       }
     }
   }
-  const waiting = next === 0 ? before.waiting : passedOver.concat(before.waiting.slice(next));
+  const waiting = (next === 0 ? before.waiting : passedOver.concat(before.waiting.slice(next))).map((waiter) => {
+    if (waiter[3] !== OUTDATED || cramped.has(waiter)) return waiter;
+    const ask = toAsk(plan, waiter);
+    const hold: Hold = { waitsFor: 'slot', reason: 'It waits for a slot.', needsPerson: false };
+    effects.push(toAssignment(holderOf(plan, ask), { type: 'slot.withheld', launch: ask.launch, ...hold }));
+    return toWaiting(plan, { ...ask, told: undefined });
+  });
   if (cramped.size === 0 || willFreeRoom(plan, ledger, cramped)) return { ledger: { ...ledger, waiting }, effects };
   return {
     ledger: { ...ledger, waiting: waiting.filter((waiter) => !cramped.has(waiter)) },

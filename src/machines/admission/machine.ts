@@ -5,7 +5,7 @@ import { afterSpending, isExhausted } from '../budget.js';
 import { beginWait } from '../limits/protocol.js';
 import type { Plan } from '../plan.js';
 import { type AdmissionMail, toAssignment } from '../protocol.js';
-import { admit } from './admit.js';
+import { admit, toBeToldAgain } from './admit.js';
 import { accountOf, holderOf, isSame, type Ledger, needsLock, newLedger, toAsk, toWaiting, without } from './ledger.js';
 import { mayWait, turnAway } from './room.js';
 
@@ -69,10 +69,7 @@ export function admissionMachine(plan: Plan): AnyStateMachine {
       forgetPauses: assign({ paused: {}, needPerson: undefined, day: undefined, asking: undefined }),
       // The next pause has another end, of which they must hear.
       forgetPauseTold: assign({
-        waiting: ({ context }) =>
-          context.waiting.map((waiter) =>
-            /^(provider|day)/.test(waiter[3]) ? toWaiting(plan, { ...toAsk(plan, waiter), told: undefined }) : waiter,
-          ),
+        waiting: ({ context }) => toBeToldAgain(plan, context.waiting, /^(provider|day)/),
       }),
       freeSlot: assign(({ context: { slots, spent, dearest }, event }) => {
         assertEvent(event, ['slot.free', 'lock.free', 'lock.hold']);
@@ -95,7 +92,7 @@ export function admissionMachine(plan: Plan): AnyStateMachine {
       }),
       setLimits: assign(({ context, event }) => {
         assertEvent(event, 'limits.set');
-        const waiting = context.waiting.map((waiter) => toWaiting(plan, { ...toAsk(plan, waiter), told: undefined }));
+        const waiting = toBeToldAgain(plan, context.waiting, /^(budget|provider|day)/);
         return {
           budget: { ...context.budget, ...event.budget },
           concurrency: event.concurrency ?? context.concurrency,

@@ -72,7 +72,13 @@ export function show(
 export function showFailedAttempt(plan: Plan, assignment: Assignment): Effect {
   const { attempts: attempt, work, failure = { reason: '', evidence: [] } } = assignment;
   const { reason, evidence } = failure;
-  const failed = { attempt, agent: assignment.writers?.at(-1), reason, evidence, saved: work?.ref };
+  const failed = {
+    attempt,
+    agent: assignment.writers?.at(-1),
+    reason,
+    evidence,
+    saved: work?.changed ? work.ref : undefined,
+  };
   return announce({ type: 'attempt.failed', ...about(plan, assignment), ...failed });
 }
 

@@ -6,9 +6,7 @@ import { digest } from '../../common/slug.js';
 import type { Hold } from '../events.js';
 import { replyTo, threadOf } from '../talk/letter.js';
 import type { Act } from './act.js';
-
-/** A run's own wait, its goal's, a task's, or a question that a member or the leader has put. */
-export type Waiter = 'run' | 'goal' | 'task' | 'member';
+import { type Stop, WAYS, WAYS_AFTER, type Waiter, type Way } from './ways.js';
 
 export interface Wait {
   waitsFor?: Hold;
@@ -18,83 +16,36 @@ export interface Wait {
 
 export type Step = [command: string, purpose: string];
 
-/** A command's first word is a verb that the wait takes. NAME is the run, the task or the question. */
-const COMMANDS: Record<Waiter, Partial<Record<Hold, Step[]>>> = {
-  run: {
-    baseline: [
-      ['approve --narrow COMMAND', 'use a narrower check for this run'],
-      ['approve --narrow COMMAND --junit FILE', 'count only newly failing tests, from the report that it writes'],
-      ['approve', 'require it only at integration'],
-      ['reject', 'drop the run, to mend them first'],
-    ],
-    approval: [
-      ['approve --run NAME', 'run it'],
-      ['reject --run NAME', 'drop it'],
-    ],
-  },
-  goal: {
-    approval: [
-      ['approve --run NAME', 'run it'],
-      ['answer --run NAME TEXT', 'say what to change'],
-      ['reject --run NAME', 'drop it'],
-    ],
-    answer: [
-      ['answer --run NAME TEXT', 'answer it'],
-      ['reject --run NAME', 'drop it'],
-    ],
-    budget: [
-      ['resume NAME --budget AMOUNT', 'go on with a larger budget'],
-      ['reject --run NAME', 'drop it'],
-    ],
-  },
-  task: {
-    approval: [
-      ['approve NAME', 'accept it'],
-      ['reject NAME', 'fail it; add --reason TEXT to have it repaired'],
-    ],
-    answer: [
-      ['answer --task NAME TEXT', 'answer its question'],
-      ['reject NAME', 'fail it'],
-    ],
-    loan: [
-      ['approve NAME', 'lend the paths for this task'],
-      ['reject NAME', 'have it do without; add --reason TEXT to say how'],
-      ['answer --task NAME TEXT', 'say in your own words what it may change'],
-    ],
-    repeat: [
-      ['retry NAME', 'repeat the side effect'],
-      ['approve --done NAME', 'it did happen: only check it'],
-      ['reject NAME', 'fail it'],
-    ],
-    budget: [['resume --budget AMOUNT', 'go on with a larger budget']],
-    handback: [
-      ['handback NAME', 'give it back to an agent'],
-      ['handback --done NAME', 'it is finished: check and review it'],
-    ],
-    day: [['resume', 'go on, once you have raised budget.per_day in troupe.yaml']],
-    provider: [['resume', 'try the provider again now']],
-  },
-  member: {
-    approval: [
-      ['approve NAME', 'move the boundary'],
-      ['reject NAME', 'leave it where it is'],
-    ],
-    answer: [['answer --question NAME "..."', 'answer it']],
-  },
-};
-
 const OUTDATED =
   'What this was for has been decided or replaced, so it has no effect. `troupe status` shows what waits now.';
 
-export function commandsFor(waiter: Waiter, { waitsFor, waitId }: Wait, name: string): Step[] {
+/** The ways that free a wait, with their commands filled in. */
+export function waysFor(waiter: Waiter, { waitsFor, waitId }: Wait, name: string): Way[] {
+  return filledIn((waitsFor && WAYS[waiter][waitsFor]) ?? [], name, waitId);
+}
+
+export function waysAfter(stop: Stop, name: string, waitId?: string): Way[] {
+  return filledIn(WAYS_AFTER[stop], name, waitId);
+}
+
+export function commandsFor(waiter: Waiter, wait: Wait, name: string): Step[] {
+  return stepsOf(waysFor(waiter, wait, name));
+}
+
+export function stepsOf(ways: readonly Way[]): Step[] {
+  return ways.map(({ command, purpose }) => [command, purpose]);
+}
+
+function filledIn(ways: readonly Way[], name: string, waitId: string | undefined): Way[] {
   const flag = waitId ? ` --wait-id ${waitId}` : '';
-  return ((waitsFor && COMMANDS[waiter][waitsFor]) ?? []).map(([command, purpose]) => [
+  return ways.map(({ command, ...way }) => ({
+    ...way,
     // A name that looks like a flag must come last, after `--`.
-    name.startsWith('-') && command.endsWith('NAME')
-      ? command.replace(' NAME', () => `${flag} -- ${shellWord(name)}`)
-      : command.replace('NAME', () => shellWord(name)) + flag,
-    purpose,
-  ]);
+    command:
+      name.startsWith('-') && command.endsWith('NAME')
+        ? command.replace(' NAME', () => `${flag} -- ${shellWord(name)}`)
+        : command.replace('NAME', () => shellWord(name)) + flag,
+  }));
 }
 
 /** A command that names no run would act on the latest. */

@@ -105,7 +105,8 @@ function howToAnswer({ event, cause, steps }: Matter, view: RunView): string {
   const atTerminal: string[] = [];
   for (const step of steps.filter(([command]) => !/^(status|apply)\b/.test(command))) {
     const reply = replyFor(step, cause);
-    if (reply && !here.has(reply)) here.set(reply, step[1].replace('--reason TEXT', 'a reason'));
+    if (reply && !here.has(reply))
+      here.set(reply, step[1].replace('--reason TEXT', 'a reason').replace(/; add --.*/, ''));
     else atTerminal.push(`${inertCode(`troupe ${step[0]}`)}: ${inertLine(step[1])}`);
   }
   if (cause === 'failed') {

@@ -5,6 +5,7 @@ import type { MemberView } from '../../views/team-store.js';
 import type { Change, RunHead, TaskRow } from '../protocol.js';
 import { type Connection, connection as shown } from './connection.js';
 import { followFeed } from './feed-line.js';
+import { type InboxCopy, inboxAfter, NO_INBOX } from './inbox/copy.js';
 
 /** The page's copy of the team. */
 export interface Live {
@@ -23,6 +24,7 @@ export interface Live {
   mail: MailMoment[];
   setAside: number;
   questions: OpenQuestion[];
+  inbox: InboxCopy;
 }
 
 const NOTHING: Live = {
@@ -36,6 +38,7 @@ const NOTHING: Live = {
   mail: [],
   setAside: 0,
   questions: [],
+  inbox: NO_INBOX,
 };
 const MAIL_KEPT = 500;
 
@@ -61,6 +64,7 @@ function changed(before: Live, { tasks, members, doing, moments, mail, ...replac
   return {
     ...old,
     ...replaced,
+    inbox: inboxAfter(old.inbox, replaced.inbox),
     connection: 'live',
     tasks: kept ? new Map([...all].filter(([key]) => kept.has(key))) : all,
     members: members ? new Map([...old.members, ...members.map((each) => [each.name, each] as const)]) : old.members,

@@ -7,7 +7,6 @@ import { ActNotices, ConnectionNotice, UnknownRun } from './notices.js';
 import { currentRoute, linkTo, useRoute } from './route.js';
 import { Attention } from './run/attention.js';
 import { Limits } from './run/limits.js';
-import { needsOf } from './run/needs.js';
 import { RunHeader } from './run/run-header.js';
 import { Start } from './start/start.js';
 import { Tabs } from './tabs.js';
@@ -21,7 +20,7 @@ function App(): VNode {
   const live = useLive(typed.run);
   const route = { ...typed, view: typed.view || usualView(live) };
   const { run, team, connection } = live;
-  const waiting = needsOf(live);
+  const waiting = live.inbox.items;
   const title = `${waiting.length > 0 ? `(${waiting.length}) ` : ''}${run ? `${run.status}: ${clip(run.title, 60)}` : team} · Troupe`;
   useEffect(() => {
     document.title = title;
@@ -31,8 +30,8 @@ function App(): VNode {
       <TopBar live={live} route={route} />
       <ConnectionNotice />
       <ActNotices />
-      <Attention needs={waiting} route={{ ...route, run: run?.run }} />
-      {connection === 'live' && <Limits run={run?.run} version={run?.cost.launches} />}
+      <Attention live={live} route={route} />
+      {connection === 'live' && <Limits version={run?.cost.launches} />}
       {run !== undefined && (
         <main>
           <Body live={live} route={route} />

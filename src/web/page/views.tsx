@@ -1,11 +1,13 @@
 // Every view of the page: its address, its tab, its key and its body.
+
 import type { VNode } from 'preact';
 import type { RunHead, TaskRow } from '../protocol.js';
 import { Deliver } from './deliver/deliver.js';
 import { Graph } from './graph/graph.js';
+import { InboxView } from './inbox/inbox.js';
 import { Checks } from './lists/checks.js';
 import { CostView } from './lists/cost.js';
-import { NoRun, Runs } from './lists/runs.js';
+import { Runs } from './lists/runs.js';
 import { SetAsideView } from './lists/set-aside.js';
 import { TaskList } from './lists/task-list.js';
 import type { Live } from './live.js';
@@ -42,11 +44,12 @@ export interface Tab<Props> {
 }
 
 export const TEAM_TABS: Tab<OfTeam>[] = [
+  { view: 'inbox', label: 'Inbox', shortcut: 'i', Body: InboxView, count: ({ inbox }) => inbox.items.length },
   {
     view: 'runs',
     label: 'Runs',
     shortcut: '7',
-    Body: ({ live }) => (live.run ? <Runs shown={live.run} /> : <NoRun />),
+    Body: Runs,
   },
   { view: 'members', label: 'Members', shortcut: '6', Body: Members },
   {

@@ -1,23 +1,28 @@
 import type { VNode } from 'preact';
-import { useState } from 'preact/hooks';
+import { useMemo, useState } from 'preact/hooks';
 import type { RunHead } from '../../protocol.js';
+import type { RunList } from '../../routes/runs.js';
+import type { Live } from '../live.js';
 import { useLoaded } from '../requests.js';
 import { linkTo } from '../route.js';
-import { Await, Badge, Elapsed, Empty } from '../widgets/parts.js';
-import { day, hasEnded, money } from '../words.js';
+import { Await, Badge, Elapsed, Empty, useNow } from '../widgets/parts.js';
+import { day, money } from '../words.js';
 
 const PAGE = 25;
 
-export function Runs({ shown }: { shown: RunHead }): VNode {
-  const [limit, setLimit] = useState(PAGE);
-  const loaded = useLoaded<{ runs: RunHead[]; total: number }>('runs', { limit }, shown.run);
+export function Runs({ live: { run: shown, inbox } }: { live: Live }): VNode {
+  const [more, setMore] = useState(0);
+  // A busy run changes ten times a second, and the list is asked for once.
+  const version = useMemo(() => inbox.version, [useNow(true)]);
+  const loaded = useLoaded<RunList>('runs', { limit: PAGE + more }, version);
+  if (!shown) return <NoRun />;
   return (
     <section class="sheet" aria-label="Runs">
       <h1>Runs</h1>
       <Await loaded={loaded}>
         {({ runs, total }) => (
           <>
-            <table class="table">
+            <table class="table runs">
               <thead>
                 <tr>
                   <th>Run</th>
@@ -32,12 +37,12 @@ export function Runs({ shown }: { shown: RunHead }): VNode {
               </thead>
               <tbody>
                 {runs.map((run) => (
-                  <Row key={run.run} run={run.run === shown.run ? shown : run} />
+                  <Row key={run.run} head={run.run === shown.run ? shown : run} />
                 ))}
               </tbody>
             </table>
             {total > runs.length && (
-              <button type="button" onClick={() => setLimit(limit + PAGE)}>
+              <button type="button" onClick={() => setMore(more + PAGE)}>
                 Show older runs
               </button>
             )}
@@ -48,34 +53,42 @@ export function Runs({ shown }: { shown: RunHead }): VNode {
   );
 }
 
-export function NoRun(): VNode {
+function NoRun(): VNode {
   return (
     <Empty title="This team has no run yet">
-      Start one with <code>troupe run plan.yaml</code>, and it appears here as it happens.
+      <a href={linkTo({ view: 'new' })}>Start one</a>, and it appears here as it happens.
     </Empty>
   );
 }
 
-function Row({ run: { run, project, status, startedAt, since, accepted, total, cost } }: { run: RunHead }): VNode {
+function Row({ head }: { head: RunHead }): VNode {
+  const { run, title, status, startedAt, stoppedAt, accepted, total, cost, pullRequest: pull } = head;
   return (
     <tr>
-      <td class="prose">
-        <a href={linkTo({ view: 'graph', run })}>
-          <b>{project}</b>
-        </a>{' '}
-        <code class="muted">{run}</code>
+      <td>
+        <a class="goal" href={linkTo({ view: '', run })} title={title}>
+          {title}
+        </a>
+        <code class="muted">{run}</code>{' '}
+        {pull && (
+          <a href={linkTo({ view: 'deliver', run })}>
+            Pull request {pull.number}, {pull.state}
+          </a>
+        )}
       </td>
       <td>
         <Badge state={status} />
       </td>
       <td>{day(startedAt)}</td>
-      <td class="number">
+      <td class="number" data-label="Accepted">
         {accepted.toLocaleString('en')} of {total.toLocaleString('en')}
       </td>
-      <td class="number">
-        <Elapsed from={startedAt} to={hasEnded(status) ? since : undefined} />
+      <td class="number" data-label="Time">
+        <Elapsed from={startedAt} to={stoppedAt} />
       </td>
-      <td class="number">{money(cost)}</td>
+      <td class="number" data-label="Cost">
+        {money(cost)}
+      </td>
     </tr>
   );
 }

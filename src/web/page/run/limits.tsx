@@ -8,7 +8,7 @@ import { Sentence, useNow } from '../widgets/parts.js';
 const ASK_EVERY_MS = 5000;
 
 /** The limits of the whole team, if it has any. */
-export function Limits({ run, version }: { run?: string; version: unknown }): VNode | null {
+export function Limits({ version }: { version: unknown }): VNode | null {
   const { value } = useLoaded<LimitsShown>('limits', {}, `${version} ${useNow(true, ASK_EVERY_MS)}`);
   if (!value?.lines.length) return null;
   return (
@@ -16,7 +16,7 @@ export function Limits({ run, version }: { run?: string; version: unknown }): VN
       <p>
         <Sentence text={value.lines.join(' ')} />
       </p>
-      {run && value.holdsBack && <Choices choices={[{ label: 'Resume', act: () => ({ act: 'resume', run }) }]} />}
+      {value.holdsBack && <Choices choices={[{ label: 'Resume', act: () => ({ act: 'lift' }) }]} />}
     </section>
   );
 }

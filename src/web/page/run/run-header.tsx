@@ -4,7 +4,7 @@ import type { RunHead, TaskRow } from '../../protocol.js';
 import { Choices } from '../widgets/controls.js';
 import { Badge, Elapsed, Sentence } from '../widgets/parts.js';
 import { day, hasEnded, money, tokens } from '../words.js';
-import { cancelChoices } from './choices.js';
+import { amendChoices, cancelChoices } from './choices.js';
 
 const BAR_ORDER = [
   'accepted',
@@ -12,6 +12,7 @@ const BAR_ORDER = [
   'produced',
   'running',
   'waiting',
+  'interrupted',
   'failed',
   'blocked',
   'cancelled',
@@ -58,7 +59,7 @@ export function RunHeader({ run, tasks }: { run: RunHead; tasks: TaskRow[] }): V
         <div>
           <dt>Time</dt>
           <dd>
-            <Elapsed from={run.startedAt} to={hasEnded(status) ? run.since : undefined} />
+            <Elapsed from={run.startedAt} to={run.stoppedAt} />
           </dd>
         </div>
         {cost.launches > 0 && (
@@ -72,7 +73,7 @@ export function RunHeader({ run, tasks }: { run: RunHead; tasks: TaskRow[] }): V
           <dd>{money(cost)}</dd>
         </div>
       </dl>
-      {!hasEnded(status) && <Choices key={run.run} choices={cancelChoices(run)} />}
+      <Choices key={run.run} choices={[...amendChoices(run), ...cancelChoices(run)]} />
       {hasEnded(status) && outcome && (
         <p class="run-reason muted">
           <Sentence text={outcome} />
