@@ -90,7 +90,7 @@ export function useAct(): Acting {
   return { send, isBusy, problem, warning: asked?.warnings.at(-1), dismiss };
 }
 
-function tell(notice: Notice): void {
+export function tell(notice: Notice): void {
   const others = notices.get().filter(({ message, text }) => message !== notice.message || text !== notice.text);
   notices.set([...others, notice]);
 }

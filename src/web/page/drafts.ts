@@ -3,12 +3,16 @@ import { keep, kept } from './kept.js';
 
 /** The fields on show, of which several may hold one draft. */
 const fields = new Set<{ key: string; draw(): void }>();
+/** What was typed in this tab. Another tab may store other text for the same field, which must not be sent from here. */
+const typedHere = new Map<string, string>();
 
 export function draftAt(key: string): string {
-  return kept(`draft ${key}`) ?? '';
+  return typedHere.get(key) ?? kept(`draft ${key}`) ?? '';
 }
 
+/** For what all tabs are to share. */
 export function setDraft(key: string, text: string): void {
+  typedHere.delete(key);
   keep(`draft ${key}`, text);
   for (const field of fields) if (field.key === key) field.draw();
 }
@@ -21,5 +25,9 @@ export function useDraft(key: string): [text: string, setText: (text: string) =>
     fields.add(field);
     return () => fields.delete(field);
   }, [key]);
-  return [draftAt(key), (text) => setDraft(key, text)];
+  const setText = (text: string): void => {
+    setDraft(key, text);
+    typedHere.set(key, text);
+  };
+  return [draftAt(key), setText];
 }

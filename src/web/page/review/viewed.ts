@@ -1,5 +1,5 @@
 import type { ChangedFile } from '../../../team/watching/change-reader.js';
-import { draftAt, useDraft } from '../drafts.js';
+import { draftAt, setDraft, useDraft } from '../drafts.js';
 
 export interface Viewed {
   of(file: ChangedFile): boolean | 'changed';
@@ -9,7 +9,7 @@ export interface Viewed {
 /** Which files a person has ticked off in this browser. A tick is for the file as it then was. */
 export function useViewed(run: string): Viewed {
   const key = `viewed ${run}`;
-  const [, store] = useDraft(key);
+  useDraft(key);
   const read = (): Map<string, string> => new Map(JSON.parse(draftAt(key) || '[]'));
   const versionOf = ({ oldId, newId, newMode }: ChangedFile): string =>
     `${oldId?.slice(0, 12)} ${newId?.slice(0, 12)} ${newMode}`;
@@ -20,7 +20,7 @@ export function useViewed(run: string): Viewed {
       const next = read();
       if (isViewed) next.set(file.path, versionOf(file));
       else next.delete(file.path);
-      store(JSON.stringify([...next]));
+      setDraft(key, JSON.stringify([...next]));
     },
   };
 }

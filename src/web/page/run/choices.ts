@@ -1,4 +1,5 @@
 // Turns the ways that the server offers into buttons.
+import type { Stood } from '../../../machines/steering/act.js';
 import { AMEND, type Button, CANCEL, type Way } from '../../../machines/steering/ways.js';
 import type { PageAction } from '../../acts.js';
 import type { RunHead, TaskRow } from '../../protocol.js';
@@ -13,7 +14,10 @@ export interface About {
   question?: string;
   /** That in which a person holds the task. */
   folder?: string;
+  stood?: Stood;
 }
+
+const CANCEL_TASK: Button = { label: 'Cancel task', does: 'cancel', confirm: 'Its files are kept.' };
 
 export function choicesOf(ways: readonly Way[], about: About): Choice[] {
   const buttons = ways.flatMap(({ button }) => (button && !isLink(button) ? button : []));
@@ -24,8 +28,9 @@ export function isLink(button: Button): button is Button & { does: 'review' | 'd
   return button.does === 'review' || button.does === 'deliver';
 }
 
-export function taskChoices({ run }: RunHead, { id: task, waitId, question, ways, holder }: TaskRow): Choice[] {
-  return choicesOf(ways, { run, task, waitId, question, folder: holder?.folder });
+export function taskChoices({ run }: RunHead, row: TaskRow): Choice[] {
+  const { id: task, waitId, question, ways, holder, attempts } = row;
+  return choicesOf(ways, { run, task, waitId, question, folder: holder?.folder, stood: { attempts } });
 }
 
 export function amendChoices({ run, isAmendable }: RunHead): Choice[] {
@@ -34,8 +39,11 @@ export function amendChoices({ run, isAmendable }: RunHead): Choice[] {
 
 export function cancelChoices({ run, status }: RunHead, task?: TaskRow): Choice[] {
   if (hasEnded(task?.state ?? status) || task?.mission !== undefined) return [];
-  if (!task) return [choiceOf(CANCEL, { run })];
-  return [{ label: 'Cancel task', confirm: 'Its files are kept.', act: () => ({ act: 'cancel', run, task: task.id }) }];
+  const choice = task
+    ? choiceOf(CANCEL_TASK, { run, task: task.id, stood: { attempts: task.attempts } })
+    : choiceOf(CANCEL, { run, stood: { status } });
+  // The question stays open while the work goes on.
+  return [{ ...choice, draft: `cancel ${run} ${task?.id}` }];
 }
 
 function isGrave({ confirm, optional }: Button): boolean {
@@ -57,7 +65,7 @@ function choiceOf(button: Button, about: About): Choice {
 
 function actOf(
   { does, done }: Button,
-  { run, task, waitId, question, folder }: About,
+  { run, task, waitId, question, folder, stood }: About,
   text: string | undefined,
 ): PageAction {
   if (question) return { act: 'settle', question, approve: does === 'approve', text };
@@ -71,14 +79,14 @@ function actOf(
     case 'answer':
       return { act: does, ...about, text: text ?? '' };
     case 'retry':
-      return { act: does, ...about };
+      return { act: does, ...about, stood };
     case 'handback':
       return { act: does, run, task: task ?? '', folder, done, note: text };
     case 'amend':
       return { act: does, run, text: text ?? '' };
     case 'cancel':
-      return { act: does, run };
+      return { act: does, run, task, stood };
     default:
-      return { act: 'resume', run, budget: text };
+      return { act: 'resume', run, budget: text, raises: text !== undefined || undefined };
   }
 }

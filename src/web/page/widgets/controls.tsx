@@ -2,7 +2,7 @@
 import type { ComponentChildren, VNode } from 'preact';
 import { useLayoutEffect, useRef, useState } from 'preact/hooks';
 import type { PageAction } from '../../acts.js';
-import { useAct, useCanAct } from '../acting.js';
+import { tell, useAct, useCanAct } from '../acting.js';
 import { draftAt, useDraft } from '../drafts.js';
 import { Sentence } from './parts.js';
 import { isAimed, keepSteady } from './steady.js';
@@ -23,6 +23,8 @@ export interface Choice {
   onDone?(result: unknown): void;
 }
 
+const GONE = 'What you were writing to is no longer here, so nothing was sent.';
+
 interface ChoicesProps {
   choices: Choice[];
   /** The first one's field is open from the start. */
@@ -42,7 +44,8 @@ export function Choices({ choices, open = false }: ChoicesProps): VNode {
   const inHand = opened ?? (serversWarning ? sent.current : undefined);
   const picked = inHand && choices.find((choice) => draftKeyOf(choice) === draftKeyOf(inHand));
   const form = picked ?? (open ? choices[0] : undefined);
-  const [draft, setDraft] = useDraft(form ? draftKeyOf(form) : '');
+  const key = form ? draftKeyOf(form) : '';
+  const [draft, setDraft] = useDraft(key);
   const text = (form?.asks && draft.trim()) || undefined;
   const ownWarning = form && (!form.asks || confirming === meaningOf(form)) ? warningOf(form, text) : undefined;
   const warning = (picked && serversWarning) ?? ownWarning;
@@ -54,13 +57,26 @@ export function Choices({ choices, open = false }: ChoicesProps): VNode {
     focusNext.current = undefined;
   });
 
+  // The matter may be decided elsewhere while a person writes.
+  const typed = useRef<{ text: string; hash: string }>(undefined);
+  useLayoutEffect(
+    () => () => {
+      const { text, hash } = typed.current ?? {};
+      if (text?.trim() && hash === location.hash) tell({ label: form?.label, message: GONE, text });
+      typed.current = undefined;
+    },
+    [key],
+  );
+
   const show = (choice: Choice | undefined, focus: string): void => {
+    typed.current = undefined;
     setOpened(choice);
     setConfirming(undefined);
     focusNext.current = focus;
   };
   const perform = async (choice: Choice, text?: string): Promise<void> => {
     sent.current = choice;
+    typed.current = undefined;
     const acted = await send(choice.act(text), { label: choice.label, text });
     if (!acted) return;
     // What was typed while it was on its way has not been sent.
@@ -108,7 +124,7 @@ export function Choices({ choices, open = false }: ChoicesProps): VNode {
   return (
     <div class="choices" ref={root} aria-busy={isBusy}>
       {form ? (
-        <form key={draftKeyOf(form)} onKeyDown={onKeyDown}>
+        <form key={key} onKeyDown={onKeyDown}>
           {form.asks && (
             <textarea
               rows={1}
@@ -117,6 +133,7 @@ export function Choices({ choices, open = false }: ChoicesProps): VNode {
               aria-required={!form.optional}
               value={draft}
               onInput={(event) => {
+                typed.current = { text: event.currentTarget.value, hash: location.hash };
                 setDraft(event.currentTarget.value);
                 setConfirming(undefined);
                 if (serversWarning) dismiss();
