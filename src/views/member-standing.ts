@@ -97,6 +97,8 @@ function withLetter({ letter, held, waitsOn, hasHost, thinking }: MemberFacts): 
 
 function withTask({ run, task, isDriven, doing }: MemberFacts['tasks'][number]): Occupation {
   const where = { run, task: fullName(task) };
+  if (task.holder)
+    return { ...where, state: 'waiting', brief: 'waits for you', text: `taken over by ${task.holder.who}` };
   const words = standing(task);
   const isHeld = task.waitsFor === 'provider' || task.waitsFor === 'day';
   const why = task.reason && (isHeld || task.state === 'waiting') ? `${words}. ${task.reason}` : words;

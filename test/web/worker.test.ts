@@ -50,6 +50,7 @@ test('shows a late tab all that Claude Code has done in another process, and ste
     .waitFor();
   await deeds.getByRole('button', { name: 'Show all' }).click();
   await deeds.getByText('echo last line').waitFor();
+  await panel.getByText('Owner, paths and criteria').click();
   await panel.getByText('It is in cents.').waitFor();
   await follow(panel, 'Diff');
   await panel.getByRole('table').getByText('cents').waitFor();
@@ -62,13 +63,13 @@ test('shows a late tab all that Claude Code has done in another process, and ste
       body: JSON.stringify({ act: 'steer', run: id, task: 'money', text: 'Use euros.', ...fields }),
     });
   expect(await (await post({ attempt: 0 })).json()).toMatchObject({ code: 'outdated' });
-  await panel.getByLabel('Tell money something').fill('Use euros.');
+  await panel.getByLabel('Tell its worker something').fill('Use euros.');
   const [sent] = await Promise.all([page.waitForRequest(/api\/act/), press(panel, 'Steer')]);
   await panel.getByRole('list', { name: 'Steers' }).getByText('Use euros.').waitFor();
   // As after a restart of the server, which has forgotten the act.
   await team.steerOnce({ run: id, task: 'money', text: 'Use euros.', id: sent.postDataJSON().id });
   held.open();
-  await panel.getByText('money was told at work.').waitFor();
+  await panel.getByText('The task was told at work.').waitFor();
   expect((await other.ended).code).toBe(0);
   expect((await team.view()).tasks[0].steers).toHaveLength(1);
 

@@ -1,6 +1,6 @@
 // All that a member has said and been told, read from the logs a page at a time.
 
-import { readMail, WAKE } from '../../actors/mail.js';
+import { readMail } from '../../actors/mail.js';
 import { MAIL_RETENTION_MS } from '../../actors/upkeep.js';
 import type { Bus, Log } from '../../bus/bus.js';
 import type { Envelope } from '../../bus/envelope.js';
@@ -11,6 +11,7 @@ import { USER } from '../../machines/step.js';
 import { TAKEN } from '../../machines/talk/taken.js';
 import type { Session } from '../../session/session.js';
 import { envelopeIn } from '../../store/journal.js';
+import { momentOfMail } from '../../views/history.js';
 import { type Said, saidIn } from '../../views/said.js';
 
 /** `before` and `after` are the `earlier` and `later` of another page. With neither, it is the latest page. */
@@ -69,8 +70,9 @@ function sourcesOf({ subjects }: Bus, { name, with: other }: ConversationQuery):
   const isPersons = ({ from, part }: Envelope): boolean => from === USER && part === undefined;
   const isOwn = ({ from }: Envelope): boolean => from === address;
   if (other === 'team') {
-    const has = (mail: Envelope): boolean =>
-      mail.from !== mail.to && mail.type !== WAKE && (isOwn(mail) || mail.to === address) && !isPersons(mail);
+    // Of what passes between a member and the runtime's parts, such as slots and spending, only words are talk.
+    const isTalk = (mail: Envelope): boolean => momentOfMail(mail) !== undefined || typeof mail.body.text === 'string';
+    const has = (mail: Envelope): boolean => (isOwn(mail) || mail.to === address) && !isPersons(mail) && isTalk(mail);
     return [{ log: 'mail', has }];
   }
   return [

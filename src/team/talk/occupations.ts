@@ -1,5 +1,7 @@
 // Gathers what each member is doing. It wakes nobody, and reads a machine only where that has a letter in hand.
 
+import { statSync } from 'node:fs';
+import { join } from 'node:path';
 import { listHalts } from '../../actors/halts.js';
 import { readMail, WAKE } from '../../actors/mail.js';
 import { liveHosts } from '../../actors/peers.js';
@@ -9,12 +11,14 @@ import { unlessDamaged } from '../../bus/stored.js';
 import { addressOf, token } from '../../bus/subjects.js';
 import { groupBy } from '../../common/group-by.js';
 import { isoOf } from '../../common/utc.js';
+import { SETTINGS_FILE } from '../../contract/settings.js';
 import { chooseAgent } from '../../jobs/member/choose-agent.js';
 import { holdOf } from '../../machines/limits/context.js';
 import { everyTask } from '../../machines/steering/standing.js';
 import { MEMBERS_SCOPE } from '../../machines/talk/letter.js';
 import type { Session } from '../../session/session.js';
 import { readActivity } from '../../store/activity.js';
+import { latestRun } from '../../store/journal.js';
 import { limitsState, memberState } from '../../store/machine-state.js';
 import { Plans } from '../../store/plans.js';
 import { openQuestions } from '../../store/questions.js';
@@ -26,6 +30,10 @@ import { type MemberFacts, type Occupation, occupationsOf } from '../../views/me
 import type { RunView } from '../../views/run-view.js';
 
 const UNFINISHED = new Set(['pending', 'running', 'produced', 'verified', 'waiting']);
+
+// Finding the default agent may read a whole run and its plan, and a page asks every other second.
+const AGENT_KNOWN_MS = 60_000;
+const lastFound = new WeakMap<Session, { key: string; hasAgent: Promise<boolean> }>();
 
 /** `runs` are the live ones. */
 export async function readOccupations(
@@ -101,10 +109,16 @@ async function mailSince(bus: Bus, address: string, from: number): Promise<numbe
 }
 
 /** Faults in troupe.yaml leave it open, and are reported by whatever needs that file. */
-function hasDefaultAgent(session: Session): Promise<boolean> {
-  const from = { session, plans: new Plans(session.bus.blobs), env: session.env };
-  return chooseAgent(from, undefined, {}).then(
+async function hasDefaultAgent(session: Session): Promise<boolean> {
+  const { bus, home, env } = session;
+  const edited = statSync(join(home.root, SETTINGS_FILE), { throwIfNoEntry: false })?.mtimeMs;
+  const key = `${await latestRun(bus)} ${edited} ${Math.floor(bus.clock.now() / AGENT_KNOWN_MS)}`;
+  const known = lastFound.get(session);
+  if (known?.key === key) return known.hasAgent;
+  const hasAgent = chooseAgent({ session, plans: new Plans(bus.blobs), env }, undefined, {}).then(
     ({ agent }) => agent !== undefined,
     () => true,
   );
+  lastFound.set(session, { key, hasAgent });
+  return hasAgent;
 }

@@ -19,7 +19,7 @@ export function ActivityTab(props: TabProps): VNode {
   const checks = run.status === 'running' ? (run.checking ?? []).filter((check) => check.task === task.id) : [];
   const steer: Choice = {
     label: 'Steer',
-    asks: `Tell ${task.id} something`,
+    asks: 'Tell its worker something',
     draft: `steer ${run.run} ${task.key}`,
     confirm: ifItResumes(run),
     act: (text = '') => ({ act: 'steer', run: run.run, task: fullName(task), attempt: task.attempts, text }),
@@ -36,7 +36,7 @@ export function ActivityTab(props: TabProps): VNode {
                   <b>{from === 'user' ? 'You' : from}</b>
                   {rejection && ', rejecting its work'}: <Folded text={text} />
                 </p>
-                <p class="muted small prose">{describeFate(task.id, fate)}</p>
+                <p class="muted small prose">{describeFate('The task', fate)}</p>
               </li>
             )}
           </Some>

@@ -38,7 +38,9 @@ export function TaskPanel({ run, task, tasks, route }: Props): VNode {
     useLoaded<TaskTerms | null>('task/terms', query, `${task.state} ${task.waitsFor} ${task.since} ${run.status}`)
       .value ?? undefined;
   // Chosen once, so that what the person watches does not go when the task ends.
-  const [usual] = useState(task.state === 'running' || task.state === 'pending' ? ACTIVITY : EVIDENCE);
+  const [usual] = useState(task.state === 'running' || task.state === 'pending' || task.holder ? ACTIVITY : EVIDENCE);
+  const [wasRunning] = useState(task.state === 'running');
+  const facts = <TaskFacts task={task} tasks={tasks} cost={detail.value?.cost} terms={terms} route={route} />;
   const chosen = TABS.find(({ tab }) => tab === route.tab) ?? usual;
   const choices = [...taskChoices(run, task), ...cancelChoices(run, task)];
   const base = { view: route.view, run: route.run };
@@ -70,13 +72,20 @@ export function TaskPanel({ run, task, tasks, route }: Props): VNode {
       <p class="prose">
         <Folded text={task.description} />
       </p>
-      {task.reason && (
+      {task.reason && !task.holder && (
         <p class={`reason prose is-${task.state}`}>
           <Folded text={task.reason} as={Sentence} />
         </p>
       )}
       <Cautions cautions={task.cautions} />
-      <TaskFacts task={task} tasks={tasks} cost={detail.value?.cost} terms={terms} route={route} />
+      {wasRunning ? (
+        <details class="about">
+          <summary class="muted">Owner, paths and criteria</summary>
+          {facts}
+        </details>
+      ) : (
+        facts
+      )}
       <TaskChoices run={run} task={task} terms={terms} others={choices} />
       <nav class="tabs" aria-label="About the task">
         {TABS.map(({ tab, label }) => (

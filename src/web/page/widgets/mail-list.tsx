@@ -11,8 +11,8 @@ export function MailList({ mail, when = clock }: { mail: Mail[]; when?: (at: str
       {mail.map(({ id, at, from, to, type, gist }, index) => (
         <li key={id ?? index}>
           <time dateTime={at}>{when(at)}</time>
-          <span class="clip" title={`${whoIs(from)} → ${whoIs(to)}`}>
-            <b>{whoIs(from)}</b> → <b>{whoIs(to)}</b>
+          <span class="between" title={`${whoIs(from)} → ${whoIs(to)}`}>
+            <b class="clip">{whoIs(from)}</b> → <b class="clip">{whoIs(to)}</b>
           </span>
           <span class="tag clip" title={type}>
             {type}
