@@ -24,7 +24,6 @@ import { type Occupation, standingOf } from '../views/member-standing.js';
 import { type RunReport, runReport } from '../views/run-report.js';
 import type { RunView } from '../views/run-view.js';
 import { statusOf } from '../views/status.js';
-import { readOccupations } from './talk/occupations.js';
 
 export interface MemberReport {
   name: string;
@@ -91,6 +90,7 @@ export async function listMembers(session: Session, name?: string): Promise<Memb
     entries.flatMap((entry) => notesOf(entry.name)),
     all,
   );
+  const { readOccupations } = await import('./talk/occupations.js');
   const doing = await readOccupations(session, entries, await liveRuns(bus));
   const halted = new Map(halts.flatMap(({ identity, cause }) => (identity.part ? [] : [[identity.address, cause]])));
   return entries.map(({ name, domain = null, paths, agent = null, machine }) => ({
@@ -117,6 +117,7 @@ export async function readRoster(session: Session, view: (run: string) => Promis
   const { bus, roster } = session;
   const isBehind = !(await enrolDeclared(session));
   const [entries, awake, runs] = await Promise.all([roster.list(), awakeAddresses(bus), liveRuns(bus, view)]);
+  const { readOccupations } = await import('./talk/occupations.js');
   const doing = await readOccupations(session, entries, runs);
   const members = entries.map(({ name, domain = null }) => ({
     name,

@@ -6,12 +6,10 @@ import { httpError, scriptedModel } from '../support/model.js';
 import { configure } from '../support/modes.js';
 import { subscriber } from '../support/subscriber.js';
 import { world, writes } from '../support/world.js';
-import { closeBrowser, newPage, served } from './browser.js';
+import { closeBrowser, follow, newPage, press, served } from './browser.js';
 
 afterAll(closeBrowser);
 
-const press = (place, name: string) => place.getByRole('button', { name, exact: true }).click();
-const follow = (place, name: string) => place.getByRole('link', { name }).click();
 const listed = (page, words: RegExp) =>
   page.getByRole('navigation', { name: 'Roster' }).getByRole('link', { name: words });
 
@@ -129,4 +127,20 @@ test("keeps a person's whole talk with a member apart from the team's mail, and 
   await press(notes, 'Remove');
   await page.getByText('No note has those words.').waitFor();
   expect((await team.members('core'))[0].notes).toHaveLength(8);
+});
+
+test('leads to all the mail of a timeline, and to the end of a long message', async (context) => {
+  const page = await newPage(context);
+  const [here, held] = [world(), await gate()];
+  const team = await here.team();
+  const task = writes('a', 'a.txt', { owner: 'core', run: held.wait });
+  await team.run({ tasks: [task] }, { solo: true, wait: false });
+  await held.reached();
+  await team.pause('core');
+  await team.send('core', `${'Long. '.repeat(500)}The end.`);
+  await Promise.all(Array.from({ length: 110 }, (_, at) => team.send('core', `Word ${at}.`)));
+  await page.goto(`${await served(team)}#/timeline`);
+  await press(page, 'Show earlier');
+  await press(page, 'Show all 3,008 characters');
+  await page.getByText('The end.').waitFor();
 });

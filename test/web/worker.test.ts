@@ -7,11 +7,10 @@ import { gate } from '../support/gate.js';
 import { inOrder, report, run, say, scriptedModel, write } from '../support/model.js';
 import { configure } from '../support/modes.js';
 import { world, writes } from '../support/world.js';
-import { closeBrowser, newPage, served } from './browser.js';
+import { closeBrowser, newPage, press, served } from './browser.js';
 
 afterAll(closeBrowser);
 
-const press = (place, name: string) => place.getByRole('button', { name, exact: true }).click();
 const follow = (place, name: string) => place.getByRole('link', { name, exact: true }).click();
 const toEnd = (log) => log.evaluate((box) => Math.round(box.scrollHeight - box.scrollTop - box.clientHeight));
 

@@ -43,7 +43,7 @@ export function ActivityTab(props: TabProps): VNode {
         </ul>
       )}
       {checks.map((check) => (
-        <p key={check.job} class="reason under-way is-running">
+        <p key={check.job} class="reason checking-now is-running">
           <Mark state="running" />
           <span class="prose">
             <Sentence text={checkInWords(check)} /> (<Elapsed from={check.since} />)

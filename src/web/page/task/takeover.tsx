@@ -47,7 +47,8 @@ export function TaskChoices({ run, task, terms, others }: Props): VNode {
       : []),
   ];
   const own = holder ? handBack(holder.folder) : terms && !terms.noTakeover ? [takeOver] : [];
-  const choices = holder ? [...own, ...others] : [...others, ...own];
+  const rest = others.filter((choice) => choice.act(undefined).act !== 'handback');
+  const choices = holder ? [...own, ...rest] : [...rest, ...own];
   return (
     <>
       {holder && (

@@ -1,0 +1,31 @@
+import { expect, test, vi } from 'vitest';
+import { deedsIn } from '../../src/views/activity.js';
+import { madeUpKey, scriptedAgent } from '../support/agents.js';
+import { inOrder, run, say, scriptedModel, write } from '../support/model.js';
+import { cloneOf, sharedServer } from '../support/shared-server.js';
+import { world } from '../support/world.js';
+
+test("what an agent did on another host, and all of a check's output there, can be read here, with no key", async () => {
+  const options = { nats: (await sharedServer()).url, name: 'shop' };
+  const user = world();
+  const host = await cloneOf(user.dir).team({ ...options, serve: true });
+  const script = inOrder(write('a.txt', 'a\n'), run(`echo ${madeUpKey}`), say({ status: 'DONE', summary: 'Done.' }));
+  const agents = { main: scriptedAgent('openai-compatible', await scriptedModel(script)) };
+  const task = { id: 'a', description: 'Write it', outputs: ['a.txt'], verification: [{ test_passes: 'seq 3000' }] };
+  const starter = await user.team(options);
+  const id = await starter.submit({ agents, default_agent: 'main', review: false, tasks: [task] }, { solo: true });
+  await starter.close();
+  await vi.waitFor(async () => expect((await host.status(id)).status).toBe('accepted'), {
+    timeout: 100_000,
+    interval: 300,
+  });
+
+  const team = await user.team(options);
+  const { logged } = (await team.view(id)).tasks[0].evidence.find(({ kind }) => kind === 'command');
+  const { text: output } = await team.logs.page(logged.file, logged, true);
+  expect(output).toBe(Array.from({ length: 3000 }, (_, at) => `${at + 1}\n`).join(''));
+  const trail = (await team.logs.list({ run: id, id: 'a' })).find(({ isTrail }) => isTrail);
+  const { text } = await team.logs.page(trail.file, {});
+  expect(deedsIn(text).map(({ kind }) => kind)).toEqual(['note', 'edits', 'runs', 'says']);
+  expect(text).not.toContain(madeUpKey);
+});
