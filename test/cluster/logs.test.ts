@@ -8,9 +8,10 @@ import { world } from '../support/world.js';
 test("what an agent did on another host, and all of a check's output there, can be read here, with no key", async () => {
   const options = { nats: (await sharedServer()).url, name: 'shop' };
   const user = world();
-  const host = await cloneOf(user.dir).team({ ...options, serve: true });
+  const far = cloneOf(user.dir);
+  const host = await far.team({ ...options, serve: true, env: { ...far.env, SCRIPTED_API_KEY: madeUpKey } });
   const script = inOrder(write('a.txt', 'a\n'), run(`echo ${madeUpKey}`), say({ status: 'DONE', summary: 'Done.' }));
-  const agents = { main: scriptedAgent('openai-compatible', await scriptedModel(script)) };
+  const agents = { main: { ...scriptedAgent('openai-compatible', await scriptedModel(script)), env: {} } };
   const task = { id: 'a', description: 'Write it', outputs: ['a.txt'], verification: [{ test_passes: 'seq 3000' }] };
   const starter = await user.team(options);
   const id = await starter.submit({ agents, default_agent: 'main', review: false, tasks: [task] }, { solo: true });

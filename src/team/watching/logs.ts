@@ -15,6 +15,8 @@ import {
 import type { Hosting } from '../hosting.js';
 import { taskIn } from './task-work.js';
 
+const LONG_ID = 35;
+
 /** Reads the logs of any host, however long they are. */
 export class LogReader {
   /** Two fetches of one run would write the same files. */
@@ -60,9 +62,9 @@ export class LogReader {
   }
 }
 
+/** A leaf's log is named for its id and its step. A slug keeps only the start of a long name, and so may lose the step. */
 function isOfLeaf(log: string, leaf: string): boolean {
-  const [stem = ''] = log.split('.');
-  const [, step] = /-(\d{2,}-[a-z]+)(-[0-9a-f]{8})?$/.exec(stem) ?? [];
-  // A long id leaves no room for the step in a log's name.
-  return step ? stem === slug(`${leaf}-${step}`) : stem.startsWith(slug(`${leaf}-`).slice(0, -9));
+  const readable = slug(`${leaf}.`).replace(/-\w+$/, '');
+  const stepFollows = (id: string): boolean => log.startsWith(id) && /^-\d{2,}-/.test(log.slice(id.length));
+  return stepFollows(leaf) || stepFollows(readable) || (readable.length > LONG_ID && log.startsWith(readable));
 }
