@@ -24,6 +24,8 @@ const TABS = [
   { tab: 'output', label: 'Output', Body: OutputTab },
 ];
 
+const UNFINISHED = new Set<TaskRow['state']>(['pending', 'running', 'interrupted']);
+
 interface Props {
   run: RunHead;
   task: TaskRow;
@@ -38,7 +40,7 @@ export function TaskPanel({ run, task, tasks, route }: Props): VNode {
     useLoaded<TaskTerms | null>('task/terms', query, `${task.state} ${task.waitsFor} ${task.since} ${run.status}`)
       .value ?? undefined;
   // Chosen once, so that what the person watches does not go when the task ends.
-  const [usual] = useState(task.state === 'running' || task.state === 'pending' || task.holder ? ACTIVITY : EVIDENCE);
+  const [usual] = useState(UNFINISHED.has(task.state) || task.holder ? ACTIVITY : EVIDENCE);
   const [wasRunning] = useState(task.state === 'running');
   const facts = <TaskFacts task={task} tasks={tasks} cost={detail.value?.cost} terms={terms} route={route} />;
   const chosen = TABS.find(({ tab }) => tab === route.tab) ?? usual;
