@@ -40,8 +40,8 @@ export interface Hosting {
   /** The version of each of the user's machines, or 0. */
   machines: ReadonlyMap<string, number>;
   approvesPlans: boolean;
-  /** Gives an accepted run the comments that were kept for it, and resolves with whether it is at work again. */
-  takeUpComments?(run: string): Promise<boolean>;
+  /** Gives an accepted run the comments that were kept for it. */
+  takeUpComments?(run: string): Promise<void>;
   close(): Promise<void>;
 }
 

@@ -87,9 +87,9 @@ export class Team {
     this.logs = new LogReader(hosting);
     this.changes = new ChangeReader(hosting.session);
     this.review = lazily(async () => new (await import('./review/review.js')).Review(hosting, this.changes));
-    hosting.takeUpComments = async (run): Promise<boolean> => {
+    hosting.takeUpComments = async (run): Promise<void> => {
       const { rounds } = await readReview(hosting.session.bus, run);
-      return rounds.some(({ state }) => state === 'kept') && (await this.review()).takeUp(run);
+      if (rounds.some(({ state }) => state === 'kept')) await (await this.review()).takeUp(run);
     };
   }
 

@@ -96,19 +96,17 @@ export class Review {
     return goOn(this.hosting, await currentView(this.hosting, run), [], options);
   }
 
-  /** Gives an accepted run the oldest round that was kept for it. Resolves with whether the run is at work again. */
-  takeUp(run: string): Promise<boolean> {
+  /** Gives an accepted run the oldest round that was kept for it. */
+  takeUp(run: string): Promise<void> {
     return this.inTurn(run, async () => {
       const { rounds } = await readReview(this.hosting.session.bus, run);
       for (const { key, state } of rounds) {
         if (state !== 'kept') continue;
         const view = await currentView(this.hosting, run);
-        if (view.state !== 'accepted' || (view.goal && isOpen(view.goal))) return false;
+        if (view.state !== 'accepted' || (view.goal && isOpen(view.goal))) return;
         const round = await this.claim(run, key);
-        if (!round) return false;
-        if (await this.give(view, round)) return true;
+        if (!round || (await this.give(view, round))) return;
       }
-      return false;
     });
   }
 
@@ -186,6 +184,7 @@ export class Review {
     return round?.state === 'kept' && round.giver === giver ? round : undefined;
   }
 
+  /** Resolves with whether the run took it. */
   private async give(view: RunView, round: ReviewRound): Promise<boolean> {
     let outcome: Partial<ReviewRound> = { state: 'given', problem: undefined };
     try {

@@ -78,7 +78,11 @@ async function untilRest(hosting: Hosting, run: string, { holdsComments }: WaitO
     // Mail still under way, such as a receipt, may set it going again.
     const view = await currentView(hosting, run);
     if (!isAtRest(view)) continue;
-    if (view.state === 'accepted' && !holdsComments && (await hosting.takeUpComments?.(run))) continue;
+    if (view.state === 'accepted' && !holdsComments) {
+      await hosting.takeUpComments?.(run);
+      // Another call that waits for the run may have been the one to give them.
+      if ((await watcher.view(run)).plan !== view.plan) continue;
+    }
     if (isOnItsWay(view)) {
       const { escorting, failureOf } = await import('../forge/follow.js');
       const { forge } = await escorting(hosting, run, () =>

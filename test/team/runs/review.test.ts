@@ -2,7 +2,9 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { commandAgent } from '../../support/command-agent.js';
+import { gate } from '../../support/gate.js';
 import { configure } from '../../support/modes.js';
+import { cloneOf, sharedServer } from '../../support/shared-server.js';
 import { world, writes } from '../../support/world.js';
 import { finished, hosted } from './published.js';
 
@@ -42,4 +44,24 @@ test('the command comments on an applied run, and what changes is applied again'
   expect([code, json.threads]).toMatchObject([0, [{ comments: [{ reply: 'It is better.', hasChanged: true }] }]]);
   await team.apply();
   expect(readFileSync(join(here.dir, 'a.txt'), 'utf8')).toBe('better');
+});
+
+test('a kept comment is taken up though several calls wait for the run, and is read from a clone that shares no disk', async () => {
+  const options = { nats: (await sharedServer()).url, name: 'shop' };
+  const here = world();
+  const far = cloneOf(here.dir);
+  const held = await gate();
+  const agent = commandAgent(here, `write('a.txt', 'first\\na\\n'); return { status: 'DONE', summary: 'Done.' };`);
+  const last = writes('b', 'b.txt', { depends_on: ['a'], run: `${held.wait}; echo b > b.txt` });
+  const team = await here.team(options);
+  const running = team.run({ ...agent.settings, tasks: [writes('a'), last] }, { solo: true });
+  await held.reached();
+  const { run } = await team.status();
+  const review = await (await far.team(options)).review();
+  await review.comment(run, [{ text: 'A heading.', path: 'a.txt', line: 1 }]);
+  const second = team.resume({ run });
+  held.open();
+  for (const { status, tasks } of await Promise.all([running, second]))
+    expect([status, tasks.length]).toEqual(['accepted', 3]);
+  expect((await review.read(run)).threads).toMatchObject([{ now: { line: 2 }, comments: [{ hasChanged: true }] }]);
 });
