@@ -110,6 +110,7 @@ test("keeps a person's whole talk with a member apart from the team's mail, and 
     await press(mail, 'Show earlier messages');
   }
   await mail.getByText('There is nothing earlier.').waitFor();
+  expect(await mail.getByRole('listitem').count()).toBe(250);
   expect(await mail.getByText(/^Word/).allTextContents()).toEqual(
     Array.from({ length: 250 }, (_, at) => `Word ${at + 1}.`),
   );

@@ -138,8 +138,8 @@ test('gives a task to the person, and takes their files back', async (context) =
   const file = join(await panel.getByRole('region', { name: 'Taken over' }).locator('pre').innerText(), 'a.txt');
   expect(readFileSync(file, 'utf8')).toBe('half');
   writeFileSync(file, 'whole');
-  await press(panel, 'Hand back as done');
-  await press(panel, 'Hand back as done');
+  await press(panel, 'It is finished');
+  await press(panel, 'It is finished');
   await panel.getByText(/Running node -e/).waitFor();
   checking.open();
   await panel.getByText('accepted', { exact: true }).waitFor();

@@ -71,7 +71,8 @@ function sourcesOf({ subjects }: Bus, { name, with: other }: ConversationQuery):
   const isOwn = ({ from }: Envelope): boolean => from === address;
   if (other === 'team') {
     // Of what passes between a member and the runtime's parts, such as slots and spending, only words are talk.
-    const isTalk = (mail: Envelope): boolean => momentOfMail(mail) !== undefined || typeof mail.body.text === 'string';
+    const isTalk = (mail: Envelope): boolean =>
+      momentOfMail(mail) !== undefined || (mail.from !== mail.to && typeof mail.body.text === 'string');
     const has = (mail: Envelope): boolean => (isOwn(mail) || mail.to === address) && !isPersons(mail) && isTalk(mail);
     return [{ log: 'mail', has }];
   }

@@ -28,7 +28,7 @@ export function TaskChoices({ run, task, terms, others }: Props): VNode {
   };
   const handBack = (folder: string): Choice[] => [
     {
-      label: 'Hand back as done',
+      label: 'It is finished',
       primary: true,
       confirm: `Your files go to the checks as they are now. ${ifItResumes(run) ?? ''}`,
       act: () => ({ act: 'handback', ...about, folder, done: true }),
@@ -36,7 +36,7 @@ export function TaskChoices({ run, task, terms, others }: Props): VNode {
     ...(terms?.hasAgent
       ? [
           {
-            label: 'Hand back to an agent',
+            label: 'Hand it back',
             asks: 'What is left to do (optional)',
             optional: true,
             confirm: ifItResumes(run),
