@@ -85,12 +85,13 @@ test('a second click or a held key approves no other task, and confirms nothing'
 
 test('a click meant for one plan does not approve the plan that takes its place', async (context) => {
   const page = await newPage(context);
-  const team = await planned([plan([task('a')], { level: 'L3' }), plan([task('b')], { level: 'L3' })]).team();
-  await team.goal('write the letters');
+  const drafts = ['b', 'c'].map((id) => plan([task('a'), task(id)], { level: 'L3' }));
+  const team = await planned(drafts).team();
+  expect((await team.goal('write the letters')).waitsFor).toBe('approval');
   const sent = await open(page, team);
-  const approve = strip(page).getByRole('button', { name: 'Approve' });
+  const approve = page.getByRole('button', { name: 'Approve' }).first();
   await clickOnArrival(page, 'Approve', await pointAt(approve), await approve.elementHandle());
-  await team.answer('Write b instead.');
+  await team.answer('Write c instead.');
   await page.locator('html[data-clicked]').waitFor();
   await pointAt(approve);
   expect([sent, (await team.status()).waitsFor]).toEqual([[], 'approval']);
@@ -101,8 +102,7 @@ test('asks before a side effect is repeated or a task fails for good, and refuse
   const team = await world().team();
   const deploy = {
     id: 'deploy',
-    description: 'Deploys',
-    side_effect: true,
+    description: '[side-effect] Deploys',
     run: 'false',
     verification: [{ test_passes: 'true' }],
   };
@@ -117,7 +117,7 @@ test('asks before a side effect is repeated or a task fails for good, and refuse
   await page.route('**/api/act*', (route) => team.retry('deploy').then(() => route.continue()), { times: 1 });
   await press(row(page, 'deploy'), 'Retry');
   await page.getByRole('alert').getByText('has been decided or replaced, so it has no effect.').waitFor();
-  expect(await page.getByRole('alert').allInnerTexts()).not.toContain(expect.stringContaining('troupe status'));
+  expect(await page.getByText('troupe status').count()).toBe(0);
   expect(await attempts()).toBe(2);
 
   await press(row(page, 'once'), 'Reject');
@@ -178,6 +178,7 @@ test('keeps each draft apart, passes a rejected question on, and raises a budget
   }
   await budget.fill('10usd');
   await press(strip(page), 'Raise budget');
+  await page.evaluate(() => location.assign('#/graph'));
   await runIs(page, 'accepted');
 });
 

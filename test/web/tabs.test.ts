@@ -94,15 +94,16 @@ test('a request that hangs says so, and with no connection the clocks stand stil
   await team.run({ tasks: [judged, writes('b', 'b.txt', { run: held.wait })] }, { wait: false });
   const dashboard = await serveDashboard(team);
   await page.clock.install();
-  await page.route(/api\/(act|cost)/, () => {});
-  await page.goto(`${dashboard.url}#/cost`);
+  await page.route(/api\/(act|runs)\?/, () => {});
+  await page.goto(`${dashboard.url}#/runs`);
   await press(page, 'Approve');
   await page.locator('[aria-busy=true]').waitFor();
   await page.clock.fastForward(9000);
   await page.getByRole('alert').getByText('No answer yet').waitFor();
   await page.getByText('The server has not answered yet').waitFor();
 
-  await follow(page, 'Tasks');
+  await page.evaluate(() => location.assign('#/tasks'));
+  await runIs(page, 'running');
   await dashboard.close();
   await page.getByText('Connection lost').waitFor();
   await page.clock.runFor(200);
