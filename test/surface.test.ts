@@ -12,7 +12,7 @@ import { runEventSchema } from '../src/machines/events.js';
 import { memberTools } from '../src/mcp/member-tools.js';
 import { runTools } from '../src/mcp/run-tools.js';
 import { steeringTools } from '../src/mcp/steering-tools.js';
-import { pageActionSchema } from '../src/web/acts.js';
+import { ACTS } from '../src/web/acts.js';
 import { api } from '../src/web/api.js';
 import { commandAgent } from './support/command-agent.js';
 import { type World, world, writes } from './support/world.js';
@@ -54,7 +54,7 @@ function declared(team: library.Team): Surface {
       ...Object.keys(input.shape).map((key) => `${name}:${key}`),
     ]),
     routes: api(team).routes.map(({ method, path }) => `${method}:/api${path}`),
-    acts: pageActionSchema.options.flatMap(({ shape }) => shape.act.options ?? shape.act.value),
+    acts: Object.keys(ACTS),
     variables: found(bundle, /\b(TROUPE|NATS)_[A-Z_]+/g),
     schemas: readdirSync('schemas'),
     contract: keysOf(JSON.parse(textOf('schemas/contract.schema.json'))).flatMap((key) =>
