@@ -168,8 +168,10 @@ test("shows a plan's commands before its approval, and a member's reply", async 
   await team.goal('write the letters');
   await page.goto(String(await served(team)));
   const attention = page.getByRole('region', { name: 'Waiting for you' });
-  await attention.getByText('test -s a.txt').waitFor();
-  await attention.getByText('b: It is polite.').waitFor();
+  const proposed = page.getByRole('region', { name: 'The plan', exact: true });
+  await proposed.getByText('test -s a.txt').first().waitFor();
+  await proposed.getByText('It is polite.').waitFor();
+  await follow(page, 'Graph');
   await node(page, 'b, pending').waitFor();
   await press(attention, 'Approve');
   await runIs(page, 'accepted');
@@ -246,7 +248,7 @@ test('leaves an interrupted run alone until it is resumed, and works by keyboard
   await page.getByRole('button', { name: 'Resume' }).press('Enter');
   await held.reached(2);
   await press(page, 'Cancel run');
-  await page.locator('button[type=submit]:focus').press('Enter');
+  await page.getByRole('button', { name: 'Cancel run' }).last().press('Enter');
   await runIs(page, 'cancelled');
 
   held.open();
