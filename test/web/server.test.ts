@@ -60,6 +60,15 @@ test('answers only its own name, its own page and its token, and explains bad re
     }
   }
 
+  const upgrade = {
+    connection: 'Upgrade',
+    upgrade: 'websocket',
+    'sec-websocket-version': 13,
+    'sec-websocket-key': btoa('sixteen letters.'),
+  };
+  for (const [status, headers] of refusals)
+    expect((await ask(url, '/api/feed/socket', { ...headers, ...upgrade })).status).toBe(status);
+
   const page = await ask(url, `/${url.search}`, { host: `localhost:${url.port}` });
   expect(page.status).toBe(200);
   expect(page.headers['content-security-policy']).toMatch(/^default-src 'none'; script-src 'self'; style-src 'self';/);
@@ -69,6 +78,8 @@ test('answers only its own name, its own page and its token, and explains bad re
   const faults = [
     ['/api/act', '{', 400, 'not JSON'],
     ['/api/act', '{"act":"explode"}', 400, 'act'],
+    ['/api/act', JSON.stringify({ act: 'answer', run, text: ' ' }), 400, '"The text is empty."'],
+    ['/api/runs?limit=many', undefined, 400, '"The limit must be a number."'],
     ['/api/act', JSON.stringify({ act: 'resume', run, budget: 'plenty' }), 400, 'plenty'],
     ['/api/act', JSON.stringify({ act: 'retry', run, task: 'secret-plan' }), 400, 'is waiting'],
     ['/api/act', JSON.stringify({ act: 'send', member: 'nobody', text: 'hi' }), 404, 'no member named'],
