@@ -69,7 +69,7 @@ test("holds what old runs and other processes' wait for, as the terminal does, a
   const approval = card(page, 'Read <b>a</b>.');
   await approval.getByText('Write a.txt').waitFor();
   await approval.getByText('The change').click();
-  await approval.getByRole('cell', { name: '+ a' }).waitFor();
+  await approval.getByRole('cell', { name: '+a' }).waitFor();
   await press(approval, 'Approve');
   await page.getByRole('article', { name: 'old' }).getByText('Ready to review').waitFor();
   await here.troupe('apply', done.run);
@@ -226,7 +226,7 @@ test('takes Claude Code through a question, a rejection and a spent budget, to a
   await write(card(page, 'Which currency?'), 'Your answer', 'Use euros');
   const approval = card(page, 'It reads as a price.');
   await approval.getByText('The change').click();
-  await approval.getByRole('cell', { name: '+ 5 EUR' }).waitFor();
+  await approval.getByRole('cell', { name: '+5 EUR' }).waitFor();
   await press(approval, 'Reject');
   await write(approval, 'What to change', 'Add the cents');
 
@@ -236,7 +236,7 @@ test('takes Claude Code through a question, a rejection and a spent budget, to a
   await budget.getByRole('textbox').fill('5k');
   await press(budget, 'Raise budget');
   await approval.getByText('The change').click();
-  await approval.getByRole('cell', { name: '+ 5.00 EUR' }).waitFor();
+  await approval.getByRole('cell', { name: '+5.00 EUR' }).waitFor();
   await press(approval, 'Approve');
   await card(page, 'Ready to review').waitFor();
   const { status, branch } = await team.status();
