@@ -79,7 +79,10 @@ test('comments are gathered, go to their owners as one round, and show what chan
 
   const thread = region(page, 'Thread on web/page.js');
   await write(thread, 'Reply', 'Are you sure?');
-  await page.route(/api\/act/, (route) => route.fetch().then(() => route.abort()), { times: 1 });
+  await page.evaluate(() => {
+    const real = fetch;
+    window.fetch = (url, init) => (init ? real(url, init).then(() => Promise.reject(new Error('Lost'))) : real(url));
+  });
   await press(page, 'Send 1 comment');
   // No answer came, but the page sees that it has arrived.
   await page.getByRole('link', { name: 'On to delivery' }).waitFor();
