@@ -81,7 +81,8 @@ test('comments are gathered, go to their owners as one round, and show what chan
   await write(thread, 'Reply', 'Are you sure?');
   await page.evaluate(() => {
     const real = fetch;
-    window.fetch = (url, init) => (init ? real(url, init).then(() => Promise.reject(new Error('Lost'))) : real(url));
+    window.fetch = (url, init) =>
+      init?.method === 'POST' ? real(url, init).then(() => Promise.reject(new Error('Lost'))) : real(url, init);
   });
   await press(page, 'Send 1 comment');
   // No answer came, but the page sees that it has arrived.
