@@ -12,7 +12,7 @@ import { runEventSchema } from '../src/machines/events.js';
 import { memberTools } from '../src/mcp/member-tools.js';
 import { runTools } from '../src/mcp/run-tools.js';
 import { steeringTools } from '../src/mcp/steering-tools.js';
-import { ACTS } from '../src/web/acts.js';
+import { ACTS } from '../src/web/acts/index.js';
 import { api } from '../src/web/api.js';
 import { commandAgent } from './support/command-agent.js';
 import { type World, world, writes } from './support/world.js';

@@ -6,7 +6,6 @@ import { refuseWorkers } from '../jobs/shared/task-function.js';
 import type { OpenQuestion } from '../machines/talk/questions.js';
 import { listRuns } from '../store/journal.js';
 import type { NoteReport } from '../store/memory/marks.js';
-import { placeOf } from '../store/put-away.js';
 import { openQuestions } from '../store/questions.js';
 import { readReview } from '../store/review.js';
 import { isDriven } from '../store/runs.js';
@@ -20,21 +19,11 @@ import type { Cleaned } from './clean.js';
 import type { IssueOptions, PullRequestOptions } from './forge/calls.js';
 import { forgeHandlers } from './forge/jobs.js';
 import { type Hosting, hostTeam, type TeamOptions } from './hosting.js';
-import { dismiss, undismiss } from './inbox/dismiss.js';
-import { LiveInbox } from './inbox/live.js';
-import { readLimits, resumeTeam, type TeamLimits } from './limits.js';
+import { readLimits, type TeamLimits } from './limits.js';
 import { type MemberOptions, type MemberSnapshot, Members } from './members.js';
 import { offerDashboard } from './notices/dashboard-link.js';
 import { checkOptions } from './options.js';
-import {
-  listMembers,
-  liveEvents,
-  type MemberReport,
-  type RosterReport,
-  readRoster,
-  runStatus,
-  wholeChecks,
-} from './reading.js';
+import { listMembers, liveEvents, type MemberReport, runStatus } from './reading.js';
 import type { Review } from './review/review.js';
 import type { DelegateOptions } from './runs/delegate.js';
 import { type Applied, apply, type DeliverOptions, update } from './runs/deliver.js';
@@ -42,21 +31,15 @@ import { drive, type WaitOptions } from './runs/drive.js';
 import type { AmendOptions, GoalOptions } from './runs/goal.js';
 import type { LeafOptions, LeafResult } from './runs/leaf.js';
 import type { MapOptions, MapPlan, ToRun } from './runs/map.js';
-import type { NewWork, Preview, Project, WrittenContract } from './runs/new-work.js';
 import type { StartOptions } from './runs/start.js';
 import { type ApproveOptions, type SteerOptions, steer } from './runs/steer.js';
-import type { SteerTaskOptions, TaskSeen } from './runs/steer-task.js';
+import type { SteerTaskOptions } from './runs/steer-task.js';
 import type { HandbackOptions, TakenOver } from './runs/takeover.js';
 import type { Verification } from './runs/verify.js';
-import type { WaysToDeliver } from './runs/ways-to-deliver.js';
 import { type Answer, type AskOptions, ask, repliesOn } from './talk/ask.js';
-import { type ConversationPage, type ConversationQuery, readConversation } from './talk/conversation.js';
 import { forget, remember } from './talk/notes.js';
 import { type Sent, sendAndWait } from './talk/send.js';
 import { type Ruling, type Settlement, type SettleOptions, settle } from './talk/settle.js';
-import { ChangeReader } from './watching/change-reader.js';
-import { LogReader } from './watching/logs.js';
-import type { TaskTerms } from './watching/task-terms.js';
 import { readDiff, type TaskLog, type TaskOptions, taskOutput } from './watching/task-work.js';
 
 /** Opens the team of a folder, and hosts it in this process until `close`. It starts what it needs. */
@@ -72,21 +55,17 @@ export async function createTeam(options: TeamOptions = {}): Promise<Team> {
 
 /** A call that goes on with a run resolves with its report once it has ended or waits for a person. */
 export class Team {
-  /** @internal */
-  readonly logs: LogReader;
-  private readonly directory: Members;
-  private liveInbox: LiveInbox | undefined;
-  /** @internal Changes, file by file. */
-  readonly changes: ChangeReader;
+  /** @internal For the dashboard, which calls what the library does not offer. */
+  readonly hosting: Hosting;
   /** @internal Comments on a run's change. */
   readonly review: () => Promise<Review>;
+  private readonly directory: Members;
 
   /** @internal */
-  constructor(private readonly hosting: Hosting) {
+  constructor(hosting: Hosting) {
+    this.hosting = hosting;
     this.directory = new Members(hosting);
-    this.logs = new LogReader(hosting);
-    this.changes = new ChangeReader(hosting.session);
-    this.review = lazily(async () => new (await import('./review/review.js')).Review(hosting, this.changes));
+    this.review = lazily(async () => new (await import('./review/review.js')).Review(hosting));
     hosting.takeUpComments = async (run): Promise<void> => {
       const { rounds } = await readReview(hosting.session.bus, run);
       if (rounds.some(({ state }) => state === 'kept')) await (await this.review()).takeUp(run);
@@ -95,11 +74,6 @@ export class Team {
 
   get name(): string {
     return this.hosting.session.name;
-  }
-
-  /** @internal The folder of what this checkout keeps for its teams. */
-  get stateDir(): string {
-    return this.hosting.session.home.stateDir;
   }
 
   /** Aborts when the team is closed, or has lost its server or its disk for good. */
@@ -214,16 +188,6 @@ export class Team {
     return listMembers(this.hosting.session, name);
   }
 
-  /** @internal As `members`, less what is slow to read. */
-  roster(): Promise<RosterReport> {
-    return readRoster(this.hosting.session, (run) => this.view(run));
-  }
-
-  /** @internal */
-  conversation(query: ConversationQuery): Promise<ConversationPage> {
-    return readConversation(this.hosting.session, query);
-  }
-
   setAside(): Promise<SetAside[]> {
     return listSetAside(this.hosting.session);
   }
@@ -253,27 +217,6 @@ export class Team {
     return (
       await startRun(this.hosting, await readContract(this.hosting, contract, options.solo), { ...options, source })
     ).run;
-  }
-
-  /** @internal What new work would start from. */
-  async project(): Promise<Project> {
-    return (await import('./runs/new-work.js')).projectOf(this.hosting);
-  }
-
-  /** @internal As `troupe init`. */
-  async setUp(): Promise<void> {
-    return (await import('./runs/new-work.js')).setUp(this.hosting);
-  }
-
-  /** @internal A contract's plan. Nothing is started. */
-  async preview(contract: WrittenContract): Promise<Preview> {
-    return (await import('./runs/new-work.js')).preview(this.hosting, contract);
-  }
-
-  /** @internal Starts a run, once for each `key`, and resolves with its id. */
-  async start(key: string, work: NewWork, options: StartOptions): Promise<string> {
-    checkStart(options);
-    return (await import('./runs/new-work.js')).startWork(this.hosting, key, work, options);
   }
 
   /** Has one owner coordinate one deliverable, in rounds of leaves. */
@@ -325,37 +268,6 @@ export class Team {
   /** @internal A run in the form that `store` has. */
   view(run?: string): Promise<RunView> {
     return this.hosting.watcher.view(run);
-  }
-
-  /** @internal The place of a run's latest event, which is another whenever it has changed. */
-  placeOf(run: string): Promise<number> {
-    return placeOf(this.hosting.session.bus, run);
-  }
-
-  /** @internal A run's checks, with all of their evidence. */
-  async checks(run?: string): Promise<RunView['checks']> {
-    return wholeChecks(this.hosting.session, await this.view(run));
-  }
-
-  /** @internal What waits for a person, over all runs. */
-  inbox(): LiveInbox {
-    this.liveInbox ??= new LiveInbox(this.hosting.session, this.hosting.watcher);
-    return this.liveInbox;
-  }
-
-  /** @internal */
-  dismiss(run: string, mark: number): Promise<void> {
-    return dismiss(this.hosting.session, run, mark);
-  }
-
-  /** @internal */
-  undismiss(run: string): Promise<void> {
-    return undismiss(this.hosting.session, run);
-  }
-
-  /** @internal What `resume` does for the whole team. It takes up no run. */
-  liftPauses(): Promise<void> {
-    return resumeTeam(this.hosting, {});
   }
 
   /** @internal Whether a live host takes a run's work. An unfinished run with none is interrupted. */
@@ -410,22 +322,6 @@ export class Team {
     return (await import('./runs/steer-task.js')).steerAsPerson(this.hosting, task, text, options);
   }
 
-  /** @internal As `steer`, once for each `id`, and only if the task is still as it was seen. */
-  async steerOnce(request: TaskSeen & { text: string; id?: string }): Promise<void> {
-    refuseWorkers();
-    return (await import('./runs/steer-task.js')).steerOnce(this.hosting, request);
-  }
-
-  /** @internal Throws if the task has moved on. */
-  async requireAsSeen(seen: TaskSeen): Promise<void> {
-    (await import('./runs/steer-task.js')).requireAsSeen(await this.view(seen.run), seen);
-  }
-
-  /** @internal */
-  async terms(of: { run: string; id: string; mission?: string }): Promise<TaskTerms | undefined> {
-    return (await import('./watching/task-terms.js')).readTerms(this.hosting, of);
-  }
-
   /** Stops a task's worker, and resolves with a folder that has its files. Asked again, it gives the same folder. */
   async takeover(task: string, options: { run?: string } = {}): Promise<TakenOver> {
     checkStart(options);
@@ -460,16 +356,6 @@ export class Team {
   async pullRequest(options: PullRequestOptions = {}): Promise<RunReport> {
     checkStart(options);
     return (await import('./forge/calls.js')).pullRequest(this.hosting, options);
-  }
-
-  /** @internal */
-  async waysToDeliver(run: string): Promise<WaysToDeliver> {
-    return (await import('./runs/ways-to-deliver.js')).waysToDeliver(this.hosting, run);
-  }
-
-  /** @internal Does here, for one run, what a serving host does on the forge. */
-  async lookAfter(run: string): Promise<void> {
-    return (await import('./forge/look-after.js')).lookAfter(this.hosting, run);
   }
 
   /** As `goal`, for an issue on the forge. Once the run is accepted, it gets a pull request that closes the issue. */

@@ -14,6 +14,6 @@ export function notePort(team: Team, port: number): Promise<void> {
   return writeFile(fileOf(team), String(port)).catch(() => {});
 }
 
-function fileOf({ stateDir, name }: Team): string {
-  return join(stateDir, `dashboard-${slug(name)}.port`);
+function fileOf({ hosting, name }: Team): string {
+  return join(hosting.session.home.stateDir, `dashboard-${slug(name)}.port`);
 }

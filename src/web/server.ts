@@ -62,7 +62,7 @@ function routes(team: Team, token: string): Hono<{ Bindings: HttpBindings }> {
     context.html(
       (await pageFile('index.html'))
         .replaceAll('{token}', token)
-        .replace('{team}', digest(`${team.stateDir} ${team.name}`)),
+        .replace('{team}', digest(`${team.hosting.session.home.stateDir} ${team.name}`)),
     ),
   );
   for (const [name, type] of Object.entries(FILES))

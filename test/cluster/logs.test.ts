@@ -1,4 +1,5 @@
 import { expect, test, vi } from 'vitest';
+import { LogReader } from '../../src/team/watching/logs.js';
 import { deedsIn } from '../../src/views/activity.js';
 import { madeUpKey, scriptedAgent } from '../support/agents.js';
 import { inOrder, run, say, scriptedModel, write } from '../support/model.js';
@@ -22,11 +23,12 @@ test("what an agent did on another host, and all of a check's output there, can 
   });
 
   const team = await user.team(options);
+  const reader = new LogReader(team.hosting);
   const { logged } = (await team.view(id)).tasks[0].evidence.find(({ kind }) => kind === 'command');
-  const { text: output } = await team.logs.page(logged.file, logged, true);
+  const { text: output } = await reader.page(logged.file, logged, true);
   expect(output).toBe(Array.from({ length: 3000 }, (_, at) => `${at + 1}\n`).join(''));
-  const trail = (await team.logs.list({ run: id, id: 'a' })).find(({ isTrail }) => isTrail);
-  const { text } = await team.logs.page(trail.file, {});
+  const trail = (await reader.list({ run: id, id: 'a' })).find(({ isTrail }) => isTrail);
+  const { text } = await reader.page(trail.file, {});
   expect(deedsIn(text).map(({ kind }) => kind)).toEqual(['note', 'edits', 'runs', 'says']);
   expect(text).not.toContain(madeUpKey);
 });

@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { LogReader } from '../../src/team/watching/logs.js';
 import { commandAgent } from '../support/command-agent.js';
 import { world } from '../support/world.js';
 
@@ -15,6 +16,7 @@ test("a mission has all its leaves' logs, and a leaf only its own, whatever its 
     return { status: 'DONE', summary: 'Done.' };`,
   );
   const team = await here.team();
+  const reader = new LogReader(team.hosting);
   const mission = {
     id: 'all',
     kind: 'mission',
@@ -24,8 +26,8 @@ test("a mission has all its leaves' logs, and a leaf only its own, whatever its 
   const { run, status } = await team.run({ ...agent.settings, tasks: [mission] }, { solo: true });
   expect(status).toBe('accepted');
   const printed = async (of: { id: string; mission?: string }) => {
-    const logs = await team.logs.list({ run, ...of });
-    return (await Promise.all(logs.map(({ file }) => team.logs.page(file, {})))).map(({ text }) => text).sort();
+    const logs = await reader.list({ run, ...of });
+    return (await Promise.all(logs.map(({ file }) => reader.page(file, {})))).map(({ text }) => text).sort();
   };
   for (const [at, id] of ids.entries()) expect(await printed({ id, mission: 'all' })).toEqual([`leaf ${at}\n`]);
   expect(await printed({ id: 'all' })).toEqual(ids.map((_, at) => `leaf ${at}\n`));

@@ -1,6 +1,7 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, expect, test } from 'vitest';
+import { steerOnce } from '../../src/team/runs/steer-task.js';
 import { needsAgent, scriptedAgent } from '../support/agents.js';
 import { commandAgent } from '../support/command-agent.js';
 import { gate } from '../support/gate.js';
@@ -66,7 +67,7 @@ test('shows a late tab all that Claude Code has done in another process, and ste
   const [sent] = await Promise.all([page.waitForRequest(/api\/act/), press(panel, 'Steer')]);
   await panel.getByRole('list', { name: 'Steers' }).getByText('Use euros.').waitFor();
   // As after a restart of the server, which has forgotten the act.
-  await team.steerOnce({ run: id, task: 'money', text: 'Use euros.', id: sent.postDataJSON().id });
+  await steerOnce(team.hosting, { run: id, task: 'money', text: 'Use euros.', id: sent.postDataJSON().id });
   held.open();
   await panel.getByText('The task was told at work.').waitFor();
   expect((await other.ended).code).toBe(0);

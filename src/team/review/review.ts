@@ -19,7 +19,7 @@ import { deliveryOf } from '../runs/delivery.js';
 import { currentView } from '../runs/drive.js';
 import { checkedRemarks, dropFeedback, giveFeedback, isOvertaken } from '../runs/feedback.js';
 import { goOn, type SteerOptions } from '../runs/steer.js';
-import type { ChangedFile, ChangeReader } from '../watching/change-reader.js';
+import { type ChangedFile, ChangeReader } from '../watching/change-reader.js';
 import { Threads } from './threads.js';
 
 export interface NewComment extends Place {
@@ -51,15 +51,14 @@ export interface RunReview {
 const LONGEST_COMMENT = 20_000;
 
 export class Review {
+  private readonly changes: ChangeReader;
   private readonly threads: Threads;
   private readonly lists = new Recent<ReviewedFile[]>(4);
   private readonly turns = new Map<string, Promise<unknown>>();
 
-  constructor(
-    private readonly hosting: Hosting,
-    private readonly changes: ChangeReader,
-  ) {
-    this.threads = new Threads(hosting.session, changes);
+  constructor(private readonly hosting: Hosting) {
+    this.changes = new ChangeReader(hosting.session);
+    this.threads = new Threads(hosting.session, this.changes);
   }
 
   async read(run: string): Promise<RunReview> {

@@ -1,6 +1,6 @@
 // Sends an act so that it happens once, and sees to it that the person learns how it went.
 import { useLayoutEffect, useRef, useState } from 'preact/hooks';
-import type { Acted, ActName, ActResult, PageAction } from '../acts.js';
+import type { Acted, ActName, ActResult, PageAction } from '../acts/index.js';
 import { connection } from './connection.js';
 import { keep, kept } from './kept.js';
 import { address, NoAnswer, PATIENCE_MS, Refusal, request } from './requests.js';

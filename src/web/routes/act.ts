@@ -6,8 +6,8 @@ import { limits } from '../../common/limits.js';
 import { digest } from '../../common/slug.js';
 import { withNotices } from '../../session/overhear.js';
 import type { Team } from '../../team/team.js';
-import type { ActKind, Confirm } from '../act-kind.js';
-import { ACTS, type Acted } from '../acts.js';
+import { ACTS, type Acted } from '../acts/index.js';
+import type { ActKind, Confirm } from '../acts/kind.js';
 import { forPage } from '../for-page.js';
 import { parseRequest } from '../parse-request.js';
 

@@ -1,7 +1,9 @@
 // A change's files, and each one's lines.
+
 import { Hono } from 'hono';
 import { z } from 'zod';
 import type { Team } from '../../team/team.js';
+import { ChangeReader } from '../../team/watching/change-reader.js';
 import { isObjectId } from '../../workspace/trees.js';
 import { parseRequest } from '../parse-request.js';
 
@@ -21,7 +23,7 @@ const fileQuery = z.object({
 });
 
 export function changeRoutes(team: Team): Hono {
-  const { changes } = team;
+  const changes = new ChangeReader(team.hosting.session);
   return new Hono()
     .get('/', async (context) => {
       const { id, ...options } = parseRequest(changeQuery, context.req.query());

@@ -1,5 +1,7 @@
 import { Hono } from 'hono';
 import { z } from 'zod';
+import { readRoster } from '../../team/reading.js';
+import { readConversation } from '../../team/talk/conversation.js';
 import type { Team } from '../../team/team.js';
 import { parseRequest } from '../parse-request.js';
 
@@ -17,9 +19,10 @@ const ofConversation = z.object({
 
 /** What the members are doing, and what they have said. */
 export function memberRoutes(team: Team): Hono {
+  const { session } = team.hosting;
   return new Hono()
-    .get('/roster', async (context) => context.json(await team.roster()))
+    .get('/roster', async (context) => context.json(await readRoster(session, (run) => team.view(run))))
     .get('/conversation', async (context) =>
-      context.json(await team.conversation(parseRequest(ofConversation, context.req.query()))),
+      context.json(await readConversation(session, parseRequest(ofConversation, context.req.query()))),
     );
 }

@@ -1,5 +1,7 @@
 import { Hono } from 'hono';
 import { z } from 'zod';
+import { placeOf } from '../../store/put-away.js';
+import { wholeChecks } from '../../team/reading.js';
 import type { Team } from '../../team/team.js';
 import { stoppedAt } from '../../views/status.js';
 import { parseRequest } from '../parse-request.js';
@@ -14,10 +16,11 @@ export interface RunList {
 const listQuery = z.object({ limit: z.coerce.number().int().min(1).default(25) });
 
 export function runRoutes(team: Team): Hono {
+  const { session } = team.hosting;
   // The list is asked for again whenever any run changes, and most never do.
   const ended = new Map<string, { place: number; head: RunHead }>();
   const headFor = async (run: string): Promise<RunHead> => {
-    const [place, known] = [await team.placeOf(run), ended.get(run)];
+    const [place, known] = [await placeOf(session.bus, run), ended.get(run)];
     if (known?.place === place) return known.head;
     const view = await team.view(run);
     const head = headOf(view, true);
@@ -33,7 +36,7 @@ export function runRoutes(team: Team): Hono {
       return context.json({ runs, total: ids.length } satisfies RunList);
     })
     .get('/checks', async (context) => {
-      const { base, head } = await team.checks(context.req.query('run'));
+      const { base, head } = await wholeChecks(session, await team.view(context.req.query('run')));
       const checks: RunChecks = { base: base?.evidence.map(seen) ?? [], head: head?.evidence.map(seen) ?? [] };
       return context.json(checks);
     });

@@ -2,7 +2,7 @@ import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
 import { shortHash } from '../../../common/caps.js';
 import type { Delivery } from '../../../team/runs/delivery.js';
-import type { ActResult } from '../../acts.js';
+import type { ActResult } from '../../acts/index.js';
 import type { RunHead } from '../../protocol.js';
 import { type Choice, Choices } from '../widgets/controls.js';
 import { Badge } from '../widgets/parts.js';

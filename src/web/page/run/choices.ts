@@ -1,7 +1,7 @@
 // Turns the ways that the server offers into buttons.
 import type { Stood } from '../../../machines/steering/act.js';
 import { AMEND, type Button, CANCEL, type Way } from '../../../machines/steering/ways.js';
-import type { PageAction } from '../../acts.js';
+import type { PageAction } from '../../acts/index.js';
 import type { RunHead, TaskRow } from '../../protocol.js';
 import type { Choice } from '../widgets/controls.js';
 import { hasEnded } from '../words.js';

@@ -8,7 +8,6 @@ import { Folded } from '../widgets/folded.js';
 import { Await, Elapsed, Empty, Mark, Sentence } from '../widgets/parts.js';
 import { Some } from '../widgets/some.js';
 import { LogFiles, workIn } from './logs.js';
-import { ifItResumes } from './takeover.js';
 import { type TabProps, useTaskLogs } from './task-tabs.js';
 
 const STEERS_AT_FIRST = 3;
@@ -21,7 +20,6 @@ export function ActivityTab(props: TabProps): VNode {
     label: 'Steer',
     asks: 'Tell its worker something',
     draft: `steer ${run.run} ${task.key}`,
-    confirm: ifItResumes(run),
     act: (text = '') => ({ act: 'steer', run: run.run, task: fullName(task), attempt: task.attempts, text }),
   };
   return (

@@ -30,7 +30,7 @@ export function TaskChoices({ run, task, terms, others }: Props): VNode {
     {
       label: 'It is finished',
       primary: true,
-      confirm: `Your files go to the checks as they are now. ${ifItResumes(run) ?? ''}`,
+      confirm: 'Your files go to the checks as they are now.',
       act: () => ({ act: 'handback', ...about, folder, done: true }),
     },
     ...(terms?.hasAgent
@@ -39,7 +39,6 @@ export function TaskChoices({ run, task, terms, others }: Props): VNode {
             label: 'Hand it back',
             asks: 'What is left to do (optional)',
             optional: true,
-            confirm: ifItResumes(run),
             act: (note) => ({ act: 'handback', ...about, folder, note }),
           } satisfies Choice,
           ...(taken ? [] : [takeOver]),
@@ -63,10 +62,6 @@ export function TaskChoices({ run, task, terms, others }: Props): VNode {
       {choices.length > 0 && <Choices choices={choices} />}
     </>
   );
-}
-
-export function ifItResumes({ status }: RunHead): string | undefined {
-  return status === 'interrupted' ? 'The run is interrupted. This also lets its other tasks go on.' : undefined;
 }
 
 function OnTakingOver({ conversation, conflicts, warnings }: TakenOver): VNode {

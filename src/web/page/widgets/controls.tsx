@@ -1,7 +1,7 @@
 // Buttons and forms that steer the team.
 import type { ComponentChildren, VNode } from 'preact';
 import { useLayoutEffect, useRef, useState } from 'preact/hooks';
-import type { PageAction } from '../../acts.js';
+import type { PageAction } from '../../acts/index.js';
 import { tell, useAct, useCanAct } from '../acting.js';
 import { draftAt, useDraft } from '../drafts.js';
 import { Sentence } from './parts.js';

@@ -1,11 +1,13 @@
 // The acts that begin work, and those that deliver it.
+
 import { randomUUID } from 'node:crypto';
 import { z } from 'zod';
-import { limits } from '../common/limits.js';
-import { parseBudget, SETTINGS_FILE } from '../contract/settings.js';
-import type { NewWork } from '../team/runs/new-work.js';
-import type { Team } from '../team/team.js';
-import { actKind, words } from './act-kind.js';
+import { limits } from '../../common/limits.js';
+import { parseBudget, SETTINGS_FILE } from '../../contract/settings.js';
+import { lookAfter } from '../../team/forge/look-after.js';
+import { type NewWork, preview, setUp, startWork } from '../../team/runs/new-work.js';
+import type { Team } from '../../team/team.js';
+import { actKind, words } from './kind.js';
 
 const choices = { agent: words.optional(), base: words.optional(), budget: words.optional() };
 const contract = z.union([z.strictObject({ file: words }), z.strictObject({ text: z.string() })]);
@@ -25,13 +27,13 @@ export const workActs = {
     WITH_FILES,
   ),
   issue: actKind({ ...choices, issue: words }, (team, { issue, ...chosen }, id) => start(team, id, { issue }, chosen)),
-  preview: actKind({ contract }, (team, { contract }) => team.preview(contract), WITH_CONTRACT),
+  preview: actKind({ contract }, (team, { contract }) => preview(team.hosting, contract), WITH_CONTRACT),
   run: actKind(
     { ...choices, contract, seen: z.string() },
     (team, { contract, seen, ...chosen }, id) => start(team, id, { contract, seen }, chosen),
     WITH_CONTRACT,
   ),
-  init: actKind({ file: z.literal(SETTINGS_FILE) }, (team) => team.setUp()),
+  init: actKind({ file: z.literal(SETTINGS_FILE) }, (team) => setUp(team.hosting)),
   apply: actKind({ ...result, onto: z.string().nullable() }, async (team, { run, ...seen }) => {
     const { applied, commits } = await team.apply({ run, seen });
     return { applied, commits };
@@ -39,7 +41,7 @@ export const workActs = {
   pr: actKind({ ...result, base: words.optional() }, async (team, { run, head, base }) => {
     await team.pullRequest({ run, base, seen: { head }, lookAfter: true });
   }),
-  'look-after': actKind({ run: z.string() }, (team, { run }) => team.lookAfter(run)),
+  'look-after': actKind({ run: z.string() }, (team, { run }) => lookAfter(team.hosting, run)),
 };
 
 function start(
@@ -48,7 +50,7 @@ function start(
   work: NewWork,
   { budget, ...chosen }: { agent?: string; base?: string; budget?: string },
 ): Promise<string> {
-  return team.start(id ?? randomUUID(), work, {
+  return startWork(team.hosting, id ?? randomUUID(), work, {
     ...chosen,
     budget: budget === undefined ? undefined : parseBudget(budget),
   });

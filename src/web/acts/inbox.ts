@@ -1,5 +1,7 @@
 import { z } from 'zod';
-import { actKind, words } from './act-kind.js';
+import { dismiss, undismiss } from '../../team/inbox/dismiss.js';
+import { resumeTeam } from '../../team/limits.js';
+import { actKind, words } from './kind.js';
 import { confirmResuming } from './resuming.js';
 
 const run = z.string();
@@ -9,9 +11,9 @@ export const inboxActs = {
     await confirmResuming(team, run, confirm);
     await team.amend(text, { run, wait: false });
   }),
-  lift: actKind({ run: z.never().optional() }, (team) => team.liftPauses()),
+  lift: actKind({ run: z.never().optional() }, (team) => resumeTeam(team.hosting, {})),
   dismiss: actKind({ runs: z.array(z.strictObject({ run, mark: z.number() })) }, async (team, { runs }) => {
-    for (const { run, mark } of runs) await team.dismiss(run, mark);
+    for (const { run, mark } of runs) await dismiss(team.hosting.session, run, mark);
   }),
-  undismiss: actKind({ run }, (team, { run }) => team.undismiss(run)),
+  undismiss: actKind({ run }, (team, { run }) => undismiss(team.hosting.session, run)),
 };

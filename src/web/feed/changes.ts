@@ -1,8 +1,8 @@
-import { momentOfMail } from '../views/history.js';
-import type { RunView, TaskView } from '../views/run-view.js';
-import type { MemberView, TeamView } from '../views/team-store.js';
-import type { Change } from './protocol.js';
-import { doingOf, headOf, rowOf, type Standing, standingsIn, tasksByKey } from './rows.js';
+import { momentOfMail } from '../../views/history.js';
+import type { RunView, TaskView } from '../../views/run-view.js';
+import type { MemberView, TeamView } from '../../views/team-store.js';
+import type { Change } from '../protocol.js';
+import { doingOf, headOf, rowOf, type Standing, standingsIn, tasksByKey } from '../rows.js';
 
 interface ToldTask {
   task: TaskView;

@@ -1,9 +1,9 @@
-import type { ActKind } from './act-kind.js';
-import { inboxActs } from './inbox-acts.js';
-import { reviewActs } from './review-acts.js';
-import { steeringActs } from './steering-acts.js';
-import { workActs } from './work-acts.js';
-import { memberActs, workerActs } from './worker-acts.js';
+import { inboxActs } from './inbox.js';
+import type { ActKind } from './kind.js';
+import { reviewActs } from './review.js';
+import { steeringActs } from './steering.js';
+import { workActs } from './work.js';
+import { memberActs, workerActs } from './worker.js';
 
 /** What a person can do from the page, by name. Each is made with `actKind`, in a file for its area. */
 export const ACTS = {

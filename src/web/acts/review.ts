@@ -1,7 +1,7 @@
 // The acts of a review.
 import { z } from 'zod';
-import { isObjectId } from '../workspace/trees.js';
-import { actKind, words } from './act-kind.js';
+import { isObjectId } from '../../workspace/trees.js';
+import { actKind, words } from './kind.js';
 
 const head = z.string().refine(isObjectId, 'The head must be the full id of a commit.');
 const comment = z.strictObject({

@@ -1,8 +1,8 @@
 // The acts that free what waits, or stop what runs. The work that follows goes on in this process.
 import { z } from 'zod';
-import { parseBudget } from '../contract/settings.js';
-import { outdated } from '../machines/steering/waits.js';
-import { actKind, words } from './act-kind.js';
+import { parseBudget } from '../../contract/settings.js';
+import { outdated } from '../../machines/steering/waits.js';
+import { actKind, words } from './kind.js';
 import { confirmResuming } from './resuming.js';
 
 const about = { run: z.string(), task: z.string().optional(), waitId: z.string().optional() };

@@ -1,6 +1,6 @@
 import { z } from 'zod';
-import { limits } from '../common/limits.js';
-import type { Team } from '../team/team.js';
+import { limits } from '../../common/limits.js';
+import type { Team } from '../../team/team.js';
 
 /** Text that a person typed. */
 export const words = z.string().trim().min(1);

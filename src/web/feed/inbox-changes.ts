@@ -1,6 +1,6 @@
-import type { LiveInbox } from '../team/inbox/live.js';
-import type { InboxItem } from '../views/inbox-list.js';
-import type { InboxChange } from './protocol.js';
+import type { LiveInbox } from '../../team/inbox/live.js';
+import type { InboxItem } from '../../views/inbox-list.js';
+import type { InboxChange } from '../protocol.js';
 
 /** Remembers what one page has been told of the inbox. */
 export class InboxChanges {

@@ -1,9 +1,10 @@
 import { setTimeout as delay } from 'node:timers/promises';
-import type { Team } from '../team/team.js';
-import type { RunView } from '../views/run-view.js';
+import type { LiveInbox } from '../../team/inbox/live.js';
+import type { Team } from '../../team/team.js';
+import type { RunView } from '../../views/run-view.js';
+import type { Change } from '../protocol.js';
 import { Changes } from './changes.js';
 import { InboxChanges } from './inbox-changes.js';
-import type { Change } from './protocol.js';
 
 // However busy the team is, a page draws this often at most.
 const BURST_MS = 100;
@@ -11,9 +12,14 @@ const BURST_MS = 100;
 const PULSE_MS = 2000;
 
 /** What one page is told: everything, then what changes. With no `chosen` run it follows the latest. */
-export async function* feed(team: Team, chosen: string | undefined, closed: AbortSignal): AsyncGenerator<Change> {
+export async function* feed(
+  team: Team,
+  inbox: LiveInbox,
+  chosen: string | undefined,
+  closed: AbortSignal,
+): AsyncGenerator<Change> {
   const store = await team.watch(chosen);
-  const [changes, inboxChanges, inbox] = [new Changes(), new InboxChanges(), team.inbox()];
+  const [changes, inboxChanges] = [new Changes(), new InboxChanges()];
   const shown = (): RunView | undefined =>
     store.getSnapshot().context.runs.findLast(({ run }) => chosen === undefined || run === chosen);
   let wake = (): void => {};
