@@ -31,7 +31,8 @@ export async function newPage(context: TestContext, kind: keyof typeof BROWSERS 
   const page = await browser.newPage({ viewport: { width: 1280, height: 800 } });
   page.setDefaultTimeout(100_000);
   const faults: string[] = [];
-  page.on('pageerror', (error) => faults.push(error.message));
+  // Firefox reports a socket that a server has closed as an error of the page.
+  page.on('pageerror', ({ message }) => /connection to (the server at )?ws:/.test(message) || faults.push(message));
   page.on(
     'console',
     (message) => /Content.Security.Policy|Trusted/i.test(message.text()) && faults.push(message.text()),

@@ -54,6 +54,7 @@ slowTest(
     const views = [
       ...['inbox', 'runs', 'set-aside', 'new'].map((view) => [view, view]),
       ...['issue', 'contract'].map((tab) => [`new-${tab}`, `new?tab=${tab}`]),
+      ...['mail', 'notes'].map((tab) => [`members-${tab}`, `members?member=${OWNER}&tab=${tab}`]),
       ['members', `members?member=${OWNER}`],
       ...ofRun('accepted', ['graph', 'tasks', 'review', 'deliver', 'timeline', 'checks', 'cost']),
       ...ofTask('accepted', TASK, ['diff', 'attempts']),

@@ -11,8 +11,10 @@ const usage = { inputTokens: 123_456, outputTokens: 7890, usd: 0.42 };
 
 const AGENT = `
 const usage = ${JSON.stringify(usage)};
+if (pack.remarks) write('docs/ledger.md', 'export const total0 = cents(0);\\n');
+if (pack.remarks) return { status: 'DONE', replies: [{ remark: 1, changed: true, text: 'It is in cents now.' }], usage };
+if (task?.startsWith('asks')) return { question: 'Should invoices from before 2019 be deleted, or only hidden?', usage };
 if (role === 'member') return { reply: 'Totals are kept in whole cents. ' + 'The ledger rounds half to even. '.repeat(30), usage };
-if (task.startsWith('asks')) return { question: 'Should invoices that were archived before 2019 be deleted, or only hidden?', usage };
 if (!pack.outputs?.length) return { status: 'DONE', result: /[ab].tsx/.test(task) ? 'yes' : 'no', warnings: ['Only its first half was read.'], usage };
 for (const { file } of pack.outputs) write(file, Array.from({ length: 30 }, (_, n) => 'export const total' + n + ' = round(' + 'invoice.amount + '.repeat(n % 9) + n + ');').join('\\n'));
 return { status: 'DONE', summary: 'Moved.', learned: ['Totals are whole cents in ' + pack.outputs[0].file], usage };`;
@@ -46,6 +48,9 @@ export async function scene() {
   const held = await gate();
 
   const accepted = await team.goal(GOAL, { yes: true });
+  const comment = { id: 'one', path: 'docs/ledger.md', line: 1, text: 'Why is this not in cents?' };
+  await (await team.review()).comment(accepted.run, [comment], {});
+  await team.resume({ run: accepted.run });
   await team.ask(OWNER, 'How are totals rounded?');
   await team.send(OWNER, { type: 'nonsense.nobody.handles' });
   const map = await team.map('Is {} covered by a test?', items, { synthesis: 'vote', yes: true });
@@ -54,7 +59,7 @@ export async function scene() {
     tasks: [
       writes(TASK, `${FOLDER}/ledger.ts`, { ...terms, verification: [{ manual: 'Read it with an auditor.' }] }),
       writes('fails', 'f.txt', { retries: 0, verification: [{ test_passes: 'seq 3000; false' }] }),
-      task('asks-about-the-years-before-the-ledger'),
+      task('asks-about-the-years-before-the-ledger', { kind: 'mission' }),
     ],
   });
   const many = Array.from({ length: 1000 }, (_, n) =>

@@ -35,8 +35,16 @@ type Placed = { boxes: Map<string, Box>; bends?: (from: string, to: string) => P
 // Dagre's time grows steeply with the nodes that it places, which are the tasks and a stand-in for each batch that an edge crosses.
 const MOST_FOR_DAGRE = 240;
 const MARGIN = 24;
-const CARD = { width: 196, height: 56, leaf: 24 };
-const LINE = { width: 132, height: 24, leaf: 24, gap: 4, between: 36, perColumn: 20 };
+const CARD = { width: 196, widest: 300, besideName: 96, height: 56, leaf: 24 };
+const LINE = { width: 132, widest: 190, besideName: 44, height: 24, leaf: 24, gap: 4, between: 36, perColumn: 20 };
+
+const LETTER = 7.5;
+
+/** Boxes are of one width, which grows with the longest name. */
+function widthFor(tasks: readonly Shape[], { width, widest, besideName }: typeof CARD): number {
+  const longest = tasks.reduce((most, { id }) => Math.max(most, id.length), 0);
+  return Math.min(widest, Math.max(width, Math.ceil(besideName + longest * LETTER)));
+}
 
 export function layOut(tasks: readonly Shape[]): Layout {
   const columns = batches(tasks);
@@ -65,13 +73,14 @@ export function layOut(tasks: readonly Shape[]): Layout {
 }
 
 function byDagre(tasks: readonly Shape[], links: { from: string; to: string }[]): Placed {
+  const width = widthFor(tasks, CARD);
   const graph = new graphlib.Graph();
   graph.setGraph({ rankdir: 'LR', nodesep: 20, edgesep: 12, ranksep: 44, marginx: MARGIN, marginy: MARGIN });
   // Dagre keeps nodes in plain objects, where an id such as `constructor` is not safe.
   const names = new Map(tasks.map(({ id }, index) => [id, `n${index}`]));
   const name = (id: string): string => names.get(id) ?? '';
   for (const { id, leaves } of tasks)
-    graph.setNode(name(id), { width: CARD.width, height: CARD.height + leaves * CARD.leaf + (leaves ? 8 : 0) });
+    graph.setNode(name(id), { width, height: CARD.height + leaves * CARD.leaf + (leaves ? 8 : 0) });
   for (const { from, to } of links) graph.setEdge(name(from), name(to), {});
   layout(graph);
   const boxOf = ({ x, y, width, height }: Box): Box => ({ x: x - width / 2, y: y - height / 2, width, height });
@@ -79,12 +88,13 @@ function byDagre(tasks: readonly Shape[], links: { from: string; to: string }[])
   const bends = (from: string, to: string): Point[] =>
     (graph.edge(name(from), name(to)).points as Point[])
       .slice(1, -1)
-      .flatMap(({ x, y }, index) => (index % 2 ? [-1, 1].map((side) => ({ x: x + (side * CARD.width) / 2, y })) : []));
+      .flatMap(({ x, y }, index) => (index % 2 ? [-1, 1].map((side) => ({ x: x + (side * width) / 2, y })) : []));
   return { boxes: new Map(tasks.map(({ id }) => [id, boxOf(graph.node(name(id)))])), bends };
 }
 
 /** Each batch as a block of columns. */
 function inColumns(tasks: readonly Shape[], columns: string[][]): Placed {
+  const width = widthFor(tasks, LINE);
   const leaves = new Map(tasks.map((task) => [task.id, task.leaves]));
   const boxes = new Map<string, Box>();
   let x = MARGIN;
@@ -92,12 +102,12 @@ function inColumns(tasks: readonly Shape[], columns: string[][]): Placed {
     const perColumn = Math.ceil(ids.length / Math.ceil(ids.length / LINE.perColumn));
     let y = MARGIN;
     for (const [index, id] of ids.entries()) {
-      if (index > 0 && index % perColumn === 0) [x, y] = [x + LINE.width + LINE.gap, MARGIN];
+      if (index > 0 && index % perColumn === 0) [x, y] = [x + width + LINE.gap, MARGIN];
       const height = LINE.height + (leaves.get(id) ?? 0) * LINE.leaf;
-      boxes.set(id, { x, y, width: LINE.width, height });
+      boxes.set(id, { x, y, width, height });
       y += height + LINE.gap;
     }
-    x += LINE.width + LINE.between;
+    x += width + LINE.between;
   }
   return { boxes };
 }
