@@ -45,6 +45,7 @@ const optionsSchema = z
     seen: z.object({ head: text, onto: text.nullish() }),
     stood: z.strictObject({ attempts: z.number(), status: text }).partial(),
     signal: z.instanceof(AbortSignal),
+    skipsReply: flag,
     solo: flag,
     synthesis: text,
     task: text,

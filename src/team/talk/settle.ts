@@ -16,7 +16,10 @@ import { sendIfFirst } from './first-ruling.js';
 export type { Ruling };
 
 /** The limits are for the run that waited, if one did. */
-export type SettleOptions = WaitOptions & RunLimits;
+export interface SettleOptions extends WaitOptions, RunLimits {
+  /** @internal For one who follows the conversation, and so need not wait for `reply`. */
+  skipsReply?: boolean;
+}
 
 export interface Settlement {
   question: OpenQuestion;
@@ -41,7 +44,7 @@ export async function settle(
   const asking = await askingOf(bus, id);
   if (asking === undefined) throw outdated();
   const send = (): Promise<number> => sendIfFirst(session, { asker, asking }, mail);
-  if (thread && options.wait !== false) return { question, reply: await replyAfter(session, asker, thread, send) };
+  if (thread && !options.skipsReply) return { question, reply: await replyAfter(session, asker, thread, send) };
 
   await send();
   await firstIn(bus, 'events', range, bus.signal, ({ body }) => body.id === id || undefined);

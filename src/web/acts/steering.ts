@@ -47,7 +47,7 @@ export const steeringActs = {
       // A page names only questions that it has shown.
       if (!open && id !== undefined) throw outdated();
       if (open?.move) await confirmResuming(team, open.serves?.run, confirm);
-      await team.settle(question, ruling, { wait: false });
+      await team.settle(question, ruling, { wait: false, skipsReply: true });
     },
   ),
   send: actKind({ member: z.string(), text: words }, (team, { member, text }, id) => team.send(member, text, { id })),
