@@ -1,4 +1,5 @@
 import { isAbsolute, relative, sep } from 'node:path';
+import { stripVTControlCharacters } from 'node:util';
 import { z } from 'zod';
 import type { Activity } from '../common/activity.js';
 import { clip, LONGEST } from '../common/caps.js';
@@ -39,7 +40,8 @@ export function tidied(
   hide: (text: string) => string,
   fit = asLine,
 ): Activity | undefined {
-  const line = (whole: string): string => fit(hide(whole).trim()).trim();
+  // Colours go first, as one may stand within a key.
+  const line = (whole: string): string => fit(hide(stripVTControlCharacters(whole)).trim()).trim();
   switch (activity.kind) {
     case 'says': {
       const said = line(activity.text);

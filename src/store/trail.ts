@@ -17,9 +17,9 @@ export function isTrail(log: string): boolean {
 /** Writes down what one call of an agent does. It is a log like any other, so it is limited, shared and cleaned as those are. */
 export class Trail {
   private readonly log: OutputLog;
-  /** Some agents tell a message again with each word that it gains, so it is written once it has stopped growing. */
+  /** Some agents tell a message again with each word that it gains, so what is new of it is written at a pause. */
   private saying: Deed | undefined;
-  private said = '';
+  private written = 0;
   private timer: NodeJS.Timeout | undefined;
 
   constructor(file: string, opening: string) {
@@ -29,10 +29,11 @@ export class Trail {
 
   add(doing: Activity): void {
     const deed = { at: new Date().toISOString(), kind: doing.kind, text: objectOf(doing) };
-    if (deed.kind === 'says' && deed.text === this.said) return;
-    if (deed.kind === 'says' && this.saying && deed.text.startsWith(this.saying.text)) this.saying = undefined;
-    this.flush();
-    this.said = deed.kind === 'says' ? deed.text : '';
+    if (deed.kind !== 'says' || !deed.text.startsWith(this.saying?.text ?? '')) {
+      this.flush();
+      [this.saying, this.written] = [undefined, 0];
+    }
+    clearTimeout(this.timer);
     if (deed.kind === 'says') [this.saying, this.timer] = [deed, setTimeout(() => this.flush(), QUIET_MS)];
     else this.log.write(trailLine(deed));
   }
@@ -44,7 +45,9 @@ export class Trail {
 
   private flush(): void {
     clearTimeout(this.timer);
-    if (this.saying) this.log.write(trailLine(this.saying));
-    this.saying = undefined;
+    if (!this.saying) return;
+    const text = this.saying.text.slice(this.written).trim();
+    if (text) this.log.write(trailLine({ ...this.saying, text }));
+    this.written = this.saying.text.length;
   }
 }

@@ -1,8 +1,10 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
+import { atLength, tidied } from '../../src/agents/activity.js';
 import { readPage } from '../../src/store/log-pages.js';
 import { Trail } from '../../src/store/trail.js';
+import { hider } from '../../src/system/redact.js';
 import { deedsIn } from '../../src/views/activity.js';
 import { scratch } from '../support/scratch.js';
 
@@ -20,6 +22,30 @@ test('a message that grows is kept once, and no text can pass for a deed', () =>
     ['runs', command],
     ['says', 'Done.'],
   ]);
+});
+
+test('a message that comes slowly is not written again from its start', () => {
+  vi.useFakeTimers();
+  onTestFinished(() => void vi.useRealTimers());
+  const file = join(scratch(), 'a.activity.log');
+  const trail = new Trail(file, 'It begins');
+  for (const text of ['I', 'I will', 'I will', 'I will look.', 'Done.']) {
+    trail.add({ kind: 'says', text });
+    vi.runAllTimers();
+  }
+  trail.close();
+  expect(deedsIn(readFileSync(file, 'utf8')).map(({ text }) => text)).toEqual([
+    'It begins',
+    'I',
+    'will',
+    'look.',
+    'Done.',
+  ]);
+});
+
+test('a key with a colour in it does not reach the trail', () => {
+  const doing = { kind: 'says', text: 'It is made-up-\x1b[1mkey-1234.' } as const;
+  expect(tidied(doing, '/', hider(['made-up-key-1234']), atLength)).toEqual({ kind: 'says', text: 'It is [hidden].' });
 });
 
 test('the pages of a log with no line break add up to its whole characters', async () => {
