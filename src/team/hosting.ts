@@ -11,6 +11,7 @@ import { Abilities } from '../jobs/abilities.js';
 import { createJobHandlers } from '../jobs/handlers.js';
 import { Runtime } from '../jobs/shared/runtime.js';
 import { refuseWorkers } from '../jobs/shared/task-function.js';
+import { LOOKOUT_SCOPE } from '../machines/lookout/protocol.js';
 import { MEMBERS_SCOPE } from '../machines/talk/letter.js';
 import { openSession, type Session, type SessionOptions } from '../session/session.js';
 import { serveActivity } from '../store/activity.js';
@@ -131,12 +132,16 @@ export async function hostTeam(
     await notifier.start();
     const abilities = new Abilities(runtime);
     serveOutsiders(session);
+    const work = createJobHandlers(runtime, abilities, slots, moreJobs(hosting));
+    // Only a serving host's pass over the forge takes up labelled issues, so no other competes with one.
+    const leaves = (scope: string): boolean =>
+      scope === LOOKOUT_SCOPE && !serving && host?.peers.all.some((peer) => peer.serving) === true;
     host = await Host.start({
       bus,
       sender,
       serving,
       registry: createRegistry(runtime, machines),
-      work: createJobHandlers(runtime, abilities, slots, moreJobs(hosting)),
+      work: { ...work, offers: (demand, hasRival) => !leaves(demand.scope) && work.offers(demand, hasRival) },
     });
     runtime.slots.join(host.peers);
     abilities.serve(host.peers.self.id);

@@ -1,4 +1,6 @@
 import { expect, test } from 'vitest';
+import { jobRecordSchema, jobsIn } from '../../../src/actors/job.js';
+import { LOOKOUT_SCOPE } from '../../../src/machines/lookout/protocol.js';
 import { git } from '../../support/repository.js';
 import { writes } from '../../support/world.js';
 import { gitea } from '../gitea/server.js';
@@ -31,4 +33,24 @@ test("a person's own rounds and the pull request's take turns, and share threads
   expect(place.agent.calls()).toHaveLength(4);
   expect(await place.posts(1)).toEqual([]);
   expect(git(place.clone(branch as string), 'show', 'HEAD:b.txt')).toBe('b\nmore');
+});
+
+test('a host that looks after one pull request leaves the polling to one that serves', async () => {
+  const place = await stage(await forge(), { forge: { label: 'troupe' } });
+  const dashboard = await place.team();
+  await dashboard.run({ tasks: [writes('a'), writes('b')] });
+  await dashboard.pullRequest({ lookAfter: true });
+  await place.team({ serve: true });
+  const pollers = [];
+  const { session, host } = dashboard.hosting;
+  await eventually(async () => host.peers.all.some(({ serving }) => serving));
+  await place.passes();
+  const watch = session.bus.store.watch(jobsIn(LOOKOUT_SCOPE), jobRecordSchema, (_, job) =>
+    pollers.push(job?.value.host),
+  );
+  await place.maintainer.openIssue({ title: 'Greet', body: 'Add hello to a.txt.', labels: ['troupe'] });
+  await eventually(async () => (await dashboard.runs()).length === 2);
+  await place.passes();
+  watch.stop();
+  expect(pollers).not.toContain(host.peers.self.id);
 });
