@@ -73,10 +73,13 @@ export class ChangeReader {
     return this.recent.get(`${oldId} ${newId}`, async () => {
       const id = newId ?? oldId;
       if (!id) return () => [];
-      const source = await this.read(id);
-      if (!oldId || !newId) return () => rowsOfFile(source, newId ? 'added' : 'deleted');
+      if (!oldId || !newId) {
+        const source = await this.read(id);
+        return () => rowsOfFile(source, newId ? 'added' : 'deleted');
+      }
+      // What is returned is kept, and so must not hold the file beside its patch.
+      const length = countLines(await this.read(id));
       const patch = fitting(await (await this.repository()).diffObjects({ oldId, newId }, LARGEST_BYTES), id);
-      const length = countLines(source);
       return () => rowsOfPatch(patch, length);
     });
   }

@@ -39,14 +39,17 @@ export interface TaskLog {
 
 /** Twice this is the longest string that Node has. */
 const LARGEST_DIFF_BYTES = 256 * 2 ** 20;
+/** The list may go into a model's context. */
+const MOST_FILES = 1000;
 const LOG_BYTES = 64 * 1024;
 
 export interface ReadDiff {
   run: string;
   task?: string;
   diff: string;
-  /** Where `diff` is cut: every file of the change, with its added and deleted lines. */
+  /** Where `diff` is cut: the files of the change, with their added and deleted lines. */
   files?: { path: string; lines: FileChange['lines'] }[];
+  filesLeftOut?: number;
 }
 
 /** A change as a unified diff. With `file`, that file's part of it. */
@@ -69,7 +72,8 @@ export async function readDiff(
   if (Buffer.byteLength(diff) <= maxBytes) return { ...found, diff };
   const files = [];
   for (const span of spans) files.push(await repository.compare(span));
-  return { ...found, diff, files: files.flat().map(({ path, lines }) => ({ path, lines })) };
+  const all = files.flat().map(({ path, lines }) => ({ path, lines }));
+  return { ...found, diff, files: all.slice(0, MOST_FILES), filesLeftOut: all.slice(MOST_FILES).length || undefined };
 }
 
 /** With no task, all that the run has landed. While a plan waits, what its planner has changed. */
