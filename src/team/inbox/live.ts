@@ -17,7 +17,7 @@ export class LiveInbox extends EventEmitter<{ change: [] }> {
   /** Why it may be incomplete. */
   problem: string | undefined;
   private readonly reader: InboxReader;
-  private begun: Promise<void> | undefined;
+  private hasBegun = false;
   private listedAt = 0;
   private checkedAt = 0;
   private isListing = false;
@@ -58,8 +58,7 @@ export class LiveInbox extends EventEmitter<{ change: [] }> {
 
   private async list(): Promise<void> {
     try {
-      this.begun ??= this.begin();
-      await this.begun;
+      if (!this.hasBegun) await this.begin();
       this.listedAt = Date.now();
       this.latest = await this.reader.list();
       this.problem = this.checkProblem;
@@ -87,5 +86,6 @@ export class LiveInbox extends EventEmitter<{ change: [] }> {
       this.watcher.follow(run);
       this.reader.note(run);
     });
+    this.hasBegun = true;
   }
 }

@@ -2,6 +2,7 @@ import { setTimeout as delay } from 'node:timers/promises';
 import type { LiveInbox } from '../../team/inbox/live.js';
 import type { Team } from '../../team/team.js';
 import type { RunView } from '../../views/run-view.js';
+import { statusOf } from '../../views/status.js';
 import type { Change } from '../protocol.js';
 import { Changes } from './changes.js';
 import { InboxChanges } from './inbox-changes.js';
@@ -22,6 +23,9 @@ export async function* feed(
   const [changes, inboxChanges] = [new Changes(), new InboxChanges()];
   const shown = (): RunView | undefined =>
     store.getSnapshot().context.runs.findLast(({ run }) => chosen === undefined || run === chosen);
+  // To ask is to ping every host, and of a run that has ended or waits the answer changes nothing.
+  const isDriven = async (run?: RunView): Promise<boolean> =>
+    run !== undefined && (statusOf(run, false) !== 'interrupted' || team.isDriven(run));
   let wake = (): void => {};
   const subscription = store.subscribe(() => wake());
   const onInbox = (): void => wake();
@@ -38,9 +42,9 @@ export async function* feed(
       const before = shown();
       if (before) await team.watchHistory(before.run);
       // Asked on both sides of the snapshot, so that a run whose host has just come or gone does not seem interrupted.
-      const wasDriven = before !== undefined && (await team.isDriven(before));
+      const wasDriven = await isDriven(before);
       const [view, run] = [store.getSnapshot().context, shown()];
-      const driven = wasDriven || (run !== undefined && (await team.isDriven(run)));
+      const driven = wasDriven || (await isDriven(run));
       yield { ...first, ...changes.next(view, run, driven), inbox: inboxChanges.next(inbox) };
       first = {};
       await Promise.all([woken, delay(BURST_MS)]);
