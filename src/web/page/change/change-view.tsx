@@ -4,7 +4,7 @@ import { useState } from 'preact/hooks';
 import { counted } from '../../../common/counted.js';
 import type { ChangedFile } from '../../../team/watching/change-reader.js';
 import { useLoaded } from '../requests.js';
-import { Await, Empty } from '../widgets/parts.js';
+import { Await, Empty, Search } from '../widgets/parts.js';
 import { FileCard, Tally } from './file.js';
 import { Pager } from './pager.js';
 
@@ -65,15 +65,7 @@ function Files({ files, first }: { files: ChangedFile[]; first?: string }): VNod
 }
 
 export function FileFilter({ value, set }: { value: string; set(value: string): void }): VNode {
-  return (
-    <input
-      type="search"
-      aria-label="Find a file"
-      placeholder="Find a file"
-      value={value}
-      onInput={(event) => set(event.currentTarget.value)}
-    />
-  );
+  return <Search label="Find a file" value={value} set={set} />;
 }
 
 export function matching<File extends ChangedFile>(files: File[], filter: string): File[] {

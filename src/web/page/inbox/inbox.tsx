@@ -6,7 +6,7 @@ import type { InboxItem, InboxRun } from '../../../views/inbox-list.js';
 import type { Live } from '../live.js';
 import { linkTo } from '../route.js';
 import { type Choice, Choices, Problem } from '../widgets/controls.js';
-import { Badge, Empty } from '../widgets/parts.js';
+import { Badge, Empty, Search } from '../widgets/parts.js';
 import { Card } from './card.js';
 
 const RUNS_AT_ONCE = 20;
@@ -32,13 +32,7 @@ export function InboxView({ live: { inbox } }: { live: Live }): VNode {
       <header>
         <h1>Inbox</h1>
         {(inbox.items.length > SEARCH_FROM || search) && (
-          <input
-            type="search"
-            aria-label="Find in the inbox"
-            placeholder="Find a run, task or word"
-            value={search}
-            onInput={(event) => setSearch(event.currentTarget.value)}
-          />
+          <Search label="Find in the inbox" hint="Find a run, task or word" value={search} set={setSearch} />
         )}
         {ended.length > 1 && <Choices choices={[{ ...dismissal(ended), label: 'Dismiss all that ended', confirm }]} />}
       </header>

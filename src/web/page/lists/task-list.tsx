@@ -6,7 +6,7 @@ import type { TaskRow } from '../../protocol.js';
 import type { Live } from '../live.js';
 import { linkTo, type Route } from '../route.js';
 import { moveByArrow } from '../widgets/arrow-keys.js';
-import { Badge, Empty, Mark, TaskTime } from '../widgets/parts.js';
+import { Badge, Empty, Mark, Search, TaskTime } from '../widgets/parts.js';
 import { TaskName } from '../widgets/task-name.js';
 import { standing } from '../words.js';
 
@@ -21,13 +21,7 @@ export function TaskList({ live, tasks, route }: { live: Live; tasks: TaskRow[];
   return (
     <section class="task-list" aria-label="Tasks">
       <div class="toolbar">
-        <input
-          type="search"
-          aria-label="Find a task"
-          placeholder="Find a task, owner or word"
-          value={search}
-          onInput={(event) => setSearch(event.currentTarget.value)}
-        />
+        <Search label="Find a task" hint="Find a task, owner or word" value={search} set={setSearch} />
         {[...counts].sort().map(([state, count]) => (
           <button
             key={state}

@@ -4,7 +4,7 @@ import type { RosterReport } from '../../../team/reading.js';
 import type { Live } from '../live.js';
 import { useLoaded } from '../requests.js';
 import { linkTo, type Route } from '../route.js';
-import { Await, Empty, Mark, useNow } from '../widgets/parts.js';
+import { Await, Empty, Mark, Search, useNow } from '../widgets/parts.js';
 import { Some } from '../widgets/some.js';
 import { Member } from './member.js';
 
@@ -58,15 +58,7 @@ function Roster({ members, chosen, route }: Pick<RosterReport, 'members'> & { ch
   );
   return (
     <nav class="roster" aria-label="Roster">
-      {members.length >= SEARCHED_FROM && (
-        <input
-          type="search"
-          aria-label="Find a member"
-          placeholder="Find a member"
-          value={search}
-          onInput={(event) => setSearch(event.currentTarget.value)}
-        />
-      )}
+      {members.length >= SEARCHED_FROM && <Search label="Find a member" value={search} set={setSearch} />}
       <Some all={found} first={100}>
         {({ name, domain, status, standing, doing }) => (
           <a

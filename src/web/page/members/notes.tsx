@@ -3,7 +3,7 @@ import { useState } from 'preact/hooks';
 import type { NoteReport } from '../../../store/memory/marks.js';
 import { type Choice, Choices } from '../widgets/controls.js';
 import { Folded } from '../widgets/folded.js';
-import { Badge } from '../widgets/parts.js';
+import { Badge, Search } from '../widgets/parts.js';
 import { Some } from '../widgets/some.js';
 
 const SEARCHED_FROM = 8;
@@ -33,13 +33,7 @@ export function Notes({ member, notes, onEdit }: Props & { notes: NoteReport[] }
     <>
       <Choices choices={[add]} open />
       {(notes.length >= SEARCHED_FROM || search !== '') && (
-        <input
-          type="search"
-          aria-label="Find a note"
-          placeholder="Find a note"
-          value={search}
-          onInput={(event) => setSearch(event.currentTarget.value)}
-        />
+        <Search label="Find a note" value={search} set={setSearch} />
       )}
       {found.length === 0 ? (
         <p class="none">

@@ -26,28 +26,12 @@ export function TaskChoices({ run, task, terms, others }: Props): VNode {
     act: () => ({ act: 'takeover', ...about, attempt: task.attempts }),
     onDone: (result) => setTaken(result as TakenOver),
   };
-  const handBack = (folder: string): Choice[] => [
-    {
-      label: 'It is finished',
-      primary: true,
-      confirm: 'Your files go to the checks as they are now.',
-      act: () => ({ act: 'handback', ...about, folder, done: true }),
-    },
-    ...(terms?.hasAgent
-      ? [
-          {
-            label: 'Hand it back',
-            asks: 'What is left to do (optional)',
-            optional: true,
-            act: (note) => ({ act: 'handback', ...about, folder, note }),
-          } satisfies Choice,
-          ...(taken ? [] : [takeOver]),
-        ]
-      : []),
-  ];
-  const own = holder ? handBack(holder.folder) : terms && !terms.noTakeover ? [takeOver] : [];
-  const rest = others.filter((choice) => choice.act(undefined).act !== 'handback');
-  const choices = holder ? [...own, ...rest] : [...rest, ...own];
+  const mayTakeOver = holder ? terms?.hasAgent && !taken : terms && !terms.noTakeover;
+  const isPossible = ({ act }: Choice): boolean => {
+    const made = act(undefined);
+    return made.act !== 'handback' || made.done === true || terms?.hasAgent === true;
+  };
+  const choices = [...others.filter(isPossible), ...(mayTakeOver ? [takeOver] : [])];
   return (
     <>
       {holder && (

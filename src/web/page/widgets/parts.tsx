@@ -89,3 +89,16 @@ export function Sentence({ text }: { text: string }): VNode {
   const parts = withButtons(text).split(/`([^`\n]+)`/);
   return <>{parts.map((part, index) => (index % 2 ? <code key={index}>{part}</code> : part))}</>;
 }
+
+export function Search(props: { label: string; hint?: string; value: string; set(value: string): void }): VNode {
+  const { label, hint = label, value, set } = props;
+  return (
+    <input
+      type="search"
+      aria-label={label}
+      placeholder={hint}
+      value={value}
+      onInput={(event) => set(event.currentTarget.value)}
+    />
+  );
+}
