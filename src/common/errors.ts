@@ -34,3 +34,8 @@ export function rootCause(error: unknown): unknown {
   if (error instanceof AggregateError) return rootCause(error.errors[0]);
   return error instanceof Error && error.cause instanceof Error ? rootCause(error.cause) : error;
 }
+
+/** For `catch`, where a fault that Troupe can name only leaves something unknown. */
+export function unlessKnown(error: unknown): undefined {
+  if (!(error instanceof TroupeError)) throw error;
+}

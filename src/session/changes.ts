@@ -9,6 +9,7 @@ import type { RunView, TaskView } from '../views/run-view.js';
 import { isOfRun, type LineCommit, readOwnWork } from '../workspace/branch-line.js';
 import { upstreamOf } from '../workspace/own-work.js';
 import { peek, peekHeld } from '../workspace/peek.js';
+import { taskInMessage } from '../workspace/task-trailer.js';
 import type { LoggedCommit, Repository, Span } from '../workspace/workspace.js';
 import type { Session } from './session.js';
 
@@ -93,10 +94,7 @@ export async function narrowed(repository: Repository, spans: readonly Span[], f
 
 /** The id of the task that a commit of the run landed, as `markOf` writes it. */
 function taskOfCommit(commit: LoggedCommit, run: string): string | undefined {
-  if (commit.parents.length !== 1 || !isOfRun(commit, run)) return undefined;
-  // The first line is the task's description, which may be anything.
-  const [id, other] = new Set(commit.message.replaceAll(BREAK, '').match(/(?<=\nTroupe-Task: ).*/g));
-  return other === undefined ? id?.trim() : undefined;
+  return commit.parents.length === 1 && isOfRun(commit, run) ? taskInMessage(commit.message)?.trim() : undefined;
 }
 
 function markOf({ id }: Pick<TaskView, 'id'>): string {

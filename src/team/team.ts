@@ -358,8 +358,8 @@ export class Team {
     return (await import('./forge/calls.js')).pullRequest(this.hosting, options);
   }
 
-  /** As `goal`, for an issue on the forge. Once the run is accepted, it gets a pull request that closes the issue. */
-  async issue(number: number, options: IssueOptions = {}): Promise<RunReport> {
+  /** As `goal`, for an issue on the forge, by its number or address. The accepted run gets a pull request that closes it. */
+  async issue(number: number | string, options: IssueOptions = {}): Promise<RunReport> {
     checkStart(options);
     return (await import('./forge/calls.js')).pursueIssue(this.hosting, number, options);
   }

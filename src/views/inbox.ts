@@ -29,6 +29,11 @@ export interface Need {
 type Judged = Pick<TaskView, 'id' | 'mission' | 'state' | 'waitsFor' | 'waitId' | 'reason' | 'holder'>;
 
 const INTERRUPTED = 'No host is doing its work. Accepted work is not repeated when it is resumed.';
+const FAILURES = {
+  redBase: 'The run could not begin',
+  cancellation: 'The run failed',
+  failedWhole: 'The run failed at integration',
+};
 
 /** All that a run waits for, but for its delivery and for members' questions. Tasks are in the order of their waits. */
 export function needsOf(view: RunView, driven: boolean): Need[] {
@@ -149,12 +154,14 @@ function ofFailure(view: RunView): Need {
   if (goal?.state === 'failed' && !goal.amends) return failure('Planning failed', waysOfGoal(run, goal));
   const missing = tasks.filter(({ state }) => state !== 'accepted').length;
   if (mode?.name === 'map') return failure(`The map lacks ${counted(missing, 'item')}`, waysAfter('failedItems', run));
-  const [title, stop] = isUnbegun(tasks)
-    ? (['The run could not begin', 'redBase'] as const)
-    : missing > 0
-      ? (['The run failed', 'cancellation'] as const)
-      : (['The run failed at integration', 'failedWhole'] as const);
-  return failure(title, [...waysAfter(stop, run), ...amending(view)]);
+  const stop = stopOfFailure(tasks);
+  return failure(FAILURES[stop], [...waysAfter(stop, run), ...amending(view)]);
+}
+
+/** Where a failed run stopped: before its tasks, among them, or after them. */
+export function stopOfFailure(tasks: readonly Pick<TaskView, 'state' | 'attempts'>[]): keyof typeof FAILURES {
+  if (isUnbegun(tasks)) return 'redBase';
+  return tasks.length > 0 && tasks.every(({ state }) => state === 'accepted') ? 'failedWhole' : 'cancellation';
 }
 
 function ofFailedAmendment(view: RunView): Need[] {

@@ -4,10 +4,10 @@ import type { Envelope } from '../bus/envelope.js';
 import { counted } from '../common/counted.js';
 import { AMENDED } from '../machines/goal/words.js';
 import { isLongPause } from '../machines/limits/back-off.js';
-import { everyTask, fullName, isOpen, isUnbegun } from '../machines/steering/standing.js';
+import { everyTask, fullName, isOpen } from '../machines/steering/standing.js';
 import { naming, type Step, stepsOf, waysAfter } from '../machines/steering/waits.js';
 import type { OpenQuestion } from '../machines/talk/questions.js';
-import { type Need, ofForge, ofHalts, ofHold, ofLimit, ofQuestion, ofTasks } from './inbox.js';
+import { type Need, ofForge, ofHalts, ofHold, ofLimit, ofQuestion, ofTasks, stopOfFailure } from './inbox.js';
 import { hasGivenUp } from './needs.js';
 import type { RunView, TaskView } from './run-view.js';
 import { isUnderWay } from './status.js';
@@ -98,7 +98,7 @@ function afterEnding({ run, state, branch, tasks, goal, forge }: RunView, failed
   if (state !== 'failed') return [];
   if (failed) return stepsOf(waysAfter('failedTask', failed.id));
   if (goal?.state === 'failed' && !goal.amends) return stepsOf(waysAfter('failedPlanning', run));
-  return isUnbegun(tasks) ? stepsOf(waysAfter('redBase', run)) : [];
+  return stepsOf(waysAfter(stopOfFailure(tasks), run));
 }
 
 /** `asking` is the id of the event that put it: a boundary that is disputed again has the same question. */

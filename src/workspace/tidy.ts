@@ -1,8 +1,10 @@
 // The commits that `apply` puts on the user's branch.
+
 import { groupBy } from '../common/group-by.js';
 import type { LineCommit, OwnWork } from './branch-line.js';
 import { headOf, missingFrom, resultTrailer } from './own-work.js';
 import { withChange } from './stand-in.js';
+import { taskInMessage } from './task-trailer.js';
 import { parentsOf } from './trees.js';
 import type { Repository } from './workspace.js';
 
@@ -24,7 +26,9 @@ interface Step {
 export async function commitsToApply(repository: Repository, work: OwnWork, onto: string): Promise<AppliedCommit[]> {
   const head = headOf(work);
   const [missing, sign] = await Promise.all([missingFrom(repository, work, onto), repository.signsCommits()]);
-  const tasks = [...groupBy(missing, ({ id, message, pushed }) => (pushed ? id : taskOf(message))).values()];
+  const tasks = [
+    ...groupBy(missing, ({ id, message, pushed }) => (pushed ? id : (taskInMessage(message) ?? ''))).values(),
+  ];
   const isLine = missing.every(({ previous }, index) => previous === (missing[index - 1]?.id ?? onto));
   if (!sign && isLine && missing.at(-1)?.id === head && tasks.length === missing.length)
     return missing.map(({ id, message }) => describe(id, message));
@@ -75,10 +79,6 @@ async function stepsTo(repository: Repository, head: string, onto: string, tasks
   return steps;
 }
 
-function taskOf(message: string): string {
-  return /\nTroupe-Task: (.*)/.exec(message)?.[1] ?? '';
-}
-
 function describe(commit: string, message: string): AppliedCommit {
-  return { commit, task: taskOf(message).replaceAll('\u200b', ''), subject: message.split('\n')[0] ?? '' };
+  return { commit, task: taskInMessage(message) ?? '', subject: message.split('\n')[0] ?? '' };
 }

@@ -33,6 +33,7 @@ test("an unmoved branch gets the run's very commits, once, and hears of its hook
   expect(stdout).toMatch(new RegExp(`Added 2 commits:\n.*Write a.txt\n  ${run.head.slice(0, 7)}  Write b.txt`));
   expect([stderr, traces(here, 'hooks')]).toEqual([expect.stringContaining('hooks (pre-commit) were not run'), []]);
   expect(await here.troupe('apply')).toMatchObject({ code: 0, stdout: expect.stringContaining('had it already') });
+  expect((await here.troupe('status')).stdout.trimEnd()).toMatch(/The result is on your branch\.$/);
 });
 
 test.for(['reset', 'amend'])('a commit that was dropped by %s does not come back', async (way) => {

@@ -1,4 +1,3 @@
-import { TroupeError } from '../../common/errors.js';
 import { WORK_FLAGS } from '../command.js';
 import { converse } from '../flows/conversation.js';
 import type { CommandDefinition } from '../invocation.js';
@@ -11,16 +10,12 @@ export const issue: CommandDefinition = {
   example: 'troupe issue 42',
   async run(invocation) {
     const [typed = ''] = invocation.args;
-    const number = /^#?([1-9]\d{0,9})$/.exec(typed.trim())?.[1];
-    if (number === undefined)
-      throw new TroupeError(
-        'usage',
-        `${JSON.stringify(typed)} is not the number of an issue. Give just that, as in \`${invocation.program} issue 42\`.`,
-      );
+    // A slip is refused before a server is started.
+    (await import('../../forge/issue-name.js')).issueNamed(typed);
     const limits = await invocation.limits();
     await (await import('../../store/home.js')).requireRepository('.');
     return converse(invocation, (team, { onEvent, yes }) =>
-      team.issue(Number(number), { ...limits, onEvent, yes, base: invocation.text('base') }),
+      team.issue(typed, { ...limits, onEvent, yes, base: invocation.text('base') }),
     );
   },
 };

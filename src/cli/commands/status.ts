@@ -24,6 +24,7 @@ export const status: CommandDefinition = {
       import('../../team/limits.js'),
       import('../../team/notices/send.js'),
     ]);
+    const { withDelivery } = await import('../../team/runs/delivery.js');
     const [run] = invocation.args;
     const { report, questions, latest, others, limits } = await invocation.read(async (session) => {
       const trouble = (await (await import('../../store/machine-state.js')).lookoutState(session))?.trouble;
@@ -42,7 +43,7 @@ export const status: CommandDefinition = {
       const failure = await lastFailure(session.home);
       if (failure) invocation.say(`warning: ${failure}`);
       return {
-        report: report && (await withNews(session, report)),
+        report: report && (await withNews(session, await withDelivery(session, report))),
         questions: await openQuestions(session.bus),
         others: await otherLiveRuns(session, report?.run),
         limits: await limitsIfAny(session),

@@ -3,12 +3,11 @@ import { counted } from '../../common/counted.js';
 import { groupBy } from '../../common/group-by.js';
 import { printableLine } from '../../common/printable.js';
 import type { AgentChange } from '../../machines/fallback.js';
-import { isUnbegun } from '../../machines/steering/standing.js';
 import { commandsFor, naming, type Step, stepsOf, waysAfter } from '../../machines/steering/waits.js';
 import type { Stop } from '../../machines/steering/ways.js';
 import { cautionLines } from '../../views/evidence-sections.js';
 import { describeForge } from '../../views/forge.js';
-import { waysOfTask } from '../../views/inbox.js';
+import { stopOfFailure, waysOfTask } from '../../views/inbox.js';
 import { insteadOfInstall, isMap, type RunReport, type TaskReport } from '../../views/run-report.js';
 import { describeAgentChange, describeClaim } from '../../views/run-view.js';
 import { describeUsage } from '../../views/spending.js';
@@ -157,7 +156,7 @@ function passedAlone({ tasks, checks }: RunReport): string[] {
 function nextSteps(report: RunReport): Step[] {
   const { status, waitsFor, branch, run, tasks } = report;
   const after = (stop: Stop): Step[] => stepsOf(waysAfter(stop, run));
-  if ('applied' in report && report.applied) return [];
+  if ('applied' in report && report.applied && report.forge?.state !== 'waiting') return [];
   if (waitsFor === 'amendment') {
     const amend: Step[] = report.answer === undefined ? [['amend FILE', 'go on with an edit of the contract']] : [];
     return [...after('halt').slice(1), ...amend];
@@ -169,9 +168,9 @@ function nextSteps(report: RunReport): Step[] {
   if (status === 'interrupted' || waitsFor === 'branch') return after('interruption');
   if (waitsFor === 'baseline')
     return [...after('redBase'), ['evidence', 'see their output'], ...commandsFor('run', report, run)];
-  if (status === 'failed' && isUnbegun(tasks)) return after('redBase');
-  if (status === 'failed' && tasks.length > 0 && tasks.every(({ state }) => state === 'accepted'))
-    return [...after('failedWhole'), ...(report.answer === undefined ? after('amendable') : [])];
+  const stop = status === 'failed' ? stopOfFailure(tasks) : undefined;
+  if (stop === 'redBase') return after(stop);
+  if (stop === 'failedWhole') return [...after(stop), ...(report.answer === undefined ? after('amendable') : [])];
   if (report.answer !== undefined && tasks[0]?.state === 'blocked') return [['retry', 'give its gap two more tries']];
   const steps = tasks.flatMap((task) =>
     [task, ...(task.leaves ?? []).map((leaf) => ({ ...leaf, mission: task.id }))].flatMap((each) =>

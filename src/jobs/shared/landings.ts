@@ -3,6 +3,7 @@ import type { Plan } from '../../machines/plan.js';
 import { readJournal } from '../../store/journal.js';
 import { isOfRun, type LineCommit, readOwnWork } from '../../workspace/branch-line.js';
 import { readRewrites } from '../../workspace/rewrites.js';
+import { taskInMessage } from '../../workspace/task-trailer.js';
 import type { Runtime } from './runtime.js';
 
 export interface Landing {
@@ -34,8 +35,8 @@ export async function landings(
   );
   // After a force-push the journal's commits may be gone, and copies stand for them.
   const copied = (commit: LineCommit): number | undefined => {
-    const [id, other] = new Set(commit.message.replaceAll('\u200b', '').match(/(?<=^Troupe-Task: ).*$/gm));
-    return rewrites.length > 0 && id && !other && isOfRun(commit, plan.run) ? plan.indexOf(id) : undefined;
+    const id = taskInMessage(commit.message);
+    return rewrites.length > 0 && id && isOfRun(commit, plan.run) ? plan.indexOf(id) : undefined;
   };
   return line.map((each) => ({ commit: each.id, previous: each.previous, index: tasks.get(each.id) ?? copied(each) }));
 }

@@ -1,9 +1,11 @@
 // The library's calls that begin on the forge or end there.
+
 import { z } from 'zod';
 import { parseArgument } from '../../common/arguments.js';
-import { capList, clip, shortHash } from '../../common/caps.js';
+import { capList, shortHash } from '../../common/caps.js';
 import { TroupeError } from '../../common/errors.js';
 import { printable } from '../../common/printable.js';
+import { issueNamed } from '../../forge/issue-name.js';
 import { type Brief, type EscortMail, escortOf } from '../../machines/escort/protocol.js';
 import { forgeStandingSchema } from '../../machines/escort/standing.js';
 import { runJournal } from '../../machines/events.js';
@@ -94,19 +96,17 @@ async function briefFor(
 }
 
 /** The number of an issue that is named by that, or by its address on the team's forge. */
-export async function issueNamed(hosting: Hosting, typed: string): Promise<number> {
-  const [, page, digits] = /^(?:#|(https?:\/\/[^?#]+\/))?(\d{1,9})\/?(?:[?#].*)?$/.exec(typed.trim()) ?? [];
-  const number = Number(digits);
-  if (!number)
-    throw new TroupeError('usage', `${JSON.stringify(clip(typed))} is no issue. Give its number or its address.`);
+async function numberOf(hosting: Hosting, typed: number | string): Promise<number> {
+  if (typeof typed !== 'string') return parseArgument("The issue's number", z.number().int().min(1), typed);
+  const { number, page } = issueNamed(typed);
   if (!page) return number;
   const { forge, name } = await connect(hosting);
   if ((await forge.issue(number))?.url.toLowerCase() === `${page}${number}`.toLowerCase()) return number;
   throw new TroupeError('no-issue', `${typed} is no issue of ${name}, which is this team's repository.`);
 }
 
-export async function pursueIssue(hosting: Hosting, typed: number, options: IssueOptions): Promise<RunReport> {
-  const number = parseArgument("The issue's number", z.number().int().min(1), typed);
+export async function pursueIssue(hosting: Hosting, typed: number | string, options: IssueOptions): Promise<RunReport> {
+  const number = await numberOf(hosting, typed);
   const connection = await connect(hosting);
   const { forge, name, rules } = connection;
   const base = options.base ?? (await forge.defaultBranch());

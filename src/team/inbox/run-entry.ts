@@ -1,7 +1,7 @@
 // What the inbox knows of one run.
 import type { Presence } from '../../actors/peers.js';
 import { clip, LONGEST } from '../../common/caps.js';
-import { TroupeError } from '../../common/errors.js';
+import { unlessKnown } from '../../common/errors.js';
 import { tokensOf, totalOf } from '../../common/usage.js';
 import { describeDay } from '../../machines/limits/context.js';
 import type { Session } from '../../session/session.js';
@@ -90,9 +90,4 @@ export class RunEntry {
       .catch(unlessKnown);
     return (limits && describeDay(limits.spent, limits.budget)) || describeUsage(total);
   }
-}
-
-/** One damaged run must not hide the others. */
-function unlessKnown(error: unknown): undefined {
-  if (!(error instanceof TroupeError)) throw error;
 }

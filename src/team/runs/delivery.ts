@@ -1,7 +1,9 @@
 // How far a run's result is from the person's own branch.
 
+import { unlessKnown } from '../../common/errors.js';
 import { repositoryOf } from '../../session/repository.js';
 import type { Session } from '../../session/session.js';
+import type { RunReport } from '../../views/run-report.js';
 import type { RunView } from '../../views/run-view.js';
 import { type OwnWork, readOwnWork } from '../../workspace/branch-line.js';
 import { footingFor, missingFrom, wasSquashed } from '../../workspace/own-work.js';
@@ -30,6 +32,12 @@ export async function deliveryOf(
   ]);
   const isApplied = await hasWork(repository, work, commit);
   return { onto, isApplied, hasMoved: !isApplied && (await footingFor(repository, work, commit)) !== commit };
+}
+
+/** Marks the report of an accepted run whose result is on the branch that is checked out, as `apply` does. */
+export async function withDelivery(session: Session, report: RunReport): Promise<RunReport & { applied?: true }> {
+  const delivery = report.status === 'accepted' ? await deliveryOf(session, report).catch(unlessKnown) : undefined;
+  return delivery?.isApplied ? { ...report, applied: true } : report;
 }
 
 export async function hasWork(repository: Repository, work: OwnWork, commit: string): Promise<boolean> {

@@ -14,7 +14,7 @@ import { defaultAgent, requireReady } from '../../jobs/planning/staff.js';
 import type { Proposal } from '../../machines/goal/protocol.js';
 import { init } from '../../setup/init.js';
 import type { RunReport } from '../../views/run-report.js';
-import { issueNamed, pursueIssue } from '../forge/calls.js';
+import { pursueIssue } from '../forge/calls.js';
 import type { Hosting } from '../hosting.js';
 import type { Upload } from './attach.js';
 import { drive } from './drive.js';
@@ -96,8 +96,7 @@ export async function startWork(hosting: Hosting, key: string, work: NewWork, op
 async function begin(hosting: Hosting, work: NewWork, limits: StartOptions): Promise<RunReport> {
   const options = { ...limits, wait: false };
   if ('goal' in work) return pursueGoal(hosting, work.goal, { ...options, uploads: work.uploads });
-  if ('issue' in work)
-    return pursueIssue(hosting, await issueNamed(hosting, work.issue), { ...options, lookAfter: true });
+  if ('issue' in work) return pursueIssue(hosting, work.issue, { ...options, lookAfter: true });
   const reading = await read(hosting, work.contract);
   if (markOf(reading) !== work.seen)
     throw new TroupeError(

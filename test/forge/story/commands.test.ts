@@ -69,7 +69,8 @@ test('issue asks at the terminal, and its approval ends in a pull request that c
   await place.stranger.comment(number, 'Add three to c.txt.');
   const asked = await place.troupe('issue', `#${number}`, '--json');
   expect(asked).toMatchObject({ code: 3, json: { issue: { number }, goal: { waitsFor: 'approval' } } });
-  expect((await place.troupe('issue', `${number}`, '--json')).json.errors).toMatchObject([{ code: 'issue-taken' }]);
+  for (const name of [`${number}`, asked.json.issue.url])
+    expect((await place.troupe('issue', name, '--json')).json.errors).toMatchObject([{ code: 'issue-taken' }]);
 
   const { code, json } = await place.troupe('approve', '--json');
   expect([code, json.pullRequest.state]).toEqual([0, 'open']);
