@@ -57,3 +57,32 @@ export async function served(team) {
 export const runIs = (page, status: string) => page.getByRole('status').getByText(status).waitFor();
 export const press = (page, name: string) => page.getByRole('button', { name, exact: true }).last().click();
 export const follow = (page, name: string) => page.getByRole('link', { name }).first().click();
+
+// These two wrap the page's `fetch`, since Firefox's driver can neither read a request's body nor send it on.
+
+/** The next act reaches the server, and its answer does not reach the page. */
+export const loseNextAnswer = (page: Page) =>
+  page.evaluate(() => {
+    const real = window.fetch;
+    window.fetch = async (url, init) => {
+      if (init?.method !== 'POST') return real(url, init);
+      window.fetch = real;
+      await real(url, init);
+      throw new TypeError('The answer was lost.');
+    };
+  });
+
+/** Presses a button, and gives the act that the page sent for it. */
+export async function sentBy(page: Page, name: string) {
+  const sent = await page.evaluateHandle(() => {
+    const real = window.fetch;
+    const { promise: body, resolve } = Promise.withResolvers<string>();
+    window.fetch = (url, init) => {
+      if (init?.method === 'POST') resolve(String(init.body));
+      return real(url, init);
+    };
+    return { body };
+  });
+  await press(page, name);
+  return JSON.parse(await sent.evaluate(({ body }) => body));
+}

@@ -5,7 +5,7 @@ import { commandAgent } from '../support/command-agent.js';
 import { gate } from '../support/gate.js';
 import { world, writes } from '../support/world.js';
 import { finished } from '../team/runs/published.js';
-import { closeBrowser, newPage, press, runIs, served } from './browser.js';
+import { closeBrowser, loseNextAnswer, newPage, press, runIs, served } from './browser.js';
 
 afterAll(closeBrowser);
 
@@ -79,11 +79,7 @@ test('comments are gathered, go to their owners as one round, and show what chan
 
   const thread = region(page, 'Thread on web/page.js');
   await write(thread, 'Reply', 'Are you sure?');
-  await page.evaluate(() => {
-    const real = fetch;
-    window.fetch = (url, init) =>
-      init?.method === 'POST' ? real(url, init).then(() => Promise.reject(new Error('Lost'))) : real(url, init);
-  });
+  await loseNextAnswer(page);
   await press(page, 'Send 1 comment');
   // No answer came, but the page sees that it has arrived.
   await page.getByRole('link', { name: 'On to delivery' }).waitFor();

@@ -5,7 +5,7 @@ import { stringify } from 'yaml';
 import { plan, planned, task } from '../jobs/planning/planner.js';
 import { git } from '../support/repository.js';
 import { world, writes } from '../support/world.js';
-import { closeBrowser, follow, newPage, press, runIs, served } from './browser.js';
+import { closeBrowser, follow, loseNextAnswer, newPage, press, runIs, served } from './browser.js';
 
 afterAll(closeBrowser);
 
@@ -64,7 +64,7 @@ test('runs only the contract that was read, once, and applies it only where the 
   await press(page, 'Read it again');
   await page.getByText('second.txt').first().waitFor();
   writeFileSync(join(here.dir, 'notes.txt'), 'mine');
-  await page.route('**/api/act*', (route) => route.fetch().then(() => route.abort()), { times: 1 });
+  await loseNextAnswer(page);
   await press(page, 'Run it');
   await page.getByText('No answer came').waitFor();
   await press(page, 'Run it');

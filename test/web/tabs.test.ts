@@ -5,7 +5,7 @@ import { gate } from '../support/gate.js';
 import { mailIn, thinkers } from '../support/members.js';
 import { say } from '../support/model.js';
 import { world, writes } from '../support/world.js';
-import { closeBrowser, follow, newPage, press, runIs, served } from './browser.js';
+import { closeBrowser, follow, loseNextAnswer, newPage, press, runIs, served } from './browser.js';
 
 afterAll(closeBrowser);
 
@@ -53,11 +53,7 @@ test('a message whose response was lost is handled once, also over a restart tha
   await page.goto(`${old}#/members?member=api`);
   const field = page.getByLabel('Write to api');
   const sendAndLose = async (text: string) => {
-    const lose = async (route) => {
-      await fetch(route.request().url(), { method: 'POST', body: route.request().postData() });
-      await route.abort();
-    };
-    await page.route('**/api/act*', lose, { times: 1 });
+    await loseNextAnswer(page);
     await field.fill(text);
     await press(page, 'Send');
     await page.getByRole('alert').getByText('may or may not have arrived').waitFor();
