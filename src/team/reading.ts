@@ -11,6 +11,7 @@ import { parseArgument } from '../common/arguments.js';
 import { noUsage, type Usage } from '../common/usage.js';
 import { evidenceSchema } from '../evidence/evidence.js';
 import { enrolDeclared } from '../session/known-member.js';
+import { repositoryOf } from '../session/repository.js';
 import type { Session } from '../session/session.js';
 import { envelopeIn, readRun } from '../store/journal.js';
 import { markerFor, type NoteReport } from '../store/memory/marks.js';
@@ -22,7 +23,7 @@ import { whyStalled } from '../store/stall.js';
 import { ThinkingCosts } from '../store/thinking.js';
 import { type Occupation, standingOf } from '../views/member-standing.js';
 import { type RunReport, runReport } from '../views/run-report.js';
-import type { RunView } from '../views/run-view.js';
+import type { RunView, TaskView } from '../views/run-view.js';
 import { statusOf } from '../views/status.js';
 
 export interface MemberReport {
@@ -61,7 +62,22 @@ export async function runStatus(session: Session, run?: string): Promise<RunRepo
 /** As `runStatus`, with all of integration's evidence however much that is. The default is the run that has `task`. */
 export async function runEvidence(session: Session, run?: string, task?: string): Promise<RunReport> {
   const report = await runStatus(session, run ?? (await runWith(session, task)));
-  return { ...report, checks: await wholeChecks(session, report) };
+  const tasks = [];
+  for (const each of report.tasks) tasks.push(await withRefsThatExist(session, each));
+  return { ...report, tasks, checks: await wholeChecks(session, report) };
+}
+
+/** Earlier journals name a ref for an attempt that changed nothing, and `troupe clean` removes refs. */
+export async function withRefsThatExist<Task extends Pick<TaskView, 'failures'>>(
+  session: Session,
+  task: Task,
+): Promise<Task> {
+  if (!task.failures.some(({ saved }) => saved)) return task;
+  const repository = await repositoryOf(session);
+  const failures = task.failures.map(async ({ saved, ...failure }) =>
+    saved && (await repository.readRef(saved)) ? { ...failure, saved } : failure,
+  );
+  return { ...task, failures: await Promise.all(failures) };
 }
 
 export async function wholeChecks({ bus }: Session, { checks }: Pick<RunView, 'checks'>): Promise<RunView['checks']> {

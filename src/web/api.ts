@@ -2,6 +2,7 @@ import { Hono } from 'hono';
 import { z } from 'zod';
 import { printable } from '../common/printable.js';
 import { describeLimits } from '../team/limits.js';
+import { withRefsThatExist } from '../team/reading.js';
 import type { Team } from '../team/team.js';
 import { taskIn } from '../team/watching/task-work.js';
 import { parseRequest } from './parse-request.js';
@@ -53,7 +54,7 @@ export function api(team: Team): Hono {
     .get('/task', async (context) => {
       const { run, id, mission } = parseRequest(taskQuery, context.req.query());
       const view = await team.view(run);
-      return context.json(detailOf(view, taskIn(view, id, mission)));
+      return context.json(detailOf(view, await withRefsThatExist(team.hosting.session, taskIn(view, id, mission))));
     })
     .get('/task/diff', async (context) => {
       const { id, ...options } = parseRequest(taskQuery, context.req.query());

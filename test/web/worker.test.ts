@@ -7,8 +7,9 @@ import { commandAgent } from '../support/command-agent.js';
 import { gate } from '../support/gate.js';
 import { inOrder, report, run, say, scriptedModel, write } from '../support/model.js';
 import { configure } from '../support/modes.js';
+import { git } from '../support/repository.js';
 import { world, writes } from '../support/world.js';
-import { closeBrowser, newPage, press, served } from './browser.js';
+import { closeBrowser, newPage, press, sentBy, served } from './browser.js';
 
 afterAll(closeBrowser);
 
@@ -64,10 +65,10 @@ test('shows a late tab all that Claude Code has done in another process, and ste
     });
   expect(await (await post({ attempt: 0 })).json()).toMatchObject({ code: 'outdated' });
   await panel.getByLabel('Tell its worker something').fill('Use euros.');
-  const [sent] = await Promise.all([page.waitForRequest(/api\/act/), press(panel, 'Steer')]);
+  const sent = await sentBy(page, 'Steer');
   await panel.getByRole('list', { name: 'Steers' }).getByText('Use euros.').waitFor();
   // As after a restart of the server, which has forgotten the act.
-  await steerOnce(team.hosting, { run: id, task: 'money', text: 'Use euros.', id: sent.postDataJSON().id });
+  await steerOnce(team.hosting, { run: id, task: 'money', text: 'Use euros.', id: sent.id });
   held.open();
   await panel.getByText('The task was told at work.').waitFor();
   expect((await other.ended).code).toBe(0);
@@ -120,6 +121,41 @@ test('opens long output at its end, follows it, and leads to all of it', async (
 
   await page.evaluate(() => location.assign('#/graph?task=nosy'));
   await panel.getByText('has no task nosy').waitFor();
+});
+
+test('leaves a reader where they are while output floods in, and then leads to its end', async (context) => {
+  const page = await newPage(context);
+  const team = await world().team();
+  const [first, second] = [await gate(), await gate()];
+  const run = `seq -f 'calm %g' 500; ${first.wait}; seq -f 'flood %g' 200000; ${second.wait}`;
+  await team.run({ tasks: [writes('noisy', 'a.txt', { run })] }, { solo: true, wait: false });
+  await first.reached();
+  await page.goto(`${await served(team)}#/graph?task=noisy&tab=output`);
+  const log = page.getByRole('complementary').getByRole('log');
+  await log.getByText('calm 500').waitFor();
+  await log.evaluate((box) => box.scrollTo(0, 100));
+  await page.getByRole('button', { name: 'To the end' }).waitFor();
+  first.open();
+  await page.getByText(/^2,\d{3} KB after this are not shown/).waitFor();
+  expect(await log.evaluate((box) => [box.scrollTop, box.textContent.includes('calm 7\n')])).toEqual([100, true]);
+  await page.getByRole('button', { name: 'To the end' }).click();
+  await log.getByText('flood 200000').waitFor();
+  expect(await toEnd(log)).toBe(0);
+});
+
+test("names an attempt's ref only while it exists", async (context) => {
+  const page = await newPage(context);
+  const here = world();
+  const team = await here.team();
+  const red = writes('a', 'a.txt', { retries: 0, verification: [{ test_passes: 'false' }] });
+  await team.run({ tasks: [red] }, { solo: true });
+  const [gone, kept] = (await team.retry('a')).tasks[0].failures.map(({ saved }) => saved);
+  // Earlier journals name a ref for an attempt that changed nothing, and so has none.
+  git(here.dir, 'update-ref', '-d', gone);
+  await page.goto(`${await served(team)}#/graph?task=a&tab=attempts`);
+  await page.getByText(kept).waitFor();
+  expect(await page.getByText('Kept at').count()).toBe(1);
+  expect((await here.troupe('evidence', 'a')).stdout).not.toContain(gone);
 });
 
 test('gives a task to the person, and takes their files back', async (context) => {

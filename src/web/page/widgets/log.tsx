@@ -8,12 +8,14 @@ interface TailProps {
   label: string;
   /** Changes when something is put before what is shown, which then stays where it is. */
   start?: unknown;
+  /** Told whether the person has scrolled up. */
+  onAway?(isAway: boolean): void;
   class?: string;
   children: ComponentChildren;
 }
 
 /** A box of bounded height that opens at its end, and stays there as it grows unless the person has scrolled up. */
-export function Tail({ label, start, class: kind = '', children }: TailProps): VNode {
+export function Tail({ label, start, onAway, class: kind = '', children }: TailProps): VNode {
   const box = useRef<HTMLDivElement>(null);
   const last = useRef({ start, height: 0, top: 0, follows: true });
   const [isAway, setAway] = useState(false);
@@ -42,6 +44,7 @@ export function Tail({ label, start, class: kind = '', children }: TailProps): V
   const follow = (follows: boolean): void => {
     last.current = { ...last.current, follows, top: box.current?.scrollTop ?? 0 };
     setAway(!follows);
+    onAway?.(!follows);
   };
 
   return (
@@ -68,10 +71,12 @@ export function Tail({ label, start, class: kind = '', children }: TailProps): V
   );
 }
 
+export type Following = Pick<TailProps, 'label' | 'start' | 'onAway'>;
+
 /** What a program printed. */
-export function Log({ text, label = 'Output', start }: { text: string; label?: string; start?: unknown }): VNode {
+export function Log({ text, ...following }: { text: string } & Partial<Following>): VNode {
   return (
-    <Tail label={label} start={start} class="log">
+    <Tail label="Output" {...following} class="log">
       <pre>{text}</pre>
     </Tail>
   );

@@ -1,11 +1,11 @@
 import type { VNode } from 'preact';
-import { useMemo } from 'preact/hooks';
+import { useMemo, useRef, useState } from 'preact/hooks';
 import type { LogPage } from '../../../store/log-pages.js';
 import { deedsIn } from '../../../views/activity.js';
 import { address } from '../requests.js';
 import { clock } from '../words.js';
 import { Folded } from './folded.js';
-import { Log, Tail } from './log.js';
+import { type Following, Log, Tail } from './log.js';
 import { usePaged } from './paged.js';
 import { Await } from './parts.js';
 
@@ -24,22 +24,30 @@ const MOST_HELD_BYTES = 4 * 1024 * 1024;
 
 /** A log of the server's: its end at first, what it gains, and earlier pages on request. Key it by its file. */
 export function StoredLog({ file, label, size, stretch, isTrail }: Props): VNode {
+  const [isAway, setAway] = useState(false);
+  const isRead = useRef(false);
+  isRead.current = isAway;
   const paged = usePaged<LogPage>(
     {
       path: 'log',
       query: { file, ...stretch, noted: stretch && 1 },
       after: ({ end }) => ({ from: end }),
       before: ({ start }) => ({ to: start }),
-      grown: (pages, next) =>
-        next.start === pages.at(-1)?.end
-          ? [...pages.filter(({ end }) => next.end - end < MOST_HELD_BYTES), next]
-          : [next],
+      grown(pages, next) {
+        const held =
+          next.start === pages.at(-1)?.end ? pages.filter(({ end }) => next.end - end < MOST_HELD_BYTES) : [];
+        // Nothing is taken from under a reader. The log stands still until they are back at its end.
+        return isRead.current && held.length < pages.length ? pages : [...held, next];
+      },
     },
-    size,
+    // A stretch does not grow.
+    size && `${size} ${isAway}`,
   );
   const text = useMemo(() => paged.value?.map((page) => page.text).join('') ?? '', [paged.value]);
   const start = paged.value?.[0]?.start ?? 0;
   const earlier = start - (stretch?.from ?? 0);
+  const later = isAway ? (size ?? 0) - (paged.value?.at(-1)?.end ?? 0) : 0;
+  const following = { label, start, onAway: setAway };
   return (
     <Await loaded={paged}>
       {() => (
@@ -55,11 +63,8 @@ export function StoredLog({ file, label, size, stretch, isTrail }: Props): VNode
               </a>
             </p>
           )}
-          {isTrail ? (
-            <Deeds trail={text} label={label} start={start} />
-          ) : (
-            <Log text={text} label={label} start={start} />
-          )}
+          {isTrail ? <Deeds trail={text} {...following} /> : <Log text={text} {...following} />}
+          {later > 0 && <p class="cut">{inKilobytes(later)} after this are not shown.</p>}
           {paged.problem && <p class="problem">{paged.problem}</p>}
         </div>
       )}
@@ -71,11 +76,11 @@ export function inKilobytes(bytes: number): string {
   return `${Math.ceil(bytes / 1024).toLocaleString('en')} KB`;
 }
 
-function Deeds({ trail, label, start }: { trail: string; label: string; start: number }): VNode {
+function Deeds({ trail, ...following }: { trail: string } & Following): VNode {
   const rows = useMemo(
     () =>
       deedsIn(trail).map(({ at, kind, text }, index) => (
-        <li key={`${start} ${index}`} class={`deed-${kind}`}>
+        <li key={`${following.start} ${index}`} class={`deed-${kind}`}>
           <time dateTime={at}>{clock(at)}</time>
           <span class="verb">{kind !== 'note' && kind}</span>
           <span class="prose">
@@ -86,7 +91,7 @@ function Deeds({ trail, label, start }: { trail: string; label: string; start: n
     [trail],
   );
   return (
-    <Tail label={label} start={start}>
+    <Tail {...following}>
       <ol class="deeds">{rows}</ol>
     </Tail>
   );
