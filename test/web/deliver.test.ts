@@ -2,6 +2,7 @@ import { afterAll, expect, test } from 'vitest';
 import { describeForge } from '../../src/views/forge.js';
 import { gitea } from '../forge/gitea/server.js';
 import { eventually, sharedForge, stage } from '../forge/story/support.js';
+import { git } from '../support/repository.js';
 import { writes } from '../support/world.js';
 import { closeBrowser, follow, newPage, press, runIs, served } from './browser.js';
 
@@ -50,16 +51,26 @@ test('takes an issue to a pull request, and follows its CI and reviews with no s
 
 test('opens a pull request only when confirmed, and says when nobody looks after it', async (context) => {
   const page = await newPage(context);
-  const { team, maintainer, repository } = await stage(await forge());
+  const { team, maintainer, repository, dir } = await stage(await forge());
+  git(dir, 'push', '-q', maintainer.gitUrl, 'main:next');
+  git(dir, 'config', 'branch.main.remote', 'origin');
+  git(dir, 'config', 'branch.main.merge', 'refs/heads/next');
   const first = await team();
   await first.run({ tasks: [writes('a'), writes('b')] });
   await page.goto(`${await served(first)}#/deliver`);
   await press(page, 'Open a pull request');
   await press(page, 'Open a pull request');
-  await page.getByText('for others to see').waitFor();
+  await page.getByText('for others to see, and proposed for next').waitFor();
   expect(await repository.pulls()).toEqual([]);
+  // The checkout comes to follow another branch once the person has read where it goes.
+  const change = (route) => {
+    git(dir, 'config', 'branch.main.merge', 'refs/heads/main');
+    return route.continue();
+  };
+  await page.route('**/api/act*', change, { times: 1 });
   await press(page, 'Open a pull request');
   await page.getByRole('link', { name: 'Pull request 1' }).waitFor();
+  await page.getByText('into next').waitFor();
   await first.close();
 
   const { head } = await eventually(async () => (await repository.pulls())[0]);
@@ -68,4 +79,28 @@ test('opens a pull request only when confirmed, and says when nobody looks after
   await page.getByText('No host is looking after it').waitFor();
   await press(page, 'Look after it here');
   await page.getByText('CI is green').waitFor();
+});
+
+test("puts a pull request's question in the inbox, and goes on when it is approved", async (context) => {
+  const page = await newPage(context);
+  const { team, maintainer, repository, clone } = await stage(await forge(), { forge: { rounds: 1 } });
+  const hosted = await team({ serve: true });
+  await hosted.run({ tasks: [writes('a'), writes('b')] });
+  const { branch } = await hosted.pullRequest();
+  const tip = async () => (await repository.pulls())[0].head;
+  const failAt = (head: string, word: string) =>
+    maintainer.status(head, { name: 'ci', state: 'failure', log: `Add ${word} to a.txt.` });
+  const after = (head: string) => eventually(async () => (await tip()) !== head && tip());
+  const first = await tip();
+  await failAt(first, 'one');
+  const second = await after(first);
+  await failAt(second, 'two');
+  await page.goto(`${await served(hosted)}#/inbox`);
+  await page.getByText('Should the team go on?').waitFor();
+  await press(page, 'Refuse');
+  await page.getByText('Troupe will not do it.').waitFor();
+  await press(page, 'Back');
+  await press(page, 'Approve');
+  await after(second);
+  expect(git(clone(branch), 'show', 'HEAD:a.txt')).toBe('a\none\ntwo');
 });

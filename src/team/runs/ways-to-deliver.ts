@@ -10,7 +10,7 @@ export interface WaysToDeliver {
   /** The run's head that the rest is about. */
   head: string | null;
   checkout?: Delivery;
-  /** `base` is absent until the run is on its way there. */
+  /** Until the run is on its way there, `base` is the branch that the person's follows, if any. */
   forge: { name: string; base?: string; isLookedAfter: boolean } | { problem: string };
 }
 
@@ -23,8 +23,10 @@ export async function waysToDeliver(hosting: Hosting, run: string): Promise<Ways
 async function forgeOf(hosting: Hosting, run: string): Promise<WaysToDeliver['forge']> {
   const brief = (await escortState(hosting.session, run))?.brief;
   try {
-    const name = brief?.forge ?? (await connect(hosting)).name;
-    return { name, base: brief?.base, isLookedAfter: await isLookedAfter(hosting.session.bus, run) };
+    if (brief)
+      return { name: brief.forge, base: brief.base, isLookedAfter: await isLookedAfter(hosting.session.bus, run) };
+    const { name, remote } = await connect(hosting);
+    return { name, base: await remote.upstream(), isLookedAfter: false };
   } catch (error) {
     if (error instanceof TroupeError) return { problem: error.message };
     throw error;

@@ -64,21 +64,23 @@ export function PullRequest({ run, way, onDone }: Props): VNode {
         <p class="muted">Its owners see to red CI, comments and conflicts.</p>
       )}
       <Choices
-        choices={[...('name' in way ? publishing(run, way.name, onDone) : []), ...(isNeglected ? [lookAfter] : [])]}
+        choices={[...('name' in way ? publishing(run, way, onDone) : []), ...(isNeglected ? [lookAfter] : [])]}
       />
     </section>
   );
 }
 
-function publishing(run: RunHead, forge: string, onDone: () => void): Choice[] {
+function publishing(run: RunHead, forge: { name: string; base?: string }, onDone: () => void): Choice[] {
   const { head, status, pullRequest } = run;
   if (status !== 'accepted' || !head || !needsPublishing(run) || run.forge?.state === 'working') return [];
+  const usual = forge.base ?? 'its default branch';
   return [
     {
       label: pullRequest ? 'Update the pull request' : 'Open a pull request',
-      ...(!run.forge && { asks: 'The branch to merge into (empty: the one that yours follows)', optional: true }),
-      confirm: `${run.branch} is pushed to ${forge}, for others to see.`,
-      act: (base) => ({ act: 'pr', run: run.run, head, base }),
+      ...(!run.forge && { asks: `The branch to merge into (empty: ${usual})`, optional: true }),
+      confirm: (base = usual) =>
+        `${run.branch} is pushed to ${forge.name}, for others to see, and proposed for ${base}.`,
+      act: (base = forge.base) => ({ act: 'pr', run: run.run, head, base }),
       onDone,
     },
   ];
