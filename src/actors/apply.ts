@@ -1,4 +1,4 @@
-import { faultsOf } from '../common/errors.js';
+import { faultOf, faultsInWords } from '../common/in-words.js';
 import { limits } from '../common/limits.js';
 import type { Activation } from './activation.js';
 import { envelopes } from './effects.js';
@@ -18,11 +18,11 @@ export function apply(
   if (type.startsWith('xstate.')) throw new Error(`"${type}" is one of XState's own events`);
 
   const sent = { ...body, type };
-  const parsed = accepts?.safeParse(migrateMail?.(sent, format) ?? sent);
+  const parsed = accepts?.safeParse(migrateMail?.(sent, format) ?? sent, { error: faultOf });
   if (parsed?.error?.issues.some(({ path }) => path[0] === 'type'))
     throw new Error(`it takes no "${type}" message. Send plain text, or a type that docs/protocol.md describes`);
   if (parsed?.error)
-    throw new Error(`it is not a "${type}" message that the receiver understands (${faultsOf(parsed.error)})`);
+    throw new Error(`it is not a "${type}" message that the receiver understands (${faultsInWords(parsed.error)})`);
   const event = parsed?.data ?? sent;
   envelopes.set(event, envelope);
   if (!accepts && !activation.can(event))

@@ -5,6 +5,7 @@ import { ENVELOPE_VERSION, type Envelope, envelopeSchema, parseMail } from '../b
 import { FORMAT } from '../bus/stored.js';
 import type { Address, Subjects } from '../bus/subjects.js';
 import type { Entry } from '../bus/tail.js';
+import { clip } from '../common/caps.js';
 import { announcement, type Effect } from './effects.js';
 import type { Identity } from './identity.js';
 
@@ -67,8 +68,8 @@ export function numberedId(sender: string, n: number): string {
 
 /** The whole message stays in the mail log, at `seq`. */
 export function setAside(to: Address, reason: string, mail?: { seq?: number; text: string }): Effect {
-  const excerpt = mail?.text.slice(0, SET_ASIDE_EXCERPT);
-  const event = { type: SET_ASIDE_EVENT, to, reason: reason.slice(0, SET_ASIDE_EXCERPT), seq: mail?.seq, excerpt };
+  const excerpt = mail && clip(mail.text, SET_ASIDE_EXCERPT);
+  const event = { type: SET_ASIDE_EVENT, to, reason: clip(reason, SET_ASIDE_EXCERPT), seq: mail?.seq, excerpt };
   return announcement(event, SET_ASIDE_JOURNAL);
 }
 

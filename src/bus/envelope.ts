@@ -1,5 +1,6 @@
 import { z } from 'zod';
-import { faultsOf, TroupeError } from '../common/errors.js';
+import { TroupeError } from '../common/errors.js';
+import { faultOf, faultsInWords } from '../common/in-words.js';
 import { limits } from '../common/limits.js';
 
 export const ENVELOPE_VERSION = 1;
@@ -12,7 +13,7 @@ const orderSchema = z.object({ sender: z.string(), n: z.number(), after: z.numbe
 
 const addressSchema = z
   .string()
-  .regex(/^(leader$|user$|(member|leaf)\.[\s\S])/, 'expected leader, user, member.NAME or leaf.ID');
+  .regex(/^(leader$|user$|(member|leaf)\.[\s\S])/, 'must be leader, user, member.NAME or leaf.ID');
 
 // Far less than would overflow the stack of whoever stores or sends it on.
 const DEEPEST = 200;
@@ -49,10 +50,10 @@ export function parseMail(text: string): Parsed {
     return { problem: 'it starts like an envelope but is not JSON' };
   }
   if (!nestsWithin(json, DEEPEST)) return { problem: `it is nested more than ${DEEPEST} deep` };
-  const parsed = envelopeSchema.safeParse(json);
+  const parsed = envelopeSchema.safeParse(json, { error: faultOf });
   if (parsed.success) return { envelope: parsed.data };
   const advice = 'Send plain text, or an envelope as docs/protocol.md describes it';
-  return { problem: `it is not an envelope: ${faultsOf(parsed.error)}. ${advice}` };
+  return { problem: `it is not an envelope: ${faultsInWords(parsed.error)}. ${advice}` };
 }
 
 export function encodeMail(envelope: Envelope): string {

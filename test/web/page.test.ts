@@ -152,8 +152,12 @@ test('keeps hostile text as text, and passes on an answer, a rejection and a mes
   await staysText(page.getByRole('region', { name: 'Set aside' }));
   const { nc, prefix } = await subscriber(here);
   await nc.request(`${prefix}.event.member.woke`, 'No envelope', { timeout: 100_000 });
+  await nc.request(`${prefix}.member.core.inbox`, `{"v":1,"body":"${'x'.repeat(3000)}"}`, { timeout: 100_000 });
+  await team.send('core', { type: 'message', text: 7 });
   await page.reload();
   await page.getByText('No envelope').waitFor();
+  for (const words of ['id is missing, from is missing', /xxx…$/, 'text must be text'])
+    await page.getByText(words).waitFor();
 });
 
 test("shows a plan's commands before its approval, and a member's reply", async (context) => {

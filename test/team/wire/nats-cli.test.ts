@@ -67,7 +67,7 @@ test('malformed and oversized messages on any subject are set aside and shown, a
     [INBOX, '{"v":1,', /not JSON/],
     [INBOX, 'x'.repeat(300_000), /limit for a message is 256 KB/],
     [INBOX, Buffer.from([0, 255, 254]), /not UTF-8 text/],
-    [INBOX, envelope('"from":"nobody","body":{}'), /from: /],
+    [INBOX, envelope('"from":"nobody","body":{}'), /`from` must be leader/],
     [INBOX, envelope(`"from":"user","body":{"text":${'['.repeat(50_000)}${']'.repeat(50_000)}}`), /nested/],
     ['team.shop.member.dairy.inbox', 'Hello.', /Did you mean "diary"/],
     ['team.shop.leader.inbox', '{"a":1}', /not an envelope/],

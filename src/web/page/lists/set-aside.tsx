@@ -31,12 +31,15 @@ function Entries({ mail, onOlder }: { mail: SetAside[]; onOlder?(): void }): VNo
       <h1>Set aside</h1>
       <p class="muted">Nobody could handle this mail. The team went on without it.</p>
       <ul class="cards">
-        {mail.toReversed().map(({ at, to, reason, excerpt }, index) => (
+        {mail.toReversed().map(({ at, to, reason, seq, excerpt }, index) => (
           <li key={index}>
             <p class="prose">
               <b>For {to.replace(/^member\./, '')}:</b> <Sentence text={reason} />
             </p>
-            <p class="muted small">{day(at)}</p>
+            <p class="muted small">
+              {day(at)}
+              {seq !== undefined && excerpt?.endsWith('…') && ` · The whole of it is message ${seq} of the mail log.`}
+            </p>
             {excerpt && <pre>{excerpt}</pre>}
           </li>
         ))}
