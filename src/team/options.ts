@@ -29,6 +29,7 @@ const optionsSchema = z
     itemTimeoutMs: amount,
     junit: text,
     keepPauses: flag,
+    latestPlan: text,
     lookAfter: flag,
     mission: text,
     narrow: text,

@@ -3,13 +3,14 @@ import { digest } from '../common/slug.js';
 import type { Caution } from '../evidence/caution.js';
 import { describeEvidence } from '../evidence/describe.js';
 import type { Proposal } from '../machines/goal/protocol.js';
-import type { Need } from './inbox.js';
+import { latestPlan, type Need } from './inbox.js';
 import type { RunView, TaskView } from './run-view.js';
 import type { RunStatus } from './status.js';
 
 export interface InboxItem extends Omit<Need, 'task'> {
   /** Absent from what concerns the whole team. */
   run?: string;
+  latestPlan?: string;
   task?: Pick<TaskView, 'id' | 'mission' | 'description' | 'attempts' | 'holder'> & { hasChange: boolean };
   cautions: Caution[];
   /** The checks that failed, in words. */
@@ -47,6 +48,7 @@ export function itemOf({ task, ...need }: Need, view?: RunView): InboxItem {
     ...need,
     key: digest(`${view?.run} ${view?.plan} ${need.key}`),
     run: view?.run,
+    latestPlan: view && latestPlan(view),
     task: task && {
       id: task.id,
       mission: task.mission,

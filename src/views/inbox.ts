@@ -179,6 +179,11 @@ export function isAmendable({ mode, goal, branch, pullRequest }: RunView): boole
   return !mode && hasPlan && branch !== null && pullRequest?.state !== 'merged';
 }
 
+/** The run's latest plan, begun or not. An amendment names it, since each one makes another. */
+export function latestPlan({ goal, plan }: Pick<RunView, 'goal' | 'plan'>): string {
+  return goal && goal.state !== 'approved' ? goal.plan : plan;
+}
+
 function amending(view: RunView): Way[] {
   return isAmendable(view) ? waysAfter('amendable', view.run) : [];
 }

@@ -33,6 +33,7 @@ export interface RunHead extends Omit<RunView, 'tasks' | 'leaves' | 'spending' |
   /** Whether the checks passed, on the base and on the head. */
   verdicts: string;
   isAmendable: boolean;
+  latestPlan: string;
 }
 
 /** A task without its evidence, which is fetched when it is opened. */

@@ -9,7 +9,7 @@ import { disputeIn } from '../machines/steering/question.js';
 import { everyTask, fullName } from '../machines/steering/standing.js';
 import { taskActivity } from '../views/activity.js';
 import { aimOf } from '../views/aim.js';
-import { isAmendable, waysOfTask } from '../views/inbox.js';
+import { isAmendable, latestPlan, waysOfTask } from '../views/inbox.js';
 import type { RunView, Spending, TaskView } from '../views/run-view.js';
 import { isUntested, type RunStatus, reasonOf, statusOf, statusOfTask, stoppedAt } from '../views/status.js';
 import type { Cost, CostReport, CostTable, RunHead, Seen, TaskDetail, TaskRow } from './protocol.js';
@@ -30,6 +30,7 @@ export function headOf(view: RunView, driven: boolean): RunHead {
     checking: status === 'interrupted' ? undefined : view.checking,
     verdicts: `${checks.base?.passed} ${checks.head?.passed}`,
     isAmendable: isAmendable(view),
+    latestPlan: latestPlan(view),
     cost: costOf(spending),
     total: tasks.length,
     accepted,

@@ -18,6 +18,7 @@ import { checkedWords, LONGEST_GOAL, startOfGoal } from '../../machines/goal/wor
 import type { Aim, Plan, StoredPlan } from '../../machines/plan.js';
 import { needsWorktree } from '../../machines/staffing.js';
 import { isOpen } from '../../machines/steering/standing.js';
+import { latestPlan } from '../../views/inbox.js';
 import type { RunReport } from '../../views/run-report.js';
 import type { RunView } from '../../views/run-view.js';
 import type { Hosting } from '../hosting.js';
@@ -42,6 +43,10 @@ export interface GoalOptions extends Omit<StartOptions, 'solo'>, WaitOptions {
 export interface AmendOptions extends Omit<GoalOptions, 'base' | 'goalFile' | 'uploads'> {
   /** The default is the latest run. */
   run?: string;
+  /** @internal The change is words, though it may look like a path. */
+  text?: boolean;
+  /** @internal As a person saw it. If the run has another by now, this throws. */
+  latestPlan?: string;
 }
 
 /** A run whose id is claimed already. With `sandbox`, it works in the sandbox whatever its settings or amendments say. */
@@ -95,8 +100,10 @@ export async function amend(
   fromForge?: Pick<Given, 'sandbox'>,
 ): Promise<RunReport> {
   const view = await currentView(hosting, options.run);
+  if (options.latestPlan !== undefined && options.latestPlan !== latestPlan(view))
+    throw new TroupeError('outdated', "The run's plan has changed since you looked, so nothing was done. Look again.");
   const words =
-    typeof change === 'string' && (fromForge || !namesFile(change))
+    typeof change === 'string' && (fromForge || options.text || !namesFile(change))
       ? await withoutKnownKeys(hosting, checkedWords('change', change))
       : undefined;
   const { run, goal, mode } = view;

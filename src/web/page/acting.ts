@@ -22,6 +22,8 @@ export interface Acting {
   send<Name extends ActName>(
     act: PageAction<Name> & { act: Name },
     pressed?: Pick<Notice, 'label' | 'text'>,
+    /** Names the field that `pressed.text` is from, if that outlives what the act names. */
+    field?: string,
   ): Promise<Acted<ActResult<Name>> | undefined>;
   isBusy: boolean;
   problem?: string;
@@ -55,7 +57,7 @@ export function useAct(): Acting {
     },
     [],
   );
-  const send: Acting['send'] = async (act, pressed) => {
+  const send: Acting['send'] = async (act, pressed, field) => {
     if (state.isBusy) return undefined;
     state.isBusy = true;
     setBusy(true);
@@ -64,7 +66,7 @@ export function useAct(): Acting {
     const about = JSON.stringify(act);
     const confirmed = asked?.about === about ? asked.warnings : [];
     try {
-      const acted = await sendOnce<ActResult<typeof act.act>>(act, confirmed);
+      const acted = await sendOnce<ActResult<typeof act.act>>(act, confirmed, field && [field, pressed?.text]);
       setAsked(undefined);
       show();
       if (acted.repeated) tell({ label: pressed?.label, message: REPEATED });
@@ -100,13 +102,16 @@ export function useCanAct(): boolean {
   return useShared(connection) === 'live';
 }
 
-/** Until an answer has come, the same act has the same id, in any tab and after a reload. */
-async function sendOnce<Result>(act: { act: string }, confirmed: string[]): Promise<Acted<Result>> {
-  const sum = await crypto.subtle.digest('SHA-256', new TextEncoder().encode(JSON.stringify(act)));
-  const key = `sent ${new Uint32Array(sum).join('-')}`;
-  const id = kept(key) || crypto.randomUUID();
-  keep(key, id);
-  const init = { method: 'POST', body: JSON.stringify({ ...act, id, confirmed }) };
+/**
+ * Until an answer has come, the same act has the same id, in any tab and after a reload. With `words` it is the same
+ * act as long as those are, and goes again as it first went, though the page now shows a later attempt or plan.
+ */
+async function sendOnce<Result>(act: { act: string }, confirmed: string[], words?: unknown): Promise<Acted<Result>> {
+  const sum = await crypto.subtle.digest('SHA-256', new TextEncoder().encode(JSON.stringify(words ?? act)));
+  const key = `unanswered ${new Uint32Array(sum).join('-')}`;
+  const first = kept(key) || JSON.stringify({ ...(words ? act : {}), id: crypto.randomUUID() });
+  keep(key, first);
+  const init = { method: 'POST', body: JSON.stringify({ ...act, ...JSON.parse(first), confirmed }) };
   try {
     const acted = await request<Acted<Result>>(address('api/act', { act: act.act }), init);
     keep(key, '');

@@ -31,10 +31,12 @@ export function ItemTitle({ item: { run, task, title }, view }: { item: InboxIte
   );
 }
 
-export function ItemChoices({ item: { run, task, waitId, question, ways, cause } }: { item: InboxItem }): VNode {
+export function ItemChoices({ item }: { item: InboxItem }): VNode {
+  const { run, task, waitId, question, ways, cause, latestPlan } = item;
   const status = cause === 'interrupted' || cause === 'failed' ? cause : undefined;
   const stood = task ? { attempts: task.attempts } : { status };
-  const choices = choicesOf(ways, { run, task: task?.id, waitId, question, folder: task?.holder?.folder, stood });
+  const folder = task?.holder?.folder;
+  const choices = choicesOf(ways, { run, task: task?.id, waitId, question, folder, stood, latestPlan });
   const links = ways.flatMap(({ button }) => (button && isLink(button) ? button : []));
   if (choices.length > 0) return <Choices choices={choices} open={cause === 'answer' || cause === 'budget'} />;
   return (

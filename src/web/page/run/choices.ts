@@ -15,6 +15,7 @@ export interface About {
   /** That in which a person holds the task. */
   folder?: string;
   stood?: Stood;
+  latestPlan?: string;
 }
 
 const CANCEL_TASK: Button = { label: 'Cancel task', does: 'cancel', confirm: 'Its files are kept.' };
@@ -33,8 +34,8 @@ export function taskChoices({ run }: RunHead, row: TaskRow): Choice[] {
   return choicesOf(ways, { run, task, waitId, question, folder: holder?.folder, stood: { attempts } });
 }
 
-export function amendChoices({ run, isAmendable }: RunHead): Choice[] {
-  return isAmendable ? [choiceOf(AMEND, { run })] : [];
+export function amendChoices({ run, isAmendable, latestPlan }: RunHead): Choice[] {
+  return isAmendable ? [choiceOf(AMEND, { run, latestPlan })] : [];
 }
 
 export function cancelChoices({ run, status }: RunHead, task?: TaskRow): Choice[] {
@@ -65,7 +66,7 @@ function choiceOf(button: Button, about: About): Choice {
 
 function actOf(
   { does, done }: Button,
-  { run, task, waitId, question, folder, stood }: About,
+  { run, task, waitId, question, folder, stood, latestPlan }: About,
   text: string | undefined,
 ): PageAction {
   if (question) return { act: 'settle', question, approve: does === 'approve', text };
@@ -83,7 +84,7 @@ function actOf(
     case 'handback':
       return { act: does, run, task: task ?? '', folder, done, note: text };
     case 'amend':
-      return { act: does, run, text: text ?? '' };
+      return { act: does, run, latestPlan, text: text ?? '' };
     case 'cancel':
       return { act: does, run, task, stood };
     default:

@@ -77,7 +77,7 @@ export function Choices({ choices, open = false }: ChoicesProps): VNode {
   const perform = async (choice: Choice, text?: string): Promise<void> => {
     sent.current = choice;
     typed.current = undefined;
-    const acted = await send(choice.act(text), { label: choice.label, text });
+    const acted = await send(choice.act(text), { label: choice.label, text }, text && choice.draft);
     if (!acted) return;
     // What was typed while it was on its way has not been sent.
     if (text && draftAt(draftKeyOf(choice)).trim() === text) setDraft('');
