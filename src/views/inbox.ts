@@ -23,6 +23,8 @@ export interface Need {
   /** The id of a member's or the leader's question. */
   question?: string;
   waitId?: string;
+  /** Of the issue or the pull request on which it is asked. */
+  url?: string;
   ways: Way[];
 }
 
@@ -189,12 +191,13 @@ function amending(view: RunView): Way[] {
 }
 
 /** A forge that is down or limited needs nobody. */
-export function ofForge({ run, forge, heardAt: since }: RunView): Need[] {
+export function ofForge({ run, forge, issue, pullRequest, heardAt: since }: RunView): Need[] {
   const { state, reason: detail, waitId, code = '', head } = forge ?? {};
-  const need = { cause: 'forge', detail, since };
+  const need = { cause: 'forge', detail, since, url: (pullRequest ?? issue)?.url };
   if (state === 'waiting') {
     const ways = waysAfter('forgeQuestion', run, waitId);
-    return [{ ...need, key: `forge ${waitId}`, title: 'Its pull request needs a decision', waitId, ways }];
+    const title = `Its ${issue && !pullRequest ? 'issue' : 'pull request'} needs a decision`;
+    return [{ ...need, key: `forge ${waitId}`, title, waitId, ways }];
   }
   if (state !== 'retrying' || isPassing({ code })) return [];
   const ways = waysAfter('forgeTrouble', run);

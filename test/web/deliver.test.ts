@@ -96,7 +96,8 @@ test("puts a pull request's question in the inbox, and goes on when it is approv
   const second = await after(first);
   await failAt(second, 'two');
   await page.goto(`${await served(hosted)}#/inbox`);
-  await page.getByText('Should the team go on?').waitFor();
+  await page.getByText('Approval allows as many rounds again').waitFor();
+  expect(await page.getByRole('link', { name: 'Read it on the forge' }).getAttribute('href')).toMatch(/pulls\/1$/);
   await press(page, 'Refuse');
   await page.getByText('Troupe will not do it.').waitFor();
   await press(page, 'Back');

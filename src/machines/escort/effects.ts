@@ -3,10 +3,17 @@ import { cancelJob, type Effect, mail, startJob } from '../../actors/effects.js'
 import { LOOKOUT, type LookoutMail } from '../lookout/protocol.js';
 import type { Escort } from './context.js';
 import { questionOf } from './decide.js';
-import { type ActOrder, escortScope, type LookOrder } from './protocol.js';
+import { type ActOrder, escortScope, type LookOrder, type Question } from './protocol.js';
 import type { ForgeStanding } from './standing.js';
 
 export type State = ForgeStanding['forge']['state'];
+
+/** For one who decides away from the forge, where a post says so. */
+const OUTCOMES: Record<Question['kind'], string> = {
+  edited: 'Approval starts work on the text that Troupe has quoted on the issue, so read it there first.',
+  'ci-files': 'Approval pushes it, and refusal has its owner take the change back.',
+  rounds: 'Approval allows as many rounds again, and refusal leaves what is open to people.',
+};
 
 export function jobName({ jobs }: Escort): string {
   return `escort-${jobs}`;
@@ -38,7 +45,8 @@ export function standingOf(escort: Escort, state: State): ForgeStanding {
   const { checks, reviews } = sight && sight.branch?.tip === escort.tip?.commit ? sight : {};
   const question = state === 'waiting' ? questionOf(escort) : undefined;
   const failure = state === 'retrying' ? trouble : undefined;
-  const reason = state === 'ended' ? ending : (question?.reason ?? failure?.message);
+  const reason =
+    state === 'ended' ? ending : question ? `${question.reason} ${OUTCOMES[question.kind]}` : failure?.message;
   return {
     issue: brief?.issue,
     pullRequest: pull,

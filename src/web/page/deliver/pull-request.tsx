@@ -4,7 +4,7 @@ import type { WaysToDeliver } from '../../../team/runs/ways-to-deliver.js';
 import { describeChecks, describeEscort, describeReviews, needsPublishing } from '../../../views/forge.js';
 import type { RunHead } from '../../protocol.js';
 import { type Choice, Choices } from '../widgets/controls.js';
-import { Badge, Mark, Sentence, type State } from '../widgets/parts.js';
+import { Badge, Mark, Outside, Sentence, type State } from '../widgets/parts.js';
 
 interface Props {
   run: RunHead;
@@ -98,14 +98,5 @@ function CheckList({ checks: { listed, total } }: { checks: Checks }): VNode {
       ))}
       {total > listed.length && <li class="muted">The pull request has the other {total - listed.length}.</li>}
     </ul>
-  );
-}
-
-/** The forge chooses the address, which must not be a script. */
-function Outside({ url, text }: { url: string; text: string }): VNode {
-  return (
-    <a href={/^https?:\/\//.test(url) ? url : undefined} target="_blank" rel="noreferrer">
-      {text}
-    </a>
   );
 }

@@ -8,7 +8,7 @@ import { useLoaded } from '../requests.js';
 import { PlanSummary } from '../run/plan-summary.js';
 import { Cautions } from '../task/cautions.js';
 import { EvidenceList } from '../widgets/evidence.js';
-import { Await, Mark, Sentence, useNow } from '../widgets/parts.js';
+import { Await, Mark, Outside, Sentence, useNow } from '../widgets/parts.js';
 import { Some } from '../widgets/some.js';
 import { age, day } from '../words.js';
 import { ItemChoices, ItemMark, ItemTitle } from './item.js';
@@ -35,6 +35,11 @@ export const Card = memo(function Card({ item }: { item: InboxItem }): VNode {
       {detail && detail !== plan?.goal && !failed.includes(detail) && (
         <p class="prose">
           <Sentence text={detail} />
+        </p>
+      )}
+      {item.url && (
+        <p>
+          <Outside url={item.url} text="Read it on the forge" />
         </p>
       )}
       {plan && <PlanSummary {...plan} run={run} />}

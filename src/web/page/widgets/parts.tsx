@@ -102,3 +102,12 @@ export function Search(props: { label: string; hint?: string; value: string; set
     />
   );
 }
+
+/** The forge chooses the address, which must not be a script. */
+export function Outside({ url, text }: { url: string; text: string }): VNode {
+  return (
+    <a href={/^https?:\/\//.test(url) ? url : undefined} target="_blank" rel="noreferrer">
+      {text}
+    </a>
+  );
+}
