@@ -104,10 +104,13 @@ test('starts nothing for a key that has started a run, after a restart too', asy
   expect(await second.runs()).toEqual([run]);
 });
 
-test("keeps a task's link with its run once another has started", async (context) => {
+test("keeps a task's link with its run once another has started, and shows all its description", async (context) => {
   const page = await newPage(context);
   const team = await world().team();
-  await team.run({ tasks: [writes('a', 'old.txt', { description: 'The old one' })] }, { solo: true });
+  await team.run(
+    { tasks: [writes('a', 'old.txt', { description: `${'A long story. '.repeat(20)}The old one` })] },
+    { solo: true },
+  );
   await page.goto(String(await served(team)));
   const link = await page.getByRole('link', { name: 'a, accepted' }).getAttribute('href');
   await team.run({ tasks: [writes('a', 'new.txt', { description: 'The new one' })] }, { solo: true });

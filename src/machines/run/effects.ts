@@ -1,7 +1,7 @@
 // What the dispatcher of a plan says, as data.
 
 import { cancelJob, type Effect, startJob } from '../../actors/effects.js';
-import { nameSome } from '../../common/caps.js';
+import { clip, nameSome } from '../../common/caps.js';
 import { announce, type ListedTask, type RunState } from '../events.js';
 import { type Plan, parts } from '../plan.js';
 import { type AssignmentMail, type Repair, toAdmission, toAssignment, toQueue } from '../protocol.js';
@@ -136,7 +136,7 @@ function listTasks(plan: Plan): ListedTask[][] {
       index,
       id,
       owner,
-      description: description.slice(0, HEADLINE_LENGTH),
+      description: clip(description, HEADLINE_LENGTH),
       dependsOn: plan.dependenciesOf(index),
       landsWith: plan.partnersOf(index).length > 0 ? namesOf(plan, plan.partnersOf(index)) : undefined,
       carried: plan.isCarried(index) || undefined,

@@ -10,6 +10,8 @@ import { taskIn } from './task-work.js';
 
 /** What a task is held to, and what a person may do about its worker now. */
 export interface TaskTerms {
+  /** A run's view has only its start. */
+  description: string;
   criteria: string[];
   paths: string[];
   forbidden: string[];
@@ -32,6 +34,7 @@ export async function readTerms(
   const task = plan.task(standing.index);
   const gained = view.claims.flatMap((claim) => (claim.task === task.id ? claim.paths : []));
   const terms: TaskTerms = {
+    description: task.description,
     criteria: task.acceptanceCriteria,
     paths: [...new Set([...pathsOf(task), ...gained])],
     forbidden: task.forbiddenPaths,

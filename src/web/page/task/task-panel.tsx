@@ -72,7 +72,7 @@ export function TaskPanel({ run, task, tasks, route }: Props): VNode {
         </a>
       </header>
       <p class="prose">
-        <Folded text={task.description} />
+        <Folded text={terms?.description ?? task.description} />
       </p>
       {task.reason && !task.holder && (
         <p class={`reason prose is-${task.state}`}>
