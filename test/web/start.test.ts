@@ -2,6 +2,7 @@ import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, expect, test } from 'vitest';
 import { stringify } from 'yaml';
+import { startWork } from '../../src/team/runs/new-work.js';
 import { plan, planned, task } from '../jobs/planning/planner.js';
 import { git } from '../support/repository.js';
 import { world, writes } from '../support/world.js';
@@ -70,7 +71,6 @@ test('runs only the contract that was read, once, and applies it only where the 
   await press(page, 'Run it');
   await runIs(page, 'accepted');
   await page.getByText('Workers will not see your uncommitted changes').waitFor();
-  await press(page, 'Dismiss');
   expect(await team.runs()).toHaveLength(1);
 
   await follow(page, 'Deliver');
@@ -97,10 +97,10 @@ test('runs only the contract that was read, once, and applies it only where the 
 test('starts nothing for a key that has started a run, after a restart too', async () => {
   const here = planned([plan([task('a')])]);
   const first = await here.team();
-  const run = await first.start('key', { goal: 'write a letter' }, {});
+  const run = await startWork(first.hosting, 'key', { goal: 'write a letter' }, {});
   await first.close();
   const second = await here.team();
-  expect(await second.start('key', { goal: 'write a letter' }, {})).toBe(run);
+  expect(await startWork(second.hosting, 'key', { goal: 'write a letter' }, {})).toBe(run);
   expect(await second.runs()).toEqual([run]);
 });
 
