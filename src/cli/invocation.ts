@@ -19,6 +19,7 @@ const EXIT_WITHIN_MS = 9000;
 
 /** One use of a command: what was typed, and the ways to reach the team and the person. */
 export class Invocation {
+  private hasDoubted = false;
   /** The live board sets this, to get out of the way of what is printed. */
   beforeOutput: (() => void) | undefined;
   private readonly interruption = new AbortController();
@@ -68,8 +69,16 @@ export class Invocation {
   /** What the global flags say about a run. */
   async limits(): Promise<{ agent?: string; concurrency?: number; budget?: Budget }> {
     const typed = this.text('budget');
-    const budget = typed === undefined ? undefined : (await import('../contract/settings.js')).parseBudget(typed);
+    const budget = typed === undefined ? undefined : await this.budget(typed);
     return { agent: this.text('agent'), concurrency: this.count('concurrency'), budget };
+  }
+
+  private async budget(typed: string): Promise<Budget> {
+    const { doubtAbout, parseBudget } = await import('../contract/settings.js');
+    const [budget, doubt] = [parseBudget(typed), doubtAbout(typed)];
+    if (doubt && !this.hasDoubted) this.say(`warning: --budget is read as tokens. ${doubt}`);
+    this.hasDoubted = true;
+    return budget;
   }
 
   /** Of those of the flags that were given. */

@@ -56,16 +56,16 @@ export async function readSettings(root: string): Promise<Settings> {
   return settings;
 }
 
-/** The value of `--budget`. */
+/** What to say of a budget that may have been meant in dollars. */
+export function doubtAbout(text: string): string | undefined {
+  const number = Number(text);
+  const isBare = number > 0 && number < FEWEST_BARE_TOKENS;
+  return isBare ? `${number} may mean dollars or tokens. Write ${number}usd, or "${number} tokens".` : undefined;
+}
+
+/** The value of `--budget`. A bare number is tokens. */
 export function parseBudget(text: string): Budget {
   const budget = tokensOrDollars(text);
-  if (budget && Number(text) < FEWEST_BARE_TOKENS) {
-    const number = Number(text);
-    throw new TroupeError(
-      'bad-budget',
-      `${number} may mean dollars or tokens. Write ${number}usd, or "${number} tokens".`,
-    );
-  }
   if (budget) return budget;
   throw new TroupeError(
     'bad-budget',

@@ -1,7 +1,9 @@
 // The acts that free what waits, or stop what runs. The work that follows goes on in this process.
+
 import { z } from 'zod';
 import { parseBudget } from '../../contract/settings.js';
 import { outdated } from '../../machines/steering/waits.js';
+import { typedBudget } from './budget.js';
 import { actKind, words } from './kind.js';
 import { confirmResuming } from './resuming.js';
 
@@ -35,7 +37,7 @@ export const steeringActs = {
   resume: actKind(
     { run: z.string(), budget: words.optional(), raises: z.boolean().optional() },
     async (team, { run, budget: typed, raises }, _id, confirm) => {
-      const budget = typed === undefined ? undefined : parseBudget(typed);
+      const budget = typed === undefined ? undefined : raises ? typedBudget(typed) : parseBudget(typed);
       if (raises) await confirmResuming(team, run, confirm);
       await team.resume({ run, budget, raises, keepPauses: raises, wait: false });
     },

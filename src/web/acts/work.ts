@@ -3,10 +3,11 @@
 import { randomUUID } from 'node:crypto';
 import { z } from 'zod';
 import { limits } from '../../common/limits.js';
-import { parseBudget, SETTINGS_FILE } from '../../contract/settings.js';
+import { SETTINGS_FILE } from '../../contract/settings.js';
 import { lookAfter } from '../../team/forge/look-after.js';
 import { type NewWork, preview, setUp, startWork } from '../../team/runs/new-work.js';
 import type { Team } from '../../team/team.js';
+import { typedBudget } from './budget.js';
 import { actKind, words } from './kind.js';
 
 const choices = { agent: words.optional(), base: words.optional(), budget: words.optional() };
@@ -52,6 +53,6 @@ function start(
 ): Promise<string> {
   return startWork(team.hosting, id ?? randomUUID(), work, {
     ...chosen,
-    budget: budget === undefined ? undefined : parseBudget(budget),
+    budget: budget === undefined ? undefined : typedBudget(budget),
   });
 }

@@ -84,7 +84,7 @@ test('a bare number is no budget in dollars, a lower one is announced, and one u
   const tasks = [task('a'), task('b', { depends_on: ['a'] })];
   await (await here.team()).run({ ...agent.settings, budget: { usd: 1 }, tasks }, { solo: true });
   const said = async (budget) => (await here.troupe('resume', '--budget', budget)).stderr;
-  expect(await said('10')).toContain('10 may mean dollars or tokens');
+  expect(await said('10')).toMatch(/is read as tokens\. 10 may mean dollars.*Give dollars/s);
   expect(await said('2000')).toContain("This run's budget is $1.00, and 2000 tokens would be a second limit");
   expect(await said('0.5usd')).toContain('lowered from $1.00 to $0.50');
   const team = await here.team();
