@@ -6,7 +6,7 @@ import { everyTask, fullName, isOpen, isUnbegun } from '../machines/steering/sta
 import { waysAfter, waysFor } from '../machines/steering/waits.js';
 import type { Way } from '../machines/steering/ways.js';
 import type { OpenQuestion } from '../machines/talk/questions.js';
-import { describeRunHold, hasGivenUp, holdOf, standing } from './needs.js';
+import { describeRunHold, hasEnded, hasGivenUp, holdOf, standing } from './needs.js';
 import type { GoalView, RunView, TaskView } from './run-view.js';
 import { type RunStatus, statusOf, stoppedAt } from './status.js';
 
@@ -40,7 +40,6 @@ const FAILURES = {
 /** All that a run waits for, but for its delivery and for members' questions. Tasks are in the order of their waits. */
 export function needsOf(view: RunView, driven: boolean): Need[] {
   const status = statusOf(view, driven);
-  const hasEnded = status === 'accepted' || status === 'failed' || status === 'cancelled';
   const isFailing = status !== 'cancelled' && !view.halts?.length && view.mode?.name !== 'map';
   const ofRun = [
     ...ofHalts(view).map((need) => ({ ...need, ways: [...need.ways, ...waysAfter('cancellable', view.run)] })),
@@ -51,7 +50,7 @@ export function needsOf(view: RunView, driven: boolean): Need[] {
   ];
   const tasks = ofTasks(view).flatMap((need) => {
     if (need.cause === 'retry') return isFailing ? { ...need, ways: [...need.ways, ...amending(view)] } : [];
-    return hasEnded && need.cause !== 'handback' ? [] : need;
+    return hasEnded(status) && need.cause !== 'handback' ? [] : need;
   });
   const isExplained = view.halts?.length || tasks.some(({ cause }) => cause === 'retry');
   return [...ofRun, ...(status === 'failed' && !isExplained ? [ofFailure(view)] : []), ...tasks];

@@ -30,7 +30,10 @@ test("holds what old runs and other processes' wait for, as the terminal does, a
   const page = await newPage(context);
   const here = world();
   const earlier = await here.team();
-  const old = await earlier.run({ project: 'old', tasks: [writes('a', 'a.txt', manual('Read <b>a</b>.'))] }, solo);
+  const old = await earlier.run(
+    { project: 'old', tasks: [writes('a', 'a.txt', manual('Read <b>a</b>. It must name `troupe retry`.'))] },
+    solo,
+  );
   const red = { retries: 0, verification: [{ test_passes: 'echo too short; false' }] };
   const failed = await earlier.run({ project: 'bad', tasks: [writes('b', 'b.txt', red)] }, solo);
   const done = await earlier.run({ project: 'good', tasks: [writes('c')] }, solo);
@@ -68,6 +71,7 @@ test("holds what old runs and other processes' wait for, as the terminal does, a
 
   const approval = card(page, 'Read <b>a</b>.');
   await approval.getByText('Write a.txt').waitFor();
+  await approval.getByText('It must name troupe retry.').first().waitFor();
   await approval.getByText('The change').click();
   await approval.getByRole('cell', { name: '+a' }).waitFor();
   await press(approval, 'Approve');

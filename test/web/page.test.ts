@@ -7,15 +7,12 @@ import { gate } from '../support/gate.js';
 import { configure } from '../support/modes.js';
 import { subscriber } from '../support/subscriber.js';
 import { world, writes } from '../support/world.js';
-import { closeBrowser, newPage, served } from './browser.js';
+import { closeBrowser, follow, newPage, press, runIs, served } from './browser.js';
 
 afterAll(closeBrowser);
 
 const node = (page, label: string) =>
   page.getByRole('region', { name: 'Task graph' }).getByRole('link', { name: label });
-const runIs = (page, status: string) => page.getByRole('status').getByText(status).waitFor();
-const press = (page, name: string) => page.getByRole('button', { name, exact: true }).last().click();
-const follow = (page, name: string) => page.getByRole('link', { name }).first().click();
 const focused = (page) => page.evaluate(() => document.activeElement?.getAttribute('data-task'));
 
 test("marks a task with a caution, and shows it with the reviewer's answer as text", async (context) => {

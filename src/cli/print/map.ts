@@ -5,6 +5,7 @@ import { printableLine } from '../../common/printable.js';
 import { resultText } from '../../contract/result-leaf.js';
 import type { Decomposition } from '../../machines/map/decompose.js';
 import { remarksOn } from '../../views/map-report.js';
+import { hasEnded } from '../../views/needs.js';
 import type { MapReport } from '../../views/run-report.js';
 import { standing, table } from './table.js';
 
@@ -35,7 +36,6 @@ export function describeDecomposition(plan: Decomposition): string {
 /** While items are out, it shows the results that are `new`, if that is known, and not an answer that will change. */
 export function describeMap(report: MapReport): string[] {
   const { run, status, reason, map, answer, results, new: fresh } = report;
-  const hasEnded = status === 'accepted' || status === 'failed' || status === 'cancelled';
   const isFresh = new Set(fresh);
   const news = results
     .filter(({ task_id }) => isFresh.has(task_id))
@@ -43,8 +43,8 @@ export function describeMap(report: MapReport): string[] {
   const holds = report.tasks.filter(({ state }) => state === 'waiting').map((task) => task.reason ?? '');
   const listedAsFailed = reason?.startsWith('Not accepted');
   return [
-    hasEnded ? answer : '',
-    list('New since you last looked', hasEnded ? [] : news),
+    hasEnded(status) ? answer : '',
+    list('New since you last looked', hasEnded(status) ? [] : news),
     ...remarksOn(report).map(({ title, lines }) =>
       list(title, capList(lines, title === 'Failed' ? lines.length : LISTED)),
     ),

@@ -1,4 +1,5 @@
 // What the inbox knows of one run.
+
 import type { Presence } from '../../actors/peers.js';
 import { clip, LONGEST } from '../../common/caps.js';
 import { unlessKnown } from '../../common/errors.js';
@@ -11,6 +12,7 @@ import { takeWorkOf } from '../../store/runs.js';
 import { aimOf } from '../../views/aim.js';
 import { isDismissible, mayAwaitReview, needsOf, ofResult } from '../../views/inbox.js';
 import { type InboxItem, type InboxRun, itemOf } from '../../views/inbox-list.js';
+import { hasEnded } from '../../views/needs.js';
 import type { RunView } from '../../views/run-view.js';
 import { describeUsage } from '../../views/spending.js';
 import { type RunStatus, statusOf } from '../../views/status.js';
@@ -39,7 +41,7 @@ export class RunEntry {
   }
 
   get hasEnded(): boolean {
-    return this.status !== 'running' && this.status !== 'waiting';
+    return hasEnded(this.status);
   }
 
   get hasResultToCheck(): boolean {

@@ -23,3 +23,8 @@ export function withButtons(text: string): string {
     return `${press}“${BUTTONS[verb]}”`;
   });
 }
+
+/** Any other reason, such as a question or a failure, may quote an agent or a person. */
+export function isTroupes(cause = ''): boolean {
+  return ['budget', 'day', 'provider', 'branch', 'baseline', 'halt', 'handback', 'repeat', 'forge'].includes(cause);
+}

@@ -4,7 +4,7 @@ import { notices } from './acting.js';
 import { connection } from './connection.js';
 import { linkTo } from './route.js';
 import { useShared } from './shared.js';
-import { Empty, Sentence } from './widgets/parts.js';
+import { Advice, Empty } from './widgets/parts.js';
 
 export function ConnectionNotice(): VNode | null {
   const state = useShared(connection);
@@ -27,7 +27,7 @@ export function ConnectionNotice(): VNode | null {
 export function UnknownRun({ why }: { why: string }): VNode {
   return (
     <Empty title="No such run">
-      <Sentence text={why} /> <a href={linkTo({ view: 'runs' })}>See the team's runs</a>.
+      <Advice text={why} /> <a href={linkTo({ view: 'runs' })}>See the team's runs</a>.
     </Empty>
   );
 }
@@ -42,7 +42,7 @@ export function ActNotices(): VNode | null {
         <div key={index} class={notice.isMishap ? 'mishap' : ''} role="alert">
           <p class="prose">
             {notice.label && <b>{notice.label}: </b>}
-            <Sentence text={notice.message} />
+            <Advice text={notice.message} />
           </p>
           <button type="button" class="quiet" onClick={() => notices.set(shown.filter((each) => each !== notice))}>
             Dismiss

@@ -1,15 +1,11 @@
 import { inDollars } from '../../common/money.js';
-import type { Cost, RunHead, TaskRow } from '../protocol.js';
+import type { Cost } from '../protocol.js';
 
-export { standing } from '../../views/needs.js';
+export { hasEnded, standing } from '../../views/needs.js';
 
 const clockFormat = new Intl.DateTimeFormat(undefined, { timeStyle: 'medium', hourCycle: 'h23' });
 const dayFormat = new Intl.DateTimeFormat(undefined, { dateStyle: 'medium', timeStyle: 'short' });
 const compact = new Intl.NumberFormat('en', { notation: 'compact', maximumFractionDigits: 1 });
-
-export function hasEnded(state: TaskRow['state'] | RunHead['status']): boolean {
-  return state === 'accepted' || state === 'failed' || state === 'cancelled';
-}
 
 export function duration(ms: number): string {
   const seconds = Math.round(Math.max(ms, 0) / 1000);

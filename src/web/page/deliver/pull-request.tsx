@@ -4,7 +4,7 @@ import type { WaysToDeliver } from '../../../team/runs/ways-to-deliver.js';
 import { describeChecks, describeEscort, describeReviews, needsPublishing } from '../../../views/forge.js';
 import type { RunHead } from '../../protocol.js';
 import { type Choice, Choices } from '../widgets/controls.js';
-import { Badge, Mark, Outside, Sentence, type State } from '../widgets/parts.js';
+import { Advice, Badge, Mark, Outside, type State } from '../widgets/parts.js';
 
 interface Props {
   run: RunHead;
@@ -28,7 +28,7 @@ export function PullRequest({ run, way, onDone }: Props): VNode {
       </h2>
       <p class="prose">
         {'problem' in way ? (
-          <Sentence text={way.problem} />
+          <Advice text={way.problem} />
         ) : (
           <>
             On <code>{way.name}</code>
@@ -40,7 +40,7 @@ export function PullRequest({ run, way, onDone }: Props): VNode {
       </p>
       {remark && (
         <p class="reason prose is-waiting">
-          <Sentence text={remark} />
+          <Advice text={remark} />
         </p>
       )}
       {forge && pull?.state === 'open' && (

@@ -8,7 +8,7 @@ import { useLoaded } from '../requests.js';
 import { PlanSummary } from '../run/plan-summary.js';
 import { Cautions } from '../task/cautions.js';
 import { EvidenceList } from '../widgets/evidence.js';
-import { Await, Mark, Outside, Sentence, useNow } from '../widgets/parts.js';
+import { Await, Mark, Outside, Reason, Sentence, useNow } from '../widgets/parts.js';
 import { Some } from '../widgets/some.js';
 import { age, day } from '../words.js';
 import { ItemChoices, ItemMark, ItemTitle } from './item.js';
@@ -34,7 +34,7 @@ export const Card = memo(function Card({ item }: { item: InboxItem }): VNode {
       {task && <p class="muted prose">{task.description}</p>}
       {detail && detail !== plan?.goal && !failed.includes(detail) && (
         <p class="prose">
-          <Sentence text={detail} />
+          <Reason text={detail} cause={item.cause} />
         </p>
       )}
       {item.url && (

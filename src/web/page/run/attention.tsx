@@ -5,7 +5,7 @@ import { ItemChoices, ItemMark, ItemTitle } from '../inbox/item.js';
 import type { Live } from '../live.js';
 import { linkTo, type Route } from '../route.js';
 import { Choices } from '../widgets/controls.js';
-import { Sentence } from '../widgets/parts.js';
+import { Reason } from '../widgets/parts.js';
 
 const MOST_SHOWN = 3;
 
@@ -59,7 +59,7 @@ function Strip({ items, route }: { items: InboxItem[]; route: Route }): VNode {
                 {item.plan ? (
                   route.view !== 'plan' && <a href={linkTo({ view: 'plan', run: item.run })}>Read the plan</a>
                 ) : (
-                  <Sentence text={item.detail ?? ''} />
+                  <Reason text={item.detail ?? ''} cause={item.cause} />
                 )}
               </span>
               {item.cautions.length > 0 && (

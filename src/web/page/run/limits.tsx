@@ -2,7 +2,7 @@ import type { VNode } from 'preact';
 import type { LimitsShown } from '../../protocol.js';
 import { useLoaded } from '../requests.js';
 import { Choices } from '../widgets/controls.js';
-import { Sentence, useNow } from '../widgets/parts.js';
+import { Advice, useNow } from '../widgets/parts.js';
 
 // Other runs spend and pause too, and the feed follows only one.
 const ASK_EVERY_MS = 5000;
@@ -14,7 +14,7 @@ export function Limits({ version }: { version: unknown }): VNode | null {
   return (
     <section class="limits muted" aria-label="The team's limits">
       <p>
-        <Sentence text={value.lines.join(' ')} />
+        <Advice text={value.lines.join(' ')} />
       </p>
       {value.holdsBack && <Choices choices={[{ label: 'Resume', act: () => ({ act: 'lift' }) }]} />}
     </section>

@@ -1,7 +1,7 @@
 import type { VNode } from 'preact';
 import type { Project } from '../../../team/runs/new-work.js';
 import { Choices } from '../widgets/controls.js';
-import { Sentence } from '../widgets/parts.js';
+import { Advice } from '../widgets/parts.js';
 
 /** What stands in the way of new work, and what will check it. */
 export function ProjectFacts({ project, onChange }: { project: Project; onChange(): void }): VNode {
@@ -10,7 +10,7 @@ export function ProjectFacts({ project, onChange }: { project: Project; onChange
     <>
       {problem && (
         <p class="reason prose is-failed" role="alert">
-          <Sentence text={problem} />
+          <Advice text={problem} />
         </p>
       )}
       <h2>The project's checks</h2>

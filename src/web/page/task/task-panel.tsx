@@ -2,11 +2,12 @@ import type { VNode } from 'preact';
 import { useEffect, useRef, useState } from 'preact/hooks';
 import type { TaskTerms } from '../../../team/watching/task-terms.js';
 import type { RunHead, TaskDetail, TaskRow } from '../../protocol.js';
+import { isTroupes } from '../button-words.js';
 import { useLoaded } from '../requests.js';
 import { linkTo, type Route } from '../route.js';
 import { cancelChoices, taskChoices } from '../run/choices.js';
 import { Folded } from '../widgets/folded.js';
-import { Badge, Sentence } from '../widgets/parts.js';
+import { Advice, Badge, Sentence } from '../widgets/parts.js';
 import { standing } from '../words.js';
 import { ActivityTab } from './activity-tab.js';
 import { Cautions } from './cautions.js';
@@ -76,7 +77,7 @@ export function TaskPanel({ run, task, tasks, route }: Props): VNode {
       </p>
       {task.reason && !task.holder && (
         <p class={`reason prose is-${task.state}`}>
-          <Folded text={task.reason} as={Sentence} />
+          <Folded text={task.reason} as={isTroupes(task.waitsFor) ? Advice : Sentence} />
         </p>
       )}
       <Cautions cautions={task.cautions} />

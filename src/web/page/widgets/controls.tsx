@@ -4,7 +4,7 @@ import { useLayoutEffect, useRef, useState } from 'preact/hooks';
 import type { PageAction } from '../../acts/index.js';
 import { tell, useAct, useCanAct } from '../acting.js';
 import { draftAt, useDraft } from '../drafts.js';
-import { Sentence } from './parts.js';
+import { Advice } from './parts.js';
 import { isAimed, keepSteady } from './steady.js';
 
 export interface Choice {
@@ -142,7 +142,7 @@ export function Choices({ choices, open = false }: ChoicesProps): VNode {
           )}
           {warning && (
             <span class="warning" role="alert">
-              <Sentence text={warning} />
+              <Advice text={warning} />
             </span>
           )}
           <ActButton key={`${meaningOf(form)} ${warning}`} primary onPress={submit}>
@@ -194,7 +194,7 @@ export function ActButton({ primary, disabled, onPress, children }: ActButtonPro
 export function Problem({ text }: { text: string | undefined }): VNode | null {
   return text ? (
     <p class="problem" role="alert">
-      <Sentence text={text} />
+      <Advice text={text} />
     </p>
   ) : null;
 }

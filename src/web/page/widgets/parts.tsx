@@ -2,7 +2,7 @@
 import type { ComponentChildren, VNode } from 'preact';
 import { useEffect, useState } from 'preact/hooks';
 import type { RunHead, TaskRow } from '../../protocol.js';
-import { withButtons } from '../button-words.js';
+import { isTroupes, withButtons } from '../button-words.js';
 import { connection } from '../connection.js';
 import type { Loaded } from '../requests.js';
 import { useShared } from '../shared.js';
@@ -84,10 +84,20 @@ export function TaskTime({ task: { startedAt, since, state } }: { task: TaskRow 
   return startedAt ? <Elapsed from={startedAt} to={isAtWork ? undefined : since} /> : null;
 }
 
-/** A sentence of the runtime's, whose backticks mark code. */
+/** A sentence of anyone's, whose backticks mark code. */
 export function Sentence({ text }: { text: string }): VNode {
-  const parts = withButtons(text).split(/`([^`\n]+)`/);
+  const parts = text.split(/`([^`\n]+)`/);
   return <>{parts.map((part, index) => (index % 2 ? <code key={index}>{part}</code> : part))}</>;
+}
+
+/** A sentence that is wholly Troupe's own, and so may be reworded. */
+export function Advice({ text }: { text: string }): VNode {
+  return <Sentence text={withButtons(text)} />;
+}
+
+/** Why something waits for `cause`. */
+export function Reason({ text, cause }: { text: string; cause: string | undefined }): VNode {
+  return isTroupes(cause) ? <Advice text={text} /> : <Sentence text={text} />;
 }
 
 export function Search(props: { label: string; hint?: string; value: string; set(value: string): void }): VNode {
