@@ -118,7 +118,8 @@ test('lists every file of a huge change, and reaches any line of it', async (con
 
   expect(await team.diff()).toMatch(/\+end\n$/);
   const limit = { maxBytes: 1000 };
-  expect((await readDiff(hosting.session, 'huge', {}, limit)).files).toHaveLength(3003);
+  const { files, filesLeftOut } = await readDiff(hosting.session, 'huge', {}, limit);
+  expect([files.length, filesLeftOut]).toEqual([1000, 2003]);
   expect((await readDiff(hosting.session, 'huge', {}, { ...limit, file: 'z.txt' })).diff).toMatch(
     /^diff --git a\/z.txt.*\+end\n$/s,
   );
