@@ -155,3 +155,17 @@ test("a key in a goal is not stored, and a file with an agent's key is not attac
   expect(goal.text).toMatch(/^stop printing .* in the log$/);
   expect(JSON.stringify([goal, here.prompts()])).not.toContain(key);
 });
+
+test('an owner is told where to read accepted work that has not been applied', async () => {
+  const here = world();
+  const agent = commandAgent(
+    here,
+    `if (role !== 'member') { write('db/total.ts', 'in cents\\n'); return { status: 'DONE' }; }
+    const isTold = /in the last run.*applied.*\`changes\`.*\`sum\`/s.test(prompt);
+    return { reply: isTold ? await tool('changes', { task: 'sum' }) : 'There is no such file.' };`,
+  );
+  configure(here, { ...agent.settings, members });
+  const team = await here.team();
+  await team.run({ tasks: [task('sum', { outputs: ['db/total.ts'] })] }, { solo: true });
+  expect((await here.troupe('ask', 'db', 'what does total give?')).stdout).toContain('+in cents');
+});
