@@ -59,6 +59,13 @@ export async function runStatus(session: Session, run?: string): Promise<RunRepo
   return reportOn(session, await readRun(session.bus, run));
 }
 
+/** The ids of those that have work to do and no host to do it. */
+export async function interruptedRuns(session: Session): Promise<string[]> {
+  const views = await liveRuns(session.bus);
+  const driven = await Promise.all(views.map((view) => isDriven(session, view)));
+  return views.filter((view, index) => statusOf(view, driven[index] === true) === 'interrupted').map(({ run }) => run);
+}
+
 /** As `runStatus`, with all of integration's evidence however much that is. The default is the run that has `task`. */
 export async function runEvidence(session: Session, run?: string, task?: string): Promise<RunReport> {
   const report = await runStatus(session, run ?? (await runWith(session, task)));

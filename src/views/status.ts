@@ -69,6 +69,9 @@ export function reasonOf(
   const partners = awaitedPartners(task, (id) => tasks.get(id));
   if (partners.length > 0) return `It is ready, and waits to land with ${nameSome(partners)}.`;
   if (task.waitsFor === 'merge') return 'It is in the merge queue.';
+  const failure = task.state === 'running' ? task.failures.at(-1) : undefined;
+  // One that an amended plan carried over has neither a commit nor an attempt under that plan.
+  if (failure && (task.commit || failure.attempt === 0)) return `It was sent back. ${failure.reason}`;
   if (task.state !== 'pending') return null;
   const awaited = task.dependsOn.filter((id) => tasks.get(id)?.state !== 'accepted');
   const more = awaited.length > 5 ? ` and ${awaited.length - 5} more` : '';

@@ -24,8 +24,12 @@ export const ui: CommandDefinition = {
         return invocation.untilStopped(team.signal).finally(close);
       });
     } catch (error) {
-      if (error instanceof Interrupted) return EXIT[error.signal];
-      throw error;
+      if (!(error instanceof Interrupted)) throw error;
+      const { interruptedRuns } = await import('../../team/reading.js');
+      // It has stopped as it was told to, whether or not the runs can be read.
+      for (const run of await invocation.afterwards(interruptedRuns).catch(() => []))
+        invocation.say(`The run ${run} is interrupted. Start \`${invocation.program} ui\` again, and press Resume.`);
+      return EXIT[error.signal];
     }
   },
 };

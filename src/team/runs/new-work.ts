@@ -25,6 +25,8 @@ import { type Accepted, accept, type StartOptions, startRun } from './start.js';
 export interface Project {
   branch: string | null;
   hasSettings: boolean;
+  /** `problem` kept the settings from being read, so their commands are not known. */
+  isUnread: boolean;
   /** Those that run for any goal. */
   commands: Proposal['commands'];
   agents: string[];
@@ -50,12 +52,14 @@ export async function projectOf({ runtime, session: { home, env } }: Hosting): P
   const project: Project = {
     branch: null,
     hasSettings: existsSync(join(home.root, SETTINGS_FILE)),
+    isUnread: true,
     commands: [],
     agents: await installedAgents(env),
   };
   try {
     project.branch = await (await runtime.repository()).currentBranch();
     const settings = await readSettings(home.root);
+    project.isUnread = false;
     project.commands = commandsIn({ tasks: [], settings });
     project.agents = [...new Set([...Object.keys(settings.agents), ...project.agents])];
     project.budget = settings.budget;

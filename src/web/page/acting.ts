@@ -24,6 +24,8 @@ export interface Acting {
     pressed?: Pick<Notice, 'label' | 'text'>,
     /** Names the field that `pressed.text` is from, if that outlives what the act names. */
     field?: string,
+    /** It may take minutes, so the page waits for as long as it is connected. */
+    isLong?: boolean,
   ): Promise<Acted<ActResult<Name>> | undefined>;
   isBusy: boolean;
   problem?: string;
@@ -35,6 +37,7 @@ export interface Acting {
 /** The team's warnings, and the mishaps whose buttons have left the page. */
 export const notices = shared<Notice[]>([]);
 
+const ASK_AGAIN_MS = 1000;
 const SLOW = 'No answer yet. The server may still be at it.';
 const REPEATED = 'It had arrived the first time, and was not done again.';
 const UNSENT = 'It needed a confirmation, so nothing was done.';
@@ -57,7 +60,7 @@ export function useAct(): Acting {
     },
     [],
   );
-  const send: Acting['send'] = async (act, pressed, field) => {
+  const send: Acting['send'] = async (act, pressed, field, isLong) => {
     if (state.isBusy) return undefined;
     state.isBusy = true;
     setBusy(true);
@@ -66,7 +69,9 @@ export function useAct(): Acting {
     const about = JSON.stringify(act);
     const confirmed = asked?.about === about ? asked.warnings : [];
     try {
-      const acted = await sendOnce<ActResult<typeof act.act>>(act, confirmed, field && [field, pressed?.text]);
+      const ask = (): Promise<Acted<ActResult<typeof act.act>>> =>
+        sendOnce(act, confirmed, field && [field, pressed?.text]);
+      const acted = await (isLong ? untilAnswered(ask) : ask());
       setAsked(undefined);
       show();
       if (acted.repeated) tell({ label: pressed?.label, message: REPEATED });
@@ -100,6 +105,20 @@ export function tell(notice: Notice): void {
 /** Whether an act could reach the server, from a page that is up to date. */
 export function useCanAct(): boolean {
   return useShared(connection) === 'live';
+}
+
+/** An act may outlast any request. Sent again under its id, it only waits for the first one's outcome. */
+async function untilAnswered<Result>(ask: () => Promise<Acted<Result>>): Promise<Acted<Result>> {
+  for (let isFirst = true; ; isFirst = false) {
+    try {
+      const acted = await ask();
+      return isFirst ? acted : { ...acted, repeated: undefined };
+    } catch (error) {
+      if (!(error instanceof NoAnswer)) throw error;
+      await new Promise((resolve) => setTimeout(resolve, ASK_AGAIN_MS));
+      if (connection.get() !== 'live') throw error;
+    }
+  }
 }
 
 /**

@@ -15,6 +15,7 @@ export function Apply({ run, checkout, onDone }: { run: RunHead; checkout: Deliv
     label: 'Apply',
     primary: !run.forge,
     confirm: `Its commits are added to ${branch}, and your files change.`,
+    meanwhile: hasMoved ? `Applying. The change goes to ${branch} as soon as the run has passed again.` : 'Applying…',
     act: () => ({ act: 'apply', run: run.run, head: run.head ?? '', onto }),
     onDone(result) {
       setOutcome(result as ActResult<'apply'>);
@@ -27,7 +28,7 @@ export function Apply({ run, checkout, onDone }: { run: RunHead; checkout: Deliv
       <p class="prose">
         {isApplied ? 'The change is in ' : 'Brings the change to '}
         <code>{branch}</code>.{!isApplied && ' Nothing is pushed.'}
-        {hasMoved && ' That has moved since the run was checked, so the two are first merged and checked again.'}
+        {hasMoved && ' The branch has moved since the run was checked, so the two are first merged and checked again.'}
       </p>
       {outcome?.applied === false && !isApplied && (
         <p class="reason is-failed" role="alert">

@@ -2,18 +2,26 @@
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
 import type { WaysToDeliver } from '../../../team/runs/ways-to-deliver.js';
-import type { RunHead } from '../../protocol.js';
+import { byUrgency } from '../../../views/status.js';
+import type { RunHead, TaskRow } from '../../protocol.js';
 import { useLoaded } from '../requests.js';
 import { linkTo } from '../route.js';
-import { Await, Empty, useNow } from '../widgets/parts.js';
+import { Folded } from '../widgets/folded.js';
+import { Await, Empty, Sentence, useNow } from '../widgets/parts.js';
+import { Some } from '../widgets/some.js';
 import { hasEnded } from '../words.js';
 import { Apply } from './apply.js';
 import { PullRequest } from './pull-request.js';
 
 // A checkout announces nothing when it moves.
 const ASK_EVERY_MS = 5000;
+const TASKS_AT_FIRST = 3;
+const OPENINGS: Partial<Record<RunHead['status'], string>> = {
+  accepted: 'The run is accepted.',
+  running: 'The run is at work.',
+};
 
-export function Deliver({ run }: { run: RunHead }): VNode {
+export function Deliver({ run, tasks }: { run: RunHead; tasks: TaskRow[] }): VNode {
   const [acts, setActs] = useState(0);
   const version = [acts, run.head, run.status, run.forge?.state, useNow(true, ASK_EVERY_MS)].join(' ');
   const loaded = useLoaded<WaysToDeliver>('delivery', { run: run.run }, version);
@@ -27,10 +35,11 @@ export function Deliver({ run }: { run: RunHead }): VNode {
     );
   return (
     <section class="sheet deliver" aria-label="Deliver">
-      <p class={status === 'accepted' ? 'muted' : 'reason is-waiting'}>
-        {status === 'accepted' ? 'The run is accepted.' : `The run is ${status}, and only accepted work is delivered.`}{' '}
+      <p class={status === 'accepted' || status === 'running' ? 'muted' : 'reason is-waiting'}>
+        {OPENINGS[status] ?? `The run is ${status}, and only accepted work is delivered.`}{' '}
         <a href={linkTo({ view: 'review', run: run.run })}>Review its change</a>
       </p>
+      <Unfinished run={run.run} tasks={tasks} />
       <Await loaded={loaded}>
         {({ checkout, forge }) => (
           <div class="cards">
@@ -40,5 +49,23 @@ export function Deliver({ run }: { run: RunHead }): VNode {
         )}
       </Await>
     </section>
+  );
+}
+
+/** The tasks that delivery waits for. */
+function Unfinished({ run, tasks }: { run: string; tasks: TaskRow[] }): VNode | null {
+  const open = tasks.filter(({ state }) => state !== 'accepted').sort(byUrgency);
+  if (open.length === 0) return null;
+  return (
+    <ul class="points" aria-label="Not accepted">
+      <Some all={open} first={TASKS_AT_FIRST} as="li">
+        {({ key, id, state, reason }) => (
+          <li key={key} class="prose">
+            <a href={linkTo({ view: 'deliver', run, task: key })}>{id}</a>:{' '}
+            <Folded text={reason ?? state} as={Sentence} />
+          </li>
+        )}
+      </Some>
+    </ul>
   );
 }

@@ -1,6 +1,8 @@
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
+import { checkInWords } from '../../../views/checking.js';
 import type { RunHead, TaskRow } from '../../protocol.js';
+import { linkTo } from '../route.js';
 import { Choices } from '../widgets/controls.js';
 import { Badge, Elapsed, Sentence } from '../widgets/parts.js';
 import { day, hasEnded, money, tokens } from '../words.js';
@@ -33,14 +35,7 @@ export function RunHeader({ run, tasks }: { run: RunHead; tasks: TaskRow[] }): V
           </span>
         </h1>
         <p class="muted clip">
-          <code>{run.branch ?? run.run}</code>
-          {run.head && (
-            <>
-              {' '}
-              at <code>{run.head.slice(0, 7)}</code>
-            </>
-          )}{' '}
-          · {day(run.startedAt)}
+          <Byline run={run} />
         </p>
       </div>
       <dl class="figures">
@@ -80,6 +75,29 @@ export function RunHeader({ run, tasks }: { run: RunHead; tasks: TaskRow[] }): V
         </p>
       )}
     </section>
+  );
+}
+
+/** While the whole is checked no task moves, so the check takes this line. A line of its own would shift the page. */
+function Byline({ run }: { run: RunHead }): VNode {
+  const check = run.checking?.find(({ task }) => task === undefined);
+  if (check)
+    return (
+      <a href={linkTo({ view: 'checks', run: run.run })}>
+        <Sentence text={checkInWords(check)} /> (<Elapsed from={check.since} />)
+      </a>
+    );
+  return (
+    <>
+      <code>{run.branch ?? run.run}</code>
+      {run.head && (
+        <>
+          {' '}
+          at <code>{run.head.slice(0, 7)}</code>
+        </>
+      )}{' '}
+      · {day(run.startedAt)}
+    </>
   );
 }
 

@@ -5,7 +5,7 @@ import { Advice } from '../widgets/parts.js';
 
 /** What stands in the way of new work, and what will check it. */
 export function ProjectFacts({ project, onChange }: { project: Project; onChange(): void }): VNode {
-  const { problem, hasSettings, commands } = project;
+  const { problem, hasSettings, isUnread, commands } = project;
   return (
     <>
       {problem && (
@@ -13,7 +13,7 @@ export function ProjectFacts({ project, onChange }: { project: Project; onChange
           <Advice text={problem} />
         </p>
       )}
-      <h2>The project's checks</h2>
+      {!(hasSettings && isUnread) && <h2>The project's checks</h2>}
       {commands.length > 0 && (
         <ul class="points">
           {commands.map(({ command, purpose }, index) => (
@@ -23,7 +23,7 @@ export function ProjectFacts({ project, onChange }: { project: Project; onChange
           ))}
         </ul>
       )}
-      {hasSettings && commands.length === 0 && (
+      {hasSettings && !isUnread && commands.length === 0 && (
         <p class="muted">
           <code>troupe.yaml</code> lists none under <code>verification</code>, so only a plan's own checks will run.
         </p>

@@ -66,7 +66,8 @@ export function AttemptsTab({ task, detail, route }: TabProps): VNode {
           {failures.toReversed().map(({ attempt, agent, reason, saved, evidence }, index) => (
             <article key={index} class="attempt">
               <h3>
-                Attempt {attempt}
+                {/* A task that an amended plan carried over has made no attempt under it. */}
+                {attempt === 0 ? 'Sent back' : `Attempt ${attempt}`}
                 {agent && `, by ${agent}`} <Badge state="failed">not accepted</Badge>
                 {saved && <a href={linkTo({ ...route, tab: 'diff', attempt: String(attempt) })}>Its diff</a>}
               </h3>

@@ -17,6 +17,8 @@ export interface Choice {
   optional?: boolean;
   /** The key of that text's draft. By default it belongs to this very act, and so to the wait that the act names. */
   draft?: string;
+  /** Said until the answer comes, for an act that may take minutes. */
+  meanwhile?: string;
   /** It is also called with no text, to tell one choice from another. */
   act(text: string | undefined): PageAction;
   /** Gets the act's result, once it was taken. */
@@ -77,7 +79,8 @@ export function Choices({ choices, open = false }: ChoicesProps): VNode {
   const perform = async (choice: Choice, text?: string): Promise<void> => {
     sent.current = choice;
     typed.current = undefined;
-    const acted = await send(choice.act(text), { label: choice.label, text }, text && choice.draft);
+    const isLong = choice.meanwhile !== undefined;
+    const acted = await send(choice.act(text), { label: choice.label, text }, text && choice.draft, isLong);
     if (!acted) return;
     // What was typed while it was on its way has not been sent.
     if (text && draftAt(draftKeyOf(choice)).trim() === text) setDraft('');
@@ -159,7 +162,13 @@ export function Choices({ choices, open = false }: ChoicesProps): VNode {
       ) : (
         choices.map(button)
       )}
-      <Problem text={problem} />
+      {isBusy && sent.current?.meanwhile ? (
+        <p class="muted prose" aria-live="polite">
+          {sent.current.meanwhile}
+        </p>
+      ) : (
+        <Problem text={problem} />
+      )}
     </div>
   );
 }
