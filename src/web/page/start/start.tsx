@@ -1,11 +1,11 @@
 // The view in which work begins: from a goal, an issue or a contract.
 import type { VNode } from 'preact';
-import { useState } from 'preact/hooks';
+import { useEffect, useState } from 'preact/hooks';
 import type { Project } from '../../../team/runs/new-work.js';
 import type { Live } from '../live.js';
 import { useLoaded } from '../requests.js';
 import { linkTo, type Route } from '../route.js';
-import { Await, useNow } from '../widgets/parts.js';
+import { Await } from '../widgets/parts.js';
 import { ContractForm } from './contract-form.js';
 import { GoalForm } from './goal-form.js';
 import { IssueForm } from './issue-form.js';
@@ -17,12 +17,16 @@ const KINDS = [
   { tab: 'issue', label: 'An issue', Form: IssueForm },
   { tab: 'contract', label: 'A contract', Form: ContractForm },
 ];
-// The person may mend troupe.yaml, or log in, while this is open.
-const ASK_EVERY_MS = 15_000;
 
 export function Start({ live, route }: { live: Live; route: Route }): VNode {
   const [changes, setChanges] = useState(0);
-  const loaded = useLoaded<Project>('project', {}, `${changes} ${useNow(true, ASK_EVERY_MS)}`);
+  const loaded = useLoaded<Project>('project', {}, changes);
+  // The person comes back from editing troupe.yaml, or logging in. Asking starts the agent's program, so it is not polled.
+  useEffect(() => {
+    const ask = (): void => setChanges((count) => count + 1);
+    addEventListener('focus', ask);
+    return () => removeEventListener('focus', ask);
+  }, []);
   const chosen = KINDS.find(({ tab }) => tab === route.tab) ?? GOAL;
   return (
     <section class="sheet start" aria-label="New work">
