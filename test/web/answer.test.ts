@@ -15,6 +15,7 @@ test("shows a map's title, votes, warnings and items, as the terminal does", asy
   const agent = commandAgent(
     here,
     `const isLast = task.endsWith('e.tsx');
+    if (task.endsWith('d.tsx')) return { status: 'PARTIAL', result: 'no', remaining: ['its hooks'] };
     return { status: 'DONE', result: /[abc].tsx/.test(task) ? 'yes' : 'no', warnings: isLast ? ['<b>Half</b> read'] : [] };`,
   );
   configure(here, agent.settings);
@@ -23,7 +24,7 @@ test("shows a map's title, votes, warnings and items, as the terminal does", asy
   await page.goto(String(await served(team)));
   await page.getByRole('heading', { name: 'Is {} tested?' }).waitFor();
   const answer = page.getByRole('region', { name: 'The answer' });
-  for (const line of ['3 for yes', '2 for no', `${files[4]}: <b>Half</b> read`]) {
+  for (const line of ['3 for yes', '2 for no', `${files[4]}: <b>Half</b> read`, 'Not covered: its hooks']) {
     await answer.getByText(line).waitFor();
     expect(describeMap(report).join('\n')).toContain(line);
   }
