@@ -12,7 +12,7 @@ import { isFeedback, type RunStatus, statusOf } from '../views/status.js';
 export interface ListedRun {
   run: string;
   status: RunStatus;
-  /** Its goal or latest amendment, or else its tasks' ids. */
+  /** Its goal, or else its tasks' ids. */
   title: string;
   startedAt: string;
   branch: string | null;

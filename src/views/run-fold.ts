@@ -56,7 +56,7 @@ export class RunFold {
       spending: [...this.spending.values()],
       ...(this.checking.size > 0 && { checking: [...this.checking.values()] }),
       goal: this.goal?.yields === this.head.plan ? { ...this.goal, state: 'approved' } : this.goal,
-      ...(this.goal?.isFeedback && { asked: this.asked }),
+      ...(this.goal?.amends && { asked: this.asked }),
     };
     this.built = this.halts ? withHalts(view, this.halts) : view;
     return this.built;
@@ -152,7 +152,7 @@ export class RunFold {
   private noteGoal(event: GoalEvent, envelope: Envelope): void {
     if (!this.isLatest('goal', envelope)) return;
     this.goal = goalViewOf(event);
-    if (!event.isFeedback) this.asked = event.text;
+    if (!event.amends) this.asked = event.text;
     if (!event.amends) this.plans.set(event.plan, { tasks: proposedTasks(this.goal, envelope.at), listed: [] });
   }
 

@@ -95,7 +95,7 @@ export interface RunView extends Partial<ForgeStanding> {
   /** What was missing when the mission's time ran out. */
   overdue?: string[];
   goal?: GoalView;
-  /** Where `goal` is feedback: the last goal or amendment that a person gave. */
+  /** Where `goal` is an amendment: the goal with which the run began, if it had one. */
   asked?: string;
   /** As a task's, for the planner and for members who thought for the run. */
   agentChanges?: AgentChange[];
