@@ -2,7 +2,7 @@ import { randomBytes } from 'node:crypto';
 import { once } from 'node:events';
 import { readFile } from 'node:fs/promises';
 import type { Server } from 'node:http';
-import type { AddressInfo } from 'node:net';
+import type { AddressInfo, Socket } from 'node:net';
 import { createAdaptorServer, type HttpBindings } from '@hono/node-server';
 import { Hono } from 'hono';
 import { WebSocketServer } from 'ws';
@@ -30,6 +30,11 @@ export async function serveDashboard(team: Team, port?: number): Promise<Dashboa
   const sockets = new WebSocketServer({ noServer: true, maxPayload: 1 });
   const { fetch } = routes(team, token);
   const server = createAdaptorServer({ fetch, overrideGlobalObjects: false, websocket: { server: sockets } }) as Server;
+  // The server lets go of a connection that asks to be a WebSocket: it neither closes it nor hears its errors.
+  const connections = new Set<Socket>();
+  server.on('connection', (socket) => {
+    connections.add(socket.on('error', () => {}).on('close', () => connections.delete(socket)));
+  });
   const listen = (wanted = 0): Promise<unknown> => once(server.listen(wanted, '127.0.0.1'), 'listening');
   const listening = port === undefined ? listen(await lastPort(team)).catch(() => listen()) : listen(port);
   await listening.catch((error: unknown) => {
@@ -48,8 +53,7 @@ export async function serveDashboard(team: Team, port?: number): Promise<Dashboa
     async close(): Promise<void> {
       withdraw();
       const closed = once(server.close(), 'close');
-      server.closeAllConnections();
-      for (const socket of sockets.clients) socket.terminate();
+      for (const socket of connections) socket.destroy();
       await closed;
     },
   };

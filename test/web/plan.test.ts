@@ -9,5 +9,5 @@ test("shows the planner's own change as text, before its approval", async (conte
   const team = await planned([plan([task('a')], { done: true })], { before: `write('a.txt', '<b>mine</b>');` }).team();
   await team.goal('write a letter');
   await page.goto(String(await served(team)));
-  await page.getByRole('region', { name: 'Waiting for you' }).getByText('+<b>mine</b>').waitFor();
+  await page.getByRole('region', { name: 'The plan' }).getByRole('cell', { name: '+<b>mine</b>' }).waitFor();
 });

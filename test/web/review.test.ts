@@ -51,6 +51,11 @@ test('comments are gathered, go to their owners as one round, and show what chan
   await page.keyboard.type('Why three?');
   await write(server, 'Comment on old line 2', 'Why drop this?');
   await write(region(page, 'web/page.js'), 'Comment on this file', 'Is it static?');
+  await write(region(page, 'web/page.js'), 'Comment on line 1', 'Never mind.');
+  const unmeant = page.getByRole('article').filter({ hasText: 'Never mind.' });
+  await press(unmeant, 'Delete');
+  await press(unmeant, 'Delete it for good');
+  await unmeant.waitFor({ state: 'detached' });
   await server.getByLabel('Viewed').check();
   await page.reload();
   await page.getByText('1 viewed').waitFor();

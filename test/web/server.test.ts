@@ -1,6 +1,8 @@
 import { once } from 'node:events';
 import { request } from 'node:http';
-import { expect, test } from 'vitest';
+import { expect, test, vi } from 'vitest';
+import { WebSocket } from 'ws';
+import { serveDashboard } from '../../src/web/server.js';
 import { world, writes } from '../support/world.js';
 import { served } from './browser.js';
 
@@ -134,4 +136,15 @@ test('troupe ui prints its address, refuses a port that is taken, and stops with
   expect(await troupe('ui', '--port', '70000')).toMatchObject({ code: 2, stderr: expect.stringContaining('65535') });
   ui.child.kill('SIGINT');
   expect((await ui.ended).code).toBe(130);
+});
+
+test('stops though a socket is still being opened', async () => {
+  const team = await world().team();
+  const { url, close } = await serveDashboard(team);
+  const view = vi.spyOn(team, 'view').mockReturnValue(new Promise(() => {}));
+  const socket = new WebSocket(`${url.replace('/?', '/api/feed/socket?')}&run=any`);
+  const broken = once(socket, 'error');
+  await vi.waitUntil(() => view.mock.calls.length > 0, { timeout: 100_000 });
+  await close();
+  expect((await broken)[0].message).toMatch(/hang up|ECONNRESET/);
 });

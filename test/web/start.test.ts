@@ -47,7 +47,10 @@ test.for(['Chromium', 'Firefox'] as const)('goes from a sentence to an applied c
 
 test('runs only the contract that was read, once, and applies it only where the person saw', async (context) => {
   const page = await newPage(context);
-  const here = world({ 'package.json': '{"scripts":{"test":"node --test"}}', 'notes.txt': '' });
+  const here = world({
+    'package.json': '{"scripts":{"test":"node --test","lint":"docker run linter"}}',
+    'notes.txt': '',
+  });
   const team = await here.team();
   const save = (file: string) => writeFileSync(join(here.dir, 'plan.yaml'), stringify({ tasks: [writes('a', file)] }));
   await page.goto(`${await served(team)}#/new?tab=contract`);
@@ -91,6 +94,7 @@ test('runs only the contract that was read, once, and applies it only where the 
   await follow(page, 'New work');
   await press(page, 'Write troupe.yaml');
   await page.getByRole('listitem').filter({ hasText: 'checks every change' }).getByText('npm test').waitFor();
+  await page.getByRole('region', { name: 'Notices' }).getByText('Left off').waitFor();
   expect(readFileSync(join(here.dir, 'troupe.yaml'), 'utf8')).toContain('npm test');
 });
 

@@ -133,6 +133,7 @@ export async function deliverable(hosting: Hosting, options: DeliverOptions): Pr
   throw new TroupeError('branch-moved', `${branch} has been moved to a commit that was not checked. ${advice}.`);
 }
 
+/** @internal */
 export function requireSeen({ head }: RunView, { seen }: DeliverOptions): void {
   if (seen && seen.head !== head)
     throw new TroupeError(

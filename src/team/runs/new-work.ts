@@ -13,6 +13,7 @@ import { commandsIn, summarise } from '../../jobs/planning/proposal.js';
 import { defaultAgent, requireReady } from '../../jobs/planning/staff.js';
 import type { Proposal } from '../../machines/goal/protocol.js';
 import { init } from '../../setup/init.js';
+import { noteOn } from '../../setup/settings-text.js';
 import type { RunReport } from '../../views/run-report.js';
 import { pursueIssue } from '../forge/calls.js';
 import type { Hosting } from '../hosting.js';
@@ -81,8 +82,9 @@ export async function preview(hosting: Hosting, written: WrittenContract): Promi
 
 /** Writes the first troupe.yaml. */
 export async function setUp({ session: { home, env, notify } }: Hosting): Promise<void> {
-  const { file, unreadable } = await init(home.root, env);
+  const { file, checks, unreadable } = await init(home.root, env);
   for (const [path, cause] of unreadable) notify(`warning: ${path} was passed over: ${cause}.`);
+  for (const check of checks) if (check.doubt) notify(`\`${check.command}\`, from ${noteOn(check)}`);
   notify(`Wrote ${file}. Look it over and commit it.`);
 }
 

@@ -5,7 +5,16 @@ import { frame } from '../../../src/cli/board/frame.js';
 
 const at = '2026-03-02T09:00:00.000Z';
 const now = Date.parse(at) + 75_000;
-const task = (id, state, more = {}) => ({ plan: 'p', id, owner: 'ann', dependsOn: [], state, since: at, ...more });
+const task = (id, state, more = {}) => ({
+  plan: 'p',
+  id,
+  owner: 'ann',
+  dependsOn: [],
+  failures: [],
+  state,
+  since: at,
+  ...more,
+});
 
 function board(tasks, window, { text = 'Hello.', questions = [], activity = [], ...more } = {}) {
   const view = {

@@ -1,5 +1,5 @@
 import type { VNode } from 'preact';
-import { useLayoutEffect, useRef } from 'preact/hooks';
+import { useLayoutEffect, useRef, useState } from 'preact/hooks';
 import { describePlace } from '../../../views/threads.js';
 import { Exact } from '../change/exact.js';
 import { useDraft } from '../drafts.js';
@@ -11,6 +11,7 @@ export function Draft({ draft, scope, isApart }: { draft: Pending; scope: Scope;
   const { id, isOpen, thread, quote } = draft;
   const { pending } = scope;
   const [text, setText] = useDraft(textKeyOf(id));
+  const [isAsking, setAsking] = useState(false);
   const field = useRef<HTMLTextAreaElement>(null);
   useLayoutEffect(() => {
     if (focus.on !== id) return;
@@ -70,8 +71,13 @@ export function Draft({ draft, scope, isApart }: { draft: Pending; scope: Scope;
             <button type="button" class="quiet" onClick={() => pending.edit(id)}>
               Edit
             </button>
-            <button type="button" class="quiet" onClick={({ detail }) => detail < 2 && pending.remove([id])}>
-              Delete
+            <button
+              type="button"
+              class="quiet"
+              onBlur={() => setAsking(false)}
+              onClick={({ detail }) => detail < 2 && (isAsking ? pending.remove([id]) : setAsking(true))}
+            >
+              {isAsking ? 'Delete it for good' : 'Delete'}
             </button>
           </header>
           <p class="prose">{text}</p>
