@@ -2,6 +2,7 @@
 import type { AtWork } from '../common/activity.js';
 import { groupBy } from '../common/group-by.js';
 import { printable } from '../common/printable.js';
+import { withStops } from '../common/sentences.js';
 import { addUsage, noUsage } from '../common/usage.js';
 import { describeEvidence } from '../evidence/describe.js';
 import type { Evidence } from '../evidence/evidence.js';
@@ -23,7 +24,7 @@ export function headOf(view: RunView, driven: boolean): RunHead {
   const goal = view.goal?.state === 'waiting' ? view.goal : view.goal && { ...view.goal, proposal: undefined };
   return {
     ...rest,
-    title: aimOf(view) || view.project,
+    title: withStops(aimOf(view)) || view.project,
     goal,
     status,
     stoppedAt: stoppedAt(view, status),

@@ -21,6 +21,7 @@ test('takes an issue to a pull request, and follows its CI and reviews with no s
   await page.getByText('is no issue of').waitFor();
   await page.getByLabel('The issue').fill(`#${number}`);
   await press(page, 'Plan it');
+  await page.getByRole('heading', { name: 'Greet. Add hello' }).waitFor();
   await press(page, 'Approve');
   await runIs(page, 'accepted');
   await follow(page, 'Deliver');

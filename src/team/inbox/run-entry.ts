@@ -3,6 +3,7 @@
 import type { Presence } from '../../actors/peers.js';
 import { clip, LONGEST } from '../../common/caps.js';
 import { unlessKnown } from '../../common/errors.js';
+import { withStops } from '../../common/sentences.js';
 import { tokensOf, totalOf } from '../../common/usage.js';
 import { describeDay } from '../../machines/limits/context.js';
 import type { Session } from '../../session/session.js';
@@ -71,7 +72,7 @@ export class RunEntry {
     const needs = [...needsOf(view, driven), ...(this.result === 'waits' ? [ofResult(view)] : [])];
     const run: InboxRun = {
       run: view.run,
-      title: clip(aimOf(view) || view.project, LONGEST.sentence),
+      title: clip(withStops(aimOf(view)) || view.project, LONGEST.sentence),
       status: statusOf(view, driven),
       spent: needs.length > 0 ? await this.spent(plans) : undefined,
       mark: isDismissible(view) ? place : undefined,
