@@ -27,8 +27,11 @@ function statusOfWork(view: RunView, driven: boolean): RunStatus {
 
 /** Nobody is at work on a task of an interrupted run, whatever it last said. */
 export function statusOfTask({ state }: Pick<TaskView, 'state'>, run: RunStatus): TaskStatus {
-  const isAtWork = state === 'running' || state === 'produced' || state === 'verified';
-  return isAtWork && run === 'interrupted' ? 'interrupted' : state;
+  return isAtWork(state) && run === 'interrupted' ? 'interrupted' : state;
+}
+
+export function isAtWork(state: TaskStatus): boolean {
+  return state === 'running' || state === 'produced' || state === 'verified';
 }
 
 /** When a run's clock stopped, if it has. */

@@ -12,6 +12,7 @@ import { answerIn } from './routes/answer.js';
 import { changeRoutes } from './routes/change.js';
 import { feedRoutes } from './routes/feed.js';
 import { memberRoutes } from './routes/members.js';
+import { attemptQuery, count } from './routes/queries.js';
 import { reviewRoutes } from './routes/review.js';
 import { runRoutes } from './routes/runs.js';
 import { workRoutes } from './routes/work.js';
@@ -19,13 +20,6 @@ import { workerRoutes } from './routes/worker.js';
 import { costReport, detailOf } from './rows.js';
 
 const SET_ASIDE_SHOWN = 200;
-const count = z.coerce.number().int().min(1);
-const taskQuery = z.object({
-  run: z.string(),
-  id: z.string(),
-  mission: z.string().optional(),
-  attempt: count.optional(),
-});
 
 /** The routes under /api. */
 export function api(team: Team): Hono {
@@ -52,16 +46,16 @@ export function api(team: Team): Hono {
     .route('/', workRoutes(team))
     .get('/cost', async (context) => context.json(costReport(await team.view(context.req.query('run')))))
     .get('/task', async (context) => {
-      const { run, id, mission } = parseRequest(taskQuery, context.req.query());
+      const { run, id, mission } = parseRequest(attemptQuery, context.req.query());
       const view = await team.view(run);
       return context.json(detailOf(view, await withRefsThatExist(team.hosting.session, taskIn(view, id, mission))));
     })
     .get('/task/diff', async (context) => {
-      const { id, ...options } = parseRequest(taskQuery, context.req.query());
+      const { id, ...options } = parseRequest(attemptQuery, context.req.query());
       return context.json({ diff: await team.diff(id, options) });
     })
     .get('/task/output', async (context) => {
-      const { id, ...options } = parseRequest(taskQuery, context.req.query());
+      const { id, ...options } = parseRequest(attemptQuery, context.req.query());
       return context.json((await team.output(id, options)).map((log) => ({ ...log, text: printable(log.text) })));
     })
     .route('/', actRoute(team));

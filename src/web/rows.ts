@@ -2,14 +2,13 @@
 import type { AtWork } from '../common/activity.js';
 import { groupBy } from '../common/group-by.js';
 import { printable } from '../common/printable.js';
-import { withStops } from '../common/sentences.js';
 import { addUsage, noUsage } from '../common/usage.js';
 import { describeEvidence } from '../evidence/describe.js';
 import type { Evidence } from '../evidence/evidence.js';
 import { disputeIn } from '../machines/steering/question.js';
 import { everyTask, fullName } from '../machines/steering/standing.js';
 import { taskActivity } from '../views/activity.js';
-import { aimOf } from '../views/aim.js';
+import { titleOf } from '../views/aim.js';
 import { isAmendable, latestPlan, waysOfTask } from '../views/inbox.js';
 import type { RunView, Spending, TaskView } from '../views/run-view.js';
 import { isUntested, type RunStatus, reasonOf, statusOf, statusOfTask, stoppedAt } from '../views/status.js';
@@ -24,7 +23,7 @@ export function headOf(view: RunView, driven: boolean): RunHead {
   const goal = view.goal?.state === 'waiting' ? view.goal : view.goal && { ...view.goal, proposal: undefined };
   return {
     ...rest,
-    title: withStops(aimOf(view)) || view.project,
+    title: titleOf(view),
     goal,
     status,
     stoppedAt: stoppedAt(view, status),

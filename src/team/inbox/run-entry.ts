@@ -3,14 +3,13 @@
 import type { Presence } from '../../actors/peers.js';
 import { clip, LONGEST } from '../../common/caps.js';
 import { unlessKnown } from '../../common/errors.js';
-import { withStops } from '../../common/sentences.js';
 import { tokensOf, totalOf } from '../../common/usage.js';
 import { describeDay } from '../../machines/limits/context.js';
 import type { Session } from '../../session/session.js';
 import { spendingState } from '../../store/machine-state.js';
 import type { Plans } from '../../store/plans.js';
 import { takeWorkOf } from '../../store/runs.js';
-import { aimOf } from '../../views/aim.js';
+import { titleOf } from '../../views/aim.js';
 import { isDismissible, mayAwaitReview, needsOf, ofResult } from '../../views/inbox.js';
 import { type InboxItem, type InboxRun, itemOf } from '../../views/inbox-list.js';
 import { hasEnded } from '../../views/needs.js';
@@ -72,7 +71,7 @@ export class RunEntry {
     const needs = [...needsOf(view, driven), ...(this.result === 'waits' ? [ofResult(view)] : [])];
     const run: InboxRun = {
       run: view.run,
-      title: clip(withStops(aimOf(view)) || view.project, LONGEST.sentence),
+      title: clip(titleOf(view), LONGEST.sentence),
       status: statusOf(view, driven),
       spent: needs.length > 0 ? await this.spent(plans) : undefined,
       mark: isDismissible(view) ? place : undefined,

@@ -6,7 +6,6 @@ import { installedAgents } from '../../agents/choose.js';
 import { TroupeError } from '../../common/errors.js';
 import { digest } from '../../common/slug.js';
 import { ContractError } from '../../contract/diagnostic.js';
-import type { Budget } from '../../contract/model.js';
 import { readContractFile, readContractText } from '../../contract/read.js';
 import { readSettings, SETTINGS_FILE } from '../../contract/settings.js';
 import { commandsIn, summarise } from '../../jobs/planning/proposal.js';
@@ -32,7 +31,6 @@ export interface Project {
   commands: Proposal['commands'];
   agents: string[];
   defaultAgent?: string;
-  budget?: Budget;
   /** Why a goal cannot be planned. */
   problem?: string;
 }
@@ -63,7 +61,6 @@ export async function projectOf({ runtime, session: { home, env } }: Hosting): P
     project.isUnread = false;
     project.commands = commandsIn({ tasks: [], settings });
     project.agents = [...new Set([...Object.keys(settings.agents), ...project.agents])];
-    project.budget = settings.budget;
     project.defaultAgent = await defaultAgent(runtime, settings);
     await requireReady(runtime, project.defaultAgent, settings);
     return project;

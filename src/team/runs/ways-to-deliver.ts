@@ -7,8 +7,6 @@ import type { Hosting } from '../hosting.js';
 import { type Delivery, deliveryOf } from './delivery.js';
 
 export interface WaysToDeliver {
-  /** The run's head that the rest is about. */
-  head: string | null;
   checkout?: Delivery;
   /** Until the run is on its way there, `base` is the branch that the person's follows, if any. */
   forge: { name: string; base?: string; isLookedAfter: boolean } | { problem: string };
@@ -17,7 +15,7 @@ export interface WaysToDeliver {
 export async function waysToDeliver(hosting: Hosting, run: string): Promise<WaysToDeliver> {
   const view = await hosting.watcher.view(run);
   const [checkout, forge] = await Promise.all([deliveryOf(hosting.session, view), forgeOf(hosting, view.run)]);
-  return { head: view.head, checkout, forge };
+  return { checkout, forge };
 }
 
 async function forgeOf(hosting: Hosting, run: string): Promise<WaysToDeliver['forge']> {

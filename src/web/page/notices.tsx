@@ -32,7 +32,7 @@ export function UnknownRun({ why }: { why: string }): VNode {
   );
 }
 
-/** They lie over the page, so that they move no button, and stay until they are dismissed. */
+/** They stand at the foot of the page until they are dismissed. */
 export function ActNotices(): VNode | null {
   const shown = useShared(notices);
   if (shown.length === 0) return null;

@@ -21,7 +21,6 @@ export function Tabs({ name, tabs, live, route, children }: Props): VNode {
         .map(({ view, label, shortcut, count }) => (
           <a
             key={view}
-            class={`to-${view}`}
             href={linkTo({ view, run: route.run })}
             aria-current={view === route.view}
             aria-keyshortcuts={shortcut}

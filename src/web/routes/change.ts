@@ -6,19 +6,14 @@ import type { Team } from '../../team/team.js';
 import { ChangeReader } from '../../team/watching/change-reader.js';
 import { isObjectId } from '../../workspace/trees.js';
 import { parseRequest } from '../parse-request.js';
+import { attemptQuery, count, place } from './queries.js';
 
-const count = z.coerce.number().int().min(1);
 const object = z.string().refine(isObjectId, 'This must be the full id of a git object.');
-const changeQuery = z.object({
-  run: z.string(),
-  id: z.string().optional(),
-  mission: z.string().optional(),
-  attempt: count.optional(),
-});
+const changeQuery = attemptQuery.partial({ id: true });
 const fileQuery = z.object({
   oldId: object.optional(),
   newId: object.optional(),
-  start: z.coerce.number().int().min(0).optional(),
+  start: place.optional(),
   line: count.optional(),
 });
 

@@ -1,9 +1,7 @@
 import { Hono } from 'hono';
-import { z } from 'zod';
 import type { Team } from '../../team/team.js';
 import { parseRequest } from '../parse-request.js';
-
-const runQuery = z.object({ run: z.string() });
+import { runQuery } from './queries.js';
 
 export function reviewRoutes(team: Team): Hono {
   return new Hono()

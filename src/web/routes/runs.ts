@@ -7,13 +7,14 @@ import { stoppedAt } from '../../views/status.js';
 import { parseRequest } from '../parse-request.js';
 import type { RunChecks, RunHead } from '../protocol.js';
 import { headOf, seen } from '../rows.js';
+import { count } from './queries.js';
 
 export interface RunList {
   runs: RunHead[];
   total: number;
 }
 
-const listQuery = z.object({ limit: z.coerce.number().int().min(1).default(25) });
+const listQuery = z.object({ limit: count.default(25) });
 
 export function runRoutes(team: Team): Hono {
   const { session } = team.hosting;

@@ -7,20 +7,24 @@ import type { Team } from '../../team/team.js';
 import { LogReader } from '../../team/watching/logs.js';
 import { readTerms } from '../../team/watching/task-terms.js';
 import { parseRequest } from '../parse-request.js';
+import { place, taskQuery } from './queries.js';
 
-const place = z.coerce.number().int().min(0).optional();
-const ofTask = z.object({ run: z.string(), id: z.string(), mission: z.string().optional() });
-const ofLog = z.object({ file: z.string(), from: place, to: place, noted: z.literal('1').optional() });
+const ofLog = z.object({
+  file: z.string(),
+  from: place.optional(),
+  to: place.optional(),
+  noted: z.literal('1').optional(),
+});
 
 /** What a worker is held to, and what it has done and printed. */
 export function workerRoutes(team: Team): Hono {
   const logs = new LogReader(team.hosting);
   return new Hono()
     .get('/task/terms', async (context) =>
-      context.json((await readTerms(team.hosting, parseRequest(ofTask, context.req.query()))) ?? null),
+      context.json((await readTerms(team.hosting, parseRequest(taskQuery, context.req.query()))) ?? null),
     )
     .get('/logs', async (context) =>
-      context.json(await logs.list(parseRequest(ofTask.partial({ id: true }), context.req.query()))),
+      context.json(await logs.list(parseRequest(taskQuery.partial({ id: true }), context.req.query()))),
     )
     .get('/log', async (context) => {
       const { file, noted, ...stretch } = parseRequest(ofLog, context.req.query());

@@ -1,6 +1,7 @@
 import type { VNode } from 'preact';
 import type { LogEntry } from '../../../store/log-pages.js';
 import type { TaskTerms } from '../../../team/watching/task-terms.js';
+import { isAtWork } from '../../../views/status.js';
 import type { RunHead, TaskDetail, TaskRow } from '../../protocol.js';
 import { ChangeView } from '../change/change-view.js';
 import type { Loaded } from '../requests.js';
@@ -116,6 +117,5 @@ export function OutputTab(props: TabProps): VNode {
 }
 
 export function useTaskLogs({ run, task: { id, mission, state, since } }: TabProps): Loaded<LogEntry[]> {
-  const isGrowing = state === 'running' || state === 'produced' || state === 'verified';
-  return useLogs({ run: run.run, id, mission }, isGrowing, `${state} ${since}`);
+  return useLogs({ run: run.run, id, mission }, isAtWork(state), `${state} ${since}`);
 }

@@ -1,6 +1,7 @@
 // Small pieces that several views share.
 import type { ComponentChildren, VNode } from 'preact';
 import { useEffect, useState } from 'preact/hooks';
+import { isAtWork } from '../../../views/status.js';
 import type { RunHead, TaskRow } from '../../protocol.js';
 import { isTroupes, withButtons } from '../button-words.js';
 import { connection } from '../connection.js';
@@ -80,8 +81,7 @@ export function Elapsed({ from, to }: { from: string; to?: string }): VNode {
 }
 
 export function TaskTime({ task: { startedAt, since, state } }: { task: TaskRow }): VNode | null {
-  const isAtWork = state === 'running' || state === 'produced' || state === 'verified';
-  return startedAt ? <Elapsed from={startedAt} to={isAtWork ? undefined : since} /> : null;
+  return startedAt ? <Elapsed from={startedAt} to={isAtWork(state) ? undefined : since} /> : null;
 }
 
 /** A sentence of anyone's, whose backticks mark code. */
