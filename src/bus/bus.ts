@@ -126,7 +126,7 @@ export class Bus {
   }
 
   tail(log: Log, range: Range, onEntry: (entry: Entry) => void): Tail {
-    return this.streams.tail({ stream: this.subjects.storage(log), ...range }, onEntry);
+    return this.streams.tail(this.source(log, range), onEntry);
   }
 
   /** The events from this moment on, until the bus closes. Those announced while it is disconnected are missed. */
@@ -135,7 +135,7 @@ export class Bus {
   }
 
   scan(log: Log, range: Range, most?: number): Promise<Entry[]> {
-    return scan(this.streams, { stream: this.subjects.storage(log), ...range }, most);
+    return scan(this.streams, this.source(log, range), most);
   }
 
   extent(log: Log): ReturnType<Streams['extent']> {
@@ -177,5 +177,11 @@ export class Bus {
 
   close(): Promise<void> {
     return this.streams.close();
+  }
+
+  private source(log: Log, { filter, from }: Range): Source {
+    // Mail is purged by inbox, which would move a reader that has no filter.
+    const all = log === 'mail' && this.streams.purgeMovesReaders ? this.subjects.conversation : undefined;
+    return { stream: this.subjects.storage(log), filter: filter ?? all, from };
   }
 }

@@ -1,5 +1,6 @@
 import { apiErrorOf, type Link, WRITE_UNDER_WAY } from './link.js';
 import type { Header } from './requests.js';
+import { isAtLeast, OLDEST_TO_SPARE_READERS } from './server/version.js';
 import type { Encoded, Streams, WriteOptions, Written } from './streams.js';
 import { placeAt, tail } from './tail.js';
 
@@ -13,6 +14,9 @@ export function jetStream(link: Link): Streams {
     get clustered() {
       return link.clustered;
     },
+    get purgeMovesReaders() {
+      return purgeMovesReaders(link);
+    },
     signal: link.signal,
     append: (messages) => append(link, messages),
     write: (subject, text, options) => write(link, subject, text, options),
@@ -24,14 +28,25 @@ export function jetStream(link: Link): Streams {
       return { end: state.last_seq, times: state.messages > 0 ? times : undefined };
     },
     placeAt: (stream, time) => placeAt(link, stream, new Date(time)),
-    async purge(stream, seq, filter) {
-      // To the server, a purge before the first place is a purge of everything.
-      if (seq > 1) await link.persist(() => link.jsm.streams.purge(stream, { seq, filter }));
-    },
+    purge: (stream, before, filter) => purge(link, stream, before, filter),
     listen: (subject) => link.nc.subscribe(subject),
     fail: (error) => link.fail(error),
     close: () => link.close(),
   };
+}
+
+function purgeMovesReaders({ nc }: Link): boolean {
+  return !isAtLeast(nc.info?.version ?? OLDEST_TO_SPARE_READERS, OLDEST_TO_SPARE_READERS);
+}
+
+async function purge(link: Link, stream: string, seq: number, subject: string | undefined): Promise<void> {
+  // To the server, a purge before the first place is a purge of everything.
+  if (seq <= 1) return;
+  await link.persist(() => {
+    // A stream's subjects share their first token, so this names the same messages, and no reader's filter covers it.
+    const filter = purgeMovesReaders(link) ? subject?.replace(/^[^.]+/, '*') : subject;
+    return link.jsm.streams.purge(stream, { seq, filter });
+  });
 }
 
 async function append(link: Link, messages: readonly Encoded[]): Promise<number> {

@@ -2,7 +2,7 @@ import type { z } from 'zod';
 import { type Clock, sleep } from '../common/clock.js';
 import { codeOf, messageOf } from '../common/errors.js';
 import { decodeStored, encodeStored } from './stored.js';
-import { type Streams, scan } from './streams.js';
+import { type Streams, scan, type WriteOptions, type Written } from './streams.js';
 import type { Entry, Tail } from './tail.js';
 
 export interface Versioned<T> {
@@ -64,7 +64,7 @@ export class Store {
   }
 
   async put(key: string, value: object): Promise<void> {
-    await this.streams.write(this.subjectOf(key), encodeStored(value), { rollsUp: this.options.rollsUp });
+    await this.send(key, encodeStored(value), { rollsUp: this.options.rollsUp });
   }
 
   /** Writes only if the key is still at `revision`. Resolves with the new revision, or undefined if it was not. */
@@ -105,7 +105,7 @@ export class Store {
 
   /** It leaves a mark, from which watchers learn of it. */
   async remove(key: string): Promise<void> {
-    await this.streams.write(this.subjectOf(key), '', {});
+    await this.send(key, '', {});
   }
 
   /** Makes a key as if never written, unless it has been written since `revision`. Watchers are not told. */
@@ -168,12 +168,20 @@ export class Store {
     return entry ? { value: entry.text || undefined, revision: entry.seq } : NOTHING;
   }
 
+  private async send(key: string, text: string, options: WriteOptions): Promise<Written> {
+    const { streams } = this;
+    if (!options.rollsUp || !streams.purgeMovesReaders) return streams.write(this.subjectOf(key), text, options);
+    const written = await streams.write(this.subjectOf(key), text, { ...options, rollsUp: false });
+    if ('seq' in written) await this.drop(key, written.seq - 1);
+    return written;
+  }
+
   /** A refusal is believed only on proof that the key has moved on. */
   private async write(key: string, text: string, expected: number): Promise<number | undefined> {
     const { streams, options } = this;
     const rollsUp = options.rollsUp && expected !== NEVER_WRITTEN;
     for (let mayBeStored = false; ; await sleep(options.clock, DOUBT_MS)) {
-      const written = await streams.write(this.subjectOf(key), text, { expected, rollsUp });
+      const written = await this.send(key, text, { expected, rollsUp });
       if ('seq' in written) return written.seq;
       mayBeStored ||= written.mayBeStored;
       if (!mayBeStored && !streams.clustered) return undefined;
@@ -189,7 +197,7 @@ export class Store {
   private async vouchFor(key: string, { value = '', revision }: Found<string>): Promise<number | undefined> {
     const { streams, options } = this;
     if (!streams.clustered) return revision;
-    const written = await streams.write(this.subjectOf(key), value, { expected: revision, rollsUp: options.rollsUp });
+    const written = await this.send(key, value, { expected: revision, rollsUp: options.rollsUp });
     if (!('seq' in written)) return sleep(options.clock, DOUBT_MS).then(() => undefined);
     if (revision !== NEVER_WRITTEN || options.rollsUp) return written.seq;
     await this.drop(key, written.seq);

@@ -19,6 +19,11 @@ export type Written = { seq: number } | { mayBeStored: boolean };
 export interface Streams {
   /** On a cluster, a deposed leader may give an outdated read, or refuse a write that is in order. */
   readonly clustered: boolean;
+  /**
+   * On an old server, a purge or a roll-up moves each reader whose filter covers its subject past what that reader has
+   * not read. `purge` then spares those whose filter begins with a plain token. A roll-up spares none.
+   */
+  readonly purgeMovesReaders: boolean;
   /** Aborts when the connection is closed or has failed for good. */
   readonly signal: AbortSignal;
   /** Stores messages in the order given, and resolves with the place of the last. */

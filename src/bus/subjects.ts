@@ -60,6 +60,10 @@ export class Subjects {
     return ['leader', 'member.*', 'leaf.*'].map((path) => `${this.talk}.${path}.inbox`);
   }
 
+  get conversation(): string {
+    return `${this.talk}.>`;
+  }
+
   /** Whose inbox a subject is. A name so long that it was shortened cannot be told from its subject. */
   addressAt(inbox: string): Address {
     return fromToken(inbox.slice(this.talk.length + 1, -'.inbox'.length));

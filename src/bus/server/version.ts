@@ -5,6 +5,8 @@ import { promisify } from 'node:util';
 /** The release that Troupe fetches. Its checksums are in `release.ts`. */
 export const PINNED_VERSION = '2.14.5';
 export const OLDEST_VERSION = '2.9.10';
+/** The first whose purge leaves the readers of other subjects where they are. */
+export const OLDEST_TO_SPARE_READERS = '2.9.12';
 /** The first that can flush each write. */
 export const OLDEST_TO_FLUSH = '2.10.0';
 /** The oldest release on which a cluster has passed the fault harness. */
