@@ -33,7 +33,7 @@ export class RunFold {
   private goal: GoalView | undefined;
   private asked: string | undefined;
   private onForge: ForgeStanding | undefined;
-  /** Why each halted machine is, by its part. A halt with no part is a guess, which any further event proves wrong. */
+  /** Why each halted machine is, by its part. A halt with no part is a guess, which any further work proves wrong. */
   private halts: Map<string, string> | undefined;
   /** The halts that have ended. A host that died may still have word of one on its way. */
   private readonly endedHalts = new Set<string>();
@@ -76,7 +76,7 @@ export class RunFold {
 
   private apply(event: RunEvent, envelope: Envelope): void {
     const { head } = this;
-    this.halts?.delete('');
+    if (event.type !== 'forge.noted') this.halts?.delete('');
     if (event.type.startsWith('run.') && 'plan' in event && event.plan !== head?.plan && event.type !== 'run.started')
       this.early.push({ event, envelope });
     if (event.type === 'machine.halted' || event.type === 'machine.resumed') this.noteHalt(event);

@@ -33,3 +33,12 @@ test('word of a halt that arrives after its end is passed over, and a later halt
   expect(viewAfter(...before, word('halted', 2)).state).toBe('failed');
   expect(viewAfter(...before, word('halted', 2), word('resumed', 1)).state).toBe('failed');
 });
+
+test('a stall is disproved by further work, and not by what is said of the forge', () => {
+  const stalled = [started(), listed('a'), { type: 'machine.halted', member: 'leader', reason: 'It has stalled.' }];
+  expect(viewAfter(...stalled, { type: 'forge.noted', forge: { state: 'working' } })).toMatchObject({
+    state: 'failed',
+    forge: { state: 'working' },
+  });
+  expect(viewAfter(...stalled, { type: 'branch.moved', head: 'abc' }).state).toBe('running');
+});

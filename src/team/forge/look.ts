@@ -1,4 +1,4 @@
-// An escort's job of seeing how its run and the forge stand. It changes neither.
+// An escort's job of seeing how its run and the forge stand. It changes neither, but to note a stall.
 import type { Job } from '../../actors/job.js';
 import { printableLine } from '../../common/printable.js';
 import { digest } from '../../common/slug.js';
@@ -6,6 +6,7 @@ import { msOf } from '../../common/utc.js';
 import { hasLabel, type Issue } from '../../forge/forge.js';
 import { isConsent, isYes, readOrder } from '../../forge/text/orders.js';
 import type { Brief, LookOrder, Sight, Word } from '../../machines/escort/protocol.js';
+import { whyStalled } from '../../store/stall.js';
 import type { RunView } from '../../views/run-view.js';
 import { statusOf } from '../../views/status.js';
 import type { Hosting } from '../hosting.js';
@@ -23,7 +24,9 @@ export async function look(hosting: Hosting, job: Job<LookOrder>): Promise<{ sig
   const { bus } = hosting.session;
   const connection = await connect(hosting, brief.forge);
   const { forge, rules } = connection;
-  const view = await settledView(hosting, run);
+  let view = await settledView(hosting, run);
+  // No command waits for such a run, so nobody else would find that out.
+  if (view && (await whyStalled(hosting.session, view))) view = await settledView(hosting, run);
   const work = view && (await seeRun(hosting, view));
   // Its opening may have been cut off, or a person may have opened it.
   const mayHaveOne = work?.status === 'accepted' && work.head !== undefined;

@@ -62,8 +62,10 @@ export async function obey(
   const options = { run: view.run, waitId, wait: false, keepPauses: true };
   const hasFailed = event === 'ended' || cause === 'retry';
   if (verb === 'retry' && !task) {
+    // To resume does nothing for a stall, and a retry only resumes a halt whose cause has gone.
     const isResumed =
-      matter.steps[0]?.[0].startsWith('resume') || view.tasks.every(({ state }) => state === 'accepted');
+      cause !== 'halt' &&
+      (matter.steps[0]?.[0].startsWith('resume') || view.tasks.every(({ state }) => state === 'accepted'));
     await steer(hosting, { verb: isResumed ? 'resume' : 'retry', task }, { ...options, waitId: undefined }, who);
   } else if (verb !== 'answer') await steer(hosting, { verb, task }, { ...options, reason: text || undefined }, who);
   else if (hasFailed) await amend(hosting, text, { run: view.run, wait: false }, { sandbox });

@@ -128,7 +128,7 @@ function replyFor([command]: Step, cause: string): string | undefined {
   if (/ --(narrow|done|budget)\b/.test(command) || cause === 'day' || cause === 'provider') return undefined;
   const [verb] = command.split(' ');
   if (verb === 'approve' || verb === 'reject') return `\`/${verb}\``;
-  if (verb === 'retry' || verb === 'resume') return '`/retry`';
+  if (verb === 'retry' || (verb === 'resume' && cause !== 'halt')) return '`/retry`';
   return verb === 'answer' ? 'a plain comment' : undefined;
 }
 

@@ -71,11 +71,13 @@ export async function fiveIssues(forge: TestForge, seed: number) {
     done.add(key);
   };
   const approved = new Map<number, string>();
+  let unexpected: string | undefined;
 
   const beThePeople = async () => {
     for (const number of Object.values(numbers))
       for (const [index, post] of (await place.posts(number)).entries())
         await once(`${number} ${index}`, async () => {
+          if (!/^\*\*The (planner asks|plan needs approval)/.test(post)) unexpected = post;
           await stranger.comment(number, '/reject');
           await maintainer.comment(number, post.includes('Which word') ? 'Use quince, please.' : '/approve');
         });
@@ -97,9 +99,10 @@ export async function fiveIssues(forge: TestForge, seed: number) {
       await maintainer.review(number, { verdict: 'approve' });
       approved.set(number, head);
     }
-    return pulls.filter(({ state }) => state === 'merged').length === 5;
+    return unexpected !== undefined || pulls.filter(({ state }) => state === 'merged').length === 5;
   };
   await vi.waitUntil(beThePeople, { timeout: 1_400_000, interval: 300 });
+  expect(unexpected).toBeUndefined();
   await vi.waitUntil(async () => (await repository.issues()).every(({ isOpen }) => !isOpen), 30_000);
   stopKilling();
 

@@ -1,4 +1,7 @@
 import { describe, expect, test } from 'vitest';
+import { jobRecordSchema, jobsIn } from '../../../src/actors/job.js';
+import { openSession } from '../../../src/session/session.js';
+import { gate } from '../../support/gate.js';
 import { needs, succeeds } from '../../support/needs.js';
 import { git } from '../../support/repository.js';
 import { gitea } from '../gitea/server.js';
@@ -75,6 +78,27 @@ describe('a standing team', () => {
     expect(git(place.dir, 'ls-remote', maintainer.gitUrl, 'refs/heads/troupe/*').split('\n')).toHaveLength(1);
     await maintainer.comment(2, '/approve');
     await eventually(async () => (await repository.pulls()).length === 2);
+  });
+
+  test('says on the issue that a run has stalled, and starts it afresh when told to', async () => {
+    const check = await gate();
+    const place = await stage(await forge(), { forge: { label }, verification: [{ test_passes: check.wait }] });
+    const { maintainer, repository } = place;
+    const number = await maintainer.openIssue({ title: 'A word', body: 'Add one to a.txt.', labels: [label] });
+    const team = await place.team({ serve: true, yes: true });
+    await check.reached();
+    const { run } = await team.status();
+    await team.close();
+    const { bus, close } = await openSession(place);
+    for (const key of (await bus.store.list(jobsIn(run), jobRecordSchema)).keys()) await bus.store.remove(key);
+    await close();
+    check.open();
+
+    await place.team({ serve: true, yes: true });
+    await eventually(async () => (await place.posts(number)).length > 0);
+    await maintainer.comment(number, '/retry');
+    await eventually(async () => (await repository.pulls()).length > 0);
+    expect(await place.posts(number)).toEqual([expect.stringMatching(/has stalled.*`\/retry`: start what is/s)]);
   });
 
   test('works in the sandbox where the settings say nothing of one', async (context) => {
