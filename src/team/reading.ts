@@ -4,6 +4,7 @@ import { setTimeout as delay } from 'node:timers/promises';
 import { z } from 'zod';
 import { awakeAddresses } from '../actors/awake.js';
 import { listHalts } from '../actors/halts.js';
+import { liveHosts } from '../actors/peers.js';
 import type { Envelope } from '../bus/envelope.js';
 import { addressOf } from '../bus/subjects.js';
 import { withUnclaimed } from '../cluster/unclaimed.js';
@@ -18,7 +19,7 @@ import { markerFor, type NoteReport } from '../store/memory/marks.js';
 import { Notes } from '../store/memory/notes.js';
 import type { RosterEntry } from '../store/roster.js';
 import type { RunFollower } from '../store/run-follower.js';
-import { isDriven, liveRuns, runWith } from '../store/runs.js';
+import { isDriven, liveRuns, runWith, takeWorkOf } from '../store/runs.js';
 import { whyStalled } from '../store/stall.js';
 import { ThinkingCosts } from '../store/thinking.js';
 import { type Occupation, standingOf } from '../views/member-standing.js';
@@ -62,8 +63,8 @@ export async function runStatus(session: Session, run?: string): Promise<RunRepo
 /** The ids of those that have work to do and no host to do it. */
 export async function interruptedRuns(session: Session): Promise<string[]> {
   const views = await liveRuns(session.bus);
-  const driven = await Promise.all(views.map((view) => isDriven(session, view)));
-  return views.filter((view, index) => statusOf(view, driven[index] === true) === 'interrupted').map(({ run }) => run);
+  const hosts = await liveHosts(session.bus);
+  return views.filter((view) => statusOf(view, takeWorkOf(hosts, view)) === 'interrupted').map(({ run }) => run);
 }
 
 /** As `runStatus`, with all of integration's evidence however much that is. The default is the run that has `task`. */

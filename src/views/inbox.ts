@@ -2,11 +2,11 @@
 import { counted } from '../common/counted.js';
 import { isPassing } from '../machines/escort/standing.js';
 import { disputeIn } from '../machines/steering/question.js';
-import { everyTask, fullName, isOpen, isUnbegun } from '../machines/steering/standing.js';
+import { everyTask, fullName, hasEnded, isOpen, isUnbegun } from '../machines/steering/standing.js';
 import { waysAfter, waysFor } from '../machines/steering/waits.js';
 import type { Way } from '../machines/steering/ways.js';
 import type { OpenQuestion } from '../machines/talk/questions.js';
-import { describeRunHold, hasEnded, hasGivenUp, holdOf, standing } from './needs.js';
+import { describeRunHold, hasGivenUp, holdOf, standing } from './needs.js';
 import type { GoalView, RunView, TaskView } from './run-view.js';
 import { type RunStatus, statusOf, stoppedAt } from './status.js';
 

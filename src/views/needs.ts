@@ -1,7 +1,7 @@
 // Which parts of a run are held up, and in what words. The page imports this, so it needs nothing of Node's.
 import type { Hold } from '../machines/events.js';
 import type { RunView, TaskView } from './run-view.js';
-import type { RunStatus, TaskStatus } from './status.js';
+import type { TaskStatus } from './status.js';
 
 type Held = Pick<TaskView, 'waitsFor' | 'mission'> & { state: TaskStatus };
 type RunHold = Pick<RunView, 'waitsFor' | 'waitId' | 'reason'>;
@@ -30,10 +30,6 @@ const HOLDS: Partial<Record<Hold, string>> = {
   merge: 'merging',
   handback: 'taken over',
 };
-
-export function hasEnded(status: RunStatus | TaskStatus): boolean {
-  return status === 'accepted' || status === 'failed' || status === 'cancelled';
-}
 
 export function describeRunHold(waitsFor: Hold | undefined): string {
   return (waitsFor && RUN_HOLDS[waitsFor]) ?? 'The run waits';

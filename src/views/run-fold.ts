@@ -69,14 +69,16 @@ export class RunFold {
     this.taken.add(envelope.id);
     this.built = undefined;
     // An escort goes on speaking of a run at which nobody works.
-    if (event.type !== 'forge.noted' && envelope.at > this.heardAt) this.heardAt = envelope.at;
+    if (event.type !== 'forge.noted') {
+      if (envelope.at > this.heardAt) this.heardAt = envelope.at;
+      this.halts?.delete('');
+    }
     this.apply(event, envelope);
     return event;
   }
 
   private apply(event: RunEvent, envelope: Envelope): void {
     const { head } = this;
-    if (event.type !== 'forge.noted') this.halts?.delete('');
     if (event.type.startsWith('run.') && 'plan' in event && event.plan !== head?.plan && event.type !== 'run.started')
       this.early.push({ event, envelope });
     if (event.type === 'machine.halted' || event.type === 'machine.resumed') this.noteHalt(event);

@@ -1,5 +1,6 @@
 import type { AtWork } from '../../common/activity.js';
 import type { TaskState } from '../../machines/events.js';
+import { hasEnded } from '../../machines/steering/standing.js';
 import { taskActivity } from '../../views/activity.js';
 import type { RunView, TaskView } from '../../views/run-view.js';
 import { byUrgency, countStates, reasonOf } from '../../views/status.js';
@@ -66,6 +67,5 @@ function table(tasks: readonly TaskView[], view: RunView, window: Window, { now,
 function timeOf({ state, startedAt, since }: TaskView, now: number): string {
   if (state === 'waiting') return duration(since, now);
   if (startedAt === undefined) return '';
-  const hasEnded = state === 'accepted' || state === 'failed' || state === 'cancelled' || state === 'blocked';
-  return duration(startedAt, hasEnded ? Date.parse(since) : now);
+  return duration(startedAt, hasEnded(state) || state === 'blocked' ? Date.parse(since) : now);
 }

@@ -4,8 +4,8 @@ import { counted } from '../../common/counted.js';
 import { printableLine } from '../../common/printable.js';
 import { resultText } from '../../contract/result-leaf.js';
 import type { Decomposition } from '../../machines/map/decompose.js';
+import { hasEnded } from '../../machines/steering/standing.js';
 import { remarksOn } from '../../views/map-report.js';
-import { hasEnded } from '../../views/needs.js';
 import type { MapReport } from '../../views/run-report.js';
 import { standing, table } from './table.js';
 

@@ -7,7 +7,7 @@ import { taskNamed } from '../../common/task-named.js';
 import { type Plan, parts } from '../plan.js';
 import type { AdmissionMail, AssignmentMail, RunMail } from '../protocol.js';
 import type { Act } from './act.js';
-import { everyTask, isCalled, isUnbegun, type Standing, type TaskStanding } from './standing.js';
+import { everyTask, hasEnded, isCalled, isUnbegun, type Standing, type TaskStanding } from './standing.js';
 import { frees, outdated } from './waits.js';
 import { checkedSteer, FINAL_REJECTION } from './words.js';
 
@@ -94,7 +94,7 @@ export function limitsFor({ plan }: Standing, { budget, concurrency }: Pick<Act,
 }
 
 export function isOver({ state }: Standing | TaskStanding): boolean {
-  return state === 'accepted' || state === 'failed' || state === 'cancelled';
+  return hasEnded(state);
 }
 
 /** Whether the act is for a run that stopped at its base: its checks were red, or it could not be installed or built. */

@@ -37,6 +37,10 @@ export interface Standing extends Wait {
   leaves: Record<string, TaskStanding[]>;
 }
 
+export function hasEnded(state: RunState | TaskState | 'interrupted'): boolean {
+  return state === 'accepted' || state === 'failed' || state === 'cancelled';
+}
+
 export function isOpen({ state }: GoalStanding): boolean {
   return state === 'planning' || state === 'waiting' || state === 'launching';
 }

@@ -1,7 +1,8 @@
 import { inDollars } from '../../common/money.js';
 import type { Cost } from '../protocol.js';
 
-export { hasEnded, standing } from '../../views/needs.js';
+export { hasEnded } from '../../machines/steering/standing.js';
+export { standing } from '../../views/needs.js';
 
 const clockFormat = new Intl.DateTimeFormat(undefined, { timeStyle: 'medium', hourCycle: 'h23' });
 const dayFormat = new Intl.DateTimeFormat(undefined, { dateStyle: 'medium', timeStyle: 'short' });
