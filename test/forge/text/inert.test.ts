@@ -35,7 +35,7 @@ test('so does any mix of such pieces', () => {
   );
   fc.assert(
     fc.property(fc.array(piece, { maxLength: 30 }), (pieces) => expectInert(inert(pieces.join('')))),
-    { numRuns: 500 },
+    { seed: 1, numRuns: 500 },
   );
 });
 
