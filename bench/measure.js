@@ -11,6 +11,9 @@ export const CHAINS = range(4).map((chain) => range(4).map((step) => (step === c
 export const JOIN_MS = 100;
 export const CRITICAL_PATH_MS = Math.max(...CHAINS.map(sum)) + JOIN_MS;
 
+/** How long each call of an agent takes in a goal, and each run of the project's suite. */
+export const STAGE_MS = 5000;
+
 export const MEMBERS = 100;
 export const FILE_TASKS = range(12).map((n) => ({ id: `task-${n}`, file: `src/part-${n}/new.txt` }));
 export const PROJECT_CHECK = 'sleep 2';

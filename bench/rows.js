@@ -1,7 +1,7 @@
 // The rows of the table. Each takes `run`, which runs one side in a process of its own, and yields comparisons.
 import { mkdtempSync } from 'node:fs';
 import { join } from 'node:path';
-import { CRITICAL_PATH_MS, range } from './measure.js';
+import { CRITICAL_PATH_MS, range, STAGE_MS } from './measure.js';
 import { median } from './table.js';
 
 const atMost = (bound) => ({ sign: '≤', bound });
@@ -10,6 +10,14 @@ const below = (bound) => ({ sign: '<', bound });
 const byMedian = (a, b) => median(a) - median(b);
 
 export const rows = {
+  *goal(tools) {
+    yield { ...goalOf(tools, 1, 3), what: 'One-task goal', beside: 'plan, work, then review and suite together' };
+  },
+
+  *'goal-chain'(tools) {
+    yield { ...goalOf(tools, 4, 3), what: 'Chain of four agent tasks', beside: 'plan, four tasks, the same end' };
+  },
+
   *graph({ run, durabilities }) {
     const what = 'Skewed graph';
     for (const flush of durabilities) {
@@ -122,6 +130,12 @@ export const rows = {
     yield { what: 'A new run after 1,000', flush: false, troupe, beside: 'after 100', peer, target: atMost(1) };
   },
 };
+
+/** The least possible is one stage for the plan, one for each task, and one for the last review and suite. */
+function goalOf({ run, durabilities: [flush] }, size, runs) {
+  const troupe = range(runs).map(() => run('goals.chain', { flush, size }));
+  return { flush, troupe, peer: [(size + 2) * STAGE_MS], target: atMost(1.2) };
+}
 
 function* besidePeers({ run, durabilities, hasRestate }, workload, size) {
   for (const flush of durabilities) {
