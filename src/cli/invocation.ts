@@ -6,6 +6,7 @@ import type { Session, SessionOptions } from '../session/session.js';
 import type { TeamOptions } from '../team/hosting.js';
 import type { Team } from '../team/team.js';
 import { EXIT, WORK_FLAGS, type WorkFlag } from './command.js';
+import { KeptTeam } from './kept-team.js';
 
 /** Ctrl-C or SIGTERM. */
 export class Interrupted extends Error {
@@ -19,6 +20,7 @@ const EXIT_WITHIN_MS = 9000;
 
 /** One use of a command: what was typed, and the ways to reach the team and the person. */
 export class Invocation {
+  readonly keptTeam = new KeptTeam();
   private hasDoubted = false;
   /** The live board sets this, to get out of the way of what is printed. */
   beforeOutput: (() => void) | undefined;
@@ -113,7 +115,8 @@ export class Invocation {
   /** Hosts the team for as long as `use` takes. */
   async host<T>(use: (team: Team) => Promise<T>, options: TeamOptions = {}): Promise<T> {
     const { createTeam } = await import('../team/team.js');
-    return this.using(await createTeam({ ...this.sessionOptions, ...options }), use);
+    const team = (await this.keptTeam.take()) ?? (await createTeam({ ...this.sessionOptions, ...options }));
+    return this.using({ close: () => this.keptTeam.put(team) }, () => use(team));
   }
 
   /** Rejects on Ctrl-C, or when `lost` aborts. It never resolves. */

@@ -15,21 +15,23 @@ export async function runChecks(checks: readonly Check[], subject: Subject): Pro
   return evidence;
 }
 
-/** Runs all of the project's checks on the base, whichever fail, and records the tests that are already red. */
+type Taken = { evidence: Evidence[]; baseline: Baseline };
+
+/**
+ * Runs all of the project's checks on the base, whichever fail, and records the tests that are already red. `through`
+ * may answer for a check without running it.
+ */
 export async function takeBaseline(
   checks: readonly Check[],
   subject: Subject,
-): Promise<{ evidence: Evidence[]; baseline: Baseline }> {
+  through = (_: Check, run: () => Promise<Taken>): Promise<Taken> => run(),
+): Promise<Taken> {
   const evidence: Evidence[] = [];
   const baseline: Baseline = {};
   for (const check of inOrder(checks, subject)) {
-    if (check.kind === 'test_passes' && check.junit) {
-      const recorded = await recordBase(check.command, check.junit, { ...subject, ...mannerOf(check) });
-      evidence.push(recorded.item);
-      Object.assign(baseline, recorded.baseline);
-    } else {
-      evidence.push(...(await runCheck(check, { ...subject, base: undefined, retryOnce: true })));
-    }
+    const taken = await through(check, () => runOnBase(check, subject));
+    evidence.push(...taken.evidence);
+    Object.assign(baseline, taken.baseline);
   }
   subject.signal.throwIfAborted();
   return { evidence, baseline };
@@ -38,6 +40,13 @@ export async function takeBaseline(
 /** Each kind is the file of its name in `checks/`. The build finds them by this pattern, so it names the source. */
 export function loadCheck(kind: Check['kind']): Promise<{ run(check: Check, subject: Subject): Promise<Evidence[]> }> {
   return import(`./checks/${kind.replaceAll('_', '-')}.ts`);
+}
+
+async function runOnBase(check: Check, subject: Subject): Promise<Taken> {
+  if (check.kind !== 'test_passes' || !check.junit)
+    return { evidence: await runCheck(check, { ...subject, base: undefined, retryOnce: true }), baseline: {} };
+  const { item, baseline } = await recordBase(check.command, check.junit, { ...subject, ...mannerOf(check) });
+  return { evidence: [item], baseline };
 }
 
 async function runCheck(check: Check, subject: Subject): Promise<Evidence[]> {

@@ -60,6 +60,7 @@ function describeCommand(item: Extract<Evidence, { kind: 'command' }>): string {
     item.on === 'base' && 'on the base, where it must fail',
     item.flaky && (item.alone ? 'it failed beside another check, and passed alone' : 'flaky: it failed once'),
     item.knownFailures?.length && 'tests that failed on the base do not count',
+    item.remembered && `remembered from ${item.remembered}`,
     item.clean && 'in a clean room',
     item.sandbox && 'in the sandbox',
     ...Object.entries(GIVEN).map(([kind, words]) => {

@@ -41,6 +41,8 @@ export const evidenceSchema = z.discriminatedUnion('kind', [
     alone: z.boolean().optional(),
     /** Tests that fail here and failed on the base too, which therefore do not count. */
     knownFailures: z.array(z.string()).optional(),
+    /** On a base: it did not run again, since it passed at this time on the same tree and conditions. */
+    remembered: z.string().optional(),
     /** It ran in a clean room. */
     clean: z.boolean().optional(),
     /** What it had beside the commit and its dependencies: copies, siblings, and what these two commands made. */

@@ -1,4 +1,5 @@
 import { join } from 'node:path';
+import { basePassesDir } from '../jobs/shared/base-passes.js';
 import { conversationsDir } from '../jobs/shared/conversations.js';
 import type { Runtime } from '../jobs/shared/runtime.js';
 import { everyTask } from '../machines/steering/standing.js';
@@ -39,6 +40,8 @@ export async function clean(runtime: Runtime): Promise<Cleaned> {
   const { bus, home, sharedFiles } = runtime.session;
   const before = await settledBefore(bus);
   const pool = home.repository && (await (await runtime.worktrees()).clean());
+  // A person who cleans doubts what was kept.
+  await removeTree(basePassesDir(home));
   return {
     worktrees: { count: pool?.removed ?? 0, bytes: pool?.freedBytes ?? 0 },
     logs: await cutOldLogs(runtime),

@@ -115,7 +115,7 @@ export async function hostTeam(
       CLOSING_PATIENCE_MS,
     );
     nudging?.stop();
-    await Promise.allSettled([host?.close(), notifier.close()]);
+    await Promise.allSettled([runtime.ahead.close(), host?.close(), notifier.close()]);
     clearTimeout(impatience);
     watcher.stop();
     await runtime.supervisor.close();

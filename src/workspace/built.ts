@@ -1,7 +1,6 @@
 import { join } from 'node:path';
-import { AS_IN_CI } from './clean-room.js';
 import type { Given } from './lease.js';
-import type { ProjectFolder } from './project-folder.js';
+import { AS_IN_CI, type ProjectFolder } from './project-folder.js';
 import { Inventory } from './stamp.js';
 
 /** A folder as it stood when its commit was installed and built, to which it is brought back before each check. */

@@ -1,13 +1,12 @@
 import { join } from 'node:path';
 import type { Sandboxed } from '../common/access.js';
 import type { Dependencies } from './dependencies.js';
-import { type Command, type Project, shownCommand } from './ecosystems/ecosystem.js';
+import { type Command, isInstalledBy, type Project, shownCommand } from './ecosystems/ecosystem.js';
 import { bytesAt, digest, entryAt } from './files.js';
 import { CommandFailure, type Installed } from './lease.js';
 import { isLockfile } from './lockfiles.js';
-import type { ProjectFolder } from './project-folder.js';
-
-export const AS_IN_CI = { CI: 'true' };
+import { AS_IN_CI, type ProjectFolder } from './project-folder.js';
+import type { Stock } from './stock.js';
 
 const SETUP = 'setup';
 const NO_NETWORK =
@@ -33,10 +32,13 @@ export class CleanRoom {
   private readonly fallbacks = new Map<string, Fallback>();
   /** That of the last install that failed. */
   private sandbox: Sandboxed = { denied: [] };
+  /** Whether this attempt has packages that were unpacked ahead. */
+  private isStocked = false;
 
   constructor(
     private readonly folder: ProjectFolder,
     private readonly since: string,
+    private readonly stock: Stock,
   ) {}
 
   async install(commit: string): Promise<Installed> {
@@ -60,6 +62,7 @@ export class CleanRoom {
   private async attempt(commit: string, only = SETUP): Promise<Installed | Fault> {
     const { folder } = this;
     const { setup } = folder.request.settings;
+    this.isStocked = false;
     const dependencies = await folder.fillUninstalled(commit);
     const lockfiles = (await folder.options.repository.listFiles(commit)).filter(isLockfile);
     const installed: Installed = { commands: [], instead: [] };
@@ -72,9 +75,8 @@ export class CleanRoom {
       installed.commands.push(...done.commands);
       installed.instead.push(...done.instead);
     };
-    // The project's own command may have flags that the install needs.
     const isLeftToSetup = (project: Project): boolean =>
-      new RegExp(`\\b${project.program} +(ci|i|install|sync)\\b`).test(setup ?? '') &&
+      isInstalledBy(setup, project) &&
       project.folders.length > 0 &&
       project.fresh().commands.length > 0 &&
       !fallbackOf(project);
@@ -97,7 +99,8 @@ export class CleanRoom {
       return installed;
     } catch (error) {
       if (!(error instanceof CommandFailure) || folder.request.signal.aborted) throw error;
-      return { part, error };
+      // Only the install in one piece may fail a commit: it does without an optional package whose script fails.
+      return this.isStocked && part !== SETUP ? this.attempt(commit, only) : { part, error };
     }
   }
 
@@ -110,6 +113,11 @@ export class CleanRoom {
     const { path, folders, sources } = project;
     const fresh = project.fresh();
     const why = fallback?.why ?? fresh.lack;
+    if (!fallback && fresh.download && fresh.inTwo && (await this.stock.take(this.folder, project))) {
+      this.isStocked = true;
+      for (const command of fresh.inTwo.rest) await this.runFrozen(command, path, lockfiles);
+      return { commands: [fresh.download, ...fresh.inTwo.rest].map(shownCommand), instead: [] };
+    }
     if (!fallback && fresh.commands.length > 0) {
       for (const command of fresh.commands) await this.runFrozen(command, path, lockfiles);
       const commands = fresh.commands.map(shownCommand);

@@ -104,7 +104,10 @@ export class Dependencies {
   /** Copies the user's installs, and resolves with whether `make` would have done no more. */
   async copy(): Promise<boolean> {
     let isAll = !this.setup;
-    for (const project of this.projects) if (!(await this.copyOf(project)) || this.isChanged(project)) isAll = false;
+    for (const project of this.projects) {
+      const isComplete = await this.copyOf(project);
+      if (project.scaffold || this.installOf(project, isComplete)) isAll = false;
+    }
     return isAll;
   }
 
@@ -112,9 +115,9 @@ export class Dependencies {
   async borrow(project: Project): Promise<void> {
     const isComplete = await this.copyOf(project);
     if (project.scaffold) await this.attempt(project.scaffold, project.path);
-    const isChanged = this.isChanged(project);
-    const command = this.setup || (isComplete && !isChanged) ? undefined : project.install(isChanged);
+    const command = this.setup ? undefined : this.installOf(project, isComplete);
     if (!command) return;
+    const isChanged = this.isChanged(project);
     await this.install(command, project).catch((error: unknown) => {
       // Where the user does without an install, a worker may too.
       if (project.needsInstall || isChanged || this.site.signal.aborted) throw error;
@@ -144,6 +147,12 @@ export class Dependencies {
   private async copyOf(project: Project): Promise<boolean> {
     if (project.sources.length > 0) for (const folder of project.folders) await removeLinks(this.site.dir, folder);
     return project.copy();
+  }
+
+  /** What is left to do once the user's install has been copied. */
+  private installOf(project: Project, isComplete: boolean): Command | undefined {
+    const isChanged = this.isChanged(project);
+    return isComplete && !isChanged ? undefined : project.install(isChanged);
   }
 
   private isChanged(project: Project): boolean {

@@ -1,9 +1,11 @@
-import { dirname, join } from 'node:path';
+import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
+import type { Project } from './ecosystems/ecosystem.js';
 import { digest, removeTree, replaceFile, textAt } from './files.js';
 import { isLockfile } from './lockfiles.js';
 import { ProjectFolder } from './project-folder.js';
 import { Slot } from './slot.js';
+import type { Repository } from './workspace.js';
 
 const LOOK_EVERY_MS = 500;
 
@@ -11,13 +13,16 @@ const LOOK_EVERY_MS = 500;
  * Fills the package managers' caches for the commit that `folder` began with, so that a clean room finds its packages
  * there. One lease of a pool does it at a time, and none once it has been done for these lockfiles.
  */
-export async function download(folder: ProjectFolder, signal: AbortSignal): Promise<void> {
+export async function download(
+  folder: ProjectFolder,
+  signal: AbortSignal,
+  isDone = (_: Project): boolean => false,
+): Promise<void> {
   const { request, options, dependencies } = folder;
   const { repository } = options;
-  if (!dependencies?.projects.some((project) => project.fresh().download)) return;
-  const lockfiles = (await repository.listFiles(request.base)).filter(isLockfile);
-  const wanted = digest(await Promise.all(lockfiles.map((file) => repository.hashFile(request.base, file))));
-  const pool = dirname(dirname(folder.dir));
+  if (!dependencies?.projects.some((project) => project.fresh().download && !isDone(project))) return;
+  const wanted = await wantedBy(repository, request.base);
+  const { pool } = folder;
   const done = join(pool, 'downloaded');
   while (textAt(done) !== wanted) {
     const slot = Slot.take(pool, 'download');
@@ -32,7 +37,7 @@ export async function download(folder: ProjectFolder, signal: AbortSignal): Prom
       for (const project of (await own.fillUninstalled(request.base)).projects) {
         const command = project.fresh().download;
         // The clean room meets the same failure, and says it.
-        if (command) await own.run(command, project.path).catch(() => signal.throwIfAborted());
+        if (command && !isDone(project)) await own.run(command, project.path).catch(() => signal.throwIfAborted());
       }
       replaceFile(done, wanted);
     } finally {
@@ -40,4 +45,16 @@ export async function download(folder: ProjectFolder, signal: AbortSignal): Prom
       await removeTree(slot.dir).finally(slot.unlock);
     }
   }
+}
+
+/** A digest of a commit's lockfiles, and of the other files that count. */
+export async function wantedBy(
+  repository: Repository,
+  commit: string,
+  counts = (_: string): boolean => false,
+): Promise<string> {
+  const files = (await repository.listFiles(commit)).filter((file) => isLockfile(file) || counts(file));
+  const hashes: (string | undefined)[] = [];
+  for (const file of files) hashes.push(await repository.hashFile(commit, file));
+  return digest(hashes);
 }

@@ -108,7 +108,7 @@ export async function areAlike(a: Buffer, b: Buffer): Promise<boolean> {
   return (await hashOf(a)) === (await hashOf(b));
 }
 
-async function hashOf(path: Buffer): Promise<string> {
+export async function hashOf(path: string | Buffer): Promise<string> {
   const hash = createHash('sha256');
   for await (const chunk of createReadStream(path)) hash.update(chunk);
   return hash.digest('hex');

@@ -26,6 +26,10 @@ export interface LeaseRequest {
   filesOnly?: boolean;
   /** Adds the user's untracked rules and instructions for agents. They are never recorded, and gone before a check. */
   forAgent?: boolean;
+  /** It is made ready at once for checks of the base, as by `install`. */
+  forChecks?: boolean;
+  /** Before approval, for checks: it fails where it would have to run an install or `setup`. */
+  noInstall?: boolean;
   /**
    * Asks for a clean room: a new folder, for checks alone, with a fresh install. This is the commit before the work, on
    * which a failed install is tried to see whether the work broke it.
@@ -37,6 +41,11 @@ export interface LeaseRequest {
   /** Gets the output of installs, `setup` and `build`. */
   log: string;
   signal: AbortSignal;
+}
+
+export interface AheadWishes extends Pick<LeaseRequest, 'log' | 'signal'> {
+  spares: number;
+  cleanRoom: boolean;
 }
 
 /** What a check is given beside the commit and its dependencies, by path. */
@@ -88,6 +97,13 @@ export interface Worktree {
   prepareChecks(commit: string): Promise<Prepared>;
   /** Begins to download, with no scripts, the packages that a clean room will install. `release` ends it. */
   downloadAhead(): void;
+  /**
+   * Gets `spares` free worktrees ready with the dependencies that this one began with, and with `cleanRoom` also the
+   * packages of the next clean room. It outlasts `release`, and holds those packages until `signal` aborts.
+   */
+  workAhead(wishes: AheadWishes): Promise<void>;
+  /** Installs `commit`, and gives a digest of all but its tree that a check would meet here. */
+  conditions(commit: string): Promise<string>;
   /** Runs `setup`, or else the package manager, so that the lockfiles agree with the manifests. */
   settleLockfiles(): Promise<void>;
   release(): Promise<void>;

@@ -5,6 +5,8 @@ import type { LeaseRequest, Worktree, Worktrees } from './lease.js';
 import { abandonedPools, isPool, openPool, poolsDir } from './pool-folder.js';
 import { type Inheritance, lineEndingsOfClone, readInheritance } from './private-git.js';
 import { Slot } from './slot.js';
+import { filledSlots, Spares, slotsBut } from './spares.js';
+import { STOCK_SLOT, Stock } from './stock.js';
 import type { Repository } from './workspace.js';
 import { LeasedWorktree } from './worktree.js';
 
@@ -25,6 +27,7 @@ class Pool implements Worktrees {
   private folder: string | undefined;
   /** One reading serves all the leases that are asked for at once. */
   private inheritance: Promise<Inheritance> | undefined;
+  private readonly ahead = { spares: new Spares(), stock: new Stock() };
 
   constructor(private readonly options: PoolOptions) {}
 
@@ -37,7 +40,8 @@ class Pool implements Worktrees {
       });
       const inheritance = await this.inheritance;
       const config = request.cleanSince ? await lineEndingsOfClone(this.options.repository.commonDir) : [];
-      worktree = new LeasedWorktree(await this.freeSlot(), request, { ...this.options, inheritance, config });
+      const options = { ...this.options, ...this.ahead, inheritance, config };
+      worktree = new LeasedWorktree(await this.freeSlot(request), request, options);
       await worktree.prepareWork();
       return worktree;
     } catch (error) {
@@ -75,9 +79,11 @@ class Pool implements Worktrees {
       await removeTree(slot.dir);
       result.removed += 1;
     };
-    if (this.folder) await forEachFree(this.folder, remove);
+    const empty = (pool: string): Promise<void> =>
+      forEachFree(pool, remove, namesIn(pool).includes(STOCK_SLOT) ? [STOCK_SLOT] : []);
+    if (this.folder) await empty(this.folder);
     for (const pool of abandonedPools()) {
-      await forEachFree(pool, remove);
+      await empty(pool);
       if (Slot.numbersIn(pool).length === 0) await removeTree(pool);
     }
     return result;
@@ -89,10 +95,18 @@ class Pool implements Worktrees {
     return this.folder;
   }
 
-  /** Always the lowest, so that there are never more slots than were held at once. */
-  private async freeSlot(): Promise<Slot> {
+  /** One that has a worktree comes first. A clean room has no use for that, and leaves those to others. */
+  private async freeSlot({ cleanSince, filesOnly, noInstall, signal }: LeaseRequest): Promise<Slot> {
     const pool = await this.open();
-    for (let number = 1; ; number++) {
+    const takeFilled = (): Promise<Slot | undefined> => this.firstFree(pool, filledSlots(pool));
+    let slot = cleanSince ? undefined : await takeFilled();
+    if (!cleanSince && !filesOnly && !noInstall) slot ??= await this.ahead.spares.waitFor(takeFilled, signal);
+    while (!slot) slot = await this.firstFree(pool, slotsBut(filledSlots(pool)));
+    return slot;
+  }
+
+  private async firstFree(pool: string, numbers: Iterable<number>): Promise<Slot | undefined> {
+    for (const number of numbers) {
       const slot = Slot.take(pool, number);
       if (!slot) continue;
       try {
@@ -104,6 +118,7 @@ class Pool implements Worktrees {
         if (!Slot.numbersIn(pool).includes(number)) throw new Error(`${slot.dir} cannot be used`);
       }
     }
+    return undefined;
   }
 
   /** Clears away a lease whose process died, or whose files could not be saved. Resolves with the ref under which its work was saved, if any. */
@@ -122,9 +137,9 @@ class Pool implements Worktrees {
   }
 }
 
-async function forEachFree(pool: string, visit: (slot: Slot) => Promise<void>): Promise<void> {
-  for (const number of Slot.numbersIn(pool)) {
-    const slot = Slot.take(pool, number);
+async function forEachFree(pool: string, visit: (slot: Slot) => Promise<void>, more: string[] = []): Promise<void> {
+  for (const name of [...Slot.numbersIn(pool), ...more]) {
+    const slot = Slot.take(pool, name);
     if (slot) await visit(slot).finally(slot.unlock);
   }
 }

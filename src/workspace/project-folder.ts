@@ -1,5 +1,5 @@
 import { closeSync, fstatSync, mkdirSync, openSync } from 'node:fs';
-import { join, relative } from 'node:path';
+import { dirname, join, relative } from 'node:path';
 import { type Access, withDenials } from '../common/access.js';
 import { TroupeError } from '../common/errors.js';
 import { printable } from '../common/printable.js';
@@ -23,6 +23,8 @@ import { moveWithSubmodules, recordWithSubmodules } from './submodules.js';
 import { isWithin, parentsOf } from './trees.js';
 import type { Repository } from './workspace.js';
 
+export const AS_IN_CI = { CI: 'true' };
+
 const COMMAND_TIMEOUT_MS = 30 * 60_000;
 
 export interface FolderOptions {
@@ -41,6 +43,8 @@ export class ProjectFolder {
   /** Dependencies and copied files. */
   unrecorded: string[] = [];
   isForChecks = false;
+  /** A digest of all that its dependencies are made from. */
+  origin: string | undefined;
   /** Those that the user's own manifests name. A worker's could name any folder near the checkout. */
   private usersSiblings: string[] = [];
   /** While it is open, no other folder can take this one's inode. */
@@ -54,6 +58,10 @@ export class ProjectFolder {
   ) {
     this.dir = checkout.dir;
     this.cache = new BuildCache(`${this.dir}.compiled`);
+  }
+
+  get pool(): string {
+    return dirname(this.slot.dir);
   }
 
   get env(): Environment {
@@ -87,12 +95,21 @@ export class ProjectFolder {
 
   /** Keeps the dependencies that still fit. Resolves with the failure of an install, after which the files are in place. */
   async fill(head: string, treeish: string): Promise<TroupeError | undefined> {
-    const { setup } = this.request.settings;
+    const {
+      settings: { setup },
+      noInstall,
+    } = this.request;
     const { site, dependencies, origin, kept } = await this.beginWithKept(treeish);
     const { folders } = dependencies;
     const copied = await this.furnish(site, head, treeish, kept ?? folders);
     if (kept && setup) this.given.setup = kept.filter((path) => !folders.includes(path));
     if (kept || (!setup && folders.length === 0)) return undefined;
+
+    if (noInstall) {
+      if (setup || !(await dependencies.copy())) throw new Error('It needs an install, which waits for approval.');
+      await dependencies.seal(this.slot.sealFile, origin, folders);
+      return undefined;
+    }
 
     const failure = await dependencies.make().then(() => undefined, onlyTroupeError);
     const keepsMore = setup || dependencies.projects.some(({ buildsInPlace }) => buildsInPlace);
@@ -214,6 +231,7 @@ export class ProjectFolder {
     const seal = readSeal(this.slot.sealFile);
     const [site, dependencies] = await this.begin(treeish, seal?.paths ?? []);
     const origin = await dependencies.origin(this.request.settings.copy);
+    this.origin = origin;
     if (seal && (await dependencies.match(seal, origin))) return { site, dependencies, origin, kept: seal.paths };
     if (seal) {
       await removeTree(this.slot.sealFile);

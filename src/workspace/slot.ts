@@ -52,6 +52,19 @@ export class Slot {
       .map(Number);
   }
 
+  /** Whether it has a worktree. A clean room leaves none. */
+  get isFilled(): boolean {
+    return entryAt(join(this.dir, 'index')) !== undefined;
+  }
+
+  get isSealed(): boolean {
+    return entryAt(this.sealFile) !== undefined;
+  }
+
+  get isOccupied(): boolean {
+    return entryAt(this.tenancyFile) !== undefined;
+  }
+
   checkout(repository: Repository): Checkout {
     return new Checkout(repository.commonDir, join(this.dir, 'work'), join(this.dir, 'index'));
   }
@@ -85,6 +98,7 @@ export class Slot {
 
   vacate(): void {
     rmSync(this.tenancyFile, { force: true });
+    if (namesIn(this.dir).length === 0) rmSync(this.dir, { recursive: true, force: true });
   }
 
   /** Commits what a dead process's worker changed, and resolves with the ref. Undefined if it changed nothing. */

@@ -5,13 +5,24 @@ import type { Access } from '../common/access.js';
 import { codeOf, messageOf, TroupeError } from '../common/errors.js';
 import type { Environment } from '../system/process.js';
 import { Built } from './built.js';
-import { AS_IN_CI, CleanRoom } from './clean-room.js';
+import { CleanRoom } from './clean-room.js';
+import { conditionsOf } from './conditions.js';
+import { readSeal } from './dependencies.js';
 import { download } from './download.js';
 import { entryAt, removeTree } from './files.js';
-import type { Installed, LeaseRequest, Prepared, Worktree } from './lease.js';
+import type { AheadWishes, Installed, LeaseRequest, Prepared, Worktree } from './lease.js';
 import { isLockfile } from './lockfiles.js';
-import { type FolderOptions, ProjectFolder } from './project-folder.js';
+import { AS_IN_CI, type FolderOptions, ProjectFolder } from './project-folder.js';
 import type { Slot } from './slot.js';
+import type { Spares } from './spares.js';
+import type { Stock } from './stock.js';
+
+interface WorktreeOptions extends FolderOptions {
+  /** Git settings for a clean room. */
+  config: readonly string[];
+  spares: Spares;
+  stock: Stock;
+}
 
 /** A slot's folder from its lease to its release: first a worker's, then that of the checks. */
 export class LeasedWorktree implements Worktree {
@@ -23,20 +34,21 @@ export class LeasedWorktree implements Worktree {
   private built: Built | undefined;
   private temporary: string | undefined;
   private isUnsaved = false;
+  /** Set once it has been filled with no failure. A project with nothing to install has no `origin`. */
+  private beganWith: { origin: string | undefined } | undefined;
   private readonly released = new AbortController();
   private recording: Promise<unknown> = Promise.resolve();
   private downloading: Promise<unknown> | undefined;
 
-  /** `config` holds git settings for a clean room. */
   constructor(
     private readonly slot: Slot,
     private readonly request: LeaseRequest,
-    options: FolderOptions & { config: readonly string[] },
+    private readonly options: WorktreeOptions,
   ) {
-    const { repository, config } = options;
+    const { repository, config, stock } = options;
     const checkout = request.cleanSince ? slot.newCheckout(repository, config) : slot.checkout(repository);
     this.folder = new ProjectFolder(checkout, slot, request, options);
-    this.cleanRoom = request.cleanSince ? new CleanRoom(this.folder, request.cleanSince) : undefined;
+    this.cleanRoom = request.cleanSince ? new CleanRoom(this.folder, request.cleanSince, stock) : undefined;
     this.dir = checkout.dir;
   }
 
@@ -55,12 +67,18 @@ export class LeasedWorktree implements Worktree {
 
   async prepareWork(): Promise<void> {
     const { folder } = this;
-    const { base, files = base, saveAs, filesOnly, forAgent, signal } = this.request;
+    const { base, files = base, saveAs, filesOnly, forAgent, forChecks, signal } = this.request;
     this.slot.occupy({});
     if (this.cleanRoom) return;
+    if (forChecks) {
+      await this.install(base);
+      this.noteBeginning();
+      return;
+    }
     const failure = await (filesOnly ? folder.fillWithFiles(base, files) : folder.fill(base, files));
     // The files of a failed attempt or a conflict may be what breaks the install, and a worker is here to mend them.
     if (failure && (files === base || signal.aborted)) throw failure;
+    if (!failure && !filesOnly) this.noteBeginning();
     if (forAgent) await folder.lendAgentFiles(base, files);
     if (saveAs) this.slot.occupy({ unsaved: { ref: saveAs, base, unrecorded: folder.unrecorded } });
     if (!filesOnly) await folder.lendCache('worker');
@@ -130,6 +148,26 @@ export class LeasedWorktree implements Worktree {
     this.downloading ??= download(this.folder, this.released.signal).catch(() => {});
   }
 
+  async workAhead({ spares: count, cleanRoom, log, signal }: AheadWishes): Promise<void> {
+    const { folder, options, beganWith } = this;
+    if (!beganWith) return;
+    const { base, files, settings, supervisor } = this.request;
+    const fill = async (slot: Slot): Promise<void> => {
+      const spare = new LeasedWorktree(slot, { base, files, settings, supervisor, log, signal }, options);
+      await spare.prepareWork().finally(() => spare.release());
+    };
+    // Whoever needs one of these will meet the same failure, and say it.
+    await Promise.allSettled([
+      options.spares.provide(folder.pool, { ...beganWith, count, signal, fill }),
+      cleanRoom && options.stock.keep(folder, { log, signal }),
+    ]);
+  }
+
+  async conditions(commit: string): Promise<string> {
+    if (this.installed !== commit) await this.install(commit);
+    return conditionsOf(this.folder, commit);
+  }
+
   async settleLockfiles(): Promise<void> {
     const { folder } = this;
     const { repository } = folder.options;
@@ -155,6 +193,10 @@ export class LeasedWorktree implements Worktree {
     } finally {
       this.slot.unlock();
     }
+  }
+
+  private noteBeginning(): void {
+    this.beganWith = { origin: readSeal(this.slot.sealFile)?.madeFor };
   }
 
   private explained<T>(prepare: () => Promise<T>): Promise<T> {

@@ -9,16 +9,25 @@ import { goOn } from './go-on.js';
 type GoalCall = (team: Team, options: SteerOptions) => Promise<RunReport>;
 
 /**
- * As `goOn`, but on a terminal it asks for what a goal waits for, and goes on with that. Nothing is hosted while a
- * person thinks. With `planOnly`, a plan that waits for approval is the end.
+ * As `goOn`, but on a terminal it asks for what a goal waits for, and goes on with that. While a person thinks,
+ * nothing is hosted but a check of the base that is under way. With `planOnly`, a plan that waits for approval is the end.
  */
-export async function converse(invocation: Invocation, first: GoalCall, planOnly = false): Promise<number> {
+export function converse(invocation: Invocation, first: GoalCall, planOnly = false): Promise<number> {
+  return takeTurns(invocation, first, planOnly).finally(() => invocation.keptTeam.close());
+}
+
+async function takeTurns(invocation: Invocation, first: GoalCall, planOnly: boolean): Promise<number> {
   const mayAsk = process.stdin.isTTY && process.stdout.isTTY && !invocation.json;
   let last: RunReport | undefined;
   for (let act = first; ; ) {
     const code = await goOn(invocation, async (team, options) => {
       const shown = last && { run: last.run, waitId: last.goal?.waitId };
       last = await act(team, { ...options, ...shown, yes: !planOnly && invocation.flag('yes') });
+      if (mayAsk && last.goal?.state === 'waiting') {
+        // If it is approved from elsewhere meanwhile, the work is not this command's.
+        await team.hosting.host.jobs.stopDriving(last.run);
+        invocation.keptTeam.until(team.hosting.runtime.ahead.endOf(last.run));
+      }
       return last;
     });
     const goal = code === EXIT.waiting && last?.goal?.state === 'waiting' ? last.goal : undefined;

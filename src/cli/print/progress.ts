@@ -77,8 +77,11 @@ function lineFor(event: RunEvent): string | undefined {
       return `leader: still missing: ${event.missing.join(', ')}`;
     case 'check.started':
       return describeCheck(event);
-    case 'run.checked':
-      return `leader: the checks on the ${event.on} ${event.passed ? 'pass' : 'fail'}`;
+    case 'run.checked': {
+      const times = event.evidence.flatMap((item) => (item.kind === 'command' && item.remembered) || []).sort();
+      const since = times.length > 0 ? ` (${times.length} remembered, from ${times[0]})` : '';
+      return `leader: the checks on the ${event.on} ${event.passed ? 'pass' : 'fail'}${since}`;
+    }
     default:
       return undefined;
   }

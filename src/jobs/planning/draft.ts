@@ -17,6 +17,7 @@ import type { Runtime } from '../shared/runtime.js';
 import { takingOver } from '../shared/take-over.js';
 import { amendmentOf } from './amendment.js';
 import { briefPlanner } from './brief.js';
+import { checkEarly } from './check-early.js';
 import { writeDraftFiles } from './contract-file.js';
 import { Declined, PutOff, proposeMap } from './cut-map.js';
 import { judge } from './judge.js';
@@ -46,8 +47,9 @@ export async function draft(runtime: Runtime, job: Job<DraftOrder>): Promise<Dra
       );
       return { outcome: 'proposed', proposal };
     }
-    // Nothing is approved yet, so Troupe runs no command of the project's.
+    // Nothing is approved yet, so Troupe runs no install and no `setup`.
     const worktree = await workspace.open({ base: plan.stored.git?.start ?? '', files: order.edits, filesOnly: true });
+    checkEarly(runtime, plan);
     const cwd = worktree.dir;
     const { pack, text } = await briefPlanner(runtime, plan, order, cwd);
     const id = `${plan.id}/${order.call}`;

@@ -44,7 +44,10 @@ export class JobWorkspace {
   /** Where the latest worktree is, or was. */
   lastDir = '';
   readonly turns: JobTurns;
-  private worktree: Worktree | undefined;
+  /** False before approval. A check that needs an install or `setup` then throws. */
+  mayInstall = true;
+  /** The one that it holds, if any. */
+  worktree: Worktree | undefined;
   private alsoCopied: readonly string[] = [];
   private cleanSince: string | undefined;
   /** Whether a check has changed a tracked file. */
@@ -110,7 +113,7 @@ export class JobWorkspace {
     const { workspace } = this.settings;
     const settings = { ...workspace, copy: [...workspace.copy, ...this.alsoCopied] };
     const supervisor = await this.runtime.sandboxes.forChecks(this.settings);
-    const request = { forAgent: true, ...files, settings, supervisor, log, signal };
+    const request = { forAgent: true, noInstall: !this.mayInstall, ...files, settings, supervisor, log, signal };
     this.worktree = await (await this.runtime.worktrees()).lease(request);
     this.lastDir = this.worktree.dir;
     return this.worktree;
@@ -172,6 +175,11 @@ export class JobWorkspace {
       }));
     this.installs.set(tree, evidence);
     return evidence;
+  }
+
+  /** Installs a commit, and gives a digest of what a check meets beside its files. Undefined in a clean room. */
+  async conditionsOf(commit: string): Promise<string | undefined> {
+    return this.cleanSince ? undefined : this.preparing(commit, (worktree) => worktree.conditions(commit));
   }
 
   async check(commit: string, checks: readonly Check[], options: CheckOptions): Promise<Evidence[]> {
@@ -274,9 +282,8 @@ export class JobWorkspace {
   }
 
   private preparing<T>(commit: string, prepare: (worktree: Worktree) => Promise<T>): Promise<T> {
-    return this.showing({ stage: 'preparing' }, async () =>
-      prepare(this.worktree ?? (await this.open({ base: commit, cleanSince: this.cleanSince, forAgent: false }))),
-    );
+    const request = { base: commit, cleanSince: this.cleanSince, forAgent: false, forChecks: true };
+    return this.showing({ stage: 'preparing' }, async () => prepare(this.worktree ?? (await this.open(request))));
   }
 
   private async checkout(commit: string): Promise<Checkout> {

@@ -15,6 +15,7 @@ import { createSupervisor } from '../../system/supervisor.js';
 import type { Worktrees } from '../../workspace/lease.js';
 import type { Repository } from '../../workspace/workspace.js';
 import { AgentKeys } from './agent-keys.js';
+import { Ahead } from './ahead.js';
 import { ForgeTokens } from './forge-tokens.js';
 import { Sandboxes } from './sandboxes.js';
 import type { TaskFunction } from './task-function.js';
@@ -33,6 +34,7 @@ export class Runtime {
   readonly sandboxes: Sandboxes;
   readonly keys: AgentKeys;
   readonly slots: TeamSlots;
+  readonly ahead: Ahead;
   /** What every process that works for the team inherits. */
   readonly env: Record<string, string | undefined>;
   /** By run and task. They cannot be stored, so only the process that was given them can do those tasks. */
@@ -59,6 +61,7 @@ export class Runtime {
     this.memory = new Memory(new Notes(bus.store), home);
     this.supervisor = createSupervisor(join(home.stateDir, 'processes'));
     this.slots = new TeamSlots(bus);
+    this.ahead = new Ahead(bus);
     this.env = Object.fromEntries(Object.entries(env).filter(([name]) => !WITHHELD.test(name)));
     this.keys = new AgentKeys({ ...session, env: this.env });
     this.sandboxes = new Sandboxes(session, this.env, this.supervisor);

@@ -47,7 +47,7 @@ export class Sandboxes {
   );
 
   /** A run keeps its settings, and also gets what troupe.yaml allows now, so that a denial is mended by a `retry`. */
-  private async accessFor({ sandbox }: Settings): Promise<Access | undefined> {
+  async accessFor({ sandbox }: Settings): Promise<Access | undefined> {
     const { root } = this.session.home;
     const { SETTINGS_FILE, readSettingsFile } = await import('../../contract/settings.js');
     const text = textAt(join(root, SETTINGS_FILE)) ?? '';

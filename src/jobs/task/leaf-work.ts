@@ -10,6 +10,7 @@ import type { Work } from '../../machines/step.js';
 import { queueState } from '../../store/machine-state.js';
 import type { Worktree } from '../../workspace/lease.js';
 import { sentences } from '../shared/agent-call.js';
+import { aheadOfAgent } from '../shared/next-worktrees.js';
 import { brief } from '../shared/task-checks.js';
 import { wholeRun } from '../shared/whole-run.js';
 import { checkDelegated } from './delegate/check.js';
@@ -53,7 +54,7 @@ export class LeafWork {
     const { task, order, progress } = step;
     // Stored first: it is what stops a side effect from being repeated, by this host or another.
     if (place || task.sideEffect) await step.progress.save({ starts: progress.value.starts + 1 });
-    place?.worktree.downloadAhead();
+    if (!order.agent) place?.worktree.downloadAhead();
     const { report, ...stop } = await (place
       ? step.workspace.turns.asWorker(() => this.runWorker())
       : this.runWorker());
@@ -128,7 +129,10 @@ export class LeafWork {
     const { step, place } = this;
     const { worker, errand } = step.task;
     if (errand) return runResultLeaf(step, errand, place?.worktree.dir);
-    if (place && step.order.agent) return runAgent(step, place.worktree.dir, place.start);
+    if (place && step.order.agent) {
+      const endWait = aheadOfAgent(step.runtime, step.plan, step.order.index, place.worktree);
+      return runAgent(step, place.worktree.dir, place.start).finally(endWait);
+    }
     return place && worker.type === 'command'
       ? runCommand(step, place.worktree.dir, worker.command)
       : runFunction(step, place?.worktree.dir);

@@ -31,6 +31,8 @@ export interface FreshInstall {
   commands: Command[];
   /** Fills the package manager's cache, and runs none of the project's scripts. */
   download?: Command;
+  /** Where `download` and then `rest` do what `commands` do. The first fills `folder` from nothing but `inputs`. */
+  inTwo?: { folder: string; inputs: string; rest: Command[] };
   /** Why it is not an install from a lockfile. */
   lack?: string;
 }
@@ -88,6 +90,11 @@ export function isSample(path: string): boolean {
   return /(^|\/)(\..+|_*(tests?|fixtures?)_*|testdata|examples?|samples?|templates?|docs?|vendor|benchmarks?)(\/|$)/i.test(
     path,
   );
+}
+
+/** Whether `setup` calls the project's package manager itself, perhaps with flags that the install needs. */
+export function isInstalledBy(setup: string | undefined, { program }: Project): boolean {
+  return new RegExp(`\\b${program} +(ci|i|install|sync)\\b`).test(setup ?? '');
 }
 
 export function isOnPath(program: string, env: Environment): boolean {

@@ -8,6 +8,7 @@ import { copyRelocated } from '../relocate.js';
 import { isCache } from '../stamp.js';
 import { parentsOf } from '../trees.js';
 import { type Command, isIn, isSample, NO_LOCKFILE, type Project, type Site } from './ecosystem.js';
+import { npmInTwo, ONLY_SETS_HOOKS } from './npm-in-two.js';
 
 interface Manager {
   lockfiles: string[];
@@ -72,7 +73,6 @@ const LOCKFILES = Object.values(MANAGERS).flatMap((manager) => manager.lockfiles
 const INSTALL_FIELDS = [...DEPENDENCY_LISTS, 'name', 'bin', 'workspaces', 'overrides', 'resolutions', 'pnpm'];
 const INSTALL_FILES = /(^|\/)(pnpm-workspace\.yaml|\.npmrc|\.yarnrc\.yml|patches\/[^/]+\.patch)$/;
 const INSTALL_SCRIPTS = ['preinstall', 'install', 'postinstall', 'prepare'];
-const ONLY_SETS_HOOKS = /^(npx )?(husky|lefthook|simple-git-hooks)( install)?( \|\| true)?$/;
 const NAMES_PATHS = /(^|\/)\.bin\/[^/]+$|^\.(modules\.yaml|pnpm-workspace-state.*)$/;
 
 /** A project is a package with a lockfile or with no package above it, together with the packages below it. */
@@ -156,7 +156,11 @@ function project(site: Site, path: string, packages: string[]): Project {
     },
     needsInstall: path === '.' || installed.length > 0,
     install: () => (hasWork ? manager.install : undefined),
-    fresh: () => (isLocked ? { commands: [manager.frozen], download } : unlocked),
+    fresh() {
+      if (!isLocked) return unlocked;
+      const inTwo = manager === NPM && download ? npmInTwo(site.dir, path, top) : undefined;
+      return { commands: [manager.frozen], download, inTwo };
+    },
     scripts,
     lock: isLocked ? manager.lock : undefined,
     env: () => manager.env ?? {},
