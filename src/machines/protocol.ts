@@ -71,7 +71,7 @@ export const assignmentMailSchema = z.discriminatedUnion('type', [
     failure: failureSchema.optional(),
   }),
   message('change.landed', { commit: z.string().nullable(), evidence }),
-  message('change.returned', { failure: failureSchema }),
+  message('change.returned', { failure: failureSchema, id: z.number().optional() }),
   message('change.withdrawn', {}),
   message('reopen', {
     failure: failureSchema,
@@ -124,7 +124,7 @@ export const admissionMailSchema = z.discriminatedUnion('type', [
   message('spending.added', { usage: usageSchema }),
   /** The task needs neither slot nor lock any more. */
   message('lock.free', ticketSchema.shape),
-  /** A person has the task, which keeps or gets its lock, and needs no slot. */
+  /** The task keeps or gets its lock, and needs no slot for now, as when a person has it. */
   message('lock.hold', { ...ticketSchema.shape, launch: z.number(), paths: z.array(z.string()).optional() }),
   message('limits.set', { budget: budgetSchema.optional(), concurrency: z.number().optional() }),
   heldSchema,
@@ -135,7 +135,14 @@ export const admissionMailSchema = z.discriminatedUnion('type', [
 ]);
 export type AdmissionMail = z.infer<typeof admissionMailSchema>;
 
-export const offerSchema = z.object({ index: z.number(), commit: z.string() });
+export const offerSchema = z.object({
+  index: z.number(),
+  commit: z.string(),
+  /** Counts the task's offers. Word of an earlier one may still be on its way. */
+  id: z.number().optional(),
+  /** Set until its review has passed. A `slow` one has outlasted a merged check. */
+  review: z.enum(['open', 'slow']).optional(),
+});
 export type Offer = z.infer<typeof offerSchema>;
 
 export const repairSchema = z.object({
@@ -174,6 +181,7 @@ export type MergeOutcome = z.infer<typeof mergeOutcomeSchema>;
 export const queueMailSchema = z.discriminatedUnion('type', [
   message('queue.open', { standards: standardsSchema }),
   message('change.offered', { ...offerSchema.shape, task: z.string() }),
+  message('change.reviewed', { ...task, id: z.number() }),
   message('change.recalled', task),
   message('queue.integrate', {}),
   message('queue.update', updateSchema.shape),

@@ -13,6 +13,9 @@ export class Rules {
   budget: number;
   private readonly ordered = new Set<string>();
   private readonly lastVerified = new Map<string, string>();
+  /** The commits whose review has passed, and those that agents wrote. */
+  private readonly reviewed = new Set<string>();
+  private readonly needReview = new Set<string>();
   private readonly checked = new Set<string>();
   private readonly states = new Map<string, { type: string }>();
   private readonly everAccepted = new Set<string>();
@@ -63,9 +66,17 @@ export class Rules {
     this.spent += outcome.usage?.inputTokens ?? 0;
     if (this.checked.has(outcome.work?.commit)) this.lastVerified.set(owner.part, outcome.work.commit);
     const plan = this.run.plans.get(input.plan);
-    const { id, sideEffect } = plan.task(input.index);
+    const { id, sideEffect, worker } = plan.task(input.index);
+    if (input.stage === 'review' && outcome.outcome === 'passed') this.reviewed.add(input.from.commit);
+    if (worker.type === 'agent' && !plan.stored.mission && outcome.work) this.needReview.add(outcome.work.commit);
     if (outcome.usage?.inputTokens === TOKENS_PER_CALL && !sideEffect && !plan.stored.mission)
       this.world.note('called', plan.run, id, input.launch);
+  }
+
+  /** A plan's ref is to move over these commits, each of which a merged check has passed. */
+  landing(commits: { text?: string }[]) {
+    for (const { text } of commits)
+      this.require(!this.needReview.has(text) || this.reviewed.has(text), 'a change landed without its review');
   }
 
   verified(commit: string) {

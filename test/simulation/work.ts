@@ -99,6 +99,8 @@ class Work {
     const isCheckedOut = this.world.recipe.mishaps > 0 && !this.plan.stored.mission && this.key.endsWith('0');
     if (isCheckedOut) return { refusal: 'It is checked out.' };
     if (run.headOf(plan) !== from) return { refusal: 'Someone else changed it.' };
+    const landed = run.lineOf(head).slice(run.lineOf(from).length);
+    run.rules.landing(landed.map((name) => run.commits.get(name)));
     run.positions.set(plan, [...(run.positions.get(plan) ?? []), head]);
     return {};
   }
@@ -203,7 +205,7 @@ class Work {
   }
 
   private async consult({ stage, index, launch, from }) {
-    await this.takeTime();
+    await this.takeTime(this.world.dice.pick([5, 30, 200, 1500]));
     const verdict = this.verdict();
     if (verdict) return stepReport(verdict.outcome, verdict);
     if (stage === 'review') return stepReport('passed', { evidence: [this.fileOf(from, true) as never] });

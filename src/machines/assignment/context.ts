@@ -69,6 +69,11 @@ export const assignmentSchema = z.object({
   mends: z.number().nullable().optional(),
   /** The last step's report, while it is being acted on. */
   report: stepReportSchema.omit({ evidence: true, cautions: true, work: true }).optional(),
+  /** How often it has gone to the merge queue, and while it is there, whether its review has yet to pass. */
+  offers: z.number().optional(),
+  offer: z.enum(['reviewing', 'landing']).optional(),
+  /** Why the queue has sent it back, while its reviewer is being stopped. */
+  returned: failureSchema.optional(),
   /** The plan of a mission's leaves. */
   leaves: z.string().optional(),
   /** For a delegated task: the blob that says how far it has come. */

@@ -50,7 +50,7 @@ export function assignmentMachine(plan: Plan): AnyStateMachine {
         on: { overdue: { actions: 'inquire' } },
       },
       admitting: {
-        entry: ['catchUp', 'nextLaunch', 'askForSlot'],
+        entry: ['catchUp', 'nextLaunch', 'askForSlot', 'offerForReview'],
         always: [
           { guard: 'isTaken', target: 'held' },
           { guard: 'isStranded', target: 'blocked' },
@@ -60,6 +60,7 @@ export function assignmentMachine(plan: Plan): AnyStateMachine {
           'slot.granted': { guard: 'isThisLaunch', target: 'admitted', actions: 'takeGrant' },
           'slot.withheld': { guard: 'isThisLaunch', actions: 'showHold' },
           'slot.refused': { guard: 'isThisLaunch', target: 'failed', actions: 'noteRefusal' },
+          'change.returned': { guard: 'isThisOffer', target: 'returned', actions: ['noteReturn', 'takeBackAsk'] },
         },
       },
       admitted: {
@@ -102,6 +103,8 @@ export function assignmentMachine(plan: Plan): AnyStateMachine {
           ],
           takeover: { actions: ['noteHolder', 'stopStep'] },
           'leaf.spending': { guard: 'isThisLaunch', actions: 'passOnSpending' },
+          // The files will change, and be reviewed then.
+          'change.returned': { guard: 'isThisOffer', actions: ['noteReturn', 'stopStep'] },
           'budget.spent': { guard: 'isThisLaunch', actions: 'stopStep' },
           'step.done': {
             guard: 'isThisLaunch',
@@ -118,6 +121,7 @@ export function assignmentMachine(plan: Plan): AnyStateMachine {
         always: [
           { guard: 'isCancelled', target: 'cancelled' },
           { guard: 'isTaken', target: 'held' },
+          { guard: 'wasReturned', target: 'returned' },
           {
             guard: 'wasCutOff',
             target: 'cutOff',
@@ -180,8 +184,14 @@ export function assignmentMachine(plan: Plan): AnyStateMachine {
         },
       },
       betweenRounds: { always: [{ guard: 'isCancelled', target: 'cancelled' }, { target: 'admitting' }] },
+      returned: {
+        always: [
+          { guard: 'wasRewritten', target: 'admitting', actions: 'takeInRewrite' },
+          { target: 'climbing', actions: 'failByMail' },
+        ],
+      },
       climbing: {
-        entry: 'showFailedAttempt',
+        entry: ['retract', 'showFailedAttempt'],
         always: [
           { guard: 'isCancelled', target: 'cancelled' },
           { guard: 'isTaken', target: 'held' },
@@ -191,10 +201,13 @@ export function assignmentMachine(plan: Plan): AnyStateMachine {
         ],
       },
       asking: {
-        entry: {
-          type: 'show',
-          params: ({ context }) => ({ state: 'waiting', waitsFor: 'answer', reason: context.report?.reason }),
-        },
+        entry: [
+          'retract',
+          {
+            type: 'show',
+            params: ({ context }) => ({ state: 'waiting', waitsFor: 'answer', reason: context.report?.reason }),
+          },
+        ],
         exit: 'dropDispute',
         on: {
           answer: { guard: 'isThisWait', target: 'admitting', actions: ['noteAnswer', 'goOnLater', 'showPending'] },
@@ -222,7 +235,7 @@ export function assignmentMachine(plan: Plan): AnyStateMachine {
         },
       },
       held: {
-        entry: 'waitForHandback',
+        entry: ['retract', 'waitForHandback'],
         on: {
           handback: { guard: 'isFromHolder', target: 'admitting', actions: ['takeBack', 'showPending'] },
           // Its folder was lost, and there is another.
@@ -267,13 +280,10 @@ export function assignmentMachine(plan: Plan): AnyStateMachine {
         ],
       },
       landing: {
-        entry: [{ type: 'show', params: { state: 'verified', waitsFor: 'merge' } }, 'offerChange'],
+        entry: [{ type: 'show', params: { state: 'verified', waitsFor: 'merge' } }, 'offerChange', 'freeLockInGroup'],
         on: {
           'change.landed': { target: 'accepted', actions: ['noteLanding', 'dropUnheard', 'deliver'] },
-          'change.returned': [
-            { guard: 'wasRewritten', target: 'admitting', actions: 'takeInRewrite' },
-            { target: 'climbing', actions: 'failByMail' },
-          ],
+          'change.returned': { guard: 'isThisOffer', target: 'returned', actions: 'noteReturn' },
           'change.withdrawn': [
             { guard: 'isCancelled', target: 'cancelled' },
             { guard: 'isTaken', target: 'held' },

@@ -25,6 +25,7 @@ import {
 import * as say from './effects.js';
 import { afterWordOfPartner, isJoined, isStranded, tellPartners } from './group.js';
 import { afterLoanRuling, dropDispute, recordLoan, rulingIn } from './loans.js';
+import { type Move, offerForReview, offerToLand, retract, withReview } from './offer.js';
 import { afterCall, afterGrant, withWriters } from './stand-ins.js';
 import {
   afterHandback,
@@ -38,6 +39,16 @@ import {
   whyRefused,
 } from './steers.js';
 
+interface Enqueue {
+  (action: (args: { system: object }) => void): void;
+  assign(changes: Partial<Assignment>): void;
+}
+
+function make(enqueue: Enqueue, { changes, effects }: Move): void {
+  enqueue.assign(changes);
+  enqueue((args) => perform(args, effects));
+}
+
 const MOST_REOPENINGS = 3;
 const MOST_INQUIRIES = 20;
 
@@ -50,8 +61,8 @@ export function assignmentSetup(plan: Plan) {
     const tree = context.evidence[0]?.tree ?? null;
     return manualChecks(context).map((text) => ({ kind: 'manual', text, who, when, tree, passed: !problem, problem }));
   };
-  const takenIn = (context: Assignment, event: AssignmentMail): Partial<Assignment> | undefined =>
-    afterRewrite(plan, context, event.type === 'change.returned' ? event.failure.evidence : context.evidence);
+  const takenIn = (context: Assignment): Partial<Assignment> | undefined =>
+    afterRewrite(plan, context, (context.returned ?? context).evidence);
   const toLeaves = (context: Assignment, event: RunMail): ReturnType<typeof mail> =>
     mail(parts.run(context.leaves ?? '', addressOf(taskOf(context).owner)), event);
   const takes = (context: Assignment, event: AssignmentMail): boolean =>
@@ -96,8 +107,11 @@ export function assignmentSetup(plan: Plan) {
           stage === 'work' &&
           !report?.unbegun &&
           (report?.outcome === 'paused' || report?.outcome === 'stopped')),
-      wasRewritten: ({ context, event }) =>
-        (event.type === 'change.returned' || context.stage === 'work') && takenIn(context, event) !== undefined,
+      isThisOffer: ({ context: { offer, offers }, event }) =>
+        event.type === 'change.returned' && event.id === offers && (offer !== undefined || offers === undefined),
+      wasReturned: ({ context }) => context.returned !== undefined,
+      wasRewritten: ({ context }) =>
+        (context.returned !== undefined || context.stage === 'work') && takenIn(context) !== undefined,
       hasRung: ({ context }) => rung(plan, context) !== undefined,
       needsReview: ({ context }) =>
         context.work?.changed === true &&
@@ -267,9 +281,7 @@ export function assignmentSetup(plan: Plan) {
       takeGrant: enqueueActions(({ context, event, enqueue }) => {
         assertEvent(event, 'slot.granted');
         if (isOutdated(context)) return;
-        const { changes, effects } = afterGrant(plan, context, event.choice);
-        enqueue.assign(changes);
-        enqueue((args) => perform(args, effects));
+        make(enqueue, afterGrant(plan, context, event.choice));
       }),
       showHold: (args) => {
         assertEvent(args.event, 'slot.withheld');
@@ -349,7 +361,7 @@ export function assignmentSetup(plan: Plan) {
         claims: context.claims + 1,
         skipWork: context.report?.finished === true,
       })),
-      takeInRewrite: assign(({ context, event }) => takenIn(context, event) ?? {}),
+      takeInRewrite: assign(({ context }) => takenIn(context) ?? {}),
       goTo: assign((_, stage: Assignment['stage']) => ({ stage })),
       failByReport: assign(({ context }) => {
         const { reason = 'It failed.', remaining, outcome } = context.report ?? {};
@@ -358,8 +370,12 @@ export function assignmentSetup(plan: Plan) {
         return { ...afterFailure(context, failure), stage: context.stage === 'plan' ? 'plan' : 'work' };
       }),
       failByMail: assign(({ context, event }) => {
-        const failure = ('failure' in event && event.failure) || { reason: 'It failed.', evidence: [] };
-        return { ...afterReturn(plan, context, failure), evidence: [...context.evidence, ...failure.evidence] };
+        const { returned } = context;
+        const failure = returned ?? (('failure' in event && event.failure) || { reason: 'It failed.', evidence: [] });
+        return {
+          ...afterReturn(plan, context, returned ? withReview(context, returned) : failure),
+          evidence: [...context.evidence, ...failure.evidence],
+        };
       }),
       failByPerson: assign(({ context, event }) => {
         assertEvent(event, 'reject');
@@ -400,17 +416,13 @@ export function assignmentSetup(plan: Plan) {
         allowedLaunch: context.launch + 1,
         resuming: context.resuming || whyHeldBack(context) !== undefined,
       })),
-      offerChange: (args) =>
-        perform(
-          args,
-          toQueue(plan, {
-            type: 'change.offered',
-            ...say.named(plan, args.context),
-            commit: args.context.work?.commit ?? '',
-          }),
-          // It may wait long for its group, and for a task of it that needs these very paths.
-          isJoined(plan, args.context) ? say.freeLock(plan, args.context) : [],
-        ),
+      offerForReview: enqueueActions(({ context, enqueue }) => make(enqueue, offerForReview(plan, context))),
+      offerChange: enqueueActions(({ context, enqueue }) => make(enqueue, offerToLand(plan, context))),
+      // It may wait long for its group, and for a task of it that needs these very paths.
+      freeLockInGroup: (args) => perform(args, isJoined(plan, args.context) ? say.freeLock(plan, args.context) : []),
+      retract: enqueueActions(({ context, enqueue }) => make(enqueue, retract(plan, context))),
+      noteReturn: assign(({ event }) => (event.type === 'change.returned' ? { returned: event.failure } : {})),
+      takeBackAsk: (args) => perform(args, say.holdLock(plan, args.context)),
       recallChange: (args) =>
         perform(args, toQueue(plan, { type: 'change.recalled', ...say.named(plan, args.context) })),
       noteLanding: assign(({ context, event }) => {
@@ -418,6 +430,7 @@ export function assignmentSetup(plan: Plan) {
         const evidence = [...context.evidence, ...event.evidence];
         return {
           commit: event.commit ?? context.commit,
+          offer: undefined,
           evidence,
           ...(isJoined(plan, context) && { hasLanded: true, ready: undefined }),
         };
@@ -433,8 +446,12 @@ export function assignmentSetup(plan: Plan) {
         );
       },
       noteCancel: assign(({ event }) => (event.type === 'cancel' ? { cancelled: event.reason } : {})),
-      giveUp: (args, { state, reason }: { state: 'failed' | 'blocked' | 'cancelled'; reason: string }) =>
-        perform(args, say.giveUp(plan, args.context, state, reason)),
+      giveUp: enqueueActions(
+        ({ context, enqueue }, { state, reason }: { state: 'failed' | 'blocked' | 'cancelled'; reason: string }) => {
+          make(enqueue, retract(plan, context));
+          enqueue((args) => perform(args, say.giveUp(plan, context, state, reason)));
+        },
+      ),
       takeUpAgain: enqueueActions(({ enqueue }) => {
         // Those of its group that are still down say so again.
         enqueue.assign({ fallen: undefined });

@@ -18,6 +18,10 @@ export const queueSchema = z.object({
   batch: z.array(offerSchema),
   batchSize: z.number(),
   jobs: z.number(),
+  /** The job under way was stopped, so its outcome judges nothing. */
+  isStopped: z.boolean().optional(),
+  /** It has passed on the present head, and waits for a review. */
+  checked: mergeOutcomeSchema.optional(),
   /** Decided, and waiting for the ref to move. */
   landing: mergeOutcomeSchema.optional(),
   integration: integrationSchema.optional(),

@@ -6,7 +6,7 @@ import { queueSetup } from './setup.js';
 /**
  * The one writer of a plan's ref. It applies the leader's standing rules, so work lands while the leader sleeps: all
  * that is ready is merged and checked at once, and a batch that fails is halved until the change at fault stands alone.
- * The tasks of a group count as one change.
+ * The tasks of a group count as one change. A batch that passes before its reviews is kept, while the queue goes on.
  */
 export function queueMachine(plan: Plan): AnyStateMachine {
   return queueSetup(plan).createMachine({
@@ -15,6 +15,7 @@ export function queueMachine(plan: Plan): AnyStateMachine {
     initial: 'closed',
     on: {
       'change.offered': { actions: 'takeOffer' },
+      'change.reviewed': { actions: 'noteReview' },
       'change.recalled': { actions: 'withdraw' },
       'queue.integrate': { actions: assign({ wantsIntegration: true }) },
       'queue.update': { actions: assign(({ event }) => ({ wantsUpdate: event.commit, shared: event.shared })) },
@@ -26,6 +27,7 @@ export function queueMachine(plan: Plan): AnyStateMachine {
       idle: {
         tags: 'resting',
         always: [
+          { guard: 'mayLandChecked', target: 'decided', actions: 'takeChecked' },
           { guard: 'hasOffers', target: 'merging' },
           { guard: 'wantsUpdate', target: 'updating' },
           { guard: 'isCleared', target: 'integrated', actions: 'takeCleared' },
@@ -34,16 +36,17 @@ export function queueMachine(plan: Plan): AnyStateMachine {
       },
       merging: {
         entry: ['nextJob', 'takeBatch', 'merge'],
+        always: { guard: 'isOvertaken', actions: 'stopJob' },
         on: {
           'change.recalled': { guard: 'isInBatch', actions: ['withdraw', 'stopJob'] },
           'merge.done': [
-            { guard: 'batchWasRecalled', target: 'idle' },
-            { guard: 'passed', target: 'decided', actions: 'decideLanding' },
+            { guard: 'isVoid', target: 'idle' },
+            { guard: 'passed', target: 'idle', actions: 'keepChecked' },
             { guard: 'triedSeveral', target: 'idle', actions: 'halveBatch' },
             { target: 'idle', actions: 'returnFirst' },
           ],
           'job.failed': [
-            { guard: 'batchWasRecalled', target: 'idle' },
+            { guard: 'isVoid', target: 'idle' },
             { guard: 'triedSeveral', target: 'idle', actions: 'halveBatch' },
             { target: 'idle', actions: 'returnFirst' },
           ],

@@ -4,7 +4,8 @@ import { shortHash } from '../../common/caps.js';
 import type { Plan } from '../plan.js';
 import { type Offer, type QueueMail, toAssignment, toDispatcher } from '../protocol.js';
 import { isLastBatch, LARGEST_BATCH, type Queue, type QueueOrder, type queueOrders } from './context.js';
-import { nextBatch, returnsOf, unitsOf } from './groups.js';
+import { nextBatch, returnsOf } from './groups.js';
+import { chooseBatch, mayLand, withChecked, withoutOffers } from './reviews.js';
 
 /** What the guards and actions in the queue's chart mean. The inferred result is what types that chart. */
 export function queueSetup(plan: Plan) {
@@ -16,15 +17,19 @@ export function queueSetup(plan: Plan) {
   ): Effect => startJob({ name: jobName(queue), type, scope: plan.run, input: { plan: plan.id, ...input } });
   const firstUnit = ({ accepted, batch }: Queue): Offer[] => nextBatch(plan, accepted, batch, 1);
   const isUnchecked = ({ head, published }: Queue): boolean => head !== published;
+  const mayLandChecked = (queue: Queue): boolean => queue.checked !== undefined && mayLand(queue, queue.checked);
 
   return setup({
     types: {} as { context: Queue; events: QueueMail },
     guards: {
-      hasOffers: ({ context }) => !unitsOf(plan, context.accepted, context.ready).next().done,
+      hasOffers: ({ context }) => chooseBatch(plan, context).length > 0,
+      mayLandChecked: ({ context }) => mayLandChecked(context),
+      isOvertaken: ({ context }) => !context.isStopped && mayLandChecked(context),
       wantsUpdate: ({ context }) => context.wantsUpdate !== undefined,
       wantsIntegration: ({ context }) => context.wantsIntegration,
       isCleared: ({ context }) => context.wantsIntegration && context.cleared !== undefined,
-      batchWasRecalled: ({ context: { batch, ready } }) =>
+      isVoid: ({ context: { batch, ready, isStopped } }) =>
+        isStopped === true ||
         batch.some((tried) => !ready.some(({ index, commit }) => index === tried.index && commit === tried.commit)),
       isInBatch: ({ context, event }) => 'index' in event && context.batch.some(({ index }) => index === event.index),
       passed: ({ event }) => event.type !== 'job.failed' && !('failure' in event && event.failure),
@@ -37,20 +42,30 @@ export function queueSetup(plan: Plan) {
       open: assign(({ event }) => (event.type === 'queue.open' ? { standards: event.standards } : {})),
       takeOffer: assign(({ context, event }) => {
         assertEvent(event, 'change.offered');
-        const { index, commit } = event;
-        return { ready: [...context.ready, { index, commit }] };
+        const { type: _type, task: _task, ...offer } = event;
+        return { ready: [...context.ready, offer] };
       }),
-      withdraw: enqueueActions(({ context: { ready, landing }, event, enqueue }) => {
+      noteReview: assign(({ context, event }) => {
+        assertEvent(event, 'change.reviewed');
+        const isIt = ({ index, id }: Offer): boolean => index === event.index && id === event.id;
+        return { ready: context.ready.map((offer) => (isIt(offer) ? { ...offer, review: undefined } : offer)) };
+      }),
+      withdraw: enqueueActions(({ context, event, enqueue }) => {
         assertEvent(event, 'change.recalled');
         const isIt = ({ index }: { index: number }): boolean => index === event.index;
-        if (!ready.some(isIt) || landing?.landed.some(isIt)) return;
-        enqueue.assign({ ready: ready.filter((offer) => !isIt(offer)) });
+        const offer = context.ready.find(isIt);
+        if (!offer || context.landing?.landed.some(isIt)) return;
+        enqueue.assign(withoutOffers(context, [event.index]));
+        if (offer.review) return;
         enqueue((args) => perform(args, toAssignment(plan.assignment(event.index), { type: 'change.withdrawn' })));
       }),
-      nextJob: assign({ jobs: ({ context }) => context.jobs + 1, ended: undefined }),
-      stopJob: (args) => perform(args, cancelJob(plan.run, jobName(args.context))),
+      nextJob: assign({ jobs: ({ context }) => context.jobs + 1, ended: undefined, isStopped: undefined }),
+      stopJob: enqueueActions(({ context, enqueue }) => {
+        enqueue.assign({ isStopped: true });
+        enqueue((args) => perform(args, cancelJob(plan.run, jobName(context))));
+      }),
       takeBatch: assign({
-        batch: ({ context }) => nextBatch(plan, context.accepted, context.ready, context.batchSize),
+        batch: ({ context }) => chooseBatch(plan, context),
       }),
       merge: (args) => {
         const { context } = args;
@@ -70,14 +85,18 @@ export function queueSetup(plan: Plan) {
         if (!failure) return;
         // The offers of a group's other tasks stay, and wait for these to come again.
         const returns = returnsOf(firstUnit(context), failure, event.type === 'merge.done' ? event.blamed : undefined);
-        const ready = context.ready.filter((offer) => !returns.some(({ index }) => index === offer.index));
-        enqueue.assign({ ready, batchSize: LARGEST_BATCH });
-        const tell = returns.map(({ index, failure }) =>
-          toAssignment(plan.assignment(index), { type: 'change.returned', failure }),
-        );
+        const indexes = returns.map(({ index }) => index);
+        enqueue.assign({ ...withoutOffers(context, indexes), batchSize: LARGEST_BATCH });
+        const tell = returns.map(({ index, failure }) => {
+          const id = context.batch.find((offer) => offer.index === index)?.id;
+          return toAssignment(plan.assignment(index), { type: 'change.returned', failure, id });
+        });
         enqueue((args) => perform(args, tell));
       }),
-      decideLanding: assign(({ event }) => (event.type === 'merge.done' ? { landing: event } : {})),
+      keepChecked: assign(({ context, event }) =>
+        event.type === 'merge.done' ? { ...withChecked(context, event), batchSize: LARGEST_BATCH } : {},
+      ),
+      takeChecked: assign(({ context }) => ({ landing: context.checked, checked: undefined })),
       land: enqueueActions(({ context: { landing, ready, accepted }, enqueue }) => {
         if (!landing) return;
         const { head, landed, shared, integration: cleared } = landing;
@@ -155,6 +174,7 @@ export function queueSetup(plan: Plan) {
           head: event.head,
           upstream: event.upstream ?? context.wantsUpdate,
           cleared: undefined,
+          checked: undefined,
           updateFailure: undefined,
         });
         enqueue((args) => perform(args, toDispatcher(plan, { type: 'queue.updated', repairs: event.repairs })));
