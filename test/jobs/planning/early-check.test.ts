@@ -4,8 +4,9 @@ import { expect, test } from 'vitest';
 import { FORMAT } from '../../../src/bus/stored.js';
 import { gate } from '../../support/gate.js';
 import { commitAll, git } from '../../support/repository.js';
-import { type World, world, writes } from '../../support/world.js';
-import { plan, planned, task, traces } from './planner.js';
+import { terminal } from '../../support/terminal.js';
+import { troupeScript, type World, world, writes } from '../../support/world.js';
+import { plan, planned, task, traces, WRITE } from './planner.js';
 
 /** Leaves a trace of each run on a tree that has no work in it, and then does `more`. */
 const onBase = (more = 'true') => `if [ ! -e a.txt ]; then echo base >> "$OUTSIDE/runs"; ${more}; fi`;
@@ -173,4 +174,31 @@ test('a green JUnit report is remembered, and one with red tests is taken anew',
     ['accepted', 5],
     ['accepted', 5],
   ]);
+});
+
+test('on a terminal the check goes on while the person thinks', async () => {
+  const suite = await gate();
+  const here = planned([plan([task('a')])], { settings: { verification: [{ test_passes: onBase(suite.wait) }] } });
+  const screen = terminal(here, [process.execPath, troupeScript, 'write a']);
+  await Promise.all([screen.shows(/Run this plan\?.*Reject/s), suite.reached()]);
+  screen.type('\r');
+  await screen.shows(/Run this plan\?\n.*Approve\n(?!.*Reject).*\w/s);
+  suite.open();
+  expect([await screen.ended, runsOn(here)]).toEqual([0, 1]);
+  expect(screen.text()).toContain('1 of 1 task accepted');
+});
+
+test('while an agent works, the worktree of its review is set up', async () => {
+  const worker = await gate();
+  const setup = `echo >> "$OUTSIDE/setups"; touch made; test $(wc -l < "$OUTSIDE/setups") != 2 || ${worker.wait}`;
+  const here = planned([plan([task('a')])], {
+    settings: { review: true, workspace: { setup } },
+    otherwise: `if (role === 'reviewer') return { verdict: 'pass', findings: [] }; ${waitAt(worker)} ${WRITE}`,
+  });
+  const running = (await here.team()).goal('write a', { yes: true });
+  await worker.reached(2);
+  worker.open();
+  expect((await running).status).toBe('accepted');
+  // The worker's, the spare and the clean room.
+  expect(readFileSync(join(here.outside, 'setups'), 'utf8')).toHaveLength(3);
 });
