@@ -119,6 +119,8 @@ export const settingsSchema = z.object({
   protectedPaths: strings,
   /** Unset means that what agents wrote is reviewed. */
   review: z.union([z.boolean(), z.string()]).optional(),
+  /** Unset means no, but for a goal, which sets it. */
+  startEarly: z.boolean().optional(),
   workspace: workspaceSettingsSchema,
   /** What it allows beyond the usual. Unset means no sandbox. */
   sandbox: accessSchema.optional(),

@@ -140,6 +140,7 @@ function merged(base: Settings, written: WrittenSettings, paths: WrittenPaths): 
     sharedPaths: written.shared_paths ? paths.globs(written.shared_paths, 'shared_paths') : base.sharedPaths,
     protectedPaths: protectedPaths ? [...new Set([...protectedPaths, SETTINGS_FILE])] : base.protectedPaths,
     review: written.review ?? base.review,
+    startEarly: written.start_early ?? base.startEarly,
     workspace: { ...base.workspace, ...written.workspace, copy: copy ?? base.workspace.copy },
     sandbox: written.sandbox ? joinAccess(base.sandbox, written.sandbox) : base.sandbox,
     concurrency: written.concurrency ?? base.concurrency,

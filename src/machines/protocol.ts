@@ -17,6 +17,7 @@ import {
   standardsSchema,
   steerSchema,
   stepReportSchema,
+  unlandedSchema,
   workSchema,
 } from './step.js';
 
@@ -36,6 +37,9 @@ export const updateSchema = z.object({
 export const assignmentMailSchema = z.discriminatedUnion('type', [
   message('mission', { run: z.string(), task: z.string(), goal: z.string() }),
   message('receipt', { ...task, commit: z.string().nullable(), interfaceVersion: z.string() }),
+  /** Only for a task that may start early. `under` is what that change itself stands on. */
+  message('dependency.verified', { ...task, commit: z.string(), under: z.array(unlandedSchema) }),
+  message('dependency.withdrawn', task),
   message('dependency.failed', task),
   message('dependency.resumed', task),
   message('partner.failed', task),
@@ -105,6 +109,9 @@ export const ticketSchema = z.object({
 });
 export type Ticket = z.infer<typeof ticketSchema>;
 
+/** The tasks on whose unlanded work it stands. Their locks and its own do not keep each other waiting. */
+const over = z.array(z.number()).optional();
+
 export const admissionMailSchema = z.discriminatedUnion('type', [
   message('slot.ask', {
     ...ticketSchema.shape,
@@ -113,6 +120,7 @@ export const admissionMailSchema = z.discriminatedUnion('type', [
     /** Who may do it, `agent` first, where that is not `chainFor` of it. */
     chain: z.array(z.string()).optional(),
     paths: z.array(z.string()).optional(),
+    over,
   }),
   message('slot.spending', { ...ticketSchema.shape, usage: usageSchema }),
   message('slot.free', {
@@ -125,7 +133,7 @@ export const admissionMailSchema = z.discriminatedUnion('type', [
   /** The task needs neither slot nor lock any more. */
   message('lock.free', ticketSchema.shape),
   /** The task keeps or gets its lock, and needs no slot for now, as when a person has it. */
-  message('lock.hold', { ...ticketSchema.shape, launch: z.number(), paths: z.array(z.string()).optional() }),
+  message('lock.hold', { ...ticketSchema.shape, launch: z.number(), paths: z.array(z.string()).optional(), over }),
   message('limits.set', { budget: budgetSchema.optional(), concurrency: z.number().optional() }),
   heldSchema,
   resumedSchema,
@@ -142,6 +150,8 @@ export const offerSchema = z.object({
   id: z.number().optional(),
   /** Set until its review has passed. A `slow` one has outlasted a merged check. */
   review: z.enum(['open', 'slow']).optional(),
+  /** The very changes that must land before it. */
+  after: z.array(unlandedSchema).optional(),
 });
 export type Offer = z.infer<typeof offerSchema>;
 
@@ -182,6 +192,8 @@ export const queueMailSchema = z.discriminatedUnion('type', [
   message('queue.open', { standards: standardsSchema }),
   message('change.offered', { ...offerSchema.shape, task: z.string() }),
   message('change.reviewed', { ...task, id: z.number() }),
+  /** The change of that `dependency` on which the offer stands has landed. */
+  message('change.grounded', { ...task, id: z.number(), dependency: z.number() }),
   message('change.recalled', task),
   message('queue.integrate', {}),
   message('queue.update', updateSchema.shape),

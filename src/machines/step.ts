@@ -8,7 +8,7 @@ import { checkSchema } from '../contract/model.js';
 import { cautionSchema } from '../evidence/caution.js';
 import { type Evidence, evidenceSchema } from '../evidence/evidence.js';
 
-/** What a worker changed, as one commit on `base`, kept under `ref`. In a group, `base` holds the others' work too. */
+/** What a worker changed, as one commit on `base`, kept under `ref`. `base` may be a view, with others' unlanded work. */
 export const workSchema = z.object({
   base: z.string(),
   commit: z.string(),
@@ -26,6 +26,10 @@ export const workSchema = z.object({
   conversation: conversationSchema.optional(),
 });
 export type Work = z.infer<typeof workSchema>;
+
+/** A task's change that has passed its own checks, and on which others may start. */
+export const unlandedSchema = z.object({ index: z.number(), commit: z.string() });
+export type Unlanded = z.infer<typeof unlandedSchema>;
 
 /** How the refs begin under which a task's workers' files are kept. Each ends with its launch. */
 export function savedRefsOf(plan: string, task: string): string {
@@ -97,6 +101,8 @@ export const stepOrderSchema = z.object({
   from: workSchema.optional(),
   /** The tasks that it has still to land with, if any. Its checks are then the merge queue's to run. */
   partners: z.array(z.number()).optional(),
+  /** Where it starts early: the changes that it stands on, in the order in which they land. */
+  footing: z.array(unlandedSchema).optional(),
   /** The files are finished, and only need checking. */
   skipWork: z.boolean(),
   /** Gained by claims and agreements. */

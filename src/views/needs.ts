@@ -20,6 +20,7 @@ const HOLDS: Partial<Record<Hold, string>> = {
   loan: 'needs a path lent',
   repeat: 'was cut off',
   budget: 'needs budget',
+  dependencies: 'waits for dependencies',
   slot: 'waits for a slot',
   host: 'waits for a host',
   lock: 'waits for a path',

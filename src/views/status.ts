@@ -45,6 +45,7 @@ export function isUnderWay(task: TaskView, tasks: readonly TaskView[]): boolean 
   const { state, waitsFor } = task;
   if (awaitedPartners(task, (id) => tasks.find((other) => other.id === id && other.plan === task.plan)).length > 0)
     return false;
+  if (waitsFor === 'dependencies') return false;
   if (state === 'pending') return ['provider', 'day', 'slot', 'host'].includes(waitsFor ?? '');
   return (state === 'running' && waitsFor !== 'leaves') || state === 'produced' || state === 'verified';
 }
@@ -72,11 +73,14 @@ export function reasonOf(
   const partners = awaitedPartners(task, (id) => tasks.get(id));
   if (partners.length > 0) return `It is ready, and waits to land with ${nameSome(partners)}.`;
   if (task.waitsFor === 'merge') return 'It is in the merge queue.';
+  const awaited = task.dependsOn.filter((id) => tasks.get(id)?.state !== 'accepted');
+  if (task.waitsFor === 'dependencies')
+    return `It is ready, and waits for ${nameSome(awaited) || 'its dependencies'} to land.`;
+  if (task.waitsFor === 'slot') return 'It waits for a slot.';
   const failure = task.state === 'running' ? task.failures.at(-1) : undefined;
   // One that an amended plan carried over has neither a commit nor an attempt under that plan.
   if (failure && (task.commit || failure.attempt === 0)) return `It was sent back. ${failure.reason}`;
   if (task.state !== 'pending') return null;
-  const awaited = task.dependsOn.filter((id) => tasks.get(id)?.state !== 'accepted');
   const more = awaited.length > 5 ? ` and ${awaited.length - 5} more` : '';
   if (awaited.length > 0) return `It waits for ${awaited.slice(0, 5).join(', ')}${more}.`;
   if (isInterrupted) return RESUMING;

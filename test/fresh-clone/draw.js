@@ -1,13 +1,15 @@
 // From a seed to a project, its git settings, its tasks and their checks. No I/O.
 import { randomFrom } from '../../chaos/faults.js';
+import { startsEarly, withMarks } from './early.js';
 import { KINDS } from './kinds/index.js';
 
 export function draw(seed) {
   const random = randomFrom(seed);
   const pick = (list) => list[Math.floor(random() * list.length)];
   const kinds = Object.keys(KINDS);
-  const ids = ['one', 'two', 'three'].slice(0, pick([1, 1, 2, 2, 3]));
-  const [isChain, hasBadWork] = [random() < 0.4, random() < 0.6];
+  const isEarly = startsEarly(seed);
+  const ids = ['one', 'two', 'three'].slice(0, pick(isEarly ? [2, 3] : [1, 1, 2, 2, 3]));
+  const [isChain, hasBadWork] = [isEarly || random() < 0.4, random() < 0.6];
   const tasks = [];
   while (tasks.length < ids.length) {
     const [id, isFirst] = [ids[tasks.length], tasks.length === 0];
@@ -27,20 +29,22 @@ export function draw(seed) {
       name,
       isBad,
       work: pick(isBad ? needs.bad : needs.good),
-      worker: needs.worker ?? pick(['command', 'agent']),
+      worker: needs.worker ?? (isEarly ? 'agent' : pick(['command', 'agent'])),
       checkedBy: pick(['task', 'project']),
       retries: pick([0, 0, 1]),
       after: isChain ? tasks.at(-1)?.id : undefined,
     });
   }
   if (tasks.some(({ costsAnAttempt }) => costsAnAttempt)) for (const task of tasks) task.retries = 1;
+  for (const [at, task] of tasks.entries())
+    if (isEarly && task.worker === 'agent') tasks[at] = withMarks(task, random() < 0.6);
   // So that the bad task is not always the one that starts.
   if (!isChain && random() < 0.5) tasks.reverse();
   const config = {
     'core.autocrlf': pick(['false', 'false', 'input']),
     'core.fileMode': pick(['true', 'true', 'false']),
   };
-  return { seed, tasks, ...projectOf(tasks, config) };
+  return { seed, isEarly, tasks, ...projectOf(tasks, config) };
 }
 
 /** Whether the run must be accepted. */
@@ -54,8 +58,8 @@ export function deserving({ tasks }) {
 
 export function describe({ tasks, config }) {
   const each = tasks.map(
-    ({ id, kind, name, isBad, worker, checkedBy, after }) =>
-      `${id}: ${isBad ? 'bad' : 'good'} ${kind}.${name} (${worker}, ${checkedBy}'s check${after ? `, after ${after}` : ''})`,
+    ({ id, kind, name, isBad, worker, checkedBy, after, isRejected }) =>
+      `${id}: ${isBad ? 'bad' : 'good'} ${kind}.${name} (${worker}, ${checkedBy}'s check${after ? `, after ${after}` : ''}${isRejected ? ', rejected once' : ''})`,
   );
   return [
     ...each,

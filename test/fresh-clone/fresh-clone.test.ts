@@ -15,6 +15,7 @@ import { trial } from './trial.js';
 // A new kind or case shifts what a seed draws: choose again then, from what `--release` prints.
 const BEFORE_THE_RULE = 'c2bd7c0';
 const SEEDS = [5, 9, 14, 16, 17, 19, 21, 30, 48, 52, 53, 85];
+const EARLY_SEEDS = [102, 105];
 const server = process.env.TROUPE_TEST_SERVER;
 
 test('the seeds span the kinds, with good work and bad', () => {
@@ -26,10 +27,13 @@ test('the seeds span the kinds, with good work and bad', () => {
   expect(SEEDS.map(draw)).toEqual(draws);
 });
 
-test.for(SEEDS)('seed %i: good work is accepted, and what is accepted passes in a fresh clone', async (seed) => {
-  const { story, broken } = await trial(seed, { troupe: { script: troupeScript, server } });
-  expect(broken, `${story}\nnpm run fresh-clone -- --seed ${seed} --keep\n`).toEqual([]);
-});
+test.for([...SEEDS, ...EARLY_SEEDS])(
+  'seed %i: good work is accepted, and what is accepted passes in a fresh clone',
+  async (seed) => {
+    const { story, broken } = await trial(seed, { troupe: { script: troupeScript, server } });
+    expect(broken, `${story}\nnpm run fresh-clone -- --seed ${seed} --keep\n`).toEqual([]);
+  },
+);
 
 slowTest.for(SEEDS)(`seed %i: ${BEFORE_THE_RULE} accepts what fails in a fresh clone`, async (seed) => {
   const script = join(builtRelease(BEFORE_THE_RULE), 'dist/troupe.js');

@@ -1,6 +1,7 @@
 // Judges a branch as a stranger would, by a fresh clone. It knows the draw, and nothing of Troupe or its report.
 import { existsSync, readFileSync, rmSync, statSync } from 'node:fs';
-import { join } from 'node:path';
+import { basename, join } from 'node:path';
+import { MARKS } from './early.js';
 import { attempt, must, writeFiles } from './shell.js';
 import { emptyEnvironment } from './stage.js';
 
@@ -47,6 +48,8 @@ function faultsOfChange({ tasks }, clone, changed) {
   const isShared = (path) => /^package(-lock)?\.json$/.test(path) && existsSync(join(clone, path));
   const strays = changed.filter((path) => !isShared(path) && !tasks.some((task) => isOf(task, path)));
   if (strays.length > 0) return [{ text: `no task was to touch ${strays.join(', ')}` }];
+  for (const path of changed.filter((path) => MARKS.includes(basename(path))))
+    faults.push({ text: `${path} shows work that was rejected, or that stood on such work` });
   for (const task of tasks) {
     if (!changed.some((path) => isOf(task, path))) faults.push({ task: task.id, text: 'its work is not there' });
     for (const [path, text] of Object.entries(task.exact ?? {})) {

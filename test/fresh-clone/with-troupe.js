@@ -35,14 +35,17 @@ export async function withTroupe(drawn, { folder, repository, env }, { script, s
   return { refusal: `${report.status}: ${reasons.filter(Boolean).join('; ')}`, accepted };
 }
 
-function contractOf({ tasks, workspace }) {
+function contractOf({ tasks, workspace, isEarly }) {
   const checksOf = ({ checks }) => checks.map((command) => ({ test_passes: command }));
   const agents = tasks
     .filter(({ worker }) => worker === 'agent')
-    .map(({ id, work }) => [id, { use: 'command', command: ['sh', '-c', `cat > /dev/null\n${work}\n${DONE}`] }]);
+    .map(({ id, prelude = '', work }) => [
+      id,
+      { use: 'command', command: ['sh', '-c', `cat > /dev/null\n${prelude}${work}\n${DONE}`] },
+    ]);
   return {
     workspace,
-    review: false,
+    ...(isEarly ? { start_early: true } : { review: false }),
     agents: Object.fromEntries(agents),
     verification: tasks.filter(({ checkedBy }) => checkedBy === 'project').flatMap(checksOf),
     tasks: tasks.map((task) => ({

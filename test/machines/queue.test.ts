@@ -36,6 +36,7 @@ async function openQueue() {
     offer,
     unreviewed: (index: number, more = {}) => offer(index, { review: 'open', ...more }),
     reviewed: (index: number, id = 1) => send({ type: 'change.reviewed', index, id }),
+    grounded: (index: number, dependency: number) => send({ type: 'change.grounded', index, id: 1, dependency }),
     recall: (index: number) => send({ type: 'change.recalled', index }),
     fail: () => send({ type: 'job.failed', message: 'Stopped.' }),
     published: () => send({ type: 'publish.done' }).at(-1),
@@ -90,4 +91,28 @@ test('a rejection voids the check of its batch, and blames nobody', async () => 
   queue.pass();
   queue.recall(2);
   expect(queue.pass()).toEqual(['publish c1']);
+});
+
+const on = (index: number, commit = `c${index}`) => ({ after: [{ index, commit }] });
+
+test('a change lands after the very commit that it stands on, and after no other', async () => {
+  const queue = await openQueue();
+  queue.offer(0);
+  queue.offer(1, on(0, 'rejected'));
+  queue.offer(2, on(0));
+  queue.offer(3, on(2));
+  queue.pass();
+  expect(queue.published()).toBe('merge 2,3');
+  queue.pass();
+  queue.published();
+  expect(queue.offer(4, on(3))).toEqual([]);
+  expect(queue.grounded(4, 3)).toEqual(['merge 4']);
+});
+
+test("a chain's last change has the whole checked at once", async () => {
+  const queue = await openQueue();
+  queue.offer(0);
+  for (const index of [1, 2, 3]) expect(queue.offer(index, on(index - 1))).toEqual([]);
+  expect(queue.unreviewed(4, on(3))).toEqual(['cancel']);
+  expect(queue.fail()).toEqual(['merge 0,1,2,3,4']);
 });

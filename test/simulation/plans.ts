@@ -5,6 +5,7 @@ import { Plan } from '../../src/machines/plan.js';
 import type { World } from './world.js';
 
 const agent = { run: undefined };
+const sharing = { ...agent, allowed_paths: ['shared'] };
 const manual = { verification: [{ manual: 'It looks right.' }] };
 const sideEffect = { description: '[side-effect] Do it once', outputs: [], verification: [{ test_passes: 'true' }] };
 const kinds = [
@@ -14,7 +15,7 @@ const kinds = [
   agent,
   { ...agent, kind: 'mission' },
   { allowed_paths: ['shared'] },
-  { ...agent, allowed_paths: ['shared'] },
+  sharing,
   { risk_level: 'high' },
   { on_failure: 'abort', retries: 0 },
   manual,
@@ -31,13 +32,22 @@ export async function anyPlan({ dice, recipe: { change } }: World) {
     depends_on: index > 0 && (change === 'receipt' || dice.chance(0.5)) ? [`t${dice.between(0, index - 1)}`] : [],
     ...(index === 0 && change === 'approving' ? manual : dice.pick(kinds)),
   }));
+  // A chain of agents' tasks is where one starts on work that itself started early.
+  if (change !== 'approving' && dice.chance(0.2))
+    for (const [index, each] of tasks.entries())
+      tasks[index] = {
+        ...task(each.id),
+        ...dice.pick([agent, sharing]),
+        depends_on: index > 0 ? [`t${index - 1}`] : [],
+      };
   // In about a quarter of the runs, two tasks that can land together do.
   const [first, second] = tasks.filter((each) => each.outputs.length > 0 && !('kind' in each)).slice(-2);
   const isApart = second && tasks.indexOf(second) === tasks.indexOf(first) + 1 && !second.depends_on.includes(first.id);
   if (isApart && dice.chance(0.5)) Object.assign(second, { lands_with: [first.id] });
   const budget = dice.chance(0.4) ? { tokens: dice.pick([1, 2, 4]) * TOKENS_PER_CALL } : undefined;
+  const concurrency = dice.pick([1, 2, 8]);
   const run = `20260101-000000-${dice.id().slice(0, 4)}`;
-  return planOf(run, run, await contractOf({ tasks, budget, concurrency: dice.pick([1, 2, 8]) }));
+  return planOf(run, run, await contractOf({ tasks, budget, concurrency, start_early: dice.chance(0.6) }));
 }
 
 export function leavesOf(plan: Plan, index: number, id: string) {

@@ -4,6 +4,8 @@ import { jobKey } from '../../src/actors/job.js';
 import type { Run } from './run.js';
 import type { World } from './world.js';
 
+const standsOn = (step, other) => step.plan === other.plan && step.footing?.some(({ index }) => index === other.index);
+
 export class Rules {
   readonly broken: string[] = [];
   /** The keys of the jobs that a stored turn has cancelled. */
@@ -16,6 +18,8 @@ export class Rules {
   /** The commits whose review has passed, and those that agents wrote. */
   private readonly reviewed = new Set<string>();
   private readonly needReview = new Set<string>();
+  /** By commit, the unlanded changes that it was made on. */
+  private readonly footings = new Map<string, { commit: string }[]>();
   private readonly checked = new Set<string>();
   private readonly states = new Map<string, { type: string }>();
   private readonly everAccepted = new Set<string>();
@@ -67,16 +71,20 @@ export class Rules {
     if (this.checked.has(outcome.work?.commit)) this.lastVerified.set(owner.part, outcome.work.commit);
     const plan = this.run.plans.get(input.plan);
     const { id, sideEffect, worker } = plan.task(input.index);
+    if (outcome.work) this.footings.set(outcome.work.commit, input.footing);
     if (input.stage === 'review' && outcome.outcome === 'passed') this.reviewed.add(input.from.commit);
     if (worker.type === 'agent' && !plan.stored.mission && outcome.work) this.needReview.add(outcome.work.commit);
     if (outcome.usage?.inputTokens === TOKENS_PER_CALL && !sideEffect && !plan.stored.mission)
       this.world.note('called', plan.run, id, input.launch);
   }
 
-  /** A plan's ref is to move over these commits, each of which a merged check has passed. */
-  landing(commits: { text?: string }[]) {
-    for (const { text } of commits)
-      this.require(!this.needReview.has(text) || this.reviewed.has(text), 'a change landed without its review');
+  /** A plan's ref is to have these changes, the oldest first. That their merge was checked, the history shows. */
+  landing(changes: string[]) {
+    for (const [at, change] of changes.entries()) {
+      this.require(!this.needReview.has(change) || this.reviewed.has(change), 'a change landed without its review');
+      for (const { commit } of this.footings.get(change) ?? [])
+        this.require(changes.slice(0, at).includes(commit), 'a change landed before the one that it stands on');
+    }
   }
 
   verified(commit: string) {
@@ -102,13 +110,21 @@ export class Rules {
     for (const other of others) {
       const pair = [taskOf(order), taskOf(other)];
       this.require(!pair.some(({ risk }) => risk === 'high'), 'a high-risk task is not alone');
-      this.require(!pair.every(({ allowedPaths }) => allowedPaths.length > 0), 'two workers share a path');
+      const isStacked = standsOn(order, other) || standsOn(other, order);
+      this.require(isStacked || !pair.every(({ allowedPaths }) => allowedPaths.length > 0), 'two workers share a path');
     }
-    for (const other of plans.get(order.plan).dependenciesOf(order.index))
+    const plan = plans.get(order.plan);
+    for (const index of plan.dependenciesOf(order.index)) {
+      if (this.everAccepted.has(`${order.plan} ${index}`)) continue;
+      const isVerified = this.checked.has(order.footing?.find((change) => change.index === index)?.commit);
+      const needsPerson = [plan.task(index), taskOf(order)].some(
+        ({ checks, sideEffect }) => sideEffect || checks.some(({ kind }) => kind === 'manual'),
+      );
       this.require(
-        this.everAccepted.has(`${order.plan} ${other}`),
+        plan.settings.startEarly && taskOf(order).worker.type === 'agent' && isVerified && !needsPerson,
         'a task started before its dependency was accepted',
       );
+    }
     this.steps.set(part, order);
     const reserved = [...this.steps.values()].filter(({ agent }) => agent).length * TOKENS_PER_CALL;
     this.require(!order.agent || this.spent + reserved <= this.budget, 'the budget does not cover a launch');

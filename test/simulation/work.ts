@@ -99,8 +99,7 @@ class Work {
     const isCheckedOut = this.world.recipe.mishaps > 0 && !this.plan.stored.mission && this.key.endsWith('0');
     if (isCheckedOut) return { refusal: 'It is checked out.' };
     if (run.headOf(plan) !== from) return { refusal: 'Someone else changed it.' };
-    const landed = run.lineOf(head).slice(run.lineOf(from).length);
-    run.rules.landing(landed.map((name) => run.commits.get(name)));
+    run.rules.landing(run.lineOf(head).map((name) => run.commits.get(name).text));
     run.positions.set(plan, [...(run.positions.get(plan) ?? []), head]);
     return {};
   }

@@ -121,6 +121,11 @@ export const settingsShape = {
     .union([flag, z.string()], expected("true, false or an agent's name", 'Write one of those.'))
     .optional()
     .describe("`true`, `false` or an agent's name. By default, what agents wrote is reviewed."),
+  start_early: flag
+    .optional()
+    .describe(
+      "Whether an agent's task starts once its dependencies are verified, before they land. On for a planned goal.",
+    ),
   workspace: mapping({
     copy: list(text)
       .optional()

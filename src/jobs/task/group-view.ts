@@ -1,6 +1,6 @@
-// What a task of a group is shown of the work of those that it lands with.
+// What a task is shown of work that has not landed: that on which it starts early, and that of those it lands with.
 import type { Plan } from '../../machines/plan.js';
-import type { Work } from '../../machines/step.js';
+import type { StepOrder, Work } from '../../machines/step.js';
 import { queueState, taskState } from '../../store/machine-state.js';
 import type { JobWorkspace } from '../shared/job-workspace.js';
 import { addWork, commitView, takeNext } from '../shared/joint-work.js';
@@ -14,6 +14,7 @@ export interface Bench {
 }
 
 export interface GroupView {
+  /** The run's head, with the changes on which the task starts early. */
   head: string;
   /** That head with the work of those that the task lands with, as far as there is any. */
   commit: string;
@@ -22,10 +23,17 @@ export interface GroupView {
   missing: string[];
 }
 
-/** With no `partners` it is just the head. */
-export async function groupView({ runtime, plan, workspace }: Bench, partners: number[] = []): Promise<GroupView> {
+/** With neither `footing` nor `partners` it is just the head. */
+export async function groupView(
+  bench: Bench,
+  { footing = [], partners = [] }: Pick<StepOrder, 'footing' | 'partners'>,
+): Promise<GroupView> {
+  const { runtime, plan } = bench;
   const repository = await runtime.repository();
-  const { head } = await queueState(runtime, plan);
+  const queue = await queueState(runtime, plan);
+  let { head } = queue;
+  for (const { index, commit } of footing)
+    if (!queue.accepted.includes(index)) head = await withWork(bench, head, { id: plan.task(index).id, commit });
   const view: GroupView = { head, commit: head, present: [], missing: [] };
   const works: { id: string; commit: string }[] = [];
   for (const index of partners) {
@@ -37,11 +45,20 @@ export async function groupView({ runtime, plan, workspace }: Bench, partners: n
   for (;;) {
     const work = await takeNext(repository, view.commit, works);
     if (!work) return view;
-    const { tree, conflicts } = await addWork(repository, workspace, view.commit, work.commit);
-    // Those conflicts are for the others to settle.
-    const settled = await repository.replacePaths(tree, view.commit, conflicts);
-    view.commit = await commitView(repository, settled, view.commit, `The work of ${JSON.stringify(work.id)}`);
+    view.commit = await withWork(bench, view.commit, work);
   }
+}
+
+async function withWork(
+  { runtime, workspace }: Bench,
+  onto: string,
+  work: { id: string; commit: string },
+): Promise<string> {
+  const repository = await runtime.repository();
+  const { tree, conflicts } = await addWork(repository, workspace, onto, work.commit);
+  // Those conflicts are for the others to settle.
+  const settled = await repository.replacePaths(tree, onto, conflicts);
+  return commitView(repository, settled, onto, `The work of ${JSON.stringify(work.id)}`);
 }
 
 /** A task's latest commit, unless that is half saved or was refused for its paths or a secret. */
@@ -62,7 +79,7 @@ export async function amidGroup(
   workspace = own,
 ): Promise<{ work: Work; view?: GroupView }> {
   if (!order.partners) return { work };
-  const view = await groupView({ runtime, plan, workspace }, order.partners);
+  const view = await groupView({ runtime, plan, workspace }, order);
   if (view.present.length === 0) return { work, view };
   const repository = await runtime.repository();
   const { tree, conflicts } = await addWork(repository, workspace, view.commit, work.commit);

@@ -108,7 +108,10 @@ export class LandingWatch {
   }
 
   private async note(plan: Plan, base: string, task: string, commit: string): Promise<void> {
-    const repository = await this.step.runtime.repository();
+    const { runtime, order } = this.step;
+    // Its folder has had that change from the start.
+    if (plan === this.step.plan && order.footing?.some(({ index }) => plan.task(index).id === task)) return;
+    const repository = await runtime.repository();
     if (this.commits.has(commit) || (await repository.isAncestor(commit, base))) return;
     this.commits.add(commit);
     const paths = (await repository.changes(`${commit}^`, commit)).map(({ path }) => path);

@@ -11,7 +11,7 @@ import { filesOn, salvaged, withUnsaved } from './task-files.js';
 import type { TaskStep } from './task-step.js';
 
 export interface Start {
-  /** The head with all that has been accepted, and the work of those that the task lands with. */
+  /** The head with all that has been accepted, and the unlanded work that the task stands on or lands with. */
   base: string;
   /** That head with the task's earlier work merged in, if there is any. */
   files?: string;
@@ -23,7 +23,7 @@ export interface Start {
 export async function startingFiles(step: TaskStep): Promise<Start> {
   const { runtime, plan, order } = step;
   const repository = await runtime.repository();
-  const view = await groupView(step, order.partners);
+  const view = await groupView(step, order);
   if (order.partners) await step.progress.save({ present: view.present });
   const saved = await savedByEarlierHost(step);
   const interrupted = restarts(step) || order.skipWork ? undefined : saved;

@@ -14,6 +14,7 @@ import {
   isSame,
   type Ledger,
   lockOf,
+  mayContend,
   needsLock,
   runsAlone,
   toAsk,
@@ -107,10 +108,9 @@ function grantOf(plan: Plan, ledger: Ledger, ask: Ask): Pick<Ledger, 'slots' | '
 
 function holdOn(plan: Plan, ledger: Ledger, ask: Ask): Hold | undefined {
   const wanted = lockOf(plan, ask);
-  // A mission's leaves work inside their mission's lock, and contend only with each other.
   const rival = holdsLock(ledger, ask)
     ? undefined
-    : ledger.locks.find((lock) => lock.leaf?.plan === ask.leaf?.plan && overlaps(lockOf(plan, lock), wanted));
+    : ledger.locks.find((lock) => mayContend(lock, ask) && overlaps(lockOf(plan, lock), wanted));
   if (rival)
     return { waitsFor: 'lock', reason: `Its paths overlap those of ${idOf(plan, rival)}.`, needsPerson: false };
   if (!ask.agent) return undefined;

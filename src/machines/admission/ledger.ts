@@ -13,6 +13,7 @@ const askSchema = ticketSchema.extend({
   agent: z.string().optional(),
   chain: z.array(z.string()).optional(),
   paths: z.array(z.string()).optional(),
+  over: z.array(z.number()).optional(),
   /** What the asker was last told, so that it is not told again. */
   told: z.string().optional(),
 });
@@ -24,10 +25,10 @@ export type Waiting = [
   launch: number,
   agent: number,
   told: string,
-  more?: Pick<Ask, 'leaf' | 'paths' | 'agent' | 'chain'>,
+  more?: Pick<Ask, 'leaf' | 'paths' | 'agent' | 'chain' | 'over'>,
 ];
 
-const moreSchema = askSchema.pick({ leaf: true, paths: true, agent: true, chain: true });
+const moreSchema = askSchema.pick({ leaf: true, paths: true, agent: true, chain: true, over: true });
 
 export const ledgerSchema = z.object({
   concurrency: z.number(),
@@ -67,11 +68,11 @@ function agentsOf({ settings }: Plan): string[] {
   return [...programNames.slice(0, 4), ...Object.keys(settings.agents), ...programNames.slice(4)];
 }
 
-export function toWaiting(plan: Plan, { index, launch, agent, told = '', leaf, paths, chain }: Ask): Waiting {
+export function toWaiting(plan: Plan, { index, launch, agent, told = '', leaf, paths, chain, over }: Ask): Waiting {
   const place = agent === undefined ? -1 : agentsOf(plan).indexOf(agent);
   const unlisted = place < 0 && agent !== undefined && { agent };
-  return leaf || paths || chain || unlisted
-    ? [index, launch, place, told, { leaf, paths, chain, ...unlisted }]
+  return leaf || paths || chain || over || unlisted
+    ? [index, launch, place, told, { leaf, paths, chain, over, ...unlisted }]
     : [index, launch, place, told];
 }
 
@@ -81,6 +82,11 @@ export function toAsk(plan: Plan, [index, launch, place, told, more]: Waiting): 
 
 export function isSame(a: Ticket, b: Ticket): boolean {
   return a.index === b.index && a.leaf?.plan === b.leaf?.plan;
+}
+
+/** A mission's leaves work inside their mission's lock, and contend only with each other. */
+export function mayContend(a: Ask, b: Ask): boolean {
+  return a.leaf?.plan === b.leaf?.plan && !a.over?.includes(b.index) && !b.over?.includes(a.index);
 }
 
 export function without<T extends Ticket>(tickets: T[], ticket: Ticket): T[] {

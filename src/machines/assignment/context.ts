@@ -12,6 +12,7 @@ import {
   type StepOrder,
   stepOrderSchema,
   stepReportSchema,
+  unlandedSchema,
   type Work,
   workSchema,
 } from '../step.js';
@@ -23,6 +24,10 @@ export const assignmentSchema = z.object({
   /** Dependencies with no receipt yet, and those of them that have failed. */
   awaited: z.array(z.number()),
   broken: z.array(z.number()),
+  /** Those of the awaited on whose change it may start, each with what that stands on. */
+  verified: z.array(unlandedSchema.extend({ under: z.array(unlandedSchema) })).optional(),
+  /** Those that have taken back a change that it stood on, until it is brought up to date. */
+  shaken: z.array(z.number()).optional(),
   /** Of the tasks that it lands with, those that have failed or were cancelled. */
   fallen: z.array(z.number()).optional(),
   /** The commit that was ready to land when its group came to a stop. */

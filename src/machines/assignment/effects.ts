@@ -22,6 +22,7 @@ import {
 import { waitIdOf } from '../steering/waits.js';
 import type { StepOrder } from '../step.js';
 import { type Assignment, findsCautions, roleOf } from './context.js';
+import { footingOf } from './footing.js';
 import { isJoined, partnersToLandWith, tellPartners } from './group.js';
 import { agentAtWork, candidates, staffOf } from './stand-ins.js';
 
@@ -98,6 +99,10 @@ export function ticket(plan: Plan, { index }: Assignment): Ticket {
   return { index, leaf: { plan: plan.id, id: task.id, owner: task.owner, boundary: boundaryOf(task), alone } };
 }
 
+function overOf(assignment: Assignment): number[] | undefined {
+  return assignment.verified?.length ? footingOf(assignment).map(({ index }) => index) : undefined;
+}
+
 export function askForSlot(plan: Plan, assignment: Assignment): Effect {
   const { launch, paths } = assignment;
   return toAdmission(plan, {
@@ -106,13 +111,20 @@ export function askForSlot(plan: Plan, assignment: Assignment): Effect {
     launch,
     ...candidates(plan, assignment),
     paths: paths.length > 0 ? paths : undefined,
+    over: overOf(assignment),
   });
 }
 
 export function holdLock(plan: Plan, assignment: Assignment): Effect {
   const { launch, paths } = assignment;
   const gained = paths.length > 0 ? paths : undefined;
-  return toAdmission(plan, { type: 'lock.hold', ...ticket(plan, assignment), launch, paths: gained });
+  return toAdmission(plan, {
+    type: 'lock.hold',
+    ...ticket(plan, assignment),
+    launch,
+    paths: gained,
+    over: overOf(assignment),
+  });
 }
 
 export function freeLock(plan: Plan, assignment: Assignment): Effect[] {
@@ -143,6 +155,7 @@ export function startStep(plan: Plan, assignment: Assignment, stage: StepOrder['
     role,
     ...staff,
     partners: isJoined(plan, assignment) ? partnersToLandWith(plan, assignment) : undefined,
+    footing: assignment.verified?.length ? footingOf(assignment) : undefined,
     skipWork,
     paths,
     failure,

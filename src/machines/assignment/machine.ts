@@ -16,7 +16,12 @@ export function assignmentMachine(plan: Plan): AnyStateMachine {
     initial: 'unassigned',
     on: {
       mission: { actions: 'noteMission' },
-      receipt: { actions: 'noteDependency' },
+      receipt: [
+        { guard: 'standsOnSender', actions: ['noteGrounded', 'noteDependency'] },
+        { actions: 'noteDependency' },
+      ],
+      'dependency.verified': { actions: 'noteVerified' },
+      'dependency.withdrawn': { guard: 'standsOnSender', actions: 'noteWithdrawn' },
       'dependency.failed': { actions: 'noteDependency' },
       'dependency.resumed': { actions: 'noteDependency' },
       'partner.failed': { actions: 'notePartner' },
@@ -45,15 +50,26 @@ export function assignmentMachine(plan: Plan): AnyStateMachine {
             actions: ['noteAsked', { type: 'askBeforeRepeat', params: AMENDED }],
           },
           { guard: 'wasReady', target: 'approved' },
+          { guard: 'isReadyEarly', target: 'admitting', actions: 'showPending' },
           { guard: 'isReady', target: 'admitting' },
         ],
-        on: { overdue: { actions: 'inquire' } },
+        on: {
+          overdue: { actions: 'inquire' },
+          // A person who saw it at work a moment ago.
+          takeover: { guard: 'hasStartedEarly', target: 'held', actions: 'noteHolder' },
+        },
+      },
+      // A change that it stood on was taken back. It keeps its files, and waits for the next.
+      unfounded: {
+        entry: ['retract', 'freeLock'],
+        always: { target: 'awaiting', actions: { type: 'show', params: { state: 'pending' } } },
       },
       admitting: {
-        entry: ['catchUp', 'nextLaunch', 'askForSlot', 'offerForReview'],
+        entry: ['takeNewFooting', 'catchUp', 'offerForReview', 'nextLaunch', 'askForSlot'],
         always: [
           { guard: 'isTaken', target: 'held' },
           { guard: 'isStranded', target: 'blocked' },
+          { guard: 'lacksFooting', target: 'unfounded' },
         ],
         on: {
           takeover: { actions: 'noteHolder' },
@@ -82,7 +98,7 @@ export function assignmentMachine(plan: Plan): AnyStateMachine {
             entry: ['countAttempt', 'noteOrdered', 'showStep', { type: 'startStep', params: 'work' }],
           },
           reviewing: {
-            entry: ['showStep', { type: 'startStep', params: 'review' }],
+            entry: ['offerForReview', 'showStep', { type: 'startStep', params: 'review' }],
           },
         },
         on: {
@@ -105,6 +121,7 @@ export function assignmentMachine(plan: Plan): AnyStateMachine {
           'leaf.spending': { guard: 'isThisLaunch', actions: 'passOnSpending' },
           // The files will change, and be reviewed then.
           'change.returned': { guard: 'isThisOffer', actions: ['noteReturn', 'stopStep'] },
+          'dependency.withdrawn': { guard: 'standsOnSender', actions: ['noteWithdrawn', 'stopStep'] },
           'budget.spent': { guard: 'isThisLaunch', actions: 'stopStep' },
           'step.done': {
             guard: 'isThisLaunch',
@@ -121,6 +138,7 @@ export function assignmentMachine(plan: Plan): AnyStateMachine {
         always: [
           { guard: 'isCancelled', target: 'cancelled' },
           { guard: 'isTaken', target: 'held' },
+          { guard: 'isShaken', target: 'unfounded' },
           { guard: 'wasReturned', target: 'returned' },
           {
             guard: 'wasCutOff',
@@ -195,10 +213,22 @@ export function assignmentMachine(plan: Plan): AnyStateMachine {
         always: [
           { guard: 'isCancelled', target: 'cancelled' },
           { guard: 'isTaken', target: 'held' },
+          { guard: 'isShaken', target: 'unfounded' },
           { guard: 'hasRung', target: 'admitting', actions: 'showPending' },
           { guard: 'isSteered', target: 'admitting', actions: ['spareRung', 'showPending'] },
+          { guard: 'isEarly', target: 'doubting' },
           { target: 'failed' },
         ],
+      },
+      // The fault may lie in work that a review has yet to reject.
+      doubting: {
+        entry: 'showDoubt',
+        always: [
+          { guard: 'isShaken', target: 'unfounded' },
+          { guard: 'isSteered', target: 'admitting', actions: ['spareRung', 'showPending'] },
+          { guard: 'isGrounded', target: 'failed' },
+        ],
+        on: { takeover: { target: 'held', actions: 'noteHolder' } },
       },
       asking: {
         entry: [
@@ -209,6 +239,7 @@ export function assignmentMachine(plan: Plan): AnyStateMachine {
           },
         ],
         exit: 'dropDispute',
+        always: { guard: 'hasLostDependency', target: 'blocked' },
         on: {
           answer: { guard: 'isThisWait', target: 'admitting', actions: ['noteAnswer', 'goOnLater', 'showPending'] },
           // A member's is kept, since the question is for a person.
@@ -227,6 +258,7 @@ export function assignmentMachine(plan: Plan): AnyStateMachine {
           type: 'show',
           params: ({ context }) => ({ state: 'waiting', waitsFor: 'loan', reason: context.report?.reason }),
         },
+        always: { guard: 'hasLostDependency', target: 'blocked' },
         on: {
           approve: { guard: 'isThisWait', target: 'admitting', actions: ['ruleOnLoan', 'showPending'] },
           reject: { guard: 'isThisWait', target: 'admitting', actions: ['ruleOnLoan', 'showPending'] },
@@ -236,6 +268,7 @@ export function assignmentMachine(plan: Plan): AnyStateMachine {
       },
       held: {
         entry: ['retract', 'waitForHandback'],
+        always: { guard: 'hasLostDependency', target: 'blocked' },
         on: {
           handback: { guard: 'isFromHolder', target: 'admitting', actions: ['takeBack', 'showPending'] },
           // Its folder was lost, and there is another.
@@ -280,17 +313,20 @@ export function assignmentMachine(plan: Plan): AnyStateMachine {
         ],
       },
       landing: {
-        entry: [{ type: 'show', params: { state: 'verified', waitsFor: 'merge' } }, 'offerChange', 'freeLockInGroup'],
+        entry: ['showLanding', 'offerChange', 'freeLockInGroup'],
         on: {
           'change.landed': { target: 'accepted', actions: ['noteLanding', 'dropUnheard', 'deliver'] },
           'change.returned': { guard: 'isThisOffer', target: 'returned', actions: 'noteReturn' },
           'change.withdrawn': [
             { guard: 'isCancelled', target: 'cancelled' },
             { guard: 'isTaken', target: 'held' },
+            { guard: 'isShaken', target: 'unfounded' },
             { guard: 'isSteered', target: 'admitting', actions: ['showRework', 'backToWork', 'showPending'] },
             { guard: 'isJoined', target: 'approved' },
             { target: 'cancelled' },
           ],
+          receipt: { guard: 'standsOnSender', actions: ['noteGrounded', 'noteDependency', 'showLanding'] },
+          'dependency.withdrawn': { guard: 'standsOnSender', actions: ['noteWithdrawn', 'recallChange'] },
           'partner.failed': { guard: 'isJoined', actions: ['notePartner', 'recallChange'] },
           // Only the queue knows whether it is too late.
           cancel: { actions: ['noteCancel', 'recallChange'] },

@@ -23,9 +23,18 @@ import {
   whyHeldBack,
 } from './context.js';
 import * as say from './effects.js';
+import {
+  afterLanded,
+  afterVerified,
+  afterWithdrawn,
+  hasFooting,
+  onNewFooting,
+  standsOn,
+  startsEarly,
+} from './footing.js';
 import { afterWordOfPartner, isJoined, isStranded, tellPartners } from './group.js';
 import { afterLoanRuling, dropDispute, recordLoan, rulingIn } from './loans.js';
-import { type Move, offerForReview, offerToLand, retract, withReview } from './offer.js';
+import { type Move, offerForReview, offerToLand, retract, tellGrounded, withReview } from './offer.js';
 import { afterCall, afterGrant, withWriters } from './stand-ins.js';
 import {
   afterHandback,
@@ -51,6 +60,7 @@ function make(enqueue: Enqueue, { changes, effects }: Move): void {
 
 const MOST_REOPENINGS = 3;
 const MOST_INQUIRIES = 20;
+const DOUBTED = 'Its attempts are used up. It goes on if its dependencies change, and fails if they land as they are.';
 
 /** What the guards and actions in an assignment's chart mean. The inferred result is what types that chart. */
 export function assignmentSetup(plan: Plan) {
@@ -83,10 +93,19 @@ export function assignmentSetup(plan: Plan) {
         context.ready !== undefined &&
         context.ready === context.work?.commit &&
         unheard(context).length === 0 &&
-        !context.holder,
+        !context.holder &&
+        !context.shaken,
       asksForLoan: ({ context }) => context.report?.loan !== undefined,
       mustAsk: ({ context }) => context.mustAsk === true && context.hasMission && context.awaited.length === 0,
-      isReady: ({ context }) => context.hasMission && context.awaited.length === 0,
+      isReady: ({ context }) => context.hasMission && hasFooting(context),
+      isReadyEarly: ({ context }) => context.hasMission && Boolean(context.verified?.length) && hasFooting(context),
+      isEarly: ({ context }) => Boolean(context.verified?.length),
+      isGrounded: ({ context }) => !context.verified?.length,
+      standsOnSender: ({ context, event }) => 'index' in event && standsOn(context, event.index),
+      isShaken: ({ context }) => context.shaken !== undefined,
+      lacksFooting: ({ context }) => startsEarly(plan, context.index) && !hasFooting(context),
+      hasLostDependency: ({ context }) => startsEarly(plan, context.index) && context.broken.length > 0,
+      hasStartedEarly: ({ context }) => startsEarly(plan, context.index) && context.launch > 0,
       isSideEffect: ({ context }) => taskOf(context).sideEffect,
       isDelegated: ({ context }) => taskOf(context).delegation !== undefined,
       // The lock on paths that a plan declares may be long in coming, and its leaves must start from what landed meanwhile.
@@ -117,8 +136,9 @@ export function assignmentSetup(plan: Plan) {
         context.work?.changed === true &&
         reviewerAgent(taskOf(context), plan.settings, context.agentWrote) !== undefined,
       needsApproval: ({ context }) => manualChecks(context).length > 0,
-      // With no change of its own, a task of a group still has its checks run on the whole.
-      hasChange: ({ context }) => context.work?.changed === true || isJoined(plan, context),
+      // With no change of its own, a task of a group still has its checks run on the whole, and an early one its turn to wait.
+      hasChange: ({ context }) =>
+        context.work?.changed === true || isJoined(plan, context) || Boolean(context.verified?.length),
       mayReopen: ({ context }) => context.reopenings - (context.excused?.count ?? 0) <= MOST_REOPENINGS,
       wereAccepted: ({ event }) => event.type === 'leaves.ended' && event.accepted,
       isThisWait: ({ context, event }) => isFor(event, say.waitId(plan, context)),
@@ -145,7 +165,19 @@ export function assignmentSetup(plan: Plan) {
     actions: {
       show: (args, { state, ...hold }: { state: TaskState; waitsFor?: Hold; reason?: string }) =>
         perform(args, say.show(plan, args.context, state, hold)),
-      showPending: (args) => perform(args, say.show(plan, args.context, 'pending')),
+      // Unless told otherwise, a reader takes it that a pending task waits for its dependencies to land.
+      showPending: (args) => {
+        const isDue = args.context.verified?.length && hasFooting(args.context);
+        perform(args, say.show(plan, args.context, 'pending', isDue ? { waitsFor: 'slot' } : {}));
+      },
+      showLanding: (args) => {
+        const waitsFor = args.context.verified?.length ? 'dependencies' : 'merge';
+        perform(args, say.show(plan, args.context, 'verified', { waitsFor }));
+      },
+      showDoubt: (args) => {
+        const reason = `${DOUBTED} ${args.context.failure?.reason}`;
+        perform(args, say.show(plan, args.context, 'pending', { waitsFor: 'dependencies', reason }));
+      },
       askForApproval: (args) => {
         const reason = [
           ...manualChecks(args.context),
@@ -239,6 +271,23 @@ export function assignmentSetup(plan: Plan) {
         const isBroken = event.type === 'dependency.failed' && awaited.includes(event.index);
         return { broken: isBroken ? [...others(broken), event.index] : others(broken) };
       }),
+      noteVerified: assign(({ context, event }) => {
+        assertEvent(event, 'dependency.verified');
+        return afterVerified(context, event);
+      }),
+      noteWithdrawn: assign(({ context, event }) => {
+        assertEvent(event, 'dependency.withdrawn');
+        return afterWithdrawn(context, event.index);
+      }),
+      noteGrounded: enqueueActions(({ context, event, enqueue }) => {
+        assertEvent(event, 'receipt');
+        make(enqueue, {
+          changes: afterLanded(context, event.index),
+          effects: tellGrounded(plan, context, event.index),
+        });
+      }),
+      takeNewFooting: assign(({ context }) => onNewFooting(plan, context)),
+      freeLock: (args) => perform(args, toAdmission(plan, { type: 'lock.free', ...say.ticket(plan, args.context) })),
       notePartner: assign(({ context, event }) => {
         assertEvent(event, ['partner.failed', 'partner.resumed']);
         return afterWordOfPartner(context, event);
@@ -431,6 +480,7 @@ export function assignmentSetup(plan: Plan) {
         return {
           commit: event.commit ?? context.commit,
           offer: undefined,
+          shaken: undefined,
           evidence,
           ...(isJoined(plan, context) && { hasLanded: true, ready: undefined }),
         };

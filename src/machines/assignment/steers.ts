@@ -72,7 +72,12 @@ export function afterHandback(
     stage: isUnplanned ? 'plan' : 'work',
     resuming: assignment.attempts > 0,
     ...(done
-      ? { skipWork: true, heard: steers.length, agentWrote: plan.task(assignment.index).worker.type === 'agent' }
+      ? {
+          skipWork: true,
+          shaken: undefined,
+          heard: steers.length,
+          agentWrote: plan.task(assignment.index).worker.type === 'agent',
+        }
       : { notice: work.changed ? BY_HAND : undefined }),
   };
 }

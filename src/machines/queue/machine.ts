@@ -16,6 +16,7 @@ export function queueMachine(plan: Plan): AnyStateMachine {
     on: {
       'change.offered': { actions: 'takeOffer' },
       'change.reviewed': { actions: 'noteReview' },
+      'change.grounded': { actions: 'noteGrounded' },
       'change.recalled': { actions: 'withdraw' },
       'queue.integrate': { actions: assign({ wantsIntegration: true }) },
       'queue.update': { actions: assign(({ event }) => ({ wantsUpdate: event.commit, shared: event.shared })) },
@@ -38,6 +39,7 @@ export function queueMachine(plan: Plan): AnyStateMachine {
         entry: ['nextJob', 'takeBatch', 'merge'],
         always: { guard: 'isOvertaken', actions: 'stopJob' },
         on: {
+          'change.offered': { guard: 'completesRun', actions: ['takeOffer', 'stopJob'] },
           'change.recalled': { guard: 'isInBatch', actions: ['withdraw', 'stopJob'] },
           'merge.done': [
             { guard: 'isVoid', target: 'idle' },

@@ -1,7 +1,7 @@
 // A change is checked while it is reviewed, and lands once it has passed both. Nobody else waits for that review.
 import type { Plan } from '../plan.js';
 import type { MergeOutcome, Offer } from '../protocol.js';
-import type { Queue } from './context.js';
+import { isLastBatch, LARGEST_BATCH, type Queue } from './context.js';
 import { nextBatch } from './groups.js';
 
 /** What to try next. It is empty if there is nothing to try. */
@@ -14,8 +14,22 @@ export function chooseBatch(plan: Plan, { accepted, ready, batchSize, checked }:
   return first.length > 0 ? first : among(checked ? isTimely : () => true);
 }
 
+/**
+ * Whether to begin again with a new offer, because the run then ends one check from now and not up to two. That is for
+ * a change that stands on the batch, or a batch that could not land yet anyway.
+ */
+export function completesRun(plan: Plan, queue: Queue, offer: Offer): boolean {
+  if (queue.batchSize < LARGEST_BATCH || !(offer.after?.length || isUnreviewed(queue))) return false;
+  const batch = chooseBatch(plan, { ...queue, ready: [...queue.ready, offer] });
+  return batch.includes(offer) && isLastBatch(plan, { ...queue, batch });
+}
+
 export function mayLand({ ready }: Queue, { landed }: Pick<MergeOutcome, 'landed'>): boolean {
   return landed.every(({ index }) => ready.some((offer) => offer.index === index && offer.review === undefined));
+}
+
+function isUnreviewed({ batch, ready }: Queue): boolean {
+  return batch.every(({ index }) => ready.some((offer) => offer.index === index && offer.review));
 }
 
 /** Keeps a passed check until the reviews of all that is in it have ended. */

@@ -3,9 +3,10 @@ import { cancelJob, type Effect, perform, startJob } from '../../actors/effects.
 import { shortHash } from '../../common/caps.js';
 import type { Plan } from '../plan.js';
 import { type Offer, type QueueMail, toAssignment, toDispatcher } from '../protocol.js';
+import type { Unlanded } from '../step.js';
 import { isLastBatch, LARGEST_BATCH, type Queue, type QueueOrder, type queueOrders } from './context.js';
-import { nextBatch, returnsOf } from './groups.js';
-import { chooseBatch, mayLand, withChecked, withoutOffers } from './reviews.js';
+import { grounded, nextBatch, returnsOf } from './groups.js';
+import { chooseBatch, completesRun, mayLand, withChecked, withoutOffers } from './reviews.js';
 
 /** What the guards and actions in the queue's chart mean. The inferred result is what types that chart. */
 export function queueSetup(plan: Plan) {
@@ -25,6 +26,7 @@ export function queueSetup(plan: Plan) {
       hasOffers: ({ context }) => chooseBatch(plan, context).length > 0,
       mayLandChecked: ({ context }) => mayLandChecked(context),
       isOvertaken: ({ context }) => !context.isStopped && mayLandChecked(context),
+      completesRun: ({ context, event }) => event.type === 'change.offered' && completesRun(plan, context, event),
       wantsUpdate: ({ context }) => context.wantsUpdate !== undefined,
       wantsIntegration: ({ context }) => context.wantsIntegration,
       isCleared: ({ context }) => context.wantsIntegration && context.cleared !== undefined,
@@ -49,6 +51,12 @@ export function queueSetup(plan: Plan) {
         assertEvent(event, 'change.reviewed');
         const isIt = ({ index, id }: Offer): boolean => index === event.index && id === event.id;
         return { ready: context.ready.map((offer) => (isIt(offer) ? { ...offer, review: undefined } : offer)) };
+      }),
+      noteGrounded: assign(({ context, event }) => {
+        assertEvent(event, 'change.grounded');
+        const isIt = ({ index, id }: Offer): boolean => index === event.index && id === event.id;
+        const hasLanded = ({ index }: Unlanded): boolean => index === event.dependency;
+        return { ready: context.ready.map((offer) => (isIt(offer) ? grounded(offer, hasLanded) : offer)) };
       }),
       withdraw: enqueueActions(({ context, event, enqueue }) => {
         assertEvent(event, 'change.recalled');
@@ -101,11 +109,14 @@ export function queueSetup(plan: Plan) {
         if (!landing) return;
         const { head, landed, shared, integration: cleared } = landing;
         const indexes = landed.map(({ index }) => index);
+        const gone = ready.filter(({ index }) => indexes.includes(index));
+        const hasLanded = ({ index, commit }: Unlanded): boolean =>
+          gone.some((offer) => offer.index === index && offer.commit === commit);
         enqueue.assign({
           head,
           landing: undefined,
           batchSize: LARGEST_BATCH,
-          ready: ready.filter(({ index }) => !indexes.includes(index)),
+          ready: ready.flatMap((offer) => (gone.includes(offer) ? [] : grounded(offer, hasLanded))),
           accepted: [...new Set([...accepted, ...indexes])],
           cleared,
         });

@@ -24,7 +24,7 @@ export async function endAlone(
     const view = await currentView(hosting, run);
     const task = everyTask(view).find((each) => each.plan === plan && each.index === index);
     // A merge that was cut off has the last word, once the run is resumed.
-    if (!task || isOver(task) || task.waitsFor === 'merge' || clock.now() - began > STOPPING.mostMs)
-      return runReport(view, false);
+    const isQueued = task?.state === 'verified' && task.waitsFor !== 'review';
+    if (!task || isOver(task) || isQueued || clock.now() - began > STOPPING.mostMs) return runReport(view, false);
   }
 }

@@ -77,7 +77,8 @@ async function beginGoal(hosting: Hosting, words: string, options: GoalOptions, 
   const attachments = await storeAttachments(hosting, [...(options.attach ?? []), ...(options.uploads ?? [])]);
   const run = given?.run ?? (await newRunId(hosting));
   const git = await gitOf(hosting, run, options.base, [options.goalFile, ...(options.attach ?? [])]);
-  const settings = await readSettings(root);
+  const written = await readSettings(root);
+  const settings = { ...written, startEarly: written.startEarly ?? true };
   const keepsSandbox = given?.sandbox || undefined;
   const empty = { project: basename(root), tasks: [], settings: keepsSandbox ? withSandbox(settings) : settings };
   const contract = await withPlanner(hosting, withLimits(empty, options), options.agent);
@@ -251,7 +252,8 @@ async function fromContract(
 async function withChoices({ runtime }: Hosting, contract: Contract, old: Plan): Promise<Contract> {
   const { budget, defaultAgent = old.settings.defaultAgent } = contract.settings;
   const kept = (await limitsOf(runtime, old)).budget;
-  const settings = { ...contract.settings, defaultAgent, budget: { ...kept, ...budget } };
+  const { startEarly = old.stored.aim?.goal ? old.settings.startEarly : undefined } = contract.settings;
+  const settings = { ...contract.settings, defaultAgent, startEarly, budget: { ...kept, ...budget } };
   return { ...contract, settings: old.stored.keepsSandbox ? withSandbox(settings) : settings };
 }
 

@@ -9,6 +9,7 @@ import type { Runtime } from '../../jobs/shared/runtime.js';
 import { groupView } from '../../jobs/task/group-view.js';
 import { filesOn, saveFiles, withUnsaved } from '../../jobs/task/task-files.js';
 import type { Assignment } from '../../machines/assignment/context.js';
+import { footingOf } from '../../machines/assignment/footing.js';
 import { isJoined, partnersToLandWith } from '../../machines/assignment/group.js';
 import { widenedBoundary } from '../../machines/claims.js';
 import type { Plan } from '../../machines/plan.js';
@@ -24,7 +25,7 @@ export interface HeldTask {
   state: Assignment;
 }
 
-/** Puts the task's files so far on the present head, with the work of its group. Resolves with warnings. */
+/** Puts the task's files so far on the present head, with the unlanded work that it sees. Resolves with warnings. */
 export async function fillFolder(runtime: Runtime, { plan, task, state }: HeldTask, folder: string): Promise<string[]> {
   const { session, env } = runtime;
   const { signal } = session.bus;
@@ -33,10 +34,14 @@ export async function fillFolder(runtime: Runtime, { plan, task, state }: HeldTa
   const works = await Promise.all((await worksOf(runtime, state)).map((work) => withUnsaved(runtime, work)));
   const { base, tree, conflicts } = await JobWorkspace.lend(runtime, plan.settings, log, signal, async (workspace) => {
     const bench = { runtime, plan, workspace };
-    return filesOn(bench, await groupView(bench, partnersToLandWith(plan, state)), works);
+    return filesOn(
+      bench,
+      await groupView(bench, { footing: footingOf(state), partners: partnersToLandWith(plan, state) }),
+      works,
+    );
   });
-  // No branch holds a group's view, and git must not prune it while the person works.
-  if (isJoined(plan, state)) await repository.writeRef(refOf({ plan, task }, folder), base);
+  // No branch holds a view, and git must not prune it while the person works.
+  if (isJoined(plan, state) || state.verified?.length) await repository.writeRef(refOf({ plan, task }, folder), base);
   const request = { base, files: tree, conflicts, settings: plan.settings.workspace, log, signal };
   const supervisor = await runtime.sandboxes.forChecks(plan.settings);
   const failure = await fillHeldFolder(folder, request, { repository, supervisor, env });
