@@ -1,3 +1,4 @@
+import { EventEmitter, once } from 'node:events';
 import { existsSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
@@ -131,8 +132,10 @@ test('a steer that comes before its change is checked goes to a worker, in the s
     otherwise: `if (prompt.includes('Sign it.')) sh('echo signed >> a.txt'); return { status: 'DONE' };`,
   });
   const team = await place.team();
-  const running = team.goal('write a letter', { yes: true });
-  await held.reached();
+  const events = new EventEmitter();
+  const listed = once(events, 'run.tasks');
+  const running = team.goal('write a letter', { yes: true, onEvent: ({ type }) => events.emit(type) });
+  await Promise.all([held.reached(), listed]);
   await team.steer('a', 'Sign it.', { wait: false });
   held.open();
   const report = await running;
