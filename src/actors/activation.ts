@@ -19,7 +19,7 @@ import type { Memory, Timer } from './record.js';
 
 export interface ActivationOptions {
   machine: AnyStateMachine;
-  /** What it knew when it fell asleep, or the input with which it begins life. */
+  /** What it knew when it fell asleep, which XState revives in place, or the input with which it begins life. */
   from: { memory: Memory } | { input: unknown };
   /** Sets its effect keys apart from those of every other machine. */
   name: string;
@@ -58,8 +58,7 @@ export class Activation {
     const memory = 'memory' in from ? from.memory : undefined;
     this.timers = [...(memory?.timers ?? [])];
     this.actor = createActor(this.guarded(machine), {
-      // XState revives a snapshot's references in place, and the record must stay as it was read.
-      snapshot: memory && (structuredClone(memory.snapshot) as unknown as Snapshot<unknown>),
+      snapshot: memory?.snapshot as Snapshot<unknown> | undefined,
       input: 'input' in from ? from.input : undefined,
       inspect: (event) => this.inspect(event, memory),
     });

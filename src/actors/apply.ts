@@ -10,7 +10,7 @@ import type { Definition } from './registry.js';
 export function apply(
   activation: Activation,
   { accepts, migrateMail }: Definition,
-  { seq, time, envelope }: Mail,
+  { seq, time, envelope, direct }: Mail,
 ): void {
   const { type, body, at, format = 1 } = envelope;
   if (type === WAKE) return void activation.fireTimers(Date.parse(at));
@@ -28,7 +28,8 @@ export function apply(
   if (!accepts && !activation.can(event))
     throw new Error(`its machine has no transition for "${type}" in its present state`);
   // A log that was put back from a backup uses places again. Format 1 may have made keys for its mail already.
-  activation.deliver(event, format > 1 ? `${seq} ${time}` : String(seq));
+  const place = format > 1 ? `${seq} ${time}` : String(seq);
+  activation.deliver(event, direct === undefined ? place : envelope.id);
 }
 
 /** Returns the text of a state, or throws if that is too large to store. */

@@ -9,6 +9,7 @@ import { keyOf } from './identity.js';
 import { type ActorRecord, type Memory, memorySchema, type Timer } from './record.js';
 import type { Definition, StoredState } from './registry.js';
 
+type Fitted = Pick<ActorRecord, 'identity' | 'version' | 'memory'>;
 type Snapshot = Memory['snapshot'];
 type Invocation = AnyStateNode['invoke'][number];
 
@@ -27,7 +28,7 @@ export class Misfit extends Error {
 }
 
 /** Throws, with the cause, if the state cannot be made to fit. */
-export function fit(definition: Definition, record: ActorRecord, now: number): Memory {
+export function fit(definition: Definition, record: Fitted, now: number): Memory {
   const { machine, version = 0, migrate, context } = definition;
   const from = record.version;
   if (from > version) {
@@ -46,7 +47,7 @@ export function fit(definition: Definition, record: ActorRecord, now: number): M
 }
 
 function migrated(
-  { memory: { snapshot }, version }: ActorRecord,
+  { memory: { snapshot }, version }: Fitted,
   migrate: NonNullable<Definition['migrate']>,
   isTroupes: boolean,
 ): Snapshot {

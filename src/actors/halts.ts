@@ -25,18 +25,21 @@ export class Halts {
     private readonly bus: Bus,
     private readonly sender: Sender,
     private readonly registry: Registry,
+    /** Resolves once the turns so far are committed. */
+    private readonly committed: () => Promise<void>,
   ) {
     // Another router's word may be out of date, however late it comes. A turn shows whether it still holds.
     this.watching = bus.store.watch('halt.>', haltSchema, (key, halt) => {
       if (!halt) return;
       const isNews = !this.known.has(key);
       this.known.set(key, halt.value.since);
-      if (isNews) wake(bus, [halt.value]).catch((error: unknown) => bus.fail(error));
+      if (isNews) wake(bus, [halt.value.identity]).catch((error: unknown) => bus.fail(error));
     });
   }
 
   async begin(identity: Identity, why: string, at: Envelope): Promise<void> {
     const cause = why.length > LONGEST_CAUSE ? `${why.slice(0, LONGEST_CAUSE)}…` : why;
+    await this.committed();
     const since = this.bus.clock.now();
     this.known.set(haltKey(identity), since);
     await this.bus.store.put(haltKey(identity), { identity, cause, since });
@@ -49,6 +52,7 @@ export class Halts {
     const since = this.known.get(haltKey(identity));
     if (since === undefined) return;
     this.known.delete(haltKey(identity));
+    await this.committed();
     await this.sender.perform(identity, ...(await this.registry.reportHalt(identity, since)));
     await this.bus.store.remove(haltKey(identity));
   }

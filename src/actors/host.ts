@@ -1,12 +1,13 @@
 import type { Bus } from '../bus/bus.js';
 import type { Address } from '../bus/subjects.js';
+import { askRouter, askRouterOnce } from './ask-router.js';
 import { awakeRequestSchema } from './awake.js';
 import { type JobHandlers, Jobs } from './jobs.js';
 import { Peers } from './peers.js';
 import { Placement, serveTurns } from './placement.js';
 import type { Registry } from './registry.js';
 import { Residents } from './residents.js';
-import { askRouter, askRouterOnce, Routing } from './routing.js';
+import { Routing } from './routing.js';
 import type { Sender } from './sender.js';
 
 export interface HostOptions {
@@ -35,12 +36,9 @@ export class Host {
     const slots = Number.isFinite(work.slots) ? work.slots : undefined;
     this.peers = new Peers(bus, { id, machines: [...registry.machines], serving, scopes: [], slots });
     this.jobs = new Jobs(bus, this.peers, sender, work, (address) => this.residents.hold(address));
-    this.residents = new Residents({ bus, registry, jobs: this.jobs, sender });
-    this.routing = new Routing(bus, this.peers, {
-      placement: new Placement(bus, this.peers, this.residents),
-      sender,
-      registry,
-    });
+    this.residents = new Residents(bus, id, registry, sender);
+    const placement = new Placement(bus, this.peers, this.residents);
+    this.routing = new Routing(this.peers, { bus, host: id, placement, sender, registry, jobs: this.jobs });
     this.services = [
       serveTurns(bus, id, this.residents),
       bus.services.serve(`${id}.awake`, awakeRequestSchema, async ({ rest }) => {
@@ -81,23 +79,26 @@ export class Host {
   }
 
   /** Resolves when the mail up to a place in the log has been handled. */
-  handled(place: number): Promise<void> {
-    return askRouter(this.bus, { until: place });
+  async handled(place: number): Promise<void> {
+    await askRouter(this.bus, { until: place });
   }
 
   /** A stopped address takes no mail; its mail waits. */
-  setStopped(address: Address, stopped: boolean): Promise<void> {
-    return askRouter(this.bus, { address, stopped });
+  async setStopped(address: Address, stopped: boolean): Promise<void> {
+    await askRouter(this.bus, { address, stopped });
   }
 
   async close(): Promise<void> {
-    this.peers.withdraw();
     try {
+      // Its jobs report to the router, and if that leaves meanwhile this host must still be able to take its place.
       await this.jobs.close();
+      await this.sender.drain();
+      this.peers.withdraw();
       await this.routing.close();
     } finally {
       for (const stop of this.services) stop();
-      await this.residents.close();
+      this.jobs.board.stop();
+      this.residents.close();
     }
     await this.sender.drain();
     await this.peers.leave();

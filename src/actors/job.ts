@@ -49,24 +49,31 @@ export const jobRecordSchema = jobOrderSchema.extend({
   cancelled: z.boolean().optional(),
   word: wordSchema.optional(),
   progress: z.unknown().optional(),
-  /** Stored before it is sent, so that of two hosts' outcomes only one ever is. */
-  outcome: z.looseObject({ type: z.string() }).optional(),
+  /** How often the latest claim has stored its progress. */
+  saves: z.number().optional(),
   /** Hosts of different formats may have written its parts. One that is missing has the first. */
-  formats: z
-    .object({ input: z.number(), progress: z.number().optional(), outcome: z.number().optional() })
-    .default({ input: 1 }),
+  formats: z.object({ input: z.number(), progress: z.number().optional() }).default({ input: 1 }),
 });
 export type JobRecord = z.infer<typeof jobRecordSchema>;
+
+/** What a host tells the router of a job, with who it believes holds that. */
+export const jobReportSchema = z.object({
+  key: z.string(),
+  held: jobRecordSchema.pick({ host: true, claims: true }),
+  act: z.discriminatedUnion('kind', [
+    z.object({ kind: z.literal('claim'), host: z.string() }),
+    z.object({ kind: z.literal('save'), n: z.number(), progress: z.unknown() }),
+    z.object({ kind: z.literal('release') }),
+    z.object({ kind: z.literal('end'), outcome: z.looseObject({ type: z.string() }) }),
+  ]),
+});
+export type JobReport = z.infer<typeof jobReportSchema>;
 
 export function jobKey(owner: Identity, { scope, name }: { scope: string; name: string }): string {
   return `job.${token(scope)}.${digest(`${keyOf(owner)} ${name}`, 24)}`;
 }
 
 /** A job's outcome is mail whose id is the job's key. */
-export function isJobKey(id: string): boolean {
-  return /^job\.[-=\w]+\.[0-9a-f]{24}$/.test(id);
-}
-
-export function jobsIn(scope: string): string {
-  return `job.${token(scope)}.*`;
+export function isJobKey(id: string, scope?: string): boolean {
+  return /^job\.[-=\w]+\.[0-9a-f]{24}$/.test(id) && (scope === undefined || id.startsWith(`job.${token(scope)}.`));
 }

@@ -6,19 +6,33 @@ import { FORMAT } from '../bus/stored.js';
 import type { Address, Subjects } from '../bus/subjects.js';
 import type { Entry } from '../bus/tail.js';
 import { clip } from '../common/caps.js';
+import type { Clock } from '../common/clock.js';
 import { announcement, type Effect } from './effects.js';
 import type { Identity } from './identity.js';
 
-/** An envelope with its place in the mail log, and when the server stored it. */
-export const mailSchema = z.object({ seq: z.number(), time: z.number(), envelope: envelopeSchema });
+/**
+ * An envelope with its place in the mail log, and when the server stored it. Direct mail travels in commits, and the log
+ * gets only a copy for people to read. It has a number of its own, and `seq` is the place that it comes after.
+ */
+export const mailSchema = z.object({
+  seq: z.number(),
+  time: z.number(),
+  envelope: envelopeSchema,
+  direct: z.number().optional(),
+});
 export type Mail = z.infer<typeof mailSchema>;
 
 /** The host's own mail: it starts a new machine, fires due timers, and resumes invocations after a crash. */
 export const WAKE = 'troupe.wake';
 
+/** Begins the name under which a process numbers its own mail. */
+export const CLIENT = 'client-';
+
 export const SET_ASIDE_JOURNAL = 'set-aside';
 export const SET_ASIDE_EVENT = 'mail.set-aside';
 const SET_ASIDE_EXCERPT = 2000;
+const END_OF_COPY = ',"copy":true}';
+const SEARCH_PAGE = 1000;
 
 export function envelopeFor(
   from: Address,
@@ -30,14 +44,39 @@ export function envelopeFor(
   return { v: ENVELOPE_VERSION, id, from, to: to.address, type, at, body, part: to.part, format };
 }
 
+export function wakeMail(clock: Clock, sleeper: Identity): Envelope {
+  return envelopeFor(sleeper.address, sleeper, { type: WAKE }, { id: clock.newId(), time: clock.now() });
+}
+
 /** Resolves with the place of the last in the log. */
-export function wake(bus: Bus, sleepers: readonly { identity: Identity; alarm?: string }[]): Promise<number> {
-  const { clock } = bus;
-  return bus.post(
-    sleepers.map(({ identity, alarm }) =>
-      envelopeFor(identity.address, identity, { type: WAKE, alarm }, { id: clock.newId(), time: clock.now() }),
-    ),
-  );
+export function wake(bus: Bus, sleepers: readonly Identity[]): Promise<number> {
+  return bus.post(sleepers.map((sleeper) => wakeMail(bus.clock, sleeper)));
+}
+
+/** The text that stands for direct mail in the log. The router passes over it. */
+export function copyOf(envelope: Envelope): string {
+  return JSON.stringify(envelope).slice(0, -1) + END_OF_COPY;
+}
+
+export function isCopy(text: string): boolean {
+  return text.endsWith(END_OF_COPY) && text.startsWith(`{"v":${ENVELOPE_VERSION},`);
+}
+
+/** Its place in the log, or that of its copy. Direct mail must have been committed. */
+export async function placeOf(bus: Bus, { seq, envelope, direct }: Mail): Promise<number | undefined> {
+  if (direct === undefined) return seq;
+  const id = `"id":${JSON.stringify(envelope.id)},`;
+  for (let from = seq + 1; ; ) {
+    const entries = await bus.scan('mail', { filter: bus.subjects.inbox(envelope.to), from }, SEARCH_PAGE);
+    const copy = entries.find(({ text }) => isCopy(text) && text.includes(id));
+    if (copy || entries.length < SEARCH_PAGE) return copy?.seq;
+    from = (entries.at(-1)?.seq ?? from) + 1;
+  }
+}
+
+/** A leaf is no durable machine: it reads its own inbox while it lives. */
+export function isForLeaf({ to }: Envelope): boolean {
+  return to.startsWith('leaf.');
 }
 
 export function receiverOf({ to, part }: Envelope): Identity {
@@ -45,7 +84,7 @@ export function receiverOf({ to, part }: Envelope): Identity {
 }
 
 export function readMail(subjects: Subjects, { seq, subject, text, time }: Entry): Mail | { problem: string } {
-  const parsed = parseMail(text);
+  const parsed = parseMail(isCopy(text) ? `${text.slice(0, -END_OF_COPY.length)}}` : text);
   if ('problem' in parsed) return parsed;
   if ('text' in parsed) {
     const event = { type: 'message', text: parsed.text };

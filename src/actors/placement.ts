@@ -2,87 +2,81 @@ import { z } from 'zod';
 import type { Bus } from '../bus/bus.js';
 import { sleep } from '../common/clock.js';
 import { digest } from '../common/slug.js';
-import { type Identity, identitySchema, keyOf } from './identity.js';
-import { type Mail, mailSchema } from './mail.js';
 import type { Peers, Presence } from './peers.js';
-import type { TurnResult } from './resident.js';
 import type { Residents } from './residents.js';
+import { type Order, orderSchema, type Result, resultSchema } from './turn.js';
 
-const turnSchema = z.object({ identity: identitySchema, mail: z.array(mailSchema) });
-const resultSchema = z.union([
-  z.object({ busy: z.boolean() }),
-  z.object({ lacks: z.string() }),
-  z.object({ halted: z.string() }),
-]);
 const TURN_TIMEOUT_MS = 3000;
 const RETRY_MS = 100;
+// Within the server's default payload.
+const LARGEST_BYTES = 900_000;
 
-export interface Delivery {
-  taken: boolean;
-  /** Why its machine cannot go on. */
-  halted?: string;
+/** A value, or the name of the blob that holds it because it is too large for a message. */
+function parcelOf<T>(schema: z.ZodType<T>): z.ZodType<{ value: T } | { blob: string }> {
+  return z.union([z.object({ value: schema }), z.object({ blob: z.string() })]);
 }
+const answerSchema = resultSchema.nullable();
+const parcels = { order: parcelOf(orderSchema), answer: parcelOf(answerSchema) };
 
 /** Takes turns that the router sends to this host, until the returned function is called. */
 export function serveTurns(bus: Bus, host: string, residents: Residents): () => void {
-  return bus.services.serve(`${host}.turn`, turnSchema, ({ identity, mail }) =>
-    residents.take(identity, mail).catch((error: unknown) => {
-      bus.fail(error);
-      throw error;
-    }),
+  return bus.services.serve(`${host}.turn`, parcels.order, async (parcel) =>
+    wrap(bus, (await residents.take(await unwrap(bus, parcel, orderSchema))) ?? null),
   );
 }
 
-/** Chooses the host for each turn. Any host with the machine will do, since the stored revision is the fence. */
+/** Chooses the host for each turn. Any host with the machine will do, since a turn only returns data. */
 export class Placement {
-  /** Where machines are that have something under way, and so should stay. */
-  private readonly pinned = new Map<string, string>();
-
   constructor(
     private readonly bus: Bus,
     private readonly peers: Peers,
     private readonly residents: Residents,
   ) {}
 
-  /** Unless the mail was taken, it must wait: no host has the machine, each that has it halts, or `isWanted` said no. */
-  async deliver(identity: Identity, mail: readonly Mail[], isWanted: () => boolean): Promise<Delivery> {
-    const key = keyOf(identity);
+  /** Undefined if no host has the machine, or `isWanted` said no. It is halted only if it is so on each host. */
+  async take(order: Order, prefers: string | undefined, isWanted: () => boolean): Promise<Result | undefined> {
     const tried = new Set<string>();
-    let machine: string | undefined;
-    let halted: string | undefined;
+    let halted: Result | undefined;
     for (;;) {
-      const able = this.peers.all.filter(
-        ({ id, machines }) => !tried.has(id) && (!machine || machines.includes(machine)),
-      );
-      const host = this.choose(identity, able);
-      if (!host || !isWanted()) return { taken: false, halted };
-      const result = await this.turnAt(host, identity, mail);
+      const able = this.peers.all.filter(({ id, machines }) => !tried.has(id) && machines.includes(order.machine));
+      const host = able.find(({ id }) => id === prefers) ?? choose(order, able);
+      if (!host || !isWanted()) return halted;
+      const result = await (host === this.peers.self ? this.residents.take(order) : this.ask(host, order));
       if (!result) await sleep(this.bus.clock, RETRY_MS);
-      else if ('busy' in result) {
-        if (result.busy) this.pinned.set(key, host.id);
-        else this.pinned.delete(key);
-        return { taken: true };
-      } else {
+      else if (!('halted' in result)) return result;
+      else {
         // Another host may have later code for it.
         tried.add(host.id);
-        if ('lacks' in result) machine = result.lacks;
-        else halted = result.halted;
+        halted = result;
       }
     }
   }
 
-  private choose(identity: Identity, able: Presence[]): Presence | undefined {
-    if (able.length < 2) return able[0];
-    const pinned = able.find(({ id }) => id === this.pinned.get(keyOf(identity)));
-    // A member and its parts go to one serving host, and stay there while that host lives.
-    const score = ({ id }: Presence): string => digest(`${id} ${identity.address}`);
-    const [best] = able.filter(({ serving }) => serving).sort((a, b) => (score(a) < score(b) ? -1 : 1));
-    return pinned ?? best ?? able[0];
+  private async ask({ id }: Presence, order: Order): Promise<Result | null> {
+    const { bus } = this;
+    const reply = await bus.services.ask(`${id}.turn`, await wrap(bus, order), parcels.answer, TURN_TIMEOUT_MS);
+    return 'answer' in reply ? unwrap(bus, reply.answer, answerSchema) : null;
   }
+}
 
-  private async turnAt(host: Presence, identity: Identity, mail: readonly Mail[]): Promise<TurnResult | undefined> {
-    if (host.id === this.peers.self.id) return this.residents.take(identity, mail);
-    const reply = await this.bus.services.ask(`${host.id}.turn`, { identity, mail }, resultSchema, TURN_TIMEOUT_MS);
-    return 'answer' in reply ? reply.answer : undefined;
-  }
+/** A member goes to one serving host, and stays there while that host lives. */
+function choose({ identity }: Order, able: Presence[]): Presence | undefined {
+  if (able.length < 2) return able[0];
+  const score = ({ id }: Presence): string => digest(`${id} ${identity.address}`);
+  const [best] = able.filter(({ serving }) => serving).sort((a, b) => (score(a) < score(b) ? -1 : 1));
+  return best ?? able[0];
+}
+
+async function wrap({ blobs, clock }: Bus, value: unknown): Promise<object> {
+  if (Buffer.byteLength(JSON.stringify(value)) <= LARGEST_BYTES) return { value };
+  const blob = `outbox-${clock.newId()}`;
+  await blobs.put(blob, { value });
+  return { blob };
+}
+
+async function unwrap<T>({ blobs }: Bus, parcel: { value: T } | { blob: string }, schema: z.ZodType<T>): Promise<T> {
+  if ('value' in parcel) return parcel.value;
+  const { value } = await blobs.get(parcel.blob, z.object({ value: schema }));
+  await blobs.remove(parcel.blob);
+  return value as T;
 }

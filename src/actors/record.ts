@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { effectSchema } from './effects.js';
+import { FORMAT } from '../bus/stored.js';
 import { type Identity, identitySchema, keyOf } from './identity.js';
 
 /** Actors inside a machine are named by the ids that lead to them; the machine itself by none. */
@@ -25,9 +25,17 @@ export const memorySchema = z.object({
 });
 export type Memory = z.infer<typeof memorySchema>;
 
-export const outboxSchema = z.object({ effects: z.array(effectSchema) });
+/** When a machine's next timer is due, and whether something that it invoked is under way. */
+export function alarmIn({ timers, invocations }: Memory): { due?: number; busy: boolean } {
+  const due = timers.reduce((earliest, timer) => Math.min(earliest, timer.due), Infinity);
+  return { due: timers.length > 0 ? due : undefined, busy: Object.keys(invocations).length > 0 };
+}
 
-/** What one turn stores. Writing it is the turn's commit, and the revision that the write requires is the fence. */
+/** Names one turn: the host that took it, and which of that host's turns it was. */
+export const stampSchema = z.object({ host: z.string(), n: z.number() });
+export type Stamp = z.infer<typeof stampSchema>;
+
+/** A machine after its latest turn. */
 export const recordSchema = z.object({
   format: z.number().default(1),
   identity: identitySchema,
@@ -36,6 +44,7 @@ export const recordSchema = z.object({
   version: z.number().default(0),
   /** Counts its records, and so says which of two is the later wherever they are kept. */
   turn: z.number().default(0),
+  stamp: stampSchema.optional(),
   memory: memorySchema,
   /** The place in the mail log up to which its mail has been taken, and when the server stored the latest of that. */
   cursor: z.number(),
@@ -44,23 +53,24 @@ export const recordSchema = z.object({
   seen: z.array(z.tuple([z.string(), z.number()])),
   /** Whether older senders have been moved to records of their own. */
   spilled: z.boolean(),
-  /** How many effects it has asked for in its life, those in the outbox included. They are numbered by it. */
+  /** How many effects it has asked for in its life. They are numbered by it. */
   sent: z.number(),
   at: z.string(),
-  /** The last turn's effects, or the name of the blob that holds them. */
-  outbox: z.union([outboxSchema, z.object({ blob: z.string() })]),
-  /** The turn took no mail, so no repeat of mail will tell a later host that its outbox may be unsent. */
-  unprompted: z.boolean(),
-  /** How the last turn changed its entries in the index of who must be woken. */
-  alarms: z.object({ set: z.array(z.string()), clear: z.array(z.string()) }),
-  /** The keys of the jobs whose outcomes the last turn took. */
-  endedJobs: z.array(z.string()).optional(),
-  /** A part's record that replaced none in the hot state. No revision fenced it, so it counts only if the archive has no later one. */
-  unfenced: z.boolean().optional(),
-  /** It goes to the archive once its outbox is out. */
+  /** A part that expects no more mail. Its record is kept in the archive. */
   finished: z.boolean().optional(),
 });
 export type ActorRecord = z.infer<typeof recordSchema>;
+
+/** A record as the router handles it: only the machine looks into its memory, so that stays JSON. */
+export type PackedRecord = Omit<ActorRecord, 'memory' | 'format'> & { memory: string };
+
+export function packed({ memory, format: _, ...rest }: ActorRecord): PackedRecord {
+  return { ...rest, memory: JSON.stringify(memory) };
+}
+
+export function recordText({ memory, ...rest }: PackedRecord): string {
+  return `{"format":${FORMAT},"memory":${memory},${JSON.stringify(rest).slice(1)}`;
+}
 
 export function recordKey(identity: Identity): string {
   return `actor.${keyOf(identity)}`;

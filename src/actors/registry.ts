@@ -1,6 +1,7 @@
 import type { AnyMachineSnapshot, AnyStateMachine } from 'xstate';
 import type { z } from 'zod';
 import type { Envelope } from '../bus/envelope.js';
+import { codeOf, messageOf } from '../common/errors.js';
 import type { Effect } from './effects.js';
 import type { Identity } from './identity.js';
 
@@ -40,9 +41,17 @@ export interface Definition extends VersionedMachine {
 export interface Registry {
   /** The names of the machines that this process can run. */
   machines: readonly string[];
+  /** Whether a machine only decides. It then runs where its turns are committed, and takes mail that is not committed yet. */
+  isPure(machine: string): boolean;
   /** For an identity with no record yet: what it begins as, why there is no such one, or that it reads its own mail. */
   birth(identity: Identity): Promise<{ machine: string; input?: unknown } | { unknown: string } | { outside: true }>;
   define(machine: string, identity: Identity): Promise<Definition>;
   /** The events that say that a machine has halted at some mail or, with no `halt`, that it goes on. */
   reportHalt(identity: Identity, since: number, halt?: { cause: string; at: Envelope }): Promise<Effect[]>;
+}
+
+/** A machine halts while something that it needs is damaged or missing. Any other error is thrown on. */
+export function haltedBy(error: unknown): { halted: string } {
+  if (codeOf(error) !== 'damaged-record' && codeOf(error) !== 'missing-record') throw error;
+  return { halted: messageOf(error) };
 }

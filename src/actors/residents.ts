@@ -1,37 +1,71 @@
-import type { Address } from '../bus/subjects.js';
-import { nameOf } from '../bus/subjects.js';
+import type { Bus } from '../bus/bus.js';
+import { type Address, nameOf } from '../bus/subjects.js';
+import { askRouterOnce } from './ask-router.js';
 import { announcement } from './effects.js';
 import { type Identity, keyOf } from './identity.js';
-import type { Mail } from './mail.js';
-import { type HostServices, Resident, type TurnResult } from './resident.js';
+import { haltedBy, type Registry } from './registry.js';
+import { Resident } from './resident.js';
+import type { Sender } from './sender.js';
+import type { Order, Result } from './turn.js';
 import { Wakefulness } from './wakefulness.js';
+
+interface Awake {
+  resident: Resident;
+  last?: { order: Pick<Order, 'term' | 'n'>; result: Result };
+  /** Lets it sleep again, while something that it invoked keeps it awake. */
+  release?: () => void;
+}
 
 /** The machines that are awake on this host. One that sleeps has nothing here. */
 export class Residents {
-  private readonly awake = new Map<string, Resident>();
+  private readonly awake = new Map<string, Awake>();
   private readonly machines: Wakefulness;
   private readonly members: Wakefulness;
-  private readonly turns = new Set<Promise<unknown>>();
+  private latestTerm = 0;
+  private turns = 0;
+  private closed = false;
 
-  constructor(private readonly services: HostServices) {
-    const announce = (type: string) => (address: Address) => {
-      const event = announcement({ type, member: nameOf(address) });
-      services.sender.perform({ address }, event).catch(() => {});
-    };
-    const { clock } = services.bus;
-    this.machines = new Wakefulness(clock, { onSleep: (key) => this.evict(key) });
-    this.members = new Wakefulness(clock, { onWake: announce('member.woke'), onSleep: announce('member.slept') });
+  constructor(
+    private readonly bus: Bus,
+    private readonly host: string,
+    private readonly registry: Registry,
+    sender: Sender,
+  ) {
+    const announce = (type: string) => (address: Address) =>
+      sender.mention({ address }, announcement({ type, member: nameOf(address) }));
+    this.machines = new Wakefulness(bus.clock, { onSleep: (key) => this.evict(key) });
+    this.members = new Wakefulness(bus.clock, { onWake: announce('member.woke'), onSleep: announce('member.slept') });
   }
 
   get addresses(): Address[] {
     return this.members.names;
   }
 
-  take(identity: Identity, mail: readonly Mail[]): Promise<TurnResult> {
+  /** Undefined for an order that a later one has overtaken. One that comes again gets the same answer. */
+  async take(order: Order): Promise<Result | undefined> {
+    const { identity, machine, term, n } = order;
     const key = keyOf(identity);
-    const resident = this.awake.get(key) ?? this.admit(identity);
-    this.awake.set(key, resident);
-    return resident.take(mail);
+    let awake = this.awake.get(key);
+    if (!awake) {
+      const definition = await this.registry.define(machine, identity).catch(haltedBy);
+      if ('halted' in definition) return definition;
+      const { subjects, clock } = this.bus;
+      const onChange = (): void => void this.askForTurn(identity).catch((error: unknown) => this.bus.fail(error));
+      awake = this.awake.get(key) ?? { resident: new Resident({ definition, team: subjects.team, clock, onChange }) };
+    }
+    const { last } = awake;
+    if (this.closed || term < this.latestTerm) return undefined;
+    if (last?.order.term === term && last.order.n >= n) return last.order.n === n ? last.result : undefined;
+    this.latestTerm = term;
+    this.awake.set(key, awake);
+
+    const holds = [this.machines.hold(key), this.members.hold(identity.address)];
+    const release = (): void => holds.forEach((each) => void each());
+    const result = awake.resident.take(order, { host: this.host, n: ++this.turns });
+    awake.last = { order: { term, n }, result };
+    awake.release?.();
+    awake.release = 'busy' in result && result.busy ? release : void release();
+    return result;
   }
 
   /** Counts a member as awake until the returned function is called. */
@@ -45,31 +79,28 @@ export class Residents {
     this.members.rest();
   }
 
-  async close(): Promise<void> {
-    await Promise.allSettled(this.turns);
+  close(): void {
+    this.closed = true;
     this.machines.close();
     this.members.close();
   }
 
-  private admit(identity: Identity): Resident {
-    let releaseLast: (() => void) | undefined;
-    const resident: Resident = new Resident(identity, this.services, (turn) => {
-      const holds = [this.machines.hold(keyOf(identity)), this.members.hold(identity.address)];
-      const release = (): void => holds.forEach((each) => void each());
-      const ended = (): void => {
-        this.turns.delete(turn);
-        releaseLast?.();
-        releaseLast = resident.busy ? release : void release();
-      };
-      this.turns.add(turn);
-      turn.then(ended, ended);
-      return turn;
-    });
-    return resident;
+  /** If the router gives the turn to another host, the machine has moved there, and what is left here must stop. */
+  private async askForTurn(identity: Identity): Promise<void> {
+    // The change is under way, and so may be the turn that set it off.
+    await undefined;
+    const awake = this.awake.get(keyOf(identity));
+    const last = awake?.last;
+    const isUntaken = (): boolean => !this.closed && awake?.last === last;
+    while (isUntaken() && !(await askRouterOnce(this.bus, { changed: identity })));
+    if (!awake || !isUntaken()) return;
+    awake.resident.discard();
+    awake.release?.();
+    awake.release = undefined;
   }
 
   private evict(key: string): void {
-    this.awake.get(key)?.sleep();
+    this.awake.get(key)?.resident.discard();
     this.awake.delete(key);
   }
 }

@@ -1,62 +1,47 @@
-import { z } from 'zod';
 import type { Bus } from '../bus/bus.js';
 import type { Address } from '../bus/subjects.js';
 import type { Entry, Tail } from '../bus/tail.js';
 import { sleep } from '../common/clock.js';
+import { groupBy } from '../common/group-by.js';
+import { setRow } from './commit.js';
+import { unlessDeposed } from './committer.js';
 import type { Halts } from './halts.js';
-import { type Identity, identitySchema, keyOf } from './identity.js';
-import { type Mail, readMail, receiverOf, setAside } from './mail.js';
-import type { Placement } from './placement.js';
+import { type Identity, keyOf } from './identity.js';
+import type { Parked, Progress } from './lease.js';
+import { isCopy, isForLeaf, type Mail, readMail, receiverOf, setAside } from './mail.js';
 import type { Sender } from './sender.js';
-
-/** A receiver whose mail waits in the log, between two places. With `all`, it stands for every part at its address. */
-const parkedSchema = z.object({
-  identity: identitySchema,
-  from: z.number(),
-  to: z.number().default(0),
-  all: z.boolean().optional(),
-});
-type Parked = z.infer<typeof parkedSchema>;
-
-/** How far the mail log has been dealt with. */
-export const progressSchema = z.object({
-  /** All mail up to this place has been handled and its effects carried out, but for that of the parked. */
-  floor: z.number(),
-  /** When the server stored the latest mail that was read. */
-  readUntil: z.number().optional(),
-  /** They are stopped or have halted, or no host has their machine. */
-  parked: z.array(parkedSchema),
-  stopped: z.array(z.string()),
-});
-export type Progress = z.infer<typeof progressSchema>;
+import type { Turns } from './turns.js';
 
 export interface RouterParts {
   bus: Bus;
-  placement: Placement;
+  turns: Turns;
   sender: Sender;
   halts: Halts;
+  onRead(place: number): void;
   onProgress(): void;
 }
 
-type Sized = Mail & { size: number };
-
 const MAIL_PER_TURN = 256;
-// In UTF-16 units, so that a turn sent to another host stays within the server's default payload.
-const SIZE_PER_TURN = 200_000;
 const TURNS_AT_ONCE = 256;
 /** Past either of these it stops reading, until half of that has been handled. */
 const MOST_UNHANDLED = { count: 20_000, size: 32_000_000 };
 const BACKLOG_PAGE = 1000;
 const LAG = { tries: 100, ms: 100 };
 
-/** Reads the one mail log in order, and wakes each receiver by name. A sleeper costs it nothing. */
+/** Takes the one mail log and the direct mail in order, and wakes each receiver by name. A sleeper costs it nothing. */
 export class Router {
-  private readonly mailboxes = new Map<string, Sized[]>();
+  private readonly mailboxes = new Map<string, Mail[]>();
   private readonly queued = new Set<Identity>();
   private readonly working = new Set<Promise<void>>();
   /** The size of the mail that was read and is not yet handled, by its place, lowest first. */
   private readonly unhandled = new Map<number, number>();
   private unhandledSize = 0;
+  /** Direct mail that is neither handled nor held, lowest first. */
+  private readonly moving = new Set<Mail>();
+  /** That of it which comes after mail that is not read yet. */
+  private readonly early: Mail[] = [];
+  /** The direct mail of the parked, by their address. */
+  private readonly held = new Map<Address, Mail[]>();
   private readonly parked = new Map<string, Parked>();
   /** The parked whose mail is being read again, by their address. */
   private readonly catchingUp = new Map<Address, Map<string, Parked>>();
@@ -86,7 +71,7 @@ export class Router {
   }
 
   get quiet(): boolean {
-    return this.working.size === 0 && this.unhandled.size === 0;
+    return this.working.size === 0 && this.unhandled.size === 0 && this.moving.size === 0;
   }
 
   get progress(): Progress {
@@ -96,7 +81,21 @@ export class Router {
 
   /** Whether all mail up to a place has been handled, but for that which is parked. */
   hasReached(place: number): boolean {
-    return this.floor >= place && this.catchingUp.size === 0;
+    const [direct] = this.moving;
+    return this.floor >= place && (direct?.seq ?? place) >= place && this.catchingUp.size === 0;
+  }
+
+  hand(mail: Mail): void {
+    this.moving.add(mail);
+    if (mail.seq > this.read || this.early.length > 0) this.early.push(mail);
+    else this.enqueue(mail);
+  }
+
+  /** Gives a machine a turn with no mail, be it parked or not. */
+  prompt(identity: Identity): Promise<unknown> {
+    const turn = this.parts.turns.deliver(identity, []);
+    this.track(turn);
+    return turn;
   }
 
   setStopped(address: Address, stopped: boolean): void {
@@ -144,32 +143,47 @@ export class Router {
   }
 
   private accept(entry: Entry): void {
-    const { bus, sender, onProgress } = this.parts;
-    const { seq, subject, text, time } = entry;
+    const { seq, time } = entry;
+    this.release(seq - 1);
     this.read = seq;
+    this.parts.onRead(seq);
     this.readUntil = Math.max(this.readUntil ?? 0, time);
-    const mail = readMail(bus.subjects, entry);
-    // A leaf is no durable machine: it reads its own inbox while it lives.
-    if ('envelope' in mail && mail.envelope.to.startsWith('leaf.')) return void onProgress();
+    this.sort(entry);
+    this.release(seq);
+  }
+
+  private sort(entry: Entry): void {
+    const { bus, sender, onProgress } = this.parts;
+    const { seq, subject, text } = entry;
+    const mail = isCopy(text) ? undefined : readMail(bus.subjects, entry);
+    if (!mail || ('envelope' in mail && isForLeaf(mail.envelope))) return void onProgress();
     this.unhandled.set(seq, text.length);
     this.unhandledSize += text.length;
     if ('problem' in mail) {
       const address = bus.subjects.addressAt(subject);
       this.track(sender.perform({ address }, setAside(address, mail.problem, entry)).then(() => this.settle([entry])));
-      return;
-    }
+    } else this.enqueue(mail);
+  }
+
+  private release(place: number): void {
+    const later = this.early.findIndex(({ seq }) => seq > place);
+    for (const mail of this.early.splice(0, later < 0 ? this.early.length : later)) this.enqueue(mail);
+  }
+
+  private enqueue(mail: Mail): void {
     const identity = receiverOf(mail.envelope);
     const mailbox = this.mailboxes.get(keyOf(identity));
-    if (mailbox) return void mailbox.push({ ...mail, size: text.length });
-    this.mailboxes.set(keyOf(identity), [{ ...mail, size: text.length }]);
+    if (mailbox) return void mailbox.push(mail);
+    this.mailboxes.set(keyOf(identity), [mail]);
     this.queued.add(identity);
     this.startDraining();
   }
 
-  private settle(mail: readonly { seq: number }[]): void {
-    for (const { seq } of mail) {
-      this.unhandledSize -= this.unhandled.get(seq) ?? 0;
-      this.unhandled.delete(seq);
+  private settle(mail: readonly (Mail | Entry)[]): void {
+    for (const each of mail) {
+      if (this.moving.delete(each as Mail)) continue;
+      this.unhandledSize -= this.unhandled.get(each.seq) ?? 0;
+      this.unhandled.delete(each.seq);
     }
     this.readOn();
     this.parts.onProgress();
@@ -183,8 +197,9 @@ export class Router {
     }
   }
 
-  private track(work: Promise<void>): void {
+  private track(work: Promise<unknown>): void {
     const tracked: Promise<void> = work
+      .catch(unlessDeposed)
       .catch((error: unknown) => this.parts.bus.fail(error))
       .then(() => {
         this.working.delete(tracked);
@@ -198,10 +213,10 @@ export class Router {
     // This lets the mail that came in one packet share a turn.
     const mailbox = (await this.mailboxes.get(keyOf(identity))) ?? [];
     while (mailbox.length > 0 && !this.closed) {
-      const batch = nextBatch(mailbox);
+      const batch = mailbox.slice(0, MAIL_PER_TURN);
       const behind = entryFor(identity, this.catchingUp.get(identity.address));
       // It is left in the log, to be read again after the earlier mail.
-      if (behind) behind.to = Math.max(behind.to, batch.at(-1)?.seq ?? 0);
+      if (behind) behind.to = Math.max(behind.to, this.hold(batch).to);
       else if (!(await this.offer(identity, batch))) return;
       this.settle(mailbox.splice(0, batch.length));
     }
@@ -209,23 +224,42 @@ export class Router {
   }
 
   /** Delivers mail, or parks its receiver. False if the router was closed first. */
-  private async offer(identity: Identity, batch: readonly Mail[]): Promise<boolean> {
-    const { placement, halts } = this.parts;
+  private async offer(identity: Identity, mail: readonly Mail[]): Promise<boolean> {
+    const { turns, halts } = this.parts;
     const { address } = identity;
-    const [first] = batch;
-    if (!first) return true;
-    const places = { from: first.seq, to: batch.at(-1)?.seq ?? first.seq };
-    for (let openings = -1; !this.closed; ) {
+    for (let [batch, openings] = [mail, -1]; !this.closed; ) {
       const waiting = entryFor(identity, this.parked);
-      if (waiting) return this.park({ ...waiting, ...places });
-      if (this.stopped.has(address)) return this.park({ identity: { address }, all: true, ...places });
-      if (openings === this.openings) return this.park({ identity, ...places });
+      if (waiting) return this.park({ ...waiting, ...this.hold(batch) });
+      if (this.stopped.has(address)) return this.park({ identity: { address }, all: true, ...this.hold(batch) });
+      if (openings === this.openings) return this.park({ identity, ...this.hold(batch) });
       openings = this.openings;
-      const { taken, halted } = await placement.deliver(identity, batch, () => !this.closed);
-      if (taken) return halts.end(identity).then(() => true);
-      if (halted) await halts.begin(identity, halted, first.envelope);
+      const { taken, halted } = await turns.deliver(identity, batch);
+      batch = batch.slice(taken);
+      if (!batch[0]) return halts.end(identity).then(() => true);
+      if (halted) await halts.begin(identity, halted, batch[0].envelope);
     }
     return false;
+  }
+
+  /** Keeps the direct mail of a batch that must wait, and returns the places between which the log has the rest. */
+  private hold(batch: readonly Mail[]): { from: number; to: number } {
+    const places = { from: Infinity, to: 0 };
+    for (const mail of batch) {
+      const { to } = mail.envelope;
+      places.from = Math.min(places.from, mail.direct === undefined ? mail.seq : mail.seq + 1);
+      if (mail.direct === undefined) places.to = mail.seq;
+      else if (!this.held.get(to)?.push(mail)) this.held.set(to, [mail]);
+    }
+    return places;
+  }
+
+  /** Takes the held mail of some receivers, as far as it comes after no more than a place. */
+  private unhold(address: Address, receivers: ReadonlyMap<string, Parked>, place: number): Mail[] {
+    const isDue = ({ seq, envelope }: Mail): boolean => seq <= place && !!entryFor(receiverOf(envelope), receivers);
+    const held = this.held.get(address) ?? [];
+    const rest = held.filter((mail) => !isDue(mail));
+    setRow(this.held, address, rest.length > 0 ? rest : undefined);
+    return held.filter(isDue);
   }
 
   private park(each: Parked): true {
@@ -241,22 +275,23 @@ export class Router {
     const openings = this.openings;
     const filter = bus.subjects.inbox(address);
     let from = [...receivers.values()].reduce((lowest, each) => Math.min(lowest, each.from), Infinity);
-    while (from <= this.read) {
+    const holdsSome = (): boolean =>
+      this.held.get(address)?.some(({ envelope }) => entryFor(receiverOf(envelope), receivers)) === true;
+    while (from <= this.read || holdsSome()) {
       const { read } = this;
       const known = [...receivers.values()].reduce((highest, { to }) => Math.max(highest, to), 0);
-      const entries = await readPage(bus, { filter, from }, known);
-      const byReceiver = new Map<string, Sized[]>();
-      for (const entry of entries) {
-        const mail = readMail(bus.subjects, entry);
-        if (!('envelope' in mail) || entry.seq > read || !entryFor(receiverOf(mail.envelope), receivers)) continue;
-        const key = keyOf(receiverOf(mail.envelope));
-        if (!byReceiver.has(key)) byReceiver.set(key, []);
-        byReceiver.get(key)?.push({ ...mail, size: entry.text.length });
-      }
+      const entries = from <= read ? await readPage(bus, { filter, from }, known) : [];
+      const upTo = entries.length < BACKLOG_PAGE ? read : Math.min(entries.at(-1)?.seq ?? read, read);
+      const posted = entries.flatMap((entry) => {
+        const mail = entry.seq > read || isCopy(entry.text) ? undefined : readMail(bus.subjects, entry);
+        return mail && 'envelope' in mail && entryFor(receiverOf(mail.envelope), receivers) ? mail : [];
+      });
+      const page = posted.concat(this.unhold(address, receivers, upTo));
+      page.sort((a, b) => a.seq - b.seq || (a.direct ?? 0) - (b.direct ?? 0));
+      const byReceiver = groupBy(page, ({ envelope }) => keyOf(receiverOf(envelope)));
       const offered = await Promise.all([...byReceiver.values()].map((mail) => this.offerAll(mail)));
       if (offered.includes(false)) return;
-      const last = entries.at(-1)?.seq ?? read;
-      from = (entries.length < BACKLOG_PAGE ? read : Math.min(last, read)) + 1;
+      from = upTo + 1;
       for (const each of receivers.values()) each.from = Math.max(each.from, from);
       for (const [key, each] of receivers) {
         const again = this.parked.get(key);
@@ -268,9 +303,8 @@ export class Router {
     if (openings !== this.openings) this.unpark();
   }
 
-  private async offerAll(mail: Sized[]): Promise<boolean> {
-    while (mail[0])
-      if (!(await this.offer(receiverOf(mail[0].envelope), mail.splice(0, nextBatch(mail).length)))) return false;
+  private async offerAll(mail: Mail[]): Promise<boolean> {
+    while (mail[0]) if (!(await this.offer(receiverOf(mail[0].envelope), mail.splice(0, MAIL_PER_TURN)))) return false;
     return true;
   }
 }
@@ -294,13 +328,4 @@ async function readPage(bus: Bus, range: { filter: string; from: number }, known
     }
     await sleep(bus.clock, LAG.ms);
   }
-}
-
-function nextBatch(mail: readonly Sized[]): Mail[] {
-  let size = 0;
-  const over = mail.findIndex((each, index) => {
-    size += each.size;
-    return index >= MAIL_PER_TURN || (index > 0 && size > SIZE_PER_TURN);
-  });
-  return over < 0 ? [...mail] : mail.slice(0, over);
 }

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { NOTHING, type Store } from '../bus/store.js';
 import { digest } from '../common/slug.js';
-import { hasOwnId, type Mail } from './mail.js';
+import { CLIENT, hasOwnId, type Mail } from './mail.js';
 import type { ActorRecord } from './record.js';
 
 const KEPT_IN_RECORD = 128;
@@ -17,27 +17,30 @@ export class Seen {
   private readonly last: Map<string, number>;
   private readonly recalled = new Map<string, number>();
   private readonly heard = new Set<string>();
+  private spilled: boolean;
 
   constructor(
     private readonly store: Store,
     private readonly receiver: string,
-    private readonly kept: Kept,
+    before: Kept | undefined,
   ) {
-    this.last = new Map(kept.seen);
+    this.last = new Map(before?.seen);
+    this.spilled = before?.spilled ?? false;
+  }
+
+  /** What the record should keep. */
+  get kept(): Kept {
+    return { seen: [...this.last], spilled: this.spilled };
+  }
+
+  get isFull(): boolean {
+    return this.last.size > KEPT_IN_RECORD;
   }
 
   /** Fetches what is known of these messages' senders. Call it before `admit`. */
-  recall(mail: readonly Mail[]): Promise<void> {
-    return this.recallSenders(mail.flatMap(sendersOf));
-  }
-
-  async hasTaken(id: string): Promise<boolean> {
-    await this.recallSenders([idAsSender(id)]);
-    return this.lastFrom(idAsSender(id)) > 0;
-  }
-
-  private async recallSenders(senders: readonly string[]): Promise<void> {
-    if (!this.kept.spilled) return;
+  async recall(mail: readonly Mail[]): Promise<void> {
+    if (!this.spilled) return;
+    const senders = mail.filter(mayRepeat).flatMap(sendersOf);
     const unknown = new Set(senders.filter((sender) => !this.last.has(sender)));
     const recall = async (sender: string): Promise<void> => {
       this.recalled.set(sender, (await this.store.confirm(this.keyOf(sender), spilledSchema)).value?.n ?? 0);
@@ -47,11 +50,12 @@ export class Seen {
 
   /** False for a repeat, and for a message that overtook an earlier one: its sender will send both again. */
   admit(mail: Mail): boolean {
+    if (!mayRepeat(mail)) return true;
     const { order, id } = mail.envelope;
     if (order) {
       const last = this.lastFrom(order.sender);
-      if (order.n <= last || (order.after ?? 0) > last) return false;
-      this.note(order.sender, order.n);
+      if (mail.direct === undefined && (order.n <= last || (order.after ?? 0) > last)) return false;
+      this.note(order.sender, Math.max(order.n, last));
     }
     if (!hasOwnId(mail)) return true;
     if (this.lastFrom(idAsSender(id)) > 0) return false;
@@ -59,10 +63,10 @@ export class Seen {
     return true;
   }
 
-  /** What the record should keep. Only what an earlier turn committed is moved out, as this turn may yet fail. */
-  async settle(): Promise<Kept> {
+  /** The earlier turns must be committed. Only what they took is moved out, as this turn may yet fail. */
+  async spill(): Promise<void> {
     const excess = this.last.size - KEPT_IN_RECORD;
-    const moved = excess > 0 ? [...this.last].slice(0, excess).filter(([sender]) => !this.heard.has(sender)) : [];
+    const moved = [...this.last].slice(0, excess).filter(([sender]) => !this.heard.has(sender));
     const move = async ([sender, n]: [string, number]): Promise<void> => {
       await this.store.revise(
         this.keyOf(sender),
@@ -73,7 +77,7 @@ export class Seen {
       this.last.delete(sender);
     };
     await Promise.all(moved.map(move));
-    return { seen: [...this.last], spilled: this.kept.spilled || moved.length > 0 };
+    this.spilled ||= moved.length > 0;
   }
 
   private lastFrom(sender: string): number {
@@ -89,6 +93,11 @@ export class Seen {
   private keyOf(sender: string): string {
     return `seen.${digest(`${this.receiver} ${sender}`, 32)}`;
   }
+}
+
+/** What a machine or a job sends is committed with its cause, and comes once. A process may send its mail again. */
+function mayRepeat({ direct, envelope: { order } }: Mail): boolean {
+  return direct === undefined || order?.sender.startsWith(CLIENT) === true;
 }
 
 function sendersOf(mail: Mail): string[] {

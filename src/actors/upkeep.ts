@@ -1,15 +1,16 @@
 // What the host that routes the mail does to keep the log and the hot state sound and small.
 import type { Bus } from '../bus/bus.js';
+import { unlessDamaged } from '../bus/stored.js';
 import { counted } from '../common/counted.js';
-import { wake } from './mail.js';
+import type { Progress } from './lease.js';
 import { presenceSchema } from './peers.js';
 import { recordSchema } from './record.js';
-import type { Progress } from './router.js';
+import { readStored } from './stored-records.js';
 
 export const MAIL_RETENTION_MS = 30 * 24 * 3600 * 1000;
 
 /** Not notes, whose marks tell a host that was away which were forgotten. */
-const PASSING = ['job.*.*', 'alarm.>', 'host.*', 'halt.>', 'letter.>'];
+const PASSING = ['host.*', 'halt.>', 'letter.>'];
 const PAGE = 1000;
 
 /** Drops the marks of removed records, so that the hot state holds no trace of what is over. Resolves with their keys. */
@@ -44,15 +45,9 @@ async function forgetDeadHosts(bus: Bus, before: number): Promise<void> {
   const hosts = await bus.store.list('host.*', presenceSchema);
   const dead = [...hosts].filter(([, { buriedAt = Infinity }]) => buriedAt < before);
   if (dead.length === 0) return;
-  // A host that stalled, wrote and died leaves a record that no mail will come for. A turn clears it away.
-  const records = await bus.store.list(
-    'actor.>',
-    recordSchema.pick({ identity: true, unfenced: true, finished: true }),
-  );
-  await wake(
-    bus,
-    [...records.values()].filter(({ unfenced, finished }) => unfenced || finished),
-  );
+  // A host that stalled may have written out a part that was archived meanwhile. Reading it clears that away.
+  for (const { identity } of (await bus.store.list('actor.>', recordSchema.pick({ identity: true }))).values())
+    if (identity.part !== undefined) await readStored(bus, identity, true).catch(unlessDamaged);
   await bus.store.dropMarks('actor.>');
   for (const [key] of dead) await bus.store.remove(key);
 }

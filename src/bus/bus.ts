@@ -1,9 +1,11 @@
 import { setMaxListeners } from 'node:events';
 import { type Clock, systemClock } from '../common/clock.js';
 import { Blobs } from './blobs.js';
+import { CommitLog } from './commit-log.js';
 import { type Envelope, encodeMail } from './envelope.js';
 import { jetStream } from './jetstream.js';
 import { Link, type LinkOptions } from './link.js';
+import { Outlet } from './outlet.js';
 import { provision } from './provision.js';
 import type { ServerFolder } from './server/folder.js';
 import { Services } from './services.js';
@@ -45,6 +47,9 @@ export class Bus {
   readonly store: Store;
   /** Records that are kept for good and only ever looked up by key. No host reads them at its start. */
   readonly archive: Store;
+  readonly commits: CommitLog;
+  /** Every read of a log in this process waits for what is on its way through here. */
+  readonly outlet: Outlet;
   readonly blobs: Blobs;
   readonly services: Services;
   readonly clock: Clock;
@@ -64,6 +69,8 @@ export class Bus {
     // Beside the blobs' chunks, so that a team needs no more streams than its account was given.
     const prefix = `$O.${blobs}.C.archive.`;
     this.archive = new Store(streams, { ...shared, stream: `OBJ_${blobs}`, prefix, rollsUp: true });
+    this.commits = new CommitLog(streams, { ...shared, stream: `OBJ_${blobs}`, subject: `$O.${blobs}.C.commits` });
+    this.outlet = new Outlet(streams, subjects, clock);
   }
 
   static async open(options: BusOptions): Promise<Bus> {
@@ -109,15 +116,11 @@ export class Bus {
     return [this.subjects.inbox(envelope.to), encodeMail(envelope)];
   }
 
-  /** Publishes events for watchers, and keeps each in the journals that it names. */
-  async announce(events: readonly { envelope: Envelope; journals: readonly string[] }[]): Promise<void> {
-    await this.append(
-      events.flatMap(({ envelope, journals }) => {
-        const text = JSON.stringify(envelope);
-        const subjects = [this.subjects.event(envelope.type), ...journals.map((name) => this.subjects.journal(name))];
-        return subjects.map((subject): Encoded => [subject, text]);
-      }),
-    );
+  /** An event for watchers, and once more for each journal that it names. */
+  encodeEvent({ envelope, journals }: { envelope: Envelope; journals: readonly string[] }): Encoded[] {
+    const text = JSON.stringify(envelope);
+    const subjects = [this.subjects.event(envelope.type), ...journals.map((name) => this.subjects.journal(name))];
+    return subjects.map((subject) => [subject, text]);
   }
 
   /** As `post`, for what is encoded already. */
@@ -126,7 +129,8 @@ export class Bus {
   }
 
   tail(log: Log, range: Range, onEntry: (entry: Entry) => void): Tail {
-    return this.streams.tail(this.source(log, range), onEntry);
+    const from = this.outlet.flush().then(() => range.from ?? 1);
+    return this.streams.tail(this.source(log, { ...range, from }), onEntry);
   }
 
   /** The events from this moment on, until the bus closes. Those announced while it is disconnected are missed. */
@@ -134,11 +138,13 @@ export class Bus {
     return this.streams.listen(this.subjects.event(kind));
   }
 
-  scan(log: Log, range: Range, most?: number): Promise<Entry[]> {
+  async scan(log: Log, range: Range, most?: number): Promise<Entry[]> {
+    await this.outlet.flush();
     return scan(this.streams, this.source(log, range), most);
   }
 
-  extent(log: Log): ReturnType<Streams['extent']> {
+  async extent(log: Log): ReturnType<Streams['extent']> {
+    await this.outlet.flush();
     return this.streams.extent(this.subjects.storage(log));
   }
 
@@ -152,7 +158,8 @@ export class Bus {
     return this.streams.placeAt(this.subjects.storage(log), time);
   }
 
-  newest(log: Log, subject: string): ReturnType<Streams['newest']> {
+  async newest(log: Log, subject: string): ReturnType<Streams['newest']> {
+    await this.outlet.flush();
     return this.streams.newest(this.subjects.storage(log), subject);
   }
 

@@ -5,6 +5,8 @@ import type { Encoded, Streams, WriteOptions, Written } from './streams.js';
 import { placeAt, tail } from './tail.js';
 
 const IN_FLIGHT = 500;
+// A batch costs about as much as flushing this many messages one by one.
+const LEAST_IN_BATCH = 24;
 const WRONG_REVISION = 10071;
 const EXPECTED_REVISION = 'Nats-Expected-Last-Subject-Sequence';
 
@@ -56,6 +58,9 @@ async function append(link: Link, messages: readonly Encoded[]): Promise<number>
     // All from the first failure on is sent again, so that a later message is never the only copy before an earlier.
     await link.persist(async () => {
       const window = messages.slice(stored, stored + IN_FLIGHT);
+      const last = await asBatch(link, window);
+      if (last) [stored, place] = [stored + window.length, last];
+      if (last) return;
       for (const result of await Promise.allSettled(window.map(([to, text]) => link.requests.publish(to, text)))) {
         if (result.status === 'rejected') throw result.reason;
         place = result.value;
@@ -64,6 +69,15 @@ async function append(link: Link, messages: readonly Encoded[]): Promise<number>
     });
   }
   return place;
+}
+
+/** Stores all of the messages or none. Undefined if that would not pay, or the server will not. */
+async function asBatch(link: Link, messages: readonly Encoded[]): Promise<number | undefined> {
+  if (messages.length < LEAST_IN_BATCH || !link.takesBatches || !link.profitsFromBatches) return undefined;
+  return link.requests.publishBatch(messages).catch((error: unknown) => {
+    if (apiErrorOf(error) === undefined) throw error;
+    return undefined;
+  });
 }
 
 async function write(link: Link, subject: string, text: string, { expected, rollsUp }: WriteOptions): Promise<Written> {

@@ -6,7 +6,7 @@ import { checkFolders } from '../system/folders.js';
 import type { Environment } from '../system/process.js';
 import { dial, versionsAround, withoutSecrets } from './dial.js';
 import { Requests } from './requests.js';
-import { isAtLeast, OLDEST_IN_CLUSTER } from './server/version.js';
+import { isAtLeast, OLDEST_IN_CLUSTER, OLDEST_TO_BATCH } from './server/version.js';
 
 export interface LinkOptions {
   /** One URL, or several with commas between them. Each may hold `user:password@` or `token@`. */
@@ -41,6 +41,8 @@ export class Link {
   readonly signal: AbortSignal;
   /** Called when a stream seems to be missing, to end the link if it is. Until it is set, that is the caller's error. */
   onMissingStream: (() => void) | undefined;
+  /** Whether the team's logs take atomic batches. */
+  takesBatches = false;
   private readonly ending = new AbortController();
   private readonly gapListeners = new Set<() => void>();
   private waiting = false;
@@ -75,6 +77,11 @@ export class Link {
 
   get clustered(): boolean {
     return Boolean(this.nc.info?.cluster);
+  }
+
+  /** A cluster gathers writes by itself. */
+  get profitsFromBatches(): boolean {
+    return !this.clustered && isAtLeast(this.nc.info?.version ?? '', OLDEST_TO_BATCH);
   }
 
   /** Says why two hosts might both get one piece of work here, if they might. Servers are upgraded, so it asks anew. */

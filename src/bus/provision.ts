@@ -25,7 +25,8 @@ interface Options {
 }
 
 /** A team's streams by name, the state first. One that the server does not have is undefined. */
-type Found = Map<string, StreamState | undefined>;
+type Found = Map<string, Standing | undefined>;
+type Standing = StreamState & { takesBatches: boolean };
 
 /** Makes a new team's streams. Those of an old team are never made again: the lack of one ends the link, now or later. */
 export async function provision(link: Link, subjects: Subjects, options: Options): Promise<void> {
@@ -34,7 +35,11 @@ export async function provision(link: Link, subjects: Subjects, options: Options
   const found = await look(link, subjects).finally(() => clearTimeout(impatience));
   const [state] = found.values();
   const isUnused = [...found].every(([name, stream]) => (stream ? stream.last_seq === 0 : !hasBlocks(folder, name)));
-  if (!state && isUnused) await create(link, subjects, replicas);
+  const isNew = !state && isUnused;
+  link.takesBatches = isNew
+    ? link.profitsFromBatches
+    : [...found.values()].filter((each) => each?.takesBatches).length === 3;
+  if (isNew) await create(link, subjects, replicas);
   else if (lacking(found).length > 0) await requireStreams(link, subjects, folder);
   for (const [name, stream] of found) {
     const lost = stream?.lost?.msgs?.length;
@@ -94,10 +99,11 @@ function missing(team: string, names: string[], folder: ServerFolder | undefined
 async function create(link: Link, subjects: Subjects, replicas: number): Promise<void> {
   const state = subjects.storage('state');
   const common = { storage: StorageType.File, num_replicas: replicas, discard: DiscardPolicy.Old };
+  const log = link.takesBatches ? { allow_atomic: true } : {};
   const streams = [
-    { name: subjects.storage('mail'), subjects: subjects.inboxes },
-    { name: subjects.storage('events'), subjects: [subjects.event('>')], max_age: nanos(EVENT_RETENTION_MS) },
-    { name: subjects.storage('journal'), subjects: [subjects.journals] },
+    { ...log, name: subjects.storage('mail'), subjects: subjects.inboxes },
+    { ...log, name: subjects.storage('events'), subjects: [subjects.event('>')], max_age: nanos(EVENT_RETENTION_MS) },
+    { ...log, name: subjects.storage('journal'), subjects: [subjects.journals] },
     objectStore(subjects.storage('blobs')),
   ];
   const add = (operation: () => Promise<unknown>): Promise<unknown> =>
@@ -114,10 +120,10 @@ function objectStore(bucket: string): Partial<StreamConfig> {
   return { name: `OBJ_${bucket}`, subjects, discard: DiscardPolicy.New, allow_rollup_hdrs: true, allow_direct: true };
 }
 
-function stateOf(link: Link, stream: string): Promise<StreamState | undefined> {
+function stateOf(link: Link, stream: string): Promise<Standing | undefined> {
   return link.persist(() =>
     link.jsm.streams.info(stream).then(
-      ({ state }) => state,
+      ({ state, config }) => ({ ...state, takesBatches: 'allow_atomic' in config && config.allow_atomic === true }),
       (error: unknown) => (apiErrorOf(error) === STREAM_NOT_FOUND ? undefined : Promise.reject(error)),
     ),
   );

@@ -1,4 +1,4 @@
-import { createInbox, headers, type Msg, type NatsConnection, NatsError } from 'nats';
+import { createInbox, headers, type Msg, type MsgHdrs, type NatsConnection, NatsError, nuid } from 'nats';
 import { z } from 'zod';
 
 const errorSchema = z.object({ code: z.number(), err_code: z.number().optional(), description: z.string() });
@@ -43,6 +43,26 @@ export class Requests {
     return seq;
   }
 
+  /** As `publish`, for messages of one stream that is set to take atomic batches. Only the last is answered. */
+  publishBatch(messages: readonly (readonly [subject: string, text: string])[]): Promise<number> {
+    const id = nuid.next();
+    const headersAt = (index: number): Header[] => [
+      ['Nats-Batch-Id', id],
+      ['Nats-Batch-Sequence', String(index + 1)],
+    ];
+    const last = messages.length - 1;
+    this.soon(() => {
+      try {
+        for (const [index, [subject, text]] of messages.slice(0, last).entries())
+          this.nc.publish(subject, Buffer.from(text), { headers: headersOf(headersAt(index)) });
+      } catch {
+        // The server then refuses the batch as incomplete.
+      }
+    });
+    const [subject = '', text = ''] = messages[last] ?? [];
+    return this.publish(subject, text, [...headersAt(last), ['Nats-Batch-Commit', '1']]);
+  }
+
   async newest(stream: string, subject: string): Promise<{ seq: number; text: string } | undefined> {
     const question = JSON.stringify({ last_by_subj: subject });
     const { error, message } = await this.request(`$JS.API.STREAM.MSG.GET.${stream}`, question);
@@ -60,8 +80,7 @@ export class Requests {
       const reply = this.inbox + this.made++;
       const timer = setTimeout(() => this.settle(reply)?.reject(new NatsError('TIMEOUT', 'TIMEOUT')), this.timeoutMs);
       this.pending.set(reply, { resolve, reject, timer });
-      const options = { reply, headers: given.length > 0 ? headers() : undefined };
-      for (const header of given) options.headers?.set(...header);
+      const options = { reply, headers: given.length > 0 ? headersOf(given) : undefined };
       this.soon(() => {
         try {
           this.nc.publish(subject, Buffer.from(text), options);
@@ -98,6 +117,12 @@ export class Requests {
     clearTimeout(pending?.timer);
     return pending;
   }
+}
+
+function headersOf(given: readonly Header[]): MsgHdrs {
+  const all = headers();
+  for (const header of given) all.set(...header);
+  return all;
 }
 
 /** As the client would report it. */

@@ -69,7 +69,24 @@ export class Store {
 
   /** Writes only if the key is still at `revision`. Resolves with the new revision, or undefined if it was not. */
   replace(key: string, value: object | undefined, revision: number): Promise<number | undefined> {
-    return this.write(key, value ? encodeStored(value) : '', revision);
+    return this.replaceText(key, value ? encodeStored(value) : '', revision);
+  }
+
+  /** As `replace`, for what is encoded already. A refusal is believed only on proof that the key has moved on. */
+  async replaceText(key: string, text: string, expected: number): Promise<number | undefined> {
+    const { streams, options } = this;
+    const rollsUp = options.rollsUp && expected !== NEVER_WRITTEN;
+    for (let mayBeStored = false; ; await sleep(options.clock, DOUBT_MS)) {
+      const written = await this.send(key, text, { expected, rollsUp });
+      if ('seq' in written) return written.seq;
+      mayBeStored ||= written.mayBeStored;
+      if (!mayBeStored && !streams.clustered) return undefined;
+      const found = await this.read(key);
+      if (found.revision > expected) return mayBeStored && (found.value ?? '') === text ? found.revision : undefined;
+      if (!streams.clustered) return undefined;
+      // It may have been dropped, which leaves nothing to read.
+      if (found.revision < expected && (await this.vouchFor(key, found)) !== undefined) return undefined;
+    }
   }
 
   /** Changes a record without losing another writer's change. `change` returns undefined to leave it as it is. */
@@ -111,6 +128,13 @@ export class Store {
   /** Makes a key as if never written, unless it has been written since `revision`. Watchers are not told. */
   drop(key: string, revision: number): Promise<void> {
     return this.streams.purge(this.options.stream, revision + 1, this.subjectOf(key));
+  }
+
+  /** As `drop`, for every key under a filter that nobody writes any more. */
+  async dropAll(filter: string): Promise<void> {
+    const source = this.source(filter);
+    const last = (await scan(this.streams, source)).at(-1);
+    if (last) await this.streams.purge(source.stream, last.seq + 1, source.filter);
   }
 
   /** Drops the marks of the removed records under a filter. Resolves with their keys. */
@@ -174,23 +198,6 @@ export class Store {
     const written = await streams.write(this.subjectOf(key), text, { ...options, rollsUp: false });
     if ('seq' in written) await this.drop(key, written.seq - 1);
     return written;
-  }
-
-  /** A refusal is believed only on proof that the key has moved on. */
-  private async write(key: string, text: string, expected: number): Promise<number | undefined> {
-    const { streams, options } = this;
-    const rollsUp = options.rollsUp && expected !== NEVER_WRITTEN;
-    for (let mayBeStored = false; ; await sleep(options.clock, DOUBT_MS)) {
-      const written = await this.send(key, text, { expected, rollsUp });
-      if ('seq' in written) return written.seq;
-      mayBeStored ||= written.mayBeStored;
-      if (!mayBeStored && !streams.clustered) return undefined;
-      const found = await this.read(key);
-      if (found.revision > expected) return mayBeStored && (found.value ?? '') === text ? found.revision : undefined;
-      if (!streams.clustered) return undefined;
-      // It may have been dropped, which leaves nothing to read.
-      if (found.revision < expected && (await this.vouchFor(key, found)) !== undefined) return undefined;
-    }
   }
 
   /** Resolves with the key's revision if it does stand as it was read. Only an accepted write can show that. */

@@ -26,7 +26,7 @@ export interface Streams {
   readonly purgeMovesReaders: boolean;
   /** Aborts when the connection is closed or has failed for good. */
   readonly signal: AbortSignal;
-  /** Stores messages in the order given, and resolves with the place of the last. */
+  /** Stores messages of one stream in the order given, and resolves with the place of the last. */
   append(messages: readonly Encoded[]): Promise<number>;
   /** An empty text marks a record as removed. */
   write(subject: string, text: string, options: WriteOptions): Promise<Written>;

@@ -81,6 +81,12 @@ export class Subjects {
     return `${this.internal}.journal.*`;
   }
 
+  /** Which log stores one of the team's inboxes, events or journals. */
+  logOf(subject: string): 'mail' | 'events' | 'journal' {
+    if (subject.startsWith(this.internal)) return 'journal';
+    return subject.startsWith('.event.', this.talk.length) ? 'events' : 'mail';
+  }
+
   service(name: string): string {
     return `${this.internal}.service.${name}`;
   }

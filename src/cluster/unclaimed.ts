@@ -1,6 +1,8 @@
 // Work that no host has taken, and why.
 import { z } from 'zod';
-import { type JobRecord, jobRecordSchema, jobsIn } from '../actors/job.js';
+import { readTable } from '../actors/commit.js';
+import type { JobRecord } from '../actors/job.js';
+import { JobBoard } from '../actors/job-board.js';
 import type { Demand } from '../actors/jobs.js';
 import { liveHosts, type Presence } from '../actors/peers.js';
 import type { Bus } from '../bus/bus.js';
@@ -37,11 +39,11 @@ export async function whyNobodyTakes(
 
 /** The same view, with the cause on each task whose work no host has taken. */
 export async function withUnclaimed(bus: Bus, view: RunView): Promise<RunView> {
-  const [hosts, jobs] = await Promise.all([liveHosts(bus), bus.store.list(jobsIn(view.run), jobRecordSchema)]);
+  const [hosts, jobs] = await Promise.all([liveHosts(bus), readTable(bus, 'job')]);
   const causes = new Map<string | undefined, string | undefined>();
   const waits: Wait[] = [];
   for (const job of jobs.values()) {
-    if (hosts.some(({ id }) => id === job.host)) continue;
+    if (job.scope !== view.run || hosts.some(({ id }) => id === job.host)) continue;
     const { needs } = job;
     if (!causes.has(needs)) causes.set(needs, await whyNobodyTakes(bus, hosts, { scope: view.run, needs }));
     const wait = waitOf(job, causes.get(needs));
@@ -54,14 +56,15 @@ export async function withUnclaimed(bus: Bus, view: RunView): Promise<RunView> {
 export class UnclaimedJobs {
   private readonly waits = new Map<string, Wait>();
 
-  follow({ store }: Bus, onChange: (run: string) => void): Tail {
-    return store.watch('job.*.*', jobRecordSchema, (key, job) => {
-      const wait = job?.value.claims === 0 ? waitOf(job.value) : undefined;
+  follow(bus: Bus, onChange: (run: string) => void): Tail {
+    const board = new JobBoard(bus, (key, job) => {
+      const wait = job?.claims === 0 ? waitOf(job) : undefined;
       const changed = wait ?? this.waits.get(key);
       if (wait) this.waits.set(key, wait);
       else this.waits.delete(key);
       if (changed) onChange(changed.run);
     });
+    return board.follow();
   }
 
   shownIn(view: RunView): RunView {
@@ -69,10 +72,10 @@ export class UnclaimedJobs {
   }
 }
 
-function waitOf({ owner, scope, heavy, cancelled, outcome }: JobRecord, lack?: string): Wait | undefined {
+function waitOf({ owner, scope, heavy, cancelled }: JobRecord, lack?: string): Wait | undefined {
   const part = parsePart(owner.part ?? '');
   const reason = lack ?? (heavy ? NO_SLOT : undefined);
-  if (part?.machine !== 'assignment' || !reason || cancelled || outcome) return undefined;
+  if (part?.machine !== 'assignment' || !reason || cancelled) return undefined;
   return { run: scope, task: `${part.plan} ${part.index}`, reason };
 }
 

@@ -13,6 +13,11 @@ export interface Clock {
 export const systemClock: Clock = {
   now: () => Date.now(),
   after(ms, act) {
+    // A timeout would take a millisecond.
+    if (ms <= 0) {
+      const immediate = setImmediate(act);
+      return () => clearImmediate(immediate);
+    }
     const timer = setTimeout(act, ms);
     return () => clearTimeout(timer);
   },

@@ -1,7 +1,7 @@
 // All that is read of a machine from outside it. Each read is migrated, checked and up to date, and wakes nobody.
 import { z } from 'zod';
-import { readRecord } from '../actors/archive.js';
 import type { Identity } from '../actors/identity.js';
+import { readRecord } from '../actors/read-record.js';
 import type { Bus } from '../bus/bus.js';
 import { memberAddress } from '../bus/subjects.js';
 import { faultsOf, messageOf, TroupeError } from '../common/errors.js';
@@ -102,14 +102,13 @@ export async function escortState(
 
 /** Undefined for a team that has never used a forge. */
 export async function lookoutState({ bus }: { bus: Bus }): Promise<Lookout | undefined> {
-  // To make sure of a record that is not there would store one.
-  const { record } = await readRecord(bus, LOOKOUT);
+  const record = await readRecord(bus, LOOKOUT);
   return record && lookoutSchema.parse(migrate('state lookout', record.memory.snapshot, record.version).context);
 }
 
 /** It may be a moment behind on a cluster. That is cheap, and whoever it holds back in vain is told so at once. */
 export async function limitsState({ bus }: { bus: Bus }): Promise<Limits> {
-  const { record } = await readRecord(bus, LIMITS);
+  const record = await readRecord(bus, LIMITS);
   return record
     ? limitsSchema.parse(migrate('state limits', record.memory.snapshot, record.version).context)
     : newLimits();
@@ -121,7 +120,7 @@ async function stateOf<Context>(
   identity: Identity,
   schema: z.ZodType<Context>,
 ): Promise<{ value: unknown; context: Context } | undefined> {
-  const { record } = await readRecord(bus, identity, true);
+  const record = await readRecord(bus, identity, true);
   if (!record) return undefined;
   try {
     const { value, context } = migrate(`state ${machine}`, record.memory.snapshot, record.version);

@@ -1,5 +1,4 @@
 // What the server holds only in case something is repeated.
-import { recordSchema } from '../actors/record.js';
 import { dropMarks, MAIL_RETENTION_MS } from '../actors/upkeep.js';
 import type { Bus } from '../bus/bus.js';
 
@@ -11,19 +10,14 @@ export async function settledBefore(bus: Bus): Promise<number> {
   return Math.min(Date.now() - MAIL_RETENTION_MS, (await bus.extent('mail')).times?.oldest ?? Number.POSITIVE_INFINITY);
 }
 
-/** Removes the marks of removed records, and the large outboxes of turns that others have followed. Resolves with their sizes. */
+/** Removes the marks of removed records, and the parcels of large turns that a crash left. Resolves with their sizes. */
 export async function removeOldRecords(bus: Bus, before: number): Promise<number[]> {
   const marks = (await dropMarks(bus)).map((key) => key.length + MARK_BYTES);
-  return [...marks, ...(await removeOldOutboxes(bus, before))];
+  return [...marks, ...(await removeOldParcels(bus, before))];
 }
 
-async function removeOldOutboxes({ blobs, store }: Bus, before: number): Promise<number[]> {
+async function removeOldParcels({ blobs }: Bus, before: number): Promise<number[]> {
   const old = await blobs.list('outbox-', before);
-  if (old.size === 0) return [];
-  const reading = store.watch('actor.>', recordSchema.pick({ outbox: true }), (_, record) => {
-    if (record && 'blob' in record.value.outbox) old.delete(record.value.outbox.blob);
-  });
-  await reading.caughtUp.finally(reading.stop);
   for (const name of old.keys()) await blobs.remove(name);
   return [...old.values()];
 }

@@ -1,6 +1,8 @@
 // Mail or a record that the store has lost leaves a run waiting for nothing. No machine can see that, so readers look.
-import { type JobRecord, jobRecordSchema, jobsIn } from '../actors/job.js';
-import { askRouterOnce, LEASE_KEY, leaseSchema } from '../actors/routing.js';
+import { askRouterOnce } from '../actors/ask-router.js';
+import { tableAfter } from '../actors/commit.js';
+import { isJobKey } from '../actors/job.js';
+import { LEASE_KEY, leaseSchema } from '../actors/lease.js';
 import type { Sender } from '../actors/sender.js';
 import type { Bus } from '../bus/bus.js';
 import { unlessDamaged } from '../bus/stored.js';
@@ -21,18 +23,18 @@ export async function whyStalled(
   view: RunView,
 ): Promise<string | undefined> {
   if (!isExpected(view)) return undefined;
-  const jobs = await jobsOf(bus, view);
-  if (jobs.some(({ outcome }) => !outcome)) return undefined;
+  const work = await workOf(bus, view);
+  if (work === 'under way') return undefined;
   const pause = await pauseAmong(bus, ['leader', ...everyTask(view).map(({ owner }) => owner)]);
-  if (pause || jobs.length > 0) return pause;
+  if (pause || work) return pause;
 
   const end = await bus.end('mail');
   if (!(await askRouterOnce(bus, { until: end }))) return undefined;
   await sleep(bus.clock, SECOND_LOOK_MS);
   const latest = await readRun(bus, view.run);
-  if (!isExpected(latest) || (await jobsOf(bus, latest)).length > 0) return undefined;
+  if (!isExpected(latest) || (await workOf(bus, latest))) return undefined;
   if ((await bus.scan('mail', { from: end + 1 })).some(({ text }) => text.includes(view.run))) return undefined;
-  const streams = `${bus.subjects.storage('mail')}, ${bus.subjects.storage('journal')} or KV_${bus.subjects.storage('state')}`;
+  const streams = `${bus.subjects.storage('mail')}, ${bus.subjects.storage('journal')}, OBJ_${bus.subjects.storage('blobs')} or KV_${bus.subjects.storage('state')}`;
   const reason = `The run has stalled, with no work under way and no mail on its way: a message or a record is missing from the stream ${streams}.`;
   await sender.perform(
     { address: 'leader' },
@@ -56,9 +58,14 @@ function isExpected(view: RunView): boolean {
   return view.state === 'running' && statusOf(view, true) === 'running' && !isPaused;
 }
 
-async function jobsOf({ store }: Bus, { run, goal }: RunView): Promise<JobRecord[]> {
+/** Whether the run has a job that is under way, or else one whose outcome its machine has yet to take. */
+async function workOf(bus: Bus, { run, goal }: RunView): Promise<'under way' | 'ended' | undefined> {
   const scopes = goal ? [run, goal.yields] : [run];
-  const jobs = await Promise.all([...new Set(scopes)].map((scope) => store.list(jobsIn(scope), jobRecordSchema)));
+  const { commits } = await bus.commits.read();
+  const jobs = [...tableAfter(bus, commits, 'job').values()];
   // An amendment's start only waits for the run to stop.
-  return jobs.flatMap((each) => [...each.values()]).filter(({ type }) => type !== 'launch' || !goal?.amends);
+  if (jobs.some(({ scope, type }) => scopes.includes(scope) && (type !== 'launch' || !goal?.amends)))
+    return 'under way';
+  const waiting = [...tableAfter(bus, commits, 'waiting').values()];
+  return waiting.some(({ envelope }) => scopes.some((scope) => isJobKey(envelope.id, scope))) ? 'ended' : undefined;
 }

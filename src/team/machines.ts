@@ -22,6 +22,7 @@ export function createRegistry(
   machines: Readonly<Record<string, AnyStateMachine | VersionedMachine>>,
 ): Registry {
   const defined = new WeakMap<Plan, Partial<Record<PlanPart['machine'], Definition>>>();
+  const owns = new Set(Object.keys({ ...lastingMachines, ...planMachines }).map(own));
   const byName = new Map<string, Definition>([
     ...Object.entries(machines).map(([name, given]) => [name, 'root' in given ? { machine: given } : given] as const),
     ...Object.entries(lastingMachines).map(([name, durable]) => [own(name), definitionOf(name, durable)] as const),
@@ -42,6 +43,7 @@ export function createRegistry(
 
   return {
     machines: [...byName.keys(), ...Object.keys(planMachines).map(own)],
+    isPure: (machine) => owns.has(machine),
     async birth(identity) {
       const run = identity.address === LOOKOUT.address ? escortedIn(identity.part) : undefined;
       if (run !== undefined) return { machine: own('escort'), input: { run } };

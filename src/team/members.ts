@@ -2,7 +2,7 @@ import type { AnyEventObject } from 'xstate';
 import { z } from 'zod';
 import { awakeAddresses } from '../actors/awake.js';
 import { WAKE, wake } from '../actors/mail.js';
-import { recordKey, recordSchema } from '../actors/record.js';
+import { readRecord } from '../actors/read-record.js';
 import { addressOf, memberAddress } from '../bus/subjects.js';
 import { parseArgument } from '../common/arguments.js';
 import { messageOf, TroupeError } from '../common/errors.js';
@@ -28,6 +28,7 @@ export type MemberOptions = z.input<typeof memberOptionsSchema>;
 const nameSchema = z.string();
 const eventSchema = z.object({ type: z.string().min(1) });
 const sendOptionsSchema = z.object({ id: z.string().min(1).optional(), thread: z.string().optional() });
+type SendOptions = z.input<typeof sendOptionsSchema>;
 
 export interface MemberSnapshot<Context = Record<string, unknown>> {
   status: 'awake' | 'asleep';
@@ -55,11 +56,11 @@ export class Members {
     const entry = await enrol(session, { ...member, paths: member.paths?.map(requireGlob) });
     // Its entry actions and timers begin now, not with its first mail.
     if (entry.machine !== BUILT_IN_MEMBER && entry.machine !== OUTSIDE_MEMBER)
-      await wake(session.bus, [{ identity: { address: memberAddress(name) } }]);
+      await wake(session.bus, [{ address: memberAddress(name) }]);
   }
 
-  /** Calls that are not awaited still arrive in the order made. Resolves with the mail's place in the log. */
-  send(name: string, event: AnyEventObject | string, options: { id?: string; thread?: string } = {}): Promise<number> {
+  /** Calls that are not awaited still arrive in the order made. Resolves as `Sender.send` does. */
+  send(name: string, event: AnyEventObject | string, options: SendOptions = {}, needsPlace = true): Promise<number> {
     const message = typeof event === 'string' ? { type: 'message', text: event } : event;
     const checked = Promise.all([this.find(name).then((entry) => this.prepareFor(entry)), this.posted]).then(() => {
       const { type } = parseArgument('send', eventSchema, message);
@@ -67,7 +68,9 @@ export class Members {
         throw new TroupeError('bad-argument', `The type "${WAKE}" is the runtime's own. Choose another.`);
       const plain = asPlain(message);
       const { id, thread } = parseArgument('send', sendOptionsSchema, options);
-      return { stored: this.hosting.session.sender.send({ address: addressOf(name) }, plain, { id, thread }) };
+      return {
+        stored: this.hosting.session.sender.send({ address: addressOf(name) }, plain, { id, thread, needsPlace }),
+      };
     });
     this.posted = Promise.allSettled([this.posted, checked]).then(() => {});
     return checked.then(({ stored }) => stored);
@@ -95,19 +98,19 @@ export class Members {
     await this.find(name);
     const { session, host, machines } = this.hosting;
     const identity = { address: addressOf(name) };
-    let record = await session.bus.store.get(recordKey(identity), recordSchema);
+    let record = await readRecord(session.bus, identity, true);
     // A state is migrated in its machine's next turn.
-    if (!record || record.value.version < (machines.get(record.value.machine) ?? 0)) {
-      await host.handled(await wake(session.bus, [{ identity }]));
+    if (!record || record.version < (machines.get(record.machine) ?? 0)) {
+      await host.handled(await wake(session.bus, [identity]));
       await this.idle();
-      record = await session.bus.store.get(recordKey(identity), recordSchema);
+      record = await readRecord(session.bus, identity, true);
     }
     if (!record)
       throw new TroupeError(
         'not-started',
         `${name} has not started. No host has its machine, or the machine fails; \`troupe logs\` says which.`,
       );
-    const { value, context } = record.value.memory.snapshot;
+    const { value, context } = record.memory.snapshot;
     const status = (await awakeAddresses(session.bus)).has(identity.address) ? 'awake' : 'asleep';
     return { status, value, context: z.record(z.string(), z.unknown()).catch({}).parse(context) };
   }

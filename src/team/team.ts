@@ -122,7 +122,7 @@ export class Team {
     options: { id?: string; thread?: string } = {},
   ): Promise<void> {
     checkStart(options);
-    await this.directory.send(name, event, options);
+    await this.directory.send(name, event, options, false);
   }
 
   /** @internal As `send`, for a person's words. Resolves with what came of them. */

@@ -9,6 +9,8 @@ export const OLDEST_VERSION = '2.9.10';
 export const OLDEST_TO_SPARE_READERS = '2.9.12';
 /** The first that can flush each write. */
 export const OLDEST_TO_FLUSH = '2.10.0';
+/** The first that flushes the messages of an atomic batch together. */
+export const OLDEST_TO_BATCH = '2.15.0';
 /** The oldest release on which a cluster has passed the fault harness. */
 export const OLDEST_IN_CLUSTER = '2.14.0';
 

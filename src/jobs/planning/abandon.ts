@@ -1,7 +1,6 @@
-import { retire } from '../../actors/archive.js';
+import { askRouter } from '../../actors/ask-router.js';
+import { readTable } from '../../actors/commit.js';
 import { listHalts } from '../../actors/halts.js';
-import { jobRecordSchema, jobsIn } from '../../actors/job.js';
-import { askRouter } from '../../actors/routing.js';
 import type { Bus } from '../../bus/bus.js';
 import { unlessDamaged } from '../../bus/stored.js';
 import { sleep } from '../../common/clock.js';
@@ -35,7 +34,8 @@ export async function abandon(runtime: Runtime, run: string, reason: string): Pr
     ...halted.filter(({ part = '' }) => parsePart(part)?.plan.startsWith(run)),
     ...tasks,
   ];
-  while (machines.length > 0) await Promise.all(machines.splice(0, AT_ONCE).map((each) => retire(bus, each)));
+  while (machines.length > 0)
+    await Promise.all(machines.splice(0, AT_ONCE).map((retire) => askRouter(bus, { retire })));
   await askRouter(bus, { unpark: true });
   await stopJobs(bus, run);
   const head = await headOf(runtime, plan, view.head);
@@ -45,12 +45,11 @@ export async function abandon(runtime: Runtime, run: string, reason: string): Pr
 async function stopJobs(bus: Bus, run: string): Promise<void> {
   for (;;) {
     await askRouter(bus, { until: await bus.end('mail') });
-    const jobs = await bus.store.list(jobsIn(run), jobRecordSchema);
+    const jobs = await readTable(bus, 'job');
     // The start of the next plan may be the caller.
-    const running = [...jobs].filter(([, { type, outcome }]) => type !== 'launch' && !outcome);
-    if (running.length === 0) return askRouter(bus, { until: await bus.end('mail') });
-    for (const [key, { cancelled }] of running)
-      if (!cancelled) await bus.store.update(key, jobRecordSchema, (job) => job && { ...job, cancelled: true });
+    const running = [...jobs].filter(([, { scope, type }]) => scope === run && type !== 'launch');
+    if (running.length === 0) return void (await askRouter(bus, { until: await bus.end('mail') }));
+    for (const [cancel, { cancelled }] of running) if (!cancelled) await askRouter(bus, { cancel });
     await sleep(bus.clock, LOOK_EVERY_MS);
   }
 }

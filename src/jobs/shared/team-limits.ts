@@ -1,5 +1,5 @@
 // How one call of an agent keeps to the team's limits: it looks before it begins, and says what it spent and met.
-import { askRouterOnce } from '../../actors/routing.js';
+import { askRouterOnce } from '../../actors/ask-router.js';
 import type { Ending } from '../../agents/agent.js';
 import { resolveAgent } from '../../agents/choose.js';
 import { addUsage, noUsage, tokensOf, type Usage } from '../../common/usage.js';

@@ -46,7 +46,7 @@ export async function runLeaf(step: TaskStep): Promise<StepReport> {
       attempt: order.attempt,
       ...more,
     });
-    if (order.role === 'leaf') step.runtime.session.sender.perform({ address: `leaf.${leaf}` }, event).catch(() => {});
+    if (order.role === 'leaf') step.runtime.session.sender.mention({ address: `leaf.${leaf}` }, event);
   };
   announce('leaf.spawned');
   const actor = createActor(machine, { input });

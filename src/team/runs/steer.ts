@@ -1,7 +1,7 @@
 // Carries a person's act to the machines that it concerns, and lets the run go on. `machines/steering` says what it means.
 
 import { userInfo } from 'node:os';
-import { askRouter } from '../../actors/routing.js';
+import { askRouter } from '../../actors/ask-router.js';
 import { nameSome } from '../../common/caps.js';
 import { TroupeError } from '../../common/errors.js';
 import { taskNamed } from '../../common/task-named.js';

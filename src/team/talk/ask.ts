@@ -2,9 +2,9 @@
 import { randomUUID } from 'node:crypto';
 import prettyMs from 'pretty-ms';
 import { z } from 'zod';
+import { askRouterOnce } from '../../actors/ask-router.js';
 import { listHalts } from '../../actors/halts.js';
 import { keyOf } from '../../actors/identity.js';
-import { askRouterOnce } from '../../actors/routing.js';
 import type { Envelope } from '../../bus/envelope.js';
 import { addressOf, nameOf } from '../../bus/subjects.js';
 import { parseArgument } from '../../common/arguments.js';
