@@ -6,24 +6,34 @@ import { fileURLToPath } from 'node:url';
 
 const root = fileURLToPath(new URL('..', import.meta.url));
 
-const believeRefusals = ['bus/store.ts', 'if (!mayBeStored && !streams.clustered)', 'if (!mayBeStored)'];
-const believeReads = ['bus/store.ts', 'if (!streams.clustered) return revision;', 'return revision;'];
-
 /** Each is a list of [file in src, text, what takes its place]. Safeguards that cover each other go together. */
 export const sabotages = {
-  /** Every write succeeds, whatever was written since the writer read. */
-  fencing: [['bus/store.ts', '{ expected, rollsUp }', '{ rollsUp: options.rollsUp }']],
-  /** A receiver takes every message for a new one. */
-  deduplication: [['actors/resident.ts', 'seen.admit(each)', '(seen.admit(each), true)']],
+  /** Every commit is stored, whoever has committed since its router's last. */
+  fencing: [['bus/commit-log.ts', 'text, { expected }', 'text, {}']],
   /** Mail for a machine whose state has no place in its code is used up. */
   'waiting-for-code': [
-    ['actors/resident.ts', 'error instanceof Halt) return', 'false) return'],
-    [
-      'actors/resident.ts',
-      'if (!(error instanceof WriteConflict)) throw',
-      'if (error instanceof Halt) return this.refuse(mail, error.message); $&',
-    ],
+    ['actors/turns.ts', 'if (!turn || ', 'if (turn?.halted) return this.drop(identity, all, turn.halted); $&'],
   ],
+  /** The copy of direct mail is taken as mail. */
+  'known-copies': [['actors/router.ts', 'isCopy(text) ? undefined : ', '']],
+  /** The router believes a stale read of a machine's record. */
+  'fresh-records': [
+    ['actors/records.ts', 'readStored(this.bus, identity, true)', 'readStored(this.bus, identity, false)'],
+  ],
+  /** A new router leaves the records that are in the log alone where they are. */
+  'recovered-records': [['actors/term.ts', 'records.committed(start.records);', '']],
+  /** It does not publish what the last one had not. */
+  'recovered-messages': [['actors/term.ts', 'committer.publish(start.messages)', 'committer.publish([])']],
+  /** Mail counts as handled before its turn is committed. */
+  'committed-progress': [
+    ['actors/term.ts', 'this.committer.stored().then(() => progress, unlessDeposed)', 'this.isOpen ? progress : $&'],
+  ],
+  /** A host that stalled writes out a record over a later one. */
+  'later-records': [['actors/stored-records.ts', 'turnIn(found.value) >= record.turn', 'false']],
+  /** A job's report counts whoever sends it. */
+  'fenced-claims': [['actors/changes.ts', ' || job.claims !== held.claims || job.host !== held.host', '']],
+  /** A receiver takes every message for a new one. */
+  deduplication: [['actors/turns.ts', 'seen.admit(each)', '(seen.admit(each), true)']],
   /** No state is migrated. */
   migration: [['actors/fit.ts', 'migrate(structuredClone(snapshot) as StoredState, version)', 'snapshot']],
   /** Mail that lacks a field is set aside, though a run waits for it. */
@@ -34,40 +44,24 @@ export const sabotages = {
   'fitted-invocations': [
     ['actors/fit.ts', 'this.fitChildren(machine, snapshot, path, invocations)', 'snapshot.children'],
   ],
-  /** A false refusal and a stale read make a host let go of its job. The store doubts each, and jobs are reconciled. */
-  'doubting-a-lost-claim': [believeRefusals, believeReads, ['actors/jobs.ts', 'this.reconcile(key)', 'undefined']],
   /** A stale read says that a sender was never heard from. */
   'fresh-senders': [['actors/seen.ts', 'this.store.confirm(', 'this.store.find(']],
-  /** A job believes a stale read of another machine's state. */
-  'fresh-state': [['store/machine-state.ts', 'readRecord(bus, identity, true)', 'readRecord(bus, identity)']],
-  /** A stale read says that there is no job to cancel. */
-  'fresh-cancel': [
-    [
-      'actors/jobs.ts',
-      'await this.bus.store.update(jobKey(owner, order)',
-      'if (await this.bus.store.get(jobKey(owner, order), jobRecordSchema)) $&',
-    ],
-  ],
   /** A stale read says that a new member does not exist. */
   'fresh-roster': [['bus/store.ts', 'return value ?? (', 'return value; (']],
   /** A router that was replaced has the last word on which machines are halted. */
-  'rechecked-halts': [['actors/halts.ts', 'wake(bus, [halt.value])', 'Promise.resolve(this.known.delete(key))']],
+  'rechecked-halts': [
+    ['actors/halts.ts', 'wake(bus, [halt.value.identity])', 'Promise.resolve(this.known.delete(key))'],
+  ],
   /** A lease that is damaged while it is held ends its holder. */
-  'mending-the-lease': [['actors/routing.ts', 'term.lease).catch(unlessDamaged)', 'term.lease)']],
-  /** A flush that is repeated clears an alarm that a later turn has set. */
-  'repeatable-flush': [['actors/alarms.ts', 'old && old.turn <= turn', 'old']],
+  'mending-the-lease': [['actors/routing.ts', 'office.lease).catch(unlessDamaged)', 'office.lease)']],
   /** The router reads on from its old place in a mail stream that has lost its end. */
   'rewinding-the-router': [['actors/routing.ts', 'await afterRewind(bus, held)', 'held']],
   /** A receiver goes by its old place there. */
-  'rewinding-receivers': [['actors/resident.ts', '|| time > takenUntil', '']],
+  'rewinding-receivers': [['actors/turns.ts', '|| time > takenUntil(record)', '']],
   /** A damaged record ends the host that reads it. */
-  'contained-damage': [['actors/resident.ts', 'isDamage || ', '']],
+  'contained-damage': [['actors/turns.ts', '...haltedBy(error)', '...this.parts.bus.fail(error)']],
   /** A message that throws takes the turn with it, and those before it are applied again. */
   'contained-throws': [['actors/resident.ts', '!activation.isIntact || ', 'true || ']],
-  /** A host that stalled acts on a turn of a machine that has since been archived. */
-  'archived-turns': [['actors/resident.ts', 'await isSuperseded(bus, record)', 'false']],
-  /** A job that such a host orders again is done again. */
-  'archived-jobs': [['actors/claim.ts', 'await this.isOver()', 'false']],
 };
 
 /** The text of each file that a sabotage changes, by its path from the root. */

@@ -48,8 +48,10 @@ export async function writeOut({ store, archive }: Bus, record: PackedRecord, kn
   const key = recordKey(record.identity);
   // A reader who made sure of the hot record has given it another revision.
   for (let left = known?.hot !== NEVER_WRITTEN; left; ) {
-    const found = await store.read(key);
-    left = found.revision !== NEVER_WRITTEN && turnIn(found.value) <= record.turn;
+    const found = await store
+      .confirm(key, turnSchema)
+      .catch(() => store.read(key).then(({ revision }) => ({ ...NOTHING, revision })));
+    left = found.revision !== NEVER_WRITTEN && (found.value?.turn ?? 0) <= record.turn;
     if (left) await store.drop(key, found.revision);
   }
   return { hot: NEVER_WRITTEN, archived: revision };

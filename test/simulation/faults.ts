@@ -1,6 +1,6 @@
 // What befalls the hosts and the store. Each fault resolves once it is healed.
 import { RELAYS } from '../../chaos/workload.js';
-import { askRouter } from '../../src/actors/routing.js';
+import { askRouter } from '../../src/actors/ask-router.js';
 import { MAIL_RETENTION_MS } from '../../src/actors/upkeep.js';
 import { memberAddress } from '../../src/bus/subjects.js';
 import { ADMISSION, QUEUE } from '../../src/machines/plan.js';
@@ -8,8 +8,10 @@ import type { Hosts } from './hosts.js';
 import type { Program } from './program.js';
 import { AIMS } from './recipe.js';
 import type { Run } from './run.js';
-import { ARCHIVE, HOT } from './server.js';
+import { ARCHIVE, HOT, subjects } from './server.js';
 import type { World } from './world.js';
+
+const lineOf = ({ subject, text }) => `${subject} ${text}`;
 
 export class Faults {
   /** Hosts that stay frozen until all else is over. */
@@ -136,11 +138,11 @@ export class Faults {
 
   /** All hosts die, and the store is made to look as if format 1 had written it. The next host upgrades it. */
   private async olderFormat() {
-    const { dice, server } = this.world;
+    const { dice, server, commits } = this.world;
     await this.world.sometime();
     this.world.met('older format');
     const restamp = (key: string, text: string) => {
-      const { turn, version, cursorTime, endedJobs, unfenced, finished, formats, readUntil, ...old } = JSON.parse(text);
+      const { turn, version, stamp, cursorTime, finished, formats, saves, readUntil, ...old } = JSON.parse(text);
       delete old.memory?.declared;
       server.write(HOT + key, JSON.stringify({ ...old, format: 1 }));
     };
@@ -151,6 +153,15 @@ export class Faults {
         const turnOf = (stored = '{}') => JSON.parse(stored).turn ?? -1;
         if (/^(actor|seen)\./.test(key) && text && turnOf(text) >= turnOf(records.get(key))) records.set(key, text);
       }
+      for (const [key, text] of [...commits.records, ...commits.jobs]) records.set(key, text);
+      const published = new Set(
+        [server.mail, server.events, server.journal].flatMap((log) => log.messages.map(lineOf)),
+      );
+      for (const [subject, text] of commits.messages)
+        if (!published.has(lineOf({ subject, text }))) server.publish(subject, text);
+      for (const { envelope } of [...commits.waiting.values()].map((text) => JSON.parse(text)))
+        server.publish(subjects.inbox(envelope.to), JSON.stringify(envelope));
+      commits.forget();
       server.archive.purge(Infinity);
       server.state.purge(Infinity, `${HOT}format`);
       records.delete('format');

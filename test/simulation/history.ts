@@ -2,23 +2,24 @@
 import { RUNS_JOURNAL } from '../../src/machines/events.js';
 import { MEMBERS } from './members.js';
 import type { Run } from './run.js';
-import { ARCHIVE, HOT, subjects } from './server.js';
+import { HOT, subjects } from './server.js';
 import type { World } from './world.js';
 
 export class Recorder {
   private readonly mail = [];
   private readonly journal = [];
-  /** How many effects each machine has asked for. */
-  private readonly sent = new Map<string, number>();
-  private readonly ended = new Set<string>();
+  private readonly jobs = new Map();
 
   constructor(
     private readonly world: World,
     private readonly runs: Run[],
   ) {
     const { server } = world;
-    // What is sent again from a restamped record has the older format.
-    const read = (text) => ({ ...JSON.parse(text), ...(world.recipe.olderFormat && { format: undefined }) });
+    // What is sent again after a restamp has the older format, and is no copy.
+    const read = (text) => ({
+      ...JSON.parse(text),
+      ...(world.recipe.olderFormat && { format: undefined, copy: undefined }),
+    });
     server.mail.readers.add(({ text }) => {
       const envelope = read(text);
       this.mail.push(envelope);
@@ -30,12 +31,7 @@ export class Recorder {
       this.journal.push(envelope);
       this.runOf(subject)?.fold.add(envelope);
     });
-    server.state.readers.add(({ subject, text }) => {
-      const key = subject.slice(HOT.length);
-      const run = text && this.runOf(key);
-      if (run && key.startsWith('actor.')) this.noteTurn(run, key, JSON.parse(text));
-      if (run && key.startsWith('job.') && !this.ended.has(key)) this.noteJob(run, key, JSON.parse(text));
-    });
+    world.commits.listeners.add((lines) => this.noteCommit(lines));
   }
 
   takenBy(name: string): string[] {
@@ -68,19 +64,23 @@ export class Recorder {
     return this.runs.find(({ plan }) => name.includes(plan.run));
   }
 
-  /** A record may be written again, or by a host that is behind. */
-  private noteTurn(run: Run, key: string, { identity, sent, outbox, turn, unfenced }) {
-    // Its host finds the later one, and acts on nothing of this.
-    if (unfenced && JSON.parse(this.world.server.archive.newest(ARCHIVE + key)?.text || '{}').turn >= turn) return;
-    if (!outbox || sent - outbox.effects.length !== (this.sent.get(key) ?? 0)) return;
-    this.sent.set(key, sent);
-    for (const effect of outbox.effects) run.rules.watch(effect, identity);
-  }
-
-  private noteJob(run: Run, key: string, job) {
-    if (!job.outcome) return;
-    this.ended.add(key);
-    this.world.note('stopped', key);
-    run.rules.ended(job);
+  /** What a commit's turns asked for. Its jobs begin only after all that it says. */
+  private noteCommit(lines: string[][]) {
+    for (const [, subject, text] of lines.filter(([kind, key]) => kind === 'message' && !key.includes('.journal.'))) {
+      const { id, type, body, order } = JSON.parse(text);
+      const [job, part] = [this.jobs.get(id), order?.sender.split('/')[1]];
+      const kind = subject.endsWith('.inbox') ? 'mail' : 'event';
+      if (part) this.runOf(part)?.rules.watch({ kind, type, body }, { part });
+      if (!job) continue;
+      this.world.note('stopped', id);
+      this.runOf(id)?.rules.ended({ ...job, outcome: { ...body, type } });
+    }
+    for (const [, key, text] of lines.filter(([kind, , text]) => kind === 'job' && text)) {
+      const [job, before] = [JSON.parse(text), this.jobs.get(key)];
+      const rules = this.runOf(key)?.rules;
+      this.jobs.set(key, job);
+      if (!before) rules?.watch({ kind: 'job', job }, job.owner);
+      if (job.cancelled && !before?.cancelled) rules?.watch({ ...job, kind: 'cancel' }, job.owner);
+    }
   }
 }

@@ -76,7 +76,7 @@ export class Writer {
     const roster = new Roster(this.user.bus.store);
     const spawn = async ([name, machine]) => {
       await roster.enrol({ name, machine });
-      await wake(this.user.bus, [{ identity: { address: memberAddress(name) } }]);
+      await wake(this.user.bus, [{ address: memberAddress(name) }]);
     };
     await Promise.all(Object.entries(MEMBERS).map(spawn));
   }

@@ -223,6 +223,7 @@ export class Program {
         if (text === null) throw new TroupeError('missing-record', `The stored record "${name}" is missing.`);
         return decodeStored(name, text, schema);
       },
+      remove: async (name) => void (await this.request(`remove ${name}`, () => blobs.delete(name))),
     };
   }
 
@@ -263,6 +264,7 @@ export class Program {
             else if (!isLost()) service(text, (said) => end({ answer: schema.parse(JSON.parse(said)) }));
           };
           this.run(() => time.after(this.latency(), arrive));
+          if (this.state === 'running') this.onRequest?.(`ask ${name}`);
         }),
     };
   }

@@ -4,15 +4,15 @@ import { Dice } from './time.js';
 /** The requests at which a fault strikes a host. Were all alike, the rare ones would hardly be met. */
 export const AIMS = {
   any: /./,
-  commit: /^write \$KV.*\.actor\./,
+  commit: /^write .*\.commits$/,
+  record: /^write .*\.actor\./,
   mail: /\.inbox$/,
   event: /\.event\./,
   upkeep: /^(tail|purge) |\.(router|host\..*)$/,
   halt: /^write .*\.halt\.|\.machine\./,
-  job: /^write .*\.job\./,
+  request: /^ask .*\.(router|turn)$/,
   archive: /\.archive\.|^purge .*\.actor\./,
-  alarm: /\.alarm\./,
-  clearing: /^read .*\.alarm\..*clock/,
+  recovery: /^(tail|purge|read) .*\.commits$/,
 };
 export const STRIKES = ['crash', 'crash', 'leave', 'pause', 'freeze', 'freeze', 'outlast'] as const;
 
@@ -31,8 +31,9 @@ export function recipeFrom(dice: Dice) {
     'mail',
     'event',
     'upkeep',
-    'alarm',
-    ...(runs ? ['job', 'archive', 'commit'] : ['clearing']),
+    'recovery',
+    'request',
+    ...(runs ? ['record', 'archive', 'commit'] : ['record']),
   ];
   return {
     clustered,

@@ -13,6 +13,7 @@ export const NOW = Number.MAX_VALUE;
 export const subjects = new Subjects('simulation');
 export const HOT = `$KV.${subjects.storage('state')}.`;
 export const ARCHIVE = `$O.${subjects.storage('blobs')}.C.archive.`;
+export const COMMITS = `$O.${subjects.storage('blobs')}.C.commits`;
 
 const patterns = new Map<string, RegExp>();
 

@@ -14,8 +14,8 @@ import { World } from './world.js';
 export { seedHas } from './recipe.js';
 
 const MOST_EVENTS = 200_000;
-// Longer than the router takes to save its progress and drop marks.
-const TIDY_MS = 1500;
+// Longer than the router takes to save its progress, write out records and drop marks.
+const TIDY_MS = 2500;
 
 /** One seed: a user and hosts at work, faults, calm, and the verdict. One process runs one at a time. */
 export async function simulate(seed: number, print?: (line: string) => void) {
@@ -52,7 +52,7 @@ async function play(world: World, user: Program, runs: Run[]) {
   const writer = new Writer(world, user);
   const settle = async () => {
     const isMembers = (key: string) => !key.includes('/');
-    await world.until(() => world.isQuiet && ![...server.records('alarm.>').keys()].some(isMembers), 60_000);
+    await world.until(() => world.isQuiet && ![...world.commits.alarms.keys()].some(isMembers), 60_000);
     await time.sleep(TIDY_MS);
   };
 
@@ -77,11 +77,11 @@ async function play(world: World, user: Program, runs: Run[]) {
     await time.sleep(5000);
   }
   // Marks are dropped after mail.
-  await wake(user.bus, [{ identity: { address: 'leader' } }]);
+  await wake(user.bus, [{ address: 'leader' }]);
   await settle();
-  // What a host wrote too late, or on a stale read, is harmless. It stays until its alarm rings or the log is trimmed.
+  // What a host wrote too late, or on a stale read, is harmless. It stays until the log is trimmed.
   const mayHaveLeftovers = [...world.kinds].some((kind) => /freeze|stale read/.test(kind));
-  const hasLeftovers = [...server.records('>').keys()].some((key) => /^(alarm\.|actor\..*\/)/.test(key));
+  const hasLeftovers = [...server.records('>').keys()].some((key) => /^actor\..*\//.test(key));
   if (world.dice.chance(0.1) || (hasLeftovers && mayHaveLeftovers)) {
     await faults.monthAway();
     await time.sleep(10_000);

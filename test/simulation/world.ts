@@ -1,4 +1,5 @@
 import { createHash } from 'node:crypto';
+import { Commits } from './commits.js';
 import { CALM } from './program.js';
 import { type Recipe, recipeFrom } from './recipe.js';
 import { Server } from './server.js';
@@ -8,6 +9,7 @@ import { Dice, START, Time } from './time.js';
 export class World {
   readonly time = new Time();
   readonly server = new Server(this.time);
+  readonly commits = new Commits(this.server);
   readonly dice: Dice;
   readonly recipe: Recipe;
   /** When it is taken to hang. */
@@ -76,6 +78,7 @@ export class World {
   /** Whether all mail is handled and no job is open. */
   get isQuiet() {
     const { floor, parked } = JSON.parse(this.server.records('router').get('router') ?? '{}');
-    return floor === this.server.mail.end() && parked.length === 0 && this.server.records('job.>').size === 0;
+    const { jobs, waiting, isSettled } = this.commits;
+    return floor === this.server.mail.end() && parked.length + jobs.size + waiting.size === 0 && isSettled;
   }
 }
