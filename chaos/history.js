@@ -39,17 +39,34 @@ async function readLog(streams, log) {
   return messages;
 }
 
+/** The latest of its record in the hot state and those in the commit log. */
 async function takenBy(streams, name) {
+  const logged = await loggedRecords(streams, `actor.member.${name}`);
   const bucket = `troupe_${TEAM}_state`;
-  const [record] = await read(streams, `KV_${bucket}`, { last_by_subj: `$KV.${bucket}.actor.member.${name}` });
+  const written = await read(streams, `KV_${bucket}`, { last_by_subj: `$KV.${bucket}.actor.member.${name}` });
+  const record = [...logged, ...written].sort((a, b) => a.turn - b.turn).at(-1);
   return record?.memory.snapshot.context.taken ?? [];
 }
 
+/** The workload's commits fit in one message each. */
+async function loggedRecords(streams, key) {
+  const [stream, subject] = [`OBJ_troupe_${TEAM}_blobs`, `$O.troupe_${TEAM}_blobs.C.commits`];
+  const start = `record ${key} `;
+  const records = [];
+  for (let seq = 1; ; ) {
+    const [message] = await read(streams, stream, { seq, next_by_subj: subject }, (found) => found);
+    if (!message) return records;
+    for (const line of message.string().split('\n'))
+      if (line.startsWith(start)) records.push(JSON.parse(line.slice(start.length)));
+    seq = message.seq + 1;
+  }
+}
+
 /** The message, or none. */
-function read(streams, stream, request) {
+function read(streams, stream, request, decode = (message) => message.json()) {
   return eventually(() =>
     streams.getMessage(stream, request).then(
-      (message) => [message.json()],
+      (message) => [decode(message)],
       (error) => (error.api_error?.err_code === 10037 ? [] : Promise.reject(error)),
     ),
   );

@@ -6,7 +6,7 @@ import { envelopeSchema } from '../bus/envelope.js';
 import { decodeStored, unlessDamaged } from '../bus/stored.js';
 import type { Encoded } from '../bus/streams.js';
 import { messageOf } from '../common/errors.js';
-import { identitySchema } from './identity.js';
+import { identityAt, identitySchema } from './identity.js';
 import { jobRecordSchema } from './job.js';
 
 /** The three tables that live in the commit log alone. */
@@ -59,7 +59,7 @@ export function linesIn({ lines }: StoredCommit, kind: Table | 'record' | 'messa
     });
 }
 
-/** A row that is damaged is named, and counts as removed. */
+/** A row that is damaged is named, and counts as removed. An alarm rings instead, and its machine's turn sets it anew. */
 export function rowsIn<Name extends Table>(
   bus: Pick<Bus, 'warn'>,
   commit: StoredCommit,
@@ -72,7 +72,8 @@ export function rowsIn<Name extends Table>(
         : undefined;
     } catch (error) {
       unlessDamaged(error);
-      return void bus.warn(messageOf(error));
+      bus.warn(messageOf(error));
+      return table === 'alarm' ? ({ identity: identityAt(key), due: 0, busy: true } as Row<Name>) : undefined;
     }
   };
   return new Map(linesIn(commit, table).map(([key, text]) => [key, decode(key, text)]));

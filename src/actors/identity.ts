@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { addressPath, token } from '../bus/subjects.js';
+import { addressPath, fromToken, token } from '../bus/subjects.js';
 
 /**
  * One durable machine. The machine at an address may have parts: further machines that share its inbox and speak in
@@ -10,4 +10,10 @@ export type Identity = z.infer<typeof identitySchema>;
 
 export function keyOf({ address, part }: Identity): string {
   return part === undefined ? addressPath(address) : `${addressPath(address)}/${token(part)}`;
+}
+
+/** Undoes `keyOf`, but for a name so long that it was shortened. */
+export function identityAt(key: string): Identity {
+  const [address = '', part] = key.split('/').map(fromToken);
+  return { address, part };
 }

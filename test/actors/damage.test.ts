@@ -1,5 +1,7 @@
 import { expect, test } from 'vitest';
 import { createMachine, fromPromise } from 'xstate';
+import { openSession } from '../../src/session/session.js';
+import { commitLines, loseJobs } from '../support/commits.js';
 import { sharedTeam } from '../support/shared-server.js';
 
 test.each([
@@ -45,7 +47,7 @@ test('an older mail stream is noticed by a router that does not know when it las
   expect((await again.snapshot('m')).context).toEqual({ total: 16 });
 });
 
-test('a promise starts again if its host died between storing the turn and acting on it', async () => {
+test('a promise starts again once, though the mail that started it is read again', async () => {
   const { here, url, manager } = await sharedTeam();
   let starts = 0;
   const worker = createMachine({ invoke: { src: fromPromise(() => new Promise(() => starts++)) } });
@@ -54,7 +56,6 @@ test('a promise starts again if its host died between storing the turn and actin
   await team.spawnMember({ name: 'm', machine: 'worker' });
   await team.idle();
   await team.close();
-  await manager.streams.purge('KV_troupe_shop_state', { filter: '$KV.troupe_shop_state.alarm.>' });
   await changeLease(manager, { floor: 0 });
   await (await open()).idle();
   expect(starts).toBe(2);
@@ -66,7 +67,7 @@ async function changeLease(manager, changes) {
   await manager.js.publish(subject, JSON.stringify({ ...lease.json(), ...changes }));
 }
 
-test.each(['actor.member.broken', 'router', 'job.members.x', 'alarm.1.member.broken', 'host.gone'])(
+test.each(['actor.member.broken', 'router', 'host.gone'])(
   'a damaged %s is named, and the other members go on',
   async (key) => {
     const { here, open, manager } = await sharedTeam();
@@ -86,13 +87,6 @@ test.each(['actor.member.broken', 'router', 'job.members.x', 'alarm.1.member.bro
 );
 
 const DAMAGE = '{"format":2,"ident';
-async function damageAll(manager, filter: string) {
-  const subjects_filter = `$KV.troupe_shop_state.${filter}`;
-  const subjects = Object.keys(
-    (await manager.streams.info('KV_troupe_shop_state', { subjects_filter })).state.subjects,
-  );
-  for (const subject of subjects) await manager.js.publish(subject, DAMAGE);
-}
 
 test("a team opens though its format and its last router's presence are damaged", async () => {
   const { open, manager } = await sharedTeam();
@@ -110,30 +104,51 @@ test("a team opens though its format and its last router's presence are damaged"
   expect((await again.snapshot('m')).context).toEqual({ total: 1 });
 });
 
-test('a timer rings though its entry in the index is damaged', async () => {
-  const { here, url, manager } = await sharedTeam();
-  let rang;
-  const rung = new Promise((resolve) => (rang = resolve));
-  const open = (entry) => {
-    const bell = createMachine({ initial: 'set', states: { set: { after: { 1500: 'rung' } }, rung: { entry } } });
-    return here.team({ name: 'shop', nats: url, machines: { bell } });
-  };
-  const team = await open(() => rang());
-  await team.spawnMember({ name: 'm', machine: 'bell' });
-  await team.idle();
-  await damageAll(manager, 'alarm.>');
-  await rung;
-  await team.idle();
-  expect(await team.snapshot('m')).toMatchObject({ value: 'rung' });
-  expect((await team.members('m'))[0].halted).toBeUndefined();
+test('a damaged commit is named, and the team goes on', async () => {
+  const { here, open, manager } = await sharedTeam();
+  const team = await open();
+  await team.spawnMember({ name: 'm', machine: 'tally' });
+  await team.send('m', { type: 'add', amount: 1 });
+  await team.close();
+  await manager.js.publish('$O.troupe_shop_blobs.C.commits', DAMAGE);
+  const again = await open();
+  await again.send('m', { type: 'add', amount: 1 });
+  await again.idle();
+  expect((await again.snapshot('m')).context).toEqual({ total: 2 });
+  expect(here.notices).toContainEqual(expect.stringMatching(/"commit \d+" in the stream OBJ_troupe_shop_blobs/));
 });
 
-test('a job whose record is damaged in mid-work stops its run and not the host, and is retried', async () => {
-  const { open, manager } = await sharedTeam();
+test('a timer rings though its alarm is damaged', async () => {
+  const { here, url } = await sharedTeam();
+  const open = (ms, entry?) => {
+    const states = { set: { after: { [ms]: 'rung' } }, rung: { entry } };
+    return here.team({ name: 'shop', nats: url, machines: { bell: createMachine({ initial: 'set', states }) } });
+  };
+  const first = await open(3_600_000);
+  await first.spawnMember({ name: 'm', machine: 'bell' });
+  await first.idle();
+  await first.close();
+  const { bus, close } = await openSession({ ...here, name: 'shop', nats: url });
+  await commitLines(bus, [`alarm member.m ${DAMAGE}`]).finally(close);
+  await new Promise((resolve) => open(1, resolve));
+  expect(here.notices).toContainEqual(expect.stringContaining('member.m of commit'));
+});
+
+test('a job that is damaged in mid-work stops its run and not the host, and is retried', async () => {
+  const { here, url, open } = await sharedTeam();
+  const first = await open();
+  let begun;
+  const working = new Promise((resolve) => (begun = resolve));
+  const tasks = [{ id: 'a', run: () => new Promise(() => begun()) }];
+  const { run } = await first.run({ tasks }, { solo: true, wait: false });
+  await working;
+  await first.close();
+  const { bus, close } = await openSession({ ...here, name: 'shop', nats: url });
+  await loseJobs(bus, run, DAMAGE).finally(close);
   const team = await open();
-  const stalled = await team.run({ tasks: [{ id: 'a', run: () => damageAll(manager, 'job.>') }] }, { solo: true });
-  expect(stalled.reason).toContain('stalled');
-  expect((await team.retry(undefined, { functions: { a: () => 1 } })).status).toBe('accepted');
+  const functions = { a: () => 1 };
+  expect((await team.resume({ functions })).reason).toContain('stalled');
+  expect((await team.retry(undefined, { functions })).status).toBe('accepted');
 });
 
 test('asking a paused member says what frees it', async () => {

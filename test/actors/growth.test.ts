@@ -1,6 +1,6 @@
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { z } from 'zod';
-import { Placement } from '../../src/actors/placement.js';
+import { Turns } from '../../src/actors/turns.js';
 import { Bus } from '../../src/bus/bus.js';
 import { systemClock } from '../../src/common/clock.js';
 import { openSession } from '../../src/session/session.js';
@@ -119,7 +119,7 @@ test('the router stops reading while too much is unhandled, and loses nothing', 
       const reading = tail.call(this, log, range, (entry) => onEntry(entry, read++));
       return { ...reading, stop: () => release(read, reading.stop()) };
     }),
-    vi.spyOn(Placement.prototype, 'deliver').mockImplementationOnce(async function (...args) {
+    vi.spyOn(Turns.prototype, 'deliver').mockImplementationOnce(async function (...args) {
       await stopped;
       return this.deliver(...args);
     }),

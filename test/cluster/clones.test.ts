@@ -2,6 +2,7 @@ import { randomBytes } from 'node:crypto';
 import { chmodSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test, vi } from 'vitest';
+import { readTable } from '../../src/actors/commit.js';
 import { shellAgent } from '../support/command-agent.js';
 import { gate } from '../support/gate.js';
 import { commitAll, git } from '../support/repository.js';
@@ -123,9 +124,7 @@ test('the command that starts a run takes no more at once than a serving host, a
   const finished = team.run({ tasks });
   await held.reached(2);
   await team.idle();
-  const jobs = await (await managerOf(url)).js.views.kv('troupe_shop_state', { bindOnly: true });
-  const holders = [];
-  for await (const entry of await jobs.history({ key: 'job.>' })) if (entry.length > 0) holders.push(entry.json().host);
+  const holders = [...(await readTable(team.hosting.session.bus, 'job')).values()].map(({ host }) => host);
   expect(new Set(holders).size).toBe(3);
   expect(holders).toContain(null);
   const waiting = { state: 'pending', waitsFor: 'host', reason: expect.stringContaining('free slot on a host') };

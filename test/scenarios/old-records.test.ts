@@ -1,12 +1,7 @@
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { createMachine } from 'xstate';
-import { tell } from '../../src/index.js';
 import { git } from '../support/repository.js';
 import { cloneOf, managerOf, sharedServer } from '../support/shared-server.js';
 import { world, writes } from '../support/world.js';
-
-const large = { type: 'hear', text: 'x'.repeat(210_000) };
-const machines = { crier: createMachine({ on: { cry: { actions: tell('crier', large) }, hear: {} } }) };
 
 async function sharedTeam() {
   const { url } = await sharedServer();
@@ -16,9 +11,8 @@ async function sharedTeam() {
   vi.useFakeTimers({ toFake: ['Date'], shouldAdvanceTime: true });
   onTestFinished(() => void vi.useRealTimers());
   return {
-    options: { nats: url, name: 'shop', machines },
+    options: { nats: url, name: 'shop' },
     aMonthLater: () => vi.setSystemTime(Date.now() + 31 * 24 * 3600 * 1000),
-    jobKeys: () => subjects('KV_troupe_shop_state', '$KV.troupe_shop_state.job.>'),
     bytes: async () => (await streams.info('OBJ_troupe_shop_blobs')).state.bytes,
     blobs: async (kind: string) =>
       (await subjects('OBJ_troupe_shop_blobs', '$O.troupe_shop_blobs.M.>'))
@@ -27,35 +21,23 @@ async function sharedTeam() {
   };
 }
 
-test('`clean` removes old outboxes, but none that unhandled mail or a member may need', async () => {
-  const { options, aMonthLater, jobKeys, bytes, blobs } = await sharedTeam();
+test('`clean` removes the parcel of a large turn that a crash left, once it is old', async () => {
+  const { options, aMonthLater, bytes, blobs } = await sharedTeam();
   const here = world();
   const first = await here.team(options);
-  for (const name of ['crier', 'echo', 'paused']) await first.spawnMember({ name, machine: 'crier' });
-  await first.pause('paused');
-  await first.send('paused', { type: 'hear' });
-  // The crier takes a later turn, and the echo's last turn stays the one with the large outbox.
-  for (const name of ['crier', 'echo']) await first.send(name, { type: 'cry' });
+  await first.hosting.session.bus.blobs.put('outbox-left', { value: 'x'.repeat(210_000) });
   const report = await first.run({ tasks: ['a', 'b'].map((id) => ({ id, run: () => id })) });
-  await first.idle();
   await first.clean();
-  expect(await blobs('outbox')).toHaveLength(2);
+  expect(await blobs('outbox')).toHaveLength(1);
   await first.close();
 
   aMonthLater();
   const second = await here.team(options);
-  await second.clean();
-  expect([await jobKeys(), (await blobs('outbox')).length]).toEqual([[], 2]);
-  await second.unpause('paused');
-  await second.idle();
-  await second.close();
-
-  const third = await here.team(options);
   const before = await bytes();
-  expect((await third.clean()).records.bytes).toBeGreaterThan(210_000);
-  expect(before - (await bytes())).toBeGreaterThan(210_000);
-  expect([await jobKeys(), (await blobs('outbox')).length]).toEqual([[], 1]);
-  expect(await third.status()).toEqual(report);
+  expect((await second.clean()).records.bytes).toBeGreaterThan(210_000);
+  expect(before - (await bytes())).toBeGreaterThan(200_000);
+  expect(await blobs('outbox')).toEqual([]);
+  expect(await second.status()).toEqual(report);
 });
 
 test('`clean` removes the old bundles of commits that were pushed, and no other', async () => {

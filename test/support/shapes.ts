@@ -1,7 +1,6 @@
 // The shape of each kind of thing that Troupe stores, under the name that its migration would have.
 import { z } from 'zod';
-import { jobRecordSchema } from '../../src/actors/job.js';
-import { recordSchema } from '../../src/actors/record.js';
+import { rowSchemas } from '../../src/actors/commit.js';
 import { envelopeSchema } from '../../src/bus/envelope.js';
 import { noUsage } from '../../src/common/usage.js';
 import { readContractObject } from '../../src/contract/read.js';
@@ -14,6 +13,7 @@ import { lastingMachines, planMachines } from '../../src/machines/durable.js';
 import { runEventSchema } from '../../src/machines/events.js';
 import { Plan, storedPlanSchema } from '../../src/machines/plan.js';
 import { letterSchema } from '../../src/machines/talk/letter.js';
+import { formerSchemas } from '../../src/session/first-commit.js';
 import { noteSchema } from '../../src/store/memory/notes.js';
 import { rosterEntrySchema } from '../../src/store/roster.js';
 import { forgeJobKinds } from '../../src/team/forge/jobs.js';
@@ -21,8 +21,8 @@ import { forgeJobKinds } from '../../src/team/forge/jobs.js';
 export const progressSchemas = { step: stepProgress, think: thinkProgress, draft: spendingSchema };
 
 const records = {
-  actor: recordSchema,
-  job: jobRecordSchema,
+  ...rowSchemas,
+  ...formerSchemas,
   envelope: envelopeSchema,
   plan: storedPlanSchema,
   letter: letterSchema,

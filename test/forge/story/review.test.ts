@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { jobRecordSchema, jobsIn } from '../../../src/actors/job.js';
+import { JobBoard } from '../../../src/actors/job-board.js';
 import { LOOKOUT_SCOPE } from '../../../src/machines/lookout/protocol.js';
 import { git } from '../../support/repository.js';
 import { writes } from '../../support/world.js';
@@ -45,9 +45,10 @@ test('a host that looks after one pull request leaves the polling to one that se
   const { session, host } = dashboard.hosting;
   await eventually(async () => host.peers.all.some(({ serving }) => serving));
   await place.passes();
-  const watch = session.bus.store.watch(jobsIn(LOOKOUT_SCOPE), jobRecordSchema, (_, job) =>
-    pollers.push(job?.value.host),
-  );
+  const watch = new JobBoard(session.bus, (_, job) => job?.scope === LOOKOUT_SCOPE && pollers.push(job.host));
+  // Not the passes from before, which the log may still hold.
+  await watch.follow().caughtUp;
+  pollers.length = 0;
   await place.maintainer.openIssue({ title: 'Greet', body: 'Add hello to a.txt.', labels: ['troupe'] });
   await eventually(async () => (await dashboard.runs()).length === 2);
   await place.passes();

@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
-import { jobRecordSchema, jobsIn } from '../../../src/actors/job.js';
 import { openSession } from '../../../src/session/session.js';
+import { loseJobs } from '../../support/commits.js';
 import { gate } from '../../support/gate.js';
 import { needs, succeeds } from '../../support/needs.js';
 import { git } from '../../support/repository.js';
@@ -90,7 +90,7 @@ describe('a standing team', () => {
     const { run } = await team.status();
     await team.close();
     const { bus, close } = await openSession(place);
-    for (const key of (await bus.store.list(jobsIn(run), jobRecordSchema)).keys()) await bus.store.remove(key);
+    await loseJobs(bus, run);
     await close();
     check.open();
 

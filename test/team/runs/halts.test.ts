@@ -145,6 +145,7 @@ test('a damaged record stops only its task, and is kept when the run is retried'
   expect(states(await team.retry())).toEqual({ a: 'waiting', b: 'accepted' });
   expect((await team.approve('a')).status).toBe('accepted');
 
+  await team.close();
   const { bus, close } = await openSession(here);
   onTestFinished(close);
   const kept = await bus.archive.list('actor.>', z.object({ last: z.string().optional() }));
@@ -244,7 +245,7 @@ test('a goal that halted while nobody held its planning can be retried', async (
   const records = await bus.store.changes('actor.>', z.looseObject({}), 0);
   const { key, value } = records.find(({ key }) => key.includes('goal'));
   await bus.store.put(key, { memory: 'damaged' });
-  await wake(bus, [value]);
+  await wake(bus, [value.identity]);
   await close();
   go();
   const team = await here.team();
