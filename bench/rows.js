@@ -18,6 +18,12 @@ export const rows = {
     yield { ...goalOf(tools, 4, 3), what: 'Chain of four agent tasks', beside: 'plan, four tasks, the same end' };
   },
 
+  *writes({ run, durabilities: [flush] }) {
+    const { steps: troupe, writes: peer } = run('distant.chain', { flush, size: 40 });
+    const what = 'Writes that wait for each other in a step';
+    yield { what, flush, troupe, beside: 'one write, on the same slow link', peer, target: atMost(2) };
+  },
+
   *graph({ run, durabilities }) {
     const what = 'Skewed graph';
     for (const flush of durabilities) {

@@ -33,11 +33,11 @@ const seconds = await runContract(options, async (stage) => {
 });
 console.log(`All ${tasks} tasks landed in ${seconds.toFixed(0)} s, and no rule was broken.`);
 
-/** The worst to lose: the first host, which routes the mail, and the server that leads the team's records. */
+/** The worst to lose: the first host, which routes the mail, and the server that leads the team's commits. */
 async function keyPlayers(stage) {
   const nc = await stage.connect();
   const { streams } = await nc.jetstreamManager();
-  const { cluster } = await streams.info(`KV_troupe_${TEAM}_state`);
+  const { cluster } = await streams.info(`OBJ_troupe_${TEAM}_blobs`);
   await nc.close();
   return {
     router: stage.hosts[0],
