@@ -15,7 +15,7 @@ import { trial } from './trial.js';
 // A new kind or case shifts what a seed draws: choose again then, from what `--release` prints.
 const BEFORE_THE_RULE = 'c2bd7c0';
 const SEEDS = [5, 9, 14, 16, 17, 19, 21, 30, 48, 52, 53, 85];
-const EARLY_SEEDS = [102, 105];
+const EARLY_SEEDS = [108, 117];
 const server = process.env.TROUPE_TEST_SERVER;
 
 test('the seeds span the kinds, with good work and bad', () => {

@@ -57,7 +57,7 @@ async function withWork(
   const repository = await runtime.repository();
   const { tree, conflicts } = await addWork(repository, workspace, onto, work.commit);
   // Those conflicts are for the others to settle.
-  const settled = await repository.replacePaths(tree, onto, conflicts);
+  const settled = conflicts.length > 0 ? await repository.replacePaths(tree, onto, conflicts) : tree;
   return commitView(repository, settled, onto, `The work of ${JSON.stringify(work.id)}`);
 }
 
