@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs';
 import { setTimeout as delay } from 'node:timers/promises';
 import { type ReviewReport, reviewReportSchema } from '../../agents/report.js';
 import { clip, LONGEST } from '../../common/caps.js';
@@ -81,11 +82,11 @@ async function reviewerOf(step: TaskStep, own: Work, finding: Finding): Promise<
   const { base, commit } = own;
   const { work: amid, view } = await amidGroup(step, own);
   const diff = await (await runtime.repository()).patch(base, commit, LARGEST_DIFF_BYTES);
-  const worktree = await workspace.open({ base: amid.commit });
+  let worktree = await workspace.open({ base: amid.commit });
   // A `result` is the writer's own account.
   const evidence = (order.evidence ?? []).filter(({ kind }) => kind !== 'result');
 
-  return async (cautions) => {
+  const ask: Reviewer = async (cautions) => {
     const call = await agentCallOf(step, {
       cwd: worktree.dir,
       pack: { diff, base, commit, evidence, cautions, notes: [], lastFailure: null },
@@ -93,6 +94,13 @@ async function reviewerOf(step: TaskStep, own: Work, finding: Finding): Promise<
       onReport: (report) => openCautions(report, finding),
     });
     return workspace.turns.asWorker(() => consult(runtime, call, reviewReportSchema, judgeOfReports(cautions)));
+  };
+  return async (cautions) => {
+    const answer = await ask(cautions);
+    // A folder that was deleted under the reviewer is no verdict on the change.
+    if (!('verdict' in answer) || answer.verdict.outcome !== 'hopeless' || existsSync(worktree.dir)) return answer;
+    worktree = await workspace.open({ base: amid.commit });
+    return ask(cautions);
   };
 }
 

@@ -83,3 +83,11 @@ test('a change that has passed the merged check is still cancelled during its re
   const report = await running;
   expect([report.status, changedIn(w, report.branch)]).toEqual(['cancelled', []]);
 });
+
+test('a reviewer whose folder is deleted gets another', async () => {
+  const once = `const mark = process.env.OUTSIDE + '/deleted';
+    if (!fs.existsSync(mark)) { write(mark, ''); return fs.rmSync(process.cwd(), { recursive: true }); }`;
+  const { w, settings } = project(once + PASS);
+  const report = await (await w.team()).run({ ...settings, tasks: [task('a', 'a.txt')] }, { solo: true });
+  expect(report).toMatchObject({ status: 'accepted', tasks: [{ attempts: 1 }] });
+});
