@@ -18,7 +18,7 @@ export const sabotages = {
   'known-copies': [['actors/router.ts', 'isCopy(text) ? undefined : ', '']],
   /** The router believes a stale read of a machine's record. */
   'fresh-records': [
-    ['actors/records.ts', 'readStored(this.bus, identity, true)', 'readStored(this.bus, identity, false)'],
+    ['actors/records.ts', 'readStored(this.bus, identity, true', 'readStored(this.bus, identity, false'],
   ],
   /** A new router leaves the records that are in the log alone where they are. */
   'recovered-records': [['actors/term.ts', 'records.committed(start.records);', '']],

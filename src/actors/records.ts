@@ -68,7 +68,7 @@ export class Records {
   }
 
   private load(key: string, identity: Identity): Promise<Known> {
-    const loaded = readStored(this.bus, identity, true)
+    const loaded = readStored(this.bus, identity, true, false)
       .then(({ record: found, retired, revisions }) => {
         const record = found && packed(found);
         const known = { record, retired, stored: record, revisions };

@@ -24,13 +24,17 @@ export interface Stored {
 }
 
 /** Unless it is `sure`, a read on a cluster may be outdated. */
-export async function readStored(bus: Bus, identity: Identity, sure: boolean): Promise<Stored> {
+export async function readStored(bus: Bus, identity: Identity, sure: boolean, mayMove = true): Promise<Stored> {
   const key = recordKey(identity);
   const read = <T extends object>(store: Store, schema: z.ZodType<T>): ReturnType<typeof store.find<T>> =>
     sure ? store.confirm(key, schema) : store.find(key, schema).catch(() => store.confirm(key, schema));
-  // In this order, as a record that moves is archived first.
-  const hot = await read(bus.store, recordSchema);
-  const { value: archived, revision } = identity.part === undefined ? NOTHING : await read(bus.archive, archivedSchema);
+  const reading = read(bus.store, recordSchema);
+  // A record that moves is archived first, and so must be looked for there last.
+  if (mayMove) await reading;
+  const [hot, { value: archived, revision }] = await Promise.all([
+    reading,
+    identity.part === undefined ? NOTHING : read(bus.archive, archivedSchema),
+  ]);
   const revisions = { hot: hot.revision, archived: revision };
   if (!archived || ('turn' in archived && hot.value && hot.value.turn > archived.turn))
     return { record: hot.value, retired: false, revisions };

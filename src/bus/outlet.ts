@@ -2,7 +2,7 @@ import type { Clock } from '../common/clock.js';
 import type { Encoded, Streams } from './streams.js';
 import type { Subjects } from './subjects.js';
 
-// It waits for a lull, so that the messages of a burst share writes and leave the server to the commits.
+// Unless it has been at rest, it waits for a lull, so that the messages of a burst share writes and leave the server to the commits.
 const LULL_MS = 3;
 const LONGEST_WAIT_MS = 100;
 
@@ -13,6 +13,7 @@ export class Outlet {
   private gathered: Encoded[] = [];
   private listeners: (() => void)[] = [];
   private sending: Promise<void> = Promise.resolve();
+  private sentAt = 0;
   private isQueued = false;
   private disarm: (() => void) | undefined;
 
@@ -27,7 +28,10 @@ export class Outlet {
     for (const message of messages) this.gathered.push(message);
     this.backlog += messages.length;
     if (onStored) this.listeners.push(onStored);
-    if (!this.disarm && !this.isQueued) this.awaitLull(this.clock.now() + LONGEST_WAIT_MS);
+    if (this.disarm || this.isQueued) return;
+    const now = this.clock.now();
+    if (now - this.sentAt > LONGEST_WAIT_MS) this.awaitLull(0, now);
+    else this.awaitLull(LULL_MS, now + LONGEST_WAIT_MS);
   }
 
   /** Resolves once all that was added is stored. */
@@ -40,10 +44,10 @@ export class Outlet {
     return this.sending;
   }
 
-  private awaitLull(deadline: number): void {
+  private awaitLull(ms: number, deadline: number): void {
     const { length } = this.gathered;
-    this.disarm = this.clock.after(LULL_MS, () => {
-      if (this.gathered.length > length && this.clock.now() < deadline) this.awaitLull(deadline);
+    this.disarm = this.clock.after(ms, () => {
+      if (this.gathered.length > length && this.clock.now() < deadline) this.awaitLull(ms, deadline);
       else this.flush().catch((error: unknown) => this.streams.fail(error));
     });
   }
@@ -51,6 +55,7 @@ export class Outlet {
   private async send(): Promise<void> {
     const { gathered, listeners } = this;
     [this.gathered, this.listeners, this.isQueued] = [[], [], false];
+    this.sentAt = this.clock.now();
     const byLog = new Map<string, Encoded[]>(['journal', 'events', 'mail'].map((log) => [log, []]));
     for (const message of gathered) byLog.get(this.subjects.logOf(message[0]))?.push(message);
     await Promise.all([...byLog.values()].map((messages) => this.streams.append(messages)));

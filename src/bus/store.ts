@@ -166,7 +166,10 @@ export class Store {
 
   /** What was written under a filter after a revision, oldest first. */
   async changes<T>(filter: string, schema: z.ZodType<T>, after: number): Promise<(Found<T> & { key: string })[]> {
-    const entries = await scan(this.streams, { ...this.source(filter), from: after + 1 });
+    const source = this.source(filter);
+    // One request, where a scan takes three.
+    if (after > 0 && (await this.streams.newest(source.stream, source.filter))?.seq === after) return [];
+    const entries = await scan(this.streams, { ...source, from: after + 1 });
     return entries.map((entry) => ({ key: this.keyOf(entry), ...this.decodeOneOfMany(entry, schema) }));
   }
 
