@@ -13,12 +13,13 @@ const MOST_SPARES = 8;
 
 /**
  * For while an agent works. A review and the search for its cautions take a worktree each, as do a merge that is not the
- * last and the next task. One of them gets the worker's own. Call what it returns once the agent has ended.
+ * last and a task that starts early. One of them gets the worker's own. Call what it returns once the agent has ended.
  */
 export function aheadOfAgent(runtime: Runtime, plan: Plan, index: number, worktree: Worktree): () => void {
   const isReviewed = reviewerAgent(plan.task(index), plan.settings, true) !== undefined;
   const isFollowed = index < plan.tasks.length - 1 || plan.dependantsOf(index).length > 0;
-  const spares = (isReviewed ? 2 : 0) + (isFollowed ? 2 : 0) - 1;
+  const isOvertaken = plan.settings.startEarly === true && plan.dependantsOf(index).length > 0;
+  const spares = [isReviewed, isReviewed, isFollowed, isOvertaken].filter(Boolean).length - 1;
   return onceIdle(runtime, plan, worktree, { spares, cleanRoom: true });
 }
 
