@@ -15,7 +15,7 @@ export const sabotages = {
     ['actors/turns.ts', 'if (!turn || ', 'if (turn?.halted) return this.drop(identity, all, turn.halted); $&'],
   ],
   /** The copy of direct mail is taken as mail. */
-  'known-copies': [['actors/router.ts', 'isCopy(text) ? undefined : ', '']],
+  'known-copies': [['actors/intake.ts', 'isCopy(text) ? undefined : ', '']],
   /** The router believes a stale read of a machine's record. */
   'fresh-records': [
     ['actors/records.ts', 'readStored(this.bus, identity, true', 'readStored(this.bus, identity, false'],

@@ -69,11 +69,20 @@ export async function askRouterOnce(bus: Bus, request: RouterRequest): Promise<R
   return reply;
 }
 
+/** As `askRouterOnce`, for one who can do without an answer. It resolves at once if no host is there. */
+export async function askRouterIfAny(bus: Bus, request: RouterRequest): Promise<Reply | undefined> {
+  const lease = await bus.store.get(LEASE_KEY, leaseSchema).catch(unlessDamaged);
+  return askHost(bus, lease?.value.host, request);
+}
+
 async function askFar(bus: Bus, request: RouterRequest): Promise<Reply | undefined> {
   const lease = await bus.store.find(LEASE_KEY, leaseSchema).catch(unlessDamaged);
   // Mail makes the router store its progress, and so mend the lease.
   if (!lease) await wake(bus, [{ address: 'leader' }]);
-  const host = lease?.value?.host;
+  return askHost(bus, lease?.value?.host, request);
+}
+
+async function askHost(bus: Bus, host: string | undefined, request: RouterRequest): Promise<Reply | undefined> {
   const reply = host && (await bus.services.ask(`${host}.router`, request, answerSchema, PATIENCE_MS * 3));
   return reply && 'answer' in reply ? reply.answer.reply : undefined;
 }

@@ -65,8 +65,7 @@ export class Committer {
   readonly tables: Tables;
   /** The place of the last commit. */
   end: number;
-  /** Direct mail comes after the mail stream's, up to this place. */
-  after = 0;
+  private after = 0;
   private readonly term: string;
   private open: Batch | undefined;
   private writing: Batch | undefined;
@@ -108,6 +107,11 @@ export class Committer {
       this.set(batch, 'job', key, job);
       if (job && isNew) this.listeners.onOrder(key, job);
     }
+  }
+
+  /** Direct mail that is added from now on comes after the mail stream's up to this place. */
+  comeAfter(place: number): void {
+    this.after = Math.max(this.after, place);
   }
 
   /** Resolves once all that was added is committed. */

@@ -91,9 +91,13 @@ export function tell<Context extends MachineContext, Cause extends EventObject, 
 ): ActionFunction<Context, Cause, Event, undefined, never, never, never, never, never> {
   return (args) => {
     const name: unknown = typeof to === 'function' ? to(args) : to;
-    if (typeof name !== 'string') throw new TypeError(`tell() needs a member's name, and got ${String(name)}`);
-    const text = plainJson(typeof event === 'function' ? event(args) : event, `its message to ${name}`);
-    perform(args, mail({ address: addressOf(name) }, JSON.parse(text)));
+    if (typeof name !== 'string' || name === '')
+      throw new TypeError(`tell() needs a member's name, and got ${name === '' ? 'an empty one' : String(name)}`);
+    const given: Partial<AnyEventObject> | undefined = typeof event === 'function' ? event(args) : event;
+    // No other host could read it, in a turn or in a commit.
+    if (typeof given?.type !== 'string' || given.type === '')
+      throw new TypeError(`tell() needs an event with a type, and its message to ${name} has none`);
+    perform(args, mail({ address: addressOf(name) }, JSON.parse(plainJson(given, `its message to ${name}`))));
   };
 }
 

@@ -7,6 +7,7 @@ import type { Address, Subjects } from '../bus/subjects.js';
 import type { Entry } from '../bus/tail.js';
 import { clip } from '../common/caps.js';
 import type { Clock } from '../common/clock.js';
+import { jsonOf } from '../common/json.js';
 import { announcement, type Effect } from './effects.js';
 import type { Identity } from './identity.js';
 
@@ -62,16 +63,22 @@ export function isCopy(text: string): boolean {
   return text.endsWith(END_OF_COPY) && text.startsWith(`{"v":${ENVELOPE_VERSION},`);
 }
 
-/** Its place in the log, or that of its copy. Direct mail must have been committed. */
-export async function placeOf(bus: Bus, { seq, envelope, direct }: Mail): Promise<number | undefined> {
-  if (direct === undefined) return seq;
-  const id = `"id":${JSON.stringify(envelope.id)},`;
-  for (let from = seq + 1; ; ) {
-    const entries = await bus.scan('mail', { filter: bus.subjects.inbox(envelope.to), from }, SEARCH_PAGE);
-    const copy = entries.find(({ text }) => isCopy(text) && text.includes(id));
-    if (copy || entries.length < SEARCH_PAGE) return copy?.seq;
-    from = (entries.at(-1)?.seq ?? from) + 1;
+/** The places of one receiver's mail in the log, or those of its copies. Direct mail must have been committed. */
+export async function placesOf(bus: Bus, mail: readonly Mail[]): Promise<(number | undefined)[]> {
+  const direct = mail.filter((each) => each.direct !== undefined);
+  const sought = new Set(direct.map(({ envelope }) => envelope.id));
+  const copies = new Map<unknown, number>();
+  const [first] = direct;
+  for (let from = (first?.seq ?? 0) + 1; first && sought.size > 0; ) {
+    const entries = await bus.scan('mail', { filter: bus.subjects.inbox(first.envelope.to), from }, SEARCH_PAGE);
+    for (const { seq, text } of entries) {
+      const { id } = isCopy(text) ? Object(jsonOf(text)) : { id: '' };
+      if (sought.delete(id)) copies.set(id, seq);
+      from = seq + 1;
+    }
+    if (entries.length < SEARCH_PAGE) break;
   }
+  return mail.map((each) => (each.direct === undefined ? each.seq : copies.get(each.envelope.id)));
 }
 
 /** A leaf is no durable machine: it reads its own inbox while it lives. */

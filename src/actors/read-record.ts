@@ -1,6 +1,6 @@
 import type { Bus } from '../bus/bus.js';
 import { decodeStored } from '../bus/stored.js';
-import { askRouter, isHosting } from './ask-router.js';
+import { askRouter, askRouterIfAny, isHosting, type Reply } from './ask-router.js';
 import { linesIn } from './commit.js';
 import type { Identity } from './identity.js';
 import { type ActorRecord, recordKey, recordSchema } from './record.js';
@@ -14,7 +14,7 @@ export async function readRecord(bus: Bus, identity: Identity, sure = false): Pr
   const key = recordKey(identity);
   const decode = (text: string | null | undefined): ActorRecord | undefined =>
     text ? decodeStored(key, text, recordSchema) : undefined;
-  const { record: known } = isHosting(bus) ? await askRouter(bus, { read: identity, sure }) : {};
+  const known = (await fromRouter(bus, { read: identity, sure }))?.record;
   if (known !== undefined) return decode(known);
 
   // The log first, since a commit is dropped from it only once its records are written out.
@@ -23,4 +23,10 @@ export async function readRecord(bus: Bus, identity: Identity, sure = false): Pr
   const logged = decode(commits.flatMap((commit) => linesIn(commit, 'record')).findLast(([each]) => each === key)?.[1]);
   const { record, retired } = await readStored(bus, identity, sure);
   return logged && !retired && logged.turn > (record?.turn ?? 0) ? logged : record;
+}
+
+/** On a cluster only a commit shows where the log ends, and only the router can make one. */
+function fromRouter(bus: Bus, request: { read: Identity; sure: boolean }): Promise<Reply | undefined> | undefined {
+  if (isHosting(bus)) return askRouter(bus, request);
+  return request.sure && bus.clustered ? askRouterIfAny(bus, request) : undefined;
 }

@@ -23,13 +23,9 @@ export class Records {
   private readonly known = new Map<string, Known>();
   private readonly loading = new Map<string, Promise<Known>>();
   /** Those that are committed and not yet written out. */
-  private unwritten = new Map<string, PackedRecord>();
+  private readonly unwritten = new Map<string, PackedRecord>();
 
   constructor(private readonly bus: Bus) {}
-
-  get backlog(): number {
-    return this.unwritten.size;
-  }
 
   /** Throws if its record is damaged. */
   get(identity: Identity): Promise<Known> | Known {
@@ -46,6 +42,7 @@ export class Records {
 
   forget(identity: Identity): void {
     this.known.delete(recordKey(identity));
+    this.loading.delete(recordKey(identity));
   }
 
   committed(records: Iterable<PackedRecord>): void {
@@ -54,13 +51,13 @@ export class Records {
 
   /** Writes out all that is committed by now. */
   async writeOut(): Promise<void> {
-    const records = this.unwritten.entries();
-    this.unwritten = new Map();
+    const records = [...this.unwritten].values();
     const work = async (): Promise<void> => {
       for (const [key, record] of records) {
         const known = this.known.get(key);
         const revisions = await writeOut(this.bus, record, known?.revisions);
         if (known) Object.assign(known, { stored: record, revisions });
+        if (this.unwritten.get(key) === record) this.unwritten.delete(key);
       }
     };
     await Promise.all(Array.from({ length: WRITES_AT_ONCE }, work));
@@ -68,14 +65,15 @@ export class Records {
   }
 
   private load(key: string, identity: Identity): Promise<Known> {
-    const loaded = readStored(this.bus, identity, true, false)
+    const loaded: Promise<Known> = readStored(this.bus, identity, true, false)
       .then(({ record: found, retired, revisions }) => {
         const record = found && packed(found);
-        const known = { record, retired, stored: record, revisions };
-        this.known.set(key, known);
+        // A turn or a retirement may have overtaken the read.
+        const known = this.known.get(key) ?? { record, retired, stored: record, revisions };
+        if (this.loading.get(key) === loaded) this.known.set(key, known);
         return known;
       })
-      .finally(() => this.loading.delete(key));
+      .finally(() => this.loading.get(key) === loaded && this.loading.delete(key));
     this.loading.set(key, loaded);
     return loaded;
   }

@@ -1,21 +1,19 @@
 import type { Bus } from '../bus/bus.js';
 import type { Envelope } from '../bus/envelope.js';
 import { Alarms } from './alarms.js';
-import { type NearRouter, PATIENCE_MS, type Reply, type RouterRequest } from './ask-router.js';
-import { afterReport } from './changes.js';
+import { Answers } from './answers.js';
+import type { NearRouter, Reply, RouterRequest } from './ask-router.js';
 import { Checkpoints } from './checkpoints.js';
-import { Committer, unlessDeposed } from './committer.js';
+import { Committer, type Start, unlessDeposed } from './committer.js';
 import { Halts } from './halts.js';
 import type { Identity } from './identity.js';
-import type { JobReport } from './job.js';
 import type { Jobs } from './jobs.js';
 import type { Progress } from './lease.js';
 import { wakeMail } from './mail.js';
 import type { Placement } from './placement.js';
-import { recordText } from './record.js';
 import { Records } from './records.js';
 import { recover } from './recovery.js';
-import { haltedBy, type Registry } from './registry.js';
+import type { Registry } from './registry.js';
 import { Router } from './router.js';
 import type { Sender } from './sender.js';
 import { Turns } from './turns.js';
@@ -36,29 +34,25 @@ interface TermListeners {
   onDeposed(): void;
 }
 
-// In UTF-16 units, so that it stays within the server's default payload.
-const LONGEST_RECORD_IN_REPLY = 250_000;
-
 /** One host's time as the router, from its first commit until it closes or another host commits. */
 export class Term implements NearRouter {
   private readonly records: Records;
   private readonly committer: Committer;
   private readonly checkpoints: Checkpoints;
   private readonly alarms: Alarms;
-  private readonly waiters = new Set<() => void>();
-  private working: { router: Router; turns: Turns; halts: Halts } | undefined;
+  private working: { router: Router; halts: Halts; answers: Answers } | undefined;
   private isOpen = true;
 
   private constructor(
     private readonly parts: TermParts,
     private readonly listeners: TermListeners,
-    start: Awaited<ReturnType<typeof recover>>,
+    start: Start,
   ) {
     const { bus, jobs } = parts;
     this.records = new Records(bus);
     this.alarms = new Alarms(bus.clock, (sleepers) => this.wake(sleepers));
     this.committer = new Committer(bus, start, {
-      onMail: (mail) => this.working?.router.hand(mail),
+      onMail: (mail) => this.working?.router.intake.addDirect(mail),
       onOrder: (key, job) => jobs.ordered(key, job),
       onCommit: (rows, records, seq) => {
         this.records.committed(records);
@@ -76,7 +70,7 @@ export class Term implements NearRouter {
 
   /** Undefined if another host has committed meanwhile. */
   static async begin(parts: TermParts, progress: Progress, listeners: TermListeners): Promise<Term | undefined> {
-    const [start, end] = await Promise.all([recover(parts.bus), parts.bus.end('mail')]);
+    const start = await recover(parts.bus);
     const term = new Term(parts, listeners, start);
     const { committer, records, checkpoints } = term;
     committer.publish(start.messages);
@@ -88,7 +82,7 @@ export class Term implements NearRouter {
       checkpoints.stop();
       return unlessDeposed(error);
     }
-    term.work(progress, end);
+    term.work(progress, start.mailEnd);
     return term;
   }
 
@@ -100,7 +94,7 @@ export class Term implements NearRouter {
 
   /** Offers the parked their mail again. */
   unpark(): void {
-    this.working?.router.unpark();
+    this.working?.router.parking.unpark();
   }
 
   /** Wakes every machine with work under way, since the host that was doing it may be gone. */
@@ -110,12 +104,13 @@ export class Term implements NearRouter {
   }
 
   answer(request: RouterRequest, isFar = false): Promise<Reply | undefined> {
-    return this.isOpen ? this.carryOut(request, isFar).catch(unlessDeposed) : Promise.resolve(undefined);
+    if (!this.isOpen || !this.working) return Promise.resolve(undefined);
+    return this.working.answers.to(request, isFar).catch(unlessDeposed);
   }
 
   async hand(mail: readonly Envelope[], after: number): Promise<Reply | undefined> {
     if (!this.isOpen) return undefined;
-    this.comeAfter(after);
+    this.committer.comeAfter(after);
     this.committer.add({ mail: [...mail] });
     return this.committer.stored().then(() => ({}), unlessDeposed);
   }
@@ -129,109 +124,32 @@ export class Term implements NearRouter {
     await this.checkpoints.last().catch(unlessDeposed);
   }
 
+  /** `end` is where the mail stream ends. */
   private work(progress: Progress, end: number): void {
-    const { parts, records, committer } = this;
+    const { parts, records, committer, checkpoints, listeners } = this;
     const { bus, sender, registry, jobs } = parts;
-    const turns = new Turns({ ...parts, term: committer.end, records, committer, isOpen: () => this.isOpen });
+    const isOpen = (): boolean => this.isOpen;
+    const turns = new Turns({ ...parts, term: committer.end, records, committer, isOpen });
     const halts = new Halts(bus, sender, registry, () => committer.stored());
-    const onRead = (place: number): void => this.comeAfter(place);
+    const onRead = (place: number): void => committer.comeAfter(place);
     const onProgress = (): void => {
-      for (const waiter of this.waiters) waiter();
-      this.listeners.onProgress();
+      answers.noteProgress();
+      listeners.onProgress();
     };
     const router = new Router({ bus, turns, sender, halts, onRead, onProgress }, progress);
-    this.working = { router, turns, halts };
+    const answers = new Answers({ bus, router, turns, records, committer, checkpoints, isOpen, save: listeners.save });
+    this.working = { router, halts, answers };
     // What was in the stream before this term comes before its direct mail.
-    this.comeAfter(end);
-    for (const [n, { after, envelope }] of committer.tables.waiting) {
-      // A stream that was put back from a backup may never get that far. On a cluster its end may be outdated.
-      const seq = bus.clustered ? after : Math.min(after, end);
-      this.comeAfter(seq);
-      router.hand({ seq, time: 0, envelope, direct: Number(n) });
-    }
+    committer.comeAfter(end);
+    // A stream that was put back from a backup may never get as far as `after`.
+    for (const [n, { after, envelope }] of committer.tables.waiting)
+      router.intake.addDirect({ seq: Math.min(after, end), time: 0, envelope, direct: Number(n) });
     this.alarms.note(committer.tables.alarm);
     jobs.board.lead(committer.tables.job, committer.end);
     this.wakeBusy();
   }
 
-  private comeAfter(place: number): void {
-    this.committer.after = Math.max(this.committer.after, place);
-  }
-
   private wake(sleepers: Identity[]): void {
     if (sleepers.length > 0) this.committer.add({ mail: sleepers.map((each) => wakeMail(this.parts.bus.clock, each)) });
-  }
-
-  private async carryOut(request: RouterRequest, isFar: boolean): Promise<Reply | undefined> {
-    const { committer, working } = this;
-    if (!working) return undefined;
-    if ('report' in request) return this.report(request.report, request.after, isFar);
-    if ('read' in request) return this.read(request.read, request.sure, isFar);
-    if ('until' in request) return this.until(working.router, request.until);
-    if ('unpark' in request || 'stopped' in request) {
-      if ('unpark' in request) working.router.unpark();
-      else working.router.setStopped(request.address, request.stopped);
-      return (await this.listeners.save()) ? {} : undefined;
-    }
-    if ('changed' in request) await working.router.prompt(request.changed);
-    else if ('retire' in request) await working.turns.retire(request.retire, () => this.checkpoints.now());
-    else {
-      const job = committer.tables.job.get(request.cancel);
-      if (job) committer.add({ jobs: new Map([[request.cancel, { ...job, cancelled: true }]]) });
-    }
-    await committer.confirm();
-    return this.isOpen ? {} : undefined;
-  }
-
-  private async report(report: JobReport, after: number, isFar: boolean): Promise<Reply> {
-    const { bus } = this.parts;
-    const { committer } = this;
-    this.comeAfter(after);
-    committer.add(afterReport(committer.tables.job.get(report.key), report, bus.clock.now()));
-    const job = committer.tables.job.get(report.key);
-    await committer.stored();
-    if (report.act.kind !== 'claim') return { held: job && { host: job.host, claims: job.claims } };
-    // A job may read the journal for what led to it. In this process every such read waits for the outlet.
-    if (isFar) await bus.outlet.flush();
-    return { job };
-  }
-
-  private async read(identity: Identity, sure: boolean, isFar: boolean): Promise<Reply> {
-    const known = await Promise.resolve(this.records.get(identity)).catch(haltedBy);
-    const text = 'halted' in known ? undefined : known.record ? recordText(known.record) : null;
-    await (sure ? this.committer.confirm() : this.committer.stored());
-    return { record: isFar && text && text.length > LONGEST_RECORD_IN_REPLY ? undefined : text };
-  }
-
-  /** What the mail led to is committed and published by then. */
-  private async until(router: Router, until: number | 'idle'): Promise<Reply | undefined> {
-    const { bus } = this.parts;
-    const deadline = bus.clock.now() + PATIENCE_MS;
-    for (;;) {
-      await this.committer.stored();
-      const end = until === 'idle' ? await bus.end('mail') : until;
-      const reached = (): boolean => router.hasReached(end) && (until !== 'idle' || router.quiet);
-      if (!(await this.progressUntil(reached, deadline))) return undefined;
-      await this.committer.confirm();
-      await bus.outlet.flush();
-      if (until !== 'idle' || ((await bus.end('mail')) === router.floor && router.quiet)) return {};
-    }
-  }
-
-  private progressUntil(reached: () => boolean, deadline: number): Promise<boolean> {
-    const { clock } = this.parts.bus;
-    const left = deadline - clock.now();
-    if (left <= 0) return Promise.resolve(false);
-    return new Promise((resolve) => {
-      const end = (isReached: boolean): void => {
-        this.waiters.delete(look);
-        cancel();
-        resolve(isReached);
-      };
-      const look = (): void => void (reached() && end(true));
-      const cancel = clock.after(left, () => end(false));
-      this.waiters.add(look);
-      look();
-    });
   }
 }

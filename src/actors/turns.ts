@@ -3,7 +3,7 @@ import { afterDropping, afterTurn, takenUntil } from './changes.js';
 import type { Committer } from './committer.js';
 import type { Effect } from './effects.js';
 import { type Identity, keyOf } from './identity.js';
-import { type Mail, placeOf, setAside } from './mail.js';
+import { type Mail, placesOf, setAside } from './mail.js';
 import type { Placement } from './placement.js';
 import type { PackedRecord } from './record.js';
 import type { Records } from './records.js';
@@ -102,8 +102,8 @@ export class Turns {
     if (!turn || 'halted' in turn) return { taken: 0, ...turn };
     if ('stillborn' in turn) return this.drop(identity, all, turn.stillborn);
 
-    const refusals = turn.refused.map(({ index, reason }) => this.refusal(admitted[index] as Mail, reason));
-    const effects = refusals.length > 0 ? turn.effects.concat(await Promise.all(refusals)) : turn.effects;
+    const refused = turn.refused.map(({ index, reason }) => ({ mail: admitted[index] as Mail, reason }));
+    const effects = refused.length > 0 ? turn.effects.concat(await this.setAside(refused)) : turn.effects;
     if (seen.isFull) await committer.stored().then(() => seen.spill());
     const facts = { identity, machine, before, mail, seen: seen.kept, now: bus.clock.now() };
     const changes = afterTurn(facts, { ...turn, effects }, committer.tables.job);
@@ -115,15 +115,20 @@ export class Turns {
   /** With a reason, the mail is set aside. */
   private async drop(identity: Identity, mail: readonly Mail[], reason?: string): Promise<Delivery> {
     const { sender, committer } = this.parts;
-    if (reason) await sender.perform(identity, ...(await Promise.all(mail.map((each) => this.refusal(each, reason)))));
+    if (reason) await sender.perform(identity, ...(await this.setAside(mail.map((each) => ({ mail: each, reason })))));
     committer.add(afterDropping(identity, mail));
     return { taken: mail.length };
   }
 
-  private async refusal(mail: Mail, reason: string): Promise<Effect> {
+  /** The events that say so. */
+  private async setAside(refused: { mail: Mail; reason: string }[]): Promise<Effect[]> {
     const { bus, committer } = this.parts;
-    if (mail.direct !== undefined) await committer.stored();
-    return setAside(mail.envelope.to, reason, { seq: await placeOf(bus, mail), text: JSON.stringify(mail.envelope) });
+    const mail = refused.map((each) => each.mail);
+    if (mail.some(({ direct }) => direct !== undefined)) await committer.stored();
+    const places = await placesOf(bus, mail);
+    return refused.map(({ mail: { envelope }, reason }, index) =>
+      setAside(envelope.to, reason, { seq: places[index], text: JSON.stringify(envelope) }),
+    );
   }
 }
 

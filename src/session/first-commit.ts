@@ -28,7 +28,9 @@ type FormerRecord = z.infer<typeof formerSchemas.actor>;
 
 /** Does what the last turns may have left undone, and begins the log. Safe to repeat, since receivers know repeats. */
 export async function makeFirstCommit(bus: Bus, progress: Progress): Promise<void> {
-  if ((await bus.commits.read()).end > 0) return;
+  // An upgrade that was killed may have left the first messages of a large commit.
+  const { commits, end } = await bus.commits.read();
+  if (commits.length > 0) return;
   const rows = emptyTables();
   const stored = await bus.store.changes('job.*.*', formerSchemas.job, NEVER_WRITTEN);
   // The mark of a removed job says that it has been done.
@@ -53,7 +55,9 @@ export async function makeFirstCommit(bus: Bus, progress: Progress): Promise<voi
   }
   await bus.post(outcomes);
   const head = { term: 'upgrade', written: 0, published: 0, settled: true, whole: true };
-  await bus.commits.append(head, linesOf({ rows, records: new Map(), messages: [] }), 0);
+  const lines = linesOf({ rows, records: new Map(), messages: [] });
+  // The jobs' records are dropped next, so another's commit must be seen to be complete.
+  if (!(await bus.commits.append(head, lines, end))) await makeFirstCommit(bus, progress);
 }
 
 /** Mail counted as handled only once its turn's effects were out. */
