@@ -38,18 +38,20 @@ export async function trim(bus: Bus, { floor, parked }: Progress): Promise<void>
     from = (entries.at(-1)?.seq ?? old) + 1;
   }
   for (const inbox of inboxes) await bus.purgeMail(waiting.get(inbox) ?? old, inbox);
+  await dropLateRecords(bus);
   await forgetDeadHosts(bus, before);
 }
 
-async function forgetDeadHosts(bus: Bus, before: number): Promise<void> {
-  const hosts = await bus.store.list('host.*', presenceSchema);
-  const dead = [...hosts].filter(([, { buriedAt = Infinity }]) => buriedAt < before);
-  if (dead.length === 0) return;
-  // A host that stalled may have written out a part that was archived meanwhile. Reading it clears that away.
+/** A host that stalled may have written out a part that was archived meanwhile. Reading it clears that away. */
+async function dropLateRecords(bus: Bus): Promise<void> {
   for (const { identity } of (await bus.store.list('actor.>', recordSchema.pick({ identity: true }))).values())
     if (identity.part !== undefined) await readStored(bus, identity, true).catch(unlessDamaged);
   await bus.store.dropMarks('actor.>');
-  for (const [key] of dead) await bus.store.remove(key);
+}
+
+async function forgetDeadHosts({ store }: Bus, before: number): Promise<void> {
+  for (const [key, { buriedAt = Infinity }] of await store.list('host.*', presenceSchema))
+    if (buriedAt < before) await store.remove(key);
 }
 
 /** If the log is older than the state, its places are being used again. Reading then goes on where the new mail starts. */

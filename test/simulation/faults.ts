@@ -1,6 +1,7 @@
 // What befalls the hosts and the store. Each fault resolves once it is healed.
 import { RELAYS } from '../../chaos/workload.js';
 import { askRouter } from '../../src/actors/ask-router.js';
+import { wake } from '../../src/actors/mail.js';
 import { MAIL_RETENTION_MS } from '../../src/actors/upkeep.js';
 import { memberAddress } from '../../src/bus/subjects.js';
 import { ADMISSION, QUEUE } from '../../src/machines/plan.js';
@@ -30,7 +31,7 @@ export class Faults {
       if (!due) return;
       this.armed = this.armed.filter((each) => each !== due);
       world.say(`${host.name} is struck at: ${what}`);
-      this.strike(host);
+      this.strike(host, what);
     };
   }
 
@@ -58,11 +59,12 @@ export class Faults {
     await Promise.all(this.freezes);
   }
 
-  /** The mail stream is put back from a backup that is five messages older than the state's. */
+  /** The mail stream is put back from a backup that lacks the first relay's last mail, and some before that. */
   rewind() {
     this.world.met('older mail stream');
     const { server } = this.world;
-    this.hosts.restartAll(() => server.mail.loseLast(5));
+    const { seq = server.mail.end() } = server.mail.newest(subjects.inbox(memberAddress(RELAYS[0]))) ?? {};
+    this.hosts.restartAll(() => server.mail.loseLast(server.mail.end() - seq + 5));
   }
 
   /** No host runs until all the mail is old enough to be dropped. */
@@ -73,12 +75,17 @@ export class Faults {
     await this.world.time.sleep(MAIL_RETENTION_MS + 1000);
   }
 
-  private strike(host: Program) {
+  private strike(host: Program, what: string) {
     const { hosts } = this;
     const { dice, recipe, time } = this.world;
     const freeze = (end, isLong) => this.freezes.push(hosts.freeze(host, end, isLong));
     const ways = {
       crash: () => hosts.crash(host),
+      // It goes on for a while with one kind of request unanswered, and must not act as if that had been.
+      starve: () => {
+        host.unanswered = what;
+        time.after(dice.between(300, 3000), () => hosts.crash(host));
+      },
       leave: () => hosts.present.has(host) && hosts.leave(host),
       pause: () => freeze(time.sleep(dice.between(100, 5000)), false),
       freeze: () => freeze(time.sleep(dice.between(8000, 18_000)), true),
@@ -131,6 +138,12 @@ export class Faults {
     this.world.met('damaged record', key);
     const damaged = '{"format":2}';
     server.write(HOT + key, damaged);
+    // A router reads a record only once, so it takes another to meet the damage.
+    if (key !== 'router' && dice.chance(0.8)) {
+      for (const host of [...this.hosts.present.keys()]) this.hosts.crash(host);
+      await wake(this.user.bus, [JSON.parse(text).identity]);
+      await time.sleep(2000);
+    }
     await time.sleep(dice.between(500, 4000));
     if (key !== 'router' && server.records(key).get(key) === damaged) server.write(HOT + key, text);
     await askRouter(this.user.bus, { unpark: true });

@@ -70,6 +70,7 @@ export class Writer {
   constructor(
     private readonly world: World,
     private readonly user: Program,
+    private readonly hosts: ReadonlyMap<Program, unknown>,
   ) {}
 
   async spawn() {
@@ -91,6 +92,8 @@ export class Writer {
     await Promise.all([
       ...some(4, () => this.note(SLOW_RELAY)),
       ...some(6, () => this.note(dice.pick(quick))),
+      // The older format had no direct mail, and that of a process cannot be put back in its order.
+      ...some(recipe.olderFormat ? 0 : 4, async () => this.notesFromHost(dice.pick(quick))),
       ...some(3, async () => repeatOne()),
       ...some(1, () =>
         Promise.all([this.note(quick[0]), this.note(quick[0]), this.send(quick[0], { type: 'poison' })]),
@@ -118,6 +121,19 @@ export class Writer {
     if (hasId) this.withIds.push(note);
     await this.send(relay, { type: 'note', note }, hasId ? note : undefined);
     this.world.note('acknowledged', note);
+  }
+
+  /** On the router these are direct mail, or go by the stream, in any mix. A host that dies never learns the outcome. */
+  private notesFromHost(relay: string) {
+    const { dice } = this.world;
+    const host = dice.pick([...this.hosts.keys()]);
+    const send = () => {
+      const note = `${relay}:${host.name}:${this.notes++}`;
+      host.sender
+        .send({ address: memberAddress(relay) }, { type: 'note', note }, { needsPlace: dice.chance(0.3) })
+        .then(() => this.world.note('acknowledged', note), host.fail);
+    };
+    for (const ms of [0, 0, 2, 10]) host?.after(ms, send);
   }
 
   /** As by a program that cannot tell whether the first arrived. */

@@ -14,6 +14,8 @@ export class Program {
   state: 'running' | 'frozen' | 'dead' = 'running';
   /** Not even what it has sent already arrives. */
   isCutOff = false;
+  /** Requests of this kind never arrive. */
+  unanswered: string | undefined;
   readonly bus: Bus;
   readonly sender: Sender;
   /** Is told of each request just before it is sent, and may kill or freeze the process there. */
@@ -84,7 +86,7 @@ export class Program {
     const { dice, time } = this.world;
     return new Promise((resolve) => {
       const arrive = (isRepeat: boolean) => {
-        if (this.isCutOff) return undefined;
+        if (this.isCutOff || this.unanswered === what) return undefined;
         const isLost = dice.chance(this.world.weather.loss);
         const answer = isLost && dice.chance(0.5) ? undefined : serve(isRepeat);
         if (!isLost && answer !== undefined) return this.after(this.latency(), () => resolve(answer));

@@ -14,7 +14,7 @@ export const AIMS = {
   archive: /\.archive\.|^purge .*\.actor\./,
   recovery: /^(tail|purge|read) .*\.commits$/,
 };
-export const STRIKES = ['crash', 'crash', 'leave', 'pause', 'freeze', 'freeze', 'outlast'] as const;
+export const STRIKES = ['crash', 'crash', 'starve', 'leave', 'pause', 'freeze', 'freeze', 'outlast'] as const;
 
 export type Recipe = ReturnType<typeof recipeFrom>;
 

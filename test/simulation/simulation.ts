@@ -49,7 +49,7 @@ async function play(world: World, user: Program, runs: Run[]) {
   const { time, recipe, server } = world;
   const hosts = new Hosts(world, runs);
   const faults = new Faults(world, hosts, user, runs);
-  const writer = new Writer(world, user);
+  const writer = new Writer(world, user, hosts.present);
   const settle = async () => {
     const isMembers = (key: string) => !key.includes('/');
     await world.until(() => world.isQuiet && ![...world.commits.alarms.keys()].some(isMembers), 60_000);
