@@ -16,6 +16,8 @@ export const sabotages = {
   ],
   /** The copy of direct mail is taken as mail. */
   'known-copies': [['actors/intake.ts', 'isCopy(text) ? undefined : ', '']],
+  /** Direct mail overtakes what its process has put in the stream. */
+  'ordered-direct-mail': [['actors/term.ts', 'this.committer.comeAfter(after);', '']],
   /** The router believes a stale read of a machine's record. */
   'fresh-records': [
     ['actors/records.ts', 'readStored(this.bus, identity, true', 'readStored(this.bus, identity, false'],
@@ -59,7 +61,7 @@ export const sabotages = {
   /** A receiver goes by its old place there. */
   'rewinding-receivers': [['actors/turns.ts', '|| time > takenUntil(record)', '']],
   /** A damaged record ends the host that reads it. */
-  'contained-damage': [['actors/turns.ts', '...haltedBy(error)', '...this.parts.bus.fail(error)']],
+  'contained-damage': [['actors/turns.ts', '...haltedBy(error)', '...(haltedBy(error), this.parts.bus.fail(error))']],
   /** A message that throws takes the turn with it, and those before it are applied again. */
   'contained-throws': [['actors/resident.ts', '!activation.isIntact || ', 'true || ']],
 };

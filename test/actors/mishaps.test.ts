@@ -6,6 +6,7 @@ import { SET_ASIDE_JOURNAL } from '../../src/actors/mail.js';
 import { readRecord } from '../../src/actors/read-record.js';
 import { Records } from '../../src/actors/records.js';
 import { Bus } from '../../src/bus/bus.js';
+import { CommitLog } from '../../src/bus/commit-log.js';
 import { upgradeTeam } from '../../src/session/upgrade.js';
 import { scratch } from '../support/scratch.js';
 import { sharedTeam } from '../support/shared-server.js';
@@ -38,6 +39,23 @@ test('the mail of a member that goes on after a pause waits further, if no host 
   await without.idle();
   const team = await open();
   await expect.poll(async () => (await team.snapshot('m')).context, patient).toEqual({ total: 7 });
+});
+
+test('mail is taken once, though its router cannot tell whether it has committed it', async () => {
+  const team = await (await sharedTeam()).open();
+  await team.spawnMember({ name: 'm', machine: 'tally' });
+  await team.idle();
+  const { append } = CommitLog.prototype;
+  const spy = vi.spyOn(CommitLog.prototype, 'append').mockImplementation(async function (head, lines, end) {
+    const places = await append.call(this, head, lines, end);
+    if (!lines.some((line) => line.startsWith('waiting '))) return places;
+    spy.mockRestore();
+    return undefined;
+  });
+  onTestFinished(() => spy.mockRestore());
+  await team.send('m', { type: 'add', amount: 7 });
+  await team.idle();
+  expect((await team.snapshot('m')).context).toEqual({ total: 7 });
 });
 
 test('an upgrade that was killed between the messages of its first commit loses no job', async () => {

@@ -1,5 +1,5 @@
 // What befalls the hosts and the store. Each fault resolves once it is healed.
-import { RELAYS } from '../../chaos/workload.js';
+import { RELAYS, SLOW_RELAY } from '../../chaos/workload.js';
 import { askRouter } from '../../src/actors/ask-router.js';
 import { wake } from '../../src/actors/mail.js';
 import { MAIL_RETENTION_MS } from '../../src/actors/upkeep.js';
@@ -117,8 +117,12 @@ export class Faults {
       }
     };
     const awaitsApproval = () => runs.find(({ view }) => view?.tasks.some(({ waitsFor }) => waitsFor === 'approval'));
+    const changed = recipe.change === 'invocation' ? 'working' : 'waiting';
+    const isInChangedState = () =>
+      world.commits.records.get(`actor.member.${SLOW_RELAY}`)?.includes(`"value":"${changed}"`);
     if (recipe.change === 'approving') await world.until(awaitsApproval, recipe.stormMs);
-    else if (recipe.change !== 'receipt') await world.sometime();
+    else if (recipe.change !== 'receipt')
+      await (dice.chance(0.8) ? world.until(isInChangedState, recipe.stormMs) : world.sometime());
     await replaceAll('unfit');
     if (recipe.strikes > 2) this.armed.push({ aim: AIMS.halt, skip: dice.pick([0, 1, 1, 2]) });
     const approved = recipe.change === 'approving' && awaitsApproval();
@@ -133,6 +137,8 @@ export class Faults {
   private async damage() {
     const { dice, server, time } = this.world;
     await this.world.sometime();
+    // A record that is still in the log mends the damage.
+    if (dice.chance(0.7)) await this.world.until(() => this.world.commits.isSettled, 8000);
     const [key, text] = dice.pick([...server.records('actor.>'), ...server.records('router')]) ?? [];
     if (!key) return;
     this.world.met('damaged record', key);

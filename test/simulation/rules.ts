@@ -21,7 +21,7 @@ export class Rules {
   /** By commit, the unlanded changes that it was made on. */
   private readonly footings = new Map<string, { commit: string }[]>();
   private readonly checked = new Set<string>();
-  private readonly states = new Map<string, { type: string }>();
+  private readonly states = new Map<string, { type: string; body: { holder?: object } }>();
   private readonly everAccepted = new Set<string>();
   private readonly steps = new Map<string, { plan: string; index: number; agent?: string }>();
   /** By part: the steers that a task has taken, and that no worker of it has had. */
@@ -53,11 +53,14 @@ export class Rules {
     if (type === 'queue.open') this.isBaseSettled = true;
     if (type === 'change.offered')
       this.require(body.commit === this.lastVerified.get(from.part), 'an attempt was offered stale or unchecked');
+    // A mission's leaves answer for it from here on.
+    if (type === 'run.steer') this.unheard.get(from.part)?.delete(body.steer.id);
     if (kind !== 'event') return;
     if (type === 'steer.noted') this.noteSteer(from.part, body);
     if (type === 'task.accepted') this.require(!this.unheard.get(from.part)?.size, 'a task was accepted past a steer');
     // What a person hands back may be all that was asked for.
-    if (body.waitsFor === 'handback' || body.holder) this.unheard.delete(from.part);
+    const wasHeld = type.startsWith('task.') && this.states.get(`${body.plan} ${body.index}`)?.body.holder;
+    if (body.waitsFor === 'handback' || body.holder || wasHeld) this.unheard.delete(from.part);
     if (type.startsWith('task.')) this.states.set(`${body.plan} ${body.index}`, effect);
     if (type === 'task.accepted') this.everAccepted.add(`${body.plan} ${body.index}`);
     if (type === 'run.accepted') this.accepted();

@@ -81,7 +81,7 @@ async function play(world: World, user: Program, runs: Run[]) {
   await settle();
   // What a host wrote too late, or on a stale read, is harmless. It stays until the log is trimmed.
   const mayHaveLeftovers = [...world.kinds].some((kind) => /freeze|stale read/.test(kind));
-  const hasLeftovers = [...server.records('>').keys()].some((key) => /^actor\..*\//.test(key));
+  const hasLeftovers = server.state.read().some(({ subject }) => /\.actor\..*\//.test(subject));
   if (world.dice.chance(0.1) || (hasLeftovers && mayHaveLeftovers)) {
     await faults.monthAway();
     await time.sleep(10_000);
