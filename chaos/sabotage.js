@@ -55,9 +55,9 @@ export const sabotages = {
     ['actors/halts.ts', 'wake(bus, [halt.value.identity])', 'Promise.resolve(this.known.delete(key))'],
   ],
   /** A lease that is damaged while it is held ends its holder. */
-  'mending-the-lease': [['actors/routing.ts', 'office.lease).catch(unlessDamaged)', 'office.lease)']],
+  'mending-the-lease': [['actors/election.ts', 'office.lease).catch(unlessDamaged)', 'office.lease)']],
   /** The router reads on from its old place in a mail stream that has lost its end. */
-  'rewinding-the-router': [['actors/routing.ts', 'await afterRewind(bus, held)', 'held']],
+  'rewinding-the-router': [['actors/election.ts', 'await afterRewind(bus, held)', 'held']],
   /** A receiver goes by its old place there. */
   'rewinding-receivers': [['actors/turns.ts', '|| time > takenUntil(record)', '']],
   /** A damaged record ends the host that reads it. */

@@ -2,12 +2,12 @@ import type { Bus } from '../bus/bus.js';
 import type { Address } from '../bus/subjects.js';
 import { askRouter, askRouterOnce } from './ask-router.js';
 import { awakeRequestSchema } from './awake.js';
+import { Election } from './election.js';
 import { type JobHandlers, Jobs } from './jobs.js';
 import { Peers } from './peers.js';
 import { Placement, serveTurns } from './placement.js';
 import type { Registry } from './registry.js';
 import { Residents } from './residents.js';
-import { Routing } from './routing.js';
 import type { Sender } from './sender.js';
 
 export interface HostOptions {
@@ -26,7 +26,7 @@ export class Host {
   private readonly bus: Bus;
   private readonly sender: Sender;
   private readonly residents: Residents;
-  private readonly routing: Routing;
+  private readonly election: Election;
   private readonly services: (() => void)[];
 
   private constructor({ bus, sender, registry, work, serving }: HostOptions) {
@@ -38,7 +38,7 @@ export class Host {
     this.jobs = new Jobs(bus, this.peers, sender, work, (address) => this.residents.hold(address));
     this.residents = new Residents(bus, id, registry, sender);
     const placement = new Placement(bus, this.peers, this.residents);
-    this.routing = new Routing(this.peers, { bus, host: id, placement, sender, registry, jobs: this.jobs });
+    this.election = new Election(this.peers, { bus, host: id, placement, sender, registry, jobs: this.jobs });
     this.services = [
       serveTurns(bus, id, this.residents),
       bus.services.serve(`${id}.awake`, awakeRequestSchema, async ({ rest }) => {
@@ -52,7 +52,7 @@ export class Host {
   static async start(options: HostOptions): Promise<Host> {
     const host = new Host(options);
     await host.peers.join();
-    await host.routing.start();
+    await host.election.start();
     return host;
   }
 
@@ -94,7 +94,7 @@ export class Host {
       await this.jobs.close();
       await this.sender.drain();
       this.peers.withdraw();
-      await this.routing.close();
+      await this.election.close();
     } finally {
       for (const stop of this.services) stop();
       this.jobs.board.stop();

@@ -5,7 +5,7 @@ import { type Identity, identitySchema, keyOf } from './identity.js';
 /** Actors inside a machine are named by the ids that lead to them; the machine itself by none. */
 const actorPath = z.array(z.string());
 
-export const timerSchema = z.object({
+const timerSchema = z.object({
   id: z.string(),
   due: z.number(),
   source: actorPath,

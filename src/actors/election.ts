@@ -21,7 +21,7 @@ interface Office {
  * One host at a time is the router, by a lease that any host takes when its holder is gone. The lease only says who
  * should be: of two that both believe it, the commit log refuses the one that began first.
  */
-export class Routing {
+export class Election {
   private readonly bus: Bus;
   private office: Office | undefined;
   private steps: Promise<unknown> = Promise.resolve();
