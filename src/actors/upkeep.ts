@@ -67,5 +67,7 @@ export async function afterRewind(bus: Bus, progress: Progress): Promise<Progres
     `The stream ${bus.subjects.storage('mail')} ends ${counted(read - kept, 'message')} before the team's state, as after an uneven backup. ` +
       'New mail is taken as usual. A run that waits for a missing message says so, and `troupe retry` takes it up again.',
   );
-  return { ...progress, floor, parked: parked.filter(({ from }) => from <= kept).map((each) => ({ ...each, to: 0 })) };
+  const left = parked.filter(({ from }) => from <= kept);
+  // On a cluster these reads may have been outdated, and `to` is all that keeps the next such read from skipping mail.
+  return { ...progress, floor, parked: bus.clustered ? left : left.map((each) => ({ ...each, to: 0 })) };
 }

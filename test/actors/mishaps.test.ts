@@ -5,6 +5,7 @@ import { tell } from '../../src/actors/effects.js';
 import { SET_ASIDE_JOURNAL } from '../../src/actors/mail.js';
 import { readRecord } from '../../src/actors/read-record.js';
 import { Records } from '../../src/actors/records.js';
+import { afterRewind } from '../../src/actors/upkeep.js';
 import { Bus } from '../../src/bus/bus.js';
 import { CommitLog } from '../../src/bus/commit-log.js';
 import { upgradeTeam } from '../../src/session/upgrade.js';
@@ -148,4 +149,12 @@ test('on a cluster, direct mail does not wait for mail that an older stream has 
   const team = await open();
   await team.unpause('m');
   await expect.poll(async () => (await team.snapshot('m')).context, patient).toEqual({ total: 57 });
+});
+
+test('on a cluster, a stream that only seems older does not make the router forget how far parked mail goes', async () => {
+  const bus = await busOn((await sharedTeam()).url);
+  vi.spyOn(bus, 'clustered', 'get').mockReturnValue(true);
+  vi.spyOn(bus, 'extent').mockResolvedValue({ end: 23 });
+  const parked = [{ identity: { address: 'member.m' }, from: 1, to: 24 }];
+  expect(await afterRewind(bus, { floor: 32, readUntil: 1, parked, stopped: [] })).toMatchObject({ floor: 23, parked });
 });
