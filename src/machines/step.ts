@@ -103,6 +103,8 @@ export const stepOrderSchema = z.object({
   partners: z.array(z.number()).optional(),
   /** Where it starts early: the changes that it stands on, in the order in which they land. */
   footing: z.array(unlandedSchema).optional(),
+  /** The dependencies whose work has changed under its files since its agent had them. */
+  revised: z.array(z.number()).optional(),
   /** The files are finished, and only need checking. */
   skipWork: z.boolean(),
   /** Gained by claims and agreements. */

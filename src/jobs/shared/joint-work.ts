@@ -14,7 +14,7 @@ export function commitView(repository: Repository, tree: string, parent: string,
 }
 
 /** The view that `commit` was made in, unless it had none or `onto` is built on it. */
-async function viewUnder(repository: Repository, onto: string, commit: string): Promise<string | undefined> {
+export async function viewUnder(repository: Repository, onto: string, commit: string): Promise<string | undefined> {
   const marked = await repository.log(onto, commit, VIEW);
   return marked.findLast(({ message }) => message.split('\n').includes(VIEW))?.id;
 }

@@ -158,7 +158,11 @@ export class LeafWork {
   private async commit({ base, conflicts }: Start, tree: string): Promise<Work> {
     const { runtime, savedRef, task, order } = this.step;
     const message = `Attempt ${order.attempt} at ${JSON.stringify(task.id)}`;
-    return saveFiles(await runtime.repository(), { base, tree, conflicts }, savedRef, message);
+    const repository = await runtime.repository();
+    const work = await saveFiles(repository, { base, tree, conflicts }, savedRef, message);
+    // With no change the view itself stands for the work, and git must not prune it.
+    if (!work.changed && (order.footing || order.partners)) await repository.writeRef(`${savedRef}-view`, base);
+    return work;
   }
 
   private async claimsOf(

@@ -109,6 +109,8 @@ function readLeaves({ plan, task, order }: TaskStep, written: unknown[]): Return
   );
   // The mission is reviewed, and meets the project's checks, once and as a whole.
   const settings: Settings = { ...plan.settings, checks: [], review: false };
+  // Any leaf may be the one that has the mission's effect.
+  if (task.sideEffect) settings.startEarly = false;
   const reading = validate(objectSource({ tasks }, 'contract'), {
     solo: true,
     base: { settings, errors: [], agentsKnown: true },

@@ -8,6 +8,7 @@ import { type WorkerSetup, withWorkerSetup } from '../shared/worker-setup.js';
 import { remarksForPack, remarksPrompt, takeReplies } from './feedback.js';
 import { inConversation } from './go-on.js';
 import { LandingWatch } from './landing-watch.js';
+import { noticeOf } from './notice.js';
 import type { Start } from './starting-files.js';
 import { withSteers } from './steered-call.js';
 import { agentCallOf } from './step-agent.js';
@@ -52,8 +53,9 @@ export async function runCommand(step: TaskStep, cwd: string, command: string): 
   );
 }
 
-export async function runAgent(step: TaskStep, cwd: string, { base, conflicts }: Start): Promise<Worked> {
-  const { notice } = step.order;
+export async function runAgent(step: TaskStep, cwd: string, start: Start): Promise<Worked> {
+  const { base, conflicts } = start;
+  const notice = await noticeOf(step, start);
   const prompt = async (setup: WorkerSetup): Promise<string> =>
     (await workPrompt(step, setup, conflicts)) +
     (await remarksPrompt(step, setup.scratch)) +
@@ -67,7 +69,11 @@ export async function runAgent(step: TaskStep, cwd: string, { base, conflicts }:
         prompt,
         mayEdit: true,
       });
-      return callAgent(step.runtime, watch.attach(line, inConversation(step, call, conflicts)), workReportSchema);
+      return callAgent(
+        step.runtime,
+        watch.attach(line, inConversation(step, call, { conflicts, notice })),
+        workReportSchema,
+      );
     }),
   );
   if (!called || (watch.overtaken && called.verdict?.outcome === 'stopped' && !step.job.signal.aborted))

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import type { Effect } from '../../actors/effects.js';
 import { cautionSchema } from '../../evidence/caution.js';
 import { type Evidence, evidenceSchema } from '../../evidence/evidence.js';
 import { unusableSchema } from '../fallback.js';
@@ -28,6 +29,7 @@ export const assignmentSchema = z.object({
   verified: z.array(unlandedSchema.extend({ under: z.array(unlandedSchema) })).optional(),
   /** Those that have taken back a change that it stood on, until it is brought up to date. */
   shaken: z.array(z.number()).optional(),
+  revised: stepOrderSchema.shape.revised,
   /** Of the tasks that it lands with, those that have failed or were cancelled. */
   fallen: z.array(z.number()).optional(),
   /** The commit that was ready to land when its group came to a stop. */
@@ -89,6 +91,12 @@ export const assignmentSchema = z.object({
   commit: z.string().nullable(),
 });
 export type Assignment = z.infer<typeof assignmentSchema>;
+
+/** What a turn changes and says. */
+export interface Move {
+  changes: Partial<Assignment>;
+  effects: Effect[];
+}
 
 export function newAssignment(plan: Plan, index: number): Assignment {
   return {

@@ -22,7 +22,7 @@ import {
 import { waitIdOf } from '../steering/waits.js';
 import type { StepOrder } from '../step.js';
 import { type Assignment, findsCautions, roleOf } from './context.js';
-import { footingOf } from './footing.js';
+import { footingOf, isEarly } from './footing.js';
 import { isJoined, partnersToLandWith, tellPartners } from './group.js';
 import { agentAtWork, candidates, staffOf } from './stand-ins.js';
 
@@ -100,7 +100,7 @@ export function ticket(plan: Plan, { index }: Assignment): Ticket {
 }
 
 function overOf(assignment: Assignment): number[] | undefined {
-  return assignment.verified?.length ? footingOf(assignment).map(({ index }) => index) : undefined;
+  return isEarly(assignment) ? footingOf(assignment).map(({ index }) => index) : undefined;
 }
 
 export function askForSlot(plan: Plan, assignment: Assignment): Effect {
@@ -127,10 +127,14 @@ export function holdLock(plan: Plan, assignment: Assignment): Effect {
   });
 }
 
+/** Gives up whatever it has or has asked for: its lock, a slot, its place in the line. */
+export function leaveAdmission(plan: Plan, assignment: Assignment): Effect {
+  return toAdmission(plan, { type: 'lock.free', ...ticket(plan, assignment) });
+}
+
 export function freeLock(plan: Plan, assignment: Assignment): Effect[] {
-  const held = ticket(plan, assignment);
-  const hasLock = needsLock(plan, { ...held, paths: assignment.paths });
-  return hasLock ? [toAdmission(plan, { type: 'lock.free', ...held })] : [];
+  const hasLock = needsLock(plan, { ...ticket(plan, assignment), paths: assignment.paths });
+  return hasLock ? [leaveAdmission(plan, assignment)] : [];
 }
 
 export function stepName({ launch }: Assignment): string {
@@ -155,7 +159,8 @@ export function startStep(plan: Plan, assignment: Assignment, stage: StepOrder['
     role,
     ...staff,
     partners: isJoined(plan, assignment) ? partnersToLandWith(plan, assignment) : undefined,
-    footing: assignment.verified?.length ? footingOf(assignment) : undefined,
+    footing: isEarly(assignment) ? footingOf(assignment) : undefined,
+    revised: assignment.revised,
     skipWork,
     paths,
     failure,
@@ -226,7 +231,7 @@ export function giveUp(
 ): Effect[] {
   return [
     show(plan, assignment, state, { reason }),
-    ...(assignment.launch > 0 ? [toAdmission(plan, { type: 'lock.free', ...ticket(plan, assignment) })] : []),
+    ...(assignment.launch > 0 ? [leaveAdmission(plan, assignment)] : []),
     ...tellDependants(plan, assignment, { type: 'dependency.failed', ...named(plan, assignment) }),
     // What blocks one task of a group blocks them all.
     ...(state === 'blocked' ? [] : tellPartners(plan, assignment, 'partner.failed')),

@@ -20,8 +20,8 @@ function isRevocable(task: Task): boolean {
   return !task.sideEffect && !task.errand && !needsPerson(task);
 }
 
-/** A mission's leaves have a branch of their own, which begins at the run's head. */
-export function startsEarly(plan: Plan, index: number): boolean {
+/** Never a mission, whose leaves have a branch of their own that begins at the run's head. */
+export function mayStartEarly(plan: Plan, index: number): boolean {
   if (!plan.settings.startEarly || plan.isCarried(index)) return false;
   const task = plan.task(index);
   return task.worker.type === 'agent' && task.kind === 'pack' && !task.delegation && isRevocable(task);
@@ -31,6 +31,11 @@ export function startsEarly(plan: Plan, index: number): boolean {
 export function footingOf({ verified = [] }: Assignment): Unlanded[] {
   const all = verified.flatMap(({ under, index, commit }) => [...under, { index, commit }]);
   return all.filter(({ index }, at) => all.findIndex((other) => other.index === index) === at);
+}
+
+/** Whether it stands on any change that has not landed. */
+export function isEarly({ verified = [] }: Assignment): boolean {
+  return verified.length > 0;
 }
 
 export function standsOn({ verified = [] }: Assignment, dependency: number): boolean {
@@ -59,7 +64,7 @@ function tellEarly(plan: Plan, index: number, event: AssignmentMail): Effect[] {
   if (!plan.settings.startEarly || !isRevocable(plan.task(index))) return [];
   return plan
     .dependantsOf(index)
-    .flatMap((dependant) => (startsEarly(plan, dependant) ? toAssignment(plan.assignment(dependant), event) : []));
+    .flatMap((dependant) => (mayStartEarly(plan, dependant) ? toAssignment(plan.assignment(dependant), event) : []));
 }
 
 export function afterVerified(
@@ -93,18 +98,32 @@ export function afterLanded({ verified = [] }: Assignment, dependency: number): 
  * Its agent goes on from its files, since passing checks would not show that they still fit. That costs no attempt, and
  * what failed on the old footing is not held against it.
  */
-export function onNewFooting(plan: Plan, assignment: Assignment): Partial<Assignment> {
+export function onNewFooting(assignment: Assignment): Partial<Assignment> {
   const { shaken, attempts, agentWrote, skipWork, failures, stage, report, failure } = assignment;
   if (!shaken) return {};
   if (attempts === 0) return { shaken: undefined };
-  const names = nameSome(shaken.map((index) => plan.task(index).id));
   return {
     shaken: undefined,
+    revised: takenBack(assignment),
     stage: 'work',
     skipWork: skipWork && !agentWrote,
     resuming: true,
     failures: Math.min(failures, 0),
     failure: stage === 'review' || report?.outcome === 'passed' ? undefined : failure,
-    notice: `## Work that you build on has changed\n\nThe work of ${names} was revised after you began. Your folder now has the new version, with your work so far on top. Read it again, and make your work fit.\n`,
   };
+}
+
+function takenBack({ revised = [], shaken = [] }: Assignment): number[] {
+  return [...new Set([...revised, ...shaken])];
+}
+
+export function whyUnfounded(plan: Plan, assignment: Assignment): string | undefined {
+  const names = nameSome(takenBack(assignment).map((index) => plan.task(index).id));
+  return names
+    ? `It began on the work of ${names}, which was taken back. It goes on from the next version.`
+    : undefined;
+}
+
+export function whyDoubted({ failure }: Assignment): string {
+  return `It failed on work that has not landed. It goes on if that changes, and fails if that lands. ${failure?.reason}`;
 }

@@ -2,7 +2,7 @@ import type { AnyStateMachine } from 'xstate';
 import type { Plan } from '../plan.js';
 import { newAssignment, whyHeldBack } from './context.js';
 import { whyBlocked } from './group.js';
-import { assignmentSetup } from './setup.js';
+import { assignmentSetup, CUT_SHORT } from './setup.js';
 
 const CUT_OFF = 'It was cut off, so its side effect may or may not have happened.';
 const AMENDED = 'The run was amended, and this side effect may have happened before that.';
@@ -61,8 +61,8 @@ export function assignmentMachine(plan: Plan): AnyStateMachine {
       },
       // A change that it stood on was taken back. It keeps its files, and waits for the next.
       unfounded: {
-        entry: ['retract', 'freeLock'],
-        always: { target: 'awaiting', actions: { type: 'show', params: { state: 'pending' } } },
+        entry: ['retract', 'leaveAdmission', 'showUnfounded'],
+        always: 'awaiting',
       },
       admitting: {
         entry: ['takeNewFooting', 'catchUp', 'offerForReview', 'nextLaunch', 'askForSlot'],
@@ -146,7 +146,7 @@ export function assignmentMachine(plan: Plan): AnyStateMachine {
             actions: { type: 'askBeforeRepeat', params: ({ context }) => whyHeldBack(context) ?? CUT_OFF },
           },
           {
-            guard: { type: 'outcomeIs', params: ['paused', 'stopped', 'overtaken'] },
+            guard: { type: 'outcomeIs', params: CUT_SHORT },
             target: 'admitting',
             actions: ['goOnLater', 'showPending'],
           },
@@ -159,7 +159,7 @@ export function assignmentMachine(plan: Plan): AnyStateMachine {
             actions: ['goOnLater', 'showPending'],
           },
           { guard: { type: 'outcomeIs', params: ['blocked'] }, target: 'stuck' },
-          { guard: { type: 'outcomeIs', params: ['hopeless'] }, target: 'failed', actions: 'failByReport' },
+          { guard: { type: 'outcomeIs', params: ['hopeless'] }, target: 'spent', actions: 'failByReport' },
           { guard: 'wasRewritten', target: 'admitting', actions: 'takeInRewrite' },
           { guard: { type: 'outcomeIs', params: ['failed'] }, target: 'climbing', actions: 'failByReport' },
           { target: 'passed' },
@@ -216,13 +216,13 @@ export function assignmentMachine(plan: Plan): AnyStateMachine {
           { guard: 'isShaken', target: 'unfounded' },
           { guard: 'hasRung', target: 'admitting', actions: 'showPending' },
           { guard: 'isSteered', target: 'admitting', actions: ['spareRung', 'showPending'] },
-          { guard: 'isEarly', target: 'doubting' },
-          { target: 'failed' },
+          { target: 'spent' },
         ],
       },
+      spent: { always: [{ guard: 'isEarly', target: 'doubting' }, { target: 'failed' }] },
       // The fault may lie in work that a review has yet to reject.
       doubting: {
-        entry: 'showDoubt',
+        entry: ['retract', 'showDoubt'],
         always: [
           { guard: 'isShaken', target: 'unfounded' },
           { guard: 'isSteered', target: 'admitting', actions: ['spareRung', 'showPending'] },

@@ -5,15 +5,10 @@ import type { Effect } from '../../actors/effects.js';
 import type { Plan } from '../plan.js';
 import { toQueue } from '../protocol.js';
 import type { Failure } from '../step.js';
-import type { Assignment } from './context.js';
+import type { Assignment, Move } from './context.js';
 import { named } from './effects.js';
 import { needsPerson, tellVerified, tellWithdrawn } from './footing.js';
 import { isJoined } from './group.js';
-
-export interface Move {
-  changes: Partial<Assignment>;
-  effects: Effect[];
-}
 
 const STAY: Move = { changes: {}, effects: [] };
 

@@ -17,6 +17,7 @@ import {
   afterReturn,
   afterRewrite,
   afterRound,
+  type Move,
   nextAgent,
   nextStage,
   rung,
@@ -28,13 +29,16 @@ import {
   afterVerified,
   afterWithdrawn,
   hasFooting,
+  isEarly,
+  mayStartEarly,
   onNewFooting,
   standsOn,
-  startsEarly,
+  whyDoubted,
+  whyUnfounded,
 } from './footing.js';
 import { afterWordOfPartner, isJoined, isStranded, tellPartners } from './group.js';
 import { afterLoanRuling, dropDispute, recordLoan, rulingIn } from './loans.js';
-import { type Move, offerForReview, offerToLand, retract, tellGrounded, withReview } from './offer.js';
+import { offerForReview, offerToLand, retract, tellGrounded, withReview } from './offer.js';
 import { afterCall, afterGrant, withWriters } from './stand-ins.js';
 import {
   afterHandback,
@@ -60,7 +64,8 @@ function make(enqueue: Enqueue, { changes, effects }: Move): void {
 
 const MOST_REOPENINGS = 3;
 const MOST_INQUIRIES = 20;
-const DOUBTED = 'Its attempts are used up. It goes on if its dependencies change, and fails if they land as they are.';
+/** The outcomes after which the same step is taken again. */
+export const CUT_SHORT: StepReport['outcome'][] = ['paused', 'stopped', 'overtaken'];
 
 /** What the guards and actions in an assignment's chart mean. The inferred result is what types that chart. */
 export function assignmentSetup(plan: Plan) {
@@ -78,6 +83,7 @@ export function assignmentSetup(plan: Plan) {
   const takes = (context: Assignment, event: AssignmentMail): boolean =>
     event.type === 'steer' && !whyRefused(plan, context, event.steer);
   const isOutdated = (context: Assignment): boolean => unheard(context).length > 0 && isPastWork(context);
+  const hasStartedEarly = ({ index, launch }: Assignment): boolean => mayStartEarly(plan, index) && launch > 0;
   const relay = (context: Assignment, steers: readonly Steer[]): ReturnType<typeof mail>[] =>
     steers.map((steer) => toLeaves(context, { type: 'run.steer', steer }));
 
@@ -98,14 +104,15 @@ export function assignmentSetup(plan: Plan) {
       asksForLoan: ({ context }) => context.report?.loan !== undefined,
       mustAsk: ({ context }) => context.mustAsk === true && context.hasMission && context.awaited.length === 0,
       isReady: ({ context }) => context.hasMission && hasFooting(context),
-      isReadyEarly: ({ context }) => context.hasMission && Boolean(context.verified?.length) && hasFooting(context),
-      isEarly: ({ context }) => Boolean(context.verified?.length),
-      isGrounded: ({ context }) => !context.verified?.length,
+      isReadyEarly: ({ context }) =>
+        context.hasMission && hasFooting(context) && (isEarly(context) || hasStartedEarly(context)),
+      isEarly: ({ context }) => isEarly(context),
+      isGrounded: ({ context }) => !isEarly(context),
       standsOnSender: ({ context, event }) => 'index' in event && standsOn(context, event.index),
       isShaken: ({ context }) => context.shaken !== undefined,
-      lacksFooting: ({ context }) => startsEarly(plan, context.index) && !hasFooting(context),
-      hasLostDependency: ({ context }) => startsEarly(plan, context.index) && context.broken.length > 0,
-      hasStartedEarly: ({ context }) => startsEarly(plan, context.index) && context.launch > 0,
+      lacksFooting: ({ context }) => mayStartEarly(plan, context.index) && !hasFooting(context),
+      hasLostDependency: ({ context }) => mayStartEarly(plan, context.index) && context.broken.length > 0,
+      hasStartedEarly: ({ context }) => hasStartedEarly(context),
       isSideEffect: ({ context }) => taskOf(context).sideEffect,
       isDelegated: ({ context }) => taskOf(context).delegation !== undefined,
       // The lock on paths that a plan declares may be long in coming, and its leaves must start from what landed meanwhile.
@@ -137,8 +144,7 @@ export function assignmentSetup(plan: Plan) {
         reviewerAgent(taskOf(context), plan.settings, context.agentWrote) !== undefined,
       needsApproval: ({ context }) => manualChecks(context).length > 0,
       // With no change of its own, a task of a group still has its checks run on the whole, and an early one its turn to wait.
-      hasChange: ({ context }) =>
-        context.work?.changed === true || isJoined(plan, context) || Boolean(context.verified?.length),
+      hasChange: ({ context }) => context.work?.changed === true || isJoined(plan, context) || isEarly(context),
       mayReopen: ({ context }) => context.reopenings - (context.excused?.count ?? 0) <= MOST_REOPENINGS,
       wereAccepted: ({ event }) => event.type === 'leaves.ended' && event.accepted,
       isThisWait: ({ context, event }) => isFor(event, say.waitId(plan, context)),
@@ -167,17 +173,19 @@ export function assignmentSetup(plan: Plan) {
         perform(args, say.show(plan, args.context, state, hold)),
       // Unless told otherwise, a reader takes it that a pending task waits for its dependencies to land.
       showPending: (args) => {
-        const isDue = args.context.verified?.length && hasFooting(args.context);
+        const isDue = isEarly(args.context) && hasFooting(args.context);
         perform(args, say.show(plan, args.context, 'pending', isDue ? { waitsFor: 'slot' } : {}));
       },
       showLanding: (args) => {
-        const waitsFor = args.context.verified?.length ? 'dependencies' : 'merge';
+        const waitsFor = isEarly(args.context) ? 'dependencies' : 'merge';
         perform(args, say.show(plan, args.context, 'verified', { waitsFor }));
       },
       showDoubt: (args) => {
-        const reason = `${DOUBTED} ${args.context.failure?.reason}`;
+        const reason = whyDoubted(args.context);
         perform(args, say.show(plan, args.context, 'pending', { waitsFor: 'dependencies', reason }));
       },
+      showUnfounded: (args) =>
+        perform(args, say.show(plan, args.context, 'pending', { reason: whyUnfounded(plan, args.context) })),
       askForApproval: (args) => {
         const reason = [
           ...manualChecks(args.context),
@@ -286,8 +294,8 @@ export function assignmentSetup(plan: Plan) {
           effects: tellGrounded(plan, context, event.index),
         });
       }),
-      takeNewFooting: assign(({ context }) => onNewFooting(plan, context)),
-      freeLock: (args) => perform(args, toAdmission(plan, { type: 'lock.free', ...say.ticket(plan, args.context) })),
+      takeNewFooting: assign(({ context }) => onNewFooting(context)),
+      leaveAdmission: (args) => perform(args, say.leaveAdmission(plan, args.context)),
       notePartner: assign(({ context, event }) => {
         assertEvent(event, ['partner.failed', 'partner.resumed']);
         return afterWordOfPartner(context, event);
@@ -389,6 +397,8 @@ export function assignmentSetup(plan: Plan) {
           ...called,
           work: work ?? context.work,
           notice: outcome === 'overtaken' ? report.reason : outcome === 'paused' ? context.notice : undefined,
+          // An agent that was cut short may not have read it.
+          revised: outcome && CUT_SHORT.includes(outcome) ? context.revised : undefined,
           paths,
           leaves: report.leaves ?? context.leaves,
           course: report.course ?? context.course,

@@ -1,12 +1,11 @@
 // Which agent does a task's step, where that may be a fallback of the one that the settings name.
 
-import type { Effect } from '../../actors/effects.js';
 import { announce } from '../events.js';
 import { type Choice, chainFor, changeOf, passOver, withLast } from '../fallback.js';
 import type { Plan } from '../plan.js';
 import { workerAgent } from '../staffing.js';
 import type { StepOrder, Work } from '../step.js';
-import { type Assignment, nextAgent, roleOf } from './context.js';
+import { type Assignment, type Move, nextAgent, roleOf } from './context.js';
 
 /** Whom admission is to choose from. It knows the usual chain, and has no room to keep one for every task. */
 export function candidates(plan: Plan, assignment: Assignment): { agent?: string; chain?: string[] } {
@@ -34,11 +33,7 @@ export function agentAtWork(plan: Plan, assignment: Assignment): string | undefi
 }
 
 /** Takes admission's choice, which an earlier release's grant lacks. */
-export function afterGrant(
-  plan: Plan,
-  assignment: Assignment,
-  granted: Choice | undefined,
-): { changes: Partial<Assignment>; effects: Effect[] } {
+export function afterGrant(plan: Plan, assignment: Assignment, granted: Choice | undefined): Move {
   const first = nextAgent(plan, assignment);
   if (first === undefined) return { changes: {}, effects: [] };
   const { index, attempts, resuming, stage, unusable } = assignment;

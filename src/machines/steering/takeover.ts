@@ -2,7 +2,7 @@
 
 import { TroupeError } from '../../common/errors.js';
 import type { Assignment } from '../assignment/context.js';
-import { standsOn } from '../assignment/footing.js';
+import { hasFooting, standsOn } from '../assignment/footing.js';
 import type { Plan } from '../plan.js';
 import { needsWorktree } from '../staffing.js';
 import { everyTask, type Standing, type TaskStanding } from './standing.js';
@@ -37,8 +37,10 @@ function whyNot(
   if (leaf) return `Its leaf ${leaf.id} has been. Hand that back first.`;
   if (state === 'blocked') return `${reason} See to that first.`;
   if (!assignment.hasMission) return 'The run has not begun its tasks. `troupe status` says what it waits for.';
-  const awaited = assignment.awaited.find((other) => !standsOn(assignment, other));
-  return awaited === undefined ? undefined : `It depends on ${plan.task(awaited).id}, which has not been accepted.`;
+  if (hasFooting(assignment)) return undefined;
+  const { awaited } = assignment;
+  const lacking = awaited.find((other) => !standsOn(assignment, other)) ?? awaited[0] ?? index;
+  return `It depends on ${plan.task(lacking).id}, which has not been accepted.`;
 }
 
 /** A command would only do its work again, over the person's. */

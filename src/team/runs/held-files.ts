@@ -9,7 +9,7 @@ import type { Runtime } from '../../jobs/shared/runtime.js';
 import { groupView } from '../../jobs/task/group-view.js';
 import { filesOn, saveFiles, withUnsaved } from '../../jobs/task/task-files.js';
 import type { Assignment } from '../../machines/assignment/context.js';
-import { footingOf } from '../../machines/assignment/footing.js';
+import { footingOf, isEarly } from '../../machines/assignment/footing.js';
 import { isJoined, partnersToLandWith } from '../../machines/assignment/group.js';
 import { widenedBoundary } from '../../machines/claims.js';
 import type { Plan } from '../../machines/plan.js';
@@ -41,7 +41,7 @@ export async function fillFolder(runtime: Runtime, { plan, task, state }: HeldTa
     );
   });
   // No branch holds a view, and git must not prune it while the person works.
-  if (isJoined(plan, state) || state.verified?.length) await repository.writeRef(refOf({ plan, task }, folder), base);
+  if (isJoined(plan, state) || isEarly(state)) await repository.writeRef(refOf({ plan, task }, folder), base);
   const request = { base, files: tree, conflicts, settings: plan.settings.workspace, log, signal };
   const supervisor = await runtime.sandboxes.forChecks(plan.settings);
   const failure = await fillHeldFolder(folder, request, { repository, supervisor, env });

@@ -76,7 +76,7 @@ test('a rejection brings all that stands on it up to date, through kill -9, at t
   expect(report).toMatchObject({ status: 'accepted', tasks: [{ attempts: 2 }, { attempts: 1 }, { attempts: 1 }] });
   expect(fileAt(w, report.branch, 'c.txt')).toBe('a2b1c1');
   expect(git(w.dir, 'log', '--format=', '--name-only', report.branch)).not.toContain('bad.txt');
-  expect(calls('leaf', 'b').at(-1).prompt).toContain('The work of a was revised');
+  expect(calls('leaf', 'b').at(-1).prompt).toMatch(/The work of `a` was revised[^#]*: `a.txt`,? (and )?`bad.txt`\./);
   expect(calls('reviewer', 'c')).toHaveLength(2);
 });
 
@@ -95,6 +95,25 @@ test('nothing of a failed dependency lands, even when an amendment lets its depe
     '--json',
   );
   expect([json.status, changedIn(w, json.branch)]).toEqual(['accepted', ['b.txt', 'x.txt']]);
+});
+
+test("an agent is told which lines of a conflict are its own, when the others are a removed task's", async () => {
+  const [review, work] = await Promise.all([gate(), gate()]);
+  const { w, calls, settings } = chain(
+    at(review) + FAIL,
+    `if (pack.conflicts.length === 0) fs.appendFileSync('log.txt', task + '\\n');
+     else write('log.txt', 'log\\n' + sh(/git diff \\w+ \\w+/.exec(prompt)[0] + ' -- log.txt | sed -n "s/^+//p" | tail -n +2'));
+     if (task === 'b' && fs.existsSync('a.txt')) ${at(work)}`,
+  );
+  work.reached().then(review.open);
+  const shared = { allowed_paths: ['log.txt'] };
+  const tasks = [link('a', undefined, { ...shared, retries: 0, owner: 'leader' }), link('b', 'a', shared)];
+  await (await w.team()).run({ ...settings, tasks });
+
+  const alone = w.contract({ ...settings, tasks: [link('b', undefined, shared), writes('x')] });
+  const { json } = await w.troupe('amend', alone, '--yes', '--json');
+  expect(calls('leaf', 'b').at(-1).prompt).toContain('Not all of your side is yours');
+  expect(fileAt(w, json.branch, 'log.txt')).toBe('log\nb');
 });
 
 test.each([
@@ -134,6 +153,45 @@ test('commands, side effects and whatever has or follows a manual check wait for
   expect(unbegun.map(({ id }) => id)).toEqual(['command', 'effect', 'judged', 'n']);
   review.open();
   expect((await running).status).toBe('waiting');
+});
+
+test("the leaves of a side effect wait for each other's landing", async () => {
+  const w = world();
+  const leaves = [link('a', undefined, checks('true')), link('b', 'a', checks('true'))];
+  const agent = commandAgent(
+    w,
+    `if (task === 'm') return { summary: 'Two.', contract: { tasks: ${JSON.stringify(leaves)} } };
+     write(task + '.txt', task);`,
+  );
+  const more = { kind: 'mission', description: '[side-effect] Publish', allowed_paths: ['b.txt'] };
+  const tasks = [task('m', 'a.txt', more)];
+  const seen: string[] = [];
+  const onEvent = (event) => seen.push(`${event.type} ${event.task}`);
+  await (await w.team()).run({ ...agent.settings, start_early: true, tasks }, { solo: true, onEvent });
+  const wanted = ['task.accepted a', 'task.running b'];
+  expect(seen.filter((line) => wanted.includes(line))).toEqual(wanted);
+});
+
+test('a task that was stopped before it changed anything goes on after git has pruned', async () => {
+  const [review, work] = await Promise.all([gate(), gate()]);
+  const w = world();
+  const agent = commandAgent(
+    w,
+    `if (role === 'reviewer' && attempt === 1 && task === 'a') { ${at(review)} ${FAIL} }
+     if (role === 'reviewer') return { verdict: 'pass', findings: [] };
+     if (task === 'b' && fs.readFileSync('a.txt', 'utf8') === 'a1') ${at(work)}
+     write(task + '.txt', task + attempt);`,
+  );
+  work.reached().then(review.open);
+  const tasks = [link('a', undefined, { retries: 0, owner: 'leader' }), link('b', 'a')];
+  const team = await w.team();
+  const failed = await team.run({ ...agent.settings, review: true, start_early: true, tasks });
+  expect(states(failed)).toEqual({ a: 'failed', b: 'blocked' });
+  for (const [, folder] of [...git(w.dir, 'worktree', 'list', '--porcelain').matchAll(/^worktree (.*)/gm)].slice(1))
+    git(folder, 'update-ref', '--no-deref', 'HEAD', failed.base);
+  git(w.dir, 'reflog', 'expire', '--expire=now', '--all');
+  git(w.dir, 'prune');
+  expect(states(await team.retry('a'))).toEqual({ a: 'accepted', b: 'accepted' });
 });
 
 test("a person gets an early task with its dependency's files, and a steer of that one reaches it", async () => {
