@@ -69,7 +69,9 @@ async function observed(here: World, team: library.Team): Promise<Surface> {
   const limited = commandAgent(here, `return { fault: { kind: 'limited', retryAfterMs: 9e7 } };`).entry;
   const agents = { a: { ...limited, fallback: ['b'] }, b: commandAgent(here, `write('a.txt', 'a');`).entry };
   const byFallback = { agents, default_agent: 'a', review: false, tasks: [{ ...task, run: undefined }] };
-  await team.run(byFallback, { solo: true });
+  // The first run leaves a pass of the base for the second.
+  const { verification } = task;
+  for (const contract of [{ tasks: [task] }, byFallback]) await team.run({ ...contract, verification }, { solo: true });
   await team.remember('a', 'Amounts are cents.');
 
   const uses = [['check', file, '--solo'], ['run', file], ['status'], ['members'], ['logs'], ['verify'], ['clean']];

@@ -113,10 +113,10 @@ export class CleanRoom {
     const { path, folders, sources } = project;
     const fresh = project.fresh();
     const why = fallback?.why ?? fresh.lack;
-    if (!fallback && fresh.download && fresh.inTwo && (await this.stock.take(this.folder, project))) {
+    if (!fallback && fresh.inTwo && (await this.stock.take(this.folder, project))) {
       this.isStocked = true;
       for (const command of fresh.inTwo.rest) await this.runFrozen(command, path, lockfiles);
-      return { commands: [fresh.download, ...fresh.inTwo.rest].map(shownCommand), instead: [] };
+      return { commands: [fresh.inTwo.first, ...fresh.inTwo.rest].map(shownCommand), instead: [] };
     }
     if (!fallback && fresh.commands.length > 0) {
       for (const command of fresh.commands) await this.runFrozen(command, path, lockfiles);

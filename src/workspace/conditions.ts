@@ -15,8 +15,8 @@ export async function conditionsOf(folder: ProjectFolder, commit: string): Promi
   return digest([
     folder.origin,
     folder.request.settings,
-    await contentsOf(folder.dir, copied),
-    await looksOf(repository.root, siblings),
+    await contentsOf(folder.dir, copied).catch(asChanged),
+    await looksOf(repository.root, siblings).catch(asChanged),
     comparable(inheritance.refs, commit),
     inheritance.config,
     [...folder.checkout.borrowed].sort(),
@@ -32,6 +32,11 @@ function comparable(refs: string, commit: string): string[] {
     .split('\n')
     .filter((line) => !/ refs\/remotes\/[^/]+\/troupe\//.test(line))
     .map((line) => line.replace(commit, 'HEAD'));
+}
+
+/** For what cannot be seen whole, such as a data folder with a part that only a database may read. */
+function asChanged(): string[] {
+  return [randomUUID()];
 }
 
 async function contentsOf(dir: string, paths: readonly string[]): Promise<string[]> {
@@ -54,5 +59,5 @@ async function looksOf(root: string, siblings: readonly string[]): Promise<strin
       looks.push(`${top}/${path} ${stats.isDirectory() ? '' : `${stats.size} ${stats.ctimeMs}`}`);
       return true;
     });
-  return looks.length > MOST_ENTRIES ? [randomUUID()] : looks.sort();
+  return looks.length > MOST_ENTRIES ? asChanged() : looks.sort();
 }

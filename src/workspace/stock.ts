@@ -90,10 +90,10 @@ export class Stock {
     let last: Promise<unknown> = Promise.resolve();
     for (const project of (await own.fillUninstalled(own.request.base)).projects) {
       const key = keyOf(own, project);
-      const { download: command, inTwo } = project.fresh();
-      if (!key || !command || !inTwo) continue;
+      const { inTwo } = project.fresh();
+      if (!key || !inTwo) continue;
       const stamp = last
-        .then(() => own.run(command, project.path, AS_IN_CI))
+        .then(() => own.run(inTwo.first, project.path, AS_IN_CI))
         .then(() => stampDependencies(own.dir, [inTwo.folder]))
         // The clean room meets the same failure, and says it.
         .catch(() => undefined);

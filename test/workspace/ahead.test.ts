@@ -11,6 +11,8 @@ import { makeRepository } from '../support/repository.js';
 import { scratch } from '../support/scratch.js';
 import { isolate, openPool, read } from './support.js';
 
+const IN_TWO = ['npm ci --ignore-scripts --no-bin-links', 'npm rebuild'];
+
 const poolOf = ({ dir }: { dir: string }) => dirname(dirname(dir));
 const slotsOf = (worktree) => readdirSync(poolOf(worktree)).filter((name) => /^\d+$/.test(name));
 
@@ -59,18 +61,24 @@ test('a lease waits for the spare that is being set up, and one that is stopped 
   ]);
 });
 
-/** A project with one package from a registry of the test's, whose install script reads a file of the project. */
-async function stocked() {
-  const scripts = { postinstall: 'cp ../../schema.txt client.txt' };
-  const source = scratch({ 'package/package.json': JSON.stringify({ name: 'dep', version: '1.0.0', scripts }) });
+/** A project with one package from a registry of the test's. By default its script reads a file of the project. */
+async function stocked({
+  fields = { scripts: { postinstall: 'cp ../../schema.txt client.txt' } } as object,
+  locked = { hasInstallScript: true } as object,
+  files = {},
+  own = {},
+  env = {},
+} = {}) {
+  const published = JSON.stringify({ name: 'dep', version: '1.0.0', ...fields });
+  const source = scratch({ 'package/package.json': published, ...files });
   const tarball = execSync('tar cz package', { cwd: source });
   const server = createServer((_, response) => response.end(tarball));
   await once(server.listen(0, '127.0.0.1'), 'listening');
   onTestFinished(() => void server.close());
   const registry = `http://127.0.0.1:${server.address().port}`;
-  const manifest = { name: 'app', dependencies: { dep: '1.0.0' } };
+  const manifest = { name: 'app', dependencies: { dep: '1.0.0' }, ...own };
   const integrity = `sha512-${createHash('sha512').update(tarball).digest('base64')}`;
-  const dep = { version: '1.0.0', resolved: `${registry}/dep.tgz`, integrity, hasInstallScript: true };
+  const dep = { version: '1.0.0', resolved: `${registry}/dep.tgz`, integrity, ...locked };
   const dir = makeRepository({
     '.gitignore': 'node_modules/\n',
     '.npmrc': `registry=${registry}\n`,
@@ -79,7 +87,7 @@ async function stocked() {
     'schema.txt': 'old',
     'node_modules/dep/index.js': '',
   });
-  const pool = await openPool(dir, { ...isolate(), npm_config_offline: undefined });
+  const pool = await openPool(dir, { ...isolate(), npm_config_offline: undefined, ...env });
   const worker = await pool.lease();
   const wished = wishes({ cleanRoom: true });
   const ahead = worker.workAhead(wished);
@@ -98,7 +106,7 @@ async function stocked() {
 test("a clean room takes the packages that were unpacked ahead, once, and runs their scripts on the head's files", async () => {
   const { worker, ahead, stock, install } = await stocked();
   writeFileSync(join(worker.dir, 'schema.txt'), 'new');
-  expect(await install()).toEqual([['npm ci --ignore-scripts', 'npm rebuild'], 'new']);
+  expect(await install()).toEqual([IN_TWO, 'new']);
   await ahead;
   expect([existsSync(stock), await install()]).toEqual([false, [['npm ci'], 'new']]);
 });
@@ -117,4 +125,28 @@ test('a script that fails on the packages from ahead is judged by the install in
   const { worker, install } = await stocked();
   rmSync(join(worker.dir, 'schema.txt'));
   await expect(install()).rejects.toMatchObject({ command: 'npm ci' });
+});
+
+test("the project's `dependencies` script runs, as in any `npm ci`", async () => {
+  const { install } = await stocked({ own: { scripts: { dependencies: 'echo own > node_modules/dep/client.txt' } } });
+  expect(await install()).toEqual([['npm ci'], 'own\n']);
+});
+
+test('a native package is compiled though the lockfile names no script', async () => {
+  const shell = join(scratch(), 'shell');
+  writeFileSync(shell, '#!/bin/sh\necho "$2" > client.txt\n', { mode: 0o755 });
+  const files = { 'package/binding.gyp': '{}' };
+  const { install } = await stocked({ fields: {}, locked: {}, files, env: { npm_config_script_shell: shell } });
+  expect(await install()).toEqual([IN_TWO, 'node-gyp rebuild\n']);
+});
+
+test('programs are linked after `preinstall` and before `postinstall`, as in any `npm ci`', async () => {
+  const look = 'test -e ../.bin/tool; echo $? >> client.txt';
+  const bin = { tool: 'tool.js' };
+  const { install } = await stocked({
+    fields: { bin, scripts: { preinstall: look, postinstall: look } },
+    locked: { bin, hasInstallScript: true },
+    files: { 'package/tool.js': '' },
+  });
+  expect((await install())[1]).toBe('1\n0\n');
 });

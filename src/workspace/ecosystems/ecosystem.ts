@@ -31,8 +31,8 @@ export interface FreshInstall {
   commands: Command[];
   /** Fills the package manager's cache, and runs none of the project's scripts. */
   download?: Command;
-  /** Where `download` and then `rest` do what `commands` do. The first fills `folder` from nothing but `inputs`. */
-  inTwo?: { folder: string; inputs: string; rest: Command[] };
+  /** Where `first` and then `rest` do what `commands` do. `first` fills `folder` from nothing but `inputs`. */
+  inTwo?: { folder: string; inputs: string; first: Command; rest: Command[] };
   /** Why it is not an install from a lockfile. */
   lack?: string;
 }

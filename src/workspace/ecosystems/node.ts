@@ -158,7 +158,7 @@ function project(site: Site, path: string, packages: string[]): Project {
     install: () => (hasWork ? manager.install : undefined),
     fresh() {
       if (!isLocked) return unlocked;
-      const inTwo = manager === NPM && download ? npmInTwo(site.dir, path, top) : undefined;
+      const inTwo = manager === NPM && download ? npmInTwo(site.dir, path, top, download) : undefined;
       return { commands: [manager.frozen], download, inTwo };
     },
     scripts,

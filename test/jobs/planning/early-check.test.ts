@@ -1,9 +1,11 @@
+import { execSync } from 'node:child_process';
 import { existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
-import { expect, test } from 'vitest';
+import { join, relative } from 'node:path';
+import { expect, onTestFinished, test } from 'vitest';
 import { FORMAT } from '../../../src/bus/stored.js';
 import { gate } from '../../support/gate.js';
 import { commitAll, git } from '../../support/repository.js';
+import { scratch } from '../../support/scratch.js';
 import { terminal } from '../../support/terminal.js';
 import { troupeScript, type World, world, writes } from '../../support/world.js';
 import { plan, planned, task, traces, WRITE } from './planner.js';
@@ -146,6 +148,19 @@ test('a pass is remembered until something changes that it may depend on', async
   }
   await team.close();
   expect(await repeats({}, await here.team({ env: { ...here.env, DATABASE_URL: 'other' } }))).toBe(true);
+});
+
+test('a folder beside the repository that cannot be read through fails no run, and no pass is remembered', async () => {
+  const [here, cwd] = [world(), scratch()];
+  // Root may read any folder, but nobody can name a path this long.
+  const deep = Array(12).fill('d'.repeat(200)).join('/');
+  execSync(`mkdir -p a/${deep} b/${deep} && mv b a/${deep}`, { cwd });
+  onTestFinished(() => void execSync('rm -rf a', { cwd }));
+  const workspace = { copy: [relative(here.dir, cwd)] };
+  const contract = { project: 'p', workspace, verification: [{ test_passes: onBase() }], tasks: [writes('a')] };
+  const team = await here.team();
+  for (const runs of [1, 2])
+    expect([(await team.run(contract, { solo: true })).reason, runsOn(here)]).toEqual([null, runs]);
 });
 
 test('a green JUnit report is remembered, and one with red tests is taken anew', async () => {
