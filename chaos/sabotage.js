@@ -12,42 +12,46 @@ export const sabotages = {
   fencing: [['bus/commit-log.ts', 'text, { expected }', 'text, {}']],
   /** Mail for a machine whose state has no place in its code is used up. */
   'waiting-for-code': [
-    ['actors/turns.ts', 'if (!turn || ', 'if (turn?.halted) return this.drop(identity, all, turn.halted); $&'],
+    ['actors/router/turns.ts', 'if (!turn || ', 'if (turn?.halted) return this.drop(identity, all, turn.halted); $&'],
   ],
   /** The copy of direct mail is taken as mail. */
-  'known-copies': [['actors/intake.ts', 'isCopy(text) ? undefined : ', '']],
+  'known-copies': [['actors/router/intake.ts', 'isCopy(text) ? undefined : ', '']],
   /** Direct mail overtakes what its process has put in the stream. */
-  'ordered-direct-mail': [['actors/term.ts', 'this.committer.comeAfter(after);', '']],
+  'ordered-direct-mail': [['actors/router/term.ts', 'this.committer.comeAfter(after);', '']],
   /** The router believes a stale read of a machine's record. */
   'fresh-records': [
-    ['actors/records.ts', 'readStored(this.bus, identity, true', 'readStored(this.bus, identity, false'],
+    ['actors/commit/record-cache.ts', 'readStored(this.bus, identity, true', 'readStored(this.bus, identity, false'],
   ],
   /** A new router leaves the records that are in the log alone where they are. */
-  'recovered-records': [['actors/term.ts', 'records.committed(start.records);', '']],
+  'recovered-records': [['actors/router/term.ts', 'records.committed(start.records);', '']],
   /** It does not publish what the last one had not. */
-  'recovered-messages': [['actors/term.ts', 'committer.publish(start.messages)', 'committer.publish([])']],
+  'recovered-messages': [['actors/router/term.ts', 'committer.publish(start.messages)', 'committer.publish([])']],
   /** Mail counts as handled before its turn is committed. */
   'committed-progress': [
-    ['actors/term.ts', 'this.committer.stored().then(() => progress, unlessDeposed)', 'this.isOpen ? progress : $&'],
+    [
+      'actors/router/term.ts',
+      'this.committer.stored().then(() => progress, unlessDeposed)',
+      'this.isOpen ? progress : $&',
+    ],
   ],
   /** A host that stalled writes out a record over a later one. */
-  'later-records': [['actors/stored-records.ts', 'turnIn(found.value) >= record.turn', 'false']],
+  'later-records': [['actors/stored/places.ts', 'turnIn(found.value) >= record.turn', 'false']],
   /** A job's report counts whoever sends it. */
-  'fenced-claims': [['actors/changes.ts', ' || job.claims !== held.claims || job.host !== held.host', '']],
+  'fenced-claims': [['actors/commit/changes.ts', ' || job.claims !== held.claims || job.host !== held.host', '']],
   /** A receiver takes every message for a new one. */
-  deduplication: [['actors/turns.ts', 'seen.admit(each)', '(seen.admit(each), true)']],
+  deduplication: [['actors/router/turns.ts', 'seen.admit(each)', '(seen.admit(each), true)']],
   /** No state is migrated. */
-  migration: [['actors/fit.ts', 'migrate(structuredClone(snapshot) as StoredState, version)', 'snapshot']],
+  migration: [['actors/turn/fit.ts', 'migrate(structuredClone(snapshot) as StoredState, version)', 'snapshot']],
   /** Mail that lacks a field is set aside, though a run waits for it. */
   'awaited-mail': [['team/machines.ts', 'mustTake:', 'unused:']],
   /** A stored timer is left as it is when the code's `after` has changed. */
-  'fitted-timers': [['actors/fit.ts', 'this.fitTimers(', 'void (']],
+  'fitted-timers': [['actors/turn/fit.ts', 'this.fitTimers(', 'void (']],
   /** So is an invocation that the code has renamed. */
   'fitted-invocations': [
-    ['actors/fit.ts', 'this.fitChildren(machine, snapshot, path, invocations)', 'snapshot.children'],
+    ['actors/turn/fit.ts', 'this.fitChildren(machine, snapshot, path, invocations)', 'snapshot.children'],
   ],
   /** A stale read says that a sender was never heard from. */
-  'fresh-senders': [['actors/seen.ts', 'this.store.confirm(', 'this.store.find(']],
+  'fresh-senders': [['actors/router/seen.ts', 'this.store.confirm(', 'this.store.find(']],
   /** A stale read says that a new member does not exist. */
   'fresh-roster': [['bus/store.ts', 'return value ?? (', 'return value; (']],
   /** A router that was replaced has the last word on which machines are halted. */
@@ -55,15 +59,17 @@ export const sabotages = {
     ['actors/halts.ts', 'wake(bus, [halt.value.identity])', 'Promise.resolve(this.known.delete(key))'],
   ],
   /** A lease that is damaged while it is held ends its holder. */
-  'mending-the-lease': [['actors/election.ts', 'office.lease).catch(unlessDamaged)', 'office.lease)']],
+  'mending-the-lease': [['actors/router/election.ts', 'office.lease).catch(unlessDamaged)', 'office.lease)']],
   /** The router reads on from its old place in a mail stream that has lost its end. */
-  'rewinding-the-router': [['actors/election.ts', 'await afterRewind(bus, held)', 'held']],
+  'rewinding-the-router': [['actors/router/election.ts', 'await afterRewind(bus, held)', 'held']],
   /** A receiver goes by its old place there. */
-  'rewinding-receivers': [['actors/turns.ts', '|| time > takenUntil(record)', '']],
+  'rewinding-receivers': [['actors/router/turns.ts', '|| time > takenUntil(record)', '']],
   /** A damaged record ends the host that reads it. */
-  'contained-damage': [['actors/turns.ts', '...haltedBy(error)', '...(haltedBy(error), this.parts.bus.fail(error))']],
+  'contained-damage': [
+    ['actors/router/turns.ts', '...haltedBy(error)', '...(haltedBy(error), this.parts.bus.fail(error))'],
+  ],
   /** A message that throws takes the turn with it, and those before it are applied again. */
-  'contained-throws': [['actors/resident.ts', '!activation.isIntact || ', 'true || ']],
+  'contained-throws': [['actors/turn/resident.ts', '!activation.isIntact || ', 'true || ']],
 };
 
 /** The text of each file that a sabotage changes, by its path from the root. */

@@ -6,8 +6,8 @@ import { unlessDamaged } from '../bus/stored.js';
 import { sleep } from '../common/clock.js';
 import { identitySchema } from './identity.js';
 import { jobRecordSchema, jobReportSchema } from './job.js';
-import { LEASE_KEY, leaseSchema } from './lease.js';
 import { wake } from './mail.js';
+import { LEASE_KEY, leaseSchema } from './stored/lease.js';
 
 /** How long the router waits for something before it says that it is not done. */
 export const PATIENCE_MS = 1000;

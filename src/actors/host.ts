@@ -2,13 +2,13 @@ import type { Bus } from '../bus/bus.js';
 import type { Address } from '../bus/subjects.js';
 import { askRouter, askRouterOnce } from './ask-router.js';
 import { awakeRequestSchema } from './awake.js';
-import { Election } from './election.js';
-import { type JobHandlers, Jobs } from './jobs.js';
+import { type JobHandlers, Jobs } from './jobs/jobs.js';
 import { Peers } from './peers.js';
-import { Placement, serveTurns } from './placement.js';
 import type { Registry } from './registry.js';
-import { Residents } from './residents.js';
+import { Election } from './router/election.js';
+import { Placement, serveTurns } from './router/placement.js';
 import type { Sender } from './sender.js';
+import { Residents } from './turn/residents.js';
 
 export interface HostOptions {
   bus: Bus;

@@ -1,9 +1,12 @@
 import type { AnyEventObject } from 'xstate';
 import { z } from 'zod';
+import type { Envelope } from '../bus/envelope.js';
+import { FORMAT } from '../bus/stored.js';
 import { token } from '../bus/subjects.js';
 import { digest } from '../common/slug.js';
 import { jobOrderSchema, wordSchema } from './effects.js';
 import { type Identity, identitySchema, keyOf } from './identity.js';
+import { envelopeFor } from './mail.js';
 
 /** Long work that a machine asked for, as the one who does it sees it. */
 export interface Job<Input> {
@@ -76,4 +79,14 @@ export function jobKey(owner: Identity, { scope, name }: { scope: string; name: 
 /** A job's outcome is mail whose id is the job's key. */
 export function isJobKey(id: string, scope?: string): boolean {
   return /^job\.[-=\w]+\.[0-9a-f]{24}$/.test(id) && (scope === undefined || id.startsWith(`job.${token(scope)}.`));
+}
+
+export function outcomeMail(
+  key: string,
+  job: JobRecord,
+  outcome: AnyEventObject,
+  time: number,
+  format = FORMAT,
+): Envelope {
+  return envelopeFor(job.as ?? job.owner.address, job.owner, outcome, { id: key, time, format });
 }

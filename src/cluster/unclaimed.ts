@@ -1,10 +1,10 @@
 // Work that no host has taken, and why.
 import { z } from 'zod';
-import { readTable } from '../actors/commit.js';
 import type { JobRecord } from '../actors/job.js';
-import { JobBoard } from '../actors/job-board.js';
-import type { Demand } from '../actors/jobs.js';
+import { JobBoard } from '../actors/jobs/job-board.js';
+import type { Demand } from '../actors/jobs/jobs.js';
 import { liveHosts, type Presence } from '../actors/peers.js';
+import { readTable } from '../actors/stored/commit.js';
 import type { Bus } from '../bus/bus.js';
 import type { Tail } from '../bus/tail.js';
 import { parsePart } from '../machines/plan.js';

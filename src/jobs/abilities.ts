@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import type { Demand } from '../actors/jobs.js';
+import type { Demand } from '../actors/jobs/jobs.js';
 import { liveHosts } from '../actors/peers.js';
 import { demandSchema, whyNobodyTakes } from '../cluster/unclaimed.js';
 import { messageOf } from '../common/errors.js';

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import type { Job, JobHandler } from '../actors/job.js';
-import type { JobHandlers } from '../actors/jobs.js';
+import type { JobHandlers } from '../actors/jobs/jobs.js';
 import { draftOrderSchema, startOrderSchema } from '../machines/goal/protocol.js';
 import { moveOrderSchema } from '../machines/leader.js';
 import { migrate } from '../machines/migrations/migrate.js';

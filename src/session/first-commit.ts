@@ -1,13 +1,13 @@
 // Format 1 had no commit log. It kept jobs and alarms as records, and each machine's last effects in its own record.
 import { z } from 'zod';
-import { jobsAfter, outcomeMail } from '../actors/changes.js';
-import { emptyTables, linesOf } from '../actors/commit.js';
+import { jobsAfter } from '../actors/commit/changes.js';
 import { effectSchema } from '../actors/effects.js';
 import { keyOf } from '../actors/identity.js';
-import { jobRecordSchema } from '../actors/job.js';
-import type { Progress } from '../actors/lease.js';
-import { alarmIn, recordSchema } from '../actors/record.js';
+import { jobRecordSchema, outcomeMail } from '../actors/job.js';
 import { authorOf, seal } from '../actors/seal.js';
+import { emptyTables, linesOf } from '../actors/stored/commit.js';
+import type { Progress } from '../actors/stored/lease.js';
+import { alarmIn, recordSchema } from '../actors/stored/record.js';
 import type { Bus } from '../bus/bus.js';
 import type { Envelope } from '../bus/envelope.js';
 import { NEVER_WRITTEN } from '../bus/store.js';

@@ -1,9 +1,9 @@
 // Takes a whole team to the present format. A machine's state, its mail and its jobs are migrated when they are read.
 import { z } from 'zod';
 import { identitySchema } from '../actors/identity.js';
-import { FIRST_LEASE, LEASE_KEY, readLease } from '../actors/lease.js';
 import { wake } from '../actors/mail.js';
 import { liveHosts } from '../actors/peers.js';
+import { FIRST_LEASE, LEASE_KEY, readLease } from '../actors/stored/lease.js';
 import type { Bus } from '../bus/bus.js';
 import { NEVER_WRITTEN } from '../bus/store.js';
 import { FORMAT, unlessDamaged } from '../bus/stored.js';

@@ -1,7 +1,7 @@
 // All that is read of a machine from outside it. Each read is migrated, checked and up to date, and wakes nobody.
 import { z } from 'zod';
 import type { Identity } from '../actors/identity.js';
-import { readRecord } from '../actors/read-record.js';
+import { readRecord } from '../actors/stored/read-record.js';
 import type { Bus } from '../bus/bus.js';
 import { memberAddress } from '../bus/subjects.js';
 import { faultsOf, messageOf, TroupeError } from '../common/errors.js';

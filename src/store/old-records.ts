@@ -1,5 +1,5 @@
 // What the server holds only in case something is repeated.
-import { dropMarks, MAIL_RETENTION_MS } from '../actors/upkeep.js';
+import { dropMarks, MAIL_RETENTION_MS } from '../actors/router/upkeep.js';
 import type { Bus } from '../bus/bus.js';
 
 /** What the server stores for the mark of a removed record, beside its key. */

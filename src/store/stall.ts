@@ -1,9 +1,9 @@
 // Mail or a record that the store has lost leaves a run waiting for nothing. No machine can see that, so readers look.
 import { askRouterOnce } from '../actors/ask-router.js';
-import { tableAfter } from '../actors/commit.js';
 import { isJobKey } from '../actors/job.js';
-import { LEASE_KEY, leaseSchema } from '../actors/lease.js';
 import type { Sender } from '../actors/sender.js';
+import { tableAfter } from '../actors/stored/commit.js';
+import { LEASE_KEY, leaseSchema } from '../actors/stored/lease.js';
 import type { Bus } from '../bus/bus.js';
 import { unlessDamaged } from '../bus/stored.js';
 import { addressOf } from '../bus/subjects.js';

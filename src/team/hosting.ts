@@ -1,7 +1,7 @@
 import type { AnyStateMachine } from 'xstate';
 import { z } from 'zod';
 import { Host } from '../actors/host.js';
-import type { JobHandlers } from '../actors/jobs.js';
+import type { JobHandlers } from '../actors/jobs/jobs.js';
 import type { VersionedMachine } from '../actors/registry.js';
 import type { Tail } from '../bus/tail.js';
 import { parseArgument } from '../common/arguments.js';

@@ -2,7 +2,7 @@ import type { AnyEventObject } from 'xstate';
 import { z } from 'zod';
 import { awakeAddresses } from '../actors/awake.js';
 import { WAKE, wake } from '../actors/mail.js';
-import { readRecord } from '../actors/read-record.js';
+import { readRecord } from '../actors/stored/read-record.js';
 import { addressOf, memberAddress } from '../bus/subjects.js';
 import { parseArgument } from '../common/arguments.js';
 import { messageOf, TroupeError } from '../common/errors.js';

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { assign, createActor, createMachine, setup, spawnChild } from 'xstate';
-import { Activation } from '../../src/actors/activation.js';
+import { Activation } from '../../src/actors/turn/activation.js';
 import { systemClock } from '../../src/common/clock.js';
 
 const child = createMachine({});

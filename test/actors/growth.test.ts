@@ -1,6 +1,6 @@
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { z } from 'zod';
-import { Turns } from '../../src/actors/turns.js';
+import { Turns } from '../../src/actors/router/turns.js';
 import { Bus } from '../../src/bus/bus.js';
 import { systemClock } from '../../src/common/clock.js';
 import { openSession } from '../../src/session/session.js';

@@ -1,11 +1,11 @@
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { createMachine } from 'xstate';
-import { readTable } from '../../src/actors/commit.js';
+import { Records } from '../../src/actors/commit/record-cache.js';
 import { tell } from '../../src/actors/effects.js';
 import { SET_ASIDE_JOURNAL } from '../../src/actors/mail.js';
-import { readRecord } from '../../src/actors/read-record.js';
-import { Records } from '../../src/actors/records.js';
-import { afterRewind } from '../../src/actors/upkeep.js';
+import { afterRewind } from '../../src/actors/router/upkeep.js';
+import { readTable } from '../../src/actors/stored/commit.js';
+import { readRecord } from '../../src/actors/stored/read-record.js';
 import { Bus } from '../../src/bus/bus.js';
 import { CommitLog } from '../../src/bus/commit-log.js';
 import { upgradeTeam } from '../../src/session/upgrade.js';

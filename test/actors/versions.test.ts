@@ -1,7 +1,7 @@
 // A member whose code changes between two starts.
 import { expect, test } from 'vitest';
 import { assign, createMachine, fromPromise, setup } from 'xstate';
-import { fit } from '../../src/actors/fit.js';
+import { fit } from '../../src/actors/turn/fit.js';
 import { effectKey } from '../../src/index.js';
 import { scratch } from '../support/scratch.js';
 import { worldIn } from '../support/world.js';

@@ -2,7 +2,7 @@ import { randomBytes } from 'node:crypto';
 import { chmodSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test, vi } from 'vitest';
-import { readTable } from '../../src/actors/commit.js';
+import { readTable } from '../../src/actors/stored/commit.js';
 import { shellAgent } from '../support/command-agent.js';
 import { gate } from '../support/gate.js';
 import { commitAll, git } from '../support/repository.js';

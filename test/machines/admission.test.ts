@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
-import { Activation } from '../../src/actors/activation.js';
-import { withinLimit } from '../../src/actors/apply.js';
+import { Activation } from '../../src/actors/turn/activation.js';
+import { withinLimit } from '../../src/actors/turn/apply.js';
 import { systemClock } from '../../src/common/clock.js';
 import { limits } from '../../src/common/limits.js';
 import { noUsage } from '../../src/common/usage.js';

@@ -1,5 +1,5 @@
 import type { AnyStateMachine } from 'xstate';
-import { Activation } from '../../src/actors/activation.js';
+import { Activation } from '../../src/actors/turn/activation.js';
 import { systemClock } from '../../src/common/clock.js';
 
 /** A machine that has one job at a time, on a clock that stands still. Each step gives its effects. */

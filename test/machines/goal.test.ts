@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { Activation } from '../../src/actors/activation.js';
+import { Activation } from '../../src/actors/turn/activation.js';
 import { systemClock } from '../../src/common/clock.js';
 import { noUsage } from '../../src/common/usage.js';
 import { goalMachine } from '../../src/machines/goal/machine.js';

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
-import { Activation } from '../../src/actors/activation.js';
-import { withinLimit } from '../../src/actors/apply.js';
 import { envelopes } from '../../src/actors/effects.js';
+import { Activation } from '../../src/actors/turn/activation.js';
+import { withinLimit } from '../../src/actors/turn/apply.js';
 import { systemClock } from '../../src/common/clock.js';
 import { noUsage } from '../../src/common/usage.js';
 import { limitsMachine } from '../../src/machines/limits/machine.js';

@@ -2,7 +2,7 @@
 import { RELAYS, SLOW_RELAY } from '../../chaos/workload.js';
 import { askRouter } from '../../src/actors/ask-router.js';
 import { wake } from '../../src/actors/mail.js';
-import { MAIL_RETENTION_MS } from '../../src/actors/upkeep.js';
+import { MAIL_RETENTION_MS } from '../../src/actors/router/upkeep.js';
 import { memberAddress } from '../../src/bus/subjects.js';
 import { ADMISSION, QUEUE } from '../../src/machines/plan.js';
 import type { Hosts } from './hosts.js';

@@ -1,4 +1,4 @@
-import { readTable } from '../../src/actors/commit.js';
+import { readTable } from '../../src/actors/stored/commit.js';
 
 /** Adds a commit of these lines to a team's log, while nobody hosts it. */
 export async function commitLines(bus, lines: string[]) {

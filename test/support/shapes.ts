@@ -1,6 +1,6 @@
 // The shape of each kind of thing that Troupe stores, under the name that its migration would have.
 import { z } from 'zod';
-import { rowSchemas } from '../../src/actors/commit.js';
+import { rowSchemas } from '../../src/actors/stored/commit.js';
 import { envelopeSchema } from '../../src/bus/envelope.js';
 import { noUsage } from '../../src/common/usage.js';
 import { readContractObject } from '../../src/contract/read.js';

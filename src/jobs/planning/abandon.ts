@@ -1,6 +1,6 @@
 import { askRouter } from '../../actors/ask-router.js';
-import { readTable } from '../../actors/commit.js';
 import { listHalts } from '../../actors/halts.js';
+import { readTable } from '../../actors/stored/commit.js';
 import type { Bus } from '../../bus/bus.js';
 import { unlessDamaged } from '../../bus/stored.js';
 import { sleep } from '../../common/clock.js';

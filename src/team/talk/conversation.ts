@@ -1,7 +1,7 @@
 // All that a member has said and been told, read from the logs a page at a time.
 
 import { readMail } from '../../actors/mail.js';
-import { MAIL_RETENTION_MS } from '../../actors/upkeep.js';
+import { MAIL_RETENTION_MS } from '../../actors/router/upkeep.js';
 import type { Bus, Log } from '../../bus/bus.js';
 import type { Envelope } from '../../bus/envelope.js';
 import { addressOf } from '../../bus/subjects.js';

@@ -3,9 +3,9 @@
 import { statSync } from 'node:fs';
 import { join } from 'node:path';
 import { listHalts } from '../../actors/halts.js';
-import { LEASE_KEY, leaseSchema } from '../../actors/lease.js';
 import { readMail, WAKE } from '../../actors/mail.js';
 import { liveHosts } from '../../actors/peers.js';
+import { LEASE_KEY, leaseSchema } from '../../actors/stored/lease.js';
 import type { Bus } from '../../bus/bus.js';
 import { unlessDamaged } from '../../bus/stored.js';
 import { addressOf, token } from '../../bus/subjects.js';

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { JobBoard } from '../../../src/actors/job-board.js';
+import { JobBoard } from '../../../src/actors/jobs/job-board.js';
 import { LOOKOUT_SCOPE } from '../../../src/machines/lookout/protocol.js';
 import { git } from '../../support/repository.js';
 import { writes } from '../../support/world.js';
