@@ -1,8 +1,9 @@
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { createMachine } from 'xstate';
+import { assign, createMachine } from 'xstate';
 import { Records } from '../../src/actors/commit/record-cache.js';
 import { tell } from '../../src/actors/effects.js';
 import { SET_ASIDE_JOURNAL } from '../../src/actors/mail.js';
+import { Turns } from '../../src/actors/router/turns.js';
 import { afterRewind } from '../../src/actors/router/upkeep.js';
 import { readTable } from '../../src/actors/stored/commit.js';
 import { readRecord } from '../../src/actors/stored/read-record.js';
@@ -40,6 +41,46 @@ test('the mail of a member that goes on after a pause waits further, if no host 
   await without.idle();
   const team = await open();
   await expect.poll(async () => (await team.snapshot('m')).context, patient).toEqual({ total: 7 });
+});
+
+test('mail stays in order after a pause, while the router has all the turns that it takes at once', async () => {
+  const { here, url } = await sharedTeam();
+  const note = assign({ heard: ({ context, event }) => [...context.heard, event.n] });
+  const listener = createMachine({ context: { heard: [] }, on: { note: { actions: note } } });
+  const team = await here.team({ name: 'shop', nats: url, machines: { listener } });
+  const { sender } = team.hosting.session;
+  const send = (name, n, needsPlace) => sender.send({ address: `member.${name}` }, { type: 'note', n }, { needsPlace });
+  const heard = async () =>
+    (await readRecord(team.hosting.session.bus, { address: 'member.m' })).memory.snapshot.context.heard;
+  const crowd = Array.from({ length: 256 }, (_, n) => `busy-${n}`);
+  await Promise.all(['m', ...crowd].map((name) => team.spawnMember({ name, machine: 'listener' })));
+  await team.idle();
+  await team.pause('m');
+  await send('m', 1, true);
+  await team.idle();
+
+  let release;
+  const released = new Promise((resolve) => (release = resolve));
+  const { deliver } = Turns.prototype;
+  const spy = vi.spyOn(Turns.prototype, 'deliver').mockImplementation(async function (identity, mail) {
+    if (identity.address !== 'member.m') await released;
+    return deliver.call(this, identity, mail);
+  });
+  onTestFinished(() => {
+    release();
+    spy.mockRestore();
+  });
+  await Promise.all(crowd.map((name) => send(name, 0, false)));
+  await send('m', 2, false);
+  const place = await send('m', 3, true);
+  await expect
+    .poll(() => team.hosting.host.election.near.working.router.intake.read, patient)
+    .toBeGreaterThanOrEqual(place);
+  await team.hosting.host.setStopped('member.m', false);
+  await expect.poll(heard, patient).toContain(3);
+  release();
+  await team.idle();
+  expect(await heard()).toEqual([1, 2, 3]);
 });
 
 test('mail is taken once, though its router cannot tell whether it has committed it', async () => {

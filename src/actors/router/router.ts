@@ -86,6 +86,9 @@ export class Router {
     const identity = receiverOf(mail.envelope);
     const mailbox = this.mailboxes.get(keyOf(identity));
     if (mailbox) return void mailbox.push(mail);
+    // It must not queue for a turn, or the later mail that is read again from the stream could overtake it.
+    if (this.parking.putsBehind(identity, [mail]) || this.parking.keeps(identity, [mail]))
+      return void this.intake.settle([mail]);
     this.mailboxes.set(keyOf(identity), [mail]);
     this.queued.add(identity);
     this.startDraining();
