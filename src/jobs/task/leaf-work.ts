@@ -21,7 +21,7 @@ import { readPapers } from './leaf-papers.js';
 import { MOST_NEEDS, type Negotiated, negotiateAll } from './negotiate.js';
 import { runAgent, runCommand, type Worked } from './process-workers.js';
 import { runResultLeaf } from './result-leaf/run.js';
-import { restarts, type Start, startingFiles } from './starting-files.js';
+import { conflictedAt, restarts, type Start, startingFiles } from './starting-files.js';
 import { saveFiles } from './task-files.js';
 import type { TaskStep } from './task-step.js';
 
@@ -53,7 +53,8 @@ export class LeafWork {
     const { step, place } = this;
     const { task, order, progress } = step;
     // Stored first: it is what stops a side effect from being repeated, by this host or another.
-    if (place || task.sideEffect) await step.progress.save({ starts: progress.value.starts + 1 });
+    if (place || task.sideEffect)
+      await progress.save({ starts: progress.value.starts + 1, conflicted: place && conflictedAt(step, place.start) });
     if (!order.agent) place?.worktree.downloadAhead();
     const { report, ...stop } = await (place
       ? step.workspace.turns.asWorker(() => this.runWorker())

@@ -19,7 +19,9 @@ async function ofRevision(step: TaskStep, start: Start): Promise<string> {
   return prompt('revised', { tasks, files: await whatDiffers(step, start) });
 }
 
-async function whatDiffers({ runtime }: TaskStep, { base, commit }: Start): Promise<string> {
+async function whatDiffers({ runtime, order }: TaskStep, { base, commit: latest }: Start): Promise<string> {
+  // Files saved after an interruption stand on the new version already.
+  const commit = order.from?.commit ?? latest;
   if (!commit) return '';
   const repository = await runtime.repository();
   const before = await baseOf(repository, base, commit);
@@ -29,8 +31,9 @@ async function whatDiffers({ runtime }: TaskStep, { base, commit }: Start): Prom
 }
 
 /** To keep both sides of a conflict with an old view would bring back work that was rejected or removed. */
-async function ofOwnLines({ runtime }: TaskStep, { base, commit, conflicts }: Start): Promise<string> {
-  if (!commit || conflicts.length === 0) return '';
+async function ofOwnLines({ runtime, progress }: TaskStep, { base }: Start): Promise<string> {
+  const commit = progress.value.conflicted?.commit;
+  if (!commit) return '';
   const view = await viewUnder(await runtime.repository(), base, commit);
   return view ? prompt('own-lines', { before: shortHash(view), commit: shortHash(commit) }) : '';
 }

@@ -57,6 +57,12 @@ export async function startingFiles(step: TaskStep): Promise<Start> {
   };
 }
 
+/** What to store before a worker starts. Files saved after an interruption merge cleanly, with their markers in them. */
+export function conflictedAt({ progress }: TaskStep, start: Start): { paths: string[]; commit: string } | undefined {
+  const commit = progress.value.conflicted?.commit ?? start.commit;
+  return commit && start.conflicts.length > 0 ? { paths: start.conflicts, commit } : undefined;
+}
+
 /** An agent goes on from what it finds. A command or a function would do its work a second time on top. */
 export function restarts({ task, order }: TaskStep): boolean {
   return task.worker.type !== 'agent' && !order.agent && !order.skipWork;
@@ -82,7 +88,7 @@ export async function savedByEarlierHost(step: TaskStep): Promise<Work | undefin
     commit,
     ref,
     changed: true,
-    conflicts: from?.conflicts,
+    conflicts: step.progress.value.conflicted?.paths ?? from?.conflicts,
     began: restarts(step) ? before : undefined,
   };
 }

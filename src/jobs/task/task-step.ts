@@ -41,6 +41,8 @@ export const progressSchema = spendingSchema.extend({
   loan: z.object({ question: z.string(), paths: z.array(z.string()) }).optional(),
   /** Those that it lands with whose work is in its worker's folder. */
   present: z.array(z.string()).optional(),
+  /** The files that its worker was given with conflict markers, and the commit that its side of them came from. */
+  conflicted: z.object({ paths: z.array(z.string()), commit: z.string() }).optional(),
   conversation: conversationSchema.optional(),
   work: workSchema.optional(),
   stop: stepReportSchema

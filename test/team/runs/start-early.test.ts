@@ -116,6 +116,35 @@ test("an agent is told which lines of a conflict are its own, when the others ar
   expect(fileAt(w, json.branch, 'log.txt')).toBe('log\nb');
 });
 
+test.each(['SIGKILL', 'SIGINT'] as const)('a conflict with revised work is still known after %s', async (signal) => {
+  const [review, work, conflict] = await Promise.all([gate(), gate(), gate()]);
+  const { w, calls, settings } = chain(
+    at(review) + FAIL,
+    `const log = fs.readFileSync('log.txt', 'utf8');
+     if (task === 'a') write('log.txt', attempt === 1 ? 'rejected\\n' : 'revised\\n');
+     else if (log === 'rejected\\n') { write('log.txt', log + 'b\\n'); ${at(work)} }
+     else if (attempt === 1) ${at(conflict)}
+     else write('log.txt', 'revised\\nb\\n');`,
+  );
+  work.reached().then(review.open);
+  const shared = { allowed_paths: ['log.txt'] };
+  const host = w.start(
+    'run',
+    w.contract({ ...settings, tasks: [link('a', undefined, shared), link('b', 'a', shared)] }),
+  );
+  await conflict.reached();
+  host.child.kill(signal);
+  await host.ended;
+  conflict.open();
+
+  const { branch } = await (await w.team()).resume();
+  expect(fileAt(w, branch, 'log.txt')).toBe('revised\nb');
+  const [, before, after] = calls('leaf', 'b');
+  const notice = ({ prompt }) => prompt.slice(prompt.indexOf('## Work that you build on'));
+  expect(notice(before)).toContain('Not all of your side is yours');
+  expect([after.pack.conflicts, notice(after)]).toEqual([['log.txt'], notice(before)]);
+});
+
 test.each([
   ['goes on when that is redone', FAIL, 'accepted'],
   ['fails when that lands', '', 'failed'],
