@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { commandAgent } from '../support/command-agent.js';
 import { states, writes } from '../support/world.js';
 import { byId, checks, guarded, task, traces } from './support.js';
 
@@ -67,4 +68,22 @@ test('a run that was dropped for its red base starts no worker when retried, and
   const unbegun = { state: 'pending', attempts: 0 };
   expect(await team.retry()).toMatchObject({ waitsFor: 'baseline', tasks: [unbegun, unbegun] });
   expect((await team.approve()).status).toBe('accepted');
+});
+
+test('agents are told of the narrower check, and not of the red one that it replaced', async () => {
+  const here = guarded();
+  const agent = commandAgent(
+    here,
+    `if (role === 'reviewer') return { verdict: 'pass', findings: [] };
+     if (pack.stage === 'plan') return { status: 'DONE', summary: 'One leaf.' };
+     write(task.slice(0, 3), 'done');`,
+  );
+  const team = await here.team();
+  const tasks = [task('one', 'one'), task('two', 'two', { kind: 'mission' })];
+  await team.run({ ...agent.settings, ...checks('test -e never'), review: true, tasks });
+  expect((await team.approve(undefined, { narrow: 'test -e README.md' })).status).toBe('accepted');
+  const rolesTold = (command: string) =>
+    new Set(agent.calls().flatMap(({ role, prompt }) => (prompt.includes(command) ? role : [])));
+  expect(rolesTold('test -e never')).toEqual(new Set());
+  expect(rolesTold('test -e README.md')).toEqual(new Set(['leaf', 'member', 'reviewer']));
 });

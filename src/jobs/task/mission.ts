@@ -48,7 +48,7 @@ export async function planMission(step: TaskStep): Promise<StepReport> {
         owner: task.owner,
         mission: brief.slice(brief.indexOf('# Task'), brief.lastIndexOf('## Steps')).trim(),
         boundary: describeBoundary(step),
-        projectChecks: bullets(commandsOf(plan.settings.checks).map(code)),
+        projectChecks: bullets(commandsOf(await step.projectChecks()).map(code)),
         notes: bullets(await step.notes()),
         answers: describeAnswers(step.order.answers),
         reportFile,

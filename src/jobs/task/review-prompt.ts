@@ -26,9 +26,9 @@ interface Reviewed {
 }
 
 export async function reviewPrompt(step: TaskStep, setup: WorkerSetup, reviewed: Reviewed): Promise<string> {
-  const { plan, task, order } = step;
+  const { task, order } = step;
   const { base, diff, evidence, cautions, present } = reviewed;
-  const checks = [...task.checks, ...plan.settings.checks];
+  const checks = [...task.checks, ...(await step.projectChecks())];
   const ran = evidence.flatMap((item) => (item.kind === 'command' ? item.command : []));
   const text = prompt('review', {
     ...(await pointOf(step, setup.scratch)),

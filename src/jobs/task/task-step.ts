@@ -7,7 +7,7 @@ import { conversationSchema } from '../../common/conversation.js';
 import { failingPart } from '../../common/failing-part.js';
 import { printableLine } from '../../common/printable.js';
 import { taskPrompt } from '../../contract/manifest/task-prompt.js';
-import type { Boundary, Task } from '../../contract/model.js';
+import type { Boundary, Check, Task } from '../../contract/model.js';
 import { type Pack, packOf } from '../../contract/pack.js';
 import { evidenceSchema } from '../../evidence/evidence.js';
 import { leafId } from '../../machines/assignment/effects.js';
@@ -129,6 +129,12 @@ export class TaskStep {
   /** Where its worker's files are kept. */
   get savedRef(): string {
     return savedRefsOf(this.plan.id, this.task.id) + this.order.launch;
+  }
+
+  /** As the run applies them, since a person may have narrowed one that is red on the base. */
+  async projectChecks(): Promise<Check[]> {
+    const { checks, deferred } = (await queueState(this.runtime, this.plan)).standards;
+    return [...checks, ...deferred];
   }
 
   gain(path: string): Promise<void> {

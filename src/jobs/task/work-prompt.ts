@@ -12,8 +12,9 @@ import type { TaskStep } from './task-step.js';
 
 /** A leaf's prompt, or the owner's when it does the task itself. No two calls get the same one. */
 export async function workPrompt(step: TaskStep, setup: WorkerSetup, conflicts: readonly string[]): Promise<string> {
-  const { plan, order, task, progress } = step;
+  const { order, task, progress } = step;
   const brief = step.describe({ ...task, allowedPaths: step.boundary.allowed });
+  const projectChecks = await step.projectChecks();
   const isOwner = order.role === 'member';
   const opening = isOwner
     ? `${prompt('repair', { owner: task.owner })}\n${brief.slice(brief.indexOf('# Task'))}`
@@ -34,8 +35,8 @@ export async function workPrompt(step: TaskStep, setup: WorkerSetup, conflicts: 
       continued: isContinued
         ? 'Work on this task has begun. Its files are in your folder: look at them with `git status`, and go on from there.'
         : '',
-      projectChecks: bullets(commandsOf(plan.settings.checks).map(code)),
-      exclusiveChecks: listExclusive([...plan.settings.checks, ...task.checks]),
+      projectChecks: bullets(commandsOf(projectChecks).map(code)),
+      exclusiveChecks: listExclusive([...projectChecks, ...task.checks]),
       notes: bullets(await step.notes()),
       failure: isReopened ? '' : failure,
       reopened: isReopened ? failure : '',

@@ -24,6 +24,7 @@ export function askCoordinator(
     const files = new Map<string, string>();
     for (const result of await resultsOf(runtime, standing(progress)))
       files.set(result.task_id, await writeResult(dir, result.task_id, result));
+    const checks = [...task.checks, ...(await step.projectChecks())];
     const values = {
       owner: task.owner,
       request: task.description,
@@ -36,7 +37,7 @@ export function askCoordinator(
           [`${code(id)} ${status}.`, summary, files.get(id)].filter(Boolean).join(' '),
         ),
       ),
-      standing: bullets(describeStanding(progress, facts, commandsOf([...task.checks, ...plan.settings.checks]))),
+      standing: bullets(describeStanding(progress, facts, commandsOf(checks))),
       gaps: bullets(
         gaps.map(({ name, why, tries }) => `${code(name)}, with ${tries} of its 2 further dispatches used: ${why}`),
       ),
