@@ -96,7 +96,7 @@ function isPlainPass({ passed, exitCode, flaky, knownFailures }: CommandEvidence
   return passed && exitCode === 0 && !flaky && !knownFailures;
 }
 
-/** A folder's time changes when a program in it is installed, replaced or removed. */
+/** A folder's time changes when a program in it is added, renamed or removed, though not when one is written over. */
 function surroundings(env: Environment): unknown {
   const variables = Object.entries(env).filter(([name, value]) => value !== undefined && !INCIDENTAL.test(name));
   const programs = (env.PATH ?? '').split(delimiter).map((dir) => {
