@@ -23,7 +23,7 @@ async function withCopies(task: object, count: number) {
       envelope: { ...envelope, id: `${envelope.id}-${copy}` },
       journals: [runJournal(id), ...(envelope.type === 'run.started' ? [RUNS_JOURNAL] : [])],
     }));
-    await session.bus.announce(events);
+    await session.bus.append(events.flatMap((event) => session.bus.encodeEvent(event)));
   }
   return { here, team, session, run, branch };
 }
