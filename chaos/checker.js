@@ -49,10 +49,14 @@ function* inOrder({ taken }) {
   }
 }
 
-/** A machine numbers what it says. Two writers would say different things under one number. */
+/**
+ * A machine numbers what it says. Two writers would say different things under one number.
+ * A router that cannot tell whether it has committed its own process's mail posts it, and so it may be there beside its copy.
+ */
 function* oneWriter({ mail, journal }) {
   const numbered = [...mail, ...journal].filter(({ id, order }) => order && id === `${order.sender}#${order.n}`);
-  for (const id of idsThatDiffer(numbered, (message) => message)) yield `${id} was written in two ways`;
+  for (const id of idsThatDiffer(numbered, (message) => ({ ...message, copy: undefined })))
+    yield `${id} was written in two ways`;
 }
 
 function* noStaleAttempt({ mail, branches }) {

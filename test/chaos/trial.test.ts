@@ -2,7 +2,6 @@ import { readFileSync } from 'node:fs';
 import { expect } from 'vitest';
 import { check } from '../../chaos/checker.js';
 import { eventually } from '../../chaos/eventually.js';
-import { readHistory } from '../../chaos/history.js';
 import { sabotagedBuild } from '../../chaos/sabotage.js';
 import { trial } from '../../chaos/trial.js';
 import { slowTest } from '../support/needs.js';
@@ -34,6 +33,8 @@ slowTest('a short seed breaks no rule, and each rule can be broken', patient, as
     expect(check(forged).join('\n')).toContain(`${rule}: `);
   }
   expect(check({ ...history, branches: {} }).join('\n')).toContain('was begun, and never landed');
+  const posted = history.mail.map(({ copy, ...envelope }) => envelope);
+  expect(check({ ...history, mail: [...history.mail, ...posted] })).toEqual([]);
 });
 
 slowTest('the checker fails a build with no deduplication', patient, async () => {
@@ -44,26 +45,23 @@ slowTest('the checker fails a build with no deduplication', patient, async () =>
 
 slowTest('the checker fails a build with no fencing', patient, async () => {
   const build = sabotagedBuild('fencing', scratch());
-  const twoWriters = /^(one writer|no stale attempt): /m;
-  const isCaught = async (stage) => twoWriters.test(check(await readHistory(stage)).join('\n'));
-  // The pause may come just too late, when the host has already delivered its work.
-  const disturb = (stage) =>
-    eventually(async () => {
-      await comeBackLate(stage);
-      return eventually(() => isCaught(stage), 30_000);
-    }, 500_000);
-  const { broken } = await trial({ ...small, build, disturb });
-  expect(broken.join('\n')).toMatch(twoWriters);
+  const { broken } = await trial({ ...small, build, disturb: comeBackLate });
+  expect(broken.join('\n')).toMatch(/^one writer: /m);
 });
 
-/** Stops a host in the midst of a leaf, until the run has been finished without it. */
-async function comeBackLate({ trace, hosts: [host] }) {
-  const lastWord = () =>
-    readFileSync(trace, 'utf8')
-      .match(/^(started|ended) .*/gm)
-      .at(-1)
-      .split(' ');
-  const [, run] = await eventually(() => [lastWord()].find((word) => word[0] === 'started' && word[4] === host.name));
-  host.pause();
-  await eventually(() => lastWord()[1] !== run, 400_000).finally(() => host.resume());
+/** Cuts the router off with commits on their way, and lets them arrive once a run has been finished without it. */
+async function comeBackLate({ trace, links, hosts: [router] }) {
+  const { link } = links.find(({ ends }) => ends.includes(router.name));
+  const traced = (pattern) => new Set(readFileSync(trace, 'utf8').match(pattern)).size;
+  const untilMore = (pattern, more) => {
+    const before = traced(pattern);
+    return eventually(() => traced(pattern) >= before + more, 400_000);
+  };
+  // Notes come faster than this, so it always has one commit under way and the next gathered.
+  link.delay(400);
+  await untilMore(/^acknowledged \S+/gm, 15);
+  link.silence();
+  await untilMore(/^started \S+/gm, 2).finally(() => link.heal());
+  await untilMore(/^acknowledged \S+/gm, 25);
+  return {};
 }

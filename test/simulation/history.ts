@@ -15,10 +15,10 @@ export class Recorder {
     private readonly runs: Run[],
   ) {
     const { server } = world;
-    // What is sent again after a restamp has the older format, and is no copy.
+    // What is sent again after a restamp has the older format.
     const read = (text) => ({
       ...JSON.parse(text),
-      ...(world.recipe.olderFormat && { format: undefined, copy: undefined }),
+      ...(world.recipe.olderFormat && { format: undefined }),
     });
     server.mail.readers.add(({ text }) => {
       const envelope = read(text);
