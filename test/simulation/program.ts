@@ -4,7 +4,7 @@ import { Bus } from '../../src/bus/bus.js';
 import { decodeStored, encodeStored } from '../../src/bus/stored.js';
 import type { Streams } from '../../src/bus/streams.js';
 import { TroupeError } from '../../src/common/errors.js';
-import { matches, NOW, subjects } from './server.js';
+import { HOT, matches, NOW, subjects } from './server.js';
 import type { World } from './world.js';
 
 /** The chance of each, for every request. The last three are a cluster's alone. */
@@ -87,6 +87,8 @@ export class Program {
     return new Promise((resolve) => {
       const arrive = (isRepeat: boolean) => {
         if (this.isCutOff || this.unanswered === what) return undefined;
+        if (this.state === 'dead' && what.startsWith(`write ${HOT}actor.`))
+          this.world.met('write after its death', `${this.name} ${what}`);
         const isLost = dice.chance(this.world.weather.loss);
         const answer = isLost && dice.chance(0.5) ? undefined : serve(isRepeat);
         if (!isLost && answer !== undefined) return this.after(this.latency(), () => resolve(answer));

@@ -80,7 +80,7 @@ async function play(world: World, user: Program, runs: Run[]) {
   await wake(user.bus, [{ address: 'leader' }]);
   await settle();
   // What a host wrote too late, or on a stale read, is harmless. It stays until the log is trimmed.
-  const mayHaveLeftovers = [...world.kinds].some((kind) => /freeze|stale read/.test(kind));
+  const mayHaveLeftovers = [...world.kinds].some((kind) => /freeze|stale read|after its death/.test(kind));
   const hasLeftovers = server.state.read().some(({ subject }) => /\.actor\..*\//.test(subject));
   if (world.dice.chance(0.1) || (hasLeftovers && mayHaveLeftovers)) {
     await faults.monthAway();
