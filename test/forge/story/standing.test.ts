@@ -82,7 +82,9 @@ describe('a standing team', () => {
 
   test('says on the issue that a run has stalled, and starts it afresh when told to', async () => {
     const check = await gate();
-    const place = await stage(await forge(), { forge: { label }, verification: [{ test_passes: check.wait }] });
+    // With a setup the base is checked only once the plan has started, so there is a job to lose.
+    const settings = { workspace: { setup: 'true' }, verification: [{ test_passes: check.wait }] };
+    const place = await stage(await forge(), { forge: { label }, ...settings });
     const { maintainer, repository } = place;
     const number = await maintainer.openIssue({ title: 'A word', body: 'Add one to a.txt.', labels: [label] });
     const team = await place.team({ serve: true, yes: true });
