@@ -199,3 +199,8 @@ export const standardsSchema = z.object({
   baseline: z.string().optional(),
 });
 export type Standards = z.infer<typeof standardsSchema>;
+
+/** All that a run's head must pass. */
+export function withDeferred({ checks, deferred }: Standards): Standards['checks'] {
+  return [...checks, ...deferred];
+}

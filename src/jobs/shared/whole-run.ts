@@ -2,7 +2,7 @@ import type { Boundary } from '../../contract/model.js';
 import { boundaryOf } from '../../contract/paths/boundary.js';
 import type { Evidence } from '../../evidence/evidence.js';
 import type { Plan } from '../../machines/plan.js';
-import type { Standards } from '../../machines/step.js';
+import { type Standards, withDeferred } from '../../machines/step.js';
 import type { JobWorkspace } from './job-workspace.js';
 import { checkAgain } from './task-checks.js';
 
@@ -32,7 +32,7 @@ export async function wholeRun(
 ): Promise<{ install: Clause; tasks: Clause[]; project: Clause }> {
   const since = beforeWork(plan, upstream);
   await workspace.useCleanRoom(plan.stored.mission ? undefined : since);
-  const checks = [...standards.checks, ...standards.deferred];
+  const checks = withDeferred(standards);
   return {
     install: { index: null, name: 'the install', check: (commit) => workspace.install(commit) },
     tasks: plan.tasks.map((task, index) => ({

@@ -3,7 +3,7 @@ import { ranOutOfTime } from '../../evidence/command.js';
 import type { Evidence } from '../../evidence/evidence.js';
 import { type FoundCaution, findCautions, type Judge } from '../../evidence/find-cautions.js';
 import { finalChecks, progressSchema } from '../../machines/delegate/progress.js';
-import type { Work } from '../../machines/step.js';
+import { type Work, withDeferred } from '../../machines/step.js';
 import { queueState } from '../../store/machine-state.js';
 import { JobWorkspace } from '../shared/job-workspace.js';
 import { repeatableChecks } from '../shared/task-checks.js';
@@ -36,7 +36,7 @@ export function cautionsOf(
       const timeoutMs = Math.min(check.timeoutMs ?? task.timeoutMs, patienceWith(check.command, evidence));
       return judge(check, signal, (at) => workspace.check(at, [{ ...check, timeoutMs }], { timeoutMs }));
     });
-    const ofProject = commandChecks([...standards.checks, ...standards.deferred])
+    const ofProject = commandChecks(withDeferred(standards))
       .filter(({ command }) => !ofTask.some(({ check }) => check.command === command))
       .map((check) => judge(check, signal, (at) => workspace.checkProject(at, [check], standards)));
     const mendsProject = order.mends === null;

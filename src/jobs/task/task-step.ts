@@ -20,6 +20,7 @@ import {
   stepReportSchema,
   stepWordSchema,
   type Work,
+  withDeferred,
   workSchema,
 } from '../../machines/step.js';
 import { queueState } from '../../store/machine-state.js';
@@ -133,8 +134,7 @@ export class TaskStep {
 
   /** As the run applies them, since a person may have narrowed one that is red on the base. */
   async projectChecks(): Promise<Check[]> {
-    const { checks, deferred } = (await queueState(this.runtime, this.plan)).standards;
-    return [...checks, ...deferred];
+    return withDeferred((await queueState(this.runtime, this.plan)).standards);
   }
 
   gain(path: string): Promise<void> {

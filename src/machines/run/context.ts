@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { type Check, checkSchema } from '../../contract/model.js';
 import type { Plan } from '../plan.js';
 import { type RunMail, updateSchema } from '../protocol.js';
-import { failureSchema, type Standards, standardsSchema } from '../step.js';
+import { failureSchema, type Standards, standardsSchema, withDeferred } from '../step.js';
 
 type ReportedState = Extract<RunMail, { type: 'report' }>['state'];
 
@@ -76,7 +76,7 @@ export function doomed(plan: Plan, run: Run): Set<number> {
 /** Between a changed signature and the repair of its users the project's checks cannot pass, so integration has them. */
 export function queueStandards({ stored }: Plan, { standards }: Run): Standards {
   if (!stored.amended?.breaking.length) return standards;
-  return { ...standards, checks: [], deferred: [...standards.checks, ...standards.deferred] };
+  return { ...standards, checks: [], deferred: withDeferred(standards) };
 }
 
 /** Applies a person's choice about the checks that are red on the base. */
