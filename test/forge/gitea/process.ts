@@ -102,6 +102,9 @@ DEFAULT_PAGING_NUM = 10
 ISSUE_INDEXER_TYPE = db
 [queue]
 TYPE = channel
+; A queue in memory can go on counting an item that it has handed out, and that pull request is never checked again.
+[queue.pr_patch_checker]
+TYPE = level
 [cron]
 ENABLED = false
 [cron.update_checker]
