@@ -17,7 +17,7 @@ export function forgeSteps({
         : []),
       ...(forge?.state === 'ended'
         ? []
-        : [['host', 'while one serves, the owners see to CI, comments and conflicts'] satisfies Step]),
+        : [['host', 'while it runs, the owners see to CI, comments and conflicts'] satisfies Step]),
     ];
   }
   return [[`diff --run ${run}`, 'see the change'], ...stepsOf(waysAfter('forgeQuestion', run, forge.waitId))];

@@ -2,6 +2,7 @@ import { clip, nameSome } from '../../common/caps.js';
 import { counted } from '../../common/counted.js';
 import { groupBy } from '../../common/group-by.js';
 import { printableLine } from '../../common/printable.js';
+import { tokensOf, type Usage } from '../../common/usage.js';
 import type { AgentChange } from '../../machines/fallback.js';
 import { commandsFor, naming, type Step, stepsOf, waysAfter } from '../../machines/steering/waits.js';
 import type { Stop } from '../../machines/steering/ways.js';
@@ -51,7 +52,7 @@ export function describeRun(report: RunReport, program: string, isLatest = true)
     describeAgentChanges(report),
     goal && describeGoal(report, goal),
     describeForge(report),
-    report.spending.length > 0 ? `Spent: ${describeUsage(usage)}.` : '',
+    report.spending.length > 0 ? describeSpent(usage) : '',
     table(
       (goal ? goalSteps(report, goal) : nextSteps(report)).map(([command, purpose]) => [
         `${program} ${isLatest ? command : naming(run, command)}`,
@@ -190,4 +191,10 @@ function stepsForMap(report: RunReport): Step[] {
   if (status === 'waiting') return commandsFor('run', report, run);
   if (status === 'running') return [[`status ${run}`, 'see what is new']];
   return tasks.every(({ state }) => state === 'accepted') ? [] : stepsOf(waysAfter('failedItems', run));
+}
+
+/** "0 tokens" would say that the calls were free. */
+function describeSpent(usage: Usage): string {
+  const isUnknown = tokensOf(usage) === 0 && usage.usd === null;
+  return isUnknown ? 'No agent has reported what it spent.' : `Spent: ${describeUsage(usage)}.`;
 }
