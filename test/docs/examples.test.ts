@@ -25,6 +25,9 @@ const ELSEWHERE = {
   'README sh 2': 'test/package installs the package',
   'README console': 'test/forge/story gives these commands a forge',
   'forges sh': 'test/forge/story gives these commands a forge',
+  ...Object.fromEntries(
+    ['', ' 2', ' 3', ' 4', ' 5', ' 6', ' 7'].map((n) => [`guide console${n}`, 'test/docs/guide replays it on a Gitea']),
+  ),
   'cluster sh 2': 'test/cluster sets up a cluster with it',
   'cluster sh 3': 'test/chaos runs a seed',
   'dashboard sh': 'test/package serves the dashboard',
@@ -277,4 +280,23 @@ it('links only to files that exist', () => {
   );
   expect(links.length).toBeGreaterThan(pages.length);
   expect(links.filter((path) => !existsSync(path))).toEqual([]);
+});
+
+it('links only to headings that exist', () => {
+  const anchorsOf = (page: string) =>
+    [...readFileSync(page, 'utf8').matchAll(/^#+ (.+)$/gm)].map(([, heading]) =>
+      heading
+        .toLowerCase()
+        .replace(/[^\w -]/g, '')
+        .replaceAll(' ', '-'),
+    );
+  const links = pages.flatMap((page) =>
+    [...readFileSync(page, 'utf8').matchAll(/\]\((?!https?:)([^)#]*)#([^)]+)\)/g)].map(([, path, anchor]) => ({
+      from: page,
+      to: path ? join(dirname(page), path) : page,
+      anchor,
+    })),
+  );
+  expect(links.length).toBeGreaterThan(pages.length);
+  expect(links.filter(({ to, anchor }) => !anchorsOf(to).includes(anchor))).toEqual([]);
 });
