@@ -20,6 +20,8 @@ const VERBS = {
   approval: 'approve',
   baseline: 'approve',
   repeat: 'approve',
+  loan: 'approve',
+  handback: 'handback',
   answer: 'answer',
   budget: 'resume',
   branch: 'resume',

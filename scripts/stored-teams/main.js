@@ -10,7 +10,8 @@ import { record } from './record.js';
 import { loadRelease } from './release.js';
 import { scenarios } from './scenarios.js';
 
-const DURABLE_MACHINES = ['leader', 'member', 'goal', 'run', 'assignment', 'admission', 'queue'];
+// The escort and the lookout would need a stored forge as well. Only their shapes are recorded.
+const DURABLE_MACHINES = ['leader', 'member', 'limits', 'goal', 'run', 'assignment', 'admission', 'queue'];
 // What it takes to load and open a team, counted in writes that are left to do.
 const COST_OF_A_CUT = 150;
 

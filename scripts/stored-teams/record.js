@@ -1,12 +1,13 @@
 // Runs one scenario on a release's library, in this process, and records it.
 import { execFileSync } from 'node:child_process';
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { hostname } from 'node:os';
 import { join } from 'node:path';
 import { connect } from 'nats';
 import { AGENT, PROJECT } from '../../chaos/person.js';
 import { Stage } from '../../chaos/stage.js';
 import { finish, machinesWith } from '../../test/fixtures/stored/finish.js';
-import { parse } from '../../test/fixtures/stored/read.js';
+import { contentsOf } from '../../test/fixtures/stored/read.js';
 import { Recorder } from './recorder.js';
 
 /** Resolves with a stored team that has, in place of cuts, the `places` where it may be cut. */
@@ -44,7 +45,9 @@ export async function record(name, scenario, release) {
         const end = endOf ? endOf(begun) : await finish(team, git);
         await team.idle();
         const to = await recorder.count();
-        const first = recorder.writes.findIndex((write, at) => at >= before && parse(write).envelope?.from === 'user');
+        // The copy of mail that was committed before is published later.
+        const isAct = ({ envelope, isCommitted }) => envelope?.from === 'user' && (isCommitted || !envelope.copy);
+        const first = contentsOf(recorder.writes).findIndex((contents, at) => at >= before && contents.some(isAct));
         stretches.push({ from: begin ? first + 1 : before, to, end });
       },
     });
@@ -70,7 +73,9 @@ export async function record(name, scenario, release) {
   });
   const bundle = bundleOf(stage);
   await stage.close();
-  const { writes } = recorder;
+  // A person's hold on a task names the folder and the machine.
+  const neutral = (text) => text?.replaceAll(stage.dir, '/stage').replaceAll(`"${hostname()}"`, '"host"');
+  const writes = recorder.writes.map((write) => ({ ...write, text: neutral(write.text) }));
   const shared = scenario.shared === true;
   return { name, shared, stateFiles: Object.fromEntries(stateFiles), bundle, streams, writes, places };
 }

@@ -6,12 +6,16 @@ import { setTimeout as delay } from 'node:timers/promises';
 const REMOVAL = /^\$JS\.API\.STREAM\.(?:PURGE|MSG\.DELETE)\.(.+)/;
 const KEPT_HEADERS = ['KV-Operation', 'Nats-Rollup'];
 
+const batchOf = ({ headers }) => headers?.get('Nats-Batch-Id');
+
 export class Recorder {
   /** In the order of their acknowledgements, so that a cause stands before its effect. */
   writes = [];
   /** Each is `{ refs, from, to }`: they stood so after any number of writes in that range. */
   #refs = [];
   #requests = new Map();
+  /** The messages of each atomic batch before its last, which alone is acknowledged. */
+  #batches = new Map();
   #lastSeq = new Map();
   #gaps = [];
   #stopped = false;
@@ -41,16 +45,20 @@ export class Recorder {
   }
 
   #hear(message) {
+    const batch = batchOf(message);
     if (message.reply) this.#requests.set(message.reply, message);
+    else if (batch) this.#batches.set(batch, [...(this.#batches.get(batch) ?? []), message]);
     const request = this.#requests.get(message.subject);
     if (!request || !message.string().startsWith('{') || this.#stopped) return;
     this.#requests.delete(message.subject);
     const { stream, seq, duplicate, success, error } = message.json();
     if (success && REMOVAL.test(request.subject)) this.#note(REMOVAL.exec(request.subject)[1], request);
     if (error || duplicate || !stream || !seq || request.subject.startsWith('$JS.')) return;
-    if (seq !== (this.#lastSeq.get(stream) ?? 0) + 1 && !stream.includes('spare')) this.#gaps.push(`${stream} ${seq}`);
+    const stored = [...(this.#batches.get(batchOf(request)) ?? []), request];
+    const due = (this.#lastSeq.get(stream) ?? 0) + stored.length;
+    if (seq !== due && !stream.includes('spare')) this.#gaps.push(`${stream} ${seq}`);
     this.#lastSeq.set(stream, seq);
-    this.#note(stream, request);
+    for (const each of stored) this.#note(stream, each);
   }
 
   #note(stream, { subject, headers, data }) {

@@ -64,6 +64,26 @@ export const scenarios = {
     await cutAnywhere(() => team.run({ tasks: [mission('whole', { outputs: ['api/one.txt'] })] }, { solo: true }));
   },
 
+  async takeover({ team, cutAnywhere }) {
+    await team.run({ tasks: [task('a', manual)] }, { solo: true });
+    await cutAnywhere(async () => {
+      await team.steer('a', 'This way.');
+      await team.resume();
+      await team.takeover('a');
+    });
+  },
+
+  async early({ team, trouble, cutAnywhere }) {
+    trouble('reviewer', { takeMs: 15_000 });
+    trouble('b', partial, partial);
+    const tasks = [task('a'), task('b', { depends_on: ['a'], retries: 0 })];
+    await cutAnywhere(() => team.run({ start_early: true, review: true, tasks }));
+  },
+
+  async group({ team, cutAnywhere }) {
+    await cutAnywhere(() => team.run({ tasks: [task('a', { lands_with: ['b'] }), task('b')] }));
+  },
+
   async baseline({ team, cutAnywhere }) {
     await cutAnywhere(async () => {
       await team.run({ verification: [{ test_passes: 'test -e b.txt' }], tasks: pair });
