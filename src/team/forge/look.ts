@@ -51,10 +51,14 @@ export async function look(hosting: Hosting, job: Job<LookOrder>): Promise<{ sig
 
   const talk = await readTalk(forge, { issue: brief.issue?.number, pull: pull?.number });
   const head = mayHaveOne || (pull && work?.status === 'failed') ? work?.head : undefined;
-  const branches =
+  const branches: Pick<Sight, 'branch' | 'base'> =
     head === undefined
       ? {}
       : await seeBranches(hosting, connection, { run, head, base: pull?.base ?? brief.base, known });
+  // What moved the base may be the merge of this very pull request, since it was read.
+  const again = pull && branches.base?.isTakenIn === false ? await forge.pull(pull.number) : undefined;
+  if (again && again.state !== 'open')
+    return { sight: { ...sight, pull: { number: again.number, url: again.url, state: again.state } } };
   const tip = pull && branches.branch?.tip;
   const statuses = tip ? await forge.statuses(tip) : [];
   const approvals = talk.verdicts.every(({ verdict }) => verdict === 'approved') ? talk.verdicts : [];

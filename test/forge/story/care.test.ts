@@ -72,6 +72,19 @@ test("a person's push and a moved base are merged and checked, and a closed pull
   expect((await place.team.status()).pullRequest?.state).toBe('closed');
 });
 
+test('a merge in the midst of a look is not taken for a base that has moved', async () => {
+  const place = await opened();
+  await place.passes();
+  const stop = (await forge()).proxy.after(async ({ path }) => {
+    if (!path.endsWith('/pulls/1')) return undefined;
+    stop();
+    await place.maintainer.merge(1);
+  });
+  await place.maintainer.review(1, { verdict: 'approve' });
+  await eventually(async () => (await place.team.status()).forge?.state === 'ended');
+  expect(await place.team.status()).toMatchObject({ status: 'accepted', head: place.head });
+});
+
 test('what a person force-pushes away is never pushed again', async () => {
   const place = await opened();
   const isAt = (head: string) => eventually(async () => (await place.team.status()).head === head);
