@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
 import { holderOf } from '../../src/contract/paths/holders.js';
+import { importGraph } from '../../src/setup/members/imports.js';
 import { proposeMembers } from '../../src/setup/members/propose.js';
 import { ProjectFiles } from '../../src/setup/project-files.js';
 import { scratch } from '../support/scratch.js';
@@ -92,4 +93,11 @@ test.each<[string, Layout, string?]>([
   expect(Object.fromEntries(paths.map((path) => [path, holderOf(members, path)]))).toEqual(
     Object.fromEntries(paths.map((path) => [path, layout[path][0]])),
   );
+});
+
+test("an import of the project's own folder means its index", () => {
+  const texts = { 'index.js': '', 'cli.js': "require('./')", 'test/parse.js': "require('..')" };
+  const paths = Object.keys(texts);
+  const graph = importGraph(new ProjectFiles(scratch(texts), paths), paths, paths);
+  expect([graph.get('cli.js'), graph.get('test/parse.js')]).toEqual([['index.js'], ['index.js']]);
 });

@@ -16,7 +16,7 @@ const READERS: [extension: RegExp, read: Reader][] = [
   [/\.(c|cc|cpp|h|hpp)$/, (text) => found(text, /^# *include +"(?:\.+\/)*([^"]+)"/gm).map((path) => `/${stem(path)}`)],
 ];
 /** A file that stands for its folder. */
-const INDEX = /\/(index|__init__|mod)$/;
+const INDEX = /^(.*\/)?(index|__init__|mod)$/;
 
 /** For each of `paths`, those of `sources` that it imports. */
 export function importGraph(
@@ -26,7 +26,7 @@ export function importGraph(
 ): Map<string, string[]> {
   const named = new Map<string, string[]>();
   for (const path of sources) {
-    const name = path.endsWith('.go') ? dirname(path) : stem(path).replace(INDEX, '');
+    const name = path.endsWith('.go') || INDEX.test(stem(path)) ? dirname(path) : stem(path);
     const ends = name.split('/').map((_, index, steps) => `/${steps.slice(index).join('/')}`);
     for (const key of new Set([name, stem(path), ...ends])) named.set(key, named.get(key)?.concat(path) ?? [path]);
   }
