@@ -48,7 +48,7 @@ function whatWasSeen(item: Evidence): string {
     case 'manual':
       return `${item.who} ${item.passed ? 'approved' : 'rejected'} "${item.text}" at ${item.when}`;
     case 'review':
-      return `${item.agent} ${item.passed ? 'approved' : 'rejected'} the change${item.findings[0] ? `: ${clip(item.findings[0].text)}` : ''}`;
+      return `the reviewer ${item.agent} ${item.passed ? 'approved' : 'rejected'} the change${item.findings[0] ? `: ${clip(item.findings[0].text)}` : ''}`;
     case 'result':
       return `returned ${clip(JSON.stringify(item.value) ?? 'nothing', 120)}`;
   }

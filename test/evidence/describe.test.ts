@@ -13,7 +13,7 @@ test.each([
   [{ kind: 'manual', text: 'Look', who: 'root', when: 'noon' }, 'root approved "Look" at noon'],
   [
     { kind: 'review', agent: 'codex', findings: [{ text: 'A\n\x1b[31mbug' }], passed: false },
-    'codex rejected the change: A bug',
+    'the reviewer codex rejected the change: A bug',
   ],
   [{ kind: 'result', value: undefined }, 'returned nothing'],
 ])('describes %j', (item, line) => {

@@ -28,7 +28,7 @@ export function errandOf(hosting: Hosting, connection: Connection, job: Job<ActO
     const text = marked(key, hide(body));
     await (to?.place ? forge.reply(on, to, text) : forge.comment(on, text));
     const [heading = ''] = /(?<=^\*\*).*(?=\*\*\n)/.exec(body) ?? ['a reply'];
-    hosting.session.notify(`${run}: Posted on number ${on}: ${heading}`);
+    hosting.session.notify(`${run}: Posted on ${on === pull ? 'pull request' : 'issue'} ${on}: ${heading}`);
   };
   return { hosting, connection, job, run, brief, pull, talk, post };
 }

@@ -47,7 +47,7 @@ export async function serveForge(session: Session, onAccepted: (run: string) => 
     if (standing.forge.state === 'ended') said.delete(String(body.run));
     else said.set(String(body.run), line + standing.forge.head);
     const { state, head } = standing.forge;
-    session.notify(`${body.run}: ${line}${state === 'resting' && head ? `, at ${head.slice(0, 7)}` : ''}`);
+    session.notify(`${body.run}: ${line}${state === 'resting' && head ? ` (at ${head.slice(0, 7)})` : ''}`);
   });
   if ((await lookoutState(session)) || (await mayHaveLabel(session)))
     await session.sender.send(LOOKOUT, { type: 'host.serving' } satisfies LookoutMail);
