@@ -83,6 +83,14 @@ const checkUnderWaySchema = z.object({
 });
 export type CheckUnderWay = z.infer<typeof checkUnderWaySchema>;
 
+/** When a piece of work began, and in which process. It ended at the time of the event that has this. */
+const timingSchema = z.object({ since: z.string(), host: z.string(), pid: z.number() });
+export type Timing = z.infer<typeof timingSchema>;
+
+/** The step of a task that a piece of work belongs to. */
+const stepSchema = z.object({ plan: z.string(), index: z.number(), attempt: z.number() });
+export type OfStep = z.infer<typeof stepSchema>;
+
 /** Paths that a task has gained. `from` is the member who lent them. */
 export const claimFields = {
   run: z.string(),
@@ -145,7 +153,20 @@ export const runEventSchema = z.discriminatedUnion('type', [
     blob: z.string().optional(),
   }),
   message('check.started', { run: z.string(), ...checkUnderWaySchema.shape }),
-  message('check.ended', { run: z.string(), job: z.string() }),
+  /** A host that sends traces adds `timed`, and says this of quick checks too. */
+  message('check.ended', {
+    run: z.string(),
+    job: z.string(),
+    timed: timingSchema
+      .extend({
+        ...checkUnderWaySchema.pick({ on: true, stage: true }).shape,
+        step: stepSchema.optional(),
+        /** It looks for cautions, so a failure is no verdict on the work. */
+        isProbe: z.boolean().optional(),
+        exitCode: z.number().nullable().optional(),
+      })
+      .optional(),
+  }),
   message('branch.moved', { ...ofPlan, head: z.string() }),
   z.object({
     type: z.enum(taskStates.map((state) => `task.${state}` as const)),
@@ -193,6 +214,20 @@ export const runEventSchema = z.discriminatedUnion('type', [
     agent: z.string(),
     attempt: z.number().optional(),
     reason: z.string(),
+  }),
+  /** One call of an agent has ended. Only a host that sends traces says so. `usage.counted` counts the same tokens. */
+  message('agent.called', {
+    run: z.string(),
+    ...timingSchema.shape,
+    step: stepSchema.optional(),
+    task: z.string().optional(),
+    member: z.string(),
+    role: z.string(),
+    agent: z.string(),
+    use: z.string(),
+    model: z.string().optional(),
+    ending: z.string(),
+    usage: usageSchema,
   }),
   /** A later count with the same `launch` takes the place of an earlier one. */
   message('usage.counted', {

@@ -9,6 +9,7 @@ import { clip, LONGEST } from '../../common/caps.js';
 import { timeLimit } from '../../common/timer.js';
 import { addUsage, tokensOf } from '../../common/usage.js';
 import type { AgentSettings, Settings } from '../../contract/model.js';
+import { announce } from '../../machines/events.js';
 import type { Stop } from '../../machines/leaf.js';
 import type { Plan } from '../../machines/plan.js';
 import { hidden, redactor, withKeys } from '../../system/redact.js';
@@ -21,6 +22,7 @@ import type { Runtime } from './runtime.js';
 import { watchForStall } from './stall-watch.js';
 import { type OfTask, withRestarts } from './stalls.js';
 import { LimitedCall } from './team-limits.js';
+import { beginTiming } from './timing.js';
 import { withTrail } from './trail.js';
 import { type WorkerFacts, type WorkerSetup, withWorkerSetup } from './worker-setup.js';
 
@@ -160,6 +162,7 @@ async function runAgent<T>(
   if (tokensOf(before) > 0 || before.usd) meter.note(before);
   await rm(setup.reportFile, { force: true, recursive: true });
   const program = await loadAgent(agent.use);
+  const timing = beginTiming(runtime.session);
   const outcome = await withTrail(runtime, { name: call.agent, use: agent.use }, setup, (note) =>
     program.call(agent, {
       role: setup.role,
@@ -194,6 +197,13 @@ async function runAgent<T>(
       watch.stop();
       runtime.atWork.delete(call);
     });
+  if (timing && run) {
+    const step = call.plan && call.ofTask && { plan: call.plan.id, index: call.ofTask.index, attempt: setup.attempt };
+    const called = { run, step, task, member, role, agent: call.agent, use: agent.use, model: agent.model };
+    const ended = { ending: stall ? 'stalled' : outcome.ending.kind, usage: outcome.usage };
+    const event = announce({ type: 'agent.called', ...timing, ...called, ...ended });
+    runtime.session.sender.mention({ address: 'leader' }, event);
+  }
   meter.total = addUsage(before, outcome.usage);
   const verdict = verdictOn(call.agent, limited.provider, outcome.ending);
   const capped = await limited.close(outcome, verdict);

@@ -17,10 +17,12 @@ export function jobTurns(stateDir: string, showing: Showing, signal: AbortSignal
     async asCheck(whole, company, run) {
       const command = clip(whole, LONGEST.excerpt);
       const turn = await showing({ stage: 'waiting', command }, () => takeTurn(dir, company, signal));
-      const result = await showing({ stage: 'running', command }, run).catch((error: unknown) => {
-        turn.end();
-        throw error;
-      });
+      const result = await showing({ stage: 'running', command }, run, ({ exitCode }) => exitCode).catch(
+        (error: unknown) => {
+          turn.end();
+          throw error;
+        },
+      );
       return { result, wasCrowded: turn.end() };
     },
     asWorker: (work) => asWorker(dir, signal, work),

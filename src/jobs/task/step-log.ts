@@ -16,5 +16,7 @@ export function stepLog({ session }: Runtime, plan: Plan, { index, launch }: Ste
 /** Announces the checks of one part of a step. */
 export function showingOf({ session }: Runtime, plan: Plan, { input, resumed }: Job<StepOrder>, part: string): Showing {
   const job = `${plan.id}-${input.index}-${part}`;
-  return announcing(session, { run: plan.run, job, task: plan.task(input.index).id, resumed });
+  const step = { plan: plan.id, index: input.index, attempt: input.attempt };
+  const isProbe = part === 'cautions' || undefined;
+  return announcing(session, { run: plan.run, job, task: plan.task(input.index).id, resumed, step, isProbe });
 }
