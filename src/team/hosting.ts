@@ -6,6 +6,7 @@ import type { VersionedMachine } from '../actors/registry.js';
 import type { Tail } from '../bus/tail.js';
 import { parseArgument } from '../common/arguments.js';
 import { TroupeError } from '../common/errors.js';
+import { isTracing } from '../common/tracing.js';
 import type { Reading } from '../contract/reading.js';
 import { Abilities } from '../jobs/abilities.js';
 import { createJobHandlers } from '../jobs/handlers.js';
@@ -18,6 +19,7 @@ import { serveActivity } from '../store/activity.js';
 import { adoptLimits } from './limits.js';
 import { createRegistry } from './machines.js';
 import { Notifier } from './notices/notifier.js';
+import type { Tracer } from './traces/tracer.js';
 import { Watcher } from './watching/watcher.js';
 import { serveOutsiders } from './wire/outsiders.js';
 
@@ -107,6 +109,7 @@ export async function hostTeam(
   const notifier = new Notifier(session, runtime.plans);
   let host: Host | undefined;
   let nudging: Tail | undefined;
+  let tracer: Tracer | undefined;
 
   let closing: Promise<void> | undefined;
   const closeOnce = async (): Promise<void> => {
@@ -115,7 +118,9 @@ export async function hostTeam(
       CLOSING_PATIENCE_MS,
     );
     nudging?.stop();
-    await Promise.allSettled([runtime.ahead.close(), host?.close(), notifier.close()]);
+    const working = Promise.allSettled([runtime.ahead.close(), host?.close()]);
+    // The work that is stopped here belongs in the trace.
+    await Promise.allSettled([working.then(() => tracer?.close()), notifier.close()]);
     clearTimeout(impatience);
     watcher.stop();
     await runtime.supervisor.close();
@@ -130,6 +135,7 @@ export async function hostTeam(
     await runtime.supervisor.reapOrphans();
     await session.sharedFiles?.join();
     await notifier.start();
+    if (isTracing(session.env)) tracer = await (await import('./traces/tracer.js')).Tracer.start(session);
     const abilities = new Abilities(runtime);
     serveOutsiders(session);
     const work = createJobHandlers(runtime, abilities, slots, moreJobs(hosting));

@@ -1,3 +1,4 @@
+import { namesCollector } from '../../common/tracing.js';
 import type { CommandDefinition } from '../invocation.js';
 
 export const doctor: CommandDefinition = {
@@ -21,6 +22,10 @@ export const doctor: CommandDefinition = {
     const canTry = found.every(({ name, status }) => status !== 'problem' || name.includes('agent'));
     const trial = invocation.flag('notify') ? { team: invocation.text('team'), signal: invocation.signal } : undefined;
     found.push(...(await examineForge('.', process.env)), ...(await examineNotifier('.', process.env, trial)));
+    if (namesCollector(process.env))
+      found.push(
+        ...(await (await import('../../team/traces/examine.js')).examineTraces(process.env, invocation.signal)),
+      );
     const isWanted = invocation.flag('checks');
     if (isWanted && canTry) return tryChecks(invocation, found);
     return printFindings(invocation, found, `doctor${isWanted ? ' --checks' : ''}${trial ? ' --notify' : ''}`);

@@ -11,7 +11,7 @@ const LOOK_AGAIN_MS = 500;
 const PING_TIMEOUT_MS = 2000;
 
 export class Claims {
-  private readonly id: string;
+  readonly id: string;
   private stopAnswering: (() => void) | undefined;
 
   constructor(private readonly bus: Bus) {
@@ -23,14 +23,13 @@ export class Claims {
    * or with false if `givingUp` aborted while another had it.
    */
   async once(matter: string, givingUp: AbortSignal, tell: () => Promise<void>): Promise<boolean> {
-    const { archive, services } = this.bus;
+    const { archive } = this.bus;
     const key = `notice.${digest(matter, 24)}`;
-    this.stopAnswering ??= services.serve(`${this.id}.notifying`, nothing, () => ({}));
+    this.answer();
     for (let silentMs = 0; ; ) {
       const { value: claim, revision } = await archive.find(key, claimSchema);
       if (claim?.isTold) return true;
-      const reply = claim && (await services.ask(`${claim.by}.notifying`, {}, nothing, PING_TIMEOUT_MS));
-      const silence = reply && 'silence' in reply ? reply.silence : undefined;
+      const silence = claim && (await this.silenceOf(claim.by));
       silentMs = silence ? silentMs + PING_TIMEOUT_MS : 0;
       if (!claim || claim.by === this.id || silence === 'nobody' || silentMs > NOTIFIER_TIMEOUT_MS) {
         if (!(await archive.replace(key, { by: this.id, isTold: false }, revision))) continue;
@@ -40,6 +39,17 @@ export class Claims {
       }
       if (await delay(LOOK_AGAIN_MS, false, { signal: givingUp }).catch(() => true)) return false;
     }
+  }
+
+  /** From now on the others can tell that a claim under this `id` is alive. */
+  answer(): void {
+    this.stopAnswering ??= this.bus.services.serve(`${this.id}.notifying`, nothing, () => ({}));
+  }
+
+  /** Undefined if the holder of a claim answers. `nobody` means that it is gone. */
+  async silenceOf(holder: string): Promise<'nobody' | 'timeout' | undefined> {
+    const reply = await this.bus.services.ask(`${holder}.notifying`, {}, nothing, PING_TIMEOUT_MS);
+    return 'silence' in reply ? reply.silence : undefined;
   }
 
   close(): void {
