@@ -36,7 +36,7 @@ test.for([
   viewer.type('\r');
   const screen = await viewer.shows(/troupe\.run\.id[\s\S]*Enter: Toggle folding/);
   // A row of the timeline is a span's depth, its name and its duration.
-  const rows = [...screen.matchAll(/^││( *└?)[▼ ]([a-z].*?) [\d.]+[mµ]?s? *│/gm)].map(
+  const rows = [...screen.matchAll(/^[│║]│( *└?)[▼ ]([a-z].*?) \d[^ │]* *│/gm)].map(
     ([, depth, name]) => ' '.repeat(depth.length) + name,
   );
   expect(rows.filter((row) => !/prepare|wait|caution|merge/.test(row))).toEqual([

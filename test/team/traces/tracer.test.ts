@@ -17,74 +17,77 @@ const ONE = ['run', '  task a', '    attempt 1'];
 const warnings = (text: string) => text.split('\n').filter((line) => /traces|OTEL/i.test(line));
 const openedWith = (here: World, env: object) => here.team({ env: { ...here.env, ...env } });
 
-test('a goal over several commands is one trace, with true times and tokens, and none of its words or keys', async () => {
-  const collector = await listener();
-  const tasks = [
-    task('a', {
-      description: 'PLANTED description',
-      verification: [{ test_passes: 'echo PLANTED output $OTEL_EXPORTER_OTLP_HEADERS; grep -q good a.txt' }],
-    }),
-    task('b', { depends_on: ['a'], acceptance_criteria: ['PLANTED criterion'] }),
-  ];
-  const here = planned([{ question: 'PLANTED question?' }, plan(tasks, { reason: 'PLANTED reason' })], {
-    settings: { verification: [{ test_passes: 'true PLANTED command' }] },
-    otherwise: `fs.writeFileSync(process.env.OUTSIDE + '/at', String(Date.now()));
+slowTest(
+  'a goal over several commands is one trace, with true times and tokens, and none of its words or keys',
+  async () => {
+    const collector = await listener();
+    const tasks = [
+      task('a', {
+        description: 'PLANTED description',
+        verification: [{ test_passes: 'echo PLANTED output $OTEL_EXPORTER_OTLP_HEADERS; grep -q good a.txt' }],
+      }),
+      task('b', { depends_on: ['a'], acceptance_criteria: ['PLANTED criterion'] }),
+    ];
+    const here = planned([{ question: 'PLANTED question?' }, plan(tasks, { reason: 'PLANTED reason' })], {
+      settings: { verification: [{ test_passes: 'true PLANTED command' }] },
+      otherwise: `fs.writeFileSync(process.env.OUTSIDE + '/at', String(Date.now()));
       console.log('PLANTED log', 'header-key-0123456789');
       write(pack.outputs[0].file, attempt > 1 ? 'good PLANTED code' : 'PLANTED code');
       return { status: 'DONE', summary: 'PLANTED summary', usage: { inputTokens: 30, outputTokens: 4, usd: 0.5 } };`,
-  });
-  Object.assign(here.env, collector.env, {
-    OTEL_EXPORTER_OTLP_HEADERS: 'authorization=Bearer%20header-key-0123456789',
-    OTEL_EXPORTER_OTLP_COMPRESSION: 'gzip',
-    OTEL_RESOURCE_ATTRIBUTES: 'deployment.environment.name=a%20test',
-  });
-  const run = async (act: (team: Awaited<ReturnType<World['team']>>) => Promise<{ run: string }>) => {
-    const team = await here.team();
-    return act(team).finally(() => team.close());
-  };
-  await run((team) => team.goal('PLANTED goal'));
-  // It waits with no process, and what has ended is there.
-  expect(collector.spans.map(({ name }) => name)).toEqual(expect.arrayContaining(['plan', 'invoke_agent scripted']));
-  await run((team) => team.answer('PLANTED answer'));
-  const { run: id } = await run((team) => team.approve());
+    });
+    Object.assign(here.env, collector.env, {
+      OTEL_EXPORTER_OTLP_HEADERS: 'authorization=Bearer%20header-key-0123456789',
+      OTEL_EXPORTER_OTLP_COMPRESSION: 'gzip',
+      OTEL_RESOURCE_ATTRIBUTES: 'deployment.environment.name=a%20test',
+    });
+    const run = async (act: (team: Awaited<ReturnType<World['team']>>) => Promise<{ run: string }>) => {
+      const team = await here.team();
+      return act(team).finally(() => team.close());
+    };
+    await run((team) => team.goal('PLANTED goal'));
+    // It waits with no process, and what has ended is there.
+    expect(collector.spans.map(({ name }) => name)).toEqual(expect.arrayContaining(['plan', 'invoke_agent scripted']));
+    await run((team) => team.answer('PLANTED answer'));
+    const { run: id } = await run((team) => team.approve());
 
-  const called = '      invoke_agent scripted';
-  expect(outline(collector.spans, /^(prepare|wait [^a]|check [^t])/)).toEqual([
-    'run',
-    ...['  plan', '    invoke_agent scripted', '  plan', '    invoke_agent scripted'],
-    ...['  task a', '    attempt 1 !', '      check task !', called, '    attempt 2', '      check task', called],
-    ...['  task b', '    attempt 1', called],
-    '  wait answer',
-    '  wait approval',
-  ]);
-  for (const name of ['check base', 'check merge']) expect(collector.named(name)).not.toEqual([]);
-  const [root] = collector.named('run');
-  expect(root.attributes).toMatchObject({ 'troupe.run.id': id, 'troupe.usage.input_tokens': 90 });
-  expect(collector.spans.filter(({ from, to }) => from < root.from || to > root.to)).toEqual([]);
-  const call = collector.named('invoke_agent scripted').at(-1);
-  expect(call.attributes).toMatchObject({
-    'gen_ai.operation.name': 'invoke_agent',
-    'gen_ai.usage.input_tokens': 30,
-    'gen_ai.usage.output_tokens': 4,
-    'troupe.usage.usd': 0.5,
-    'troupe.task.id': 'b',
-    'host.name': hostname(),
-  });
-  const workedAt = Number(readFileSync(join(here.outside, 'at'), 'utf8'));
-  expect([call.from < workedAt, workedAt <= call.to]).toEqual([true, true]);
+    const called = '      invoke_agent scripted';
+    expect(outline(collector.spans, /^(prepare|wait [^a]|check [^t])/)).toEqual([
+      'run',
+      ...['  plan', '    invoke_agent scripted', '  plan', '    invoke_agent scripted'],
+      ...['  task a', '    attempt 1 !', '      check task !', called, '    attempt 2', '      check task', called],
+      ...['  task b', '    attempt 1', called],
+      '  wait answer',
+      '  wait approval',
+    ]);
+    for (const name of ['check base', 'check merge']) expect(collector.named(name)).not.toEqual([]);
+    const [root] = collector.named('run');
+    expect(root.attributes).toMatchObject({ 'troupe.run.id': id, 'troupe.usage.input_tokens': 90 });
+    expect(collector.spans.filter(({ from, to }) => from < root.from || to > root.to)).toEqual([]);
+    const call = collector.named('invoke_agent scripted').at(-1);
+    expect(call.attributes).toMatchObject({
+      'gen_ai.operation.name': 'invoke_agent',
+      'gen_ai.usage.input_tokens': 30,
+      'gen_ai.usage.output_tokens': 4,
+      'troupe.usage.usd': 0.5,
+      'troupe.task.id': 'b',
+      'host.name': hostname(),
+    });
+    const workedAt = Number(readFileSync(join(here.outside, 'at'), 'utf8'));
+    expect([call.from < workedAt, workedAt <= call.to]).toEqual([true, true]);
 
-  const [{ path, headers, body }] = collector.requests;
-  expect([path, headers.authorization]).toEqual(['/v1/traces', 'Bearer header-key-0123456789']);
-  expect(valuesOf(JSON.parse(body).resourceSpans[0].resource.attributes)).toEqual({
-    'service.name': 'troupe',
-    'deployment.environment.name': 'a test',
-  });
-  expect(collector.requests.map(({ body }) => body).join()).not.toMatch(/PLANTED|header-key|\.txt/i);
-  const holding = async (text: string) =>
-    (await execa('grep', ['-rlF', text, '.', here.env.TROUPE_CACHE_DIR], { cwd: here.dir, reject: false })).stdout;
-  expect(await holding('PLANTED log')).not.toBe('');
-  expect(await holding('header-key-0123456789')).toBe('');
-});
+    const [{ path, headers, body }] = collector.requests;
+    expect([path, headers.authorization]).toEqual(['/v1/traces', 'Bearer header-key-0123456789']);
+    expect(valuesOf(JSON.parse(body).resourceSpans[0].resource.attributes)).toEqual({
+      'service.name': 'troupe',
+      'deployment.environment.name': 'a test',
+    });
+    expect(collector.requests.map(({ body }) => body).join()).not.toMatch(/PLANTED|header-key|\.txt/i);
+    const holding = async (text: string) =>
+      (await execa('grep', ['-rlF', text, '.', here.env.TROUPE_CACHE_DIR], { cwd: here.dir, reject: false })).stdout;
+    expect(await holding('PLANTED log')).not.toBe('');
+    expect(await holding('header-key-0123456789')).toBe('');
+  },
+);
 
 slowTest('a retry and an amendment go on in the same trace, and a run that does not move is left alone', async () => {
   const collector = await listener();
@@ -111,7 +114,7 @@ slowTest('a retry and an amendment go on in the same trace, and a run that does 
   ]);
 });
 
-slowTest("a map's items stay the person's own, and wait for their slots", async () => {
+test("a map's items stay the person's own, and wait for their slots", async () => {
   const collector = await listener();
   const here = world({ 'PLANTED-1.txt': 'a', 'PLANTED-2.txt': 'b', 'PLANTED-3.txt': 'c' });
   const slow = `await new Promise((done) => setTimeout(done, 100)); return { status: 'DONE', result: 'PLANTED result' };`;
