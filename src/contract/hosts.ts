@@ -28,6 +28,15 @@ export function isLoopback(host: string): boolean {
   return host === 'localhost' || host === '::1' || /^127(\.\d+){3}$/.test(host);
 }
 
+export function isOnThisMachine({ hostname }: URL): boolean {
+  return isLoopback(hostname.replace(/^\[|\]$/g, ''));
+}
+
+/** Whether nobody on the way there could read a token. */
+export function isSafeForToken(url: URL): boolean {
+  return url.protocol === 'https:' || isOnThisMachine(url);
+}
+
 export function spellHost({ host, port }: HostRule): string {
   return (host.includes(':') ? `[${host}]` : host) + (port ? `:${port}` : '');
 }

@@ -75,6 +75,8 @@ export const memberSchema = z.object({
   domain: z.string().optional(),
   paths: strings,
   agent: z.string().optional(),
+  /** It is an A2A agent. Its address and `token_env` are read from `troupe.yaml` at each use. */
+  isRemote: z.boolean().optional(),
 });
 export type MemberSettings = z.infer<typeof memberSchema>;
 

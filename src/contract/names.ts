@@ -1,6 +1,7 @@
 import { nameSome } from '../common/caps.js';
 import { didYouMean } from '../common/nearest.js';
 import { programNames } from './agent-kinds.js';
+import { onlyAsked } from './remote-members.js';
 import { type Fault, fault, type KeyPath, quote } from './source/source.js';
 
 const RESERVED_MEMBERS = new Set(['leader', 'user', 'troupe-admission', 'troupe-queue']);
@@ -16,9 +17,15 @@ export function memberNameFaults(name: string, path: KeyPath): Fault[] {
   ];
 }
 
-export function agentNameFaults(name: string | undefined, defined: object, path: KeyPath): Fault[] {
+export function agentNameFaults(
+  name: string | undefined,
+  defined: object,
+  path: KeyPath,
+  remote?: ReadonlySet<string>,
+): Fault[] {
   const known = [...Object.keys(defined), ...programNames];
   if (name === undefined || known.includes(name)) return [];
   const advice = `${didYouMean(name, known, 1)} Define it under \`agents\`, or use one of: ${nameSome(known, 20)}.`;
+  if (remote?.has(name)) return [fault('schema', path, onlyAsked(name), `Use one of: ${nameSome(known, 20)}.`)];
   return [fault('schema', path, `no agent is named ${quote(name)}`, advice.trim())];
 }

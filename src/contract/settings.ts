@@ -7,6 +7,7 @@ import { ContractError, type Diagnostic } from './diagnostic.js';
 import { fallbackFaults } from './fallbacks.js';
 import type { Budget, Settings } from './model.js';
 import { agentNameFaults, memberNameFaults } from './names.js';
+import { type RemoteMember, remoteNames, remotesIn } from './remote-members.js';
 import { type Salvage, salvage } from './schema/fields.js';
 import type { ForgeSettings } from './schema/forge.js';
 import { type WrittenSettings, writtenSettings } from './schema/settings.js';
@@ -30,6 +31,7 @@ export interface SettingsReading {
 export interface SettingsFile extends SettingsReading {
   notify?: string | false;
   forge?: ForgeSettings;
+  remotes: RemoteMember[];
   /** It says `sandbox: false`, as against nothing. */
   isSandboxRefused: boolean;
 }
@@ -78,6 +80,7 @@ export async function readSettingsFile(root: string | undefined): Promise<Settin
     settings: defaultSettings(),
     errors: [],
     agentsKnown: true,
+    remotes: [],
     isSandboxRefused: false,
   };
   if (root === undefined) return defaults;
@@ -92,7 +95,14 @@ export async function readSettingsFile(root: string | undefined): Promise<Settin
     const reading = overlay(defaults, source, written);
     const { notify, ...settings } = reading.settings;
     const { forge, sandbox } = written.fields;
-    return { ...reading, settings, notify, forge, isSandboxRefused: sandbox === false };
+    return {
+      ...reading,
+      settings,
+      notify,
+      forge,
+      remotes: remotesIn(written.fields),
+      isSandboxRefused: sandbox === false,
+    };
   } catch (error) {
     if (error instanceof ContractError) return { ...defaults, errors: error.errors, agentsKnown: false };
     throw error;
@@ -124,8 +134,9 @@ export function overlay(base: SettingsReading, source: Source, written: Salvage<
 }
 
 function merged(base: Settings, written: WrittenSettings, paths: WrittenPaths): Settings {
-  const members = (written.members ?? []).map((member, index) => ({
+  const members = (written.members ?? []).map(({ a2a, token_env: _variable, ...member }, index) => ({
     ...member,
+    ...(a2a !== undefined && { isRemote: true }),
     paths: paths.globs(member.paths, 'members', index, 'paths'),
   }));
   const named = new Set(members.map(({ name }) => name));
@@ -166,12 +177,14 @@ function memberFaults({ members = [] }: WrittenSettings): Fault[] {
   });
 }
 
-function agentFaults(written: WrittenSettings, { agents }: Settings): Fault[] {
+function agentFaults(written: WrittenSettings, settings: Settings): Fault[] {
   const { default_agent, review, members = [] } = written;
+  const { agents } = settings;
+  const remote = remoteNames(settings.members);
   return [
     ...fallbackFaults(written.agents ?? {}, agents),
-    ...agentNameFaults(default_agent, agents, ['default_agent']),
-    ...agentNameFaults(typeof review === 'string' ? review : undefined, agents, ['review']),
-    ...members.flatMap(({ agent }, index) => agentNameFaults(agent, agents, ['members', index, 'agent'])),
+    ...agentNameFaults(default_agent, agents, ['default_agent'], remote),
+    ...agentNameFaults(typeof review === 'string' ? review : undefined, agents, ['review'], remote),
+    ...members.flatMap(({ agent }, index) => agentNameFaults(agent, agents, ['members', index, 'agent'], remote)),
   ];
 }

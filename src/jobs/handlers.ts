@@ -40,7 +40,7 @@ export const jobKinds = {
   publish: kind(queueOrders.publish, async () => (await import('./landing/merge.js')).publish),
   integrate: kind(queueOrders.integrate, async () => (await import('./landing/integrate.js')).integrate),
   update: kind(queueOrders.update, async () => (await import('./landing/update.js')).update),
-  shelve: kind(shelveOrderSchema, async () => (await import('./member/think.js')).shelve),
+  shelve: kind(shelveOrderSchema, async () => (await import('./member/shelve.js')).shelve),
   think: kind(thinkOrderSchema, async () => (await import('./member/think.js')).think),
   move: kind(moveOrderSchema, async () => (await import('./member/move.js')).move),
 };

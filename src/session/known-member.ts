@@ -7,6 +7,7 @@ import { isReservedName } from '../contract/names.js';
 import { RUNS_JOURNAL } from '../machines/events.js';
 import { envelopeIn } from '../store/journal.js';
 import { type RosterEntry, revised } from '../store/roster.js';
+import { enrolRemotes, meetRemotes } from './remote-members.js';
 import type { Session } from './session.js';
 
 /** Puts a member on the roster, or brings its entry up to date, and announces what is new. */
@@ -27,7 +28,7 @@ export async function enrol(
 export async function requireMember(session: Session, name: string): Promise<RosterEntry> {
   const known = await session.roster.get(name);
   if (known) return known;
-  await enrolDeclared(session);
+  await enrolDeclared(session, enrolRemotes);
   return session.roster.require(name);
 }
 
@@ -35,16 +36,18 @@ export async function requireMember(session: Session, name: string): Promise<Ros
  * Brings the roster up to `troupe.yaml`. A run's contract may say otherwise of a member, and that holds until the file
  * is next edited. Resolves with false, and changes nothing, if the file has faults.
  */
-export async function enrolDeclared(session: Session): Promise<boolean> {
-  const { readSettingsFile, SETTINGS_FILE } = await import('../contract/settings.js');
-  const { settings, errors } = await readSettingsFile(session.home.root);
+export async function enrolDeclared(session: Session, withRemotes = meetRemotes): Promise<boolean> {
+  const { SETTINGS_FILE } = await import('../contract/settings.js');
+  const { settings, errors } = await withRemotes(session);
   if (errors.length > 0) return false;
   const isEdited = lazily(() => isNewerThanRuns(session, join(session.home.root, SETTINGS_FILE)));
   await Promise.all(
-    settings.members.map(async (member) => {
-      const known = await session.roster.get(member.name);
-      if (!known || (revised(known, member) && (await isEdited()))) await enrol(session, member);
-    }),
+    settings.members
+      .filter(({ isRemote }) => !isRemote)
+      .map(async (member) => {
+        const known = await session.roster.get(member.name);
+        if (!known || (revised(known, member) && (await isEdited()))) await enrol(session, member);
+      }),
   );
   return true;
 }

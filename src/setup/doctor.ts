@@ -14,6 +14,7 @@ import { checkTeamFile, findHome } from '../store/home.js';
 import type { Environment } from '../system/process.js';
 import { requireRecentGit } from '../workspace/locate.js';
 import { openRepository } from '../workspace/repository.js';
+import { examineRemotes } from './doctor-remotes.js';
 
 /** A `problem` stops work. A `note` need not be acted on. The message of either says what to do. */
 export interface Finding {
@@ -24,7 +25,7 @@ export interface Finding {
 
 type Result = Omit<Finding, 'name'>;
 
-/** Looks at the set-up. It starts no server, fetches nothing, writes nothing and spends no token. */
+/** Looks at the set-up. It starts no server, installs nothing, writes nothing and spends no token. */
 export async function examine(
   dir: string,
   env: Environment,
@@ -33,8 +34,9 @@ export async function examine(
   const home = await findHome(dir).catch(() => undefined);
   const root = home?.root ?? resolve(dir);
   const settings = await readSettings(root).catch(defaultSettings);
-  const [agents, ...others] = await Promise.all([
+  const [agents, remotes, ...others] = await Promise.all([
     examineAgents({ ...settings, defaultAgent: chosen.agent ?? settings.defaultAgent }, env),
+    examineRemotes(root, env).catch(() => []),
     finding('node', examineNode),
     finding('git', async () => ok(`Version ${await requireRecentGit()}.`)),
     finding('repository', () => examineRepository(root)),
@@ -47,7 +49,7 @@ export async function examine(
   } catch (error) {
     others.push({ name: 'team', status: 'problem', message: messageOf(error) });
   }
-  return [...others, ...agents];
+  return [...others, ...agents, ...remotes];
 }
 
 async function examineNode(): Promise<Result> {

@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util';
 import { z } from 'zod';
 import type { Store } from '../bus/store.js';
 import { token } from '../bus/subjects.js';
@@ -11,6 +12,20 @@ export const BUILT_IN_MEMBER = 'member';
 /** The "machine" of a member that is a program of its own, and reads its inbox itself. */
 export const OUTSIDE_MEMBER = 'troupe.outside';
 
+/** What is known of a remote member's agent. It is only shown: a call takes its address from troupe.yaml. */
+const contactSchema = z.object({
+  url: z.string().optional(),
+  /** The domain that a person wrote, and the one in its card. */
+  written: z.string().optional(),
+  description: z.string().optional(),
+  /** When its card was last asked for, and why it could not be asked then. */
+  at: z.number().optional(),
+  problem: z.string().optional(),
+  /** Why its last letter got no answer. */
+  fault: z.string().optional(),
+});
+export type Contact = z.infer<typeof contactSchema>;
+
 export const rosterEntrySchema = migrating(
   'member',
   memberSchema.extend({
@@ -19,6 +34,7 @@ export const rosterEntrySchema = migrating(
     input: z.unknown().optional(),
     gained: z.array(z.string()).optional(),
     ceded: z.array(z.string()).optional(),
+    contact: contactSchema.optional(),
   }),
 );
 export type RosterEntry = z.infer<typeof rosterEntrySchema>;
@@ -73,9 +89,24 @@ export class Roster {
     return { entry: entry ?? fresh, changed };
   }
 
+  /** `next` is undefined where that changed nothing. */
+  async revise(
+    name: string,
+    change: (old: RosterEntry | undefined) => RosterEntry | undefined,
+  ): Promise<{ old?: RosterEntry; next?: RosterEntry }> {
+    let result = {};
+    await this.store.update(keyOf(name), rosterEntrySchema, (old) => {
+      const changed = change(old);
+      const next = isDeepStrictEqual(asStored(old), asStored(changed)) ? undefined : changed;
+      result = { old, next };
+      return next;
+    });
+    return result;
+  }
+
   async recordMove(name: string, path: string, way: keyof Moves): Promise<void> {
     await this.store.update(keyOf(name), rosterEntrySchema, (entry) => {
-      if (!entry) return undefined;
+      if (!entry || entry.isRemote) return undefined;
       const others = (paths: string[] = []): string[] => paths.filter((other) => other !== path);
       const moves = { gained: others(entry.gained), ceded: others(entry.ceded) };
       moves[way].push(path);
@@ -90,12 +121,17 @@ export class Roster {
   }
 }
 
-/** An entry with the domain, paths and agent that are named, or undefined if it has them already. */
+/** An entry with the domain, paths and agent that are named, or undefined if it has them already or is remote. */
 export function revised(old: RosterEntry, member: Partial<RosterEntry>): RosterEntry | undefined {
+  if (old.isRemote) return undefined;
   const { domain = old.domain, agent = old.agent } = member;
   const paths = afterMoves(member.paths ?? old.paths, old);
   const isSame = domain === old.domain && agent === old.agent && paths.join('\0') === old.paths.join('\0');
   return isSame ? undefined : { ...old, domain, paths, agent };
+}
+
+function asStored(entry: RosterEntry | undefined): unknown {
+  return entry && JSON.parse(JSON.stringify(entry));
 }
 
 function keyOf(name: string): string {

@@ -1,14 +1,16 @@
+import { setTimeout as delay } from 'node:timers/promises';
 import type { AnyEventObject } from 'xstate';
 import { z } from 'zod';
 import { awakeAddresses } from '../actors/awake.js';
 import { WAKE, wake } from '../actors/mail.js';
 import { readRecord } from '../actors/stored/read-record.js';
-import { addressOf, memberAddress } from '../bus/subjects.js';
+import { addressOf, memberAddress, nameOf } from '../bus/subjects.js';
 import { parseArgument } from '../common/arguments.js';
 import { messageOf, TroupeError } from '../common/errors.js';
 import { didYouMean } from '../common/nearest.js';
 import { plainJson } from '../common/plain-json.js';
 import { requireGlob } from '../contract/paths/normalise.js';
+import { onlyAsked } from '../contract/remote-members.js';
 import { enrol, requireMember } from '../session/known-member.js';
 import { BUILT_IN_MEMBER, OUTSIDE_MEMBER, type RosterEntry } from '../store/roster.js';
 import type { Hosting } from './hosting.js';
@@ -24,6 +26,8 @@ const memberOptionsSchema = z.strictObject({
   agent: z.string().optional(),
 });
 export type MemberOptions = z.input<typeof memberOptionsSchema>;
+
+const LOOK_EVERY_MS = 100;
 
 const nameSchema = z.string();
 const eventSchema = z.object({ type: z.string().min(1) });
@@ -53,6 +57,8 @@ export class Members {
       const advice = didYouMean(machine, machines.keys()) || ' Pass it to createTeam under `machines`.';
       throw new TroupeError('unknown-machine', `There is no machine named ${JSON.stringify(machine)}.${advice}`);
     }
+    if ((await runtime.roster.get(name))?.isRemote)
+      throw new TroupeError('bad-argument', `${onlyAsked(name)}. Change it in troupe.yaml, or choose another name.`);
     const entry = await enrol(session, { ...member, paths: member.paths?.map(requireGlob) });
     // Its entry actions and timers begin now, not with its first mail.
     if (entry.machine !== BUILT_IN_MEMBER && entry.machine !== OUTSIDE_MEMBER)
@@ -86,12 +92,26 @@ export class Members {
     const { jobs } = this.hosting.host;
     const { bus } = this.hosting.session;
     for (;;) {
-      await jobs.finished();
+      const finished = jobs.finished().then(() => true);
+      while (this.hasWork() && !(await Promise.race([finished, delay(LOOK_EVERY_MS, false, { ref: false })])));
       const end = await bus.end('mail');
       await this.idle();
       // A short job may begin and end meanwhile, and leave only its mail.
-      if (!jobs.busy && end === (await bus.end('mail'))) return;
+      if (!this.hasWork() && end === (await bus.end('mail'))) return;
     }
+  }
+
+  /** A slow remote agent holds up only a caller who wrote to it. The next host takes up its answer. */
+  private hasWork(): boolean {
+    const { host, runtime } = this.hosting;
+    const left = [...runtime.slowRemotes].filter((address) => !this.found.has(nameOf(address)));
+    if (!host.jobs.busy || left.length === 0) return host.jobs.busy;
+    const { id, scopes } = host.peers.self;
+    return [...host.jobs.board.open.values()].some(
+      (job) =>
+        (job.host === null ? scopes.includes(job.scope) : job.host === id) &&
+        !(job.type === 'think' && left.includes(job.owner.address)),
+    );
   }
 
   async snapshot(name: string): Promise<MemberSnapshot> {

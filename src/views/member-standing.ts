@@ -17,6 +17,8 @@ export interface MemberFacts {
   /** Its machine is one that no running program has. */
   isUnhosted: boolean;
   hasAgent: boolean;
+  /** For a remote member: where its agent is, why that cannot be asked, and why its last letter got no answer. */
+  remote?: { url?: string; problem?: string; fault?: string };
   /** The letter in hand, and how much mail waits besides. */
   letter?: Pick<Letter, 'type' | 'from' | 'text'>;
   queued: number;
@@ -58,6 +60,7 @@ export function occupationsOf(facts: MemberFacts): Occupation[] {
     withLetter(facts),
     ...tasks.map(withTask),
     queued > 0 && { state: 'pending', brief: 'has mail', text: `${counted(queued, 'message')} in its queue.` },
+    withRemote(facts),
     !hasAgent && {
       state: 'pending',
       brief: 'no agent',
@@ -76,7 +79,15 @@ export function standingOf(
   return { status, standing: doing[0]?.brief ?? status, doing };
 }
 
-function withLetter({ letter, held, waitsOn, hasHost, thinking }: MemberFacts): Occupation | false {
+function withRemote({ remote, letter }: MemberFacts): Occupation | false {
+  if (!remote) return false;
+  const { url, problem, fault } = remote;
+  if (problem) return { state: 'failed', brief: 'unreachable', text: problem };
+  if (fault && !letter) return { state: 'failed', brief: 'gave no answer', text: `Its last letter failed. ${fault}` };
+  return { state: 'pending', brief: 'remote', text: `It is the A2A agent at ${url}, and can only be asked.` };
+}
+
+function withLetter({ letter, held, waitsOn, hasHost, thinking, remote }: MemberFacts): Occupation | false {
   if (!letter) return false;
   const sender = letter.from === USER ? 'you' : nameOf(letter.from);
   const about = `the ${letter.type} from ${sender}, "${clip(letter.text.replace(/\s+/g, ' '), LETTER_EXCERPT)}"`;
@@ -87,6 +98,8 @@ function withLetter({ letter, held, waitsOn, hasHost, thinking }: MemberFacts): 
     return { state: 'waiting', brief, text: `It has put off ${about}.${again} ${describeHeld(held)}` };
   }
   if (!hasHost) return { state: 'interrupted', brief: 'no host', text: `No host is running to think about ${about}.` };
+  if (remote?.url)
+    return { state: 'running', brief: 'thinking', text: `It waits for ${remote.url} to answer ${about}.` };
   if (waitsOn.length > 0) {
     const peers = [...new Set(waitsOn)].join(', ');
     return { state: 'running', brief: 'waits for a peer', text: `It waits for a reply from ${peers}, about ${about}.` };

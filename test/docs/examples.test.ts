@@ -96,6 +96,11 @@ describe('files', () => {
     expect(accepted(await readContractText(plan, 'tasks.md')).imported.yaml).toBe(contract);
   });
 
+  example(['members yaml 2'], async (text) => {
+    const { remotes, errors } = await readSettingsFile(scratch({ 'troupe.yaml': text }));
+    expect([remotes, errors]).toMatchObject([[{ name: 'billing', tokenEnv: 'BILLING_TOKEN' }], []]);
+  });
+
   for (const page of ['agents', 'members', 'evidence', 'worktrees'])
     example([`${page} yaml`], async (text) => {
       expect(await readSettings(scratch({ 'troupe.yaml': text }))).not.toEqual(await readSettings(scratch()));

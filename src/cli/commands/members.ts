@@ -17,10 +17,13 @@ export const members: CommandDefinition = {
         import('../print/talk.js'),
       ]);
     const { tokensOf } = await import('../../common/usage.js');
+    const { enrolRemotes, lookAtCards } = await import('../../session/remote-members.js');
     const [name] = invocation.args;
-    const [found, open] = await invocation.read((session) =>
-      Promise.all([listMembers(session, name), openQuestions(session.bus)]),
-    );
+    const [found, open] = await invocation.read(async (session) => {
+      // This process ends too soon to read them meanwhile, as a host does.
+      await lookAtCards(session, await enrolRemotes(session));
+      return Promise.all([listMembers(session, name), openQuestions(session.bus)]);
+    });
     const questions = open.filter(({ asker, parties }) => !name || asker === name || parties?.includes(name));
     const rowOf = ({ name, standing, notes, usage, domain, paths }: MemberReport): string[] => [
       name,

@@ -1,5 +1,6 @@
 import type { MemberSettings } from '../model.js';
 import { isReservedName } from '../names.js';
+import { remoteNames } from '../remote-members.js';
 import { dependenciesOf } from './order.js';
 import { type Item, isOpen, type Plan, stepsOf } from './plan.js';
 
@@ -10,6 +11,9 @@ export function toContract(
   existing: MemberSettings[],
   folder: string,
 ): Record<string, unknown> {
+  const remote = remoteNames(existing);
+  const ownerOf = ({ group: { name } }: Item): string =>
+    isReservedName(name) || remote.has(name) ? `${name}-owner` : name;
   const open = plan.items.filter(isOpen);
   const dependencies = dependenciesOf(plan);
   const steps = stepsOf(plan.items.filter(({ state }) => state !== 'aside'));
@@ -23,17 +27,13 @@ export function toContract(
     members: members.map((name) => withoutEmpty({ name, domain: domains.get(name) })),
     tasks: open.map((item) => {
       const dependsOn = dependencies.get(item.id) ?? [];
-      return item.gate ? gateOf(item, dependsOn) : taskOf(item, dependsOn, steps.has(item), folder);
+      return item.gate ? gateOf(item, dependsOn) : taskOf(item, ownerOf(item), dependsOn, steps.has(item), folder);
     }),
   });
 }
 
 export function namesNoFiles({ outputs, allowedPaths }: Item): boolean {
   return outputs.length === 0 && allowedPaths.length === 0;
-}
-
-function ownerOf({ group: { name } }: Item): string {
-  return isReservedName(name) ? `${name}-owner` : name;
 }
 
 /** No agent has a part in it: the leader owns it, its command does nothing, and only a person can pass its check. */
@@ -48,7 +48,13 @@ function gateOf({ id, title, details, gate }: Item, dependsOn: string[]): Record
   });
 }
 
-function taskOf(item: Item, dependsOn: string[], hasSteps: boolean, folder: string): Record<string, unknown> {
+function taskOf(
+  item: Item,
+  owner: string,
+  dependsOn: string[],
+  hasSteps: boolean,
+  folder: string,
+): Record<string, unknown> {
   const description = [
     item.title,
     ...item.details,
@@ -61,7 +67,7 @@ function taskOf(item: Item, dependsOn: string[], hasSteps: boolean, folder: stri
   return withoutEmpty({
     id: item.id,
     description: filled(description).join('\n\n'),
-    owner: ownerOf(item),
+    owner,
     kind: namesNoFiles(item) ? 'mission' : undefined,
     depends_on: dependsOn,
     outputs: item.outputs.map((file) => ({ file })),

@@ -25,14 +25,15 @@ export const DEFAULT_FORGE: Required<Pick<ForgeSettings, 'pollMs' | 'rounds' | '
 };
 
 // No fault of the next three shows the value, which may hold a token.
-const url = text
-  .superRefine((value, context) => {
-    const address = /^https?:\/\//i.test(value) && URL.canParse(value) ? new URL(value) : undefined;
-    if (!address) context.addIssue('is no web address\0Write it like `https://git.example.com`.');
-    else if (address.username || address.password || address.search || address.hash)
-      context.addIssue('holds more than an address\0Write it like `https://git.example.com`, with no login or query.');
-  })
-  .transform((value) => value.replace(/\/+$/, ''));
+export const webAddress = (example: string): z.ZodType<string> =>
+  text
+    .superRefine((value, context) => {
+      const address = /^https?:\/\//i.test(value) && URL.canParse(value) ? new URL(value) : undefined;
+      if (!address) context.addIssue(`is no web address\0Write it like \`${example}\`.`);
+      else if (address.username || address.password || address.search || address.hash)
+        context.addIssue(`holds more than an address\0Write it like \`${example}\`, with no login or query.`);
+    })
+    .transform((value) => value.replace(/\/+$/, ''));
 
 const repository = text
   .superRefine((value, context) => {
@@ -48,10 +49,11 @@ const repository = text
 /** GitHub's tokens, and many of Gitea's, would pass for names. */
 const TOKEN = /^(gh[a-z]_[a-z\d]{20}|github_pat_\w{20}|[a-f\d]{32,}$)/i;
 
-const tokenEnv = text.refine(
-  (value) => /^[a-z_]\w*$/i.test(value) && !TOKEN.test(value),
-  'is no variable name\0Write the name alone, such as `FORGE_TOKEN`, and keep the token in that variable.',
-);
+export const tokenEnv = (example: string): z.ZodType<string> =>
+  text.refine(
+    (value) => /^[a-z_]\w*$/i.test(value) && !TOKEN.test(value),
+    `is no variable name\0Write the name alone, such as \`${example}\`, and keep the token in that variable.`,
+  );
 
 const merge = z.preprocess(
   (value) => (typeof value === 'string' ? value.trim().toLowerCase() : value),
@@ -64,9 +66,11 @@ const merge = z.preprocess(
 export const forge = mapping(
   {
     use: oneOf(FORGE_KINDS).optional().describe('Which kind of forge. By default, read from the git remote.'),
-    url: url.optional().describe('Its address, such as `https://git.example.com`.'),
+    url: webAddress('https://git.example.com').optional().describe('Its address, such as `https://git.example.com`.'),
     repository: repository.optional().describe('As `owner/name`.'),
-    token_env: tokenEnv.optional().describe('The name of the environment variable that holds the token.'),
+    token_env: tokenEnv('FORGE_TOKEN')
+      .optional()
+      .describe('The name of the environment variable that holds the token.'),
     label: text.optional().describe('`troupe host` takes each open issue that has this label.'),
     merge: merge.optional().describe('Whether Troupe merges an approved, green pull request. Default `never`.'),
     poll: duration.optional().describe('How often the forge is asked for news. Default `30s`.'),

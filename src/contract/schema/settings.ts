@@ -6,15 +6,9 @@ import { FEWEST_BARE_TOKENS, tokensOrDollars } from '../amounts.js';
 import type { AgentSettings } from '../model.js';
 import { projectCheck } from './checks.js';
 import { forge } from './forge.js';
+import { member } from './member.js';
 import { sandbox } from './sandbox.js';
-import { duration, expected, flag, list, mapping, name, oneOf, text, tokens, usd, verbatim, whole } from './values.js';
-
-const member = mapping({
-  name: name.describe("The member's name."),
-  domain: text.optional().describe('What it looks after, in a few words.'),
-  paths: list(text).default([]).describe('Globs or folders that it owns.'),
-  agent: text.optional().describe('The agent that plays it.'),
-});
+import { duration, expected, flag, list, mapping, oneOf, text, tokens, usd, verbatim, whole } from './values.js';
 
 const words = z.array(verbatim, expected('a list', 'Write one item for each word, such as `[node, agent.js]`.'));
 

@@ -4,6 +4,7 @@ import { isReservedName } from '../names.js';
 import { matchesAny } from '../paths/boundary.js';
 import { GlobIndex } from '../paths/glob-index.js';
 import { afterMoves, type Moves } from '../paths/holders.js';
+import { remoteNames } from '../remote-members.js';
 
 const LONGEST_NAME = 64;
 
@@ -12,6 +13,7 @@ export type DefaultOwner = (task: Pick<Task, 'id' | 'outputs' | 'allowedPaths'>)
 /** The member whose paths hold the outputs most closely, else a member named after the task. */
 export function defaultOwners(members: MemberSettings[], roster: (MemberSettings & Moves)[]): DefaultOwner {
   const named = new Set(members.map(({ name }) => name));
+  const remote = remoteNames(members, roster);
   const index = new GlobIndex<MemberSettings>();
   const moves = new Map(roster.map((entry) => [entry.name, entry]));
   const declared = members.map((member) => ({ ...member, paths: afterMoves(member.paths, moves.get(member.name)) }));
@@ -23,7 +25,7 @@ export function defaultOwners(members: MemberSettings[], roster: (MemberSettings
     for (const member of paths[0] === undefined ? [] : index.above(paths[0])) {
       if (paths.every((path) => matchesAny(member.paths, path))) return member.name;
     }
-    if (isReservedName(id)) return `${id}-owner`;
+    if (isReservedName(id) || remote.has(id)) return `${id}-owner`;
     return id.length > LONGEST_NAME ? slug(id) : id;
   };
 }

@@ -6,6 +6,7 @@ import { withGroupDependencies } from '../graph/groups.js';
 import type { Settings } from '../model.js';
 import { agentNameFaults } from '../names.js';
 import type { Reading, ReadOptions } from '../reading.js';
+import { onlyAskedFaults, remoteKeyFaults, remoteNames } from '../remote-members.js';
 import { overlapWarnings, unwritableOutputs } from '../rules/boundaries.js';
 import { duplicateOutputs, nestedOutputs, possibleRelays, stageRelays } from '../rules/deliverables.js';
 import { dependencyFaults } from '../rules/dependencies.js';
@@ -41,17 +42,22 @@ export function validate(source: Source, { base, ownPath, root, solo = false, ro
     ...laidOver,
     protectedPaths: [...new Set([...laidOver.protectedPaths, ...(ownPath ? [ownPath] : [])])],
   };
+  const remote = remoteNames(base.settings.members, roster);
   const defaultOwner = defaultOwners(settings.members, roster);
   const entries = readEntries(written, defaultOwner);
   const hasTaskList = !top.broken.has('tasks') && isRecord(source.value ?? {});
 
   function* faults(): Generator<Fault> {
-    yield* teamKeyFaults(top.fields).map((found) => ({ ...found, path: top.at(found.path) }));
+    yield* [...teamKeyFaults(top.fields), ...remoteKeyFaults(top.fields, remote)].map((found) => ({
+      ...found,
+      path: top.at(found.path),
+    }));
     if (hasTaskList) yield* tooFewFaults(written.length, solo);
     for (const entry of entries) {
       yield* entry.faults;
       yield* taskFaults(entry);
-      if (agentsKnown) yield* agentNameFaults(entry.task.agent, settings.agents, entry.at('agent'));
+      yield* onlyAskedFaults(entry.task.owner, remote, entry.at('owner'), 'Give the task another owner, or none.');
+      if (agentsKnown) yield* agentNameFaults(entry.task.agent, settings.agents, entry.at('agent'), remote);
     }
     yield* dependencyFaults(entries);
     yield* groupFaults(entries);

@@ -4,7 +4,7 @@ import { bullets, fenced } from '../../contract/manifest/markup.js';
 import { describeProposal, isAgent, type Letter } from '../../machines/talk/letter.js';
 import { describeAnswers, prompt } from '../shared/prompts.js';
 import type { Runtime } from '../shared/runtime.js';
-import { describeMember } from '../shared/tools/member.js';
+import { describeMember, OUTSIDE_WORD } from '../shared/tools/member.js';
 import type { WorkerSetup } from '../shared/worker-setup.js';
 import { describeEnded, describeRuns, type Situation } from './situation.js';
 
@@ -20,6 +20,8 @@ export async function memberPrompt(
   const sender = from.startsWith('leaf.')
     ? `the worker of ${letter.serves ? `the task ${letter.serves.task}` : 'a task'}`
     : nameOf(from);
+  const isRemote = type === 'reply' && (await runtime.roster.get(nameOf(from)))?.isRemote;
+  const replies = `${sender} replies${isRemote ? `. ${OUTSIDE_WORD}` : ':'}`;
   return prompt('member', {
     member: describeMember(await runtime.roster.require(member)),
     runs: await describeRuns(runtime, member, situation, scratch),
@@ -30,8 +32,7 @@ export async function memberPrompt(
     notes: bullets(notes),
     question: type === 'question' ? `From ${isAgent(from) ? sender : 'a person'}:\n\n${quoted('question')}` : '',
     message: type === 'message' ? `From ${from === 'user' ? 'a person' : sender}:\n\n${quoted('message')}` : '',
-    reply:
-      type === 'reply' ? `${re ? `You wrote:\n\n${fenced(re)}\n\n` : ''}${sender} replies:\n\n${quoted('reply')}` : '',
+    reply: type === 'reply' ? `${re ? `You wrote:\n\n${fenced(re)}\n\n` : ''}${replies}\n\n${quoted('reply')}` : '',
     proposal:
       type === 'proposal' ? `${loan?.to ?? sender} proposes ${describeProposal(letter)}:\n\n${fenced(text)}` : '',
     answers: describeAnswers(answers),

@@ -5,6 +5,7 @@ import { noAgentError } from '../../agents/choose.js';
 import { nameOf } from '../../bus/subjects.js';
 import { clip, LONGEST } from '../../common/caps.js';
 import { messageOf } from '../../common/errors.js';
+import { readSettingsFile } from '../../contract/settings.js';
 import { chainFor } from '../../machines/fallback.js';
 import { nextOf } from '../../machines/rota.js';
 import { isAgent, type Letter } from '../../machines/talk/letter.js';
@@ -12,16 +13,17 @@ import { TAKEN, type Taken, takenSchema } from '../../machines/talk/taken.js';
 import {
   asksPersonItself,
   questionId,
-  type ShelveOrder,
   type ThinkOrder,
   type Thought,
   thoughtSchema,
 } from '../../machines/talk/thought.js';
+import { enrolRemotes } from '../../session/remote-members.js';
 import type { Note } from '../../store/memory/notes.js';
 import { Letters, ThinkingCosts, Waits } from '../../store/thinking.js';
 import { JobProgress, Meter, spendingSchema } from '../shared/meter.js';
 import type { Runtime } from '../shared/runtime.js';
 import { chooseAgent } from './choose-agent.js';
+import { relay, sendingSchema } from './relay.js';
 
 const EXCERPT = 1000;
 
@@ -30,6 +32,8 @@ export const progressSchema = spendingSchema.extend({
   steered: takenSchema.shape.steered.default([]),
   /** The member's word on whether a person's message holds beyond the work at hand. */
   isLasting: z.boolean().optional(),
+  /** How far a remote member's letter has come. */
+  sending: sendingSchema.optional(),
   /** Stored before the letter is removed, so that a crash between the two loses neither. */
   thought: thoughtSchema.optional(),
 });
@@ -113,6 +117,16 @@ class Thinking {
     return (await this.runtime.memory.keep(this.member, [text], origin))[0];
   }
 
+  /** By troupe.yaml as it is now, whatever a run's settings say. */
+  private async isRemote(): Promise<boolean> {
+    const { session, roster } = this.runtime;
+    const isListed = async (): Promise<boolean> => (await roster.get(this.member))?.isRemote === true;
+    const { remotes } = await readSettingsFile(session.home.root);
+    if (!remotes.some(({ name }) => name === this.member) && !(await isListed())) return false;
+    await enrolRemotes(session);
+    return isListed();
+  }
+
   private async weigh(letter: Letter): Promise<Thought> {
     const { runtime, job, member, progress } = this;
     const { agent: own, settings, plan } = await chooseAgent(runtime, member, letter);
@@ -122,6 +136,11 @@ class Thinking {
         outcome: 'capped',
         text: `The thread between ${nameOf(letter.from)} and ${member} has reached its cap of ${cap} replies.`,
       };
+    if (await this.isRemote()) {
+      // Its agent is shown no notes, so a person's words to it become none.
+      await progress.save({ isLasting: false });
+      return relay(runtime, { job, member, letter, progress });
+    }
     if (!own) return { outcome: 'no-agent', text: noAgentError().message };
     const chain = chainFor(own, settings);
     const agent = nextOf(chain, job.input.rota)?.agent ?? own;
@@ -162,10 +181,4 @@ function isGivenUp(
 
 function failure(error: unknown): Thought {
   return { outcome: 'failed', text: clip(messageOf(error), LONGEST.reason) };
-}
-
-/** Stores a letter until its member comes to it. */
-export async function shelve({ session }: Runtime, { owner, input }: Job<ShelveOrder>): Promise<object> {
-  await new Letters(session.bus.store, nameOf(owner.address)).put(input.n, input.letter);
-  return {};
 }

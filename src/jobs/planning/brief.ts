@@ -119,7 +119,9 @@ async function background(
   });
 }
 
-function describeMember({ name, domain, paths }: MemberSettings): string {
+function describeMember({ name, domain, paths, isRemote }: MemberSettings): string {
+  if (isRemote)
+    return `${code(name)} is an agent outside the team, which members can only ask. Never make it an owner, or list it under \`members\`.${domain ? ` It is described as ${JSON.stringify(domain)}.` : ''}`;
   const owns = paths.length > 0 ? ` owns ${paths.map(code).join(', ')}` : '';
   return `${code(name)}${domain ? ` (${domain})` : ''}${owns}`;
 }

@@ -95,9 +95,9 @@ function comparable(task: Task): Record<string, unknown> {
   return JSON.parse(JSON.stringify(writeTask(withoutReproduction(task))));
 }
 
-/** The team's limits are no part of a run. */
+/** The team's limits and its remote members are no part of a run. */
 function stored({ teamConcurrency: _workers, perDay: _budget, ...settings }: Settings): Record<string, unknown> {
-  const members = settings.members.toSorted((a, b) => (a.name < b.name ? -1 : 1));
+  const members = settings.members.filter(({ isRemote }) => !isRemote).toSorted((a, b) => (a.name < b.name ? -1 : 1));
   // A contract protects its own file, and nothing in this folder is ever committed anyway.
   const protectedPaths = settings.protectedPaths.filter((path) => !path.startsWith(`${MANIFEST}/`));
   return JSON.parse(JSON.stringify(withoutEmpty({ ...settings, members, protectedPaths })));

@@ -3,6 +3,7 @@ import type { Diagnostic } from '../../contract/diagnostic.js';
 import { untangle } from '../../contract/graph/untangle.js';
 import type { Contract, MemberSettings, Settings, Task } from '../../contract/model.js';
 import { matchesAny, overlaps, pathsOf } from '../../contract/paths/boundary.js';
+import { remoteKeyFaults, remoteNames } from '../../contract/remote-members.js';
 import { salvage } from '../../contract/schema/fields.js';
 import { writtenSettings } from '../../contract/schema/settings.js';
 import { overlay } from '../../contract/settings.js';
@@ -65,11 +66,12 @@ function settingsWith(
   { settings, isTeam }: Terms,
 ): { settings: Settings; faults: string[] } {
   const value = { members: isTeam ? members : undefined, verification };
-  const wished = overlay(
-    { settings, errors: [], agentsKnown: true },
-    objectSource(value, 'contract'),
-    salvage(writtenSettings, value, [], 'the contract'),
-  );
+  const written = salvage(writtenSettings, value, [], 'the contract');
+  const refused = remoteKeyFaults(written.fields, remoteNames(settings.members));
+  const wished = overlay({ settings, errors: [], agentsKnown: true }, objectSource(value, 'contract'), {
+    ...written,
+    faults: [...written.faults, ...refused.map((found) => ({ ...found, path: written.at(found.path) }))],
+  });
   const added = wished.settings.members
     .filter(({ name }) => !settings.members.some((member) => member.name === name))
     .map(({ name, domain, paths }): MemberSettings => ({ name, domain, paths }));

@@ -3,11 +3,14 @@ import { liveHosts } from '../../actors/peers.js';
 import { installedAgents, noAgentError, resolveAgent } from '../../agents/choose.js';
 import { loadAgent } from '../../agents/registry.js';
 import { TroupeError } from '../../common/errors.js';
+import { isProgramName } from '../../contract/agent-kinds.js';
 import type { Contract, MemberSettings, Settings } from '../../contract/model.js';
 import { afterMoves, type Moves } from '../../contract/paths/holders.js';
+import { onlyAsked, remoteNames } from '../../contract/remote-members.js';
 import { warnOfPrice } from '../../contract/team-limits.js';
 import { chainOf } from '../../machines/fallback.js';
 import { ownerAgent, reviewerAgent, workerAgent } from '../../machines/staffing.js';
+import { enrolRemotes, lookAtCards } from '../../session/remote-members.js';
 import type { Runtime } from '../shared/runtime.js';
 import { warnOnce } from '../shared/team-limits.js';
 
@@ -17,8 +20,11 @@ const agentAnswerSchema = z.object({ name: z.string().optional() });
 /** Fills in the team's members and the default agent, and makes sure before any work that each agent can be used. */
 export async function staff(runtime: Runtime, contract: Contract, agent?: string): Promise<Contract> {
   await runtime.sandboxes.require(contract.settings);
+  // No work waits for a card. What it says is there for the next plan.
+  void lookAtCards(runtime.session, await enrolRemotes(runtime.session));
   const members = withRoster(contract.settings.members, await runtime.roster.list());
   let settings: Settings = { ...contract.settings, members, defaultAgent: agent ?? contract.settings.defaultAgent };
+  refuseRemotes(contract, settings, agent);
   if (agent !== undefined) resolveAgent(agent, settings);
   const work = unstaffed(contract, settings);
   if (work) settings = { ...settings, defaultAgent: await defaultAgent(runtime, settings, work) };
@@ -33,6 +39,15 @@ export async function staff(runtime: Runtime, contract: Contract, agent?: string
   const fallbacks = new Set([...used].flatMap((name) => (name ? chainOf(name, settings) : [])));
   await Promise.all([...fallbacks].map((name) => used.has(name) || warnIfUnready(runtime, name, settings)));
   return { ...contract, settings };
+}
+
+/** For work that no contract's reading has seen, such as a delegation's. */
+function refuseRemotes({ tasks }: Contract, { members, agents }: Settings, agent = ''): void {
+  const remote = remoteNames(members);
+  const isAgent = Object.hasOwn(agents, agent) || isProgramName(agent);
+  const name = [...tasks.map(({ owner }) => owner), ...(isAgent ? [] : [agent])].find((each) => remote.has(each));
+  if (name !== undefined)
+    throw new TroupeError('bad-argument', `${onlyAsked(name)}. Give the work to another, or use \`troupe ask\`.`);
 }
 
 /** Work can do without a fallback, by waiting. */
@@ -82,18 +97,19 @@ async function problemOf(runtime: Runtime, name: string, settings: Settings): Pr
 export function withRoster(named: MemberSettings[], roster: (MemberSettings & Moves)[]): MemberSettings[] {
   const moves = new Map(roster.map((entry) => [entry.name, entry]));
   const members = new Map<string, MemberSettings>();
-  for (const { name, domain, paths, agent } of [...roster, ...named]) {
+  for (const { name, domain, paths, agent, isRemote } of [...roster, ...named]) {
     const known = members.get(name);
     members.set(name, {
       name,
       domain: domain ?? known?.domain,
       paths: afterMoves(paths.length > 0 ? paths : (known?.paths ?? []), moves.get(name)),
       agent: agent ?? known?.agent,
+      ...(isRemote && { isRemote }),
     });
   }
   const isNamed = new Set(named.map(({ name }) => name));
   return [...members.values()].filter(
-    ({ name, paths, agent }) => isNamed.has(name) || paths.length > 0 || agent !== undefined,
+    ({ name, paths, agent, isRemote }) => isNamed.has(name) || isRemote || paths.length > 0 || agent !== undefined,
   );
 }
 

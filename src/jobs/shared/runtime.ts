@@ -16,7 +16,7 @@ import type { Worktrees } from '../../workspace/lease.js';
 import type { Repository } from '../../workspace/workspace.js';
 import { AgentKeys } from './agent-keys.js';
 import { Ahead } from './ahead.js';
-import { ForgeTokens } from './forge-tokens.js';
+import { HostTokens } from './host-tokens.js';
 import { Sandboxes } from './sandboxes.js';
 import type { TaskFunction } from './task-function.js';
 
@@ -41,7 +41,9 @@ export class Runtime {
   readonly functions = new Map<string, ReadonlyMap<string, TaskFunction>>();
   /** The last thing that each of this host's calls of an agent did. */
   readonly atWork = new Map<object, AtWork>();
-  private readonly forgeTokens: ForgeTokens;
+  /** The addresses of the remote members whose agents have kept this host waiting for a while. */
+  readonly slowRemotes = new Set<string>();
+  private readonly tokens: HostTokens;
 
   /** `dispatch` starts a run of one pack on this host, and resolves with its id. */
   static async open(session: Session, dispatch: (pack: Reading) => Promise<string>): Promise<Runtime> {
@@ -65,12 +67,12 @@ export class Runtime {
     this.env = Object.fromEntries(Object.entries(env).filter(([name]) => !WITHHELD.test(name)));
     this.keys = new AgentKeys({ ...session, env: this.env });
     this.sandboxes = new Sandboxes(session, this.env, this.supervisor);
-    this.forgeTokens = new ForgeTokens(session);
+    this.tokens = new HostTokens(session);
   }
 
-  /** Also before each job that runs commands, since a forge may be set up while a host serves. */
+  /** Also before each job that runs commands, since a forge or a remote member may be set up while a host serves. */
   async withholdForgeToken(): Promise<void> {
-    for (const name of await this.forgeTokens.names()) delete this.env[name];
+    for (const name of await this.tokens.names()) delete this.env[name];
   }
 
   async repository(): Promise<Repository> {

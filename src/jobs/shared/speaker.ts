@@ -4,8 +4,8 @@ import { announcement } from '../../actors/effects.js';
 import { type Address, memberAddress } from '../../bus/subjects.js';
 import { digest } from '../../common/slug.js';
 import { timeLimit } from '../../common/timer.js';
-import { circleThrough, describeCircle, questionOn } from '../../machines/talk/circle.js';
-import { AWAITED, type Proposed, type Reply, type Serves } from '../../machines/talk/letter.js';
+import { chainFrom, circleThrough, describeCircle, questionOn } from '../../machines/talk/circle.js';
+import { AWAITED, type Letter, type Proposed, type Reply, type Serves } from '../../machines/talk/letter.js';
 import { putToPerson } from '../../machines/talk/questions.js';
 import { requireMember } from '../../session/known-member.js';
 import { firstIn, replyIn } from '../../store/listen.js';
@@ -19,12 +19,12 @@ export interface SpeakerFacts {
   /** The same when a crash makes the call run again. */
   id: string;
   /** The letter that it is thinking about. Its other letters wait meanwhile. */
-  letter?: { thread: string; hops: number };
+  letter?: Pick<Letter, 'thread' | 'hops' | 'via'>;
   serves?: Serves;
   signal: AbortSignal;
 }
 
-const PATIENCE_MS = 10 * 60_000;
+export const PATIENCE_MS = 10 * 60_000;
 
 /** Sends one agent's mail during one call. All that it says goes straight to the other's inbox. */
 export class Speaker {
@@ -46,12 +46,20 @@ export class Speaker {
   /** With a move or a loan it is a proposal. Throws if no reply can come, or none comes in time. */
   async ask(peer: string, text: string, proposed?: Proposed): Promise<Reply> {
     const to = await this.inboxOf(peer);
-    const { address: from, serves, signal } = this.facts;
+    const { address: from, member, letter, serves, signal } = this.facts;
+    const via = letter && !proposed ? chainFrom(member, letter) : undefined;
     const { bus, sender } = this.runtime.session;
     return this.waitingFor(peer, async () => {
       const thread = `${AWAITED}${randomUUID()}`;
       const range = { filter: bus.subjects.inbox(from), from: (await bus.end('mail')) + 1 };
-      const event = { type: proposed ? 'proposal' : 'question', text, ...proposed, hops: this.nextHop(peer), serves };
+      const event = {
+        type: proposed ? 'proposal' : 'question',
+        text,
+        ...proposed,
+        hops: this.nextHop(peer),
+        via,
+        serves,
+      };
       await sender.send(to, event, { from, thread });
       const impatience = new AbortController();
       const silence = new Error(`${peer} has not answered in ${prettyMs(PATIENCE_MS)}. Go on without its answer.`);

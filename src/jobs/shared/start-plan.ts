@@ -1,4 +1,5 @@
 import type { Budget, Contract } from '../../contract/model.js';
+import { remoteNames } from '../../contract/remote-members.js';
 import { readSettings } from '../../contract/settings.js';
 import type { Plan, StoredPlan } from '../../machines/plan.js';
 import { enrol } from '../../session/known-member.js';
@@ -37,7 +38,8 @@ export async function lookAtCheckout(
 async function enrolOwners(session: Session, { tasks, settings }: Contract): Promise<void> {
   const members = new Map(tasks.map(({ owner: name }) => [name, { name }]));
   for (const member of settings.members) members.set(member.name, member);
-  members.delete('leader');
+  // Only troupe.yaml speaks for a remote member, and a plan may be older than that file.
+  for (const name of ['leader', ...remoteNames(settings.members)]) members.delete(name);
   const waiting = [...members.values()];
   while (waiting.length > 0)
     await Promise.all(waiting.splice(0, ENROLLED_AT_ONCE).map((member) => enrol(session, member)));

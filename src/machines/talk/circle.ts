@@ -1,4 +1,6 @@
+import { z } from 'zod';
 import { digest } from '../../common/slug.js';
+import { type Letter, MOST_MARKS, viaSchema } from './letter.js';
 import type { OpenQuestion } from './questions.js';
 
 /** The names on a way that leads from `start` back to it, by who waits for whom. Undefined if there is none. */
@@ -21,4 +23,24 @@ export function questionOn(circle: string[]): OpenQuestion {
 
 export function describeCircle([first, ...others]: readonly string[]): string {
   return `${first} waits for ${[...others, first].join(', who waits for ')}`;
+}
+
+type InHand = Pick<Letter, 'thread' | 'via'>;
+
+/** Under this key an A2A message's metadata has what lets a circle through several teams be seen, or else be capped. */
+export const CHAIN_KEY = 'troupe';
+export const chainSchema = z.object({ hops: z.int().min(0).optional(), via: viaSchema });
+
+/** The `via` of a question that a member asks while it has this letter in hand. */
+export function chainFrom(member: string, letter: InHand): string[] {
+  return [...(letter.via ?? []), markOf(member, letter)].slice(-MOST_MARKS);
+}
+
+/** Whether the member, in dealing with the letter in hand, is what led to this question. */
+export function closesCircle(member: string, inHand: InHand | undefined, { via = [] }: InHand): boolean {
+  return inHand !== undefined && via.includes(markOf(member, inHand));
+}
+
+function markOf(member: string, { thread }: InHand): string {
+  return digest(`${member} ${thread}`);
 }

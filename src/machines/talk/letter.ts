@@ -54,8 +54,12 @@ export type Reply = z.infer<typeof replySchema>;
 /** What the receiver may spend on thinking about it, where no run pays. */
 const budget = budgetSchema.optional();
 
+export const MOST_MARKS = 64;
+
 export const messageSchema = message('message', { ...said, budget });
-export const questionSchema = message('question', { ...said, budget, agent: z.string().optional() });
+/** A mark for each member, of any team, that waits for the answer. */
+export const viaSchema = z.array(z.string().max(64)).max(MOST_MARKS).optional();
+export const questionSchema = message('question', { ...said, budget, agent: z.string().optional(), via: viaSchema });
 export const proposalSchema = message('proposal', { ...said, ...proposed });
 /** A person's answer to the open question `id`. */
 export const personsAnswerSchema = message('answer', { id: z.string(), text: z.string() });
@@ -66,10 +70,11 @@ export const letterSchema = z.object({
   type: z.enum(['message', 'question', 'reply', 'proposal', 'answer']),
   from: z.string(),
   thread: z.string(),
-  /** A person's letter has -1, so that the first that an agent writes has 0. */
+  /** A person's own letter has -1, so that the first that an agent writes has 0. */
   hops: z.number(),
   agent: z.string().optional(),
   budget,
+  via: viaSchema,
   ...proposed,
   re: z.string().optional(),
   id: z.string().optional(),

@@ -61,7 +61,7 @@ export async function readOccupations(
   const owned = groupBy(tasks, ({ task }) => task.owner);
   const { stopped = [], parked = [] } = lease?.value ?? {};
 
-  const factsOf = async ({ name, machine, agent }: RosterEntry): Promise<MemberFacts> => {
+  const factsOf = async ({ name, machine, agent, isRemote, contact }: RosterEntry): Promise<MemberFacts> => {
     const address = addressOf(name);
     const isOwn = machine === BUILT_IN_MEMBER;
     const inHand = isOwn && holders.has(token(name)) ? await letterInHand(bus, name) : { queued: 0 };
@@ -74,7 +74,8 @@ export async function readOccupations(
       isUnhosted:
         ![BUILT_IN_MEMBER, OUTSIDE_MEMBER, 'leader'].includes(machine) &&
         !hosts.some(({ machines }) => machines.includes(machine)),
-      hasAgent: !isOwn || agent !== undefined || hasAgent,
+      hasAgent: !isOwn || isRemote || agent !== undefined || hasAgent,
+      remote: contact,
       hasHost: hosts.some(({ serving, scopes }) => serving || scopes.includes(MEMBERS_SCOPE)),
       thinking: activity.find(({ member, role, task }) => member === name && role === 'member' && !task)?.doing,
       waitsOn: waits.get(name) ?? [],

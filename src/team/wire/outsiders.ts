@@ -7,6 +7,7 @@ import { clip } from '../../common/caps.js';
 import { printableLine } from '../../common/printable.js';
 import { isReservedName } from '../../contract/names.js';
 import { enrol } from '../../session/known-member.js';
+import { enrolRemotes } from '../../session/remote-members.js';
 import type { Session } from '../../session/session.js';
 import { envelopeIn } from '../../store/journal.js';
 import { OUTSIDE_MEMBER } from '../../store/roster.js';
@@ -37,6 +38,7 @@ async function join(session: Session, { name, domain }: JoinRequest): Promise<Jo
     error: { code: 'name-taken', message: `The name ${JSON.stringify(name)} is taken or reserved. Choose another.` },
   };
   if (isReservedName(name)) return refusal;
+  await enrolRemotes(session);
   if ((await enrol(session, { name, domain, machine: OUTSIDE_MEMBER })).machine !== OUTSIDE_MEMBER) return refusal;
   const address = memberAddress(name);
   return { address, inbox: bus.subjects.inbox(address), stream: bus.subjects.storage('mail') };
