@@ -8,13 +8,12 @@ import { nameSome } from '../common/caps.js';
 import { messageOf } from '../common/errors.js';
 import { programNames } from '../contract/agent-kinds.js';
 import type { Settings } from '../contract/model.js';
-import { defaultSettings, readSettings } from '../contract/settings.js';
+import { defaultSettings, readSettings, readSettingsFile } from '../contract/settings.js';
 import { whyNoSandbox } from '../sandbox/bubblewrap.js';
 import { checkTeamFile, findHome } from '../store/home.js';
 import type { Environment } from '../system/process.js';
 import { requireRecentGit } from '../workspace/locate.js';
 import { openRepository } from '../workspace/repository.js';
-import { examineRemotes } from './doctor-remotes.js';
 
 /** A `problem` stops work. A `note` need not be acted on. The message of either says what to do. */
 export interface Finding {
@@ -117,6 +116,21 @@ async function examineAgents(settings: Settings, env: Environment): Promise<Find
   );
   const lack: Finding = { name: 'default agent', status: 'problem', message: noAgentError().message };
   return [...(await Promise.all(probes)), ...(defaultAgent ? [] : [lack])];
+}
+
+/** Reads each remote member's card, with its token. No message is sent. */
+async function examineRemotes(root: string, env: Environment): Promise<Finding[]> {
+  const { remotes, errors } = await readSettingsFile(root);
+  const looks = (errors.length > 0 ? [] : remotes).map((remote) =>
+    finding(`remote agent ${remote.name}`, async () => {
+      const { lookAtCard } = await import('../agents/a2a/connect.js');
+      const { description = '', problem } = await lookAtCard({ remote, env, signal: new AbortController().signal });
+      return problem
+        ? { status: 'problem', message: problem }
+        : ok(`${remote.url} offers A2A 1.0. ${description}`.trim());
+    }),
+  );
+  return Promise.all(looks);
 }
 
 async function finding(name: string, look: () => Promise<Result>): Promise<Finding> {

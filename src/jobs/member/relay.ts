@@ -50,6 +50,7 @@ export async function relay(runtime: Runtime, { job, member, letter, progress }:
 
   const { converse } = await import('../../agents/a2a/converse.js');
   const slow = setTimeout(() => slowRemotes.add(job.owner.address), progress.value.sending?.taskId ? 0 : SLOW_MS);
+  let wasLost = false;
   const ending = await converse({
     line,
     text: withoutKeys(letter.text, env, file),
@@ -61,7 +62,11 @@ export async function relay(runtime: Runtime, { job, member, letter, progress }:
       await progress.save({ sending });
       if (job.resumed && sending.taskId) slowRemotes.add(job.owner.address);
     },
-    onContact: (found) => noteContact(session, remote, found),
+    onContact(found) {
+      if (found.problem && !wasLost) session.notify(`${member} has the letter, and is tried again. ${found.problem}`);
+      wasLost ||= found.problem !== undefined;
+      return noteContact(session, remote, found);
+    },
   }).finally(() => {
     clearTimeout(slow);
     slowRemotes.delete(job.owner.address);
