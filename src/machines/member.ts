@@ -99,9 +99,8 @@ export const memberMachine = setup({
       const thread = threadOf(envelope);
       const key = digest(thread);
       const [, before = -2] = context.threads.find(([known]) => known === key) ?? [];
-      const counted = 'hops' in event ? event.hops : undefined;
-      // Another team's question comes as a person's does, and says how far it has come.
-      const hops = isAgent(from) ? Math.max(counted ?? before + 2, before + 1) : Math.max(counted ?? -1, -1);
+      const counted = ('hops' in event ? event.hops : undefined) ?? before + 2;
+      const hops = isAgent(from) ? Math.max(counted, before + 1) : -1;
       const n = context.received + 1;
       const letter: Letter = { ...event, from, thread, hops, answers: [] };
       enqueue.assign({ received: n, unshelved: [...context.unshelved, n] });

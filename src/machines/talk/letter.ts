@@ -70,7 +70,7 @@ export const letterSchema = z.object({
   type: z.enum(['message', 'question', 'reply', 'proposal', 'answer']),
   from: z.string(),
   thread: z.string(),
-  /** A person's own letter has -1, so that the first that an agent writes has 0. */
+  /** A person's letter has -1, so that the first that an agent writes has 0. */
   hops: z.number(),
   agent: z.string().optional(),
   budget,

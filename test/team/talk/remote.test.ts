@@ -150,34 +150,38 @@ test('a silent agent holds up no run, whose workers and checks have no token', a
   await expect(team.delegate('Fix it', { agent: 'docs' })).rejects.toThrow('can only be asked');
 });
 
-test('questions that go round two teams end at once, or else at the cap', async () => {
-  for (const [keepsMarks, words] of [
-    [true, 'would close a circle'],
-    [false, 'cap of 1'],
-  ] as const) {
-    // Each agent hands the question to a team's member, with the chain that it came with.
-    const doorTo = (at: number, name: string) =>
-      remoteAgent(async (text, { metadata, messageId: thread }) => {
-        const { hops, via } = chainSchema.parse(metadata?.[CHAIN_KEY]);
-        const events = teams[at].events();
-        await teams[at].send(name, { type: 'question', text, hops, via: keepsMarks ? via : undefined }, { thread });
-        for await (const event of events)
-          if (event.type === 'reply' && event.thread === thread) return `${event.body.text}`;
-        return '';
-      });
-    const doors = await Promise.all([doorTo(1, 'docs'), doorTo(0, keepsMarks ? 'docs' : 'third')]);
-    const teams = await Promise.all(
-      doors.map(({ url }) => {
-        const here = worldIn(scratch());
-        configure(here, {
-          thread_cap: keepsMarks ? 8 : 1,
-          members: ['docs', 'third'].map((name) => ({ name, a2a: url })),
-        });
-        return here.team();
-      }),
-    );
-    expect((await teams[0].ask('docs', 'Who knows?')).text).toContain(words);
-  }
+test('a question that comes round to the member who waits for its answer is refused at once', async () => {
+  // Each agent hands the question to a team's member, with the marks that it came with.
+  const doorTo = (at: number) =>
+    remoteAgent(async (text, { metadata, messageId: thread }) => {
+      const events = teams[at].events();
+      await teams[at].send('docs', { type: 'question', text, ...chainSchema.parse(metadata?.[CHAIN_KEY]) }, { thread });
+      for await (const event of events)
+        if (event.type === 'reply' && event.thread === thread) return `${event.body.text}`;
+      return '';
+    });
+  const doors = await Promise.all([doorTo(1), doorTo(0)]);
+  const teams = await Promise.all(doors.map(({ url }) => withRemote(url).team()));
+  expect((await teams[0].ask('docs', 'Who knows?')).text).toContain('would close a circle');
+  expect(doors.map(({ asked }) => asked.length)).toEqual([1, 1]);
+});
+
+test('a member and a remote one that thank each other are capped', async () => {
+  const agent = await remoteAgent(() => 'Thank you!', { isPlain: true });
+  const { here } = await thinkers(
+    ({ prompt, results }) => {
+      if (mailIn(prompt) !== 'Greet docs') return say({ reply: 'No, thank you!' });
+      return results.length === 0 ? callTool('message', { to: 'docs', text: 'Hello' }) : say({ learned: [] });
+    },
+    undefined,
+    { members: [...members, { name: 'docs', a2a: agent.url }], thread_cap: 4 },
+  );
+  const team = await here.team();
+  await team.ask('docs', 'Ready?');
+  await team.send('api', 'Greet docs');
+  await team.drained();
+  expect(agent.asked).toEqual(['Ready?', 'Hello', 'No, thank you!']);
+  expect(await team.questions()).toMatchObject([{ text: expect.stringContaining('cap of 4') }]);
 });
 
 slowTest('the command says what is wrong with an agent, where, and what to do', async () => {
