@@ -7,7 +7,8 @@ import { packagePath } from '../src/common/package-path.js';
 /** Top down, as in docs/architecture.md. A file may import from the rows below its own, and not from beside it. */
 const LAYERS = [
   ['index.ts', 'cli/'],
-  ['web/', 'mcp/'],
+  ['web/', 'mcp/', 'a2a/'],
+  ['http/'],
   ['team/'],
   ['jobs/handlers.ts'],
   ['jobs/abilities.ts', 'jobs/task/', 'jobs/planning/', 'jobs/landing/', 'jobs/member/'],

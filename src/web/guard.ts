@@ -1,6 +1,6 @@
-import { createHash, timingSafeEqual } from 'node:crypto';
 import type { HttpBindings } from '@hono/node-server';
 import type { MiddlewareHandler } from 'hono';
+import { bearerOf, isForOwnHost, isFromOtherPage, isToken } from '../http/admit.js';
 
 const HEADERS = {
   'Content-Security-Policy':
@@ -19,19 +19,11 @@ const HEADERS = {
 export function guard(token: string): MiddlewareHandler<{ Bindings: HttpBindings }> {
   return async (context, next) => {
     for (const [name, value] of Object.entries(HEADERS)) context.header(name, value);
-    const { host, origin, authorization } = context.env.incoming.headers;
-    const port = context.env.incoming.socket.localPort;
-    const isOwnHost = ['127.0.0.1', 'localhost'].some((name) => host === new URL(`http://${name}:${port}`).host);
-    if (!isOwnHost) return context.text('The dashboard answers only as 127.0.0.1 or localhost.', 403);
-    if (origin !== undefined && origin !== `http://${host}`)
-      return context.text('The dashboard answers only its own page.', 403);
-    const given = authorization?.replace(/^Bearer /, '') ?? context.req.query('token') ?? '';
-    if (!timingSafeEqual(sha256(given), sha256(token)))
+    const { incoming } = context.env;
+    if (!isForOwnHost(incoming)) return context.text('The dashboard answers only as 127.0.0.1 or localhost.', 403);
+    if (isFromOtherPage(incoming)) return context.text('The dashboard answers only its own page.', 403);
+    if (!isToken(bearerOf(incoming) ?? context.req.query('token') ?? '', token))
       return context.text('Open the whole address that `troupe ui` printed, with its token.', 401);
     return next();
   };
-}
-
-function sha256(text: string): Buffer {
-  return createHash('sha256').update(text).digest();
 }

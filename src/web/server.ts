@@ -1,19 +1,17 @@
-import { randomBytes } from 'node:crypto';
-import { once } from 'node:events';
 import { readFile } from 'node:fs/promises';
 import type { Server } from 'node:http';
-import type { AddressInfo, Socket } from 'node:net';
 import { createAdaptorServer, type HttpBindings } from '@hono/node-server';
 import { Hono } from 'hono';
 import { WebSocketServer } from 'ws';
-import { codeOf, messageOf, TroupeError } from '../common/errors.js';
+import { TroupeError } from '../common/errors.js';
 import { packagePath } from '../common/package-path.js';
 import { digest } from '../common/slug.js';
+import { newToken } from '../http/admit.js';
+import { listen, serverFile } from '../http/listen.js';
 import type { Team } from '../team/team.js';
 import { api } from './api.js';
 import { forPage } from './for-page.js';
 import { guard } from './guard.js';
-import { lastPort, notePort } from './last-port.js';
 
 export interface Dashboard {
   /** With the token. */
@@ -25,36 +23,20 @@ const FILES = { 'main.js': 'text/javascript', 'style.css': 'text/css', 'icon.svg
 
 /** Serves a team's dashboard on loopback. Port 0 is any free one; with none, it is the team's last if that is free. */
 export async function serveDashboard(team: Team, port?: number): Promise<Dashboard> {
-  const token = randomBytes(24).toString('base64url');
+  const token = newToken();
   // A page says nothing on its socket.
   const sockets = new WebSocketServer({ noServer: true, maxPayload: 1 });
   const { fetch } = routes(team, token);
   const server = createAdaptorServer({ fetch, overrideGlobalObjects: false, websocket: { server: sockets } }) as Server;
-  // The server lets go of a connection that asks to be a WebSocket: it neither closes it nor hears its errors.
-  const connections = new Set<Socket>();
-  server.on('connection', (socket) => {
-    connections.add(socket.on('error', () => {}).on('close', () => connections.delete(socket)));
-  });
-  const listen = (wanted = 0): Promise<unknown> => once(server.listen(wanted, '127.0.0.1'), 'listening');
-  const listening = port === undefined ? listen(await lastPort(team)).catch(() => listen()) : listen(port);
-  await listening.catch((error: unknown) => {
-    const cause = codeOf(error) === 'EADDRINUSE' ? 'it is in use' : messageOf(error);
-    throw new TroupeError(
-      'bad-port',
-      `Cannot serve on port ${port ?? 0}: ${cause}. Give another, or leave --port out.`,
-    );
-  });
-  const taken = (server.address() as AddressInfo).port;
-  await notePort(team, taken);
-  const url = `http://127.0.0.1:${taken}/?token=${token}`;
+  const portFile = serverFile(team.hosting.session, 'dashboard', 'port');
+  const listener = await listen(server, { port, portFile, mayMove: true });
+  const url = `${listener.url}/?token=${token}`;
   const withdraw = team.offerDashboard(url);
   return {
     url,
-    async close(): Promise<void> {
+    close(): Promise<void> {
       withdraw();
-      const closed = once(server.close(), 'close');
-      for (const socket of connections) socket.destroy();
-      await closed;
+      return listener.close();
     },
   };
 }

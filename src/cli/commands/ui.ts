@@ -1,22 +1,18 @@
-import { TroupeError } from '../../common/errors.js';
 import { EXIT } from '../command.js';
 import { type CommandDefinition, Interrupted } from '../invocation.js';
-
-const HIGHEST_PORT = 65_535;
+import { PORT_OPTION, portOf } from '../port.js';
 
 export const ui: CommandDefinition = {
   usage: 'ui',
   summary: 'serve the dashboard on this machine, until stopped',
-  options: { '--port <n>': 'the port (default: the one that it last had, or a free one)' },
+  options: PORT_OPTION,
   example: 'troupe ui --port 4700',
   async run(invocation) {
-    const typed = invocation.text('port');
-    if (typed !== undefined && (!/^\d+$/.test(typed) || Number(typed) > HIGHEST_PORT))
-      throw new TroupeError('usage', `--port is ${JSON.stringify(typed)}. Give a number up to ${HIGHEST_PORT}.`);
+    const port = portOf(invocation);
     const { serveDashboard } = await import('../../web/server.js');
     try {
       return await invocation.host(async (team) => {
-        const { url, close } = await serveDashboard(team, typed === undefined ? undefined : Number(typed));
+        const { url, close } = await serveDashboard(team, port);
         invocation.print(
           { ok: true, team: team.name, url, pid: process.pid },
           () => `The dashboard of the team ${team.name}. Ctrl-C stops it.\n\n  ${url}\n`,
