@@ -1,4 +1,5 @@
 import type { CommandDefinition } from '../invocation.js';
+import { a2a } from './a2a.js';
 import { amend } from './amend.js';
 import { answer } from './answer.js';
 import { apply } from './apply.js';
@@ -79,6 +80,7 @@ export const commands: readonly CommandDefinition[] = [
   host,
   env,
   mcp,
+  ofExistingTeam(a2a),
   init,
   doctor,
   ofExistingTeam(clean),
