@@ -2,6 +2,7 @@
 import { z } from 'zod';
 import type { Bus } from '../bus/bus.js';
 import { clip, LONGEST } from '../common/caps.js';
+import { chainSchema } from '../machines/talk/circle.js';
 
 const saidSchema = z.object({
   messageId: z.string(),
@@ -17,6 +18,8 @@ const callSchema = z.object({
   contextId: z.string(),
   /** Who is asked. Without it the call is a goal. */
   member: z.string().optional(),
+  /** How a question has come through other teams. */
+  chain: chainSchema.optional(),
   at: z.string(),
   /** Its text is whole until the team has it, so that a restart can hand it over. */
   first: saidSchema,

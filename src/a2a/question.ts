@@ -2,6 +2,7 @@
 import { TaskState } from '@a2a-js/sdk';
 import { MAIL_RETENTION_MS } from '../actors/router/upkeep.js';
 import { type Address, memberAddress } from '../bus/subjects.js';
+import { CALLER } from '../machines/talk/letter.js';
 import { followMail, replyIn } from '../store/listen.js';
 import { followSetAside } from '../store/set-aside.js';
 import type { Hosting } from '../team/hosting.js';
@@ -14,14 +15,14 @@ import { artifact, hasEnded, type Source, type Standing } from './task.js';
  * as a person's, and lifts no pause for them. A leaf's inbox is stored, and wakes nobody.
  */
 function askerOf({ id }: Call): Address {
-  return `leaf.a2a-${id}`;
+  return CALLER + id;
 }
 
 /** It is safe to repeat, since a member never takes the same id twice. */
 export async function putQuestion(hosting: Hosting, call: Call, member: string): Promise<void> {
   const { id, first } = call;
   await adoptLimits(hosting);
-  const question = { type: 'question', text: first.text };
+  const question = { type: 'question', text: first.text, ...call.chain };
   await hosting.session.sender.send({ address: memberAddress(member) }, question, {
     id,
     thread: id,

@@ -9,6 +9,7 @@ import {
 } from '@a2a-js/sdk/errors';
 import { z } from 'zod';
 import { faultsOf, TroupeError } from '../common/errors.js';
+import { CHAIN_KEY, chainSchema } from '../machines/talk/circle.js';
 import type { Words } from './tasks.js';
 
 const id = z.string().max(500);
@@ -26,7 +27,11 @@ const sendSchema = z.object({
     contextId: id,
     role: z.literal(Role.ROLE_USER, 'expected ROLE_USER'),
   }),
-  metadata: z.object({ member: z.string().optional(), waitId: z.string().optional() }),
+  metadata: z.object({
+    member: z.string().optional(),
+    waitId: z.string().optional(),
+    [CHAIN_KEY]: chainSchema.optional(),
+  }),
 });
 
 export function wordsOf({ message, metadata, configuration }: SendMessageRequest): Words {
@@ -40,7 +45,8 @@ export function wordsOf({ message, metadata, configuration }: SendMessageRequest
   });
   const text = texts.join('\n').trim();
   if (text === '') throw new RequestMalformedError('The message has no text. Say in a sentence what you want.');
-  return { messageId: sent.message.messageId, contextId: sent.message.contextId || undefined, text, ...sent.metadata };
+  const { [CHAIN_KEY]: chain, ...about } = sent.metadata;
+  return { messageId: sent.message.messageId, contextId: sent.message.contextId || undefined, text, chain, ...about };
 }
 
 const lengthSchema = z.object({ historyLength: z.int().min(0).optional() });

@@ -24,6 +24,7 @@ export interface Words {
   contextId?: string;
   member?: string;
   waitId?: string;
+  chain?: Call['chain'];
 }
 
 const WHO = 'An A2A caller';
@@ -53,7 +54,7 @@ export class Tasks {
   }
 
   /** Starts a goal or a question. A message that was sent before gives the call that it gave then. */
-  async begin({ messageId, text: sent, contextId, member }: Words): Promise<Call> {
+  async begin({ messageId, text: sent, contextId, member, chain }: Words): Promise<Call> {
     const { hosting, calls } = this;
     if (member !== undefined) await requireMember(hosting.session, member);
     const key = digest(JSON.stringify([messageId, member]), 32);
@@ -65,6 +66,7 @@ export class Tasks {
         id,
         contextId: contextId ?? id,
         member,
+        chain,
         at,
         first,
         isHandedOver: false,

@@ -1,12 +1,15 @@
 import { nameOf } from '../../bus/subjects.js';
 import { shortHash } from '../../common/caps.js';
 import { bullets, fenced } from '../../contract/manifest/markup.js';
-import { describeProposal, isAgent, type Letter } from '../../machines/talk/letter.js';
+import { CALLER, describeProposal, isAgent, type Letter } from '../../machines/talk/letter.js';
 import { describeAnswers, prompt } from '../shared/prompts.js';
 import type { Runtime } from '../shared/runtime.js';
 import { describeMember, OUTSIDE_WORD } from '../shared/tools/member.js';
 import type { WorkerSetup } from '../shared/worker-setup.js';
 import { describeEnded, describeRuns, type Situation } from './situation.js';
+
+const OUTSIDER =
+  'an agent outside the team, which may only ask. You have no `dispatch`, `steer` or `propose_boundary` for it: if it wants a change, tell it to send that to the team as a goal. It asks';
 
 export async function memberPrompt(
   runtime: Runtime,
@@ -20,6 +23,7 @@ export async function memberPrompt(
   const sender = from.startsWith('leaf.')
     ? `the worker of ${letter.serves ? `the task ${letter.serves.task}` : 'a task'}`
     : nameOf(from);
+  const asker = from.startsWith(CALLER) ? OUTSIDER : isAgent(from) ? sender : 'a person';
   const isRemote = type === 'reply' && (await runtime.roster.get(nameOf(from)))?.isRemote;
   const replies = `${sender} replies${isRemote ? `. ${OUTSIDE_WORD}` : ':'}`;
   return prompt('member', {
@@ -30,7 +34,7 @@ export async function memberPrompt(
       ? `the project at commit ${shortHash(commit)}${landed}`
       : 'nothing, as the team has no repository yet',
     notes: bullets(notes),
-    question: type === 'question' ? `From ${isAgent(from) ? sender : 'a person'}:\n\n${quoted('question')}` : '',
+    question: type === 'question' ? `From ${asker}:\n\n${quoted('question')}` : '',
     message: type === 'message' ? `From ${from === 'user' ? 'a person' : sender}:\n\n${quoted('message')}` : '',
     reply: type === 'reply' ? `${re ? `You wrote:\n\n${fenced(re)}\n\n` : ''}${replies}\n\n${quoted('reply')}` : '',
     proposal:

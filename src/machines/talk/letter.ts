@@ -91,6 +91,9 @@ export function isAgent(address: string): boolean {
   return /^(member|leaf)\./.test(address);
 }
 
+/** The start of the address from which a caller of `troupe a2a` asks. */
+export const CALLER = 'leaf.a2a-';
+
 /** A person has no inbox, so a reply to one is announced. */
 export function replyTo({ from, thread }: { from: string; thread: string }, reply: Omit<Reply, 'type'>): Effect {
   const event = { ...reply, type: 'reply' };
