@@ -45,8 +45,12 @@ export async function runProgram(argv: string[]): Promise<number> {
       chosen = { definition, invocation: new Invocation(command.args, command.optsWithGlobals()) };
     });
   };
-  define(program.arguments(withoutCommand.usage).helpCommand(true), withoutCommand, GLOBAL_OPTIONS);
-  for (const definition of commands) define(program.command(definition.usage), definition);
+  define(program.arguments(withoutCommand.usage), withoutCommand, GLOBAL_OPTIONS);
+  for (const definition of commands)
+    define(program.command(definition.usage).helpGroup(`${definition.group}:`), definition);
+  program
+    .commandsGroup(`${commands.at(-1)?.group}:`)
+    .helpCommand('help [command]', "show a command's flags, with an example");
 
   try {
     program.parse(argv, { from: 'user' });

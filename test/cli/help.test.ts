@@ -17,6 +17,14 @@ test('--help lists every command', async () => {
   expect(text).toMatch(/^Example:\n {2}troupe /m);
 });
 
+test('--help puts every command in a group, the daily ones first', async () => {
+  const text = await help();
+  expect(text).not.toContain('Commands:');
+  const [, first] = /\n\n([^\n]+):\n {2}init\b/.exec(text) ?? [];
+  expect(first).toBe('Every day');
+  expect(text.indexOf('\n  apply ')).toBeLessThan(text.indexOf('\n  check '));
+});
+
 test.each(names)('%s --help has an example of it, with options that it has', async (name) => {
   const [described, example = ''] = (await help(name)).split('\nExample:\n');
   expect(described).toContain(`Usage: troupe ${name}`);

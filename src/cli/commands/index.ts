@@ -40,51 +40,24 @@ import { ui } from './ui.js';
 import { update } from './update.js';
 import { verify } from './verify.js';
 
-/** In the order of `--help`. */
-export const commands: readonly CommandDefinition[] = [
-  check,
-  plan,
-  run,
-  issue,
-  delegate,
-  map,
-  ...[
-    resume,
-    status,
-    runs,
-    inbox,
-    diff,
-    comment,
-    logs,
-    evidence,
-    verify,
-    approve,
-    reject,
-    answer,
-    steer,
-    takeover,
-    handback,
-    retry,
-    cancel,
-    amend,
-    update,
-    apply,
-    pr,
-    members,
-    send,
-    ask,
-    remember,
-    forget,
-    ui,
-  ].map(ofExistingTeam),
-  host,
-  env,
-  mcp,
-  ofExistingTeam(a2a),
-  init,
-  doctor,
-  ofExistingTeam(clean),
-];
+/** Under their headings in `--help`, the daily ones first. */
+const GROUPS: Record<string, CommandDefinition[]> = {
+  'Every day': [init, issue, status, inbox, diff, evidence, approve, reject, answer, resume, apply, pr, ui, host],
+  'Changing course': [steer, comment, amend, retry, cancel, takeover, handback, update],
+  'Contracts and other kinds of work': [plan, check, run, delegate, map],
+  'Looking closer': [runs, logs, verify],
+  Members: [members, ask, send, remember, forget],
+  'Other agents and tools': [mcp, a2a, env],
+  Upkeep: [doctor, clean],
+};
+
+/** These may be the first command in a repository. Every other is about a team that has begun. */
+const NEED_NO_TEAM = [check, plan, run, issue, delegate, map, host, env, mcp, init, doctor];
+
+export const commands: readonly (CommandDefinition & { group: string })[] = Object.entries(GROUPS).flatMap(
+  ([group, listed]) =>
+    listed.map((command) => ({ ...(NEED_NO_TEAM.includes(command) ? command : ofExistingTeam(command)), group })),
+);
 
 function ofExistingTeam(command: CommandDefinition): CommandDefinition {
   return {

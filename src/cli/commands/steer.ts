@@ -6,7 +6,7 @@ import { ifMemberWasNamed } from '../slips.js';
 
 export const steer: CommandDefinition = {
   usage: 'steer <task> <text...>',
-  summary: "tell a task's worker something, at no attempt; its reviewer is told too",
+  summary: "tell a task's worker something, without using up an attempt; its reviewer is told too",
   options: runOption,
   honours: LIMIT_FLAGS,
   example: 'troupe steer money "Round half to even."',
