@@ -2,7 +2,8 @@ import { unescape as unescapeUrl } from 'node:querystring';
 import type { Environment } from './process.js';
 
 const HIDDEN = '[hidden]';
-const SECRET_NAME = /(KEY|TOKEN|SECRET|PASSWORD|PASSWD|PASSPHRASE|CREDENTIAL)S?\d*(_|$)|(^|_)(PASS|PAT|AUTH)$/i;
+const SECRET_NAME =
+  /(KEY|TOKEN|SECRET|PASSWORD|PASSWD|PASSPHRASE|CREDENTIAL)S?\d*(_|$)|(^|_)(PASS|PAT|AUTH)$|^OTEL_\w+_HEADERS$/i;
 /** These say where a key is, or name a setting. */
 const HARMLESS_NAME = /_(FILE|PATH|DIR)$|^GIT_CONFIG_KEY_/i;
 const URL_CREDENTIALS = /(?<=:\/\/)[^\s/]+(?=@)/g;

@@ -37,7 +37,7 @@ export async function relay(runtime: Runtime, { job, member, letter, progress }:
   if (letter.type === 'proposal') return { outcome: 'failed', text: `${onlyAsked(member)}.` };
   const { session, slowRemotes } = runtime;
   const { env } = session;
-  await runtime.withholdForgeToken();
+  await runtime.withholdTokens();
   const file = await readSettingsFile(session.home.root);
   if (file.errors.length > 0) throw new ContractError(file.errors);
   let remote = entryIn(file, member);

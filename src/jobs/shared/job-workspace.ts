@@ -74,7 +74,7 @@ export class JobWorkspace {
     use: (workspace: JobWorkspace) => Promise<T>,
     showing = unshown,
   ): Promise<T> {
-    await runtime.withholdForgeToken();
+    await runtime.withholdTokens();
     const workspace = new JobWorkspace(runtime, settings, log, signal, showing);
     try {
       return await (runtime.session.sharedFiles?.logs.sending(log, () => use(workspace)) ?? use(workspace));

@@ -20,9 +20,9 @@ import { HostTokens } from './host-tokens.js';
 import { Sandboxes } from './sandboxes.js';
 import type { TaskFunction } from './task-function.js';
 
-// With these a worker could write to anyone, or would take another's task for its own.
+// With these a worker could write to anyone, would take another's task for its own, or would have a collector's key.
 const WITHHELD =
-  /^(NATS_(URL|USER|PASSWORD|TOKEN|CREDS|NKEY|CERT|KEY)|TROUPE_(NATS_URL|ROLE|RUN|TASK|OWNER|ATTEMPT|PACK|REPORT|PORT|MCP_\w+))$/;
+  /^(NATS_(URL|USER|PASSWORD|TOKEN|CREDS|NKEY|CERT|KEY)|TROUPE_(NATS_URL|ROLE|RUN|TASK|OWNER|ATTEMPT|PACK|REPORT|PORT|MCP_\w+)|OTEL_EXPORTER_OTLP_(\w+_)?HEADERS)$/;
 
 /** What a host's jobs work with. The parts for files are made when first needed, as a team may never need them. */
 export class Runtime {
@@ -48,7 +48,7 @@ export class Runtime {
   /** `dispatch` starts a run of one pack on this host, and resolves with its id. */
   static async open(session: Session, dispatch: (pack: Reading) => Promise<string>): Promise<Runtime> {
     const runtime = new Runtime(session, dispatch);
-    await runtime.withholdForgeToken();
+    await runtime.withholdTokens();
     return runtime;
   }
 
@@ -71,7 +71,7 @@ export class Runtime {
   }
 
   /** Also before each job that runs commands, since a forge or a remote member may be set up while a host serves. */
-  async withholdForgeToken(): Promise<void> {
+  async withholdTokens(): Promise<void> {
     for (const name of await this.tokens.names()) delete this.env[name];
   }
 

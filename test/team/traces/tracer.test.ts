@@ -24,7 +24,9 @@ slowTest(
     const tasks = [
       task('a', {
         description: 'PLANTED description',
-        verification: [{ test_passes: 'echo PLANTED output $OTEL_EXPORTER_OTLP_HEADERS; grep -q good a.txt' }],
+        verification: [
+          { test_passes: 'echo PLANTED output; test -z "$OTEL_EXPORTER_OTLP_HEADERS" && grep -q good a.txt' },
+        ],
       }),
       task('b', { depends_on: ['a'], acceptance_criteria: ['PLANTED criterion'] }),
     ];
