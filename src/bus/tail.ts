@@ -23,7 +23,7 @@ export interface Tail {
   stop(): void;
 }
 
-// The count of what is left can be too high when a stored message is replaced meanwhile; a fresh consumer recounts.
+// The count of what is left can be too high when a message is replaced or purged meanwhile; a fresh consumer recounts.
 const STALLED_CATCH_UP_MS = 2000;
 
 /**
@@ -72,6 +72,7 @@ export function tail(link: Link, source: Source, onEntry: (entry: Entry) => void
 
   async function consume(name: string): Promise<void> {
     let delivered = 0;
+    let leastPending = Infinity;
     const take = (message: JsMsg): void => {
       const { deliverySequence, streamSequence, pending, timestampNanos } = message.info;
       if (stopped || deliverySequence !== delivered + 1) {
@@ -82,7 +83,9 @@ export function tail(link: Link, source: Source, onEntry: (entry: Entry) => void
       next = streamSequence + 1;
       onEntry({ seq: streamSequence, subject: message.subject, text: message.string(), time: timestampNanos / 1e6 });
       if (pending === 0) markCaughtUp();
-      if (reachedEnd) stalled?.refresh();
+      // New messages are no progress: on a busy stream they would keep a wrong count for ever.
+      if (reachedEnd && pending < leastPending) stalled?.refresh();
+      leastPending = Math.min(leastPending, pending);
     };
     const consumer = await link.js.consumers.get(source.stream, name);
     const messages = await consumer.consume({

@@ -19,3 +19,23 @@ test('a scan that a lagging replica serves waits for what the leader has', async
   });
   expect(await scan(jetStream(link), { stream: 'log' })).toMatchObject([{ text: 'late' }]);
 });
+
+// The oldest server miscounts so when a purge comes between a reader's start and its first message.
+test('a scan of a stream that is never quiet ends, though its reader is told of more than is left', async () => {
+  const link = await Link.open({ url: (await sharedServer()).url, env: {}, notify: () => {} });
+  onTestFinished(() => link.close());
+  await link.jsm.streams.add({ name: 'log', subjects: ['log'] });
+  await link.requests.publish('log', 'first');
+  const get = link.js.consumers.get.bind(link.js.consumers);
+  vi.spyOn(link.js.consumers, 'get').mockImplementationOnce(async (...args) => {
+    const consumer = await get(...args);
+    const consume = consumer.consume.bind(consumer);
+    const miscounted = (take) => (message) => {
+      message.info.pending++;
+      link.requests.publish('log', 'more').catch(() => {});
+      take(message);
+    };
+    return Object.assign(consumer, { consume: (given) => consume({ ...given, callback: miscounted(given.callback) }) });
+  });
+  expect((await scan(jetStream(link), { stream: 'log' }))[0].text).toBe('first');
+});
