@@ -7,7 +7,7 @@ import { connect } from 'nats';
 import { AGENT, PROJECT } from '../../chaos/person.js';
 import { Stage } from '../../chaos/stage.js';
 import { finish, machinesWith } from '../../test/fixtures/stored/finish.js';
-import { contentsOf } from '../../test/fixtures/stored/read.js';
+import { contentsOf, THIS_HOST } from '../../test/fixtures/stored/read.js';
 import { Recorder } from './recorder.js';
 
 /** Resolves with a stored team that has, in place of cuts, the `places` where it may be cut. */
@@ -74,7 +74,7 @@ export async function record(name, scenario, release) {
   const bundle = bundleOf(stage);
   await stage.close();
   // A person's hold on a task names the folder and the machine.
-  const neutral = (text) => text?.replaceAll(stage.dir, '/stage').replaceAll(`"${hostname()}"`, '"host"');
+  const neutral = (text) => text?.replaceAll(stage.dir, '/stage').replaceAll(`"${hostname()}"`, `"${THIS_HOST}"`);
   const writes = recorder.writes.map((write) => ({ ...write, text: neutral(write.text) }));
   const shared = scenario.shared === true;
   return { name, shared, stateFiles: Object.fromEntries(stateFiles), bundle, streams, writes, places };

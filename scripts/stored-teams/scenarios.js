@@ -204,7 +204,7 @@ export const scenarios = {
     await team.spawnMember({ name: 'ledger', machine: 'tally' });
     await team.spawnMember({ name: 'fetcher', machine: 'fetcher' });
     // More ids than a record keeps.
-    for (let from = 0; from < 150; from += 30) {
+    for (let from = 0; from < 180; from += 30) {
       const ids = Array.from({ length: 30 }, (_, index) => `add-${from + index}`);
       await Promise.all(ids.map((id) => team.send('ledger', { type: 'add', amount: 1 }, { id })));
       await team.idle();

@@ -1,5 +1,6 @@
 import { createHash } from 'node:crypto';
 import { mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { hostname } from 'node:os';
 import { join } from 'node:path';
 import { connect, headers } from 'nats';
 import { describe, expect, test } from 'vitest';
@@ -15,6 +16,7 @@ import {
   storableStates,
   storedFormats,
   storedTeams,
+  THIS_HOST,
 } from '../fixtures/stored/read.js';
 import { tally } from '../fixtures/tally.js';
 import { slowTest } from '../support/needs.js';
@@ -176,7 +178,8 @@ async function replay(url: string, streams, writes) {
   for (const { subject, text, base64, headers: kept = {} } of writes) {
     const given = headers();
     for (const [header, value] of Object.entries<string>(kept)) given.set(header, value);
-    const reply = await nc.request(subject, text ?? Buffer.from(base64, 'base64'), { headers: given, timeout: 60_000 });
+    const body = text?.replaceAll(THIS_HOST, hostname()) ?? Buffer.from(base64, 'base64');
+    const reply = await nc.request(subject, body, { headers: given, timeout: 60_000 });
     expect(reply.json()).not.toHaveProperty('error');
   }
   await nc.close();
