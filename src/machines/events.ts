@@ -127,7 +127,6 @@ export const runEventSchema = z.discriminatedUnion('type', [
     ...ofPlan,
     yields: z.string(),
     amends: z.string().optional(),
-    isFeedback: z.boolean().optional(),
     text: z.string(),
     ...wait,
     proposal: proposalSchema.optional(),

@@ -12,7 +12,7 @@ const PATIENCE_OF: Partial<Record<AgentKind, number | false>> = {
   command: false,
 };
 
-export const MOST_REPEATS = 10;
+const MOST_REPEATS = 10;
 export const MOST_RESTARTS = 2;
 
 /** A call of a tool that has ended. Two are the same step if their `digest` is. */

@@ -130,7 +130,7 @@ export const runTools: Record<string, Tool> = {
   }),
 };
 
-export function limitOf(typed: string | undefined): Budget | undefined {
+function limitOf(typed: string | undefined): Budget | undefined {
   return typed === undefined ? undefined : parseBudget(typed);
 }
 

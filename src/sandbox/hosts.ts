@@ -2,7 +2,7 @@
 import { BlockList, isIPv6 } from 'node:net';
 import { type HostRule, hostRule, isLoopback, spellHost } from '../contract/hosts.js';
 
-export const WEB_PORTS = [80, 443];
+const WEB_PORTS = [80, 443];
 
 /** This machine, its network, and a cloud's metadata. Only a rule that names a host leads there. */
 const NEARBY = new BlockList();

@@ -103,8 +103,6 @@ export interface RunView extends Partial<ForgeStanding> {
 
 /** A run's goal, or its latest amendment. */
 export interface GoalView {
-  /** Troupe made it, for what came from a pull request. */
-  isFeedback?: boolean;
   /** The plan that stands for it while it is planned, the plan that it yields, and the one that it would replace. */
   plan: string;
   yields: string;

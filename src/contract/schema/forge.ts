@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { duration, expected, mapping, oneOf, text, whole } from './values.js';
 
-export const FORGE_KINDS = ['github', 'gitea', 'forgejo'] as const;
+const FORGE_KINDS = ['github', 'gitea', 'forgejo'] as const;
 export type ForgeKind = (typeof FORGE_KINDS)[number];
 
 /** A key that was not written is absent, so this can be spread over DEFAULT_FORGE. */

@@ -5,7 +5,7 @@ import type { Comment, Person } from '../forge.js';
 /** Gitea gives times in the server's zone. */
 export const time = z.iso.datetime({ offset: true }).transform((text) => new Date(text).toISOString());
 
-export const user = z.object({ id: z.number(), login: z.string() }).nullish();
+const user = z.object({ id: z.number(), login: z.string() }).nullish();
 
 export const posted = z.object({ id: z.number(), user, original_author: z.string().optional(), body: z.string() });
 

@@ -42,7 +42,7 @@ export function waitId(plan: Plan, { calls }: Goal): string {
 
 /** Until its plan is launched, a run stands as its goal does. An amendment leaves the run's standing alone. */
 export function show(plan: Plan, goal: Goal, { state, ...hold }: Shown): Effect[] {
-  const { yields, text, amends, feedback } = goalOf(plan);
+  const { yields, text, amends } = goalOf(plan);
   const isJudged = state === 'waiting' && hold.waitsFor !== 'budget';
   const ofPlan = { run: plan.run, plan: plan.id, ...hold, waitId: isJudged ? waitId(plan, goal) : undefined };
   const proposal = state === 'launching' || hold.waitsFor === 'approval' ? goal.proposal : undefined;
@@ -52,16 +52,7 @@ export function show(plan: Plan, goal: Goal, { state, ...hold }: Shown): Effect[
       ? `Planning took ${tokens.toLocaleString('en-US')} tokens. A narrower goal, or an AGENTS.md that says where things are, makes it cheaper.`
       : undefined;
   return [
-    announce({
-      type: `goal.${state}`,
-      ...ofPlan,
-      yields,
-      text,
-      amends,
-      isFeedback: feedback && true,
-      proposal,
-      warning,
-    }),
+    announce({ type: `goal.${state}`, ...ofPlan, yields, text, amends, proposal, warning }),
     ...(amends ? [] : [announce({ type: `run.${RUN_STATES[state]}`, ...ofPlan })]),
   ];
 }

@@ -24,7 +24,7 @@ export const moveSchema = z.object({ path: z.string(), from: z.string(), to: z.s
 export type Move = z.infer<typeof moveSchema>;
 
 /** The paths stay their owner's, and `to` may change them for one task. */
-export const loanSchema = z.object({ paths: z.array(z.string()), to: z.string(), task: z.string() });
+const loanSchema = z.object({ paths: z.array(z.string()), to: z.string(), task: z.string() });
 
 /** What a proposal is for: one of the two. */
 const proposed = { move: moveSchema.optional(), loan: loanSchema.optional() };
