@@ -113,8 +113,11 @@ export function countStates<State extends TaskStatus>(tasks: readonly { state: S
   return counts;
 }
 
+/** How the id of a task for comments or red CI begins. */
+export const FEEDBACK_PREFIX = 'troupe-feedback-';
+
 export function isFeedback({ id }: Pick<TaskView, 'id'>): boolean {
-  return id.startsWith('troupe-feedback-');
+  return id.startsWith(FEEDBACK_PREFIX);
 }
 
 /** Of an accepted task: no command has checked it. An answer to a comment leaves nothing to check. */

@@ -1,4 +1,5 @@
 // Whose each remark on a run's work is, and the task with which that owner takes it up.
+
 import { posix } from 'node:path';
 import { nameSome } from '../../common/caps.js';
 import { failingPart, PASSED } from '../../common/failing-part.js';
@@ -10,6 +11,7 @@ import { holderOf } from '../../contract/paths/holders.js';
 import { isTestFile } from '../../evidence/test-files.js';
 import type { Plan } from '../../machines/plan.js';
 import { type Remark, storeRemarks } from '../../store/remarks.js';
+import { FEEDBACK_PREFIX } from '../../views/status.js';
 import { everLanded } from '../shared/landings.js';
 import type { Runtime } from '../shared/runtime.js';
 import { commandsOf } from '../shared/task-checks.js';
@@ -40,7 +42,7 @@ export async function feedbackTasks(
       const tasks = work.tasks.filter((task) => task.owner === owner);
       const named = own.flatMap(({ path }) => (path && work.files.has(path) ? path : []));
       return agentTask({
-        id: `troupe-feedback-${number}${byOwner.length > 1 ? `-${place + 1}` : ''}`,
+        id: `${FEEDBACK_PREFIX}${number}${byOwner.length > 1 ? `-${place + 1}` : ''}`,
         description: subjectOf(own, [...new Set(named)]),
         owner,
         agent: work.members.some(({ name, agent }) => name === owner && agent)

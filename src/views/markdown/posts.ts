@@ -13,6 +13,7 @@ import { describeRunHold, hasGivenUp } from '../needs.js';
 import type { Matter } from '../notices.js';
 import { type Layout, proposalParts, proposedName } from '../proposal.js';
 import type { GoalView, RunView } from '../run-view.js';
+import { isFeedback } from '../status.js';
 import { evidenceTable, failureText } from './evidence.js';
 import { withoutLocalPaths } from './local-paths.js';
 import { fitted, LONGEST_POST, shortened } from './room.js';
@@ -110,7 +111,7 @@ function howToAnswer({ event, cause, steps }: Matter, view: RunView): string {
     else atTerminal.push(`${inertCode(`troupe ${step[0]}`)}: ${inertLine(step[1])}`);
   }
   if (cause === 'failed') {
-    const isRound = view.tasks.some((task) => task.id.startsWith('troupe-feedback-') && hasGivenUp(view, task));
+    const isRound = view.tasks.some((task) => isFeedback(task) && hasGivenUp(view, task));
     if (isRound && view.pullRequest) here.set('`/reject`', 'give this round up, and keep the pull request as it is');
     if (!isUnbegun(view.tasks)) here.set('a plain comment', 'amend the run, by saying what to do differently');
   }
