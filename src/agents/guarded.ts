@@ -2,8 +2,7 @@ import type { Activity } from '../common/activity.js';
 import { messageOf, TroupeError } from '../common/errors.js';
 import { noUsage, type Usage } from '../common/usage.js';
 import type { AgentSettings } from '../contract/model.js';
-import type { Environment } from '../system/process.js';
-import { redactor, withKeys } from '../system/redact.js';
+import { redactor, withAgentKeys } from '../system/redact.js';
 import { atLength, tidied } from './activity.js';
 import type { Agent, AgentCall, AgentOutcome } from './agent.js';
 import { resumeOrBegin } from './resuming.js';
@@ -15,10 +14,10 @@ export function guarded(agent: Agent): Agent {
   return {
     probe: (settings, env) =>
       agent
-        .probe(settings, environmentOf(settings, env))
+        .probe(settings, withAgentKeys(env, settings))
         .catch((error: unknown) => ({ ready: false, problem: messageOf(error) })),
     async call(settings, call) {
-      const env = environmentOf(settings, call.env);
+      const env = withAgentKeys(call.env, settings);
       const hide = redactor(env);
       const onActivity = (activity: Activity): void => {
         const shown = call.onActivity && tidied(activity, call.cwd, hide);
@@ -34,12 +33,8 @@ export function guarded(agent: Agent): Agent {
       };
     },
     open: async (settings, kept, place) =>
-      agent.open?.(settings, kept, { ...place, env: environmentOf(settings, place.env) }),
+      agent.open?.(settings, kept, { ...place, env: withAgentKeys(place.env, settings) }),
   };
-}
-
-function environmentOf(settings: AgentSettings, env: Environment): Environment {
-  return withKeys({ ...env, ...settings.env }, [settings.apiKeyEnv]);
 }
 
 async function settle(agent: Agent, settings: AgentSettings, call: AgentCall): Promise<AgentOutcome> {

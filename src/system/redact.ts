@@ -46,6 +46,11 @@ export function withKeys(env: Environment, names: readonly (string | undefined)[
   return { ...env, TROUPE_SECRET_NAMES: [env.TROUPE_SECRET_NAMES, ...keys].filter(Boolean).join(',') };
 }
 
+/** The environment that an agent gets, with its key marked. */
+export function withAgentKeys(env: Environment, agent?: { env: Environment; apiKeyEnv?: string }): Environment {
+  return withKeys({ ...env, ...agent?.env }, [agent?.apiKeyEnv]);
+}
+
 export interface StreamRedactor {
   /** Returns what is safe to show so far. An end that may be the start of a key is held back. */
   write(chunk: string): string;

@@ -10,7 +10,7 @@ import { CHAIN_KEY, chainFrom } from '../../machines/talk/circle.js';
 import { AWAITED, type Letter } from '../../machines/talk/letter.js';
 import type { Thought } from '../../machines/talk/thought.js';
 import { noAddress, noteContact } from '../../session/remote-members.js';
-import { hider, secretsFor, withKeys } from '../../system/redact.js';
+import { hider, secretsFor, withAgentKeys, withKeys } from '../../system/redact.js';
 import type { JobProgress } from '../shared/meter.js';
 import type { Runtime } from '../shared/runtime.js';
 import { PATIENCE_MS } from '../shared/speaker.js';
@@ -86,6 +86,6 @@ function entryIn({ remotes }: SettingsFile, member: string): RemoteMember {
 
 function withoutKeys(text: string, env: Line['env'], { settings, remotes }: SettingsFile): string {
   const tokens = remotes.map(({ tokenEnv }) => tokenEnv);
-  const ofAgents = Object.values(settings.agents).map((agent) => withKeys({ ...env, ...agent.env }, [agent.apiKeyEnv]));
+  const ofAgents = Object.values(settings.agents).map((agent) => withAgentKeys(env, agent));
   return hider([withKeys(env, tokens), ...ofAgents].flatMap(secretsFor))(text);
 }

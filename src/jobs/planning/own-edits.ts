@@ -8,7 +8,7 @@ import { judgeChange } from '../../evidence/change.js';
 import type { Proposal } from '../../machines/goal/protocol.js';
 import type { Plan, StoredPlan } from '../../machines/plan.js';
 import type { Work } from '../../machines/step.js';
-import { redactor, withKeys } from '../../system/redact.js';
+import { redactor, withAgentKeys } from '../../system/redact.js';
 import type { Worktree } from '../../workspace/lease.js';
 import type { Runtime } from '../shared/runtime.js';
 import type { Amendment } from './amendment.js';
@@ -75,7 +75,7 @@ export async function judgeEdits(
   const secrets = problems('secret');
   const planner = standIn ?? defaultAgent;
   const agent = await runtime.keys.resolve(planner, settings, stored);
-  const hide = redactor(withKeys({ ...runtime.env, ...agent.env }, [agent.apiKeyEnv]));
+  const hide = redactor(withAgentKeys(runtime.env, agent));
   const diff = secrets.length > 0 ? '' : hide(await repository.patch(base, commit, SHOWN_BYTES));
   return {
     held: { task: task.id, work, agent: planner },

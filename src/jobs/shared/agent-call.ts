@@ -12,7 +12,7 @@ import type { AgentSettings, Settings } from '../../contract/model.js';
 import { announce } from '../../machines/events.js';
 import type { Stop } from '../../machines/leaf.js';
 import type { Plan } from '../../machines/plan.js';
-import { hidden, redactor, withKeys } from '../../system/redact.js';
+import { hidden, redactor, withAgentKeys } from '../../system/redact.js';
 import { removeLinks } from '../../workspace/files.js';
 import { checkoutsOf } from '../../workspace/locate.js';
 import { type Conversing, keeping } from './conversations.js';
@@ -148,7 +148,7 @@ async function runAgent<T>(
     ending.abort();
   });
 
-  const hide = redactor(withKeys({ ...setup.env, ...agent.env }, [agent.apiKeyEnv]));
+  const hide = redactor(withAgentKeys(setup.env, agent));
   // What a tool is given goes into mail and notes.
   const tools = (call.tools?.(askPerson, setup.reportFile) ?? []).map(
     (tool): Tool => watch.watched({ ...tool, call: (input) => tool.call(hidden(input, hide)) }),

@@ -7,7 +7,7 @@ import type { StepReport } from '../../machines/step.js';
 import { logFolder } from '../../store/home.js';
 import { writeManifest } from '../../store/manifest.js';
 import { makeFolder } from '../../system/folders.js';
-import { redactor, withKeys } from '../../system/redact.js';
+import { redactor, withAgentKeys } from '../../system/redact.js';
 import { isReachedPlainly } from '../../workspace/files.js';
 import type { TaskStep } from './task-step.js';
 
@@ -18,7 +18,7 @@ const LARGEST_BYTES = 1024 * 1024;
 export async function readPapers(step: TaskStep, cwd: string): Promise<Map<string, string>> {
   const { runtime, plan, task, order, workspace } = step;
   const agent = order.agent ? await runtime.keys.resolve(order.agent, plan.settings, plan.stored) : undefined;
-  const hide = redactor(withKeys({ ...workspace.env, ...agent?.env }, [agent?.apiKeyEnv]));
+  const hide = redactor(withAgentKeys(workspace.env, agent));
   const papers = new Map<string, string>();
   for (const name of PAPERS) {
     const path = join('.task-manifest', 'outputs', slug(task.id), name);

@@ -9,7 +9,7 @@ import { readSettingsFile } from '../../contract/settings.js';
 import { matchSecrets } from '../../evidence/change/secret-patterns.js';
 import type { Aim, Attachment } from '../../machines/plan.js';
 import type { Environment } from '../../system/process.js';
-import { redactor, secretsOf, withKeys } from '../../system/redact.js';
+import { redactor, secretsOf, withAgentKeys } from '../../system/redact.js';
 import type { Hosting } from '../hosting.js';
 
 const { attachments: MOST_FILES, attachmentBytes: LARGEST } = limits;
@@ -65,7 +65,7 @@ export async function keyHider(hosting: Pick<Hosting, 'session'>): Promise<(text
 
 async function environmentsOf({ session: { env, home } }: Pick<Hosting, 'session'>): Promise<Environment[]> {
   const { settings } = await readSettingsFile(home.root);
-  return [env, ...Object.values(settings.agents).map((agent) => withKeys({ ...env, ...agent.env }, [agent.apiKeyEnv]))];
+  return [env, ...Object.values(settings.agents).map((agent) => withAgentKeys(env, agent))];
 }
 
 /** The files that a person's words name, and that no agent will see as they are in the checkout. */
