@@ -3,6 +3,7 @@ import type { Bus } from '../bus/bus.js';
 import { FORMAT } from '../bus/stored.js';
 import type { Encoded } from '../bus/streams.js';
 import type { Address } from '../bus/subjects.js';
+import { Serial } from '../common/serial.js';
 import { hosts } from './ask-router.js';
 import type { Effect } from './effects.js';
 import { type Identity, keyOf } from './identity.js';
@@ -30,7 +31,7 @@ export class Sender {
   private readonly name: string;
   private sent = 0;
   private waiting: Batch | undefined;
-  private posting: Promise<unknown> = Promise.resolve();
+  private readonly posting = new Serial();
   private place = 0;
 
   constructor(private readonly bus: Bus) {
@@ -71,19 +72,18 @@ export class Sender {
 
   /** The place of the last mail that it has put in the log, once all that was sent so far is stored. */
   async lastPlace(): Promise<number> {
-    await this.posting;
+    await this.posting.idle();
     return this.place;
   }
 
   async drain(): Promise<void> {
-    await Promise.allSettled([this.posting, this.bus.outlet.flush()]);
+    await Promise.allSettled([this.posting.idle(), this.bus.outlet.flush()]);
   }
 
   /** One batch is on its way at a time, so only mail within a batch can overtake other mail. */
   private openBatch(): Batch {
-    const stored = this.posting.then(() => this.store(batch));
+    const stored = this.posting.run(() => this.store(batch));
     const batch: Batch = { mail: [], lastTo: new Map(), needsPlace: false, stored };
-    this.posting = stored.catch(() => {});
     this.waiting = batch;
     return batch;
   }

@@ -1,5 +1,7 @@
 // Which of a pool's slots a lease takes, and filling some before they are asked for.
+
 import { setTimeout as sleep } from 'node:timers/promises';
+import { Serial } from '../common/serial.js';
 import { readSeal } from './dependencies.js';
 import { Slot } from './slot.js';
 
@@ -30,14 +32,12 @@ export interface Wish {
 
 /** One is filled at a time, since the work in hand needs the machine too. */
 export class Spares {
-  private queue: Promise<unknown> = Promise.resolve();
+  private readonly queue = new Serial();
   private filling: { isAwaited: boolean } | undefined;
 
   /** Makes the free slots that will be taken next ready. It looks once: a spare that is taken is not replaced. */
   provide(pool: string, wish: Wish): Promise<void> {
-    const turn = this.queue.then(() => this.fillNext(pool, wish));
-    this.queue = turn.catch(() => {});
-    return turn;
+    return this.queue.run(() => this.fillNext(pool, wish));
   }
 
   /** For a lease that found none ready. To wait for the one that is being filled is quicker than to begin another. */

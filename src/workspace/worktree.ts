@@ -3,6 +3,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import type { Access } from '../common/access.js';
 import { codeOf, messageOf, TroupeError } from '../common/errors.js';
+import { Serial } from '../common/serial.js';
 import type { Environment } from '../system/process.js';
 import { Built } from './built.js';
 import { CleanRoom } from './clean-room.js';
@@ -37,7 +38,7 @@ export class LeasedWorktree implements Worktree {
   /** Set once it has been filled with no failure. A project with nothing to install has no `origin`. */
   private beganWith: { origin: string | undefined } | undefined;
   private readonly released = new AbortController();
-  private recording: Promise<unknown> = Promise.resolve();
+  private readonly recording = new Serial();
   private downloading: Promise<unknown> | undefined;
 
   constructor(
@@ -86,9 +87,7 @@ export class LeasedWorktree implements Worktree {
 
   async record(): Promise<string> {
     this.assertHeld();
-    const tree = this.recording.then(() => this.folder.record());
-    this.recording = tree.catch(() => {});
-    return tree;
+    return this.recording.run(() => this.folder.record());
   }
 
   async save<T>(store: (tree: string) => Promise<T>): Promise<T> {
@@ -105,7 +104,7 @@ export class LeasedWorktree implements Worktree {
 
   async install(commit: string): Promise<Installed> {
     this.assertHeld();
-    await this.recording;
+    await this.recording.idle();
     this.installed = undefined;
     this.built = undefined;
     this.folder.isForChecks = true;
@@ -182,7 +181,7 @@ export class LeasedWorktree implements Worktree {
   async release(): Promise<void> {
     if (this.released.signal.aborted) return;
     this.released.abort();
-    await Promise.all([this.recording, this.downloading]);
+    await Promise.all([this.recording.idle(), this.downloading]);
     try {
       this.folder.close();
       await this.folder.cache.takeBack().catch(() => {});

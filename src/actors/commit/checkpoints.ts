@@ -1,4 +1,5 @@
 import type { Bus } from '../../bus/bus.js';
+import { Serial } from '../../common/serial.js';
 import { type Committer, unlessDeposed } from './committer.js';
 import type { Records } from './record-cache.js';
 
@@ -8,7 +9,7 @@ const AFTER_MS = 2000;
 /** Writes out the records of recent commits, in the background, so that the log stays short. */
 export class Checkpoints {
   private disarm: (() => void) | undefined;
-  private underWay: Promise<unknown> = Promise.resolve();
+  private readonly underWay = new Serial();
   private next: Promise<void> | undefined;
   private stopped = false;
 
@@ -29,8 +30,7 @@ export class Checkpoints {
 
   /** Resolves once all that was added before the call is written out and published. */
   now(): Promise<void> {
-    this.next ??= this.underWay.then(() => this.take());
-    this.underWay = this.next.catch(() => {});
+    this.next ??= this.underWay.run(() => this.take());
     return this.next;
   }
 

@@ -1,6 +1,7 @@
 import type { Bus } from '../../bus/bus.js';
 import { type Found, NOTHING } from '../../bus/store.js';
 import { unlessDamaged } from '../../bus/stored.js';
+import { Serial } from '../../common/serial.js';
 import { hosts, type NearRouter, requestSchema } from '../ask-router.js';
 import type { Peers } from '../peers.js';
 import { FIRST_LEASE, LEASE_KEY, type Lease, leaseSchema, readLease } from '../stored/lease.js';
@@ -24,7 +25,7 @@ interface Office {
 export class Election {
   private readonly bus: Bus;
   private office: Office | undefined;
-  private steps: Promise<unknown> = Promise.resolve();
+  private readonly steps = new Serial();
   private readonly soon = new Map<'save' | 'tidy', () => void>();
   private trimmedAt = 0;
   private closed = false;
@@ -44,26 +45,20 @@ export class Election {
     hosts.set(this.bus, this);
     this.peers.onChange((lost) => {
       this.office?.term.unpark();
-      if (lost) this.inBackground(this.step(() => this.elect()));
+      if (lost) this.inBackground(this.steps.run(() => this.elect()));
     });
-    return this.step(() => this.elect());
+    return this.steps.run(() => this.elect());
   }
 
   close(): Promise<void> {
     this.closed = true;
     hosts.delete(this.bus);
-    return this.step(async () => {
+    return this.steps.run(async () => {
       const { office } = this;
       const isUntidy = this.soon.has('tidy');
       await this.resign();
       if (office) await Promise.all([this.save(office), isUntidy && dropMarks(this.bus)]);
     });
-  }
-
-  private step<T>(step: () => Promise<T>): Promise<T> {
-    const done = this.steps.then(step);
-    this.steps = done.catch(() => {});
-    return done;
   }
 
   private inBackground(work: Promise<unknown>): void {
@@ -123,7 +118,7 @@ export class Election {
   /** Resolves with whether the term that it had at the call goes on. */
   private saveOrResign(): Promise<boolean> {
     const { office } = this;
-    return this.step(async () => {
+    return this.steps.run(async () => {
       if (this.office && !(await this.save(this.office))) await this.resign().then(() => this.elect());
       return this.office === office;
     });

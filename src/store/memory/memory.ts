@@ -1,3 +1,4 @@
+import { Serial } from '../../common/serial.js';
 import { Git } from '../../workspace/git.js';
 import { blobsIn } from '../../workspace/landed.js';
 import type { Home } from '../home.js';
@@ -30,7 +31,7 @@ const NOTES_SHARE = 1 / 4;
 export class Memory {
   private index: NoteIndex | undefined;
   private revision = 0;
-  private reading: Promise<unknown> = Promise.resolve();
+  private readonly reading = new Serial();
   private nextReading: Promise<NoteIndex | undefined> | undefined;
 
   constructor(
@@ -162,13 +163,11 @@ export class Memory {
   /** Reads only what has changed since the last call. Undefined for a team that never had a note. */
   private current(): Promise<NoteIndex | undefined> {
     // Those who ask while a reading is under way share the next.
-    this.nextReading ??= this.reading.then(() => {
+    this.nextReading ??= this.reading.run(() => {
       this.nextReading = undefined;
       return this.readChanges();
     });
-    const reading = this.nextReading;
-    this.reading = reading.catch(() => {});
-    return reading;
+    return this.nextReading;
   }
 
   private async readChanges(): Promise<NoteIndex | undefined> {

@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { TroupeError } from '../../common/errors.js';
+import { Serial } from '../../common/serial.js';
 import { slug } from '../../common/slug.js';
 import { logFolder } from '../../store/home.js';
 import {
@@ -20,7 +21,7 @@ const LONG_ID = 35;
 /** Reads the logs of any host, however long they are. */
 export class LogReader {
   /** Two fetches of one run would write the same files. */
-  private fetching: Promise<unknown> = Promise.resolve();
+  private readonly fetching = new Serial();
 
   constructor(private readonly hosting: Hosting) {}
 
@@ -56,9 +57,7 @@ export class LogReader {
   }
 
   private fetch(run: string): Promise<unknown> {
-    const fetched = this.fetching.then(() => this.hosting.session.sharedFiles?.logs.fetch(run));
-    this.fetching = fetched.catch(() => {});
-    return fetched;
+    return this.fetching.run(() => this.hosting.session.sharedFiles?.logs.fetch(run));
   }
 }
 
