@@ -1,8 +1,10 @@
 // A machine halts when it cannot be loaded, or fails on mail that it must take. That mail waits, and nothing is lost.
+
 import { z } from 'zod';
 import type { Bus } from '../bus/bus.js';
 import type { Envelope } from '../bus/envelope.js';
 import type { Tail } from '../bus/tail.js';
+import { clip } from '../common/caps.js';
 import { type Identity, identitySchema, keyOf } from './identity.js';
 import { wake } from './mail.js';
 import type { Registry } from './registry.js';
@@ -38,7 +40,7 @@ export class Halts {
   }
 
   async begin(identity: Identity, why: string, at: Envelope): Promise<void> {
-    const cause = why.length > LONGEST_CAUSE ? `${why.slice(0, LONGEST_CAUSE)}…` : why;
+    const cause = clip(why, LONGEST_CAUSE);
     await this.committed();
     const since = this.bus.clock.now();
     this.known.set(haltKey(identity), since);

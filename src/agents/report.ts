@@ -3,11 +3,10 @@ import { lstat } from 'node:fs/promises';
 import { text as textOf } from 'node:stream/consumers';
 import { z } from 'zod';
 import { limits } from '../common/limits.js';
+import { optional } from '../common/optional.js';
 import { type FoundJson, jsonObjectsIn } from './json-in-text.js';
 
-// Models write null for what is absent, one item for a list, either case for a name, and numbers in quotes.
-const optional = <T extends z.ZodType>(schema: T): z.ZodOptional<z.ZodPreprocess<z.ZodOptional<T>>> =>
-  z.preprocess((value) => (value === null || value === '' ? undefined : value), schema.optional()).optional();
+// Models write one item for a list, either case for a name, and numbers in quotes.
 const list = <T extends z.ZodType>(item: T): z.ZodPreprocess<z.ZodArray<T>> =>
   z.preprocess((value) => (Array.isArray(value) ? value : [value]), z.array(item));
 const oneOf = <const T extends readonly string[]>(...names: T): z.ZodType<T[number]> =>

@@ -1,7 +1,6 @@
-import { readFileSync } from 'node:fs';
 import { Command, CommanderError } from 'commander';
 import { TroupeError } from '../common/errors.js';
-import { packagePath } from '../common/package-path.js';
+import { packageVersion } from '../common/package-path.js';
 import { EXIT } from './command.js';
 import { commands } from './commands/index.js';
 import { type CommandDefinition, Invocation } from './invocation.js';
@@ -27,7 +26,7 @@ export async function runProgram(argv: string[]): Promise<number> {
   let chosen: { definition: CommandDefinition; invocation: Invocation } | undefined;
   const program = new Command('troupe').exitOverride().configureOutput({ outputError: () => {} });
   program.configureHelp({ showGlobalOptions: true });
-  program.version(JSON.parse(readFileSync(packagePath('package.json'), 'utf8')).version);
+  program.version(packageVersion());
 
   const define = (command: Command, definition: CommandDefinition, options = definition.options ?? {}): void => {
     command.description(definition.summary).addHelpText('after', `\nExample:\n  ${definition.example}`);

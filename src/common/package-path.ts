@@ -1,3 +1,4 @@
+import { readFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { dirname, join } from 'node:path';
 
@@ -7,4 +8,8 @@ const root = dirname(createRequire(import.meta.url).resolve('troupe/package.json
 /** The path of a file that ships with Troupe. */
 export function packagePath(...segments: string[]): string {
   return join(root, ...segments);
+}
+
+export function packageVersion(): string {
+  return JSON.parse(readFileSync(packagePath('package.json'), 'utf8')).version;
 }

@@ -3,7 +3,7 @@ import { McpServer } from '@modelcontextprotocol/sdk/server/mcp.js';
 import { StdioServerTransport } from '@modelcontextprotocol/sdk/server/stdio.js';
 import type { CallToolResult } from '@modelcontextprotocol/sdk/types.js';
 import { codeOf, messageOf } from '../common/errors.js';
-import { packagePath } from '../common/package-path.js';
+import { packagePath, packageVersion } from '../common/package-path.js';
 import { ContractError } from '../contract/diagnostic.js';
 import { checkReport } from '../contract/report.js';
 import { openSession, type SessionOptions } from '../session/session.js';
@@ -18,7 +18,7 @@ const INSTRUCTIONS =
 
 /** Serves MCP on standard input and output until the returned function is called. */
 export async function serveMcp(root: string, options: SessionOptions): Promise<() => Promise<void>> {
-  const { version } = JSON.parse(readFileSync(packagePath('package.json'), 'utf8'));
+  const version = packageVersion();
   const server = new McpServer({ name: 'troupe', version }, { instructions: INSTRUCTIONS });
   const session = onDemand(() => openSession(options));
   const team = onDemand(() => createTeam(options));

@@ -1,7 +1,7 @@
 import { chmodSync, mkdirSync, writeFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { areAlike, digest, entryAt, namesIn, removeTree, textAt } from './files.js';
-import { Git, OWN_INDEX, operand } from './git.js';
+import { exactNames, Git, OWN_INDEX, operand } from './git.js';
 import { respelt } from './letter-case.js';
 import { breakPipes } from './pipes.js';
 import { isWithin, listEntries, parentsOf, SUBMODULE_MODE, type TreeEntry } from './trees.js';
@@ -206,7 +206,7 @@ export class Checkout {
     const env = { GIT_DIR: this.gitDir, GIT_WORK_TREE: this.dir, GIT_INDEX_FILE: join(this.dir, '.git', 'index') };
     const matching = async (rules: string): Promise<string[]> => {
       const query = ['ls-files', '-z', '--cached', '--ignored', rules];
-      return namesOf(
+      return exactNames(
         (await new Git(this.dir, { env, config: OWN_INDEX, whileSlow: () => breakPipes(this.dir) }).attempt(query))
           .stdout,
       );
@@ -243,7 +243,7 @@ export class Checkout {
   }
 
   private async list(...options: string[]): Promise<string[]> {
-    return namesOf(await this.git.bytes(['ls-files', '-z', ...options]));
+    return exactNames(await this.git.bytes(['ls-files', '-z', ...options]));
   }
 }
 
@@ -259,10 +259,6 @@ function pathIn(dir: string, name: string): Buffer {
 
 function decode(name: string): string {
   return Buffer.from(name, 'latin1').toString();
-}
-
-function namesOf(listing: Buffer): string[] {
-  return listing.toString('latin1').split('\0').slice(0, -1);
 }
 
 function nulTerminated(names: string[]): Buffer {

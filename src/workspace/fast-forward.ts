@@ -7,7 +7,7 @@ import { printable } from '../common/printable.js';
 import { atExit } from '../system/at-exit.js';
 import { requireSpace } from '../system/disk.js';
 import { withLock } from '../system/lock.js';
-import { Git, type GitResult, OWN_INDEX, operand } from './git.js';
+import { exactNames, Git, type GitResult, OWN_INDEX, operand } from './git.js';
 import { parentsOf } from './trees.js';
 import { duplicate, WayBack } from './way-back.js';
 
@@ -191,16 +191,12 @@ async function matching({ git, folder }: Place, commit: string): Promise<(path: 
   for (const name of ['trial', 'trial.lock']) rmSync(join(folder, name), { force: true });
   await git.bytes(['read-tree', commit], options);
   await git.bytes(['update-index', '-q', '--refresh'], options);
-  const all = new Set(namesIn(await git.bytes(['ls-files', '-z'], options)));
-  const differing = new Set(namesIn(await git.bytes(['diff-files', '-z', '--name-only'], options)));
+  const all = new Set(exactNames(await git.bytes(['ls-files', '-z'], options)));
+  const differing = new Set(exactNames(await git.bytes(['diff-files', '-z', '--name-only'], options)));
   return (path) => all.has(path) && !differing.has(path);
 }
 
 async function changedPaths(git: Git, from: string, to: string): Promise<string[]> {
   const options = ['-r', '-z', '--name-only', '--no-renames', '--ignore-submodules=none'];
-  return namesIn(await git.bytes(['diff-tree', ...options, operand(from), operand(to), '--']));
-}
-
-function namesIn(output: Buffer): string[] {
-  return output.toString('latin1').split('\0').slice(0, -1);
+  return exactNames(await git.bytes(['diff-tree', ...options, operand(from), operand(to), '--']));
 }

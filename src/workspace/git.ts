@@ -213,3 +213,8 @@ function withoutLfsContent(file: string | undefined, id: string): string {
 function gitMissing(): TroupeError {
   return new TroupeError('git-missing', 'git was not found on PATH. Install git 2.38 or later.');
 }
+
+/** The names that git lists under `-z`, with one character for each byte, since a name need not be UTF-8. */
+export function exactNames(listing: Buffer): string[] {
+  return listing.toString('latin1').split('\0').slice(0, -1);
+}

@@ -1,4 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
+import { isRecord } from '../contract/source/source.js';
 
 type JsonObject = Record<string, unknown>;
 
@@ -16,10 +17,10 @@ export function mergePackageJson(base: Buffer, ours: Buffer, theirs: Buffer): st
   const [original, left, right] = [base, ours, theirs].map(parsePackageJson);
   if (!original || !left || !right) return undefined;
   const merged = mergeValues(original, left, right);
-  if (!isObject(merged)) return undefined;
+  if (!isRecord(merged)) return undefined;
   for (const name of DEPENDENCY_LISTS) {
     const list = merged[name];
-    if (isObject(list) && !isDeepStrictEqual(list, left[name])) merged[name] = sorted(list);
+    if (isRecord(list) && !isDeepStrictEqual(list, left[name])) merged[name] = sorted(list);
   }
   const layout = ours.toString();
   const text = JSON.stringify(merged, null, /^[ \t]+(?=")/m.exec(layout)?.[0]) + (layout.endsWith('\n') ? '\n' : '');
@@ -29,14 +30,10 @@ export function mergePackageJson(base: Buffer, ours: Buffer, theirs: Buffer): st
 export function parsePackageJson(bytes: Buffer | undefined): JsonObject | undefined {
   try {
     const value: unknown = JSON.parse(new TextDecoder().decode(bytes));
-    return isObject(value) ? value : undefined;
+    return isRecord(value) ? value : undefined;
   } catch {
     return undefined;
   }
-}
-
-export function isObject(value: unknown): value is JsonObject {
-  return typeof value === 'object' && value !== null && !Array.isArray(value);
 }
 
 /** Only the top level is sorted: deeper down, as in `exports`, order has meaning. */
@@ -49,7 +46,7 @@ function mergeValues(base: unknown, ours: unknown, theirs: unknown): unknown {
   if (JSON.stringify(base) === JSON.stringify(ours)) return theirs;
   // A package manager drops a list with its last entry, so an absent list counts as an empty one.
   const sides = [base, ours, theirs].map((side) => (side === undefined ? {} : side));
-  if (!sides.every(isObject)) return CONFLICT;
+  if (!sides.every(isRecord)) return CONFLICT;
   const [original, left, right] = sides.map((side) => new Map(Object.entries(side)));
   const entries = Object.keys({ ...sides[1], ...sides[2] })
     .map((key) => [key, mergeValues(original?.get(key), left?.get(key), right?.get(key))] as const)

@@ -1,8 +1,9 @@
 import { existsSync, symlinkSync } from 'node:fs';
 import { basename, dirname, join, normalize, relative, resolve } from 'node:path';
+import { isRecord } from '../contract/source/source.js';
 import { isSample, type Site } from './ecosystems/ecosystem.js';
 import { bytesAt, entryAt, textAt } from './files.js';
-import { DEPENDENCY_LISTS, isObject, parsePackageJson } from './package-json.js';
+import { DEPENDENCY_LISTS, parsePackageJson } from './package-json.js';
 
 const GRADLE_PATH = /\b(?:includeBuild|file)[\s(]*["'](\.\.[^"']*)/g;
 /** How each kind of manifest names a dependency by its path. */
@@ -52,6 +53,6 @@ function pathsIn(manifest: string): string[] {
   if (pattern) return [...(textAt(manifest) ?? '').matchAll(pattern)].map(([, path = '']) => path);
   const fields = parsePackageJson(bytesAt(manifest)) ?? {};
   return DEPENDENCY_LISTS.map((list) => fields[list])
-    .flatMap((list) => (isObject(list) ? Object.values(list) : []))
+    .flatMap((list) => (isRecord(list) ? Object.values(list) : []))
     .flatMap((version) => /^(?:file:|link:|portal:)?(\.\..*)/.exec(String(version))?.[1] ?? []);
 }

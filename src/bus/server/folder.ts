@@ -1,4 +1,3 @@
-import { createHash } from 'node:crypto';
 import {
   existsSync,
   readdirSync,
@@ -13,6 +12,7 @@ import { join } from 'node:path';
 import { z } from 'zod';
 import { TroupeError } from '../../common/errors.js';
 import { jsonOf } from '../../common/json.js';
+import { digest } from '../../common/slug.js';
 import { identify, isAlive, ProcessIdentity } from '../../system/identity.js';
 
 const ServerRecord = z.object({
@@ -53,7 +53,7 @@ export class ServerFolder {
 
   /** Holds a claim for each user of the server. Its name keeps the users of a copy apart from the original's. */
   users(): string {
-    return join(this.path, `users-${createHash('sha256').update(this.home().path).digest('hex').slice(0, 8)}`);
+    return join(this.path, `users-${digest(this.home().path, 8)}`);
   }
 
   home(): ServerRecord['home'] {

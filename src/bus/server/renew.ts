@@ -1,7 +1,8 @@
 // A server in the cache that is older than the pinned release is only a stopgap.
-import { createHash } from 'node:crypto';
+
 import { stat, writeFile } from 'node:fs/promises';
 import { messageOf } from '../../common/errors.js';
+import { digest } from '../../common/slug.js';
 import { tryLock } from '../../system/lock.js';
 import { cacheLock, inCache } from './cache.js';
 import type { Patience } from './download.js';
@@ -45,5 +46,5 @@ async function wasTriedLately(): Promise<boolean> {
 /** Another mirror or proxy is worth a try at once. */
 function stamp(): string {
   const route = JSON.stringify([PINNED_VERSION, ...ROUTE.map((name) => process.env[name] ?? '')]);
-  return inCache(`tried-${createHash('sha256').update(route).digest('hex').slice(0, 8)}`);
+  return inCache(`tried-${digest(route, 8)}`);
 }

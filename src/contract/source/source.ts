@@ -1,3 +1,4 @@
+import { clip } from '../../common/caps.js';
 import { ContractError, type Diagnostic, diagnostic, type Place } from '../diagnostic.js';
 
 /** That one reading lists. */
@@ -61,5 +62,5 @@ export function isRecord(value: unknown): value is Record<string, unknown> {
 const LONGEST_QUOTE = 120;
 
 export function quote(text: string): string {
-  return JSON.stringify(text.length > LONGEST_QUOTE ? `${text.slice(0, LONGEST_QUOTE)}…` : text);
+  return JSON.stringify(clip(text, LONGEST_QUOTE));
 }

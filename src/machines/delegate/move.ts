@@ -1,5 +1,6 @@
 // What a coordinator may say in one round.
 import { z } from 'zod';
+import { optional } from '../../common/optional.js';
 
 export const phases = ['read', 'gather', 'process', 'verify', 'write', 'validate', 'test', 'report', 'review'] as const;
 export type Phase = (typeof phases)[number];
@@ -14,9 +15,6 @@ export function comesBefore(a: Phase, b: Phase): boolean {
   return phases.indexOf(a) < phases.indexOf(b);
 }
 
-// Models write null, or an empty text, for what is absent.
-const optional = <T extends z.ZodType>(schema: T): z.ZodOptional<z.ZodPreprocess<z.ZodOptional<T>>> =>
-  z.preprocess((value) => (value === null || value === '' ? undefined : value), schema.optional()).optional();
 const text = optional(z.string().max(20_000));
 const texts = z
   .preprocess((value) => (typeof value === 'string' ? [value] : (value ?? [])), z.array(z.string()))

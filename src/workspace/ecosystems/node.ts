@@ -1,9 +1,10 @@
 import { existsSync } from 'node:fs';
 import { basename, dirname, join, relative } from 'node:path';
+import { isRecord } from '../../contract/source/source.js';
 import type { Environment } from '../../system/process.js';
 import { bytesAt, digest, textAt } from '../files.js';
 import { isLockfile } from '../lockfiles.js';
-import { DEPENDENCY_LISTS, isObject, parsePackageJson } from '../package-json.js';
+import { DEPENDENCY_LISTS, parsePackageJson } from '../package-json.js';
 import { copyRelocated } from '../relocate.js';
 import { isCache } from '../stamp.js';
 import { parentsOf } from '../trees.js';
@@ -187,12 +188,12 @@ function usesBerry(dir: string, { packageManager }: Record<string, unknown>): bo
 
 function installScripts({ scripts }: Record<string, unknown>): string[] {
   return INSTALL_SCRIPTS.filter(
-    (name) => isObject(scripts) && scripts[name] && !ONLY_SETS_HOOKS.test(`${scripts[name]}`),
+    (name) => isRecord(scripts) && scripts[name] && !ONLY_SETS_HOOKS.test(`${scripts[name]}`),
   );
 }
 
 function requiredNames({ dependencies, devDependencies }: Record<string, unknown>): string[] {
-  return [dependencies, devDependencies].filter(isObject).flatMap((list) => Object.keys(list));
+  return [dependencies, devDependencies].filter(isRecord).flatMap((list) => Object.keys(list));
 }
 
 function isInstalled(site: Site, from: string, name: string): boolean {

@@ -1,9 +1,10 @@
 // Where `npm ci` can be cut in two: unpacking, which reads only the manifest, the lockfile and npm's settings, and
 // running scripts, which may read any file.
+
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
+import { isRecord } from '../../contract/source/source.js';
 import { digest, textAt } from '../files.js';
-import { isObject } from '../package-json.js';
 import type { Command, FreshInstall } from './ecosystem.js';
 
 export const ONLY_SETS_HOOKS = /^(npx )?(husky|lefthook|simple-git-hooks)( install)?( \|\| true)?$/;
@@ -21,7 +22,7 @@ export function npmInTwo(
   download: Command,
 ): FreshInstall['inTwo'] {
   const dir = join(top, path);
-  const scripts = isObject(manifest.scripts) ? manifest.scripts : {};
+  const scripts = isRecord(manifest.scripts) ? manifest.scripts : {};
   const own = Object.keys(scripts).filter((name) => OWN_SCRIPT.test(name) && scripts[name]);
   if (own.some((name) => name !== 'prepare' || !ONLY_SETS_HOOKS.test(`${scripts[name]}`))) return undefined;
   const texts = READ.map((name) => textAt(join(dir, name)) ?? '');

@@ -1,10 +1,11 @@
 // Which packages a Python project lists, and which of them a worktree will have.
+
 import { join, relative } from 'node:path';
 import { z } from 'zod';
+import { isRecord } from '../../../contract/source/source.js';
 import type { Project } from '../../../workspace/ecosystems/ecosystem.js';
 import { sitePackages } from '../../../workspace/ecosystems/python-install.js';
 import { namesIn } from '../../../workspace/files.js';
-import { isObject } from '../../../workspace/package-json.js';
 import { type ProjectFiles, pathFrom } from '../../project-files.js';
 import { optionValues } from '../model.js';
 
@@ -28,8 +29,8 @@ export function tableAt(
 ): Record<string, unknown> {
   const whole: unknown = files.data(pathFrom(dir, file), 'toml', anyTable);
   const keys = name.split('.').filter(Boolean);
-  const table = keys.reduce((within, key) => (isObject(within) ? within[key] : undefined), whole);
-  return isObject(table) ? table : {};
+  const table = keys.reduce((within, key) => (isRecord(within) ? within[key] : undefined), whole);
+  return isRecord(table) ? table : {};
 }
 
 export function packageLists(files: ProjectFiles, dir: string): PackageList[] {
@@ -37,14 +38,14 @@ export function packageLists(files: ProjectFiles, dir: string): PackageList[] {
   const groups = table('dependency-groups');
   const namesOf = (list: unknown, depth = 0): string[] =>
     (Array.isArray(list) && depth < 4 ? list : []).flatMap((entry: unknown) =>
-      isObject(entry) ? namesOf(groups[String(entry['include-group'])], depth + 1) : packageName(String(entry)),
+      isRecord(entry) ? namesOf(groups[String(entry['include-group'])], depth + 1) : packageName(String(entry)),
     );
   const lists = (kind: PackageList['kind'], from: Record<string, unknown>): PackageList[] =>
     Object.entries(from).map(([name, list]) => ({ name, kind, packages: namesOf(list) }));
   const poetrys = Object.values(table('tool.poetry.group')).flatMap((group) =>
-    isObject(group) && !group.optional ? [group.dependencies] : [],
+    isRecord(group) && !group.optional ? [group.dependencies] : [],
   );
-  const poetrysNames = [table('tool.poetry.dev-dependencies'), ...poetrys].filter(isObject).flatMap(Object.keys);
+  const poetrysNames = [table('tool.poetry.dev-dependencies'), ...poetrys].filter(isRecord).flatMap(Object.keys);
   const dev = [
     table('tool.uv')['dev-dependencies'],
     ...Object.values(table('tool.pdm.dev-dependencies')),

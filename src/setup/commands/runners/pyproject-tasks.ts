@@ -1,7 +1,8 @@
 // The tasks that Poe the Poet, taskipy, PDM and Hatch keep in pyproject.toml.
+
 import { z } from 'zod';
 import { shellWord } from '../../../common/shell-word.js';
-import { isObject } from '../../../workspace/package-json.js';
+import { isRecord } from '../../../contract/source/source.js';
 import { pathFrom } from '../../project-files.js';
 import { tableAt } from '../kinds/python-packages.js';
 import { partAt, type Survey } from '../model.js';
@@ -50,7 +51,7 @@ function tasksIn(dir: string, table: string, { files }: Survey): Map<string, unk
 function scriptsOf(task: unknown): string[] {
   if (typeof task === 'string') return [task];
   if (Array.isArray(task)) return task.flatMap(scriptsOf);
-  if (!isObject(task)) return [];
+  if (!isRecord(task)) return [];
   const listed = words.safeParse(task.cmd).data?.map(shellWord).join(' ');
   // A task may also be a Python function, which cannot be followed.
   const own = listed ?? task.cmd ?? task.shell ?? task.ref ?? task.sequence ?? task.composite ?? '$_';

@@ -1,5 +1,5 @@
 import { shellWord } from '../../../common/shell-word.js';
-import { isObject } from '../../../workspace/package-json.js';
+import { isRecord } from '../../../contract/source/source.js';
 import { type ProjectFiles, pathFrom } from '../../project-files.js';
 import { tableAt } from '../kinds/python-packages.js';
 import { optionValues, partAt } from '../model.js';
@@ -50,9 +50,9 @@ function read(files: ProjectFiles, dir: string): { file: string; commands: Map<s
     legacy_tox_ini: legacy,
   } = isApart ? tableAt(files, dir, '', 'tox.toml') : tableAt(files, dir, 'tool.tox');
   if (typeof legacy === 'string') return { file, commands: fromIni(legacy) };
-  const all = Object.entries({ [TESTS]: base, ...(isObject(env) && env) }).flatMap(
+  const all = Object.entries({ [TESTS]: base, ...(isRecord(env) && env) }).flatMap(
     ([name, table]): [string, string[]][] => {
-      const commands: unknown[] = isObject(table) && Array.isArray(table.commands) ? table.commands : [];
+      const commands: unknown[] = isRecord(table) && Array.isArray(table.commands) ? table.commands : [];
       return commands.length > 0 ? [[name, commands.map((words) => filled(wordsOf(words).join(' ')))]] : [];
     },
   );
@@ -62,7 +62,7 @@ function read(files: ProjectFiles, dir: string): { file: string; commands: Map<s
 function wordsOf(value: unknown): string[] {
   if (Array.isArray(value)) return value.flatMap(wordsOf);
   if (typeof value === 'string') return [value.includes('{') ? value : shellWord(value)];
-  return isObject(value) && value.replace === 'posargs' ? wordsOf(value.default ?? []) : ['$_'];
+  return isRecord(value) && value.replace === 'posargs' ? wordsOf(value.default ?? []) : ['$_'];
 }
 
 function fromIni(text: string): Map<string, string[]> {
