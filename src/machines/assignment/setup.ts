@@ -6,8 +6,7 @@ import type { Fate, Hold, TaskState } from '../events.js';
 import { withUnusable } from '../fallback.js';
 import { type Plan, parts } from '../plan.js';
 import { type AssignmentMail, type RunMail, toAdmission, toAssignment, toQueue } from '../protocol.js';
-import { reviewerAgent } from '../staffing.js';
-import { isFor, refuse } from '../steering/waits.js';
+import { refuse } from '../steering/waits.js';
 import { FINAL_REJECTION, tooLate } from '../steering/words.js';
 import { type Steer, type StepOrder, type StepReport, stepReport, USER } from '../step.js';
 import {
@@ -15,12 +14,12 @@ import {
   afresh,
   afterFailure,
   afterReturn,
-  afterRewrite,
   afterRound,
   type Move,
+  manualChecks,
   nextAgent,
   nextStage,
-  rung,
+  takenIn,
   whyHeldBack,
 } from './context.js';
 import * as say from './effects.js';
@@ -30,13 +29,12 @@ import {
   afterWithdrawn,
   hasFooting,
   isEarly,
-  mayStartEarly,
   onNewFooting,
-  standsOn,
   whyDoubted,
   whyUnfounded,
 } from './footing.js';
-import { afterWordOfPartner, isJoined, isStranded, tellPartners } from './group.js';
+import { afterWordOfPartner, isJoined, tellPartners } from './group.js';
+import { assignmentGuards } from './guards.js';
 import { afterLoanRuling, dropDispute, recordLoan, rulingIn } from './loans.js';
 import { offerForReview, offerToLand, retract, tellGrounded, withReview } from './offer.js';
 import { afterCall, afterGrant, withWriters } from './stand-ins.js';
@@ -44,7 +42,7 @@ import {
   afterHandback,
   backToWork,
   failuresAfterReason,
-  isPastWork,
+  isOutdated,
   isRejectionFinal,
   passToStep,
   showSteer,
@@ -62,112 +60,33 @@ function make(enqueue: Enqueue, { changes, effects }: Move): void {
   enqueue((args) => perform(args, effects));
 }
 
-const MOST_REOPENINGS = 3;
 const MOST_INQUIRIES = 20;
 /** The outcomes after which the same step is taken again. */
 export const CUT_SHORT: StepReport['outcome'][] = ['paused', 'stopped', 'overtaken'];
 
-/** What the guards and actions in an assignment's chart mean. The inferred result is what types that chart. */
+/** What the actions in an assignment's chart do, and its guards with them. The inferred result is what types that chart. */
 export function assignmentSetup(plan: Plan) {
   const taskOf = ({ index }: Assignment): Plan['tasks'][number] => plan.task(index);
-  const manualChecks = (context: Assignment): string[] =>
-    taskOf(context).checks.flatMap((check) => (check.kind === 'manual' ? check.text : []));
   const verdicts = (context: Assignment, who: string, when: string, problem?: string): Evidence[] => {
     const tree = context.evidence[0]?.tree ?? null;
-    return manualChecks(context).map((text) => ({ kind: 'manual', text, who, when, tree, passed: !problem, problem }));
+    return manualChecks(plan, context).map((text) => ({
+      kind: 'manual',
+      text,
+      who,
+      when,
+      tree,
+      passed: !problem,
+      problem,
+    }));
   };
-  const takenIn = (context: Assignment): Partial<Assignment> | undefined =>
-    afterRewrite(plan, context, (context.returned ?? context).evidence);
   const toLeaves = (context: Assignment, event: RunMail): ReturnType<typeof mail> =>
     mail(parts.run(context.leaves ?? '', addressOf(taskOf(context).owner)), event);
-  const takes = (context: Assignment, event: AssignmentMail): boolean =>
-    event.type === 'steer' && !whyRefused(plan, context, event.steer);
-  const isOutdated = (context: Assignment): boolean => unheard(context).length > 0 && isPastWork(context);
-  const hasStartedEarly = ({ index, launch }: Assignment): boolean => mayStartEarly(plan, index) && launch > 0;
   const relay = (context: Assignment, steers: readonly Steer[]): ReturnType<typeof mail>[] =>
     steers.map((steer) => toLeaves(context, { type: 'run.steer', steer }));
 
   return setup({
     types: {} as { context: Assignment; input: { index: number }; events: AssignmentMail },
-    guards: {
-      isCarried: ({ context }) => plan.isCarried(context.index),
-      isBroken: ({ context }) => context.broken.length > 0 || isStranded(plan, context),
-      isWhole: ({ context }) => context.broken.length === 0 && !isStranded(plan, context),
-      isJoined: ({ context }) => isJoined(plan, context),
-      isStranded: ({ context }) => isStranded(plan, context),
-      wasReady: ({ context }) =>
-        context.ready !== undefined &&
-        context.ready === context.work?.commit &&
-        unheard(context).length === 0 &&
-        !context.holder &&
-        !context.shaken,
-      asksForLoan: ({ context }) => context.report?.loan !== undefined,
-      mustAsk: ({ context }) => context.mustAsk === true && context.hasMission && context.awaited.length === 0,
-      isReady: ({ context }) => context.hasMission && hasFooting(context),
-      isReadyEarly: ({ context }) =>
-        context.hasMission && hasFooting(context) && (isEarly(context) || hasStartedEarly(context)),
-      isEarly: ({ context }) => isEarly(context),
-      isGrounded: ({ context }) => !isEarly(context),
-      standsOnSender: ({ context, event }) => 'index' in event && standsOn(context, event.index),
-      isShaken: ({ context }) => context.shaken !== undefined,
-      lacksFooting: ({ context }) => mayStartEarly(plan, context.index) && !hasFooting(context),
-      hasLostDependency: ({ context }) => mayStartEarly(plan, context.index) && context.broken.length > 0,
-      hasStartedEarly: ({ context }) => hasStartedEarly(context),
-      isSideEffect: ({ context }) => taskOf(context).sideEffect,
-      isDelegated: ({ context }) => taskOf(context).delegation !== undefined,
-      // The lock on paths that a plan declares may be long in coming, and its leaves must start from what landed meanwhile.
-      declaredPaths: ({ context }) =>
-        Boolean(context.report?.leaves && context.report.paths?.length) && !taskOf(context).delegation,
-      hasFinishedRounds: ({ context }) => context.stage === 'plan' && !context.leaves && !!taskOf(context).delegation,
-      hasMoreToGather: ({ context }) => context.awaited.length > 0 && taskOf(context).errand?.gathers === true,
-      // A grant or a result for an earlier launch may still be on its way.
-      isThisLaunch: ({ context, event }) =>
-        'launch' in event ? event.launch === context.launch : 'job' in event && event.job === say.stepName(context),
-      isCancelled: ({ context }) => context.cancelled !== undefined,
-      stageIs: ({ context }, stage: Assignment['stage']) => context.stage === stage,
-      outcomeIs: ({ context }, outcomes: StepReport['outcome'][]) =>
-        outcomes.some((outcome) => outcome === context.report?.outcome),
-      wasCutOff: ({ context: { index, stage, report } }) =>
-        report?.outcome === 'cut-off' ||
-        (plan.task(index).sideEffect &&
-          stage === 'work' &&
-          !report?.unbegun &&
-          (report?.outcome === 'paused' || report?.outcome === 'stopped')),
-      isThisOffer: ({ context: { offer, offers }, event }) =>
-        event.type === 'change.returned' && event.id === offers && (offer !== undefined || offers === undefined),
-      wasReturned: ({ context }) => context.returned !== undefined,
-      wasRewritten: ({ context }) =>
-        (context.returned !== undefined || context.stage === 'work') && takenIn(context) !== undefined,
-      hasRung: ({ context }) => rung(plan, context) !== undefined,
-      needsReview: ({ context }) =>
-        context.work?.changed === true &&
-        reviewerAgent(taskOf(context), plan.settings, context.agentWrote) !== undefined,
-      needsApproval: ({ context }) => manualChecks(context).length > 0,
-      // With no change of its own, a task of a group still has its checks run on the whole, and an early one its turn to wait.
-      hasChange: ({ context }) => context.work?.changed === true || isJoined(plan, context) || isEarly(context),
-      mayReopen: ({ context }) => context.reopenings - (context.excused?.count ?? 0) <= MOST_REOPENINGS,
-      wereAccepted: ({ event }) => event.type === 'leaves.ended' && event.accepted,
-      isThisWait: ({ context, event }) => isFor(event, say.waitId(plan, context)),
-      isThisEnd: ({ context: { attempts }, event }) =>
-        event.type === 'retry' && isFor(event, undefined) && (event.attempts ?? attempts) === attempts,
-      givesReason: ({ context, event }) =>
-        isFor(event, say.waitId(plan, context)) &&
-        'reason' in event &&
-        Boolean(event.reason) &&
-        !isRejectionFinal(plan, context),
-      takesSteer: ({ context, event }) => takes(context, event),
-      takesPersonsSteer: ({ context, event }) =>
-        event.type === 'steer' && event.steer.from === USER && takes(context, event),
-      takesSteerAfterWork: ({ context, event }) =>
-        takes(context, event) && (isPastWork(context) || context.produced === context.launch),
-      isSteered: ({ context }) => unheard(context).length > 0 && context.stage !== 'plan',
-      isOutdated: ({ context }) => isOutdated(context),
-      missedSteer: ({ context, event }) =>
-        'job' in event && event.job === say.stepName(context) && unheard(context).length > 0,
-      asksUnsteered: ({ context }) => context.report?.outcome === 'asks' && unheard(context).length === 0,
-      isTaken: ({ context }) => context.holder !== undefined,
-      isFromHolder: ({ context, event }) => event.type === 'handback' && event.folder === context.holder?.folder,
-    },
+    guards: assignmentGuards(plan),
     actions: {
       show: (args, { state, ...hold }: { state: TaskState; waitsFor?: Hold; reason?: string }) =>
         perform(args, say.show(plan, args.context, state, hold)),
@@ -188,7 +107,7 @@ export function assignmentSetup(plan: Plan) {
         perform(args, say.show(plan, args.context, 'pending', { reason: whyUnfounded(plan, args.context) })),
       askForApproval: (args) => {
         const reason = [
-          ...manualChecks(args.context),
+          ...manualChecks(plan, args.context),
           ...(isRejectionFinal(plan, args.context) ? [FINAL_REJECTION] : []),
         ].join(' ');
         perform(args, say.show(plan, args.context, 'waiting', { waitsFor: 'approval', reason }));
@@ -420,7 +339,7 @@ export function assignmentSetup(plan: Plan) {
         claims: context.claims + 1,
         skipWork: context.report?.finished === true,
       })),
-      takeInRewrite: assign(({ context }) => takenIn(context) ?? {}),
+      takeInRewrite: assign(({ context }) => takenIn(plan, context) ?? {}),
       goTo: assign((_, stage: Assignment['stage']) => ({ stage })),
       failByReport: assign(({ context }) => {
         const { reason = 'It failed.', remaining, outcome } = context.report ?? {};

@@ -90,3 +90,8 @@ export function passToStep(plan: Plan, assignment: Assignment): Effect {
   const { steers = [] } = assignment;
   return tellJob(plan.run, stepName(assignment), steers.length, { steers } satisfies StepWord);
 }
+
+/** Whether its work was done without a steer that has come since. */
+export function isOutdated(context: Assignment): boolean {
+  return unheard(context).length > 0 && isPastWork(context);
+}
