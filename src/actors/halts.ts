@@ -1,5 +1,4 @@
 // A machine halts when it cannot be loaded, or fails on mail that it must take. That mail waits, and nothing is lost.
-
 import { z } from 'zod';
 import type { Bus } from '../bus/bus.js';
 import type { Envelope } from '../bus/envelope.js';

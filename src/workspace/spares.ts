@@ -1,5 +1,4 @@
 // Which of a pool's slots a lease takes, and filling some before they are asked for.
-
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Serial } from '../common/serial.js';
 import { readSeal } from './dependencies.js';

@@ -1,5 +1,4 @@
 // A server in the cache that is older than the pinned release is only a stopgap.
-
 import { stat, writeFile } from 'node:fs/promises';
 import { messageOf } from '../../common/errors.js';
 import { digest } from '../../common/slug.js';

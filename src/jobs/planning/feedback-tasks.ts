@@ -1,5 +1,4 @@
 // Whose each remark on a run's work is, and the task with which that owner takes it up.
-
 import { posix } from 'node:path';
 import { nameSome } from '../../common/caps.js';
 import { failingPart, PASSED } from '../../common/failing-part.js';

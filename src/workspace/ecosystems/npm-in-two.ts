@@ -1,6 +1,5 @@
 // Where `npm ci` can be cut in two: unpacking, which reads only the manifest, the lockfile and npm's settings, and
 // running scripts, which may read any file.
-
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { isRecord } from '../../contract/source/source.js';

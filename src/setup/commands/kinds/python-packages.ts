@@ -1,5 +1,4 @@
 // Which packages a Python project lists, and which of them a worktree will have.
-
 import { join, relative } from 'node:path';
 import { z } from 'zod';
 import { isRecord } from '../../../contract/source/source.js';

@@ -1,5 +1,4 @@
 // The tasks that Poe the Poet, taskipy, PDM and Hatch keep in pyproject.toml.
-
 import { z } from 'zod';
 import { shellWord } from '../../../common/shell-word.js';
 import { isRecord } from '../../../contract/source/source.js';
