@@ -55,7 +55,7 @@ function declared(team: library.Team): Surface {
     ]),
     routes: api(team).routes.map(({ method, path }) => `${method}:/api${path}`),
     acts: Object.keys(ACTS),
-    variables: found(bundle, /\b(TROUPE|NATS)_[A-Z_]+/g),
+    variables: found(bundle, /\b(TROUPE|NATS)_[A-Z\d_]+/g),
     schemas: readdirSync('schemas'),
     contract: keysOf(JSON.parse(textOf('schemas/contract.schema.json'))).flatMap((key) =>
       found(key, /(?<=properties\.)\w+$/g),

@@ -1,12 +1,11 @@
 // What the team, and each member, says of itself.
-import { readFileSync } from 'node:fs';
 import { A2A_PROTOCOL_VERSION, AgentCard } from '@a2a-js/sdk';
-import { packagePath } from '../common/package-path.js';
+import { packageVersion } from '../common/package-path.js';
 import { enrolDeclared } from '../session/known-member.js';
 import type { Session } from '../session/session.js';
 import type { RosterEntry } from '../store/roster.js';
 
-const { version } = JSON.parse(readFileSync(packagePath('package.json'), 'utf8'));
+const version = packageVersion();
 
 const TEAM =
   'A team of coding agents at work on one git repository. A message is a goal: the team plans it, asks you to approve the plan, and delivers a branch with the evidence of its checks. To ask a member a question instead, put the id of its skill in metadata.member.';

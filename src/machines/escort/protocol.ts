@@ -38,7 +38,7 @@ export const briefSchema = z.object({
 });
 export type Brief = z.infer<typeof briefSchema>;
 
-export const verbSchema = z.enum(['approve', 'reject', 'retry', 'cancel', 'answer']);
+const verbSchema = z.enum(['approve', 'reject', 'retry', 'cancel', 'answer']);
 export const ciSchema = z.enum(['none', 'pending', 'green', 'red']);
 export type Ci = z.infer<typeof ciSchema>;
 
