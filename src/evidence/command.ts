@@ -17,15 +17,23 @@ const PASSED_OUTPUT_CHARS = 2000;
 
 const MOST_GIVEN = 8;
 
-export async function runCommand(command: string, checkout: Checkout, subject: Subject): Promise<Ran> {
+export async function runCommand(
+  command: string,
+  checkout: Checkout,
+  subject: Subject,
+  mustFail = false,
+): Promise<Ran> {
   const { supervisor, log, logName, timeoutMs, signal } = subject;
   const { dir: cwd, env, access, tree: before, isClean } = checkout;
   signal.throwIfAborted();
   const company = subject.alone ? 'alone' : subject.exclusive ? 'exclusive' : 'any';
   const sizeOfLog = (): number => (logName && statSync(log, { throwIfNoEntry: false })?.size) || 0;
   const from = sizeOfLog();
-  const { result, wasCrowded } = await subject.inTurn(command, company, () =>
-    supervisor.run({ command: stoppingAtFailure(command), cwd, env, access, log, timeoutMs, signal }),
+  const { result, wasCrowded } = await subject.inTurn(
+    command,
+    company,
+    () => supervisor.run({ command: stoppingAtFailure(command), cwd, env, access, log, timeoutMs, signal }),
+    mustFail,
   );
   signal.throwIfAborted();
   if (wasCrowded) subject.onCrowded?.();

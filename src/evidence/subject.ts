@@ -49,7 +49,7 @@ export interface Subject {
   /** Nor beside a worker. */
   alone?: boolean;
   /** Runs a check's command when its turn has come. `wasCrowded` says whether another check ran meanwhile. */
-  inTurn(command: string, company: Company, run: () => Promise<ProcessResult>): Promise<InTurn>;
+  inTurn(command: string, company: Company, run: () => Promise<ProcessResult>, mustFail?: boolean): Promise<InTurn>;
   onCrowded?(): void;
   signal: AbortSignal;
   /** A failed `test_passes` runs once more, and is flaky if it then passes. */

@@ -32,7 +32,7 @@ async function expectFailure(command: string, base: string, subject: Subject): P
   const { commit: withTests, tree } = await commitWith(repository, base, commit, tests);
   const failed = 'Nothing was reproduced: on the base with the new tests,';
   try {
-    const result = await runCommand(command, await subject.checkout(withTests), subject);
+    const result = await runCommand(command, await subject.checkout(withTests), subject, true);
     const cause =
       interruption(command, result) ?? (result.exitCode === 0 ? `\`${command}\` already passes.` : undefined);
     return commandEvidence(command, result, tree, cause && `${failed} ${cause}`);

@@ -14,15 +14,18 @@ export interface JobTurns {
 export function jobTurns(stateDir: string, showing: Showing, signal: AbortSignal): JobTurns {
   const dir = join(stateDir, 'checks');
   return {
-    async asCheck(whole, company, run) {
+    async asCheck(whole, company, run, mustFail) {
       const command = clip(whole, LONGEST.excerpt);
       const turn = await showing({ stage: 'waiting', command }, () => takeTurn(dir, company, signal));
-      const result = await showing({ stage: 'running', command }, run, ({ exitCode }) => exitCode).catch(
-        (error: unknown) => {
-          turn.end();
-          throw error;
-        },
-      );
+      // A trace would show the exit code of a reproduction as an error.
+      const result = await showing(
+        { stage: 'running', command },
+        run,
+        mustFail ? undefined : ({ exitCode }) => exitCode,
+      ).catch((error: unknown) => {
+        turn.end();
+        throw error;
+      });
       return { result, wasCrowded: turn.end() };
     },
     asWorker: (work) => asWorker(dir, signal, work),

@@ -116,6 +116,18 @@ slowTest('a retry and an amendment go on in the same trace, and a run that does 
   ]);
 });
 
+test('a reproduction that fails on the base, as it must, is no error', async () => {
+  const collector = await listener();
+  const team = await openedWith(world(), collector.env);
+  await team.run(
+    { tasks: [writes('a', 'a.txt', { verification: [{ reproduces: 'ls | grep -q ^a' }] })] },
+    { solo: true },
+  );
+  await team.close();
+  expect(collector.named('check task').length).toBeGreaterThan(1);
+  expect(collector.spans.filter(({ attributes }) => attributes['error.type'])).toEqual([]);
+});
+
 test("a map's items stay the person's own, and wait for their slots", async () => {
   const collector = await listener();
   const here = world({ 'PLANTED-1.txt': 'a', 'PLANTED-2.txt': 'b', 'PLANTED-3.txt': 'c' });
