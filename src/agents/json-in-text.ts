@@ -5,6 +5,8 @@ export type FoundJson = { value: unknown } | { fault: string; source: string };
 
 /** The outermost JSON objects in a text that may have prose and code fences around them. Takes linear time. */
 export function jsonObjectsIn(text: string): FoundJson[] {
+  // Amid other text, empty braces are more likely code.
+  if (/^\{\s*\}$/.test(text.trim())) return [{ value: {} }];
   const found: FoundJson[] = [];
   const opening = /\{\s*"/g;
   for (let start = opening.exec(text); start; start = opening.exec(text)) {

@@ -13,6 +13,10 @@ const lists = { remaining: [], needs: [], learned: [], assumptions: [], warnings
 const read = { report: { status: 'DONE', summary: 'Added } and {".', ...lists } };
 
 describe('finding the report', () => {
+  test('an object with nothing in it is one, where nothing is required', async () => {
+    expect(await fromText(' { }\n', workReportSchema.pick({ learned: true }))).toEqual({ report: { learned: [] } });
+  });
+
   test.for([
     ['alone', done],
     ['in prose', `Here it is: ${done} Tell me if {anything} is missing.`],
