@@ -85,7 +85,7 @@ function fitted(whole: Proposal): Proposal {
   if (fits({ ...whole, tasks })) return { ...whole, tasks };
   const bare = {
     ...whole,
-    tasks: tasks.map(({ criteria: _, signatures: _s, borrows: _b, landsWith: _l, ...task }) => task),
+    tasks: tasks.map(({ criteria: _, manual: _m, signatures: _s, borrows: _b, landsWith: _l, ...task }) => task),
     warnings: [...whole.warnings, TOO_LONG],
   };
   if (fits(bare)) return bare;
@@ -100,6 +100,7 @@ function fits(proposal: Proposal): boolean {
 function detailsOf(task: Task, { members }: Settings, group: Task[] = []): Partial<Proposal['tasks'][number]> {
   return withoutEmpty({
     criteria: task.acceptanceCriteria,
+    manual: task.checks.flatMap((check) => (check.kind === 'manual' ? check.text : [])),
     signatures: task.outputs.flatMap(({ file, exports }) =>
       exports.map(({ name, signature }) => ({ file, name, signature })),
     ),

@@ -44,6 +44,8 @@ export const proposalSchema = z.object({
       dependsOn: strings,
       paths: strings,
       criteria: strings.optional(),
+      /** What a person will be asked to confirm. */
+      manual: strings.optional(),
       /** What it declares that its outputs export. */
       signatures: z
         .array(z.object({ file: z.string(), name: z.string(), signature: z.string().optional() }))
