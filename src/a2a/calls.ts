@@ -36,6 +36,11 @@ const MOST_LATER = 50;
 const keyOf = (id: string): string => `a2a.call.${id}`;
 const shortened = (said: Said): Said => ({ ...said, text: clip(said.text, LONGEST.sentence) });
 
+/** Whether these words are among the caller's replies. */
+export function hasSaid({ later }: Call, words: string): boolean {
+  return later.some(({ text }) => text === clip(words, LONGEST.sentence));
+}
+
 export class Calls {
   constructor(private readonly archive: Bus['archive']) {}
 

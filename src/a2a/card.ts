@@ -1,7 +1,8 @@
 // What the team, and each member, says of itself.
 import { A2A_PROTOCOL_VERSION, AgentCard } from '@a2a-js/sdk';
+import { TroupeError } from '../common/errors.js';
 import { packageVersion } from '../common/package-path.js';
-import { enrolDeclared } from '../session/known-member.js';
+import { enrolDeclared, requireMember } from '../session/known-member.js';
 import type { Session } from '../session/session.js';
 import type { RosterEntry } from '../store/roster.js';
 
@@ -20,9 +21,23 @@ export function publicCard(url: string): AgentCard {
 export async function cardOf(session: Session, url: string, member: string | undefined): Promise<AgentCard> {
   const { roster, name } = session;
   await enrolDeclared(session);
-  if (member === undefined) return card(url, { name, description: TEAM, skills: (await roster.list()).map(skillOf) });
+  if (member === undefined) {
+    const skills = (await roster.list()).filter(({ isRemote }) => !isRemote).map(skillOf);
+    return card(url, { name, description: TEAM, skills });
+  }
+  await requireServed(session, member);
   const skill = skillOf(await roster.require(member));
   return card(url, { name: member, description: skill.description, skills: [skill] });
+}
+
+/** A remote member is not served onward, or a caller would speak to it under this team's token. */
+export async function requireServed(session: Session, member: string): Promise<void> {
+  await requireMember(session, member);
+  if ((await session.roster.get(member))?.isRemote)
+    throw new TroupeError(
+      'unknown-member',
+      `${JSON.stringify(member)} is an agent outside this team. Ask it yourself.`,
+    );
 }
 
 function skillOf({ name, domain }: RosterEntry): { id: string; name: string; description: string; tags: string[] } {

@@ -22,7 +22,7 @@ function askerOf({ id }: Call): Address {
 export async function putQuestion(hosting: Hosting, call: Call, member: string): Promise<void> {
   const { id, first } = call;
   await adoptLimits(hosting);
-  const question = { type: 'question', text: first.text, ...call.chain };
+  const question = { type: 'question', text: first.text, ...call.chain, fromOutside: true };
   await hosting.session.sender.send({ address: memberAddress(member) }, question, {
     id,
     thread: id,

@@ -10,9 +10,8 @@ import { codeOf, messageOf } from '../common/errors.js';
 import { limits } from '../common/limits.js';
 import { bearerOf, isForOwnHost, isFromOtherPage, isToken } from '../http/admit.js';
 import { type Listener, listen, serverFile } from '../http/listen.js';
-import { requireMember } from '../session/known-member.js';
 import type { Hosting } from '../team/hosting.js';
-import { cardOf, publicCard } from './card.js';
+import { cardOf, publicCard, requireServed } from './card.js';
 import { Handler } from './handler.js';
 import { answer, failure } from './rpc.js';
 import { Tasks } from './tasks.js';
@@ -50,7 +49,7 @@ function routes({ session }: Hosting, tasks: Tasks, token: string): Hono<Env> {
       const { url, member } = agentOf(context);
       const gone = new AbortController();
       context.env.outgoing.once('close', () => gone.abort());
-      if (member !== undefined) await requireMember(session, member);
+      if (member !== undefined) await requireServed(session, member);
       return answer(context, new Handler(tasks, member, gone.signal, () => cardOf(session, url, member)));
     });
   }

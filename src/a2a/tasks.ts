@@ -3,7 +3,7 @@ import { messageOf, TroupeError } from '../common/errors.js';
 import { digest } from '../common/slug.js';
 import { runJournal } from '../machines/events.js';
 import { checkedWords } from '../machines/goal/words.js';
-import { requireMember } from '../session/known-member.js';
+import { goalRequests } from '../store/machine-state.js';
 import { liveRuns } from '../store/runs.js';
 import { settledView } from '../team/forge/matters.js';
 import type { Hosting } from '../team/hosting.js';
@@ -12,7 +12,8 @@ import { drive } from '../team/runs/drive.js';
 import { pursueGoal } from '../team/runs/goal.js';
 import { newRunId } from '../team/runs/start.js';
 import { steer } from '../team/runs/steer.js';
-import { type Call, Calls } from './calls.js';
+import { type Call, Calls, hasSaid } from './calls.js';
+import { requireServed } from './card.js';
 import { followQuestion, putQuestion } from './question.js';
 import { followRun } from './run.js';
 import type { Source, Standing } from './task.js';
@@ -56,7 +57,7 @@ export class Tasks {
   /** Starts a goal or a question. A message that was sent before gives the call that it gave then. */
   async begin({ messageId, text: sent, contextId, member, chain }: Words): Promise<Call> {
     const { hosting, calls } = this;
-    if (member !== undefined) await requireMember(hosting.session, member);
+    if (member !== undefined) await requireServed(hosting.session, member);
     const key = digest(JSON.stringify([messageId, member]), 32);
     const id = member === undefined ? await calls.runFor(key, () => newRunId(hosting)) : `question-${key}`;
     const first = { messageId, text: await withoutKnownKeys(hosting, sent) };
@@ -90,8 +91,14 @@ export class Tasks {
         throw wait ? unseen() : new TroupeError('not-waiting', 'The task waits for nothing that a caller may give.');
       }
       const text = checkedWords('reply', await withoutKnownKeys(hosting, sent));
+      const request = requestFor(wait, text);
+      const isForPlanner = request.verb === 'answer' && !wait.task;
+      const requests = isForPlanner && view.goal ? await goalRequests(hosting.session, view.goal.plan) : [];
+      // The planner would take out at a caller's word what a person has put in, such as a manual check.
+      if (requests.some((words) => !hasSaid(call, words)))
+        throw new TroupeError('not-waiting', 'A person has changed this plan, so you can only approve or reject it.');
       const noted = before ? call : await calls.noteSaid(call, { messageId, text, waitId });
-      await steer(hosting, requestFor(wait, text), { run: call.id, waitId, wait: false }, WHO);
+      await steer(hosting, request, { run: call.id, waitId, wait: false }, WHO);
       return noted;
     });
   }

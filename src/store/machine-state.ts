@@ -47,6 +47,11 @@ export async function goalBudget({ bus }: { bus: Bus }, plan: Plan): Promise<Led
   return accountOf(plan, stored?.context ?? newGoal()).budget;
 }
 
+/** What a goal's planner has been asked to change in its plan. */
+export async function goalRequests({ bus }: { bus: Bus }, plan: string): Promise<string[]> {
+  return (await stateOf(bus, 'goal', parts.goal(plan), goalSchema))?.context.requests ?? [];
+}
+
 /** What a person has chosen about the project's checks. */
 export async function chosenStandards({ bus }: { bus: Bus }, plan: Plan): Promise<Run['standards'] | undefined> {
   return (await stateOf(bus, 'run', plan.dispatcher, runSchema))?.context.standards;

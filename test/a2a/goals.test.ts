@@ -36,6 +36,8 @@ test('a goal streams its states, asks for what it needs, and ends with its branc
     message: expect.stringContaining('not what you were shown'),
   });
   expect(textOf(await call('GetTask', { id: taskId }))).toContain('Make c.txt');
+  // It might take out what the person put in, such as a manual check.
+  expect(await send('Write d.txt', { taskId })).toMatchObject({ message: expect.stringContaining('A person has') });
   const approval = message('approve', { taskId });
   const events = await rest(stream('SendStreamingMessage', { message: approval }));
 
@@ -63,7 +65,9 @@ test('a goal streams its states, asks for what it needs, and ends with its branc
 test("a caller answers a worker, and a manual check waits for a person's word", async () => {
   const { here } = team();
   const { send, stream } = await serve(here);
-  const { id: taskId } = await send('Write manual.txt');
+  const planned = await send('Write manual.txt');
+  const taskId = planned.id;
+  expect(textOf(planned)).toContain('A person must confirm: It reads well.');
   expect(textOf(await send('approve', { taskId }))).toContain('write needs an answer: To whom?');
   const held = await send('Ada', { taskId });
   expect(stateOf(held)).toBe('INPUT_REQUIRED');

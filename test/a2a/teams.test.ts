@@ -27,5 +27,7 @@ slowTest("two teams ask each other's members, see a circle, and start no work fo
   for (const at of [0, 1]) expect(await ask(at, 'Pass on: Tokens?')).toMatch(/^far replies.*\nfalse\n/s);
   expect(agents[0].calls()[0].prompt).toContain('From an agent outside the team');
   expect(await ask(0, 'Pass on: Change it')).toContain('"dispatch" is refused');
+  expect(await servers[0].send('Tokens?', { metadata: { member: 'far' } })).toMatchObject({ code: -32602 });
+  expect((await servers[0].call('GetExtendedAgentCard', {})).skills).toMatchObject([{ id: 'near' }]);
   expect(await ask(0, 'Round and round')).toContain('That would close a circle');
 });

@@ -77,7 +77,7 @@ export async function converse(talk: Conversation): Promise<Ending | { fault: st
     if (!sending.taskId) await save({ taskId: idOf(result) });
     if (timeLeft() > 0) return undefined;
     await client.cancelTask({ id: result.id, tenant: '', metadata: undefined }).catch(() => {});
-    throw new RemoteFault(`was still at work after ${prettyMs(wholeMs)}, and was told to stop`, 'Ask it for less.');
+    throw new RemoteFault(`was still at work after ${prettyMs(wholeMs)}, and was asked to stop`, 'Ask it for less.');
   }
 
   for (let pause = FIRST_PAUSE_MS; ; pause = Math.min(pause * 1.5, LONGEST_PAUSE_MS)) {

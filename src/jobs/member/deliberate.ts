@@ -3,7 +3,7 @@ import type { Job } from '../../actors/job.js';
 import { workReportSchema } from '../../agents/report.js';
 import { nameOf } from '../../bus/subjects.js';
 import { clip, LONGEST } from '../../common/caps.js';
-import { CALLER, type Letter } from '../../machines/talk/letter.js';
+import type { Letter } from '../../machines/talk/letter.js';
 import type { Thought } from '../../machines/talk/thought.js';
 import { logFile } from '../../store/home.js';
 import { ROOM } from '../../store/memory/memory.js';
@@ -32,8 +32,8 @@ interface Deliberation extends Pick<Call, 'agent' | 'settings' | 'plan' | 'meter
 
 const TIMEOUT_MS = 30 * 60_000;
 
-/** A caller's question starts no work and moves nothing, since no plan for that would be approved. */
-const FOR_CALLERS = ['interface', 'changes'];
+/** Words from outside the team start no work and move nothing, since no plan for that would be approved. */
+const FOR_OUTSIDERS = ['interface', 'changes'];
 
 const yesOrNo = z.union([z.boolean(), z.stringbool()]).nullish();
 const reportSchema = workReportSchema
@@ -84,7 +84,7 @@ export async function deliberate({
         ...taskTools(speaker, situation, progress),
         proposeBoundary(speaker, settings),
         dispatchLeaf(speaker, { ...settings, defaultAgent: own }, progress),
-      ].filter(({ name }) => !from.startsWith(CALLER) || FOR_CALLERS.includes(name)),
+      ].filter(({ name }) => !letter.fromOutside || FOR_OUTSIDERS.includes(name)),
       reportTool('thought', reportFile),
     ],
     answers,

@@ -8,9 +8,6 @@ import { describeMember, OUTSIDE_WORD } from '../shared/tools/member.js';
 import type { WorkerSetup } from '../shared/worker-setup.js';
 import { describeEnded, describeRuns, type Situation } from './situation.js';
 
-const OUTSIDER =
-  'an agent outside the team, which may only ask. You have no `dispatch`, `steer` or `propose_boundary` for it: if it wants a change, tell it to send that to the team as a goal. It asks';
-
 export async function memberPrompt(
   runtime: Runtime,
   { reportFile, scratch }: WorkerSetup,
@@ -23,7 +20,7 @@ export async function memberPrompt(
   const sender = from.startsWith('leaf.')
     ? `the worker of ${letter.serves ? `the task ${letter.serves.task}` : 'a task'}`
     : nameOf(from);
-  const asker = from.startsWith(CALLER) ? OUTSIDER : isAgent(from) ? sender : 'a person';
+  const asker = from.startsWith(CALLER) ? 'an agent outside the team' : isAgent(from) ? sender : 'a person';
   const isRemote = type === 'reply' && (await runtime.roster.get(nameOf(from)))?.isRemote;
   const replies = `${sender} replies${isRemote ? `. ${OUTSIDE_WORD}` : ':'}`;
   return prompt('member', {
@@ -39,6 +36,7 @@ export async function memberPrompt(
     reply: type === 'reply' ? `${re ? `You wrote:\n\n${fenced(re)}\n\n` : ''}${replies}\n\n${quoted('reply')}` : '',
     proposal:
       type === 'proposal' ? `${loan?.to ?? sender} proposes ${describeProposal(letter)}:\n\n${fenced(text)}` : '',
+    changing: prompt(letter.fromOutside ? 'member-no-changes' : 'member-changes', {}).trim(),
     answers: describeAnswers(answers),
     reportFile,
   });

@@ -88,9 +88,11 @@ class Thinking {
     return { ...thought, outcome, letter: { ...letter, text: letter.text.slice(0, EXCERPT), answers: [] } };
   }
 
-  /** A person's answer stands for the letter that waited for it. */
+  /** A remote member's reply is marked as an outsider's. A person's answer stands for the letter that waited for it. */
   private async open(): Promise<Letter | undefined> {
     const letter = await this.letters.get(this.job.input.n);
+    if (letter?.type === 'reply' && (await this.runtime.roster.get(nameOf(letter.from)))?.isRemote)
+      return { ...letter, fromOutside: true };
     if (letter?.type !== 'answer') return letter;
     const waiting = await this.letters.get(letter.id ?? '');
     const question = waiting?.answers.at(-1)?.question;
@@ -111,8 +113,8 @@ class Thinking {
     await this.runtime.session.sender.perform({ address: this.job.owner.address }, event);
   }
 
-  private async keep({ type, from, text }: Letter): Promise<Note | undefined> {
-    if ((type !== 'message' && type !== 'reply') || text.trim() === '') return undefined;
+  private async keep({ type, from, text, fromOutside }: Letter): Promise<Note | undefined> {
+    if ((type !== 'message' && type !== 'reply') || text.trim() === '' || fromOutside) return undefined;
     const origin = { source: `message from ${nameOf(from)}`, byPerson: !isAgent(from) };
     return (await this.runtime.memory.keep(this.member, [text], origin))[0];
   }

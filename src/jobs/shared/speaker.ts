@@ -19,7 +19,7 @@ export interface SpeakerFacts {
   /** The same when a crash makes the call run again. */
   id: string;
   /** The letter that it is thinking about. Its other letters wait meanwhile. */
-  letter?: Pick<Letter, 'thread' | 'hops' | 'via'>;
+  letter?: Pick<Letter, 'thread' | 'hops' | 'via' | 'fromOutside'>;
   serves?: Serves;
   signal: AbortSignal;
 }
@@ -39,7 +39,7 @@ export class Speaker {
     const { address: from, id, letter, serves } = this.facts;
     const to = await this.inboxOf(peer);
     const thread = letter && !letter.thread.startsWith(AWAITED) ? letter.thread : `talk-${digest(`${id} ${peer}`)}`;
-    const event = { type: 'message', text, hops: this.nextHop(peer), serves };
+    const event = { type: 'message', text, hops: this.nextHop(peer), serves, fromOutside: letter?.fromOutside };
     await this.runtime.session.sender.send(to, event, { from, thread, id: digest(`${id} ${peer} ${text}`, 32) });
   }
 
@@ -47,11 +47,12 @@ export class Speaker {
   async ask(peer: string, text: string, proposed?: Proposed): Promise<Reply> {
     const to = await this.inboxOf(peer);
     const { address: from, member, letter, serves, signal } = this.facts;
+    const id = await this.lastingId(peer, text);
     const via = letter && !proposed ? chainFrom(member, letter) : undefined;
     const { bus, sender } = this.runtime.session;
     return this.waitingFor(peer, async () => {
-      const thread = `${AWAITED}${randomUUID()}`;
-      const range = { filter: bus.subjects.inbox(from), from: (await bus.end('mail')) + 1 };
+      const thread = `${AWAITED}${id ?? randomUUID()}`;
+      const range = { filter: bus.subjects.inbox(from), from: id ? 1 : (await bus.end('mail')) + 1 };
       const event = {
         type: proposed ? 'proposal' : 'question',
         text,
@@ -59,14 +60,22 @@ export class Speaker {
         hops: this.nextHop(peer),
         via,
         serves,
+        fromOutside: letter?.fromOutside,
       };
-      await sender.send(to, event, { from, thread });
+      await sender.send(to, event, { from, thread, id });
       const impatience = new AbortController();
       const silence = new Error(`${peer} has not answered in ${prettyMs(PATIENCE_MS)}. Go on without its answer.`);
       const callOff = timeLimit(PATIENCE_MS, () => impatience.abort(silence));
       const until = AbortSignal.any([signal, impatience.signal]);
       return firstIn(bus, 'mail', range, until, (envelope) => replyIn(envelope, thread)).finally(callOff);
     });
+  }
+
+  /** For a remote member, who must not be asked twice: a call that runs again gets the answer to its earlier question. */
+  private async lastingId(peer: string, text: string): Promise<string | undefined> {
+    if (!(await this.runtime.roster.get(peer))?.isRemote) return undefined;
+    const { address, id } = this.facts;
+    return digest(JSON.stringify([address, id, peer, text, this.said.get(peer)]), 32);
   }
 
   private async waitingFor<T>(peer: string, wait: () => Promise<T>): Promise<T> {

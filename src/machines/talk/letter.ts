@@ -38,6 +38,8 @@ const said = {
   /** How many messages between agents led up to this one. */
   hops: z.number().optional(),
   serves: servesSchema.optional(),
+  /** Words from outside the team led up to it, so it may start and steer no work. */
+  fromOutside: z.boolean().optional(),
 };
 
 export const replySchema = message('reply', {

@@ -45,10 +45,10 @@ export function asksPersonItself({ from, thread }: Letter): boolean {
 
 export function actOn(member: string, n: number, { outcome, letter, text = '' }: Thought): Effect[] {
   if (!letter) return [];
-  const { type, from, thread, serves, move, loan } = letter;
+  const { type, from, thread, serves, fromOutside, move, loan } = letter;
   const hops = isAgent(from) ? letter.hops + 1 : undefined;
   const reply = (more: Partial<Reply> = {}): Effect[] =>
-    from === 'leader' ? [] : [replyTo(letter, { text, hops, serves, re: letter.text, ...more })];
+    from === 'leader' ? [] : [replyTo(letter, { text, hops, serves, fromOutside, re: letter.text, ...more })];
   const isOwedReply = type === 'question' || type === 'proposal';
 
   if (outcome === 'capped') {

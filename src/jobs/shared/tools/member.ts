@@ -30,8 +30,12 @@ export function memberTools(
       description: 'Ask another member about its domain, and wait for the answer.',
       input: z.object({ to, text: words('The whole question. The other sees nothing of your conversation.') }),
       async call({ to, text }) {
-        const answer = await resultOf(to, await speaker.ask(to, text), askPerson);
-        return (await roster.get(to))?.isRemote ? `${to} replies. ${OUTSIDE_WORD}\n\n${fenced(answer)}` : answer;
+        const reply = await speaker.ask(to, text);
+        if (!(await roster.get(to))?.isRemote) return resultOf(to, reply, askPerson);
+        // The reason for a failure may be its own words too.
+        const marked = `${OUTSIDE_WORD}\n\n${fenced(reply.text)}`;
+        if (reply.status) throw new Error(`${to} could not answer. ${marked}`);
+        return `${to} replies. ${marked}`;
       },
     }),
     tool({
