@@ -3,6 +3,7 @@
  * teams by the dozen, or start a browser, a forge, a cluster or an agent program. Of each area, one that is central stays.
  */
 export const SLOW_SUITES = [
+  'a2a/!(server)',
   'agents/{plain-reports,sandboxed}',
   'agents/adapters/!(command|openai-compatible)',
   'bus/stored-teams',
@@ -16,6 +17,7 @@ export const SLOW_SUITES = [
   'scenarios/!(false-results|users-repository)',
   'setup/hook-checks',
   'team/notices/*',
+  'team/traces/!(collector)',
   'team/runs/!(crash|groups|scheduling|waits)',
   'team/talk/!(mail|peers)',
   'web/!(server)',
