@@ -171,3 +171,8 @@ export function agentTask(task: Pick<Task, 'id' | 'description' | 'owner' | 'tim
     ...task,
   };
 }
+
+/** What a person is asked to confirm before the task lands. */
+export function manualChecksOf({ checks }: Pick<Task, 'checks'>): string[] {
+  return checks.flatMap((check) => (check.kind === 'manual' ? check.text : []));
+}

@@ -2,6 +2,7 @@ import { expect, test } from 'vitest';
 import { Calls } from '../../src/a2a/calls.js';
 import { newRunId } from '../../src/team/runs/start.js';
 import { gate } from '../support/gate.js';
+import { configure, members } from '../support/members.js';
 import { slowTest } from '../support/needs.js';
 import { git } from '../support/repository.js';
 import { writes } from '../support/world.js';
@@ -63,7 +64,8 @@ test('a goal streams its states, asks for what it needs, and ends with its branc
 });
 
 test("a caller answers a worker, and a manual check waits for a person's word", async () => {
-  const { here } = team();
+  const { here, agent } = team();
+  configure(here, { members, ...agent.settings, review: true });
   const { send, stream } = await serve(here);
   const planned = await send('Write manual.txt');
   const taskId = planned.id;
@@ -71,6 +73,7 @@ test("a caller answers a worker, and a manual check waits for a person's word", 
   expect(textOf(await send('approve', { taskId }))).toContain('write needs an answer: To whom?');
   const held = await send('Ada', { taskId });
   expect(stateOf(held)).toBe('INPUT_REQUIRED');
+  expect(agent.calls().at(-1).prompt).toMatch(/## What a person will check\n.*- It reads well\./s);
   expect(textOf(held)).toMatch(/Only a person.*It reads well.*troupe approve/s);
 
   const waitId = /--wait-id (\w+)/.exec(textOf(held))[1];

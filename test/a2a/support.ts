@@ -26,6 +26,7 @@ export function team(hold = 'true') {
       const description = (file === 'deploy.txt' ? '[side-effect] Make ' : 'Make ') + file;
       return { level: 'L1', contract: { tasks: [{ id: 'write', description, outputs: [{ file }], verification }] } };
     }
+    if (role === 'reviewer') return { verdict: 'pass' };
     const file = /Make (\\w+\\.txt)/.exec(prompt)[1];
     if (file === 'slow.txt' || file === 'deploy.txt') hold();
     if (file === 'manual.txt' && !pack.answers.length) await tool('ask', { text: 'To whom?' });

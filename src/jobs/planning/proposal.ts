@@ -6,6 +6,7 @@ import { groupsOf } from '../../contract/graph/groups.js';
 import { risksOf } from '../../contract/manifest/topology.js';
 import { english } from '../../contract/manifest/topology-words.js';
 import type { Check, Contract, Settings, Task } from '../../contract/model.js';
+import { manualChecksOf } from '../../contract/model.js';
 import { pathsOf } from '../../contract/paths/boundary.js';
 import { findConflicts } from '../../contract/paths/conflicts.js';
 import { loansOf } from '../../contract/paths/loans.js';
@@ -100,7 +101,7 @@ function fits(proposal: Proposal): boolean {
 function detailsOf(task: Task, { members }: Settings, group: Task[] = []): Partial<Proposal['tasks'][number]> {
   return withoutEmpty({
     criteria: task.acceptanceCriteria,
-    manual: task.checks.flatMap((check) => (check.kind === 'manual' ? check.text : [])),
+    manual: manualChecksOf(task),
     signatures: task.outputs.flatMap(({ file, exports }) =>
       exports.map(({ name, signature }) => ({ file, name, signature })),
     ),

@@ -1,6 +1,7 @@
 import { shortHash } from '../../common/caps.js';
 import { bullets, code, fenced, paragraphs } from '../../contract/manifest/markup.js';
 import { groupSection } from '../../contract/manifest/task-prompt.js';
+import { manualChecksOf } from '../../contract/model.js';
 import { describeEvidence } from '../../evidence/describe.js';
 import type { Evidence } from '../../evidence/evidence.js';
 import type { FoundCaution } from '../../evidence/find-cautions.js';
@@ -42,6 +43,7 @@ export async function reviewPrompt(step: TaskStep, setup: WorkerSetup, reviewed:
     steers: quoteSteers(step.steers),
     evidence: bullets(evidence.map(describeEvidence)),
     toCome: bullets([...new Set(commandsOf(checks))].filter((command) => !ran.includes(command)).map(code)),
+    manual: bullets(manualChecksOf(task)),
     landed: await describeLanded(step, base),
     base,
     diff: fenced(diff, 'diff'),

@@ -228,10 +228,6 @@ export function afresh({ stage }: Assignment): Partial<Assignment> {
   };
 }
 
-export function manualChecks(plan: Plan, { index }: Assignment): string[] {
-  return plan.task(index).checks.flatMap((check) => (check.kind === 'manual' ? check.text : []));
-}
-
 /** What changes if the files that a check rewrote are taken in, or undefined if there are none to take. */
 export function takenIn(plan: Plan, context: Assignment): Partial<Assignment> | undefined {
   return afterRewrite(plan, context, (context.returned ?? context).evidence);

@@ -1,9 +1,10 @@
+import { manualChecksOf } from '../../contract/model.js';
 import type { Plan } from '../plan.js';
 import type { AssignmentMail } from '../protocol.js';
 import { reviewerAgent } from '../staffing.js';
 import { isFor } from '../steering/waits.js';
 import { type StepReport, USER } from '../step.js';
-import { type Assignment, manualChecks, rung, takenIn } from './context.js';
+import { type Assignment, rung, takenIn } from './context.js';
 import * as say from './effects.js';
 import { hasFooting, isEarly, mayStartEarly, standsOn } from './footing.js';
 import { isJoined, isStranded } from './group.js';
@@ -72,7 +73,7 @@ export function assignmentGuards(plan: Plan) {
     hasRung: ({ context }) => rung(plan, context) !== undefined,
     needsReview: ({ context }) =>
       context.work?.changed === true && reviewerAgent(taskOf(context), plan.settings, context.agentWrote) !== undefined,
-    needsApproval: ({ context }) => manualChecks(plan, context).length > 0,
+    needsApproval: ({ context }) => manualChecksOf(plan.task(context.index)).length > 0,
     // With no change of its own, a task of a group still has its checks run on the whole, and an early one its turn to wait.
     hasChange: ({ context }) => context.work?.changed === true || isJoined(plan, context) || isEarly(context),
     mayReopen: ({ context }) => context.reopenings - (context.excused?.count ?? 0) <= MOST_REOPENINGS,

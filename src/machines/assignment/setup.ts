@@ -1,6 +1,7 @@
 import { assertEvent, assign, enqueueActions, setup } from 'xstate';
 import { mail, perform } from '../../actors/effects.js';
 import { addressOf } from '../../bus/subjects.js';
+import { manualChecksOf } from '../../contract/model.js';
 import type { Evidence } from '../../evidence/evidence.js';
 import type { Fate, Hold, TaskState } from '../events.js';
 import { withUnusable } from '../fallback.js';
@@ -16,7 +17,6 @@ import {
   afterReturn,
   afterRound,
   type Move,
-  manualChecks,
   nextAgent,
   nextStage,
   takenIn,
@@ -69,7 +69,7 @@ export function assignmentSetup(plan: Plan) {
   const taskOf = ({ index }: Assignment): Plan['tasks'][number] => plan.task(index);
   const verdicts = (context: Assignment, who: string, when: string, problem?: string): Evidence[] => {
     const tree = context.evidence[0]?.tree ?? null;
-    return manualChecks(plan, context).map((text) => ({
+    return manualChecksOf(plan.task(context.index)).map((text) => ({
       kind: 'manual',
       text,
       who,
@@ -107,7 +107,7 @@ export function assignmentSetup(plan: Plan) {
         perform(args, say.show(plan, args.context, 'pending', { reason: whyUnfounded(plan, args.context) })),
       askForApproval: (args) => {
         const reason = [
-          ...manualChecks(plan, args.context),
+          ...manualChecksOf(plan.task(args.context.index)),
           ...(isRejectionFinal(plan, args.context) ? [FINAL_REJECTION] : []),
         ].join(' ');
         perform(args, say.show(plan, args.context, 'waiting', { waitsFor: 'approval', reason }));
