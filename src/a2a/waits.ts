@@ -53,7 +53,7 @@ function askCaller({ goal }: RunView, need: Need): string {
   return paragraphs(
     `${need.title}. Nothing of it has run.`,
     ...proposalParts(goal.proposal, PLAIN),
-    'Reply "approve" to run it, or "reject" to drop it. Any other reply tells the planner what to change.',
+    'Reply "approve" to run it, or "reject" to drop it. Any other reply tells the planner what to change, unless a person has changed the plan.',
   );
 }
 

@@ -60,7 +60,8 @@ export async function deliberate({
   const id = `${session.home.stateDir} ${session.name} ${member} ${job.name}`;
   const pack = { stage: 'think', message: { type, from: nameOf(from), text, move, loan }, notes, answers };
   const log = logFile(session.home, 'members', member);
-  const origin = { source: `${type} from ${nameOf(from)}`, commit };
+  const source = `${type} from ${nameOf(from)}${letter.fromOutside ? ', on words from outside the team' : ''}`;
+  const origin = { source, commit };
   const ended = new AbortController();
   const signal = AbortSignal.any([job.signal, meter.signal, ended.signal]);
   const speaker = new Speaker(runtime, { address: job.owner.address, member, id, letter, serves, signal });

@@ -3,11 +3,12 @@ import { randomUUID } from 'node:crypto';
 import { z } from 'zod';
 import type { Job } from '../../actors/job.js';
 import type { Line } from '../../agents/a2a/exchange.js';
+import { nameOf } from '../../bus/subjects.js';
 import { ContractError } from '../../contract/diagnostic.js';
 import { onlyAsked, type RemoteMember } from '../../contract/remote-members.js';
 import { readSettingsFile, type SettingsFile } from '../../contract/settings.js';
 import { CHAIN_KEY, chainFrom } from '../../machines/talk/circle.js';
-import { AWAITED, type Letter } from '../../machines/talk/letter.js';
+import { AWAITED, isAgent, type Letter } from '../../machines/talk/letter.js';
 import type { Thought } from '../../machines/talk/thought.js';
 import { noAddress, noteContact } from '../../session/remote-members.js';
 import { hider, secretsFor, withAgentKeys, withKeys } from '../../system/redact.js';
@@ -73,7 +74,13 @@ export async function relay(runtime: Runtime, { job, member, letter, progress }:
   });
 
   await noteContact(session, remote, { fault: 'fault' in ending ? ending.fault : undefined });
-  if (!('text' in ending)) return { outcome: 'failed', text: 'fault' in ending ? ending.fault : ending.failure };
+  if (!('text' in ending)) {
+    const text = 'fault' in ending ? ending.fault : ending.failure;
+    // An agent gets no reply to a message that failed, so nobody else would hear of it.
+    if (letter.type !== 'question' && isAgent(letter.from))
+      session.notify(`warning: ${member} could not deal with a ${letter.type} from ${nameOf(letter.from)}. ${text}`);
+    return { outcome: 'failed', text };
+  }
   if (ending.text || letter.type !== 'question') return { outcome: 'considered', text: ending.text };
   return { outcome: 'failed', text: `The agent at ${remote.url} gave an empty answer. Ask it in other words.` };
 }

@@ -91,7 +91,7 @@ test("a remote member's reply starts no work, nor does it by way of a peer, and 
     if (text === 'Begin') said.push(await tool('ask', { to: 'docs', text: 'Well?' }), await tool('message', { to: 'docs', text: 'Hello' }));
     if (text !== 'Begin') fs.appendFileSync(process.env.OUTSIDE + '/tried', await tool('dispatch', { goal: 'Write it', paths: [owner + '/a.txt'] }) + '\\n');
     if (text === 'Change it') await tool('message', { to: 'db', text: 'You do it' });
-    return text === 'Begin' ? { reply: said[0] } : {};`,
+    return text === 'Begin' ? { reply: said[0] } : { learned: [owner + ' is to change.'] };`,
   );
   configure(here, { ...settings, members: [...members, { name: 'docs', a2a: agent.url }] });
   const team = await here.team();
@@ -101,6 +101,24 @@ test("a remote member's reply starts no work, nor does it by way of a peer, and 
   expect(await team.runs()).toEqual([]);
   const [own, ...others] = calls().map(({ prompt }) => prompt.includes('`dispatch` starts a leaf'));
   expect([own, others]).toEqual([true, [false, false]]);
+  expect((await team.members()).flatMap(({ notes }) => notes.map(({ source }) => source))).toEqual([
+    'reply from docs, on words from outside the team',
+    'message from api, on words from outside the team',
+  ]);
+});
+
+test('a message that does not reach a remote member is told of, and kept', async () => {
+  const locked = await server((_, response) => response.writeHead(401).end());
+  const { here } = await thinkers(
+    ({ results }) => (results[0] ? say({ reply: 'Sent.' }) : callTool('message', { to: 'docs', text: 'We moved.' })),
+    undefined,
+    { members: [...members, { name: 'docs', a2a: locked.url }] },
+  );
+  const team = await here.team();
+  await team.ask('api', 'Tell docs');
+  await team.drained();
+  expect(here.notices.join()).toMatch(/warning: docs could not deal with a message from api.*HTTP 401/);
+  expect((await team.members('docs'))[0].notes).toMatchObject([{ text: 'We moved.' }]);
 });
 
 test('a member that thinks again after a restart does not ask a remote one again', async () => {

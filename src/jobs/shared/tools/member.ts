@@ -32,9 +32,8 @@ export function memberTools(
       async call({ to, text }) {
         const reply = await speaker.ask(to, text);
         if (!(await roster.get(to))?.isRemote) return resultOf(to, reply, askPerson);
-        // The reason for a failure may be its own words too.
         const marked = `${OUTSIDE_WORD}\n\n${fenced(reply.text)}`;
-        if (reply.status) throw new Error(`${to} could not answer. ${marked}`);
+        if (reply.status) throw new Error(`${to} could not answer. The reason may quote it. ${marked}`);
         return `${to} replies. ${marked}`;
       },
     }),
