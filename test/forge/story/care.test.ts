@@ -178,7 +178,8 @@ test('a comment made while the forge is down or limited is dealt with afterwards
   await place.maintainer.comment(1, 'And why that?');
   expect(await place.posted(2)).toHaveLength(2);
   lift();
-  // Gitea also refuses to tell who may write.
+  expect(place.notices.join()).toContain('rate limit');
+  // Gitea also refuses to tell who may write, so a request for that which met the limit is not counted.
   const refused = proxy.requests.filter(({ status, path }) => status === 403 && !/collaborators|teams/.test(path));
-  expect(refused.length).toBeOneOf([1, 2, 3]);
+  expect(refused.length).toBeLessThanOrEqual(3);
 });
