@@ -109,6 +109,19 @@ describe.for([
     expect((hasStalled ? (await here.troupe('retry', '--json')).json : json).status).toBe('accepted');
   });
 
+  // The oldest server's index names places as deleted, and would hide what is written to them anew.
+  test('a block that was cut short after its index was written takes new records', async (context) => {
+    needs('a current nats-server', existsSync(server), context);
+    const here = world();
+    here.env.TROUPE_NATS_SERVER = server;
+    const contract = here.contract({ tasks: [writes('one')] });
+    const run = () => here.troupe('run', contract, '--solo', '--team', 't');
+    await run();
+    const block = join(here.dir, '.git/troupe/nats/jetstream/$G/streams', STATE, 'msgs/1.blk');
+    truncateSync(block, endsIn(block)[4] - 7);
+    expect(await run()).toMatchObject({ code: 0, stderr: expect.stringContaining('ends in mid-record') });
+  });
+
   test('an emptied journal is named each time, and one that was never written is not', async (context) => {
     needs('a current nats-server', existsSync(server), context);
     const here = world();

@@ -1,6 +1,15 @@
 // A server cuts a block off at its first damaged record, and says nothing. So Troupe looks at the blocks before it does.
 import { isUtf8 } from 'node:buffer';
-import { existsSync, mkdirSync, readdirSync, readFileSync, statSync, truncateSync, writeFileSync } from 'node:fs';
+import {
+  existsSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  rmSync,
+  statSync,
+  truncateSync,
+  writeFileSync,
+} from 'node:fs';
 import { join } from 'node:path';
 import { TroupeError } from '../../common/errors.js';
 import { shellWord } from '../../common/shell-word.js';
@@ -45,6 +54,7 @@ export function checkBlocks(folder: ServerFolder, notify: (text: string) => void
     const kept = join(folder.path, 'damaged', `${stream}-${Date.now()}`);
     mkdirSync(join(kept, '..'), { recursive: true });
     writeFileSync(kept, rest);
+    for (const index of indexesOf(file)) rmSync(index, { force: true });
     truncateSync(file, sound);
     const warning = [
       `warning: The stream ${stream} ends in mid-record, at byte ${sound} of ${file}.`,
@@ -95,12 +105,17 @@ function mustBeText(subject: string, body: Buffer): boolean {
   return body.length < WHOLE_TEXT_BYTES && /^\{"(format|name)":/.test(body.toString('latin1', 0, 10));
 }
 
+/** The oldest server believes these over the block, and would hide new records at the places that they list as deleted. */
+function indexesOf(block: string): string[] {
+  return ['.idx', '.fss'].map((extension) => block.replace(/\.blk$/, extension));
+}
+
 function namesIn(dir: string): string[] {
   return existsSync(dir) ? readdirSync(dir) : [];
 }
 
 function refusal(folder: ServerFolder, { stream, file, sound, rest }: Block): TroupeError {
-  const cut = `cp ${shellWord(file)} ${shellWord(join(folder.path, `${stream}.damaged`))} && truncate -s ${sound} ${shellWord(file)}`;
+  const cut = `cp ${shellWord(file)} ${shellWord(join(folder.path, `${stream}.damaged`))} && truncate -s ${sound} ${shellWord(file)} && rm -f ${indexesOf(file).map(shellWord).join(' ')}`;
   const message = [
     `The stream ${stream} is damaged at byte ${sound} of ${file}. Nothing was changed.`,
     `Restore ${folder.store} from a backup, or move it away to begin a new team; branches and refs stay.`,
