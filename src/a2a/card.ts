@@ -25,19 +25,15 @@ export async function cardOf(session: Session, url: string, member: string | und
     const skills = (await roster.list()).filter(({ isRemote }) => !isRemote).map(skillOf);
     return card(url, { name, description: TEAM, skills });
   }
-  await requireServed(session, member);
-  const skill = skillOf(await roster.require(member));
+  const skill = skillOf(await requireServed(session, member));
   return card(url, { name: member, description: skill.description, skills: [skill] });
 }
 
 /** A remote member is not served onward, or a caller would speak to it under this team's token. */
-export async function requireServed(session: Session, member: string): Promise<void> {
-  await requireMember(session, member);
-  if ((await session.roster.get(member))?.isRemote)
-    throw new TroupeError(
-      'unknown-member',
-      `${JSON.stringify(member)} is an agent outside this team. Ask it yourself.`,
-    );
+export async function requireServed(session: Session, member: string): Promise<RosterEntry> {
+  const entry = await requireMember(session, member);
+  if (!entry.isRemote) return entry;
+  throw new TroupeError('unknown-member', `${JSON.stringify(member)} is an agent outside this team. Ask it yourself.`);
 }
 
 function skillOf({ name, domain }: RosterEntry): { id: string; name: string; description: string; tags: string[] } {
