@@ -3,7 +3,7 @@ import type { Job } from '../../actors/job.js';
 import { printableLine } from '../../common/printable.js';
 import { digest } from '../../common/slug.js';
 import { msOf } from '../../common/utc.js';
-import { hasLabel, type Issue } from '../../forge/forge.js';
+import { hasLabel, type Issue, type Pull } from '../../forge/forge.js';
 import { isConsent, isYes, readOrder } from '../../forge/text/orders.js';
 import type { Brief, LookOrder, Sight, Word } from '../../machines/escort/protocol.js';
 import { whyStalled } from '../../store/stall.js';
@@ -42,7 +42,7 @@ export async function look(hosting: Hosting, job: Job<LookOrder>): Promise<{ sig
     },
     at: bus.clock.now(),
     run: work,
-    pull: pull && { number: pull.number, url: pull.url, state: pull.state },
+    pull: pull && seePull(pull),
     ci: 'none',
     isApproved: false,
     words: [],
@@ -57,8 +57,7 @@ export async function look(hosting: Hosting, job: Job<LookOrder>): Promise<{ sig
       : await seeBranches(hosting, connection, { run, head, base: pull?.base ?? brief.base, known });
   // What moved the base may be the merge of this very pull request, since it was read.
   const again = pull && branches.base?.isTakenIn === false ? await forge.pull(pull.number) : undefined;
-  if (again && again.state !== 'open')
-    return { sight: { ...sight, pull: { number: again.number, url: again.url, state: again.state } } };
+  if (again && again.state !== 'open') return { sight: { ...sight, pull: seePull(again) } };
   const tip = pull && branches.branch?.tip;
   const statuses = tip ? await forge.statuses(tip) : [];
   const approvals = talk.verdicts.every(({ verdict }) => verdict === 'approved') ? talk.verdicts : [];
@@ -84,6 +83,10 @@ export async function look(hosting: Hosting, job: Job<LookOrder>): Promise<{ sig
       words: unheard.map((said) => ({ ...wordOf(talk, said), isEarly: isEarly(said) })),
     },
   };
+}
+
+function seePull({ number, url, state }: Pull): Sight['pull'] {
+  return { number, url, state };
 }
 
 async function seeRun(hosting: Hosting, view: RunView): Promise<NonNullable<Sight['run']>> {
